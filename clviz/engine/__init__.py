@@ -1,0 +1,1 @@
+"""The child process that touches OpenCL, and the client that drives it."""

@@ -1,0 +1,93 @@
+"""Finds the OpenCL devices, and keeps a context for each one used."""
+
+import functools
+from typing import Any
+
+import pyopencl as cl
+
+from clviz.engine.child.link import Answer, Link
+from clviz.engine.wire import Frame
+from clviz.model.device import Device
+from clviz.model.errors import DeviceError
+
+_ORDER = ("gpu", "accelerator", "cpu", "simulator")
+
+
+def _info(device: cl.Device, name: str, default: Any) -> Any:
+    try:
+        return getattr(device, name)
+    except cl.Error:  # deprecated or optional queries
+        return default
+
+
+def _kind(device: cl.Device) -> Any:
+    if "oclgrind" in device.platform.name.lower():  # it claims to be every kind at once
+        return "simulator"
+    if device.type & cl.device_type.GPU:
+        return "gpu"
+    return "cpu" if device.type & cl.device_type.CPU else "accelerator"
+
+
+def _describe(key: str, device: cl.Device) -> Device:
+    return Device(
+        key=key,
+        name=device.name.strip(),
+        kind=_kind(device),
+        vendor=device.vendor.strip(),
+        platform=device.platform.name.strip(),
+        version=device.version.strip(),
+        driver=device.driver_version.strip(),
+        compute_units=device.max_compute_units,
+        clock_mhz=device.max_clock_frequency,
+        max_work_group=device.max_work_group_size,
+        max_work_items=tuple(device.max_work_item_sizes),
+        global_bytes=device.global_mem_size,
+        max_alloc_bytes=device.max_mem_alloc_size,
+        local_bytes=device.local_mem_size,
+        constant_bytes=device.max_constant_buffer_size,
+        cache_bytes=device.global_mem_cache_size,
+        align_bytes=device.mem_base_addr_align // 8,
+        shares_host_memory=bool(_info(device, "host_unified_memory", False)) or _kind(device) == "cpu",
+        max_image=(device.image2d_max_width, device.image2d_max_height) if device.image_support else None,
+        float_lanes=max(1, _info(device, "native_vector_width_float", 1)),
+        timer_resolution_ns=device.profiling_timer_resolution,
+        extensions=tuple(sorted(set(device.extensions.split()))),
+    )
+
+
+@functools.cache
+def _found() -> dict[str, cl.Device]:
+    try:
+        platforms = cl.get_platforms()
+    except cl.Error:
+        return {}
+    found: dict[str, cl.Device] = {}
+    for platform in platforms:
+        try:
+            devices = [device for device in platform.get_devices() if device.available]
+        except cl.Error:  # a driver with no hardware behind it
+            continue
+        # Twins within a platform are two cards. The same key from another platform is one driver listed twice.
+        names = [f"{device.name.strip()} ({device.driver_version.strip()})" for device in devices]
+        for index, (name, device) in enumerate(zip(names, devices, strict=True)):
+            twins = names[:index].count(name)
+            found.setdefault(f"{name} #{twins + 1}" if twins else name, device)
+    return found
+
+
+@functools.cache
+def open_device(key: str) -> tuple[cl.Device, cl.Context, cl.CommandQueue]:
+    if key not in _found():
+        raise DeviceError(f"The device {key} is no longer present. Choose another.")
+    device = _found()[key]
+    context = cl.Context([device])
+    return device, context, profiled_queue(context)
+
+
+def profiled_queue(context: cl.Context) -> cl.CommandQueue:
+    return cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+
+
+def answer(request: Frame, link: Link) -> Answer:
+    devices = sorted((_describe(*pair) for pair in _found().items()), key=lambda device: _ORDER.index(device.kind))
+    return Answer({"devices": [device.model_dump() for device in devices]})

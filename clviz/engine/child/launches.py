@@ -1,0 +1,55 @@
+"""Kernels with their arguments set, ready to enqueue."""
+
+from typing import Any
+
+import pyopencl as cl
+
+from clviz.engine.child.initial import scalar_value
+from clviz.engine.child.memory import Memory
+from clviz.engine.child.programs import built_program
+from clviz.engine.wire import as_bytes
+from clviz.model.plan import ArgPlan, LaunchPlan, Plan
+
+
+def bindings(plan: Plan, memory: Memory) -> list[dict[str, Any]]:
+    """The buffer behind each name, round by round, until the swaps come full circle."""
+    cycle = [{name: name for name in plan.buffers}]
+    while len(cycle) < plan.rounds:
+        following = dict(cycle[-1])
+        for a, b in plan.swap:
+            following[a], following[b] = following[b], following[a]
+        if following == cycle[0]:
+            break
+        cycle.append(following)
+    return [{name: memory.buffers[actual].memory for name, actual in binding.items()} for binding in cycle]
+
+
+class ReadyLaunch:
+    """All the work of setting arguments is done here, before the clock starts, where it can be."""
+
+    def __init__(self, plan: Plan, launch: LaunchPlan, bound: list[dict[str, Any]], context: cl.Context) -> None:
+        self.global_size, self.local_size = launch.global_size, launch.local_size
+        self.kernels = [cl.Kernel(built_program(plan.build), launch.kernel) for _ in bound]
+        self._alive: list[Any] = []  # a kernel does not hold on to its samplers
+        for kernel, binding in zip(self.kernels, bound, strict=True):
+            for index, arg in enumerate(launch.args):
+                kernel.set_arg(index, binding[arg.name] if arg.name in binding else self._value(plan, arg, context))
+        self.varying = [
+            (index, [self._in_round(plan, arg, number) for number in range(plan.rounds)])
+            for index, arg in enumerate(launch.args)
+            if any(isinstance(value, str) for value in arg.values)
+        ]
+
+    def _value(self, plan: Plan, arg: ArgPlan, context: cl.Context) -> Any:
+        if arg.role == "local":
+            return cl.LocalMemory(arg.local_bytes)
+        if arg.role == "sampler":
+            self._alive.append(cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST))
+            return self._alive[-1]
+        return self._in_round(plan, arg, 0)
+
+    @staticmethod
+    def _in_round(plan: Plan, arg: ArgPlan, number: int) -> bytes:
+        first = number * plan.chunk
+        names = plan.names | {"step": first, "chunk": plan.steps_after(number + 1) - first}
+        return as_bytes(scalar_value(plan, arg, names)).tobytes()

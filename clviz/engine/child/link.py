@@ -1,0 +1,28 @@
+"""The child's end of the stream."""
+
+import os
+import threading
+from collections.abc import Mapping
+from typing import IO, Any, NamedTuple
+
+from clviz.engine import wire
+from clviz.model.base import Array
+
+
+class Answer(NamedTuple):
+    head: dict[str, Any]
+    arrays: dict[str, Array] | None = None
+
+
+class Link:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stopping = False  # a plain attribute, because the timed loop reads it every round
+        self._stream = stream
+        self._lock = threading.Lock()
+
+    def send(self, head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None:
+        with self._lock:
+            try:
+                wire.send(self._stream, head, arrays)
+            except OSError:
+                os._exit(0)

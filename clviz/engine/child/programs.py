@@ -1,0 +1,79 @@
+"""Builds programs, and reports each kernel's limits and arguments."""
+
+import contextlib
+import functools
+import time
+import warnings
+from collections.abc import Iterator
+
+import pyopencl as cl
+
+from clviz.engine.child.devices import open_device
+from clviz.engine.child.link import Answer, Link
+from clviz.engine.wire import Frame
+from clviz.model.device import BuiltArg, BuiltKernel
+from clviz.model.errors import BuildError
+from clviz.model.plan import Build
+
+
+@contextlib.contextmanager
+def timed(setup_ms: dict[str, float], name: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    setup_ms[name] = (time.perf_counter() - start) * 1e3
+
+
+@functools.lru_cache(maxsize=64)
+def built_program(build: Build) -> cl.Program:
+    device, context, _ = open_device(build.device_key)
+    options = list(build.options)
+    if not device.version.startswith(("OpenCL 1.0", "OpenCL 1.1")):
+        options.append("-cl-kernel-arg-info")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # NVIDIA's compiler has something to say about clean code
+            return cl.Program(context, build.text).build(options)
+    except cl.Error as error:
+        if "INVALID_BUILD_OPTIONS" in str(error):
+            raise BuildError(f"The driver does not accept the build options '{' '.join(build.options)}'.") from None
+        raise BuildError(str(error)) from None
+
+
+def _args(kernel: cl.Kernel) -> tuple[BuiltArg, ...] | None:
+    info = cl.kernel_arg_info
+    try:
+        return tuple(
+            BuiltArg(
+                name=kernel.get_arg_info(index, info.NAME),
+                type=kernel.get_arg_info(index, info.TYPE_NAME).strip("\0 "),
+                space=cl.kernel_arg_address_qualifier.to_string(
+                    kernel.get_arg_info(index, info.ADDRESS_QUALIFIER)
+                ).lower(),
+            )
+            for index in range(kernel.num_args)
+        )
+    except cl.Error:
+        return None
+
+
+def _describe(kernel: cl.Kernel, device: cl.Device) -> BuiltKernel:
+    info = cl.kernel_work_group_info
+    required = tuple(kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device))
+    return BuiltKernel(
+        max_work_group=kernel.get_work_group_info(info.WORK_GROUP_SIZE, device),
+        preferred_multiple=kernel.get_work_group_info(info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE, device),
+        required_work_group=required if any(required) else None,
+        local_bytes=kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device),
+        arg_count=kernel.num_args,
+        args=_args(kernel),
+    )
+
+
+def answer(request: Frame, link: Link) -> Answer:
+    build = Build(**request.head["build"])
+    setup_ms: dict[str, float] = {}
+    with timed(setup_ms, "context"):
+        device, _, _ = open_device(build.device_key)
+    with timed(setup_ms, "build"):
+        program = built_program(build)
+        kernels = {kernel.function_name: _describe(kernel, device).model_dump() for kernel in program.all_kernels()}
+    return Answer({"kernels": kernels, "setup_ms": setup_ms})

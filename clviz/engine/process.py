@@ -1,0 +1,98 @@
+"""Starts, talks to and ends one child process."""
+
+import collections
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from clviz.engine import wire
+from clviz.model.base import Array
+
+# Not multiprocessing: that would import the user's __main__ again, and a forked child hangs in the driver.
+_START = "import sys; sys.path.append(sys.argv[1]); from clviz.engine.child.server import main; main()"
+_LOG_BLOCKS = 512
+_PIPE_BYTES = 1 << 20
+
+
+class ChildProcess:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, str(Path(__file__).resolve().parents[2])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU device.
+            env={**os.environ, "PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1", **environment},
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+        if sys.platform == "linux" and self._process.stdout:
+            import fcntl
+
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(self._process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self.frames: queue.SimpleQueue[wire.Frame | None] = queue.SimpleQueue()  # None: the child has gone
+        self._log: collections.deque[bytes] = collections.deque(maxlen=_LOG_BLOCKS)
+        self._threads = [
+            threading.Thread(target=drain, name="clviz-pipe", daemon=True)
+            for drain in (self._drain_frames, self._drain_log)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def _drain_frames(self) -> None:
+        assert self._process.stdout
+        with contextlib.suppress(EOFError, OSError, ValueError, MemoryError):
+            while True:
+                self.frames.put(wire.receive(self._process.stdout))
+        self.frames.put(None)
+
+    def _drain_log(self) -> None:
+        assert self._process.stderr
+        with contextlib.suppress(OSError, ValueError):
+            while block := os.read(self._process.stderr.fileno(), 1 << 14):
+                self._log.append(block)
+
+    def send(self, head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError, ValueError):  # a dead child shows up as the end of its frames
+            wire.send(self._process.stdin, head, arrays)
+
+    def take_log(self) -> str:
+        """What the kernel and the driver have printed since the last call."""
+        return b"".join(self._log.popleft() for _ in range(len(self._log))).decode(errors="replace")
+
+    def kill(self) -> None:
+        if self.alive:
+            if sys.platform != "win32":
+                with contextlib.suppress(OSError):
+                    os.killpg(self.pid, signal.SIGKILL)  # the driver may have a linker running
+            self._process.kill()
+
+    def end(self, grace_s: float = 0.0) -> int:
+        """End the child and free its pipes. Returns its exit status, negative for a signal."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace_s)
+        self.kill()
+        status = self._process.wait()
+        for thread in self._threads:
+            thread.join(1)
+        for pipe in (self._process.stdin, self._process.stdout, self._process.stderr):
+            with contextlib.suppress(OSError):
+                if pipe:
+                    pipe.close()
+        return status

@@ -1,0 +1,92 @@
+"""What a driver reports about a device and about a built kernel."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from clviz.model.base import Frozen
+from clviz.model.errors import DeviceError, InputError
+
+NO_DEVICE = (
+    "No OpenCL device was found. Install your GPU's driver, or PoCL to use the CPU "
+    "(Debian and Ubuntu: apt install pocl-opencl-icd). If OCL_ICD_VENDORS is set, check where it points."
+)
+
+
+class Device(Frozen):
+    key: str  # stays the same from one start to the next, as the index does not
+    name: str
+    kind: Literal["gpu", "cpu", "accelerator", "simulator"]
+    vendor: str
+    platform: str
+    version: str
+    driver: str
+    compute_units: int
+    clock_mhz: int
+    max_work_group: int
+    max_work_items: tuple[int, ...]
+    global_bytes: int
+    max_alloc_bytes: int
+    local_bytes: int
+    constant_bytes: int
+    cache_bytes: int
+    align_bytes: int
+    shares_host_memory: bool
+    max_image: tuple[int, int] | None
+    float_lanes: int
+    timer_resolution_ns: int
+    extensions: tuple[str, ...]
+
+    @property
+    def short_name(self) -> str:
+        """Without the driver's prefixes and the vendor's marks, for lists and legends."""
+        name = self.name
+        if "portable computing" in self.platform.lower() and not name.startswith("basic"):
+            name = name.split("-", 2 if name.startswith("cpu-") else 1)[-1]
+        for mark in ("(R)", "(TM)", "NVIDIA ", " Processor"):
+            name = name.replace(mark, "")
+        return " ".join(name.split())
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind.upper() if len(self.kind) == 3 else self.kind.capitalize()} {self.short_name}"
+
+
+class BuiltArg(Frozen):
+    name: str
+    type: str
+    space: str  # global, constant, local or private
+
+
+class BuiltKernel(Frozen):
+    max_work_group: int
+    preferred_multiple: int
+    required_work_group: tuple[int, ...] | None
+    local_bytes: int
+    arg_count: int
+    args: tuple[BuiltArg, ...] | None  # None where the driver keeps no argument info
+
+
+def choose_device(devices: Sequence[Device], wanted: str | None) -> Device:
+    """By kind, index, key or part of a name. The default is a GPU if there is one, and never a simulator."""
+    real = [device for device in devices if device.kind != "simulator"]
+    if not wanted:
+        if not real:
+            raise DeviceError(NO_DEVICE)
+        return min(real, key=lambda device: device.kind != "gpu")
+    if not devices:
+        raise DeviceError(NO_DEVICE)
+    word = wanted.strip().lower()
+    if word in ("cpu", "gpu", "accelerator"):
+        found = [device for device in devices if device.kind == word]
+    elif word.isdecimal() and len(word) < 3:
+        found = list(devices[int(word) :][:1])
+    else:
+        found = [device for device in devices if device.key == wanted]
+        found = found or [device for device in devices if word in device.name.lower()]
+        found = found or [device for device in devices if word in f"{device.platform} {device.label}".lower()]
+    if not found:
+        if not real:
+            raise DeviceError(NO_DEVICE)
+        present = ", ".join(f"{index} ({device.label})" for index, device in enumerate(devices))
+        raise InputError(f"No device matches '{wanted}'. The devices here are: {present}.")
+    return found[0]

@@ -1,0 +1,61 @@
+"""Findings and verdicts."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import Literal, TypeAlias
+
+from clviz.model.base import Frozen
+
+Verdict: TypeAlias = Literal["ok", "unsafe", "corrupt", "unchecked"]
+Severity: TypeAlias = Literal["note", "unsafe", "corrupt"]
+BY_BADNESS: tuple[Verdict, ...] = ("ok", "unchecked", "unsafe", "corrupt")
+
+
+class Damage(IntEnum):
+    """What is wrong with one sample. Stored in run files."""
+
+    NONE = 0
+    STALE = 1
+    TORN = 2
+    UNWRITTEN = 3
+    NON_FINITE = 4
+    MISMATCH = 5
+
+    @property
+    def kind(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
+class Finding(Frozen):
+    """One thing that clviz noticed. A `note` leaves the verdict alone."""
+
+    kind: str
+    severity: Severity
+    message: str
+    fix: str = ""
+    output: str | None = None
+    item: int | None = None
+    step: int | None = None
+    file: str | None = None
+    lines: tuple[int, ...] = ()
+    count: int | None = None
+    figures: dict[str, int | float] = {}
+    evidence: str = ""
+    item_ranges: tuple[tuple[int, int], ...] = ()  # first and last of each stretch of affected items
+
+
+def verdict_of(findings: Iterable[Finding], checked: bool) -> Verdict:
+    severities = {finding.severity for finding in findings}
+    if "corrupt" in severities:
+        return "corrupt"
+    if "unsafe" in severities:
+        return "unsafe"
+    return "ok" if checked else "unchecked"
+
+
+def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: ("corrupt", "unsafe", "note").index(finding.severity)))
+
+
+def exit_status(verdict: Verdict) -> int:
+    return int(verdict in ("unsafe", "corrupt"))

@@ -1,0 +1,204 @@
+"""The manifest: everything about a kernel that its source does not say. See docs/manifest.md."""
+
+from typing import Any, Literal, Self, TypeAlias
+
+from pydantic import ConfigDict, Field, model_validator
+
+from clviz.model.base import Frozen
+from clviz.model.errors import nearest
+from clviz.model.expression import Expression, Number
+from clviz.model.spec import Finish, HostMemory, Locking, WorkGroup
+
+FORMAT = 1
+Role: TypeAlias = Literal["input", "output", "inout", "scratch", "scalar", "local", "sampler"]
+BUFFER_ROLES = ("input", "output", "inout", "scratch")
+InitKind: TypeAlias = Literal["constant", "ramp", "random", "indices", "permutation", "file", "python", "recorded"]
+
+
+class Defaults(Frozen):
+    items: int = Field(65536, ge=1)
+    steps: int = Field(1, ge=1)
+    work_group: WorkGroup = "auto"
+    locking: Locking = "all"
+    finish: Finish = "never"
+    host_memory: HostMemory = "pageable"
+    repeats: int = Field(1, ge=1)
+
+
+class Param(Frozen):
+    default: Expression | None = None  # None: the user must give it
+    unit: str = ""
+    min: Number | None = None
+    max: Number | None = None
+    help: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, value: Any) -> Any:
+        return {"default": value} if isinstance(value, int | float | str) else value
+
+
+class Computed(Frozen):
+    """A define whose value follows the run, such as a tile as large as the work-group."""
+
+    expression: str
+
+
+class Init(Frozen):
+    kind: InitKind
+    value: Expression = 0
+    start: Expression = 0
+    stop: Expression | None = None
+    step: Expression = 1
+    count: Expression | None = None
+    low: Expression | None = None
+    high: Expression | None = None
+    below: Expression = "items"
+    seed: int | None = Field(None, ge=0)
+    path: str | None = None
+    column: int | str | None = None
+    decimal: Literal[".", ","] | None = None
+    function: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, value: Any) -> Any:
+        if isinstance(value, int | float):
+            return {"kind": "constant", "value": value}
+        return {"kind": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.kind == "file" and not self.path:
+            raise ValueError("initial data of kind 'file' needs a path")
+        if self.kind == "python" and not self.function:
+            raise ValueError("initial data of kind 'python' needs a function, as \"file.py:name\"")
+        return self
+
+
+class Arg(Frozen):
+    role: Role
+    type: str = "float"
+    length: Expression | None = None  # None: the data's own length, or `items` (`work_group` for local memory)
+    image: tuple[Expression, Expression] | None = None  # width, height
+    normalized: bool = False
+    init: Init | None = None
+    value: Expression | tuple[Expression, ...] | None = None
+
+
+class Launch(Frozen):
+    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+
+    kernel: str
+    args: tuple[str, ...] | None = None  # None: all of them, in the manifest's order
+    global_size: tuple[Expression, ...] = Field(("items",), alias="global", min_length=1, max_length=3)
+    local_size: tuple[Expression, ...] | None = Field(None, alias="local", min_length=1, max_length=3)
+    pad: bool = False
+    when: Literal["before", "each", "after"] = "each"
+
+
+class Loop(Frozen):
+    kind: Literal["once", "step", "chunk"] = "once"
+    chunk: Expression | None = None
+    swap: tuple[tuple[str, str], ...] = ()
+    dt: Expression | None = None
+    time_unit: str = ""
+
+
+class Output(Frozen):
+    arg: str | None = None  # None: the argument with the output's name
+    unit: str = ""
+    count: Expression | None = None
+    history: bool = False
+    recorded_only: bool = False
+    stride: Expression | None = None
+    image: tuple[Expression, Expression] | None = None
+    read: Literal["each", "end"] = "each"
+    partial: bool = False
+    atol: float | None = Field(None, ge=0)
+    rtol: float | None = Field(None, ge=0)
+    shift: float = Field(0.0, ge=0, lt=0.5)
+    step_atol: float = Field(0.0, ge=0)
+    spike_threshold: float | None = None
+    varies_with_work_group: bool = False
+
+
+class Reference(Frozen):
+    python: str | None = None
+    step: str | None = None
+    kernel: str | None = None
+    files: dict[str, Init] = {}
+    label: str = ""
+    max_steps: int | None = Field(None, ge=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shorthand(cls, value: Any) -> Any:
+        if isinstance(value, dict) and isinstance(value.get("files"), dict):
+            tables = {name: {"path": f} if isinstance(f, str) else f for name, f in value["files"].items()}
+            return value | {"files": {k: {"kind": "file"} | f if isinstance(f, dict) else f for k, f in tables.items()}}
+        return value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if sum(map(bool, (self.python, self.kernel, self.files))) != 1:
+            raise ValueError("a reference needs exactly one of python, kernel and files")
+        return self
+
+
+class Work(Frozen):
+    """What one item costs in one step."""
+
+    bytes: Expression | None = None
+    flops: Expression | None = None
+
+
+class Manifest(Frozen):
+    format: Literal[1] = 1
+    title: str = ""
+    description: str = ""
+    teaching: bool = False
+    source: str
+    options: tuple[str, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+    defaults: Defaults = Field(default_factory=lambda: Defaults())
+    defines: dict[str, int | float | str | Computed] = {}
+    params: dict[str, Param] = {}
+    structs: dict[str, dict[str, str]] = {}
+    args: dict[str, Arg] = {}
+    launches: tuple[Launch, ...] = Field(min_length=1)
+    loop: Loop = Field(default_factory=lambda: Loop())
+    outputs: dict[str, Output] = {}
+    reference: Reference | None = None
+    work: Work = Field(default_factory=lambda: Work())
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        buffers = [name for name, arg in self.args.items() if arg.role in BUFFER_ROLES]
+        uses = [(f"launch '{launch.kernel}'", launch.args or (), list(self.args)) for launch in self.launches]
+        uses += [("loop.swap", pair, buffers) for pair in self.loop.swap]
+        uses += [(f"output '{name}'", (out.arg or name,), buffers) for name, out in self.outputs.items()]
+        uses += [("reference.files", tuple(self.reference.files), list(self.read_back))] if self.reference else []
+        for place, names, known in uses:
+            for name in names:
+                if name not in known:
+                    raise ValueError(f"{place} names '{name}', which is not declared. {nearest(name, known)}")
+        return self
+
+    @property
+    def read_back(self) -> dict[str, Output]:
+        """The outputs, primary first. With none declared, every buffer that the kernel may change."""
+        return self.outputs or {name: Output() for name, arg in self.args.items() if arg.role in ("output", "inout")}
+
+    @property
+    def uses_steps(self) -> bool:
+        return self.loop.kind != "once" or any(output.history for output in self.outputs.values())
+
+    @property
+    def python_functions(self) -> list[str]:
+        named = [arg.init.function for arg in self.args.values() if arg.init and arg.init.kind == "python"]
+        named += [self.reference.python, self.reference.step] if self.reference else []
+        return [name for name in named if name]
+
+    def args_of(self, launch: Launch) -> tuple[str, ...]:
+        return tuple(self.args) if launch.args is None else launch.args

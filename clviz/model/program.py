@@ -1,0 +1,41 @@
+"""A program: a manifest with every file that it names, read into memory."""
+
+import bisect
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from clviz.model.base import Array, Frozen
+from clviz.model.manifest import Manifest
+
+
+class Source(Frozen):
+    """Kernel source with its includes pasted in, so that it builds anywhere and is stored whole."""
+
+    files: dict[str, str]  # as the user wrote them, main file first
+    text: str
+    spans: tuple[tuple[int, str, int], ...]  # from this line of `text`: this file, from this line
+
+    @property
+    def main(self) -> str:
+        return next(iter(self.files))
+
+    def locate(self, line: int) -> tuple[str, int]:
+        """The file and line that a line of `text` came from."""
+        first, file, offset = self.spans[max(0, bisect.bisect_right(self.spans, line, key=lambda s: s[0]) - 1)]
+        return file, max(1, line - first + offset)
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    name: str
+    manifest: Manifest
+    source: Source
+    python: dict[str, str] = field(default_factory=dict)  # file name: code, not yet run
+    data: dict[str, Array] = field(default_factory=dict)  # argument: initial data from a file or the caller
+    expected: dict[str, Array] = field(default_factory=dict)  # output: expected values from a file or the caller
+    paths: dict[str, Path] = field(default_factory=dict)  # where each of `source.files` lives
+    manifest_path: Path | None = None
+    built_in: bool = False
+    guessed: bool = False  # there is no manifest file: the launch was proposed from the source
+    kernel_names: tuple[str, ...] = ()  # the kernels that a guess could choose between
+    reasons: dict[str, str] = field(default_factory=dict)  # why each guess was made

@@ -1,0 +1,92 @@
+"""A run: what was asked, what was measured, and what was found."""
+
+import functools
+import secrets
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from clviz.model.base import Array
+from clviz.model.events import no_events
+from clviz.model.finding import Finding, Verdict
+from clviz.model.plan import OutputPlan, Plan
+from clviz.model.program import Program
+from clviz.model.spec import work_group_text
+from clviz.model.timing import Quartiles, Timing, median_timing
+from clviz.model.types import components
+from clviz.model.units import count
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """One scalar series that can be plotted and checked: an output, or one component of it."""
+
+    name: str
+    output: str
+    plan: OutputPlan
+    values: Array  # [row, recorded item]
+    expected: Array | None = None  # may have fewer rows than the values
+    damage: Array | None = None  # `Damage` codes; None where nothing is wrong
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    program: Program
+    plan: Plan
+    records: dict[str, Array]  # output: [row, recorded item]
+    steps_done: int
+    timings: tuple[Timing, ...]  # one for each repeat; never empty
+    shown_repeat: int = 0  # the repeat that the records and events come from
+    events: Array = field(default_factory=no_events)
+    setup_ms: dict[str, float] = field(default_factory=dict)
+    clock_error_ns: int = 0
+    expected: dict[str, Array] = field(default_factory=dict)  # by output
+    damage: dict[str, Array] = field(default_factory=dict)  # by channel
+    verdict: Verdict = "unchecked"
+    findings: tuple[Finding, ...] = ()
+    checked: str = ""  # what the verdict was checked against, and how much
+    partial: str = ""  # why the run ended early, if it did
+    log: str = ""  # what the kernel and the driver printed
+    running: bool = False  # a snapshot: later ones have the same key and more rows
+    key: str = field(default_factory=lambda: secrets.token_hex(8))
+    name: str = ""
+    notes: str = ""
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+
+    @functools.cached_property
+    def timing(self) -> Timing:
+        return median_timing(self.timings)
+
+    @property
+    def wall_quartiles_ms(self) -> Quartiles:
+        return Quartiles.of([timing.wall_ms for timing in self.timings])
+
+    @functools.cached_property
+    def channels(self) -> dict[str, Channel]:
+        found = {}
+        for output, record in self.records.items():
+            expected = dict(components(self.expected[output], output)) if output in self.expected else {}
+            for name, values in components(record, output):
+                plan = self.plan.outputs[output]
+                found[name] = Channel(name, output, plan, values, expected.get(name), self.damage.get(name))
+        return found
+
+    @property
+    def marks(self) -> str:
+        """What must be said wherever the run appears."""
+        marks = ["forced race"] * self.plan.spec.force_race + ["partial"] * bool(self.partial)
+        return f" ({', '.join(marks)})" if marks else ""
+
+    @property
+    def title(self) -> str:
+        return (self.name or f"{self.program.name} · {self.plan.device.label} · {self.plan.locking}") + self.marks
+
+    @property
+    def settings(self) -> str:
+        plan = self.plan
+        parts = [count(plan.items, "item")]
+        parts += [count(plan.steps, "step")] if self.program.manifest.uses_steps else []
+        parts += [f"work-group {work_group_text(plan.main_launch.local_size)}", f"locking {plan.locking}"]
+        parts += (
+            [{"end": "finish at the end", "step": "finish each step"}[plan.finish]] if plan.finish != "never" else []
+        )
+        return ", ".join([*parts, f"{plan.host_memory} memory"])

@@ -1,0 +1,1 @@
+"""Resolves a spec against a manifest and a device, before anything runs."""

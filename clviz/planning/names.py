@@ -1,0 +1,91 @@
+"""The values that a manifest's expressions may use, and the build that follows from them."""
+
+import re
+from collections.abc import Iterator
+
+from clviz.model.device import Device
+from clviz.model.errors import InputError
+from clviz.model.expression import Expression, Number, evaluate, names_in
+from clviz.model.manifest import Computed, Manifest
+from clviz.model.plan import Build
+from clviz.model.program import Program
+from clviz.model.spec import Spec, work_group_total
+
+GROUP_NAMES = frozenset({"work_group", "groups", "global_size", "local_x", "local_y", "local_z"})
+ROUND_NAMES = frozenset({"step", "chunk"})
+FALLBACK_WORK_GROUP = 64
+
+
+def with_defaults(manifest: Manifest, spec: Spec) -> Spec:
+    filled = {key: value for key, value in manifest.defaults if getattr(spec, key) is None}
+    return spec.model_copy(update=filled | ({} if manifest.uses_steps else {"steps": 1}))
+
+
+def _expressions(manifest: Manifest) -> Iterator[Expression | None]:
+    for arg in manifest.args.values():
+        yield "work_group" if arg.role == "local" and arg.length is None else arg.length
+        yield from arg.value if isinstance(arg.value, tuple) else (arg.value,)
+    for launch in manifest.launches:
+        yield from (*launch.global_size, *(launch.local_size or ()))
+    yield from (output.count for output in manifest.outputs.values())
+    yield from (define.expression for define in manifest.defines.values() if isinstance(define, Computed))
+
+
+def needs_work_group(manifest: Manifest) -> bool:
+    """Whether sizes depend on the work-group, so that the driver cannot be left to choose it."""
+    return any(names_in(expression) & GROUP_NAMES for expression in _expressions(manifest))
+
+
+def _defines(manifest: Manifest, spec: Spec) -> dict[str, int | float | str | Computed]:
+    return manifest.defines | spec.defines
+
+
+def base_names(manifest: Manifest, spec: Spec, device: Device) -> dict[str, Number]:
+    """Everything that is known before the kernel is built. `spec` has its defaults filled in."""
+    names: dict[str, Number] = {
+        "items": spec.items or 1,
+        "steps": spec.steps or 1,
+        "work_group": work_group_total(spec.work_group) or min(FALLBACK_WORK_GROUP, device.max_work_group),
+        "compute_units": device.compute_units,
+        "float_lanes": device.float_lanes,
+        "is_cpu": int(device.kind == "cpu"),
+    }
+    for name, define in _defines(manifest, spec).items():
+        if isinstance(define, int | float):
+            names[name] = define
+        elif isinstance(define, str) and re.fullmatch(r"-?[0-9]{1,18}", define):
+            names[name] = int(define)
+    missing = [name for name, param in manifest.params.items() if spec.params.get(name, param.default) is None]
+    if missing:
+        asks = " ".join(f"--set {name}=VALUE" for name in missing)
+        why = " ".join(dict.fromkeys(manifest.params[name].help for name in missing))
+        raise InputError(f"{why} Give a value for {', '.join(missing)}: {asks}".strip())
+    for name, param in manifest.params.items():
+        given = spec.params.get(name, param.default)
+        assert given is not None
+        value = names[name] = evaluate(given, names, f"Parameter {name}")
+        for limit, side, sign in ((param.min, "below its minimum", -1), (param.max, "above its maximum", 1)):
+            if limit is not None and sign * value > sign * limit:
+                raise InputError(f"Parameter {name} is {value:g}, {side} of {limit:g} {param.unit}".strip() + ".")
+    for name, define in _defines(manifest, spec).items():
+        if isinstance(define, Computed):
+            names[name] = evaluate(define.expression, names, f"Define {name}")
+    return names
+
+
+def make_build(program: Program, spec: Spec, device: Device) -> Build:
+    """Defines go in front of the source, because drivers split `-D` values at spaces."""
+    manifest = program.manifest
+    names = base_names(manifest, with_defaults(manifest, spec), device)
+    header = []
+    for name, define in _defines(manifest, spec).items():
+        value = str(names[name] if isinstance(define, Computed) else define)
+        if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", name) or re.search(r"[\r\n]|\\$", value):
+            raise InputError(f"Cannot define '{name}' as '{value}'. Write -D NAME or -D NAME=VALUE, on one line.")
+        header.append(f"#define {name} {value}\n")
+    return Build(
+        device_key=device.key,
+        text="".join(header) + program.source.text,
+        options=(*manifest.options, *spec.build_options),
+        header_lines=len(header),
+    )

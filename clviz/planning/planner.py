@@ -1,0 +1,209 @@
+"""Makes the plan, or refuses with the cause and a value that would work."""
+
+import bisect
+import math
+from collections.abc import Mapping
+
+import psutil
+
+from clviz.model.device import BuiltKernel, Device
+from clviz.model.errors import InputError, nearest
+from clviz.model.expression import Expression, Number, evaluate
+from clviz.model.manifest import Manifest
+from clviz.model.plan import BufferPlan, LaunchPlan, Plan
+from clviz.model.program import Program
+from clviz.model.spec import Spec, work_group_text, work_group_total
+from clviz.model.units import size
+from clviz.planning import ranges, recording
+from clviz.planning.arguments import resolve_args
+from clviz.planning.buffers import resolve_buffers
+from clviz.planning.names import base_names, make_build, needs_work_group, with_defaults
+
+Built = Mapping[str, BuiltKernel]
+
+MAX_COMMANDS = 2_000_000  # every event is kept until the run ends, at about 1 KB each in the driver
+RING = 8
+RING_BYTES = 256 << 20
+
+
+class _TooLargeError(InputError):
+    """Fewer items would help."""
+
+
+def make_plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int | None = None) -> Plan:
+    """`free_bytes` is the host memory that the run may use; by default, what is free now."""
+    free = psutil.virtual_memory().available if free_bytes is None else free_bytes
+    spec = with_defaults(program.manifest, spec)
+    try:
+        return _plan(program, spec, device, built, free)
+    except _TooLargeError as error:
+
+        def too_large(items: int) -> bool:
+            try:
+                _plan(program, spec.model_copy(update={"items": items, "work_group": "auto"}), device, built, free)
+            except InputError as refusal:
+                return isinstance(refusal, _TooLargeError) or "does not fit the type" in str(refusal)
+            return False
+
+        most = bisect.bisect_left(range(1, min(spec.items or 1, 2**62)), True, key=too_large)
+        rounding = 10 ** max(0, len(str(most)) - 2)
+        remedy = f"Try {most // rounding * rounding:,} items or fewer." if most else "Make the buffers smaller."
+        raise InputError(f"{error} {remedy}") from None
+
+
+def work_group_choices(program: Program, spec: Spec, device: Device, built: Built) -> list[int]:
+    """The sizes to offer. Empty where the kernel fixes its own."""
+    manifest = program.manifest
+    names = base_names(manifest, with_defaults(manifest, spec), device)
+    offers = [
+        set(ranges.legal_work_groups(launch, ranges.wanted_size(launch, names), device, _kernel(built, launch.kernel)))
+        for launch in manifest.launches
+        if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
+    ]
+    return sorted(set.intersection(*offers)) if offers else []
+
+
+def _kernel(built: Built, name: str) -> BuiltKernel:
+    if name not in built:
+        raise InputError(f"The source has no kernel named '{name}'. {nearest(name, built)}")
+    return built[name]
+
+
+def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int) -> Plan:
+    manifest = program.manifest
+    _check_locking(spec)
+    names = base_names(manifest, spec, device)
+    sizes = _launch_sizes(manifest, spec, names, device, built)
+    most_items = recording.recorded_items(manifest, int(names["steps"]), spec.record_mib << 20)
+    names["recorded"] = min(most_items, int(names["items"]))
+    chunk = recording.chunk_steps(manifest, names, device.max_alloc_bytes)
+    names |= {"chunk": chunk, "step": 0}
+    constants = {
+        name
+        for launch in manifest.launches
+        for name, arg in zip(manifest.args_of(launch), built[launch.kernel].args or (), strict=False)
+        if arg.space == "constant"
+    }
+    buffers = resolve_buffers(program, names, device, constants)
+    outputs = recording.resolve_outputs(manifest, names, buffers, most_items)
+    read_bytes = sum(buffers[output.arg].size_bytes for output in outputs.values())
+    rounds = -(-int(names["steps"]) // chunk)
+    rotates = spec.locking == "events" and spec.host_memory != "mapped"
+    ring = min(RING, rounds, max(2, RING_BYTES // max(read_bytes, 1))) if rotates else 1
+    _check_memory(buffers, constants, ring * read_bytes, device, free_bytes)
+    _check_swaps(manifest, buffers)
+    launches = tuple(
+        LaunchPlan(
+            kernel=launch.kernel,
+            when=launch.when,
+            args=resolve_args(manifest, launch, names, device, built[launch.kernel]),
+            wanted_size=wanted,
+            global_size=ranges.padded(wanted, local),
+            local_size=local,
+        )
+        for launch, (wanted, local) in zip(manifest.launches, sizes, strict=True)
+    )
+    reads = sum(output.timed for output in outputs.values()) * (2 if spec.host_memory == "mapped" else 1)
+    if rounds * (len(launches) + reads) > MAX_COMMANDS:
+        raise InputError(
+            f"This run would enqueue {rounds * (len(launches) + reads):,} commands, above the limit of "
+            f"{MAX_COMMANDS:,}. Try {MAX_COMMANDS // (len(launches) + reads) * chunk:,} steps or fewer, "
+            "or a kernel that loops inside."
+        )
+
+    def total(per_item: Expression | None, what: str) -> float | None:
+        return None if per_item is None else float(evaluate(per_item, names, what) * names["items"] * names["steps"])
+
+    plan = Plan(
+        spec=spec,
+        device=device,
+        build=make_build(program, spec, device),
+        names=names,
+        structs=manifest.structs,
+        buffers=buffers,
+        launches=launches,
+        outputs=outputs,
+        swap=manifest.loop.swap,
+        chunk=chunk,
+        ring=ring,
+        dt=None if manifest.loop.dt is None else evaluate(manifest.loop.dt, names, "loop.dt"),
+        time_unit=manifest.loop.time_unit,
+        work_bytes=total(manifest.work.bytes, "work.bytes"),
+        work_flops=total(manifest.work.flops, "work.flops"),
+    )
+    return plan.model_copy(update={"notes": tuple(_notes(plan))})
+
+
+def _launch_sizes(
+    manifest: Manifest, spec: Spec, names: dict[str, Number], device: Device, built: Built
+) -> list[tuple[ranges.Size, ranges.Size | None]]:
+    """The wanted and local size of each launch. Adds the main launch's geometry to `names`."""
+    must_choose, launches = needs_work_group(manifest), manifest.launches
+    main = next((launch for launch in launches if launch.when == "each"), launches[0])
+    sizes = {}
+    for launch in (main, *(other for other in launches if other is not main)):
+        kernel = _kernel(built, launch.kernel)
+        local = ranges.local_size(launch, names, spec.work_group or "auto", device, kernel, must_choose)
+        wanted = ranges.wanted_size(launch, names)
+        sizes[id(launch)] = wanted, local
+        if launch is main and local:
+            whole = math.prod(ranges.padded(wanted, local))
+            names |= dict(zip(("local_x", "local_y", "local_z"), (*local, 1, 1), strict=False))
+            names |= {"global_size": whole, "groups": whole // math.prod(local)}
+            if launch.local_size is None or ranges.is_fixed(launch, kernel):
+                names["work_group"] = math.prod(local)
+    return [sizes[id(launch)] for launch in launches]
+
+
+def _check_locking(spec: Spec) -> None:
+    if spec.force_race and (spec.locking != "none" or spec.finish == "step"):
+        raise InputError(
+            "The race can be forced only with locking none and no finish at each step: "
+            "any other mode waits for the read that is being held back."
+        )
+
+
+def _check_swaps(manifest: Manifest, buffers: Mapping[str, BufferPlan]) -> None:
+    for a, b in manifest.loop.swap:
+        if (buffers[a].type, buffers[a].length) != (buffers[b].type, buffers[b].length):
+            raise InputError(f"{a} and {b} swap each step, so they need the same type and length.")
+
+
+def _check_memory(
+    buffers: Mapping[str, BufferPlan], constants: set[str], read_bytes: int, device: Device, free_bytes: int
+) -> None:
+    for name, buffer in buffers.items():
+        limit, what = device.max_alloc_bytes, "one buffer"
+        if name in constants:
+            limit, what = device.constant_bytes, "constant memory"
+        if buffer.size_bytes > limit:
+            raise _TooLargeError(
+                f"Buffer {name} would take {size(buffer.size_bytes)}, above this device's limit of "
+                f"{size(limit)} for {what}."
+            )
+    device_bytes = sum(buffer.size_bytes for buffer in buffers.values())
+    if device_bytes > device.global_bytes:
+        raise _TooLargeError(
+            f"The buffers would take {size(device_bytes)}, and the device has {size(device.global_bytes)}."
+        )
+    initial_bytes = sum(buffer.size_bytes for buffer in buffers.values() if buffer.init or buffer.data_key)
+    host_bytes = initial_bytes + read_bytes + device_bytes * device.shares_host_memory
+    if host_bytes > free_bytes:
+        raise _TooLargeError(f"The run would take {size(host_bytes)} of host memory, and {size(free_bytes)} is free.")
+
+
+def _notes(plan: Plan) -> list[str]:
+    notes = []
+    local, asked = plan.main_launch.local_size, work_group_total(plan.spec.work_group)
+    if local and asked is None:
+        notes.append(f"The work-group is {work_group_text(local)}: this kernel cannot leave the size to the driver.")
+    elif local and asked != math.prod(local):
+        notes.append(f"The work-group is {work_group_text(local)}, not {asked}: the manifest sets the local size.")
+    if thinned := next((output for output in plan.outputs.values() if output.recorded < output.count), None):
+        notes.append(
+            f"Recorded {thinned.recorded:,} of {thinned.count:,} items, evenly spread from the first to the last, "
+            f"to stay within {plan.spec.record_mib:,} MiB."
+        )
+    if plan.host_memory == "mapped" and any(buffer.image for buffer in plan.buffers.values()):
+        notes.append("Images are copied, not mapped.")
+    return notes

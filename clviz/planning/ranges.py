@@ -1,0 +1,109 @@
+"""Global and local sizes: which are legal, and how a launch is padded."""
+
+import math
+from collections.abc import Mapping
+
+from clviz.model.device import BuiltKernel, Device
+from clviz.model.errors import InputError
+from clviz.model.expression import Number, evaluate_size, names_in
+from clviz.model.manifest import Launch
+from clviz.model.spec import WorkGroup, work_group_text
+from clviz.planning.names import FALLBACK_WORK_GROUP
+
+Size = tuple[int, ...]
+
+
+def wanted_size(launch: Launch, names: Mapping[str, Number]) -> Size:
+    return tuple(evaluate_size(size, names, f"The global size of {launch.kernel}") for size in launch.global_size)
+
+
+def shape_for(total: int, dimensions: int) -> Size:
+    """Split a work-group as evenly as its factors allow, widest first: 64 is 8x8, and 128 is 16x8."""
+    if dimensions == 1:
+        return (total,)
+    side = max(d for d in range(1, int(min(total, 1 << 20) ** (1 / dimensions) + 1e-9) + 1) if total % d == 0)
+    return (*shape_for(total // side, dimensions - 1), side)
+
+
+def _limit(device: Device, kernel: BuiltKernel) -> int:
+    return min(device.max_work_group, kernel.max_work_group)
+
+
+def _fits(local: Size, wanted: Size, pad: bool, device: Device) -> bool:
+    within = all(size <= most for size, most in zip(local, device.max_work_items, strict=False))
+    return within and (pad or all(whole % size == 0 for whole, size in zip(wanted, local, strict=True)))
+
+
+def legal_work_groups(launch: Launch, wanted: Size, device: Device, kernel: BuiltKernel) -> list[int]:
+    """The sizes worth offering: powers of two where the launch may be padded, or else all that divide it."""
+    limit = _limit(device, kernel)
+    sizes = [1 << power for power in range(limit.bit_length())] if launch.pad else range(1, limit + 1)
+    return [size for size in sizes if _fits(shape_for(size, len(wanted)), wanted, launch.pad, device)]
+
+
+def is_fixed(launch: Launch, kernel: BuiltKernel) -> bool:
+    """Whether the kernel or its manifest, and not the user, sets the work-group size."""
+    if launch.local_size is not None:
+        return not any("work_group" in names_in(size) for size in launch.local_size)
+    return kernel.required_work_group is not None
+
+
+def local_size(
+    launch: Launch,
+    names: Mapping[str, Number],
+    work_group: WorkGroup,
+    device: Device,
+    kernel: BuiltKernel,
+    must_choose: bool,
+) -> Size | None:
+    """None leaves the choice to the driver."""
+    wanted = wanted_size(launch, names)
+    required = kernel.required_work_group
+    if launch.local_size is not None:
+        local = tuple(evaluate_size(size, names, f"The local size of {launch.kernel}") for size in launch.local_size)
+    elif required and work_group in ("auto", math.prod(required)):
+        local = required[: len(wanted)]
+    elif isinstance(work_group, tuple):
+        local = work_group
+    elif isinstance(work_group, int):
+        local = shape_for(work_group, len(wanted))
+    elif must_choose:
+        legal = legal_work_groups(launch, wanted, device, kernel)
+        local = shape_for(max(size for size in legal if size <= FALLBACK_WORK_GROUP), len(wanted))
+    else:
+        return None
+    _refuse_illegal(launch, wanted, local, device, kernel)
+    return local
+
+
+def _refuse_illegal(launch: Launch, wanted: Size, local: Size, device: Device, kernel: BuiltKernel) -> None:
+    text, total, required = work_group_text(local), math.prod(local), kernel.required_work_group
+    if len(local) != len(wanted):
+        raise InputError(f"Work-group size {text} does not suit {launch.kernel}, whose range is {len(wanted)}-D.")
+    if required and (*local, 1, 1)[:3] != required:
+        needed = work_group_text(required[: len(wanted)] if math.prod(required[len(wanted) :]) == 1 else required)
+        raise InputError(f"{launch.kernel} requires work-groups of {needed} (reqd_work_group_size), not {text}.")
+    if total <= _limit(device, kernel) and _fits(local, wanted, launch.pad, device):
+        return
+    legal = legal_work_groups(launch, wanted, device, kernel)
+    if total > _limit(device, kernel):
+        whose = "this device's" if total > device.max_work_group else "this kernel's"
+        limit = device.max_work_group if total > device.max_work_group else kernel.max_work_group
+        best = max(size for size in legal if size <= 256)
+        raise InputError(f"Work-group size {text} is above {whose} limit of {limit}. Try {best}.")
+    if not _fits(local, wanted, True, device):
+        raise InputError(f"Work-group size {text} is above this device's {work_group_text(device.max_work_items)}.")
+    near = sorted(sorted(legal, key=lambda size: abs(math.log(size / total)))[:6])
+    remedy = (
+        f"Try a global size of {work_group_text(padded(wanted, local))}."
+        if is_fixed(launch, kernel)
+        else f"These sizes divide it: {', '.join(map(str, near))}. Or try auto."
+    )
+    raise InputError(
+        f"Work-group size {text} does not divide the global size {work_group_text(wanted)}, and {launch.kernel} "
+        f"is not known to guard against padding. {remedy}"
+    )
+
+
+def padded(wanted: Size, local: Size | None) -> Size:
+    return tuple(-(-whole // size) * size for whole, size in zip(wanted, local, strict=True)) if local else wanted

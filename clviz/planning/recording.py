@@ -1,0 +1,97 @@
+"""How the run is cut into chunks, and how much of each output is kept."""
+
+from collections.abc import Mapping
+
+from clviz.model.errors import InputError
+from clviz.model.expression import Number, evaluate_size
+from clviz.model.manifest import Manifest, Output
+from clviz.model.plan import BufferPlan, OutputPlan
+from clviz.model.types import dtype_of
+from clviz.model.units import size
+from clviz.planning.buffers import image_size
+
+CHUNK_BYTES = 32 << 20
+CHUNKS_FOR_LIVE = 26
+LEAST_CHUNK = 100
+OVERDRAFT = 4  # the first and last items are kept even over the budget, up to this many times it
+
+
+def _item_bytes(manifest: Manifest, name: str, output: Output) -> int:
+    return dtype_of(manifest.args[output.arg or name].type, manifest.structs).itemsize
+
+
+def _is_timed(manifest: Manifest, output: Output) -> bool:
+    return output.history or (manifest.loop.kind == "step" and output.read == "each")
+
+
+def recorded_items(manifest: Manifest, steps: int, budget_bytes: int) -> int:
+    """How many items of each output fit the budget."""
+    item_bytes = sum(
+        _item_bytes(manifest, name, output) * (steps if _is_timed(manifest, output) else 1)
+        for name, output in manifest.read_back.items()
+    )
+    if 2 * item_bytes > OVERDRAFT * budget_bytes:
+        raise InputError(
+            f"Recording even two items over {steps:,} steps takes {size(2 * item_bytes)}, far above the budget "
+            f"of {size(budget_bytes)}. Use fewer steps, or try --record-mib {-(-2 * item_bytes // 2**20)}."
+        )
+    return max(2, budget_bytes // max(item_bytes, 1))
+
+
+def chunk_steps(manifest: Manifest, names: Mapping[str, Number], max_alloc_bytes: int) -> int:
+    """Steps in one round: few enough that traces are live and the history fits, and no fewer."""
+    steps, loop = int(names["steps"]), manifest.loop
+    if loop.kind != "chunk":
+        return 1 if loop.kind == "step" else steps
+    row_bytes = max(
+        (
+            _item_bytes(manifest, name, output) * _stride(name, output, names)
+            for name, output in manifest.outputs.items()
+            if output.history
+        ),
+        default=1,
+    )
+    wanted = max(LEAST_CHUNK, -(-steps // CHUNKS_FOR_LIVE))
+    if loop.chunk is not None:
+        wanted = evaluate_size(loop.chunk, names, "loop.chunk")
+    return max(1, min(steps, wanted, min(CHUNK_BYTES, max_alloc_bytes) // row_bytes))
+
+
+def _count(name: str, output: Output, names: Mapping[str, Number], default: int) -> int:
+    return default if output.count is None else evaluate_size(output.count, names, f"The count of {name}")
+
+
+def _stride(name: str, output: Output, names: Mapping[str, Number]) -> int:
+    least = int(names["recorded"]) if output.recorded_only else _count(name, output, names, int(names["items"]))
+    return least if output.stride is None else evaluate_size(output.stride, names, f"The stride of {name}", least)
+
+
+def resolve_outputs(
+    manifest: Manifest, names: Mapping[str, Number], buffers: Mapping[str, BufferPlan], most_items: int
+) -> dict[str, OutputPlan]:
+    outputs = {}
+    for name, output in manifest.read_back.items():
+        buffer = buffers[output.arg or name]
+        image = image_size(output.image, names, name) if output.image else buffer.image
+        whole = image[0] * image[1] if image else int(names["items"]) if output.history else buffer.length
+        count = int(names["items"]) if output.recorded_only else _count(name, output, names, whole)
+        stride = _stride(name, output, names) if output.history else count
+        needed = stride * (int(names["chunk"]) if output.history else 1)
+        if needed > buffer.length:
+            raise InputError(
+                f"Output {name} needs {needed:,} elements, but its buffer has {buffer.length:,}. Raise its length"
+                + (", to chunk * items for a history." if output.history else ".")
+            )
+        timed = _is_timed(manifest, output)
+        outputs[name] = OutputPlan(
+            arg=output.arg or name,
+            type=buffer.type,
+            count=count,
+            stride=stride,
+            rows=int(names["steps"]) if timed else 1,
+            timed=timed,
+            recorded=min(count, most_items),
+            image=image if image and count == image[0] * image[1] <= most_items else None,
+            declared=output,
+        )
+    return outputs

@@ -1,0 +1,1 @@
+"""Plots that stay fast on millions of samples."""
