@@ -1,0 +1,113 @@
+"""Themes: the tokens that every view draws with, and the palette and style sheet made from them."""
+
+import functools
+import string
+import tomllib
+from dataclasses import dataclass
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from clviz.model.errors import InputError, nearest
+from clviz.model.paths import bundled
+
+THEME_NAMES = ("light", "dark", "projector")
+VERDICT_SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
+_FOLDER = bundled("resources") / "themes"
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    dark: bool
+    font_pt: float
+    line_width: float
+    window: str
+    surface: str  # behind plots and inputs
+    raised: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    grid: str
+    reference: str
+    series: tuple[str, ...]
+    ramp: tuple[str, ...]  # low to high, in heat maps
+    diverging: tuple[str, ...]  # below, at and above zero
+    phases: dict[str, str]
+    verdicts: dict[str, str]
+    damage: dict[str, str]  # by Damage.kind
+
+
+@functools.cache
+def load_theme(name: str) -> Theme:
+    if name not in THEME_NAMES:
+        raise InputError(f"There is no theme called '{name}'. {nearest(name, THEME_NAMES)}")
+    tokens = tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+    lists = {key: tuple(value) for key, value in tokens.items() if isinstance(value, list)}
+    return Theme(name=name, **(tokens | lists))
+
+
+def current() -> Theme:
+    """The theme last applied, so that a view made later starts in the right colours."""
+    app = QApplication.instance()
+    return load_theme((app and app.property("theme")) or "light")
+
+
+def apply_theme(app: QApplication, name: str) -> Theme:
+    theme = load_theme(name)
+    if not app.property("theme"):
+        app.setStyle("Fusion")
+    app.setProperty("theme", name)
+    # Widgets under a style sheet keep the font and palette that they had, so it is lifted while these change.
+    app.setStyleSheet("")
+    font = app.font()
+    font.setPointSizeF(theme.font_pt)
+    app.setFont(font)
+    app.setPalette(_palette(theme))
+    app.setStyleSheet(_style_sheet(theme))
+    return theme
+
+
+def blend(base: str, over: str, share: float) -> str:
+    """`base` with `share` of `over` mixed in."""
+    a, b = QColor(base), QColor(over)
+    pairs = ((a.red(), b.red()), (a.green(), b.green()), (a.blue(), b.blue()))
+    return "#" + "".join(f"{round(x + (y - x) * share):02x}" for x, y in pairs)
+
+
+def _disabled(theme: Theme) -> str:
+    return blend(theme.window, theme.muted, 0.6)
+
+
+def _palette(theme: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.raised), QColor(theme.window))
+    texts = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
+    for colour, roles in (
+        (theme.window, (role.Window, role.AlternateBase)),
+        (theme.surface, (role.Base, role.ToolTipBase)),
+        (theme.border, (role.Mid, role.Dark)),
+        (theme.text, texts),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent, (role.Highlight, role.Accent, role.Link, role.LinkVisited)),
+        (theme.on_accent, (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_disabled(theme)))
+    return palette
+
+
+def _style_sheet(theme: Theme) -> str:
+    return string.Template((_FOLDER / "style.qss").read_text(encoding="utf-8")).substitute(
+        vars(theme) | theme.verdicts,
+        folder=_FOLDER.as_posix(),
+        tick="tick-dark" if theme.dark else "tick-light",
+        tick_px=round(theme.font_pt * 1.35),
+        disabled=_disabled(theme),
+        selection=blend(theme.surface, theme.accent, 0.2),
+        accent_hover=blend(theme.accent, theme.text, 0.2),
+    )
