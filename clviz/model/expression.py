@@ -17,6 +17,11 @@ Expression: TypeAlias = int | float | str
 
 MAX_CHARACTERS = 500
 MAX_BITS = 128
+# The planner gives these their values, so no parameter or define may stand in for one.
+RESERVED_NAMES = frozenset(
+    {"items", "steps", "step", "chunk", "recorded", "compute_units", "float_lanes", "is_cpu"}
+    | {"work_group", "groups", "global_size", "local_x", "local_y", "local_z"}
+)
 
 
 def _bounded(function: Callable[..., Any]) -> Callable[..., Any]:

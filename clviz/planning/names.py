@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from clviz.model.device import Device
 from clviz.model.errors import InputError
-from clviz.model.expression import Expression, Number, evaluate, names_in
+from clviz.model.expression import RESERVED_NAMES, Expression, Number, evaluate, names_in
 from clviz.model.manifest import Computed, Manifest
 from clviz.model.plan import Build
 from clviz.model.program import Program
@@ -50,7 +50,9 @@ def base_names(manifest: Manifest, spec: Spec, device: Device) -> dict[str, Numb
         "float_lanes": device.float_lanes,
         "is_cpu": int(device.kind == "cpu"),
     }
-    for name, define in _defines(manifest, spec).items():
+    # A define called `steps` still reaches the compiler, but leaves the name's meaning in expressions alone.
+    defines = {name: define for name, define in _defines(manifest, spec).items() if name not in RESERVED_NAMES}
+    for name, define in defines.items():
         if isinstance(define, int | float):
             names[name] = define
         elif isinstance(define, str) and re.fullmatch(r"-?[0-9]{1,18}", define):
@@ -67,7 +69,7 @@ def base_names(manifest: Manifest, spec: Spec, device: Device) -> dict[str, Numb
         for limit, side, sign in ((param.min, "below its minimum", -1), (param.max, "above its maximum", 1)):
             if limit is not None and sign * value > sign * limit:
                 raise InputError(f"Parameter {name} is {value:g}, {side} of {limit:g} {param.unit}".strip() + ".")
-    for name, define in _defines(manifest, spec).items():
+    for name, define in defines.items():
         if isinstance(define, Computed):
             names[name] = evaluate(define.expression, names, f"Define {name}")
     return names
@@ -79,7 +81,7 @@ def make_build(program: Program, spec: Spec, device: Device) -> Build:
     names = base_names(manifest, with_defaults(manifest, spec), device)
     header = []
     for name, define in _defines(manifest, spec).items():
-        value = str(names[name] if isinstance(define, Computed) else define)
+        value = str(evaluate(define.expression, names, f"Define {name}") if isinstance(define, Computed) else define)
         if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", name) or re.search(r"[\r\n]|\\$", value):
             raise InputError(f"Cannot define '{name}' as '{value}'. Write -D NAME or -D NAME=VALUE, on one line.")
         header.append(f"#define {name} {value}\n")

@@ -1,0 +1,131 @@
+"""Reads a manifest. A mistake is reported with its line and the nearest valid key."""
+
+import re
+import tomllib
+import typing
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from clviz.model.errors import InputError, nearest
+from clviz.model.expression import RESERVED_NAMES
+from clviz.model.manifest import FORMAT, Manifest
+from clviz.model.types import dtype_of
+from clviz.reader.text import read_text
+
+MAX_MANIFEST_BYTES = 256 << 10
+Place = Sequence[str | int]
+
+_KINDS = {"model_type": "a table", "dict_type": "a table", "tuple_type": "a list, in [ ]", "string_type": "in quotes"}
+
+
+def read_manifest(path: Path) -> Manifest:
+    return parse_manifest(read_text(path, MAX_MANIFEST_BYTES).text, str(path))
+
+
+def parse_manifest(text: str, file: str) -> Manifest:
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = " Use straight quotes." if re.search("=\\s*[\u201c\u201d\u2018\u2019]", text) else ""
+        raise InputError(f"{file} is not valid TOML: {str(error)[:200]}.{hint}") from None
+    if isinstance(found := table.get("format"), int) and found > FORMAT:
+        raise InputError(f"{file} is in format {found}, and this clviz reads up to format {FORMAT}. Update clviz.")
+    try:
+        manifest = Manifest.model_validate(table)
+    except ValidationError as error:
+        problem = explain(error)
+    else:
+        if not (first := next(_problems(manifest), None)):
+            return manifest
+        problem = first
+    line = _line_of(text, problem[0])
+    raise InputError(f"{file}{f', line {line}' if line else ''}: {problem[1]}")
+
+
+def _problems(manifest: Manifest) -> Iterator[tuple[Place, str]]:
+    for name in manifest.params:
+        if name in RESERVED_NAMES:
+            yield ("params", name), f"'{name}' has a meaning of its own in expressions. Rename the parameter."
+        if name in manifest.defines:
+            yield ("params", name), f"'{name}' is both a parameter and a define. Rename one of them."
+    for name, arg in manifest.args.items():
+        try:
+            dtype_of(arg.type, manifest.structs)
+        except InputError as error:
+            if arg.role != "sampler":
+                yield ("args", name, "type"), str(error)
+    for function in manifest.python_functions:
+        if not re.fullmatch(r".+:\w+", function):
+            yield (), f"'{function}' must name a file and a function, as \"file.py:name\"."
+
+
+def explain(error: ValidationError) -> tuple[Place, str]:
+    # A misspelt key also makes the right one missing, and the misspelling is the cause.
+    first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+    place, keys = _walk(first["loc"])
+    dotted = ".".join(str(part) for part in place if isinstance(part, str))
+    return place, _message(first, dotted, keys)
+
+
+def _message(details: ErrorDetails, dotted: str, keys: list[str]) -> str:
+    kind, value = details["type"], details["input"]
+    if kind == "extra_forbidden":
+        return f"Unknown key '{dotted}'. {nearest(str(details['loc'][-1]), keys)}"
+    if kind == "missing":
+        return f"'{dotted}' is missing or incomplete. Add it."
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", details["ctx"]["expected"]) or [details["ctx"]["expected"]]
+        return f"'{dotted}' cannot be {value!r:.80}. {nearest(str(value), choices)}"
+    reason = details["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
+    if kind == "value_error" and isinstance(value, dict):
+        return (f"In '{dotted}', " if dotted else "") + reason + ("" if reason.endswith("?") else ".")
+    if details["loc"] and details["loc"][-1] == "int" and kind != "value_error":
+        reason = "it must be a number, or an expression in quotes"
+    return f"'{dotted}' cannot be {value!r:.80}: {f'it must be {_KINDS[kind]}' if kind in _KINDS else reason}."
+
+
+def _walk(location: Place) -> tuple[Place, list[str]]:
+    """The place without pydantic's labels for union members, and the keys of the last table on the way."""
+    kind: Any = Manifest
+    place: list[str | int] = []
+    keys: list[str] = []
+    for part in location:
+        members = typing.get_args(kind) if typing.get_origin(kind) not in (dict, tuple) else ()
+        if len(members := tuple(member for member in members if member is not type(None))) == 1:
+            kind = members[0]
+        elif members:
+            kind = next((member for member in members if getattr(member, "__name__", "") == part), None)
+            continue
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            fields = {field.alias or name: field.annotation for name, field in kind.model_fields.items()}
+            keys, kind = list(fields), fields.get(str(part))
+        elif typing.get_origin(kind) in (dict, tuple):
+            kind = typing.get_args(kind)[typing.get_origin(kind) is dict]
+        else:
+            break
+        place.append(part)
+    return place, keys
+
+
+def _line_of(text: str, place: Place) -> int | None:
+    """tomllib keeps no positions, so find the line whose own key path shares the most with the place."""
+    table: list[str | int] = []
+    counts: dict[str, int] = {}
+    best, best_line = 0.0, None
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := re.match(r"\s*\[(\[?)([\w.\"' -]+)\]", line):
+            here = table = [*re.findall(r"[\w-]+", header[2])]
+            if header[1]:
+                counts[header[2]] = counts.get(header[2], -1) + 1
+                table.append(counts[header[2]])
+        elif key := re.match(r"([\w.\"' \t-]+)=", line):
+            here = [*table, *re.findall(r"[\w-]+", key[1])]
+        else:
+            continue
+        if here == list(place[: len(here)]) and len(here) > best:
+            best, best_line = len(here), number
+    return best_line

@@ -1,0 +1,153 @@
+"""Reads kernel source and pastes its includes in. Every other directive is left for the compiler."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from clviz.model.errors import InputError
+from clviz.model.program import Source
+from clviz.model.units import size
+from clviz.reader.text import is_file, read_text
+
+MAX_INCLUDE_DEPTH = 32
+MAX_INCLUDES = 5_000
+MAX_TOTAL_BYTES = 8 << 20
+
+_COMMENT = re.compile(r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])'""", re.S)
+_DIRECTIVE = re.compile(
+    r"""^[ \t]*(?P<all>\#[ \t]*(?:include[ \t]*(?:"(?P<near>[^"\n]+)"|<(?P<far>[^>\n]+)>)"""
+    r"""|(?P<once>pragma[ \t]+once\b)|(?P<open>if)|(?P<close>endif)))""",
+    re.M,
+)
+_GUARD = re.compile(r"\s*#\s*(?:ifndef\s+|if\s*!\s*defined[\s(]+)(\w+)[\s)]*#\s*define\s+\1\b")
+
+
+@dataclass
+class Options:
+    """Build options, with the ones that reading the source depends on taken apart."""
+
+    defines: dict[str, str] = field(default_factory=dict)
+    include_dirs: list[str] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)
+
+
+def split_options(options: Iterable[str]) -> Options:
+    try:
+        words = iter([word for option in options for word in shlex.split(option)])
+    except ValueError:
+        raise InputError("The build options have a quote that is never closed. Close it or remove it.") from None
+    found = Options()
+    for word in words:
+        if word.startswith("-I"):
+            found.include_dirs.append(word[2:] or next(words, "."))
+        elif word.startswith("-D"):
+            name, equals, value = (word[2:] or next(words, "")).partition("=")
+            found.defines[name] = value if equals else "1"
+        else:
+            found.others.append(word)
+    return found
+
+
+def without_comments(text: str) -> str:
+    """Comments become spaces, so that every offset and line number still holds."""
+    return _COMMENT.sub(lambda m: re.sub(r"[^\n]", " ", m[0]) if m[0][0] == "/" else m[0], text)
+
+
+def read_source(path: Path, include_dirs: Sequence[Path]) -> tuple[Source, dict[str, Path]]:
+    """The source, and where each of its files lives."""
+    paster = _Paster(path, include_dirs)
+    paster.paste(path, (), certain=True)
+    return Source(files=paster.files, text="".join(paster.parts), spans=tuple(paster.spans)), paster.paths
+
+
+class _Paster:
+    def __init__(self, main: Path, include_dirs: Sequence[Path]) -> None:
+        self.main, self.include_dirs = main, include_dirs
+        self.files: dict[str, str] = {}
+        self.paths: dict[str, Path] = {}
+        self.parts: list[str] = []
+        self.spans: list[tuple[int, str, int]] = []
+        self._names: dict[Path, str] = {}
+        self._finished: set[str] = set()  # guarded headers that the compiler is sure to have seen
+        self._lines = self._characters = self._includes = 0
+
+    def paste(self, path: Path, stack: tuple[str, ...], certain: bool) -> None:
+        name = self._read(path)
+        if name in self._finished:
+            return
+        text = self.files[name]
+        code = without_comments(text)
+        directives = list(_DIRECTIVE.finditer(code))
+        once, guard = any(match["once"] for match in directives), _has_guard(code, directives)
+        if name in stack:
+            if not (once or guard):  # only an error if the compiler gets here: it may be under an #if
+                self._emit(f'#error "{name} includes itself. Give it an include guard."', name, 1)
+            return
+        if certain and (once or guard):
+            self._finished.add(name)
+        if once:
+            macro = f"CLVIZ_ONCE_{list(self.files).index(name)}"
+            self._emit(f"#ifndef {macro}\n#define {macro}", name, 1)
+        done, line, depth = 0, 1, -int(guard)
+        for match in directives:
+            depth += bool(match["open"]) - bool(match["close"])
+            found = self._find(match, path)
+            if found or match["once"]:
+                before = text[done : match.start("all")]
+                self._emit(before, name, line)
+                done, line = match.end(), line + before.count("\n")
+            if found:
+                self._check_limits(len(stack), f"{name}, line {line}")
+                self.paste(found, (*stack, name), certain and depth <= 0)
+        self._emit(text[done:], name, line)
+        if once:
+            self._emit("#endif", name, text.count("\n") + 1)
+
+    def _read(self, path: Path) -> str:
+        if not is_file(path):
+            read_text(path)  # says why not
+        if (real := path.resolve()) not in self._names:
+            folder = self.main.resolve().parent
+            name = real.relative_to(folder).as_posix() if real.is_relative_to(folder) else str(real)
+            name = self._names[real] = name if self.files else path.name
+            self.files[name], self.paths[name] = read_text(path).text, real if self.files else path
+        return self._names[real]
+
+    def _find(self, match: re.Match[str], includer: Path) -> Path | None:
+        """None also for a missing file, which may be under an #if that the compiler skips."""
+        if not (name := match["near"] or match["far"]):
+            return None
+        folders = [includer.parent, *self.include_dirs] if match["near"] else [*self.include_dirs, includer.parent]
+        return next(
+            filter(is_file, (folder / name.replace("\\", "/") for folder in [*folders, self.main.parent])), None
+        )
+
+    def _check_limits(self, depth: int, place: str) -> None:
+        self._includes += 1
+        if depth >= MAX_INCLUDE_DEPTH:
+            raise InputError(f"{place}: includes nest more than {MAX_INCLUDE_DEPTH} deep, which is the limit.")
+        if self._includes > MAX_INCLUDES:
+            raise InputError(f"{place}: more than {MAX_INCLUDES:,} includes, which is the limit. Add include guards.")
+
+    def _emit(self, text: str, name: str, line: int) -> None:
+        text += "" if text.endswith("\n") else "\n"
+        self.spans.append((self._lines + 1, name, line))
+        self.parts.append(text)
+        self._lines += text.count("\n")
+        self._characters += len(text)
+        if self._characters > MAX_TOTAL_BYTES:
+            raise InputError(f"With its includes, {self.main.name} is above the limit of {size(MAX_TOTAL_BYTES)}.")
+
+
+def _has_guard(code: str, directives: list[re.Match[str]]) -> bool:
+    """Whether one `#ifndef X`, `#define X` ... `#endif` holds the whole file."""
+    if not _GUARD.match(code):
+        return False
+    depth = 0
+    for match in directives:
+        depth += bool(match["open"]) - bool(match["close"])
+        if depth == 0:
+            return not code[match.end() :].strip()
+    return False
