@@ -21,6 +21,8 @@ class InputError(ClvizError):
 class DeviceError(ClvizError):
     """The device, the driver or the kernel failed."""
 
+    partial: object = None  # the run so far, where some of it was recorded
+
 
 class CrashError(DeviceError):
     """The child process died."""

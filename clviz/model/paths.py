@@ -34,15 +34,16 @@ def state_dir() -> Path:
 
 
 @contextlib.contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
     """Write beside `path` and rename over it, so that a full disk or a kill leaves the old file whole."""
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
     try:
         with scratch.open("wb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, scratch)
         scratch.replace(target)

@@ -1,0 +1,5 @@
+"""`python -m clviz`."""
+
+from clviz.cli.main import main
+
+main()

@@ -1,0 +1,92 @@
+"""Faults that do not depend on the values: looking too early, stopping the clock too early, and overruns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from clviz.model.base import Array
+from clviz.model.events import Op
+from clviz.model.finding import Finding
+from clviz.model.plan import Plan
+from clviz.model.timing import Timing
+from clviz.model.units import count, duration
+
+SAFE_LOCKING = "Use locking events, which waits for each read before looking, or vout, which blocks once."
+
+
+def uncovered_looks(events: Array) -> Array:
+    """The rows where the host looked at data that no blocking call, wait or finish had covered.
+
+    Only the order of the calls counts. Timestamps cannot decide this: a driver may stamp a read as ended
+    before its bytes reach the host's array. The queue is in order, so covering a command covers all before it.
+    """
+    rows = np.arange(len(events))
+    covers = np.where(events["op"] == Op.WAIT, events["needs"], np.where(events["blocking"], rows, -1))
+    return np.flatnonzero((events["op"] == Op.LOOK) & (events["needs"] > np.maximum.accumulate(covers)))
+
+
+def read_hazards(plan: Plan, events: Array, rounds_seen: int) -> list[Finding]:
+    if len(events):
+        rounds = events["round"][uncovered_looks(events)]
+        looks = int(((events["op"] == Op.LOOK) & (events["needs"] >= 0)).sum())
+    else:  # the child was killed with its log, but the order of its calls follows from the plan
+        racy = plan.locking == "none" and plan.finish != "step"
+        looks = rounds_seen if any(output.timed for output in plan.outputs.values()) else 0
+        rounds = np.arange(looks if racy else 0)
+    if not len(rounds):
+        return []
+    forced = " (the race was forced)" if plan.spec.force_race else ""
+    often = f", in {len(rounds):,} of {count(looks, 'look')}" if looks > 1 else ""
+    return [
+        Finding(
+            kind="read-before-complete",
+            severity="unsafe",
+            message=f"The host looked at its data without waiting for the read{often}{forced}.",
+            fix=SAFE_LOCKING,
+            output=next(iter(plan.outputs)),
+            step=int(rounds[0]) * plan.chunk,
+            count=len(rounds),
+        )
+    ]
+
+
+def early_clock(events: Array, timing: Timing) -> list[Finding]:
+    if not (events["op"] == Op.DRAIN).any() or timing.apparent_ms > 0.995 * timing.wall_ms:
+        return []
+    return [
+        Finding(
+            kind="clock-stopped-early",
+            severity="note",
+            message=f"The host loop stopped its clock at {duration(timing.apparent_ms)} without draining the queue; "
+            f"the honest time is {duration(timing.wall_ms)}.",
+            fix="Call finish() before stopping the clock. It adds no work: it only seems slower.",
+            figures={"apparent_ms": timing.apparent_ms, "wall_ms": timing.wall_ms},
+        )
+    ]
+
+
+def overrun_findings(plan: Plan, overruns: Sequence[Mapping[str, Any]], guessed: bool) -> list[Finding]:
+    findings = []
+    for overrun in overruns:
+        name, first, last = overrun["buffer"], overrun["first"], overrun["last"]
+        launch, length = plan.main_launch, plan.buffers[name].length
+        fix = "Check the index against the buffer's length."
+        if launch.global_size != launch.wanted_size:
+            fix = "The global size is padded to whole work-groups: start the kernel with if (i >= n) return."
+        if guessed:
+            fix += f" If {name} should be longer than the guess, say so with --set {name}.length=EXPRESSION."
+        side = "before the start" if first < 0 else "past the end"
+        findings.append(
+            Finding(
+                kind="out-of-bounds",
+                severity="unsafe",
+                message=f"The kernel wrote {count(overrun['count'], 'element')} {side} of {name} "
+                f"(index {first:,} to {last:,}; its length is {length:,}).",
+                fix=fix,
+                output=name,
+                item=first,
+                count=overrun["count"],
+            )
+        )
+    return findings

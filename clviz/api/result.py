@@ -1,0 +1,74 @@
+"""The public face of a run."""
+
+import functools
+import os
+from pathlib import Path
+
+from clviz.analysis.explain import headline
+from clviz.model.base import Array
+from clviz.model.bundle import Bundle
+from clviz.model.errors import InputError
+from clviz.model.finding import Finding, Verdict
+from clviz.model.run import Run
+from clviz.model.types import to_plain
+from clviz.model.units import duration
+from clviz.store.run_file import load_bundle, save_bundle
+
+
+class Result:
+    """What `clviz.run` and `clviz.load` return."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def __repr__(self) -> str:
+        return f"<Result {self._run.title}: {self.verdict}, {duration(self.wall_ms)}. {headline(self._run)}>"
+
+    @functools.cached_property
+    def outputs(self) -> dict[str, Array]:
+        """[step, recorded item] with a time axis, [recorded item] without, and [y, x] for an image."""
+        shaped = {}
+        for name, record in self._run.records.items():
+            output = self._run.plan.outputs[name]
+            rows = record.reshape(len(record), *output.image[::-1]) if output.image else record
+            shaped[name] = to_plain(rows if output.timed else rows[0])
+        return shaped
+
+    @property
+    def recorded_items(self) -> dict[str, Array]:
+        """For each output, the item that each column holds."""
+        return {name: output.items for name, output in self._run.plan.outputs.items()}
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._run.verdict
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self._run.findings)
+
+    @property
+    def checked(self) -> str:
+        """What the verdict was checked against, and how much."""
+        return self._run.checked
+
+    @property
+    def wall_ms(self) -> float:
+        """The median over the repeats."""
+        return self._run.timing.wall_ms
+
+    @property
+    def phases_ms(self) -> dict[str, float]:
+        """write, kernel, read and idle. They sum to `wall_ms`."""
+        return dict(self._run.timing.phases_ms)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        save_bundle(Path(path), Bundle(runs=(self._run,)))
+
+
+def load(path: str | os.PathLike[str], index: int = 0) -> Result:
+    """Open a run from a run file. It needs no OpenCL, and runs nothing."""
+    runs = load_bundle(Path(path)).runs
+    if not -len(runs) <= index < len(runs):
+        raise InputError(f"{path} holds {len(runs)} runs, so there is none at index {index}.")
+    return Result(runs[index])

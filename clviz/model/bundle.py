@@ -1,0 +1,16 @@
+"""What one run file holds."""
+
+from dataclasses import dataclass
+
+from clviz.model.run import Run
+from clviz.model.study import StudyResult
+from clviz.model.sweep import Sweep
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Sweeps and studies are plain JSON data, and refer to runs and to each other by key."""
+
+    runs: tuple[Run, ...] = ()
+    sweeps: tuple[Sweep, ...] = ()
+    studies: tuple[StudyResult, ...] = ()

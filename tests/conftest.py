@@ -1,0 +1,52 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+# PoCL's compiled kernels may outlive the tests. Nothing of clviz's own may touch the user's folders.
+os.environ.setdefault("POCL_CACHE_DIR", str(Path(tempfile.gettempdir()) / f"clviz-tests-pocl-{os.getuid()}"))
+_HOME = tempfile.TemporaryDirectory(prefix="clviz-tests-", ignore_cleanup_errors=True)
+os.environ["XDG_CACHE_HOME"] = _HOME.name
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"):
+        monkeypatch.setenv(name, str(home / name.lower()))
+
+
+@pytest.fixture(scope="session")
+def engine():
+    from clviz.engine.client import Engine
+
+    with Engine() as shared:
+        assert any(device.kind == "cpu" for device in shared.devices()), "The tests need an OpenCL CPU device."
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def execute(engine):
+    """execute("hh-step", steps=100, ...) gives a real Run, on the CPU unless a device is named."""
+    from clviz.jobs.running import execute as execute_spec
+    from clviz.model.spec import Spec
+
+    def run(kernel, allow_python=False, **choices):
+        spec = Spec.of(**{"kernel": str(kernel), "device": "cpu", **choices})
+        return execute_spec(engine, spec, allow_python=allow_python)
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def _gpu_only(request):
+    if request.node.get_closest_marker("gpu"):
+        devices = request.getfixturevalue("engine").devices()
+        if not any(device.kind == "gpu" for device in devices):
+            pytest.skip("this machine has no OpenCL GPU")
