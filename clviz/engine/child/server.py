@@ -1,25 +1,28 @@
 """The child's main loop: one request at a time, until the parent goes."""
 
 import contextlib
+import importlib
 import os
 import queue
 import sys
 import threading
-from collections.abc import Callable
 from typing import IO
 
 import pyopencl as cl
 
 from clviz.engine import wire
-from clviz.engine.child import devices, programs, python_code, repeat
 from clviz.engine.child.link import Answer, Link
 from clviz.model.errors import BuildError, ClvizError, InputError
 
-HANDLERS: dict[str, Callable[[wire.Frame, Link], Answer]] = {
-    "devices": devices.answer,
-    "build": programs.answer,
-    "measure": repeat.answer,
-    "reference": python_code.answer,
+# Request type: the module whose `answer(request, link)` serves it.
+HANDLERS = {
+    "devices": "devices",
+    "build": "programs",
+    "measure": "repeat",
+    "reference": "python_code",
+    "sample": "sampling",
+    "limits": "limits",
+    "stream": "streaming",
 }
 _REMEDIES = {
     "MEM_OBJECT_ALLOCATION_FAILURE": "The device is out of memory. Try fewer items.",
@@ -67,7 +70,8 @@ def main() -> None:
     while True:
         request = requests.get()
         try:
-            answer = HANDLERS[request.head["type"]](request, link)
+            handler = importlib.import_module(f"{__package__}.{HANDLERS[request.head['type']]}")
+            answer = handler.answer(request, link)
         except Exception as error:
             answer = _failure(error)
         sys.stdout.flush()
