@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from clviz.model.bookmark import Bookmark
 from clviz.model.run import Run
 from clviz.model.study import StudyResult
 from clviz.model.sweep import Sweep
@@ -9,8 +10,9 @@ from clviz.model.sweep import Sweep
 
 @dataclass(frozen=True)
 class Bundle:
-    """Sweeps and studies are plain JSON data, and refer to runs and to each other by key."""
+    """Sweeps, studies and bookmarks are plain JSON data, and refer to runs and to each other by key."""
 
     runs: tuple[Run, ...] = ()
     sweeps: tuple[Sweep, ...] = ()
     studies: tuple[StudyResult, ...] = ()
+    bookmarks: tuple[Bookmark, ...] = ()
