@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from clviz.model.base import Array
 from clviz.model.events import no_events
 from clviz.model.finding import Finding, Verdict
+from clviz.model.limits import DeviceLimits
 from clviz.model.plan import OutputPlan, Plan
 from clviz.model.program import Program
 from clviz.model.spec import work_group_text
@@ -47,6 +48,7 @@ class Run:
     partial: str = ""  # why the run ended early, if it did
     log: str = ""  # what the kernel and the driver printed
     running: bool = False  # a snapshot: later ones have the same key and more rows
+    limits: DeviceLimits | None = None  # of the device, where they had been measured
     key: str = field(default_factory=lambda: secrets.token_hex(8))
     name: str = ""
     notes: str = ""
