@@ -1,0 +1,109 @@
+"""Where the time went: bars, a table and latency distributions, with one sentence under them."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QSizePolicy,
+    QStackedWidget,
+    QTabBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.model.run import Run
+from clviz.ui.panels.breakdown_table import BreakdownTable
+from clviz.ui.panels.breakdown_text import summary
+from clviz.ui.plots.breakdown import BreakdownPlot
+from clviz.ui.plots.latency import LatencyPlot
+from clviz.ui.plots.timeline_canvas import verdict_text
+from clviz.ui.theme import Theme
+
+BARS, TABLE, LATENCY = range(3)
+TABS = {
+    "Bars": "The wall time of each ticked run, split by what the device was doing",
+    "Table": "The figures for the chosen run, with the host's own split and the set-up",
+    "Latency": "How long single commands wait and run. Waits overlap between commands, so they are never summed",
+}
+
+
+class BreakdownPanel(QWidget):
+    run_chosen = Signal(object)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._run: Run | None = None
+        self.bars, self.table, self.latency = BreakdownPlot(), BreakdownTable(), LatencyPlot()
+        self.tabs = QTabBar(expanding=False)
+        for name, tip in TABS.items():
+            self.tabs.setTabToolTip(self.tabs.addTab(name), tip)
+        self.shares_box = QCheckBox("Shares")
+        self.shares_box.setToolTip("Stretch every bar to 100%, to compare runs of very different lengths")
+        self.copy_button = QToolButton()
+        self.copy_button.setText("Copy")
+        self.copy_button.setToolTip("Copy the table, in milliseconds, for a spreadsheet")
+        self.sentence = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.sentence.setContentsMargins(10, 3, 10, 3)
+
+        self._scroller = QScrollArea(widgetResizable=True)
+        self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroller.setWidget(self.bars)
+        self._pages = QStackedWidget()
+        for page in (self._scroller, self.table, self.latency):
+            self._pages.addWidget(page)
+        bar = QHBoxLayout()
+        bar.setContentsMargins(0, 0, 10, 0)
+        bar.addWidget(self.tabs)
+        bar.addStretch()
+        bar.addWidget(self.shares_box)
+        bar.addWidget(self.copy_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(bar)
+        layout.addWidget(self._pages, 1)
+        layout.addWidget(self.sentence)
+
+        self.tabs.currentChanged.connect(self._show_page)
+        self.shares_box.toggled.connect(self.bars.set_shares)
+        self.copy_button.clicked.connect(self.table.copy)
+        self.bars.run_chosen.connect(self.run_chosen)
+        self._show_page()
+
+    def set_theme(self, theme: Theme) -> None:
+        for view in (self.bars, self.table, self.latency):
+            view.set_theme(theme)
+        self.bars.setMinimumHeight(self.bars.least_height())
+
+    def show_runs(self, ticked: Sequence[Run], current: Run | None) -> None:
+        """The table, the latencies and the sentence are about `current`, or else the last ticked run."""
+        self._run = current or (ticked[-1] if ticked else None)
+        self.bars.show_runs(ticked, self._run)
+        self.bars.setMinimumHeight(self.bars.least_height())
+        if current and not ticked:
+            self.bars.set_empty_text("Tick runs in the run list to compare them here.")
+        self._show_page()
+
+    def _show_page(self) -> None:
+        """Only the page in view is brought up to date, as a live run arrives 20 times a second."""
+        page, run = self.tabs.currentIndex(), self._run
+        self._pages.setCurrentIndex(page)
+        self.shares_box.setVisible(page == BARS)
+        self.copy_button.setVisible(page == TABLE)
+        self.copy_button.setEnabled(run is not None)
+        if page == TABLE:
+            self.table.show_run(run)
+        self.latency.show_run(run if page == LATENCY else None)
+        if run is None:
+            self.sentence.setText("Press Run to fill this table." if page == TABLE else " ")
+        elif page != BARS:
+            self.sentence.setText(f"{run.title}   {verdict_text(run)}")
+        else:
+            has_bar = any(each.key == run.key for each in self.bars.runs)
+            self.sentence.setText(summary(run) if has_bar else f"{run.title}. {summary(run)}")

@@ -1,0 +1,90 @@
+"""The breakdown in words and in rows of figures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from clviz.model.events import HOST_PHASES, PHASES
+from clviz.model.run import Run
+from clviz.model.timing import Quartiles, Timing
+from clviz.model.units import duration, percent
+from clviz.ui.plots.breakdown import stopped_early
+
+MEANINGS = {
+    "write": "The device was receiving inputs.",
+    "kernel": "The device was running a kernel.",
+    "read": "The device was sending outputs back.",
+    "idle": "The device had nothing to run.",
+    "enqueue": "The host was in calls that return without waiting.",
+    "blocked": "The host was in a blocking call, a wait or a finish.",
+    "look": "The host was using the data.",
+    "recording": "clviz's own logging, between the calls.",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    ms: float
+    level: Literal["total", "part"] = "part"
+    share: float | None = None  # of the wall time
+    spread: Quartiles | None = None  # over the repeats
+    meaning: str = ""
+
+
+def summary(run: Run) -> str:
+    """One sentence on the largest part of the wall time."""
+    timing = run.timing
+    if timing.wall_ms <= 0 or not any(timing.phases_ms.values()):
+        return "Setting up…" if run.running else "No time was measured."
+    phase = max(timing.phases_ms, key=lambda name: timing.phases_ms[name])
+    share = percent(timing.phases_ms[phase], timing.wall_ms)
+    waits = "between steps" if run.plan.rounds > 1 else "between commands"
+    head = f"About {share} {phase} (estimate)" if timing.estimated else f"{share} {phase}"
+    reason = {
+        "idle": f"the device waits for the host {waits}.",
+        "kernel": "computing is the largest part of the time.",
+        "read": "copying results to the host is the largest part.",
+        "write": "copying inputs to the device is the largest part.",
+    }[phase]
+    text = f"{head}: {reason}"
+    if stopped_early(timing):
+        text += f" The clock stopped at {duration(timing.apparent_ms)}, before the queue had drained."
+    return text
+
+
+def table_rows(run: Run) -> list[Row]:
+    timing = run.timing
+
+    def row(name: str, pick: Callable[[Timing], float], level: Literal["total", "part"], meaning: str) -> Row:
+        spread = Quartiles.of([pick(each) for each in run.timings]) if len(run.timings) > 1 else None
+        return Row(name, pick(timing), level, pick(timing) / (timing.wall_ms or 1.0), spread, meaning)
+
+    def part(name: str) -> Row:
+        return row(name, lambda each: (each.phases_ms | each.host_ms).get(name, 0.0), "part", MEANINGS[name])
+
+    rows = [row("Wall time", lambda each: each.wall_ms, "total", "From the first call until the queue had drained.")]
+    rows += map(part, PHASES)
+    if stopped_early(timing):
+        meaning = "What a timer around the host loop shows. Commands were still running when it stopped."
+        rows.append(row("Apparent time", lambda each: each.apparent_ms, "total", meaning))
+    if any(timing.host_ms.values()):
+        meaning = "The same wall time, as the host spent it."
+        rows += [row("On the host", lambda each: sum(each.host_ms.values()), "total", meaning), *map(part, HOST_PHASES)]
+    if run.setup_ms:
+        rows.append(Row("Set-up (apart)", sum(run.setup_ms.values()), "total", meaning="Not part of the wall time."))
+        rows += [Row(name, ms) for name, ms in run.setup_ms.items()]
+    return rows
+
+
+def as_tab_separated(run: Run) -> str:
+    """With plain numbers in one unit, for a spreadsheet."""
+    repeated = len(run.timings) > 1
+    head = ["Part", "Time (ms)", "Share (%)"] + ["Lower quartile (ms)", "Median (ms)", "Upper quartile (ms)"] * repeated
+    # The word in front keeps a spreadsheet from taking a run's name for a formula.
+    lines = [[f"Run: {' '.join(run.title.split())}, {run.verdict}{', estimated' * run.timing.estimated}"], head]
+    for row in table_rows(run):
+        spread = (row.spread.low, row.spread.median, row.spread.high) if row.spread else ()
+        share = "" if row.share is None else f"{100 * row.share:.2f}"
+        lines.append([" ".join(row.name.split()), f"{row.ms:.4f}", share, *(f"{ms:.4f}" for ms in spread)])
+    return "".join("\t".join(line) + "\n" for line in lines)
