@@ -4,6 +4,7 @@ import functools
 import string
 import tomllib
 from dataclasses import dataclass
+from typing import Any
 
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
@@ -45,7 +46,7 @@ def load_theme(name: str) -> Theme:
     if name not in THEME_NAMES:
         raise InputError(f"There is no theme called '{name}'. {nearest(name, THEME_NAMES)}")
     tokens = tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
-    lists = {key: tuple(value) for key, value in tokens.items() if isinstance(value, list)}
+    lists: dict[str, Any] = {key: tuple(value) for key, value in tokens.items() if isinstance(value, list)}
     return Theme(name=name, **(tokens | lists))
 
 
