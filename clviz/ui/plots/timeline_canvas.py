@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QHelpEvent, QPainter
 from PySide6.QtWidgets import QGraphicsWidget, QStyleOptionGraphicsItem, QToolTip, QWidget
 
 from clviz.model.run import Run
-from clviz.ui.plots.base import VERDICT_SYMBOLS, ThemedPlot, plot_font
+from clviz.ui.plots.base import ThemedPlot, plot_font
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
