@@ -11,7 +11,7 @@ from clviz.model.plan import Plan
 
 KINDS = (*PHASE_OPS, "enqueue", "blocked", "look")
 OPENING_ROUNDS = 3
-CANDIDATE_ROUNDS = 50  # on each side of the middle
+CANDIDATE_ROUNDS = 1000  # at most, on each side of the middle
 _KIND_OF_OP = np.array([KINDS.index(phase_of(op) or "look") for op in Op], np.uint8)
 
 
@@ -111,17 +111,22 @@ def opening_view_ns(events: Array) -> tuple[int, int] | None:
     last = int(rounds.max(initial=0))
     if last < 2 * OPENING_ROUNDS:
         return None
-    middle = events[(abs(rounds - last // 2) <= CANDIDATE_ROUNDS) & is_command(events)]
+    reach = min(CANDIDATE_ROUNDS, max(OPENING_ROUNDS, last // 4))
+    middle = events[(abs(rounds - last // 2) <= reach) & is_command(events)]
     firsts = middle[np.unique(middle["round"], return_index=True)[1]]
     if len(firsts) <= OPENING_ROUNDS:
         return None
-    # A stretch of ordinary length, as the very middle may be where the system took the CPU away.
-    spans_ns = firsts["call_start"][OPENING_ROUNDS:] - firsts["call_start"][:-OPENING_ROUNDS]
-    typical = int(np.argsort(spans_ns)[len(spans_ns) // 2])
+    lefts = firsts["call_start"][:-OPENING_ROUNDS]
+    host_ns = firsts["call_start"][OPENING_ROUNDS:] - lefts
     # A host that runs ahead spends far less time on a round than the device does.
     device_ns = np.median(firsts["start"][OPENING_ROUNDS:] - firsts["start"][:-OPENING_ROUNDS])
-    left = int(firsts["call_start"][typical])
-    return left, left + int(max(spans_ns[typical], device_ns, 1))
+    spans_ns = np.maximum(host_ns, max(device_ns, 1)).astype(np.int64)
+    # The stretch should be an ordinary one on both sides: the very middle may be where the system took the CPU away.
+    starts = np.sort(events["start"][is_command(events)], kind="stable")
+    started = np.searchsorted(starts, lefts + spans_ns) - np.searchsorted(starts, lefts)
+    usual = OPENING_ROUNDS * len(middle) / len(firsts)
+    best = np.argmin(abs(np.log(spans_ns / np.median(spans_ns))) + abs(np.log((started + 1) / (usual + 1))))
+    return int(lefts[best]), int(lefts[best] + spans_ns[best])
 
 
 @dataclass(frozen=True)

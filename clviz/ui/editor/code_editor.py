@@ -118,9 +118,17 @@ class CodeEditor(QPlainTextEdit):
 
     def createMimeDataFromSelection(self) -> QMimeData:
         """Qt's own would lose no-break spaces in a cut and paste."""
-        data = QMimeData()
+        # A QMimeData made in Python crashes the exit if the clipboard still holds it, so Qt's is refilled.
+        data = super().createMimeDataFromSelection()
+        data.text()  # it fills itself at the first read
+        data.clear()
         data.setText(self.textCursor().selectedText().translate(_OUT_OF_QT))
         return data
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if not self.isReadOnly():
+            self.insertPlainText(source.text().translate(_INTO_QT))
+            self.ensureCursorVisible()
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         """A dropped file is for the window to open."""

@@ -18,7 +18,7 @@ DRAFT_DELAY_MS = 400
 
 @dataclass(frozen=True)
 class Notice:
-    kind: Literal["conflict", "restored", "missing", "problem"]
+    kind: Literal["conflict", "restored", "unreadable", "problem"]
     text: str
 
 
@@ -34,11 +34,11 @@ class OpenFile(QObject):
         try:
             self._disk = read_text(path)
         except InputError as error:
-            self.notice = Notice("problem", str(error))
+            self.notice = Notice("unreadable", str(error))
         self.editor = CodeEditor(name, self._disk.text if self._disk else "", read_only or not self._disk)
         super().__init__(self.editor)
         self._base = digest(self._disk.text) if self._disk else ""  # of the version that the user agreed to replace
-        self._has_draft = False
+        self._readable, self._has_draft = self._disk is not None, False
         self._draft_timer = QTimer(self, singleShot=True, interval=DRAFT_DELAY_MS)
         self._draft_timer.timeout.connect(self.keep_draft)
         if not read_only:
@@ -66,14 +66,14 @@ class OpenFile(QObject):
         try:
             found = read_text(self.path)
         except InputError as error:
-            if self._disk and not is_file(self.path):
-                self._tell(Notice("missing", f"{self.name} is no longer on disk. Saving writes it again."))
-            else:
-                self._tell(Notice("problem", str(error)))
+            if self._readable:  # said once, so that it neither nags nor hides why a save failed
+                gone = f"{self.name} is no longer on disk. Saving writes it again."
+                self._tell(Notice("unreadable", str(error) if is_file(self.path) else gone))
+            self._readable = False
             return False
-        if self._disk is None or (self.notice and self.notice.kind == "missing"):
+        if self.notice and self.notice.kind == "unreadable":
             self._tell(None)
-        self._disk = found
+        self._disk, self._readable = found, True
         self.editor.set_locked(self._read_only)
         if digest(found.text) == self._base:
             if self.notice and self.notice.kind == "conflict":
@@ -90,11 +90,11 @@ class OpenFile(QObject):
         exists = is_file(self.path)
         if self._read_only or not (self.is_modified or (self._disk and not exists)):
             return True
-        self.keep_draft()
         try:
             if exists and digest(read_text(self.path).text) != self._base:
                 text = f"Not saved: {self.name} has changed on disk. Choose which version to keep."
                 self._tell(Notice("conflict", text))
+                self.keep_draft()
                 return False
             if exists and not os.access(self.path, os.W_OK):  # renaming over it would succeed all the same
                 raise InputError(f"{self.path} is read-only. Change its permissions and save again.")
@@ -102,6 +102,7 @@ class OpenFile(QObject):
             self._disk = write_text(self.path, wanted)
         except InputError as error:
             self._tell(Notice("problem", f"Not saved, and your text is still here. {error}"))
+            self.keep_draft()
             return False
         self._settle()
         if self._disk.encoding != wanted.encoding:

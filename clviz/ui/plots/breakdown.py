@@ -33,7 +33,7 @@ class _CloseAxis(PlainAxis):
     """Its numbers are short, so they can stand closer than usual, and a narrow axis still has several."""
 
     def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
-        return super().tickSpacing(minVal, maxVal, size * 2.2)
+        return super().tickSpacing(minVal, maxVal, size + 200)
 
 
 class BreakdownPlot(PaintedPlot):

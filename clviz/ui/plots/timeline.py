@@ -113,7 +113,7 @@ class TimelinePlot(PaintedPlot):
         for view in views:
             name_box = QRectF(0, view.box.top(), view.box.left() - 7, view.box.height())
             write(painter, name_box, view.lane.name, self.theme.text, RIGHT)
-            view.draw(painter, self.theme, lambda row: slice_labels(run.plan, run.events[row]))
+            view.draw(painter, self.theme, lambda row: [] if self.handover else slice_labels(run.plan, run.events[row]))
         if marks := self.focus_marks(views):
             marks.draw(painter)
         # The same command is outlined in every lane, which shows its way from the host to the device.
