@@ -60,10 +60,10 @@ class PairView(OutputView):
             if plot.sheet is None and not plot.empty_text:
                 plan = run.plan
                 layout = map_layout(plan, channel.plan, None, 0) if as_images else line_layout(plan, channel.plan)
-                plot.sheet = Sheet(run, channel, layout, "difference" if index == 2 else "compared")
+                plot.sheet = Sheet(run, channel, layout, "difference" if index == 2 else "values")
                 plot.sheet.follow(run, channel, b.values)
             if index < 2:
-                plot.heading = self._heading("AB"[index], run)
+                self._head(plot, "AB"[index], run)
                 plot.notes = notes_on(run, channel, self.theme)
 
     def present(self) -> None:
@@ -73,7 +73,7 @@ class PairView(OutputView):
             plot.shared_limits = (min(low for low, _ in limits), max(high for _, high in limits)) if limits else None
         if len(panes) == 3 and (sheet := panes[2].sheet):
             title = Entry("A − B", "bold", self.theme.text)
-            panes[2].heading = [[title], [Entry(_largest(sheet))]]
+            panes[2].heading = [[title, Entry(_largest(sheet))]]
         super().present()
         # A shorter run is drawn on the longer one's axis, so that the same place means the same time.
         alike = [plot for plot in panes if plot.x_axis.name == panes[0].x_axis.name]
@@ -91,11 +91,11 @@ class PairView(OutputView):
             plot.legend_lines = lines
             plot.sync()
 
-    def _heading(self, letter: str, run: Run) -> list[list[Entry]]:
+    def _head(self, plot: TracePlot | HeatMap, letter: str, run: Run) -> None:
         theme = self.theme
         verdict = Entry(f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict}", "bold", theme.verdicts[run.verdict])
         wall = Entry(duration(run.timing.wall_ms), colour=theme.text)
-        return [[Entry(f"{letter}: {run.title}", "bold", theme.text)], [verdict, wall]]
+        plot.heading, plot.lead = [[Entry(f"{letter}: {run.title}", "bold", theme.text)]], [verdict, wall]
 
 
 def _mismatch(runs: tuple[Run, Run], a: Channel, b: Channel) -> str | None:

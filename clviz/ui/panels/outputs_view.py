@@ -17,7 +17,7 @@ from clviz.ui.plots.navigation import HELP
 from clviz.ui.plots.selection import MOST_PICKED, Selection
 from clviz.ui.theme import Theme, current
 
-SLICE_S = 0.025  # the longest that taking in samples may hold the window at a time
+SLICE_S = 0.015  # the longest that taking in samples may hold the window at a time
 
 
 class OutputView(QWidget):
@@ -28,7 +28,7 @@ class OutputView(QWidget):
         self.selection, self.plots, self.theme = selection, list(plots), current()
         self._picks_items = picks_items
         self._stale = True
-        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer = QTimer(self, singleShot=True, interval=4)
         self._timer.timeout.connect(self._work)
         self._build()
         for plot in plots:
@@ -94,7 +94,7 @@ class OutputView(QWidget):
 
     def settle(self) -> None:
         """Take in everything now, shown or not, as before a screenshot or an export."""
-        self._work(math.inf)
+        self._work(all_at_once=True)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._work()
@@ -118,13 +118,13 @@ class OutputView(QWidget):
             if text != self.items.text():
                 self.items.setText(text)
 
-    def _work(self, budget_s: float = SLICE_S) -> None:
+    def _work(self, all_at_once: bool = False) -> None:
         if self._stale:
             self._stale = False
             self.load()
         sheets = [plot.sheet for plot in self.plots if plot.sheet is not None]
         for sheet in sheets:
-            sheet.advance(time.perf_counter() + budget_s / len(sheets))
+            sheet.advance(math.inf if all_at_once else time.perf_counter() + SLICE_S / len(sheets))
         self.present()
         if not any(plot.underMouse() for plot in self.plots):
             self._show_read_out("")

@@ -38,7 +38,7 @@ class PlainAxis(pg.AxisItem):
         if self._tickSpacing is not None or not 0 < span < math.inf or size <= 0:
             return list(self._tickSpacing or [])
         line_px = QFontMetrics(self.style["tickFont"] or QApplication.font()).height()
-        wanted = span / max(2.5, size / (line_px * (2.0 if self.orientation in ("left", "right") else 5.5)))
+        wanted = span / max(3.0, size / (line_px * (2.0 if self.orientation in ("left", "right") else 5.5)))
         decade = 10.0 ** math.floor(math.log10(wanted))
         step = next((decade * factor for factor in (1, 2, 5) if decade * factor >= wanted), decade * 10)
         return [(max(step, 1) if self.whole else step, 0)]

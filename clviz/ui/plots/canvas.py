@@ -49,6 +49,7 @@ class SheetPlot(NavigablePlot):
         super().__init__(selection)
         self.sheet: Sheet | None = None
         self.heading: list[list[Entry]] = []  # lines above the legend
+        self.lead: list[Entry] = []  # before the legend
         self.notes: list[Entry] = []
         self.legend: list[Entry] = []
         self.legend_lines = 1  # the least room to keep, so that plots side by side stay level
@@ -86,12 +87,12 @@ class SheetPlot(NavigablePlot):
         return Axis(scale.name, scale.extent, min(scale.length, 6) * scale.pitch)
 
     def wrapped_legend(self) -> list[list[Entry]]:
-        return wrap(self.theme, self.legend + self.notes, self.width() - 24)
+        return wrap(self.theme, self.lead + self.legend + self.notes, self.width() - 24)
 
     def sync(self) -> None:
         lines = len(self.heading) + max(len(self.wrapped_legend()), self.legend_lines)
         right = self.colour_bar.width(self.theme) if self.colour_bar else 14
-        margins = (4, round(lines * line_height(self.theme) + 10 + marker_radius(self.theme)), round(right), 2)
+        margins = (6, round(lines * line_height(self.theme) + 10 + marker_radius(self.theme)), round(right), 5)
         if margins != self.plotItem.layout.getContentsMargins():
             self.plotItem.layout.setContentsMargins(*margins)
         frame = self.frame()
@@ -108,6 +109,7 @@ class SheetPlot(NavigablePlot):
         painter.setClipRect(frame.rect, Qt.ClipOperation.IntersectClip)
         self.draw(painter, sheet, frame)
         painter.restore()
+        self._thin_markers()
         for kind in sheet.counts:  # the rarest last, and so on top
             draw_markers(painter, theme, kind, (point for each, point, _ in self.markers if each == kind))
         cursor = self.cursor_cell(sheet)
@@ -118,6 +120,18 @@ class SheetPlot(NavigablePlot):
             draw_entries(painter, theme, QRectF(12, 4 + index * height, self.width() - 24, height), entries)
         if self.colour_bar:
             self.colour_bar.draw(painter, theme, frame.rect)
+
+    def _thin_markers(self) -> None:
+        """Markers of one kind that overlap hide each other's shape, so only the first stays."""
+        kept: list[Marker] = []
+        taken: set[tuple[Damage, int, int]] = set()
+        side = marker_radius(self.theme)
+        for kind, point, cell in self.markers:
+            x, y = int(point.x() / side), int(point.y() / side)
+            if (kind, x, y) not in taken:
+                taken.update((kind, x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))
+                kept.append((kind, point, cell))
+        self.markers = kept
 
     def cursor_cell(self, sheet: Sheet) -> Cell | None:
         cursor = self.selection.cursor

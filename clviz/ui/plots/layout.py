@@ -26,7 +26,7 @@ class Scale:
 
     @property
     def extent(self) -> Range:
-        return self.at(-0.5), self.at(self.length - 0.5)
+        return 0.0 if self.name == "time" else self.at(-0.5), self.at(self.length - 0.5)
 
     def at(self, index: Place) -> Place:
         return self.origin + index * self.pitch

@@ -1,8 +1,8 @@
 """Maps: every sample as a coloured cell, by its value or by what is wrong with it."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPolygonF
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
 
 from clviz.analysis.envelope import Pyramid, Window
 from clviz.model.base import Array
@@ -76,7 +76,7 @@ class HeatMap(SheetPlot):
         draw_pixels(painter, target.normalized(), pixels if layout.folded else pixels.T[::-1])
 
     def draw_items(self, painter: QPainter, sheet: Sheet, frame: Frame, per_group: int | None) -> None:
-        """Work-group boundaries, marked items, and a pointer at each item that the traces show."""
+        """Work-group boundaries, marked items, and a tab at each item that the traces show."""
         layout = sheet.layout
         if layout.folded:
             if per_group and layout.rows.name == "group":
@@ -84,14 +84,14 @@ class HeatMap(SheetPlot):
             self._shade_folded(painter, sheet, frame)
             return
         self.draw_groups(painter, frame, per_group, across=False)
-        size, left = marker_radius(self.theme) * 1.4, frame.rect.left()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        size = marker_radius(self.theme)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(QColor(self.theme.surface))
         for column, colour in zip(self.selection.columns(sheet.channel.plan), self.theme.series, strict=False):
-            y = frame.py(layout.columns.at(float(column)))
-            painter.setBrush(QColor(colour))
-            corners = [QPointF(left, y - size), QPointF(left + size * 1.5, y), QPointF(left, y + size)]
-            painter.drawPolygon(QPolygonF(corners), Qt.FillRule.OddEvenFill)
+            if frame.y[0] <= (item := layout.columns.at(float(column))) <= frame.y[1]:
+                top = min(max(frame.py(item) - size / 2, frame.rect.top()), frame.rect.bottom() - size - 1)
+                painter.setBrush(QColor(colour))
+                painter.drawRect(QRectF(frame.rect.left(), top, size * 3.5, size))
 
     def mark_rare(self, sheet: Sheet, frame: Frame, window: Window | None) -> None:
         """One pixel is lost on a projector, so damage that is rare in this view gets markers."""

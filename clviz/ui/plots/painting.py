@@ -64,7 +64,9 @@ def draw_line(painter: QPainter, x: Array, y: Array, colour: str, width: float, 
     if len(x) < 2:
         return
     y = y.clip(-FAR_PX, FAR_PX)
-    lengths = np.nan_to_num(np.hypot(np.diff(x), np.diff(y)))
+    area = painter.clipBoundingRect()
+    seen = y if area.isEmpty() else y.clip(area.top(), area.bottom())
+    lengths = np.nan_to_num(np.hypot(np.diff(x), np.diff(seen)))
     dense = lengths.sum() > DENSE_PX
     keep: Array | slice = slice(None)
     if dashed and not dense:

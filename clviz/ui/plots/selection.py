@@ -21,7 +21,7 @@ class Selection(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.channel: str | None = None
-        self.items: tuple[int, ...] = ()  # empty: the first, the middle and the last
+        self.items: tuple[int, ...] = ()  # empty: the first and the last
         self.overlay = True
         self.zoom: dict[str, Range] = {}  # by the axis's name; an axis that is missing shows everything
         self.cursor: Sample | None = None
@@ -30,7 +30,7 @@ class Selection(QObject):
 
     def columns(self, output: OutputPlan) -> list[int]:
         """The picked items, as the nearest recorded ones."""
-        items = self.items or (0, (output.count - 1) // 2, output.count - 1)
+        items = self.items or (0, output.count - 1)
         return list(dict.fromkeys(column_of(output, item) for item in items))
 
     def set_channel(self, name: str | None) -> None:

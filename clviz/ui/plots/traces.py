@@ -60,9 +60,10 @@ class TracePlot(SheetPlot):
             self._draw_density(painter, sheet, frame)
         if sheet.layout.folded:
             self.draw_groups(painter, frame, self.selection.per_group, across=True)
-        for column in columns:
+        for column, colour in zip(columns, theme.series, strict=False):
             x, y = self._line(sheet, sheet.reference, frame, column)
-            draw_line(painter, x, y, theme.reference, theme.line_width, dashed=True)
+            tint = blend(theme.reference, colour, 0.5) if len(columns) > 1 else theme.reference
+            draw_line(painter, x, y, tint, theme.line_width * 0.67, dashed=True)
         for column, colour in zip(columns, theme.series, strict=False):
             x, y = self._line(sheet, sheet.values, frame, column)
             draw_line(painter, x, y, colour, theme.line_width)
@@ -155,8 +156,9 @@ class TracePlot(SheetPlot):
         """On the picked lines, thinned until they do not hide them. Rare damage is marked in other items too."""
         scale = sheet.layout.rows
         span = scale.span(frame.x)
-        slots = max(1, int(frame.size[0] / (marker_radius(self.theme) * 7)))
-        pitch = max(1, -(-(span[1] - span[0]) // slots))
+        slots = max(1, int(frame.size[0] / (marker_radius(self.theme) * 9)))
+        samples = span[1] - span[0]
+        pitch = 1 if samples * DOT_PX < frame.size[0] else -(-samples // slots)
         windows = [sheet.marks.window(span, (column, column + 1), (1 << 14, 1)) for column in columns]
         others = sheet.marks.window(span, (0, sheet.layout.columns.length), (frame.size[0], 64))
         for kind in sheet.counts:
@@ -164,14 +166,18 @@ class TracePlot(SheetPlot):
             for window in filter(None, windows):
                 bins = np.flatnonzero(window.grids[0][:, 0] & bit(kind))
                 rows = window.rows[0] + bins * window.bin[0]
-                if len(bins) > FEW // 2:
+                if len(bins) > FEW // 4:
                     kept = np.diff(rows // pitch, prepend=-1) > 0
                     bins, rows = bins[kept], rows[kept]
                 if window.bin[0] == 1:
                     cells.update((row, window.columns[0]) for row in rows.tolist())
                 else:
                     cells.update(sheet.locate(window, i, 0, bit(kind)) for i in bins.tolist())
-            if others is not None and np.count_nonzero(found := others.grids[0] & bit(kind)) <= FEW:
+            if (
+                others is not None
+                and not sheet.layout.folded
+                and np.count_nonzero(found := others.grids[0] & bit(kind)) <= FEW
+            ):
                 cells.update(sheet.locate(others, i, j, bit(kind)) for i, j in np.argwhere(found).tolist())
             for cell in sorted(cells):
                 if (point := self.point_of(sheet, frame, cell)) is not None:
