@@ -1,123 +1,103 @@
-"""Saves and opens `.clviz` files: a zip of JSON and .npy, with no pickle."""
+"""Saves and opens `.clviz` files: a zip of JSON and .npy, with no pickle. See docs/run-files.md."""
 
-import json
+import re
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
-from clviz.model.base import Array, Frozen
+from clviz.model.base import Frozen
+from clviz.model.bookmark import Bookmark
 from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
-from clviz.model.finding import Finding, Verdict
-from clviz.model.manifest import Manifest
 from clviz.model.paths import atomic_write
-from clviz.model.plan import Plan
-from clviz.model.program import Program, Source
 from clviz.model.run import Run
 from clviz.model.study import StudyResult
 from clviz.model.sweep import Sweep
-from clviz.model.timing import Timing
+from clviz.store.archive import INDEX, DamageError, Reader, Writer, not_a_run_file, open_zip
+from clviz.store.consistency import check_run
+from clviz.store.stored import StoredRun, pack_run, unpack_run
 from clviz.version import __version__
 
 FORMAT = 1
-INDEX = "clviz.json"
+SUFFIX = ".clviz"
 
 
-class StoredProgram(Frozen):
-    """Whether a program is built in is never read from a file, since built-ins run their Python unasked."""
-
-    name: str
-    manifest: Manifest
-    source: Source
-    python: dict[str, str]
-    guessed: bool
-
-
-class StoredRun(Frozen):
-    program: StoredProgram
-    plan: Plan
-    steps_done: int
-    timings: tuple[Timing, ...]
-    shown_repeat: int
-    setup_ms: dict[str, float]
-    clock_error_ns: int
-    verdict: Verdict
-    findings: tuple[Finding, ...]
-    checked: str
-    partial: str
-    log: str
-    key: str
-    name: str
-    notes: str
-    created: str
-    arrays: dict[str, dict[str, str]]  # group, then name, to a member of the zip
+class Index(Frozen):
+    format: int
+    clviz: str
+    runs: tuple[StoredRun, ...] = ()
+    sweeps: tuple[Sweep, ...] = ()
+    studies: tuple[StudyResult, ...] = ()
+    bookmarks: tuple[Bookmark, ...] = ()
 
 
-_PLAIN = [name for name in StoredRun.model_fields if name not in ("program", "arrays")]
-
-
-def save_bundle(path: Path, bundle: Bundle) -> None:
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        members: dict[int, str] = {}
-
-        def put(array: Array) -> str:
-            if id(array) not in members:
-                members[id(array)] = f"arrays/{len(members)}.npy"
-                with archive.open(members[id(array)], "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
-            return members[id(array)]
-
-        runs = []
-        for run in bundle.runs:
-            groups = {"records": run.records, "expected": run.expected, "damage": run.damage}
-            groups |= {"events": {"events": run.events}, "data": run.program.data, "given": run.program.expected}
-            stored = StoredRun(
-                program=StoredProgram(**{name: getattr(run.program, name) for name in StoredProgram.model_fields}),
-                arrays={group: {name: put(a) for name, a in arrays.items()} for group, arrays in groups.items()},
-                **{name: getattr(run, name) for name in _PLAIN},
-            )
-            runs.append(stored.model_dump(mode="json", by_alias=True))
-        index = {
-            "format": FORMAT,
-            "clviz": __version__,
-            "runs": runs,
-            "sweeps": [sweep.model_dump(mode="json") for sweep in bundle.sweeps],
-            "studies": [study.model_dump(mode="json") for study in bundle.studies],
-        }
-        archive.writestr(INDEX, json.dumps(index), zipfile.ZIP_DEFLATED)
-
-
-def _read_run(archive: zipfile.ZipFile, document: Any) -> Run:
-    stored = StoredRun.model_validate(document)
-
-    def group(name: str) -> dict[str, Array]:
-        return {key: np.lib.format.read_array(archive.open(member)) for key, member in stored.arrays[name].items()}
-
-    return Run(
-        program=Program(**dict(stored.program), data=group("data"), expected=group("given")),
-        records=group("records"),
-        expected=group("expected"),
-        damage=group("damage"),
-        events=group("events")["events"],
-        **{name: getattr(stored, name) for name in _PLAIN},
+def save_bundle(path: Path, bundle: Bundle, *, compress: bool = False, durable: bool = True) -> None:
+    """`compress` trades seconds for a somewhat smaller file. Without `durable`, the disk is not waited for."""
+    writer = Writer(compress)
+    index = Index(
+        format=FORMAT,
+        clviz=__version__,
+        runs=tuple(pack_run(run, writer) for run in bundle.runs),
+        sweeps=bundle.sweeps,
+        studies=bundle.studies,
+        bookmarks=bundle.bookmarks,
     )
+    with atomic_write(path, durable) as file:
+        writer.write(file, index.model_dump(mode="json", by_alias=True))
 
 
 def load_bundle(path: Path) -> Bundle:
+    """Runs nothing, and needs no OpenCL."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            index = json.loads(archive.read(INDEX))
-            if index["format"] > FORMAT:
-                raise InputError(f"{path} was saved by a newer clviz ({index['clviz']}). Upgrade to open it.")
-            return Bundle(
-                runs=tuple(_read_run(archive, run) for run in index["runs"]),
-                sweeps=tuple(map(Sweep.model_validate, index["sweeps"])),
-                studies=tuple(map(StudyResult.model_validate, index["studies"])),
-            )
+        with open_zip(path) as archive:
+            reader = Reader(path, archive)
+            index = _read_index(path, reader.index())
+            reader.check_size()
+            runs = tuple(_read_run(number, stored, reader) for number, stored in enumerate(index.runs, 1))
+        return Bundle(runs, index.sweeps, index.studies, index.bookmarks)
+    except DamageError as error:
+        cause = str(error)
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError):
+        cause = "some of its bytes have changed since it was saved"
+    except MemoryError:
+        raise InputError(f"{path} does not fit in memory. Close some runs or other programs first.") from None
     except OSError as error:
-        raise InputError(f"Could not open {path}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, ValidationError) as error:
-        raise InputError(f"{path} is damaged, or is not a clviz run file.") from error
+        raise InputError(f"Could not open {path}: {error.strerror or error}.") from error
+    raise InputError(f"{path} is damaged: {cause}. Fetch it again from where it was saved.")
+
+
+def _read_index(path: Path, document: Any) -> Index:
+    found = document.get("format") if isinstance(document, dict) else None
+    if type(found) is not int or found < 1:
+        raise not_a_run_file(path, f"its {INDEX} gives no format number")
+    author = str(document.get("clviz", "unknown"))[:40]
+    newer = f"{path} was saved by a newer clviz ({author}), in format {found!s:.20}"
+    if found > FORMAT:
+        raise InputError(f"{newer}, and this one ({__version__}) reads up to format {FORMAT}. Upgrade to open it.")
+    try:
+        return Index.model_validate(document)
+    except ValidationError as error:
+        first = error.errors(include_url=False, include_input=False)[0]
+    place = ".".join(map(str, first["loc"]))[:120]
+    if _numbers(author) > _numbers(__version__):
+        raise InputError(
+            f"{newer}, with a part that this one ({__version__}) cannot read: {place}. Upgrade to open it."
+        )
+    fault = {"missing": "is missing", "extra_forbidden": "is not part of the format"}
+    raise DamageError(f"{place} {fault.get(first['type'], 'has a value that it cannot have')}")
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall("[0-9]+", version)[:3]]
+
+
+def _read_run(number: int, stored: StoredRun, reader: Reader) -> Run:
+    try:
+        run = unpack_run(stored, reader)
+        check_run(run)
+    except (DamageError, InputError) as error:  # the plan's types are read by the code that reads manifests
+        raise DamageError(f"in run {number}, {str(error)[:300].rstrip('.?')}") from None
+    return run

@@ -1,0 +1,154 @@
+"""The zip under a run file. Nothing is unpacked until its size has been checked, and nothing is unpickled."""
+
+import json
+import math
+import os
+import stat
+import zipfile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import psutil
+
+from clviz.model.base import Array
+from clviz.model.errors import InputError
+from clviz.model.units import size
+
+INDEX = "clviz.json"
+MAX_INDEX_BYTES = 64 << 20
+MAX_UNPACKED_BYTES = 16 << 30
+# Measured data never shrinks this much, so a larger file that does was made to fill memory.
+MAX_RATIO = 100
+ANY_RATIO_BYTES = 128 << 20
+_ZIP_MAGIC = b"PK\x03\x04"
+_FIRST_NAME_AT = 30
+
+
+class DamageError(Exception):
+    """A run file contradicts itself. The message is a clause, with no capital and no full stop."""
+
+
+def not_a_run_file(path: Path, why: str) -> InputError:
+    return InputError(f"{path} is not a clviz run file: {why}. Run files come from Save, or from --out FILE.clviz.")
+
+
+class Writer:
+    """Gathers arrays first, so that the index that names them can stand at the front of the file."""
+
+    def __init__(self, compress: bool) -> None:
+        self._compress = compress
+        self._names: dict[object, str] = {}
+        self._members: dict[str, tuple[Array, bool]] = {}
+
+    def add(self, array: Array, shrinks: bool = False) -> str:
+        """Runs that share a reference hold views of the same memory, which is stored once."""
+        content = array.tobytes() if self._compress else (array.ctypes.data, array.strides)
+        name = self._names.setdefault((content, array.shape, array.dtype), f"arrays/{len(self._names)}.npy")
+        self._members.setdefault(name, (array, shrinks or self._compress))
+        return name
+
+    def write(self, file: BinaryIO, index: dict[str, Any]) -> None:
+        text = json.dumps(index, separators=(",", ":")).encode("ascii")
+        total = sum(array.nbytes for array, _ in self._members.values())
+        for what, found, limit in (("samples", total, MAX_UNPACKED_BYTES), ("text", len(text), MAX_INDEX_BYTES)):
+            if found > limit:
+                raise InputError(
+                    f"These runs hold {size(found)} of {what}, and one run file takes {size(limit)}. "
+                    "Save fewer runs at a time."
+                )
+        with zipfile.ZipFile(file, "w", compresslevel=9 if self._compress else 1) as archive:
+            archive.writestr(INDEX, text, zipfile.ZIP_DEFLATED)
+            for name, (array, packed) in self._members.items():
+                archive.compression = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
+                with archive.open(name, "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def open_zip(path: Path) -> zipfile.ZipFile:
+    mode = path.stat().st_mode
+    if not stat.S_ISREG(mode):  # opening a pipe would wait for ever
+        raise not_a_run_file(path, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
+    try:
+        return zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        with path.open("rb") as file:
+            head, length = file.read(_FIRST_NAME_AT + len(INDEX)), file.seek(0, os.SEEK_END)
+    if not head:
+        raise InputError(f"{path} is empty. The copy or download may have failed: fetch it again.")
+    if _ZIP_MAGIC.startswith(head[:4]) and INDEX.encode().startswith(head[_FIRST_NAME_AT:]):
+        raise InputError(
+            f"{path} is truncated: it ends after {size(length)}, before its table of contents. "
+            "The copy or download may have been cut short: fetch it again."
+        )
+    if head.startswith(b"version https://git-lfs"):
+        raise InputError(f"{path} is a Git LFS pointer, not the run file itself. Fetch it with git lfs pull.")
+    raise not_a_run_file(path, "it is not a zip archive")
+
+
+class Reader:
+    def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
+        self._path, self._archive = path, archive
+        self._arrays: dict[str, Array] = {}
+
+    def index(self) -> Any:
+        if INDEX not in self._archive.namelist():
+            inner = any(name.endswith((".clviz", f"/{INDEX}")) for name in self._archive.namelist())
+            why = "it is a zip with a run file inside, which must be unpacked" if inner else f"the zip has no {INDEX}"
+            raise not_a_run_file(self._path, why)
+        info = self._member(INDEX)
+        self._refuse_over("an index of", info.file_size, MAX_INDEX_BYTES, "the limit of {}")
+        with self._archive.open(info) as member:
+            text = member.read(info.file_size)  # with no count, a member that lies is unpacked whole
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError):
+            raise DamageError(f"its {INDEX} is not valid JSON") from None
+
+    def check_size(self) -> None:
+        total, packed = sum(info.file_size for info in self._archive.infolist()), self._path.stat().st_size
+        self._refuse_over("contents of", total, MAX_UNPACKED_BYTES, "the limit of {}")
+        if total > max(ANY_RATIO_BYTES, MAX_RATIO * packed):
+            raise InputError(
+                f"{self._path} would unpack from {size(packed)} to {size(total)}, above the limit of {MAX_RATIO} "
+                "times its size. clviz does not write such files: ask for the original."
+            )
+        self._refuse_over("contents of", total, psutil.virtual_memory().available, "the {} of memory that is free")
+
+    def array(self, name: str) -> Array:
+        if name not in self._arrays:
+            info, npy = self._member(name), np.lib.format
+            with self._archive.open(info) as member:
+                try:
+                    old = npy.read_magic(member) == (1, 0)
+                    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(member)
+                except zipfile.BadZipFile:
+                    raise
+                except Exception:  # NumPy reads the header with Python's own parser, which fails in many ways
+                    raise DamageError(f"{name:.80} is not a NumPy array") from None
+                if dtype.hasobject:
+                    raise DamageError(f"{name:.80} holds pickled objects, which clviz never loads")
+                # NumPy sets aside what the header asks for before it reads anything.
+                if not dtype.itemsize or math.prod(shape) * dtype.itemsize != info.file_size - member.tell():
+                    raise DamageError(f"{name:.80} is not as long as its header says")
+                member.seek(0)
+                self._arrays[name] = npy.read_array(member, allow_pickle=False)
+        return self._arrays[name]
+
+    def _member(self, name: str) -> zipfile.ZipInfo:
+        try:
+            info = self._archive.getinfo(name)
+        except KeyError:
+            raise DamageError(f"{name:.80} is missing") from None
+        if info.flag_bits & 1:
+            raise DamageError(f"{name:.80} is encrypted")
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise DamageError(f"{name:.80} is packed with a method other than deflate")
+        return info
+
+    def _refuse_over(self, what: str, found: int, limit: int, limit_text: str) -> None:
+        if found > limit:
+            raise InputError(
+                f"{self._path} is too large to open: it has {what} {size(found)}, above "
+                f"{limit_text.format(size(limit))}. Save fewer runs in one file, or record less with --record-mib."
+            )

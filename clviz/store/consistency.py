@@ -1,0 +1,93 @@
+"""Checks a run from a file against its own plan, so that the views can trust it as they trust a fresh one."""
+
+import math
+
+import numpy as np
+
+from clviz.model.base import Array
+from clviz.model.events import EVENT, HOST_PHASES, PHASE_OPS, PHASES, Op
+from clviz.model.finding import Damage
+from clviz.model.plan import Plan
+from clviz.model.run import Run
+from clviz.store.archive import MAX_UNPACKED_BYTES, DamageError
+
+MAX_COUNT = 2**62
+MAX_MS = 1e12
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise DamageError(otherwise)
+
+
+def check_run(run: Run) -> None:
+    _check_plan(run.plan)
+    _check_timings(run)
+    _check_samples(run)
+    _check_events(run.events, run.plan)
+    source = run.program.source
+    _require(source.files and source.spans, "its kernel source is missing")
+    _require(0 <= run.steps_done <= run.plan.steps, "it has done more steps than it planned")
+    _require(run.verdict in ("ok", "unchecked") or run.findings, f"it is {run.verdict}, yet has no finding")
+    for name, buffer in run.plan.buffers.items():
+        if buffer.data_key:
+            _require(name in run.program.data, f"the initial data of {name:.80} is missing")
+
+
+def _check_plan(plan: Plan) -> None:
+    _require(plan.launches, "its plan has no launch")
+    counts = [plan.items, plan.steps, plan.chunk, plan.ring]
+    for launch in plan.launches:
+        _require(launch.wanted_size and launch.global_size, "a launch has no size")
+        counts += [*launch.wanted_size, *launch.global_size, *(launch.local_size or ())]
+    _require(all(0 < each < MAX_COUNT for each in counts), "its plan has a size that is not a positive number")
+    _require(plan.dt is None or math.isfinite(plan.dt), "its time step is not a number")
+    for name, output in plan.outputs.items():
+        sane = 0 < output.recorded <= output.count < MAX_COUNT and output.arg in plan.buffers
+        sane &= output.rows == (plan.steps if output.timed else 1)
+        sane &= output.rows * output.recorded <= MAX_UNPACKED_BYTES
+        sane &= not output.image or (min(output.image) > 0 and math.prod(output.image) == output.recorded)
+        _require(sane, f"the planned sizes of {name:.80} do not agree")
+
+
+def _check_timings(run: Run) -> None:
+    _require(0 <= run.shown_repeat < len(run.timings), "its timings are missing")
+    first = run.timings[0]
+    times_ms = [*run.setup_ms.values(), run.clock_error_ns // 10**6]
+    for timing in run.timings:
+        whole = set(timing.phases_ms) == set(PHASES) and set(timing.host_ms) in (set(), set(HOST_PHASES))
+        _require(whole and set(timing.host_ms) == set(first.host_ms), "a timing lacks some of its phases")
+        _require(timing.wall_ms >= 0, "a wall time is negative or not a number")
+        times_ms += [timing.wall_ms, timing.apparent_ms, *timing.phases_ms.values(), *timing.host_ms.values()]
+    _require(all(abs(ms) < MAX_MS for ms in times_ms), "a time is not a number, or is longer than any run")
+
+
+def _check_samples(run: Run) -> None:
+    plan = run.plan
+    for what, arrays in (("samples", run.records), ("expected values", run.expected)):
+        for name, array in arrays.items():
+            _require(name in plan.outputs and name in run.records, f"it has {what} of {name:.80}, which is no output")
+            output = plan.outputs[name]
+            _require(array.dtype == plan.dtype(output.type), f"the {what} of {name:.80} are not {output.type:.80}")
+            _require(
+                _fits(array, min(output.rows, len(np.atleast_1d(run.records[name]))), output.recorded),
+                f"the {what} of {name:.80} have the shape {array.shape}, where the plan has "
+                f"({output.rows}, {output.recorded})",
+            )
+    for name, codes in run.damage.items():
+        channel = run.channels.get(name)
+        fits = channel is not None and codes.dtype == np.uint8 and _fits(codes, *channel.values.shape)
+        _require(fits and codes.max(initial=0) <= max(Damage), f"the marks on {name:.80} do not fit its samples")
+
+
+def _fits(array: Array, most_rows: int, columns: int) -> bool:
+    return array.ndim == 2 and len(array) <= most_rows and array.shape[1] == columns
+
+
+def _check_events(events: Array, plan: Plan) -> None:
+    _require(events.dtype == EVENT and events.ndim == 1, "its events are not an event table")
+    _require(events["op"].max(initial=0) <= max(Op), "an event is of an unknown kind")
+    for phase, targets in (("write", plan.buffers), ("kernel", plan.launches), ("read", plan.outputs)):
+        used = events["target"][np.isin(events["op"], PHASE_OPS[phase])]
+        _require(not len(used) or used.max() < len(targets), f"a {phase} event is about something not in the plan")
+    _require(events["needs"].max(initial=-1) < len(events), "an event waits for one that is not there")

@@ -1,0 +1,158 @@
+"""Keeps copies of unsaved work, so that a crash or a careless Quit loses nothing."""
+
+import contextlib
+import dataclasses
+import hashlib
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from clviz.model.bundle import Bundle
+from clviz.model.errors import InputError
+from clviz.model.paths import state_dir
+from clviz.model.run import Run
+from clviz.store.run_file import SUFFIX, load_bundle, save_bundle
+
+BUDGET_BYTES = 1 << 30
+_CLOSED = "closed"  # a file that a window leaves when it ends in good order
+_REST = f"rest{SUFFIX}"  # sweeps, studies and bookmarks
+
+
+def _root() -> Path:
+    return state_dir() / "unsaved"
+
+
+def _process_stamp(pid: int | None = None) -> str:
+    """With the start time, because process numbers are used again."""
+    process = psutil.Process(pid)
+    return f"{process.pid}-{process.create_time() - psutil.boot_time():.0f}"
+
+
+def _in_use(folder: Path) -> bool:
+    try:
+        pid = int(folder.name.split("-")[0])
+        alive = folder.name.startswith(_process_stamp(pid) + "-") and psutil.Process(pid).status() != "zombie"
+    except (ValueError, psutil.Error):
+        return False
+    return alive and not (folder / _CLOSED).exists()
+
+
+def _files(folder: Path, pattern: str) -> list[tuple[Path, int, float]]:
+    """With sizes and times, oldest first. Another window may be deleting them meanwhile."""
+    found = []
+    for file in folder.glob(pattern):
+        with contextlib.suppress(OSError):
+            found.append((file, file.stat().st_size, file.stat().st_mtime))
+    return sorted(found, key=lambda entry: entry[2])
+
+
+def _size_bytes(run: Run) -> int:
+    groups = (run.records, run.expected, run.program.data, run.program.expected)
+    return run.events.nbytes + sum(array.nbytes for group in groups for array in group.values())
+
+
+class Keeper:
+    """One window's copies: a file for each run, so that a new run does not write the others again."""
+
+    def __init__(self, budget_bytes: int = BUDGET_BYTES) -> None:
+        self._root, self._budget_bytes = _root(), budget_bytes
+        self._folder = self._root / f"{_process_stamp()}-{secrets.token_hex(4)}"
+        self._written: dict[str, Bundle] = {}
+
+    def keep(self, unsaved: Bundle) -> bool:
+        """Make the copies match `unsaved`. False if some of it is over the budget, or could not be written."""
+        wanted, room = {}, self._budget_bytes
+        if (rest := dataclasses.replace(unsaved, runs=())) != Bundle():
+            wanted[_REST] = rest
+        whole = True
+        for run in reversed(unsaved.runs):  # the newest have the first claim
+            if _size_bytes(run) > room:
+                whole = False
+                continue
+            room -= _size_bytes(run)
+            # A key may have come from someone else's file, so it is no file name.
+            wanted[f"run-{hashlib.sha256(ascii(run.key).encode()).hexdigest()[:16]}{SUFFIX}"] = Bundle(runs=(run,))
+        try:
+            for name in set(self._written) - set(wanted):
+                del self._written[name]
+                (self._folder / name).unlink(missing_ok=True)
+            self._make_room(self._budget_bytes - room)
+            for name, part in reversed(wanted.items()):
+                if self._written.get(name) != part or not (self._folder / name).exists():
+                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    save_bundle(self._folder / name, part, durable=False)
+                    self._written[name] = part
+        except (OSError, InputError):
+            return False
+        return whole
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            if self._written:
+                (self._folder / _CLOSED).touch()
+            else:
+                shutil.rmtree(self._folder)
+
+    def _make_room(self, needed_bytes: int) -> None:
+        """At the expense of the oldest copies that other windows left."""
+        others = [entry for entry in _files(self._root, f"*/*{SUFFIX}") if entry[0].parent != self._folder]
+        excess = sum(size_bytes for _, size_bytes, _ in others) + needed_bytes - self._budget_bytes
+        # Sweeps and bookmarks are small and slow to make again, so they go last.
+        for file, size_bytes, _ in sorted(others, key=lambda entry: entry[0].name == _REST):
+            if excess > 0:
+                file.unlink(missing_ok=True)
+                excess -= size_bytes
+
+
+@dataclass(frozen=True)
+class Leftover:
+    """What one earlier window left unsaved."""
+
+    folder: Path
+    crashed: bool
+    runs: int
+    has_more: bool  # sweeps, studies or bookmarks
+    size_bytes: int
+    modified_s: float
+
+    def load(self) -> tuple[Bundle, list[str]]:
+        """All that can be read, and the reason for each part that cannot."""
+        runs, rest, problems = list[Run](), Bundle(), []
+        for file, _, _ in _files(self.folder, f"*{SUFFIX}"):
+            try:
+                part = load_bundle(file)
+            except InputError as error:
+                problems.append(str(error))
+                continue
+            runs += part.runs
+            rest = part if file.name == _REST else rest
+        return dataclasses.replace(rest, runs=tuple(sorted(runs, key=lambda run: run.created))), problems
+
+    def mark_offered(self) -> None:
+        """It stays on disk, but the next start does not ask about it again."""
+        with contextlib.suppress(OSError):
+            (self.folder / _CLOSED).touch()
+
+    def discard(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def leftovers() -> list[Leftover]:
+    """Newest first. The folders of windows that are still open are left alone."""
+    found = []
+    for folder in _root().glob("*-*-*"):
+        if _in_use(folder):
+            continue
+        for scratch in folder.glob(".*.tmp"):  # a copy that was being written at the crash
+            with contextlib.suppress(OSError):
+                scratch.unlink()
+        if not (files := _files(folder, f"*{SUFFIX}")):
+            shutil.rmtree(folder, ignore_errors=True)
+            continue
+        has_more = any(file.name == _REST for file, _, _ in files)
+        crashed, size_bytes = not (folder / _CLOSED).exists(), sum(entry[1] for entry in files)
+        found.append(Leftover(folder, crashed, len(files) - has_more, has_more, size_bytes, files[-1][2]))
+    return sorted(found, key=lambda leftover: leftover.modified_s, reverse=True)
