@@ -1,10 +1,56 @@
-"""The built-in kernels."""
+"""The built-in kernels, and copies of them to start from."""
 
+import itertools
+import re
 from pathlib import Path
+from typing import Any
 
+from clviz.model.errors import InputError, nearest
 from clviz.model.paths import bundled
+from clviz.reader.manifest_file import read_manifest
+from clviz.reader.source import read_source
+from clviz.reader.text import TextFile, read_text, write_text
 
 
 def built_ins() -> dict[str, Path]:
     """Each built-in's manifest, by name, family by family."""
     return {path.stem: path for path in sorted(bundled("kernels").glob("*/*.toml"), key=lambda p: (p.parent, p.stem))}
+
+
+def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
+    names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in itertools.count(1))
+    return next(folder / name for name in names if not (folder / name).exists())
+
+
+def copy_built_in(name: str, folder: Path) -> Path:
+    """Copy a built-in and the files that it needs into a new folder inside `folder`. Returns the new manifest."""
+    import tomlkit  # late, to keep start-up short
+
+    known = built_ins()
+    if name not in known:
+        raise InputError(f"There is no built-in kernel '{name}'. {nearest(name, known)}")
+    manifest, home = read_manifest(known[name]), known[name].parent
+    files = read_source(home / manifest.source, [home / each for each in manifest.include_dirs])[1].values()
+    target = unused_path(folder.absolute(), name)
+    try:
+        target.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"Could not make {target}: {error.strerror}. Try another folder.") from None
+    # The source takes the manifest's name, so that opening either one finds the other.
+    main, *headers = files
+    copies = {main: f"{name}.cl"} | {header: header.name for header in headers}
+    python = {function.rpartition(":")[0] for function in manifest.python_functions}
+    text = read_text(known[name]).text
+    for file in python:
+        text = text.replace(f"{file}:", f"{Path(file).name}:")
+    document: Any = tomlkit.parse(text)
+    document["source"] = copies[main]
+    document.pop("include_dirs", None)
+    for path, copy in (copies | {home / file: Path(file).name for file in python}).items():
+        write_text(target / copy, TextFile(_flatten_includes(read_text(path).text, set(copies.values()))))
+    write_text(target / f"{name}.toml", TextFile(tomlkit.dumps(document)))
+    return target / f"{name}.toml"
+
+
+def _flatten_includes(text: str, names: set[str]) -> str:
+    return re.sub(r'(#\s*include\s*")[^"\n]*/([^"\n]+)"', lambda m: f'{m[1]}{m[2]}"' if m[2] in names else m[0], text)

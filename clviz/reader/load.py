@@ -1,29 +1,151 @@
-"""Reads everything that a run needs into a `Program`."""
+"""Reads everything that a run needs into a `Program`. Nothing is executed."""
 
+import dataclasses
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from clviz.model.base import Array
 from clviz.model.errors import InputError, nearest
-from clviz.model.program import Program
+from clviz.model.manifest import BUFFER_ROLES, Manifest
+from clviz.model.program import Program, Source
 from clviz.model.spec import Spec
+from clviz.model.types import DType, components, dtype_of
+from clviz.reader.data import Data, from_caller, from_file
 from clviz.reader.library import built_ins
-from clviz.reader.manifest_file import read_manifest
-from clviz.reader.source import read_source
+from clviz.reader.locate import find_manifest, named_path, settle_manifest, settle_spec
+from clviz.reader.settings import apply_settings
+from clviz.reader.sizes import items_for_data, with_legal_work_group
+from clviz.reader.source import read_source, without_comments
 from clviz.reader.text import read_text
 
+Arrays = Mapping[str, ArrayLike]
+_NONE: Arrays = {}
 
-def load_program(
-    spec: Spec, *, arrays: Mapping[str, ArrayLike] = {}, expected: Mapping[str, ArrayLike] = {}
-) -> tuple[Program, Spec]:
-    known = built_ins()
-    path = known.get(spec.kernel, Path(spec.kernel).absolute())
-    if path.suffix != ".toml":
-        raise InputError(f"There is no built-in kernel '{spec.kernel}'. {nearest(spec.kernel, known)}")
-    manifest, folder = read_manifest(path), path.parent
-    source, paths = read_source(folder / manifest.source, [folder / name for name in manifest.include_dirs])
-    files = {function.rpartition(":")[0] for function in manifest.python_functions}
-    python = {name: read_text(folder / name).text for name in files}
-    built_in = spec.kernel in known
-    return Program(path.stem, manifest, source, python, paths=paths, manifest_path=path, built_in=built_in), spec
+
+def load_program(spec: Spec, *, arrays: Arrays = _NONE, expected: Arrays = _NONE) -> tuple[Program, Spec]:
+    """The spec comes back with the item count that the data sets, and -D and -I taken out of its build options."""
+    spec, path = settle_spec(spec), named_path(spec.kernel)
+    found = find_manifest(path, spec.kernel_name)
+    program = _described(path, *found, spec, arrays) if found else _guessed(path, spec, arrays)
+    manifest, folder = _with_arrays(program.manifest, arrays), path.parent
+    if spec.items is None:
+        # A manifest that states its item count knows its own files.
+        stated = not program.guessed and "items" in manifest.defaults.model_fields_set
+        data = {n: v for n, v in program.data.items() if not stated or n in arrays or f"{n}.init" in spec.params}
+        spec = spec.model_copy(update={"items": items_for_data(manifest, spec, data)})
+    files = dict.fromkeys(function.rpartition(":")[0] for function in manifest.python_functions)
+    return dataclasses.replace(
+        program,
+        manifest=with_legal_work_group(manifest, spec) if program.guessed else manifest,
+        python={name: read_text(folder / name).text for name in files},
+        expected=_expected(manifest, folder, expected),
+    ), spec
+
+
+def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays: Arrays) -> Program:
+    folder = path.parent
+    manifest = apply_settings(settle_manifest(manifest, folder), spec.params, folder, guessed=False)
+    include_dirs = [*map(Path, spec.include_dirs), *(folder / name for name in manifest.include_dirs)]
+    source, paths = read_source(folder / manifest.source, include_dirs)
+    _refuse_clashes(manifest, spec)
+    return Program(
+        name=path.stem,
+        manifest=manifest,
+        source=source,
+        data={name: data.values for name, data in _data(manifest, folder, arrays).items()},
+        paths=paths,
+        manifest_path=path,
+        # Python that --set names is the user's own, and must not pass as a built-in's.
+        built_in=path in built_ins().values() and not _names_python(spec),
+        kernel_names=() if opened == path else _kernel_names(source),
+    )
+
+
+def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
+    # Imported late: a run from a manifest has no use for the preprocessor.
+    from clviz.reader.guess.kernel import read_kernel
+    from clviz.reader.guess.proposal import Proposal
+
+    source, paths = read_source(path, [*map(Path, spec.include_dirs)])
+    kernel = read_kernel(source, spec.defines, spec.kernel_name)
+    proposal = Proposal(kernel, path.name, spec)
+    manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
+    if data := _data(manifest, path.parent, arrays):  # reading it took the types; now its shapes improve the guess
+        proposal = Proposal(kernel, path.name, spec, data)
+        manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
+    _refuse_clashes(manifest, spec)
+    names = tuple(kernel.unit.kernels)
+    return Program(
+        name=path.stem if len(names) == 1 else f"{path.stem}.{kernel.function.name}",
+        manifest=manifest,
+        source=source,
+        data={name: given.values for name, given in data.items()},
+        paths=paths,
+        guessed=True,
+        kernel_names=names,
+        reasons=proposal.reasons,
+    )
+
+
+def _names_python(spec: Spec) -> bool:
+    inits = (str(value).strip() for key, value in spec.params.items() if key.endswith(".init"))
+    return any(text.startswith("python") or ".py:" in text for text in inits)
+
+
+def _kernel_names(source: Source) -> tuple[str, ...]:
+    pattern = r"\b(?:__)?kernel\b[^;{}]{0,300}?\bvoid\s+(?!__attribute)(\w+)\s*\("
+    return tuple(dict.fromkeys(re.findall(pattern, without_comments(source.text))))
+
+
+def _refuse_clashes(manifest: Manifest, spec: Spec) -> None:
+    if name := next((name for name in spec.defines if name in manifest.params), None):
+        raise InputError(f"{name} is a parameter, not a define. Use --set {name}={spec.defines[name]}.")
+
+
+def _dtype(manifest: Manifest, arg: str) -> DType:
+    return dtype_of(manifest.args[arg].type, manifest.structs)
+
+
+def _data(manifest: Manifest, folder: Path, arrays: Arrays) -> dict[str, Data]:
+    buffers = {name: arg for name, arg in manifest.args.items() if arg.role in BUFFER_ROLES}
+    scalars = [name for name, arg in manifest.args.items() if arg.role == "scalar" and name not in manifest.params]
+    if unknown := [name for name in arrays if name not in [*buffers, *scalars]]:
+        raise InputError(f"There is no buffer '{unknown[0]}' to take an array. {nearest(unknown[0], buffers)}")
+    data = {}
+    for name, arg in buffers.items():
+        if name in arrays:
+            data[name] = from_caller(arrays[name], _dtype(manifest, name), f"The array for {name}")
+        elif arg.init and arg.init.kind == "file":
+            data[name] = from_file(arg.init, folder, _dtype(manifest, name))
+    return data
+
+
+def _with_arrays(manifest: Manifest, arrays: Arrays) -> Manifest:
+    """The caller's array replaces a buffer's own initial data, and makes an output one that is updated in place."""
+    args = dict(manifest.args)
+    for name in arrays:
+        if args[name].role == "scalar":  # a vector or a struct
+            given = from_caller(arrays[name], _dtype(manifest, name), f"The value of {name}").values
+            value = tuple(number for _, part in components(given) for number in part.tolist())
+            args[name] = args[name].model_copy(update={"value": value})
+            continue
+        role = "inout" if args[name].role == "output" else args[name].role
+        args[name] = args[name].model_copy(update={"init": None, "role": role})
+    return manifest.model_copy(update={"args": args})
+
+
+def _expected(manifest: Manifest, folder: Path, given: Arrays) -> dict[str, Array]:
+    outputs, files = manifest.read_back, manifest.reference.files if manifest.reference else {}
+    if unknown := [name for name in given if name not in outputs]:
+        raise InputError(f"There is no output '{unknown[0]}' to compare with. {nearest(unknown[0], outputs)}")
+    expected = {}
+    for name, output in outputs.items():
+        dtype = _dtype(manifest, output.arg or name)
+        if name in given:
+            expected[name] = from_caller(given[name], dtype, f"The expected {name}").values
+        elif name in files:
+            expected[name] = from_file(files[name], folder, dtype).values
+    return expected

@@ -1,0 +1,132 @@
+"""Numbers from CSV as spreadsheets save it. What could be read two ways is refused, with the line and the fix."""
+
+import csv
+import re
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from clviz.model.base import Array
+from clviz.model.errors import InputError, nearest
+
+Row: TypeAlias = tuple[int, list[str]]  # a line number, and its cells
+
+_NUMERIC = re.compile(r"[-+(]?[.,]?\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?\S?|[-+]?(?:nan|inf|infinity)", re.I)
+_NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I | re.A)
+_ONE_OR_TWO = re.compile(r"[-+]?\d+(?:,\d+(?:[eE][-+]?\d+)?)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
+
+
+def parse_csv(
+    text: str, file: str, column: int | str | None = None, decimal: str | None = None, lanes: int = 1
+) -> Array:
+    """As [row, column], or flat for one column. `lanes` is how many numbers make one element."""
+    reader = _Reader(file, decimal)
+    lines = [(number, line.replace("\u2212", "-")) for number, line in enumerate(text.split("\n"), 1)]
+    lines = [(number, line) for number, line in lines if line.strip(' \t\xa0,;"') and not line.lstrip().startswith("#")]
+    rows = reader.split(lines, one_column=column is None and lanes == 1)
+    start = next((at for at, (_, cells) in enumerate(rows) if any(map(_NUMERIC.fullmatch, cells))), None)
+    if start is None:
+        raise InputError(f"{file} holds no numbers.")
+    header, rows = rows[start - 1][1] if start else [], rows[start:]
+    columns = reader.columns(header, rows, column, lanes)
+    cells = [(number, row[at] if at < len(row) else "") for number, row in rows for at in columns]
+    values = reader.numbers(cells)
+    return values if len(columns) == 1 else values.reshape(len(rows), -1)
+
+
+class _Reader:
+    def __init__(self, file: str, decimal: str | None) -> None:
+        self.file, self.decimal = file, decimal
+        name = Path(file).name
+        self._say = f'say file("{name}", decimal=",") for decimal commas, or decimal="." otherwise'
+        self._pick = f"{name}:COLUMN, or column = COLUMN in a manifest"
+
+    def split(self, lines: list[tuple[int, str]], one_column: bool) -> list[Row]:
+        sample = "\n".join(re.sub(r'"[^"]*"', "", line).strip() for _, line in lines[len(lines) // 2 :][:50])
+        delimiter = next((mark for mark in "\t;|" if mark in sample), ",")
+        if delimiter == "," and any(line.rstrip().endswith(";") for _, line in lines[-1:]):
+            delimiter = ";"
+        if delimiter == "," and (self.decimal == "," or (one_column and self._has_decimal_commas(lines))):
+            delimiter = ";"
+        elif delimiter == "," and "," not in sample and re.search(r"\d +[-+.\d]", sample):
+            return [(number, line.split()) for number, line in self._without_grouping(lines)]
+        rows = []
+        for number, line in lines:
+            try:
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            except csv.Error as error:
+                raise InputError(f"{self.file}, line {number}: {error}.") from None
+            rows.append((number, [cell.strip() for cell in cells]))
+        return rows
+
+    def _without_grouping(self, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        """Spaces separate columns, unless every one of them could be a thousands separator."""
+        spaced = [(number, line.strip()) for number, line in lines if re.search(r"\d +[-+.\d]", line)]
+        if all(re.fullmatch(r"-?\d{1,3}( \d{3})+(\.\d+)?", line) for _, line in spaced[1:]):
+            number, line = spaced[-1]
+            raise InputError(
+                f"{self.file}, line {number}: '{line[:40]}' could be one number or several. "
+                "Remove thousands separators, or put commas between columns."
+            )
+        return lines
+
+    def _has_decimal_commas(self, lines: list[tuple[int, str]]) -> bool:
+        """`1,5` on every line is one column of decimals or two of integers. Only a header can tell."""
+        start = next((at for at, (_, line) in enumerate(lines) if re.match(r"\s*[-+]?\d+\s*(,|$)", line)), len(lines))
+        pairs = [(number, line.strip()) for number, line in lines[start:] if "," in line]
+        if self.decimal or not pairs or not all(_ONE_OR_TWO.fullmatch(line.strip()) for _, line in lines[start:]):
+            return False
+        if not start:
+            raise InputError(
+                f"{self.file}, line {pairs[0][0]}: '{pairs[0][1][:40]}' could be one number or two. "
+                f"Add a header, or {self._say}."
+            )
+        return "," not in lines[start - 1][1]
+
+    def columns(self, header: list[str], rows: list[Row], column: int | str | None, lanes: int) -> list[int]:
+        width = max(len(cells) for _, cells in rows)
+        used = sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell})
+        if isinstance(column, str):
+            names = [name.casefold() for name in header]
+            if names.count(column.casefold()) != 1:
+                problem = "more than one column" if column.casefold() in names else "no column"
+                raise InputError(f"{self.file} has {problem} named '{column}'. {nearest(column, header)}")
+            column = names.index(column.casefold())
+        if column is None:
+            if len(list(filter(None, header))) > 1 and len(used) not in (1, lanes):
+                raise InputError(f"{self.file} has the columns {', '.join(header)[:200]}. Choose one: {self._pick}.")
+            return used
+        if not 0 <= column < width:
+            raise InputError(f"{self.file} has no column {column}: they are numbered from 0 to {width - 1}.")
+        # A decimal comma in a comma-separated file splits a cell, and moves every later one.
+        if header and (long := next((number for number, cells in rows if any(cells[len(header) :])), None)):
+            raise InputError(
+                f"{self.file}, line {long}: there are more cells than the header has names. "
+                "With decimal commas, put semicolons between the columns."
+            )
+        return [column]
+
+    def numbers(self, cells: list[tuple[int, str]]) -> Array:
+        commas = [(number, cell) for number, cell in cells if "," in cell]
+        if commas and not self.decimal and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
+            raise InputError(
+                f"{self.file}, line {commas[0][0]}: the comma in '{commas[0][1][:40]}' could be a decimal comma or a "
+                f"thousands separator. Remove thousands separators, or {self._say}."
+            )
+        swap = str.maketrans(",.", ".,") if (self.decimal or ("," if commas else ".")) == "," else {}
+        plain = []
+        for number, cell in cells:
+            text = cell.translate(swap)
+            if re.fullmatch(_THOUSANDS.pattern + r"(\.\d*)?", text) and self.decimal:
+                text = text.replace(",", "")
+            if len(text) > 100 or not _NUMBER.fullmatch(text):
+                problem = f"'{cell[:40]}' is not a plain number" if cell else "a cell is empty"
+                fix = "Use one decimal mark and no thousands separators or units" if cell else "Fill it, or write nan"
+                raise InputError(f"{self.file}, line {number}: {problem}. {fix}.")
+            plain.append(text)
+        try:
+            return np.array([int(text) for text in plain], np.int64)  # exact, where a float would round
+        except (ValueError, OverflowError):
+            return np.array([float(text) for text in plain])

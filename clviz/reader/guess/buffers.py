@@ -1,0 +1,128 @@
+"""Guesses a buffer's role, length and way of plotting from how the kernel touches it."""
+
+import contextlib
+from collections.abc import Mapping
+
+from clviz.model.manifest import Init, Role
+from clviz.model.types import split_type
+from clviz.reader.guess.geometry import Geometry
+from clviz.reader.guess.polynomial import Poly
+from clviz.reader.guess.signature import Unit, Variable
+from clviz.reader.guess.usage import GLOBAL_IDS, GROUP_IDS, LOADED, Access, Usage, varies
+
+ZEROS, RANDOM = Init(kind="constant"), Init(kind="random")
+
+
+def guess_role(arg: Variable, usage: Usage) -> tuple[Role, Init | None, str]:
+    accesses = usage.of(arg.name)
+    changes = [access for access in accesses if access.kind != "read"]
+    if arg.qualifiers & {"const", "constant", "read_only"} or (arg.type == "image2d_t" and not arg.qualifiers):
+        return "input", RANDOM, "It cannot be written, so it is an input"
+    if not changes and (accesses or any(access.kind != "read" for access in usage.accesses)):
+        return "input", RANDOM, "The kernel never writes it, so it is an input"
+    if not changes:
+        return "output", None, "It is not const, so it is an output"
+    first = accesses[0]
+    if first.kind == "atomic" or (first.kind == "add" and (first.index is None or loaded_in(first))):
+        return "inout", ZEROS, "The kernel counts into it, so it starts at 0"
+    if first.kind == "add" and _accumulates(first) and all(access.kind != "write" for access in changes):
+        return "output", None, "A loop sums into it, so it is an output that the kernel should clear first"
+    overwritten = first.kind == "write" and all(
+        access.conditions >= first.conditions or first.index != access.index
+        for access in accesses
+        if access.kind != "write"
+    )
+    if overwritten:
+        return "output", None, "The kernel writes it before any read, so it is an output"
+    return "inout", RANDOM, "The kernel reads it before writing it, so it is updated in place"
+
+
+def _accumulates(access: Access) -> bool:
+    """Whether a loop comes back to the same element, rather than moving along the buffer."""
+    index = access.index
+    return bool(access.loops and access.loops[-1] and index and access.loops[-1] not in index.names)
+
+
+def loaded_in(access: Access) -> list[str]:
+    """The integer buffers whose values make up the index."""
+    return [name.removeprefix(LOADED) for name in (access.index or Poly()).names if name.startswith(LOADED)]
+
+
+def guess_length(name: str, usage: Usage, known: Mapping[str, Poly], fallback: Poly, is_local: bool) -> list[Poly]:
+    """The length is the largest of these."""
+    ends = []
+    for access in usage.of(name):
+        end = fallback
+        with contextlib.suppress(LookupError, OverflowError):
+            end = _end(access, usage, known, trim=usage.minds_edges and not is_local)
+        ends.append(end if end.terms and end.terms[0][1] > 0 else fallback)
+    ends = list(dict.fromkeys(ends)) or [fallback]
+    if any(end.names for end in ends):  # `x[0]` says nothing beside `x[i]`
+        ends = [end for end in ends if end.names or end.factor() > 4]
+    return [end for end in ends if not any(other != end and _covers(other, end) for other in ends)]
+
+
+def _covers(larger: Poly, smaller: Poly) -> bool:
+    excess = larger - smaller
+    return all(factor > 0 for _, factor in (excess.leading if smaller.names else excess).terms)
+
+
+def _end(access: Access, usage: Usage, known: Mapping[str, Poly], trim: bool) -> Poly:
+    if access.index is None:
+        raise LookupError
+    last = access.index + (access.width - 1)
+    cap = next((limit for left, limit in usage.guards if left == last and not left.name and limit.name), None)
+    end = usage.end_of(last if cap is None else cap - 1, known)
+    if any(name[0] == "#" for name in end.names):
+        raise LookupError
+    # A stencil that minds its edges never reaches the neighbour beyond the last element.
+    if trim and last.names & set(GLOBAL_IDS):
+        return end.leading
+    return end.leading if len(end.terms) == 2 and end.factor() < 0 else end
+
+
+def writes_part(arg: Variable, usage: Usage, unit: Unit, permutations: set[str]) -> bool:
+    """Whether elements may rightly stay unwritten."""
+    writes = [access for access in usage.of(arg.name) if access.kind != "read"]
+    certain = [
+        access
+        for access in writes
+        if access.index
+        and permutations.issuperset(loaded_in(access))
+        and (not access.conditions or access.index.names <= set(GROUP_IDS))
+        and (varies(access.index) or not any(other.index and varies(other.index) for other in writes))
+    ]
+    if not certain:
+        return bool(writes)
+    if all(access.member for access in certain):
+        members, vector = {access.member for access in certain}, split_type(arg.type)
+        return (
+            len(set("".join(members)) & set("xyzw")) < vector[1] if vector else members != set(unit.structs[arg.type])
+        )
+    strided = [access.index for access in certain if access.index and access.index.names == {GLOBAL_IDS[0]}]
+    covered = sum({access.index: access.width for access in certain}.values())
+    return len(strided) == len(certain) and covered < min(index.factor(GLOBAL_IDS[0]) for index in strided)
+
+
+def history_steps(name: str, usage: Usage, geometry: Geometry) -> Poly | None:
+    """For a buffer written as `[step * n + item]`, what the step stays below."""
+    rows = [*map(Poly.of, geometry.sizes), *geometry.extents, Poly.of("#global0")]
+    for access in usage.of(name):
+        if access.kind == "read" or access.index is None or len(geometry.extents) > 1:
+            continue
+        for counter in usage.loop_counters & access.index.names:
+            end = usage.bounds[counter][0]
+            for row in rows[: None if not geometry.pad else -1]:
+                if access.index == Poly.of(counter) * row + Poly.of(GLOBAL_IDS[0]) and (end.name or end.number):
+                    return None if varies(end) or end.name in geometry.sizes else end
+    return None
+
+
+def image_sides(name: str, usage: Usage, geometry: Geometry, length: list[Poly]) -> tuple[str, str] | None:
+    """Width and height, for a buffer with one element for each point of a 2-D range."""
+    if len(geometry.sides) != 2 or length != [geometry.whole]:
+        return None
+    width, height = geometry.sides
+    # In `[id0 * n + id1]` it is the second id that runs along a row.
+    turned = any(a.index and a.index.factor(GLOBAL_IDS[1]) == 1 for a in usage.of(name) if a.kind != "read")
+    return (height, width) if turned else (width, height)

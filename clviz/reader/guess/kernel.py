@@ -1,0 +1,74 @@
+"""Picks the kernel to launch, or says why there is none."""
+
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from clviz.model.errors import BuildError, Diagnostic, InputError, nearest
+from clviz.model.program import Source
+from clviz.reader.guess.preprocess import Code, preprocess
+from clviz.reader.guess.signature import Function, Unit, read_unit
+from clviz.reader.guess.usage import Usage
+from clviz.reader.guess.walker import follow
+from clviz.reader.source import without_comments
+
+
+class KernelChoiceError(InputError):
+    """The file has several kernels, and none of them was chosen."""
+
+    def __init__(self, message: str, kernel_names: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.kernel_names = kernel_names
+
+
+@dataclass(frozen=True)
+class Kernel:
+    unit: Unit
+    function: Function
+    usage: Usage
+    structs: dict[str, dict[str, str]]
+
+
+@functools.lru_cache(maxsize=8)
+def _read(text: str, defines: tuple[tuple[str, object], ...]) -> tuple[Code, Unit]:
+    code = preprocess(text, dict(defines))
+    try:
+        return code, read_unit(code)
+    except RecursionError:
+        raise InputError("The declarations nest too deeply to guess a launch. Write a manifest.") from None
+
+
+def read_kernel(source: Source, defines: Mapping[str, object], name: str | None) -> Kernel:
+    code, unit = _read(source.text, tuple(defines.items()))
+    names = tuple(unit.kernels)
+    if not names:
+        written = re.search(r"\b(__)?kernel\b", without_comments(source.text))
+        message = (
+            "no kernel could be read. Check its brackets, and any #if around it that needs a -D."
+            if written
+            else "there is no kernel. A kernel starts with 'kernel void'."
+        )
+        raise _failure(source, code, source.text.count("\n", 0, written.start()) + 1 if written else 1, message)
+    if name is None and len(names) > 1:
+        listed = ", ".join(names)
+        raise KernelChoiceError(f"{source.main} has {len(names)} kernels: {listed}. Choose with --kernel-name.", names)
+    if name is not None and name not in names:
+        raise KernelChoiceError(f"{source.main} has no kernel named '{name}'. {nearest(name, names)}", names)
+    function = unit.kernels[name or names[0]]
+    structs: dict[str, dict[str, str]] = {}
+    for arg in function.args:
+        try:
+            structs |= unit.structs_in(arg.type)
+        except LookupError as error:
+            raise _failure(source, code, function.line, f"argument {arg.name}: {error}") from None
+    return Kernel(unit, function, follow(unit, function), structs)
+
+
+def _failure(source: Source, code: Code, line: int, message: str) -> BuildError:
+    """An #error or a missing header is the likelier cause, so those come first."""
+    diagnostics = []
+    for number, text in [*code.obstacles[:10], (line, message)]:
+        file, at = source.locate(number)
+        diagnostics.append(Diagnostic(file=file, line=at, column=1, severity="error", message=text))
+    return BuildError("\n".join(map(str, diagnostics)), diagnostics)

@@ -1,0 +1,217 @@
+"""Puts the guesses together as a manifest, with a reason for each."""
+
+import contextlib
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from clviz.model.expression import RESERVED_NAMES, Expression
+from clviz.model.manifest import Arg, Defaults, Init, Launch, Manifest, Output, Param
+from clviz.model.spec import Spec
+from clviz.model.types import split_type
+from clviz.reader.data import Data
+from clviz.reader.guess import buffers
+from clviz.reader.guess.geometry import ITEMS, guess_geometry
+from clviz.reader.guess.kernel import Kernel
+from clviz.reader.guess.polynomial import Poly
+from clviz.reader.guess.signature import Variable
+from clviz.reader.guess.usage import LOADED, LOCAL_SIZES, alias
+
+DEFAULT_ITEMS, CUBE_ITEMS, QUADRATIC_ITEMS = 65536, 64**3, 1024
+DEFAULT_STEPS, DEFAULT_WORK_GROUP = 100, 64
+_SMALL_INDICES = {"char": 128, "uchar": 256, "short": 32768, "ushort": 65536}
+
+
+def _text(size: Poly | Expression) -> Expression:
+    text = str(size)
+    return int(text) if text.isdecimal() else text
+
+
+@dataclass
+class Proposal:
+    kernel: Kernel
+    source: str
+    spec: Spec
+    given: Mapping[str, Data] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        args, self.usage = self.kernel.function.args, self.kernel.usage
+        values = [arg for arg in args if not arg.pointer and arg.count == 0]
+        self.integers = [alias(arg.name) for arg in values if re.fullmatch("u?(char|short|int|long)", arg.type)]
+        taken = {arg.name for arg in args} | set(self.spec.defines)
+        self.chosen = {alias(name): value for name, value in self.spec.params.items()}
+        self.geometry = guess_geometry(self.usage, self.integers, self.chosen, taken)
+        self.sizes, self.known = dict(self.geometry.sizes), dict(self.geometry.known)
+        self.params: dict[str, Param] = {}
+        self.outputs: dict[str, Output] = {}
+        self.defaults: dict[str, Any] = {}
+        self.lengths: dict[str, list[Poly]] = {}
+        self.index_data: dict[str, tuple[Init, str]] = {}
+
+    def manifest(self) -> Manifest:
+        function = self.kernel.function
+        for arg in function.args:
+            if steps := buffers.history_steps(arg.name, self.usage, self.geometry):
+                self._history(arg.name, steps)
+            self._indices(arg)
+        args = {arg.name: self._argument(arg) for arg in function.args}
+        self._sizes_from_shapes()
+        # The sizes come first and in their own order, because later ones are worked out from earlier ones.
+        sizes = {name: Param(default=_text(value), help=why) for name, (value, why) in self.sizes.items()}
+        extents = tuple(_text(extent) for extent in self.geometry.extents)
+        self.reasons["global"] = self.geometry.reason
+        launch = Launch(kernel=function.name, global_size=extents, local_size=self._local(), pad=self.geometry.pad)
+        return Manifest(
+            source=self.source,
+            defaults=Defaults(**self._defaults()),
+            params=sizes | self.params,
+            structs=self.kernel.structs,
+            args=args,
+            launches=(launch,),
+            outputs={name: self.outputs[name] for name in args if name in self.outputs},
+        )
+
+    def _history(self, name: str, steps: Poly) -> None:
+        count = self.geometry.extents[0]
+        self.outputs[name] = Output(history=True, count=None if count == ITEMS else _text(count))
+        chosen = str(self.chosen.get(steps.name or "", ""))
+        self.defaults["steps"] = max(1, steps.number or (int(chosen) if chosen.isdecimal() else DEFAULT_STEPS))
+        if steps.name:
+            self.sizes[steps.name] = "steps", f"It counts the rows of the history in {name}, so it is the step count."
+            self.known |= {} if chosen else {steps.name: Poly.of("steps")}
+
+    def _indices(self, arg: Variable) -> None:
+        """Settle the range of an integer buffer's values, on which the buffers that it indexes depend."""
+        uses = [access for access in self.usage.accesses if arg.name in buffers.loaded_in(access)]
+        if arg.name in self.usage.offsets:
+            self.index_data[arg.name] = Init(kind="ramp"), "its values start loops, so they rise"
+        if not uses:
+            return
+        tables = [
+            len(self.given[use.buffer].values) // max(1, int(use.index.factor(LOADED + arg.name)))
+            for use in uses
+            if use.buffer in self.given and use.index
+        ]
+        below, cap = Poly.of(min(tables)) if tables else self.geometry.whole, _SMALL_INDICES.get(arg.type)
+        if cap:
+            below = Poly.of(min([cap, *tables]))
+        if arg.name in self.given and self.given[arg.name].values.dtype.kind in "iu":
+            below = Poly.of(min(max(int(self.given[arg.name].values.max()) + 1, cap or 1), 1 << 40))
+        self.known[LOADED + arg.name] = below
+        init = Init(kind="indices", below=_text(below))
+        if below == self.geometry.whole and any(use.kind == "write" for use in uses):
+            init = Init(kind="permutation")  # no two work-items may write the same element
+        self.index_data.setdefault(arg.name, (init, f"its values index {uses[0].buffer}, so they are valid indices"))
+
+    def _argument(self, arg: Variable) -> Arg:
+        if arg.type == "sampler_t":
+            self.reasons[arg.name] = "It takes the nearest pixel, clamped to the edge, in pixel coordinates."
+            return Arg(role="sampler")
+        if not arg.pointer and arg.count == 0 and arg.type != "image2d_t":
+            return self._scalar(arg)
+        if "local" not in arg.qualifiers:
+            return self._buffer(arg)
+        length = self._length(arg.name, Poly.of("work_group"), is_local=True)
+        self.reasons[arg.name] = "It is local memory, sized by the work-group."
+        return Arg(role="local", type=arg.type, length=length)
+
+    def _scalar(self, arg: Variable) -> Arg:
+        name, built_in = alias(arg.name), split_type(arg.type)
+        default: Expression | None = 0.01 if name == "dt" and name not in self.integers else 1
+        reason = f"Nothing in the source gives its value, so it is {default}."
+        if name in self.sizes:
+            default, reason = self.sizes[name]
+        elif not built_in:
+            default, reason = None, f"{arg.name} is a struct: give its fields as a comma list."
+        elif name in self.usage.steering and built_in[0] not in ("half", "float", "double"):
+            default, reason = None, f"{arg.name} steers an index or a loop, so a guess could mislead."
+        self.reasons[arg.name] = reason
+        if not built_in or built_in[1] > 1:
+            return Arg(role="scalar", type=arg.type, value=default)
+        if name not in self.sizes:
+            self.params[name] = Param(default=default, help=reason)
+        return Arg(role="scalar", type=arg.type, value=None if name == arg.name else name)
+
+    def _length(self, name: str, fallback: Poly, is_local: bool = False) -> Expression:
+        ends = self.lengths[name] = buffers.guess_length(name, self.usage, self.known, fallback, is_local)
+        return _text(ends[0]) if len(ends) == 1 else f"max({', '.join(map(str, ends[:8]))})"
+
+    def _buffer(self, arg: Variable) -> Arg:
+        name, geometry = arg.name, self.geometry
+        role, init, reason = buffers.guess_role(arg, self.usage)
+        if init == buffers.RANDOM and name in self.index_data:
+            init, reason = self.index_data[name][0], f"{reason}; {self.index_data[name][1]}"
+        self.reasons[name] = reason + "."
+        if arg.type == "image2d_t":
+            width, height = [*map(_text, geometry.extents), 1][:2]
+            self.outputs |= {} if role == "input" else {name: Output()}
+            return Arg(role=role, type=self.usage.pixel_types.get(name, "float4"), image=(width, height), init=init)
+        length = self._length(name, geometry.whole)
+        is_table = any(access.index is None or buffers.loaded_in(access) for access in self.usage.of(name))
+        if name in self.given and (is_table or isinstance(length, int)) and not self._follows_ids(name):
+            length = max(len(self.given[name].values), length if isinstance(length, int) else 0)
+        if role != "input":
+            permutations = {key for key, (data, _) in self.index_data.items() if data.kind == "permutation"}
+            ragged = sum(len(end.terms) for end in self.lengths[name]) > 1  # such as items + 1
+            partial = role == "output" and (
+                ragged or buffers.writes_part(arg, self.usage, self.kernel.unit, permutations)
+            )
+            image = buffers.image_sides(name, self.usage, geometry, self.lengths[name])
+            self.outputs[name] = self.outputs.get(name, Output()).model_copy(
+                update={"partial": partial, "image": image and tuple(map(_text, image))}
+            )
+        return Arg(role=role, type=arg.type, length=length, init=init)
+
+    def _follows_ids(self, name: str) -> bool:
+        return any(a.index and any(n.startswith("@global") for n in a.index.names) for a in self.usage.of(name))
+
+    def _sizes_from_shapes(self) -> None:
+        """A 2-D array says how wide and high it is."""
+        for name, given in self.given.items():
+            pitch = next((scalar for access in self.usage.of(name) for _, scalar in access.strides), None)
+            sides: list[str | None] = [*self.geometry.sides]
+            if pitch and (rows := self.lengths[name][0].over(Poly.of(pitch))) and rows.name:
+                sides = [pitch, rows.name]
+            elif self.lengths.get(name, [self.geometry.whole]) != [self.geometry.whole]:
+                continue
+            shape = given.shape[: len(sides)]
+            if len(shape) == len(sides) > 1 and math.prod(shape) == len(given.values):
+                for side, size in zip(sides, reversed(shape), strict=True):
+                    if side in self.sizes:
+                        self.sizes[side] = size, f"The shape of the data for {name} gives it."
+                        self.reasons |= {side: self.sizes[side][1]} if side in self.reasons else {}
+
+    def _local(self) -> tuple[Expression, ...] | None:
+        tiles, dimensions = self.usage.tiles, range(len(self.geometry.extents))
+        if self.kernel.function.required_size:
+            self.reasons["local"] = "The kernel's reqd_work_group_size sets it."
+        elif all(d in tiles for d in dimensions) and not self.usage.geometry & set(LOCAL_SIZES):
+            self.reasons["local"] = "A local array has one element for each work-item of a group."
+            return tuple(self._define_for(tiles[d]) for d in dimensions)
+        return None
+
+    def _define_for(self, size: int) -> Expression:
+        """Name the define that a size came from, so that a saved manifest follows it."""
+        names = [name for name, value in self.spec.defines.items() if str(value) == str(size)]
+        return names[0] if len(names) == 1 and names[0] not in RESERVED_NAMES else size
+
+    def _defaults(self) -> dict[str, Any]:
+        extents, tiles = self.geometry.extents, self.usage.tiles
+        items = CUBE_ITEMS if len(extents) == 3 else DEFAULT_ITEMS
+        counts = [Poly.of(name) for name, value in self.known.items() if value == ITEMS and name in self.sizes]
+        scans_all = any(self.usage.bounds[counter][0] in counts for counter in self.usage.loop_counters)
+        squared = any(names.count("items") > 1 for ends in self.lengths.values() for names, _ in ends[0].terms)
+        if squared or (scans_all and self.geometry.pad and "#global0" not in self.usage.geometry):
+            items = QUADRATIC_ITEMS
+        if len(extents) == 1 and not self.geometry.pad:
+            items = -(-items // tiles.get(0, 1)) * tiles.get(0, 1)
+        chosen = {name: str(self.chosen.get(name, value)) for name, (value, _) in self.sizes.items()}
+        with contextlib.suppress(KeyError, ValueError, OverflowError):  # every side is a plain number
+            items = self.geometry.whole.substitute(lambda name: Poly.of(int(chosen[name]))).number or items
+        work_group: Any = min(DEFAULT_WORK_GROUP, math.prod(tiles.values()) if tiles else DEFAULT_WORK_GROUP)
+        if "local" in self.reasons or extents == [Poly.of(1)]:
+            work_group = "auto"
+        return self.defaults | {"items": max(1, items), "work_group": work_group}

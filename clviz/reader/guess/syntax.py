@@ -1,0 +1,177 @@
+"""A forgiving parser for function bodies. It skips a statement that it cannot read: the compiler is the judge."""
+
+import re
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from clviz.model.types import split_type
+
+QUALIFIERS = frozenset(
+    {"const", "volatile", "restrict", "static", "inline", "extern", "register", "struct", "enum", "union"}
+    | {"global", "local", "constant", "private", "read_only", "write_only", "read_write", "kernel"}
+)
+ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="})
+_TYPE_WORDS = QUALIFIERS | {"unsigned", "signed", "void", "bool", "size_t", "ptrdiff_t"}
+_LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
+_BINDING = {operator: level for level, operators in enumerate(_LEVELS, 3) for operator in operators.split()}
+_BINDING |= {",": 0, "?": 2} | dict.fromkeys(ASSIGNMENTS, 1)
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: str  # an operator, or a word such as "name", "call" or "if"
+    parts: tuple["Node", ...] = ()
+    text: str = ""
+
+
+NOTHING = Node("nothing")
+
+
+def closing(tokens: Sequence[str], start: int) -> int:
+    """The index of the bracket that closes the one at `start`, or the end."""
+    opener, depth = tokens[start], 0
+    closer = {"(": ")", "[": "]", "{": "}"}[opener]
+    for index in range(start, len(tokens)):
+        depth += (tokens[index] == opener) - (tokens[index] == closer)
+        if depth == 0:
+            return index
+    return len(tokens)
+
+
+def split(tokens: Sequence[str], separator: str) -> list[list[str]]:
+    parts: list[list[str]] = [[]]
+    depth = 0
+    for token in tokens:
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if token == separator and depth == 0:
+            parts.append([])
+        else:
+            parts[-1].append(token)
+    return [part for part in parts if part]
+
+
+class Parser:
+    def __init__(self, tokens: Sequence[str], types: Container[str] = ()) -> None:
+        self._tokens, self._types, self._at = tokens, types, 0
+
+    def _peek(self, ahead: int = 0) -> str:
+        return self._tokens[self._at + ahead] if self._at + ahead < len(self._tokens) else ""
+
+    def _next(self) -> str:
+        self._at += 1
+        return self._peek(-1)
+
+    def _accept(self, token: str) -> bool:
+        found = self._peek() == token
+        self._at += found
+        return found
+
+    def _until(self, closer: str) -> Node:
+        node = NOTHING if self._peek() == closer else self.expression()
+        if not self._accept(closer):
+            raise SyntaxError
+        return node
+
+    def _is_type(self, word: str) -> bool:
+        return word in _TYPE_WORDS or word in self._types or split_type(word) is not None
+
+    def block(self) -> Node:
+        statements = []
+        while self._peek() and not self._accept("}"):
+            start = self._at
+            try:
+                statements.append(self._statement())
+            except SyntaxError:
+                self._at = max(start + 1, self._at - 1)
+                while self._peek() not in ("", ";", "{", "}"):
+                    self._at += 1
+        return Node("block", tuple(statements))
+
+    def _statement(self) -> Node:
+        word = self._peek()
+        if self._accept("{"):
+            return self.block()
+        if word in ("if", "while", "switch", "for") and self._peek(1) == "(":
+            self._at += 2
+            if word == "for":
+                return Node("for", (self._statement(), self._until(";"), self._until(")"), self._statement()))
+            test, body = self._until(")"), self._statement()
+            if word == "while":
+                return Node("for", (NOTHING, test, NOTHING, body))
+            return Node("if", (test, body, self._statement() if self._accept("else") else NOTHING))
+        if self._accept("do"):
+            return Node("for", (NOTHING, NOTHING, NOTHING, self._statement()))
+        if word in ("case", "default"):
+            while self._next() not in (":", ""):
+                pass
+            return NOTHING
+        if self._accept("return"):
+            return Node("return", (self._until(";"),))
+        if self._is_type(word) or (word.isidentifier() and self._peek(1).isidentifier()):
+            return self._declaration()
+        return self._until(";")
+
+    def _declaration(self) -> Node:
+        """Each variable is a node that holds its value, then its array sizes."""
+        variables, is_local = [], False
+        while True:
+            while self._peek() == "*" or (self._peek().isidentifier() and re.match(r"[\w*]", self._peek(1))):
+                is_local |= self._next() == "local"
+            name, sizes = self._next(), []
+            while self._accept("["):
+                sizes.append(self._until("]"))
+            value = self.expression(1) if self._accept("=") else NOTHING
+            variables.append(Node("local" if is_local and sizes else "variable", (value, *sizes), name))
+            if self._accept(";"):
+                return Node(",", tuple(variables))
+            if not self._accept(","):
+                raise SyntaxError
+
+    def expression(self, least: int = 0) -> Node:
+        left = self._unary()
+        while (level := _BINDING.get(self._peek(), -1)) >= least:
+            operator = self._next()
+            middle = (self._until(":"),) if operator == "?" else ()
+            left = Node(operator, (left, *middle, self.expression(level + (level not in (1, 2)))))
+        return left
+
+    def _list(self, closer: str) -> tuple[Node, ...]:
+        parts = []
+        while not self._accept(closer):
+            parts.append(self.expression(1))
+            self._accept(",")
+        return tuple(parts)
+
+    def _unary(self) -> Node:
+        token = self._next()
+        if token in ("++", "--"):
+            return Node(token[0] + "=", (self._unary(), Node("number", text="1")))
+        if token in ("-", "+", "!", "~", "*", "&"):
+            return Node("unary", (self._unary(),), token)
+        if token == "(" and self._is_type(self._peek()):
+            end = closing(self._tokens, self._at - 1)
+            words, self._at = [word for word in self._tokens[self._at : end] if word not in QUALIFIERS], end + 1
+            return Node("cast", (self._unary(),), " ".join(words))
+        if token == "sizeof" and self._peek() == "(":
+            self._at = closing(self._tokens, self._at) + 1
+            return NOTHING
+        if token == "{":
+            return Node("call", self._list("}"))
+        if token == "(":
+            return self._suffixes(self._until(")"))
+        if not re.match(r"""[\w"']|\.\d""", token):
+            raise SyntaxError
+        return self._suffixes(Node("name" if token.isidentifier() else "number", text=token))
+
+    def _suffixes(self, node: Node) -> Node:
+        while self._peek() in ("(", "[", ".", "->", "++", "--"):
+            token = self._next()
+            if token == "(":
+                node = Node("call", self._list(")"), node.text)
+            elif token == "[":
+                node = Node("index", (node, self._until("]")))
+            elif token in (".", "->"):
+                node = Node("member", (node if token == "." else Node("unary", (node,), "*"),), self._next())
+            else:
+                node = Node(token[0] + "=", (node, Node("number", text="1")), "after")
+        return node

@@ -1,0 +1,87 @@
+"""What a kernel does with its arguments, as far as can be told without running it."""
+
+import keyword
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from clviz.model.expression import RESERVED_NAMES
+from clviz.reader.guess.polynomial import Poly
+
+# In a polynomial, a name that starts with @ varies while the kernel runs, and one with # is a size of the launch.
+GLOBAL_IDS, LOCAL_IDS, GROUP_IDS = ([f"@{kind}{d}" for d in range(3)] for kind in ("global", "local", "group"))
+GLOBAL_SIZES, LOCAL_SIZES, GROUP_COUNTS = ([f"#{kind}{d}" for d in range(3)] for kind in ("global", "local", "group"))
+LOADED = "@loaded:"  # followed by the integer buffer that the value came from
+AccessKind: TypeAlias = Literal["read", "write", "add", "update", "atomic"]
+
+
+def alias(arg: str) -> str:
+    """What expressions call a scalar argument: its own name, unless that means something else there."""
+    return f"{arg}_arg" if arg in RESERVED_NAMES or keyword.iskeyword(arg) else arg
+
+
+def varies(poly: Poly) -> bool:
+    return any(name[0] == "@" for name in poly.names)
+
+
+@dataclass
+class Access:
+    buffer: str
+    kind: AccessKind
+    index: Poly | None  # of the first element touched; None if it cannot be followed
+    width: int  # elements touched
+    loops: tuple[str, ...]  # the counters of the loops around it
+    conditions: int  # around it, not counting a plain bounds guard
+    member: str = ""
+
+    @property
+    def strides(self) -> Iterator[tuple[str, str]]:
+        """Each varying name that is multiplied by a scalar argument, with that argument."""
+        for names, _ in self.index.terms if self.index else ():
+            if len(names) == 2 and names[0][0] == "@" and names[1].isidentifier():
+                yield names[0], names[1]
+
+
+@dataclass
+class Usage:
+    accesses: list[Access] = field(default_factory=list)
+    guards: list[tuple[Poly, Poly]] = field(default_factory=list)  # something that varies, and what it stays below
+    bounds: dict[str, tuple[Poly, Poly]] = field(default_factory=dict)  # a varying name is below first / second
+    loop_counters: set[str] = field(default_factory=set)
+    geometry: set[str] = field(default_factory=set)  # the ids and sizes that the kernel asks for
+    steering: set[str] = field(default_factory=set)  # arguments that an index or a loop depends on
+    offsets: set[str] = field(default_factory=set)  # integer buffers whose values start a loop
+    tiles: dict[int, int] = field(default_factory=dict)  # dimension: the local size that the code is written for
+    pixel_types: dict[str, str] = field(default_factory=dict)
+    minds_edges: bool = False  # it tests an id against more than the count, as a stencil does
+
+    def of(self, buffer: str) -> list[Access]:
+        return [access for access in self.accesses if access.buffer == buffer]
+
+    @property
+    def dimensions(self) -> int:
+        return max((int(name[-1]) + 1 for name in self.geometry), default=0)
+
+    def end_of(self, poly: Poly, known: Mapping[str, Poly], depth: int = 0) -> Poly:
+        """One more than the largest value. `known` holds what each id stays below, and the value of other names.
+
+        Raises LookupError where there is no telling.
+        """
+
+        def largest(name: str) -> Poly:
+            if name[0] != "@":
+                return known.get(name, Poly.of(name))
+            if name in known:
+                return known[name] - 1
+            dividend, divisor = self.bounds[name]
+            if depth > 8 or varies(divisor):
+                raise LookupError
+            end = self.end_of(dividend - 1, known, depth + 1).over(self.end_of(divisor, known, depth + 1) - 1)
+            if end is None:
+                raise LookupError
+            return end - 1
+
+        # A term that is subtracted is largest when what varies in it is zero.
+        kept = [(names, factor) for names, factor in poly.terms if factor > 0 or not varies(Poly(((names, factor),)))]
+        return sum((math.prod(map(largest, names), start=Poly.of(factor)) for names, factor in kept), Poly.of(1))

@@ -1,0 +1,154 @@
+"""Follows a kernel's statements once, through its loops, branches and helper functions."""
+
+import contextlib
+from dataclasses import replace
+
+from clviz.reader.guess.polynomial import Poly
+from clviz.reader.guess.signature import Function, Unit
+from clviz.reader.guess.syntax import NOTHING, Node, Parser
+from clviz.reader.guess.usage import LOADED, Usage, varies
+from clviz.reader.guess.values import COMPARISONS, Evaluator, Value, either
+
+MAX_STATEMENTS = 20_000
+MAX_CALL_DEPTH = 8
+
+
+def follow(unit: Unit, kernel: Function) -> Usage:
+    """Tile sizes show only where a local array is used, and they change how the ids above read: so go twice."""
+    tiles = dict(enumerate(kernel.required_size or ()))
+    for _ in range(2):
+        walker = _Walker(unit, kernel)
+        walker.usage.tiles = dict(tiles)
+        with contextlib.suppress(RecursionError, OverflowError):  # what was seen so far still makes a guess
+            walker.run(walker.body(kernel))
+        if walker.usage.tiles == tiles:
+            break
+        tiles = walker.usage.tiles
+    return walker.usage
+
+
+class _Walker(Evaluator):
+    def __init__(self, unit: Unit, kernel: Function) -> None:
+        super().__init__(unit, kernel)
+        self._bodies: dict[str, Node] = {}
+        self._results: list[list[Value]] = [[]]  # for each call in progress
+        self._statements = 0
+
+    def body(self, function: Function) -> Node:
+        if function.name not in self._bodies:
+            self._bodies[function.name] = Parser(function.body, self.unit.typedefs).block()
+        return self._bodies[function.name]
+
+    def call(self, function: Function, values: list[Value]) -> Value:
+        if len(self._results) > MAX_CALL_DEPTH:
+            return Value()
+        outer, conditions = self.variables, self.conditions
+        self.variables = outer | {arg.name: value for arg, value in zip(function.args, values, strict=False)}
+        self._results.append([])
+        self.run(self.body(function))
+        self.variables, self.conditions = outer, conditions
+        results = self._results.pop() or [Value()]
+        return either(results[-1], results[0])
+
+    def run(self, node: Node) -> None:
+        self._statements += 1
+        if self._statements > MAX_STATEMENTS:
+            return
+        if node.kind in ("block", ","):
+            for part in node.parts:
+                self.run(part)
+        elif node.kind == "variable":
+            self.variables[node.text] = self.value(node.parts[0])
+        elif node.kind == "local":
+            sizes = (self.value(size).poly for size in node.parts[1:])
+            self.variables[node.text] = Value(sizes=tuple(size.number if size else None for size in sizes))
+        elif node.kind == "return":
+            self._results[-1].append(self.value(node.parts[0]))
+        elif node.kind == "if":
+            self._branch(*node.parts)
+        elif node.kind == "for":
+            self._loop(*node.parts)
+        else:
+            self.value(node)
+
+    def _test(self, node: Node) -> bool | None:
+        """True if it only says that the ids are in range, False if it only says that they are not."""
+        if node.kind in ("&&", "||"):
+            sides = {self._test(part) for part in node.parts}
+            return sides.pop() if sides == {node.kind == "&&"} else None
+        if node.kind in COMPARISONS:
+            return self.compare(node.kind, self.value(node.parts[0]), self.value(node.parts[1]))
+        self.value(node)
+        return None
+
+    def _branch(self, test: Node, then: Node, otherwise: Node) -> None:
+        narrows, base = self._test(test) is None, self.conditions
+        before, ends, written = self.variables, [], []
+        for body in (then, otherwise):
+            start, self.variables, self.conditions = len(self.usage.accesses), dict(before), base + narrows
+            self.run(body)
+            ends.append(self.variables)
+            written.append([a for a in self.usage.accesses[start:] if a.kind == "write" and a.conditions == base + 1])
+        leaves = then.kind == "return" or (then.kind == "block" and any(part.kind == "return" for part in then.parts))
+        self.conditions = base + (narrows and leaves)
+        in_both = {access.buffer for access in written[0]} & {access.buffer for access in written[1]}
+        for access in written[0] + written[1]:
+            access.conditions -= narrows and access.buffer in in_both
+        self.variables = {name: either(ends[1][name], ends[0][name]) for name in before}
+
+    def _loop(self, start: Node, test: Node, step: Node, body: Node) -> None:
+        self.run(start)
+        self._test(test)  # with the first value, a loop that strides over the range is a bounds guard
+        while test.kind == "&&":
+            test = test.parts[0]
+        limits = [self.value(part) for part in test.parts]
+        self.usage.steering |= {source for limit in limits for source in limit.sources}
+        counter, rounds = self._count(test, step, limits)
+        outer, conditions = self.loops, self.conditions
+        self.loops += (rounds.name or "" if rounds else "",)
+        before, seen = dict(self.variables), len(self.usage.accesses)
+        self.run(body)
+        self.run(step)
+        # `at += n` in the body is `at + round * n`, which needs a second look.
+        moved = {name: value for name, value in before.items() if name != counter and self.variables[name] != value}
+        if rounds and any(value.poly and (value.buffer or value.poly.names) for value in moved.values()):
+            before |= {name: _advanced(value, self.variables[name], rounds) for name, value in moved.items()}
+            self.variables = dict(before)
+            del self.usage.accesses[seen:]
+            self.run(body)
+        self.variables = before | {name: _after_loop(before[name], self.variables[name]) for name in moved}
+        self.loops, self.conditions = outer, conditions
+
+    def _count(self, test: Node, step: Node, limits: list[Value]) -> tuple[str, Poly | None]:
+        """Give the counter its range. Returns its name, and the number of rounds done if it counts up in ones."""
+        while step.kind == ",":
+            step = step.parts[0]
+        if step is NOTHING or not step.parts or step.parts[0].kind != "name":
+            return "", None
+        name = step.parts[0].text
+        first, stride = self.variables.get(name, Value()), self.value(step.parts[-1]).poly
+        self.variables[name] = replace(first, poly=None)
+        self.usage.steering |= first.sources
+        if first.poly and first.poly.name and first.poly.name.startswith(LOADED):
+            self.usage.offsets.add(first.poly.name.removeprefix(LOADED))
+        elif first.poly and step.kind == "-=":
+            self.variables[name] = replace(first, poly=self.below(first.poly + 1))
+        elif step.kind == "+=" and test.kind in ("<", "<=", "!=") and test.parts[0].text == name and limits[1].poly:
+            end = limits[1].poly + (test.kind == "<=")
+            if first.poly == Poly() and stride and not varies(stride):
+                end = end - stride + 1  # a tiled loop stops a whole tile short
+            counter = self.below(end)
+            self.variables[name] = replace(first, poly=counter)
+            self.usage.loop_counters |= counter.names
+            if first.poly and first.poly.number is not None and stride == Poly.of(1):
+                return name, counter
+        return name, None
+
+
+def _advanced(first: Value, second: Value, rounds: Poly) -> Value:
+    gain = second.poly - first.poly if first.poly and second.poly else None
+    return replace(first, poly=first.poly + gain * rounds if first.poly and gain and not varies(gain) else None)
+
+
+def _after_loop(before: Value, after: Value) -> Value:
+    return replace(after, poly=None, sources=before.sources | after.sources)

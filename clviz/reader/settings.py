@@ -1,0 +1,168 @@
+"""Applies `--set` to a manifest: a scalar's value, `NAME.length` and its like, and the launch's sizes."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from clviz.model.errors import InputError, nearest
+from clviz.model.manifest import BUFFER_ROLES, Manifest
+from clviz.model.types import dtype_of
+from clviz.reader.manifest_file import explain
+from clviz.reader.short_text import parse_expression, parse_flag, parse_init, parse_list
+from clviz.reader.text import is_file
+
+ARG_KEYS = ("role", "type", "length", "image", "init", "expected", "plot", "partial")
+LAUNCH_KEYS = ("global", "local", "pad", "swap")
+PLOTS = ("index", "traces", "image")
+STEPS_WHEN_STEPPING = 100
+
+
+def apply_settings(manifest: Manifest, settings: Mapping[str, object], folder: Path, guessed: bool) -> Manifest:
+    """Plain parameters are left to the planner. A file is looked for here first, then in `folder`."""
+    # A role decides what the other keys of its argument mean.
+    for key in sorted(settings, key=lambda key: not key.endswith(".role")):
+        if key in manifest.params:
+            continue
+        editor, text = _Editor(manifest, folder, guessed), str(settings[key]).strip()
+        try:
+            editor.set(key, text)
+            manifest = Manifest.model_validate(editor.table)
+        except (InputError, ValidationError) as error:
+            reason = explain(error)[1] if isinstance(error, ValidationError) else error
+            raise InputError(f"Cannot set {key} to '{text[:80]}'. {reason}") from None
+    return manifest
+
+
+class _Editor:
+    def __init__(self, manifest: Manifest, folder: Path, guessed: bool) -> None:
+        self.manifest, self.folder, self.guessed = manifest, folder, guessed
+        self.table: dict[str, Any] = manifest.model_dump(exclude_unset=True)
+
+    def set(self, key: str, text: str) -> None:
+        args = self.manifest.args
+        name, _, field = key.partition(".")
+        if key in args and args[key].role == "scalar":
+            self._value(key, text)
+        elif key in LAUNCH_KEYS:
+            self._swap(text) if key == "swap" else self._launch(key, text)
+        elif name in args and field in ARG_KEYS:
+            self._argument(name, field, text)
+        elif name in args:
+            hint = nearest(key, (f"{name}.{known}" for known in ARG_KEYS))
+            raise InputError(hint if field else f"{name} is not a single value. For its data, set {name}.init.")
+        elif key in self.manifest.defines or key in ("items", "steps", "work_group"):
+            option = f"-D {key}=" if key in self.manifest.defines else f"--{key.replace('_', '-')} "
+            raise InputError(f"Use {option}{text[:80]} for that.")
+        else:
+            scalars = [known for known, arg in args.items() if arg.role == "scalar"]
+            known = args if field else dict.fromkeys([*self.manifest.params, *scalars, *LAUNCH_KEYS])
+            raise InputError(f"There is no {'argument' if field else 'parameter'} '{name}'. {nearest(name, known)}")
+
+    def _value(self, name: str, text: str) -> None:
+        values, old = parse_list(text), self.manifest.args[name].value
+        if self.guessed and old == f"{name}_arg" and len(values) == 1:  # lengths may depend on the stand-in
+            self.table["params"][old]["default"] = values[0]
+        else:
+            self.table["args"][name]["value"] = values[0] if len(values) == 1 else values
+
+    def _launch(self, key: str, text: str) -> None:
+        main = next((at for at, launch in enumerate(self.manifest.launches) if launch.when == "each"), 0)
+        value = parse_flag(text) if key == "pad" else None if text in ("", "auto") else parse_list(text)
+        self.table["launches"][main][key] = value
+
+    def _swap(self, text: str) -> None:
+        names = re.findall(r"\w+", text)
+        if len(names) % 2:
+            raise InputError("Name the buffers in pairs, such as swap=now,next.")
+        self.table.setdefault("loop", {})["swap"] = list(zip(names[::2], names[1::2], strict=True))
+        if names and self.manifest.loop.kind == "once":
+            self.table["loop"]["kind"] = "step"
+            self._give_steps()
+
+    def _give_steps(self) -> None:
+        if not self.manifest.uses_steps:
+            self.table.setdefault("defaults", {}).setdefault("steps", STEPS_WHEN_STEPPING)
+
+    def _argument(self, name: str, field: str, text: str) -> None:
+        arg = self.table["args"][name]
+        if field == "role":
+            self._role(name, text)
+        elif field == "type":
+            dtype_of(text, self.manifest.structs)
+            arg["type"] = text
+        elif arg["role"] not in (*BUFFER_ROLES, *["local"] * (field == "length")):
+            raise InputError(f"{name} has the role {arg['role']}, so it has no {field}.")
+        elif field == "length":
+            arg["length"] = parse_expression(text) if text else None
+        elif field == "init":
+            arg["init"] = self._located(parse_init(text))
+            if arg["init"] and arg["role"] == "output":
+                arg["role"] = "inout"
+        elif field == "image":
+            self._image(name, text)
+        elif field == "expected":
+            self._expected(name, text)
+        elif field == "partial":
+            self._output(name)[1]["partial"] = parse_flag(text)
+        else:
+            self._plot(name, text)
+
+    def _role(self, name: str, role: str) -> None:
+        arg, outputs = self.table["args"][name], self.table.get("outputs", {})
+        if role == arg["role"]:
+            return
+        arg["role"] = role
+        if role not in ("input", "inout"):
+            arg["init"] = None
+        own = [key for key, output in outputs.items() if (output.get("arg") or key) == name]
+        if role not in ("output", "inout"):
+            self.table["outputs"] = {key: output for key, output in outputs.items() if key not in own}
+        elif outputs and not own:
+            outputs[name] = {}
+
+    def _output(self, name: str) -> tuple[str, dict[str, Any]]:
+        read_back = self.manifest.read_back
+        key = next((key for key, output in read_back.items() if (output.arg or key) == name), None)
+        if key is None:
+            raise InputError(f"{name} is not an output. Make it one with --set {name}.role=inout.")
+        self.table["outputs"] = self.table.get("outputs") or {known: {} for known in read_back}
+        return key, self.table["outputs"][key]
+
+    def _image(self, name: str, text: str) -> None:
+        sides = parse_list(text) if text else None
+        if (sides or self.manifest.args[name].image) and len(sides or ()) != 2:
+            raise InputError("Give a width and a height, such as 640, 480.")
+        (self.table["args"][name] if self.manifest.args[name].image else self._output(name)[1])["image"] = sides
+
+    def _plot(self, name: str, plot: str) -> None:
+        if plot not in PLOTS:
+            raise InputError(nearest(plot, PLOTS))
+        output, length = self._output(name)[1], self.manifest.args[name].length or "items"
+        if self.manifest.loop.kind == "step":
+            output["read"] = "each" if plot == "traces" else "end"
+        else:
+            output["history"] = plot == "traces"
+        if plot == "traces" and self.guessed and output.get("history"):
+            self._give_steps()
+            self.table["args"][name]["length"] = "steps * items" if length == "items" else length
+        side = f"floor(sqrt({length}))"
+        output["image"] = (output.get("image") or (side, f"({length}) // {side}")) if plot == "image" else None
+
+    def _expected(self, name: str, text: str) -> None:
+        key, file = self._output(name)[0], self._located(parse_init(text))
+        if file and file["kind"] != "file":
+            raise InputError("Name a .npy, .csv or raw binary file.")
+        files = (self.table.get("reference") or {}).get("files", {})
+        files = {known: table for known, table in (files | {key: file}).items() if table}
+        if file or (self.manifest.reference and self.manifest.reference.files):
+            self.table["reference"] = {"files": files} if files else None
+
+    def _located(self, init: dict[str, Any] | None) -> dict[str, Any] | None:
+        if init and isinstance(path := init.get("path"), str):
+            here = Path(path).expanduser() if path.startswith("~/") else Path(path)
+            if is_file(here) or not is_file(self.folder / path):
+                return init | {"path": str(here.absolute())}
+        return init

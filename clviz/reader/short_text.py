@@ -1,0 +1,124 @@
+"""The short text that `--set` accepts and the launch form shows, such as `random(-1, 1)`."""
+
+import ast
+import json
+import math
+import re
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from clviz.model.errors import InputError, nearest
+from clviz.model.expression import MAX_CHARACTERS, Expression, names_in
+from clviz.model.manifest import Init
+
+# The keys that each kind of initial data takes, and how many of them may go without their name.
+_KINDS = {
+    "constant": (("value",), 1),
+    "ramp": (("start", "stop", "step", "count"), 2),
+    "random": (("low", "high", "seed"), 2),
+    "indices": (("below", "seed"), 1),
+    "permutation": (("seed",), 0),
+    "recorded": ((), 0),
+    "file": (("path", "column", "decimal"), 1),
+    "python": (("function", "seed"), 1),
+}
+_TEXT_KEYS = ("path", "column", "decimal", "function")
+
+
+def parse_expression(text: str) -> Expression:
+    """A number where it is one, or else a checked expression."""
+    text = text.strip()
+    if re.fullmatch(r"[-+]?[0-9]{1,30}", text):
+        return int(text)
+    if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?f?", text):
+        return number if math.isfinite(number := float(text.removesuffix("f"))) else text
+    names_in(text)
+    return text
+
+
+def parse_list(text: str) -> tuple[Expression, ...]:
+    """Expressions between commas. `640x480` is two."""
+    if re.fullmatch(r"\s*[1-9]\d*(\s*[x×]\s*\d+)+\s*", text):
+        text = re.sub("[x×]", ",", text)
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character == "(") - (character == ")")
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return tuple(map(parse_expression, parts))
+
+
+def list_text(values: Iterable[Expression] | Expression | None) -> str:
+    if values is None or isinstance(values, int | float | str):
+        return "" if values is None else str(values)
+    return ", ".join(map(str, values))
+
+
+def parse_flag(text: str) -> bool:
+    answers = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+    if text.lower() not in answers:
+        raise InputError("It must be true or false.")
+    return answers[text.lower()]
+
+
+def parse_init(text: str) -> dict[str, Any] | None:
+    """The table that a manifest would hold. None for no initial data."""
+    if text in ("", "none"):
+        return None
+    if file := re.fullmatch(r"(.*\.[A-Za-z]\w*)(?::([^/\\\"]+))?", text):
+        if re.match(r"file\(", text):
+            raise InputError('Write file("name.csv", column=0), with the name in quotes.')
+        if file[1].endswith(".py"):
+            return {"kind": "python", "function": text}
+        column = {"column": int(file[2]) if re.fullmatch("[0-9]{1,9}", file[2]) else file[2]} if file[2] else {}
+        if not re.fullmatch(r"[-+]?\d*\.(f|[eE]\d+)", text):
+            return {"kind": "file", "path": file[1]} | column
+    if not (word := re.match(r"[A-Za-z_]\w*", text)):
+        return {"kind": "constant", "value": parse_expression(text)}
+    if word[0] not in _KINDS:
+        raise InputError(f"It must be a number, a file or a kind of data. {nearest(word[0], _KINDS)}")
+    return {"kind": word[0]} | ({} if text == word[0] else _arguments(text, word[0]))
+
+
+def _arguments(text: str, kind: str) -> dict[str, Any]:
+    keys, unnamed = _KINDS[kind]
+    usage = InputError(f"Write {kind}({', '.join(key if at < unnamed else f'{key}=' for at, key in enumerate(keys))}).")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            call = ast.parse(text if len(text) <= 4 * MAX_CHARACTERS else "", mode="eval").body
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        raise usage from None
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or len(call.args) > unnamed:
+        raise usage
+    if any(named.arg not in keys for named in call.keywords) or (kind == "random" and len(call.args) == 1):
+        raise usage
+    nodes = dict(zip(keys, call.args, strict=False)) | {str(named.arg): named.value for named in call.keywords}
+    return {
+        key: node.value
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        else parse_expression(ast.get_source_segment(text, node) or "")
+        for key, node in nodes.items()
+    }
+
+
+def init_text(init: Init | None) -> str:
+    if init is None:
+        return ""
+    keys, unnamed = _KINDS[init.kind]
+    given = [key for key in keys if getattr(init, key) != Init.model_fields[key].default]
+    if init.kind == "constant" and not isinstance(init.value, str):
+        return str(init.value)
+    if given == ["path"] and re.fullmatch(r"[^(]*[^\d(]\w*\.[A-Za-z]\w*", str(init.path)):
+        return str(init.path)
+    # Both ends of a range are shown or neither, so that nobody has to know which one a lone number is.
+    bare = list(keys[:unnamed]) if unnamed and keys[unnamed - 1] in given else []
+    values = {key: getattr(init, key) or 0 for key in (*bare, *given)}
+    parts = [
+        ("" if key in bare else f"{key}=")
+        + (json.dumps(value, ensure_ascii=False) if key in _TEXT_KEYS else str(value))
+        for key, value in values.items()
+    ]
+    return f"{init.kind}({', '.join(parts)})" if parts else init.kind

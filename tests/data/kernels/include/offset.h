@@ -1,0 +1,3 @@
+#pragma once
+#include "offset.h"
+constant int OFFSET = 5;
