@@ -110,5 +110,6 @@ def _style_sheet(theme: Theme) -> str:
         tick_px=round(theme.font_pt * 1.35),
         disabled=_disabled(theme),
         selection=blend(theme.surface, theme.accent, 0.2),
+        progress=blend(theme.raised, theme.accent, 0.5),  # pale enough to read the text over it
         accent_hover=blend(theme.accent, theme.text, 0.2),
     )

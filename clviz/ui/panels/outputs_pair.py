@@ -64,7 +64,7 @@ class PairView(OutputView):
                 plot.sheet.follow(run, channel, b.values)
             if index < 2:
                 self._head(plot, "AB"[index], run)
-                plot.notes = notes_on(run, channel, self.theme)
+                plot.notes = notes_on(run, channel, self.theme)[bool(run.marks) :]  # the title has the marks
 
     def present(self) -> None:
         panes = self.panes

@@ -56,6 +56,7 @@ class SheetPlot(NavigablePlot):
         self.colour_bar: ColourBar | None = None
         self.markers: list[Marker] = []  # as last painted, which is what a click aims at
         self._layer = _Layer(self)
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=20)  # pixels that the end ticks may overhang
         self.plotItem.vb.sigResized.connect(self.sync)
         selection.zoomed.connect(self.sync)
 
@@ -91,7 +92,7 @@ class SheetPlot(NavigablePlot):
 
     def sync(self) -> None:
         lines = len(self.heading) + max(len(self.wrapped_legend()), self.legend_lines)
-        right = self.colour_bar.width(self.theme) if self.colour_bar else 14
+        right = self.colour_bar.width(self.theme) if self.colour_bar else 20
         margins = (6, round(lines * line_height(self.theme) + 10 + marker_radius(self.theme)), round(right), 5)
         if margins != self.plotItem.layout.getContentsMargins():
             self.plotItem.layout.setContentsMargins(*margins)

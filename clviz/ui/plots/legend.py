@@ -92,7 +92,7 @@ class ColourBar:
 
     def width(self, theme: Theme) -> float:
         metrics = QFontMetricsF(plot_font(theme))
-        widest = max(metrics.horizontalAdvance(text) for text in ["-0.00", *(text for _, text in self._ticks())])
+        widest = max(metrics.horizontalAdvance(text) for text in ["0.0", *(text for _, text in self._ticks())])
         return 20 + theme.font_pt * 1.3 + widest + line_height(theme)
 
     def draw(self, painter: QPainter, theme: Theme, plot: QRectF) -> None:
