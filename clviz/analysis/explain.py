@@ -38,6 +38,19 @@ def cost_of_fix(before: Run, after: Run) -> str:
     )
 
 
+def device_agreement(a: Run, b: Run) -> str:
+    """Two devices' times and outputs. It takes an independent reference to say which device is wrong."""
+    times = " and ".join(f"{duration(run.timing.wall_ms)} on {run.plan.device.label}" for run in (a, b))
+    if a.expected:
+        outputs = ", and ".join(f"{run.verdict} on {run.plan.device.label}" for run in (a, b))
+        return f"The run took {times}. Its output is {outputs}."
+    if not b.expected:
+        return f"The run took {times}. The outputs were not checked."
+    if b.verdict == "corrupt":
+        return f"The run took {times}. The devices disagree, and with no independent reference either may be wrong."
+    return f"The run took {times}. The devices agree within rounding."
+
+
 def why(run: Run, output: str | None = None, step: int | None = None) -> str:
     """Two sentences on the cause, about one step if it is given."""
     faults = [finding for finding in run.findings if finding.severity != "note"]

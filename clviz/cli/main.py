@@ -1,14 +1,13 @@
 """The entry point: the table of commands, and the one place where errors become exit statuses."""
 
 import importlib
-import os
 import sys
 from pathlib import Path
 
 import typer
 
 from clviz.cli.terminal import print_error
-from clviz.model.errors import ClvizError, InputError, nearest
+from clviz.model.errors import InputError, explained, nearest
 from clviz.version import __version__
 
 # Name: module and function. Only the command that is asked for is imported.
@@ -16,7 +15,14 @@ COMMANDS = {
     "window": "window:window",
     "devices": "lists:devices",
     "kernels": "lists:kernels",
+    "studies": "study:studies",
     "run": "run:run",
+    "check": "check:check",
+    "sweep": "sweep:sweep",
+    "study": "study:study",
+    "compare": "compare:compare",
+    "limits": "limits:limits",
+    "export": "export:export",
     "screenshot": "window:screenshot",
 }
 HELP = (
@@ -54,17 +60,9 @@ def main() -> None:
     words = sys.argv[1:]
     try:
         _dispatch(words)
-    except ClvizError as error:
-        print_error(error, as_json="--json" in words)
-        sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        if os.environ.get("CLVIZ_DEBUG"):
-            raise
-        bug = f"This is a bug in clviz ({type(error).__name__}: {error}). Set CLVIZ_DEBUG=1 to see where."
-        print_error(
-            ClvizError("Out of memory. Try a smaller run." if isinstance(error, MemoryError) else bug),
-            "--json" in words,
-        )
-        sys.exit(ClvizError.exit_status)
+        failure = explained(error)
+        print_error(failure, as_json="--json" in words)
+        sys.exit(failure.exit_status)

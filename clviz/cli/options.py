@@ -1,8 +1,6 @@
 """The options that commands share. Values arrive as text, so that `sweep` can take comma lists."""
 
 import os
-import re
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +9,7 @@ import typer
 
 from clviz.model.errors import InputError
 from clviz.model.spec import Spec
+from clviz.model.typed import build_choices, number_or_text, typed_count
 
 
 def _text(flag: str, metavar: str, help_text: str) -> Any:
@@ -53,29 +52,15 @@ def assignments(texts: Sequence[str] | None, flag: str, default: str | None = No
     return found
 
 
-def number_or_text(text: int | float | str) -> int | float | str:
-    if isinstance(text, str) and re.fullmatch(r"[+-]?[0-9]{1,30}", text):
-        return int(text)
-    if isinstance(text, str) and re.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,2})?", text):
-        return float(text)
-    return text
-
-
 def spec_from(given: Mapping[str, Any]) -> Spec:
     """From a command's own parameters, by name."""
     choices = {name: given[name] for name in Spec.model_fields if given.get(name) is not None}
-    for name in ("items", "steps"):  # people write 300,002 and 1e6
-        if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text := str(choices.get(name))):
-            choices[name] = text.replace(",", "")
-        elif re.fullmatch(r"[0-9.]+[eE][0-9]{1,2}", text) and isinstance(value := number_or_text(text), float):
-            choices[name] = int(value) if value.is_integer() else value
-    try:
-        options = tuple(shlex.split(given.get("build_options") or ""))
-    except ValueError as error:
-        raise InputError(f"--build-options cannot be read: {error}.") from None
-    params = {name: number_or_text(value) for name, value in assignments(given.get("params"), "--set").items()}
-    defines = assignments(given.get("defines"), "-D", default="1")
-    return Spec.of(**choices | {"params": params, "defines": defines, "build_options": options})
+    choices |= {name: typed_count(str(choices[name])) for name in ("items", "steps") if name in choices}
+    choices["params"] = {name: number_or_text(text) for name, text in assignments(given.get("params"), "--set").items()}
+    build = build_choices(given.get("build_options") or "")
+    build["defines"] |= assignments(given.get("defines"), "-D", default="1")
+    build["include_dirs"] += tuple(given.get("include_dirs") or ())
+    return Spec.of(**choices | build)
 
 
 def check_writable(path: Path | None) -> None:

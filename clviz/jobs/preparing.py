@@ -9,7 +9,7 @@ from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.planning.names import make_build
-from clviz.planning.planner import make_plan
+from clviz.planning.planner import make_plan, work_group_choices
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,12 @@ def prepare(engine: Engine, program: Program, spec: Spec) -> Prepared:
     device = choose_device(engine.devices(), spec.device)
     built, setup_ms = engine.build(make_build(program, spec, device), program.source)
     return Prepared(program, make_plan(program, spec, device, built), setup_ms)
+
+
+def work_groups_for(engine: Engine, program: Program, spec: Spec) -> list[int]:
+    device = choose_device(engine.devices(), spec.device)
+    built, _ = engine.build(make_build(program, spec, device), program.source)
+    return work_group_choices(program, spec, device, built)
 
 
 def require_consent(program: Program, spec: Spec, allow_python: bool) -> None:

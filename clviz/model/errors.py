@@ -1,6 +1,8 @@
 """The errors that users see. Each message says what happened, why, and what to try."""
 
 import difflib
+import os
+import traceback
 from collections.abc import Iterable, Sequence
 
 from clviz.model.base import Frozen
@@ -59,6 +61,17 @@ class BuildError(InputError):
     def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(message)
         self.diagnostics = tuple(diagnostics)
+
+
+def explained(error: BaseException) -> ClvizError:
+    """Any exception as one that a user can be shown."""
+    if isinstance(error, ClvizError):
+        return error
+    if isinstance(error, MemoryError):
+        return ClvizError("clviz ran out of memory. Try fewer items or steps, or a smaller recording budget.")
+    if os.environ.get("CLVIZ_DEBUG"):
+        traceback.print_exception(error)
+    return ClvizError(f"This is a bug in clviz ({type(error).__name__}: {error}). Set CLVIZ_DEBUG=1 to see where.")
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

@@ -1,0 +1,56 @@
+"""Starts the application, and ends it cleanly."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from types import TracebackType
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from clviz.model.errors import explained
+from clviz.model.paths import bundled
+from clviz.ui.settings import Settings
+from clviz.ui.theme import THEME_NAMES, apply_theme
+from clviz.ui.workbench import Workbench
+
+# Drawing calls into Python hundreds of times a frame, and each call may wait this long for the worker thread.
+SWITCH_INTERVAL_S = 0.0005
+
+
+def application(theme: str) -> QApplication:
+    """An unknown theme means the desktop's own choice of light or dark."""
+    app = QApplication.instance() or QApplication(["clviz"])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("clviz")
+    app.setDesktopFileName("clviz")
+    app.setWindowIcon(QIcon(str(bundled("resources") / "icon.svg")))
+    desktop = "dark" if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+    apply_theme(app, theme if theme in THEME_NAMES else desktop)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    return app
+
+
+def show_window(files: Sequence[str]) -> int:
+    settings = Settings()
+    app = application(settings.get("theme", ""))
+    bench = Workbench(settings)
+
+    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        bench.show_error(explained(error))
+
+    sys.excepthook = report
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: app.exit(0))
+    # Python sees a signal only while it is running, so Qt's loop has to call it now and then.
+    heartbeat = QTimer(interval=200)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    bench.window.show()
+    bench.open(files)
+    QTimer.singleShot(0, bench.started.emit)
+    try:
+        return app.exec()
+    finally:
+        bench.shut_down()

@@ -1,0 +1,236 @@
+"""The run's settings. The five main choices are always in view, and the rest fold away."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QStandardItemModel
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.model.device import Device, choose_device
+from clviz.model.errors import ClvizError
+from clviz.model.spec import work_group_text
+from clviz.ui.choices import Choices
+from clviz.ui.panels import control_text as words
+from clviz.ui.panels.parameters import ParameterFold
+from clviz.ui.theme import Theme
+from clviz.ui.widgets import Fold, combo, form, label, tip, widen_popup
+
+_FOLDED = {
+    "steps": "Steps",
+    "finish": "Finish",
+    "host_memory": "Host memory",
+    "repeats": "Repeats",
+    "reference": "Check against",
+    "force_race": "",
+    "record_mib": "Record (MiB)",
+    "timeout_s": "Time limit (s)",
+}
+_NAMED = {"locking": words.LOCKING, "finish": words.FINISH, "host_memory": words.HOST_MEMORY}
+
+
+class ControlsPanel(QWidget):
+    kernel_picked = Signal(str)  # empty: the user wants to open a file
+
+    def __init__(self, choices: Choices) -> None:
+        super().__init__()
+        self._choices = choices
+        self._devices: Sequence[Device] = ()
+        self.fields: dict[str, QWidget] = {}
+        self.inspect_button = QToolButton(text="ⓘ", toolTip="Device details", accessibleName="Device details")
+        self.run_button = QPushButton("Run", objectName="primary", toolTip="Run with these settings (F5)")
+        self.stop_button = QPushButton("Stop", toolTip="Stop, and keep the trace so far (Esc)")
+        self.check_button = QPushButton("Check", toolTip=tip("Look for races, overruns and uninitialised values."))
+        self.problem = label(wrap=True, selectable=True)
+        self.more, self.parameters, self.build = Fold("Steps and memory"), ParameterFold(choices), Fold("Build")
+        self._main = form()
+        main = {
+            "device": "Device",
+            "kernel": "Kernel",
+            "items": "Items",
+            "work_group": "Work-group",
+            "locking": "Locking",
+        }
+        build = {"kernel_name": "Kernel name", "build": "Options"}
+        for layout, rows in ((self._main, main), (self.more.form, _FOLDED), (self.build.form, build)):
+            for key, title in rows.items():
+                self._add_row(layout, key, title)
+        self._lay_out()
+        self.show_devices(None)
+        self.show_problem("")
+        choices.changed.connect(self.refresh)
+        choices.program_changed.connect(self.refresh)
+
+    @property
+    def folds(self) -> tuple[Fold, ...]:
+        return self.more, self.parameters, self.build
+
+    def box(self, key: str) -> QComboBox:
+        field = self.fields[key]
+        assert isinstance(field, QComboBox)
+        return field
+
+    def _add_row(self, layout: QFormLayout, key: str, title: str) -> None:
+        field = self.fields[key] = self._make_field(key)
+        caption = label(title)
+        caption.setBuddy(field)
+        field.setAccessibleName(title)
+        for widget in (caption, field):
+            widget.setToolTip(tip(words.TIPS[key]))
+        if key == "device":
+            row = QHBoxLayout(spacing=2)
+            row.addWidget(field)
+            row.addWidget(self.inspect_button)
+            layout.addRow(caption, row)
+        else:
+            layout.addRow(caption, field)
+
+    def _make_field(self, key: str) -> QWidget:
+        if key == "force_race":
+            check = QCheckBox("Force the race")
+            check.clicked.connect(lambda on: self._choices.set(force_race=on or None))
+            return check
+        if key in ("device", "kernel", "reference", "kernel_name", "work_group", *_NAMED):
+            box = combo(editable=key == "work_group")
+            for value, (text, explanation) in _NAMED.get(key, {}).items():
+                box.addItem(text, value)
+                box.setItemData(box.count() - 1, tip(explanation), Qt.ItemDataRole.ToolTipRole)
+            box.activated.connect(lambda index: self._picked(key, box.itemData(index)))
+            if typed := box.lineEdit():
+                typed.editingFinished.connect(lambda: self._typed(key, typed))
+            return box
+        edit = QLineEdit(placeholderText={"timeout_s": "none", "build": "-D NAME=VALUE"}.get(key, ""))
+        edit.editingFinished.connect(lambda: self._typed(key, edit))
+        return edit
+
+    def _lay_out(self) -> None:
+        folded = QWidget()
+        column = QVBoxLayout(folded)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        for fold in self.folds:
+            column.addWidget(fold)
+        column.addStretch()
+        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(folded)
+        buttons = QHBoxLayout()
+        for button, stretch in ((self.run_button, 3), (self.stop_button, 2), (self.check_button, 2)):
+            buttons.addWidget(button, stretch)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(10, 8, 6, 0)
+        layout.setSpacing(8)
+        layout.addLayout(self._main)
+        layout.addLayout(buttons)
+        layout.addWidget(self.problem)
+        layout.addWidget(scroller, 1)
+
+    def _picked(self, key: str, value: Any) -> None:
+        if key == "kernel":
+            self.kernel_picked.emit(value or "")
+            self.refresh()
+        else:
+            self._choices.set(**{key: value})
+
+    def _typed(self, key: str, edit: QLineEdit) -> None:
+        if edit.isModified():
+            edit.setModified(False)
+            self._choices.set(**{key: edit.text().strip() or None})
+
+    def commit_typing(self) -> None:
+        """A shortcut moves no focus, so a value that is still being typed has to be taken in."""
+        for edit in self.findChildren(QLineEdit):
+            if edit.isModified():
+                edit.editingFinished.emit()
+
+    def set_theme(self, theme: Theme) -> None:
+        self.problem.setStyleSheet(f"color: {theme.verdicts['corrupt']}")
+
+    def show_problem(self, text: str) -> None:
+        self.problem.setText(text if len(text) < 260 else text[:257] + "...")
+        self.problem.setVisible(bool(text))
+
+    def show_devices(self, devices: Sequence[Device] | None) -> None:
+        """None while they are being found."""
+        self._devices = devices or ()
+        named = {device.key: device.label for device in self._devices}
+        self._fill("device", named)
+        self.box("device").setPlaceholderText("Finding devices..." if devices is None else "No OpenCL device")
+        self._fill("reference", {"auto": "its own reference", "off": "nothing"} | named)
+
+    def show_kernels(self, groups: Mapping[str, Mapping[str, str]]) -> None:
+        """Each titled group maps a kernel's name or path to its tooltip."""
+        box = self.box("kernel")
+        box.clear()
+        model = box.model()
+        assert isinstance(model, QStandardItemModel)
+        for title, group in ((title, group) for title, group in groups.items() if group):
+            box.addItem(title)
+            model.item(box.count() - 1).setEnabled(False)
+            for kernel, explanation in group.items():
+                box.addItem(Path(kernel).name, kernel)
+                box.setItemData(box.count() - 1, tip(explanation), Qt.ItemDataRole.ToolTipRole)
+            box.insertSeparator(box.count())
+        box.addItem("Open a file...", "")
+        widen_popup(box)
+        self.refresh()
+
+    def show_work_groups(self, sizes: Sequence[int]) -> None:
+        box = self.box("work_group")
+        wanted = ["auto", *map(str, sizes)]
+        if wanted != [box.itemData(index) for index in range(box.count())] and not box.hasFocus():
+            self._fill("work_group", {size: size for size in wanted})
+
+    def _fill(self, key: str, entries: Mapping[str, str]) -> None:
+        box = self.box(key)
+        box.clear()
+        for value, text in entries.items():
+            box.addItem(text, value)
+        widen_popup(box)
+        self.refresh()
+
+    def _device_key(self, wanted: str | None) -> str | None:
+        try:
+            return choose_device(self._devices, wanted).key
+        except ClvizError:
+            return None
+
+    def refresh(self) -> None:
+        choices, program = self._choices, self._choices.program
+        self._show_kernel_names()
+        for key, field in self.fields.items():
+            value = self._device_key(choices.shown(key)) if key == "device" else choices.shown(key)
+            edit = field.lineEdit() if isinstance(field, QComboBox) else field
+            if isinstance(field, QCheckBox):
+                field.setChecked(bool(value))
+            elif not isinstance(edit, QLineEdit):
+                self.box(key).setCurrentIndex(self.box(key).findData(value))
+            elif not edit.isModified():
+                text = f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+                edit.setText(work_group_text(value) if key == "work_group" else text)
+        self.more.form.setRowVisible(self.fields["steps"], bool(program and program.manifest.uses_steps))
+        self.fields["force_race"].setEnabled(choices.can_force_race)
+        self.more.set_changed(sum(map(choices.is_changed, _FOLDED)))
+        self.build.set_changed(choices.is_changed("build"))
+
+    def _show_kernel_names(self) -> None:
+        names, box = list(self._choices.kernel_names), self.box("kernel_name")
+        if names != [box.itemData(index) for index in range(box.count())]:
+            box.clear()
+            for name in names:
+                box.addItem(name, name)
+            if len(names) > 1:
+                self.build.header.setChecked(True)
+        self.build.form.setRowVisible(box, len(names) > 1)

@@ -1,0 +1,80 @@
+"""Everything that was found in a run, and what it was checked against."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QFontDatabase, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QPlainTextEdit,
+    QTableWidget,
+    QTableWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.model.finding import Finding
+from clviz.model.run import Run
+from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
+from clviz.ui.widgets import label, tip
+
+
+def _place(finding: Finding) -> str:
+    return ", ".join(
+        f"{name} {at:,}" for name, at in (("item", finding.item), ("step", finding.step)) if at is not None
+    )
+
+
+class FindingsPanel(QWidget):
+    finding_chosen = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: Run | None = None
+        self.summary = label(wrap=True, muted=True, selectable=True)
+        self.table = QTableWidget(0, 4, showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
+        self.table.setHorizontalHeaderLabels(["Kind", "What was found", "Where", "What to do"])
+        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.table.verticalHeader().hide()
+        header = self.table.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        for column in range(4):
+            mode = QHeaderView.ResizeMode.Stretch if column % 2 else QHeaderView.ResizeMode.ResizeToContents
+            header.setSectionResizeMode(column, mode)
+        header.sectionResized.connect(self.table.resizeRowsToContents)
+        self.log = QPlainTextEdit(readOnly=True, maximumHeight=90, toolTip="What the kernel and the driver printed")
+        self.log.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        layout = QVBoxLayout(self)
+        for widget in (self.summary, self.table, self.log):
+            layout.addWidget(widget)
+        self.table.cellActivated.connect(lambda row: self._run and self.finding_chosen.emit(self._run.findings[row]))
+        self.show_run(None)
+
+    def set_theme(self, theme: Theme) -> None:
+        self.show_run(self._run)
+
+    def show_run(self, run: Run | None) -> None:
+        self._run = run = None if run is None or run.running else run
+        findings, theme, fixes = run.findings if run else (), current(), set()
+        notes = (run.partial, run.checked, *run.plan.notes) if run else ("Findings appear here when a run ends.",)
+        hint = "Double-click a finding to go there." if findings else "Nothing was found." if run else ""
+        self.summary.setText(" ".join(filter(None, (*notes, hint))))
+        self.log.setPlainText(run.log if run else "")
+        self.log.setVisible(bool(run and run.log.strip()))
+        self.table.setRowCount(len(findings))
+        for row, finding in enumerate(findings):
+            kind = f"{VERDICT_SYMBOLS.get(finding.severity, '·')} {finding.kind}"
+            cells = (kind, finding.message, _place(finding), "" if finding.fix in fixes else finding.fix)
+            fixes.add(finding.fix)
+            for column, text in enumerate(cells):
+                cell = QTableWidgetItem(text)
+                cell.setToolTip(tip(finding.evidence))
+                if column == 0:
+                    cell.setForeground(QColor(theme.verdicts.get(finding.severity, theme.muted)))
+                self.table.setItem(row, column, cell)
+        self.table.resizeRowsToContents()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.table.resizeRowsToContents()

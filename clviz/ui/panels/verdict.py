@@ -1,0 +1,88 @@
+"""The banner over the plots: the verdict in a sentence, or what went wrong."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
+
+from clviz.analysis.explain import headline, safe_spec
+from clviz.model.run import Run
+from clviz.ui.theme import VERDICT_SYMBOLS, Theme, blend, current
+from clviz.ui.widgets import label, tip
+
+MOST_LINES = 3
+
+
+class VerdictBanner(QFrame):
+    def __init__(self) -> None:
+        super().__init__(objectName="banner")
+        self._theme, self._tone, self._styled = current(), "unchecked", ("", "")
+        self.word, self.sentence = label(), label(wrap=True, selectable=True)
+        self.detail = label(wrap=True, selectable=True)
+        self.why_button = QPushButton("Why?", checkable=True, toolTip="Explain the verdict with this run's numbers")
+        self.fix_button = QPushButton("Fix", toolTip="Run again with safe locking, and show both runs side by side")
+        self.dismiss_button = QPushButton("Dismiss")
+        grid = QGridLayout(self)
+        grid.setContentsMargins(12, 6, 8, 6)
+        grid.setHorizontalSpacing(10)
+        grid.setVerticalSpacing(3)
+        for column, widget in enumerate(
+            (self.word, self.sentence, self.why_button, self.fix_button, self.dismiss_button)
+        ):
+            grid.addWidget(widget, 0, column)
+        grid.addWidget(self.detail, 1, 1, 1, 4, Qt.AlignmentFlag.AlignTop)
+        grid.setColumnStretch(1, 1)
+        grid.setRowMinimumHeight(0, self.why_button.sizeHint().height())
+        for text in (self.sentence, self.detail):
+            text.setMinimumWidth(1)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self.show_run(None)
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        self._restyle()
+
+    def show_run(self, run: Run | None) -> None:
+        if run is None:
+            self._show("unchecked", "READY", "Press Run to time the kernel and check its output.")
+        elif run.running:
+            self._show("unchecked", "RUNNING", f"{run.title}: {run.settings}.")
+        else:
+            word = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()}{run.marks}"
+            self._show(run.verdict, word, f"{run.partial} {headline(run)}".strip())
+            self.setToolTip(tip("\n".join((run.checked, *run.plan.notes))))
+        judged = run is not None and not run.running
+        self.why_button.setVisible(judged)
+        self.fix_button.setVisible(bool(run and judged and safe_spec(run)))
+        self.dismiss_button.hide()
+
+    def show_error(self, message: str) -> None:
+        lines = message.splitlines()
+        self._show(
+            "corrupt",
+            "! ERROR",
+            "\n".join(line[:400] for line in lines[:MOST_LINES]) + " ..." * (len(lines) > MOST_LINES),
+        )
+        self.setToolTip(tip(message[:4000]))
+        self.why_button.hide()
+        self.fix_button.hide()
+        self.dismiss_button.show()
+
+    def show_detail(self, text: str) -> None:
+        self.detail.setText(text)
+        self.detail.setVisible(bool(text))
+
+    def _show(self, tone: str, word: str, sentence: str) -> None:
+        self._tone = tone
+        self.word.setText(word)
+        self.sentence.setText(sentence)
+        self.setToolTip("")
+        self.show_detail("")
+        self.why_button.setChecked(False)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        if self._styled != (self._tone, self._theme.name):  # restyling is too slow for every live update
+            self._styled = self._tone, self._theme.name
+            colour = self._theme.verdicts[self._tone]
+            tint = blend(self._theme.window, colour, 0.12)
+            self.setStyleSheet(f"#banner {{ background: {tint}; border-left: 4px solid {colour}; }}")
+            self.word.setStyleSheet(f"color: {colour}; font-weight: 700")

@@ -1,0 +1,94 @@
+"""Small widgets that several panels use."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLabel,
+    QMessageBox,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+
+def label(text: str = "", *, wrap: bool = False, muted: bool = False, selectable: bool = False) -> QLabel:
+    """A label that never reads its text as markup."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("muted", muted)
+    if selectable:
+        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return made
+
+
+def tip(text: str) -> str:
+    """Plain text as a tooltip that wraps."""
+    return "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in text.splitlines())
+
+
+def combo(editable: bool = False) -> QComboBox:
+    """A combo box that a long entry cannot widen."""
+    box = QComboBox(editable=editable, minimumContentsLength=8, maxVisibleItems=30)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    return box
+
+
+def widen_popup(box: QComboBox) -> None:
+    box.view().setMinimumWidth(min(640, box.view().sizeHintForColumn(0) + 24))
+
+
+def form() -> QFormLayout:
+    layout = QFormLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setVerticalSpacing(5)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    return layout
+
+
+def ask(parent: QWidget, title: str, question: str, choices: list[str], details: str = "") -> str | None:
+    """One of `choices`, or None for Cancel."""
+    box = QMessageBox(QMessageBox.Icon.Question, title, question, QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDetailedText(details)
+    buttons = {box.addButton(choice, QMessageBox.ButtonRole.AcceptRole): choice for choice in choices}
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box.exec()
+    chosen = next((choice for button, choice in buttons.items() if button is box.clickedButton()), None)
+    box.deleteLater()
+    return chosen
+
+
+class Fold(QWidget):
+    """A form that folds away under its title."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.title, self.header, self.body, self.form = title, QToolButton(checkable=True), QWidget(), form()
+        self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.body.setLayout(self.form)
+        self.form.setContentsMargins(0, 2, 0, 6)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.header)
+        layout.addWidget(self.body)
+        self._changed = 0
+        self.header.toggled.connect(self._refresh)
+        self._refresh()
+
+    def set_changed(self, changed: int) -> None:
+        """A folded section says when it hides settings that are not the defaults."""
+        self._changed = changed
+        self._refresh()
+
+    def _refresh(self) -> None:
+        unfolded = self.header.isChecked()
+        self.header.setText(
+            f"{'▾' if unfolded else '▸'}  {self.title}" + f"  ({self._changed} set)" * bool(self._changed)
+        )
+        self.body.setVisible(unfolded)

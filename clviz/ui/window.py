@@ -1,0 +1,91 @@
+"""The main window: it lays the panels out, and nothing else."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QProgressBar, QVBoxLayout, QWidget
+
+from clviz.ui.choices import Choices
+from clviz.ui.panels.breakdown import BreakdownPanel
+from clviz.ui.panels.controls import ControlsPanel
+from clviz.ui.panels.runs import RunsPanel
+from clviz.ui.panels.timeline import TimelinePanel
+from clviz.ui.panels.verdict import VerdictBanner
+from clviz.ui.run_list import RunList
+from clviz.ui.tabs import Tabs
+from clviz.ui.widgets import label
+
+LEFT, BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
+SIDE_PX = 300
+
+
+def _column(*widgets: QWidget) -> tuple[QWidget, QVBoxLayout]:
+    holder = QWidget()
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    for widget in widgets:
+        layout.addWidget(widget, widget is widgets[-1])
+    return holder, layout
+
+
+class MainWindow(QMainWindow):
+    closing = Signal(object)  # the QCloseEvent, which a listener may ignore
+    files_dropped = Signal(object)
+
+    def __init__(self, choices: Choices, runs: RunList) -> None:
+        super().__init__()
+        self.setWindowTitle("clviz")
+        self.setAcceptDrops(True)
+        self.banner, self.tabs = VerdictBanner(), Tabs()
+        self.controls, self.runs_panel = ControlsPanel(choices), RunsPanel(runs)
+        self.breakdown, self.timeline = BreakdownPanel(), TimelinePanel()
+        centre, self.centre_layout = _column(self.banner, self.tabs)
+        self.setCentralWidget(centre)
+        timing, self.breakdown_layout = _column(self.breakdown)
+        runs_holder, runs_layout = _column(self.runs_panel)
+        runs_layout.setContentsMargins(10, 6, 6, 6)
+        self.setCorner(Qt.Corner.BottomLeftCorner, LEFT)
+        self.docks = {
+            "controls": self._dock("controls", "Settings", self.controls),
+            "runs": self._dock("runs", "Runs", runs_holder),
+            "breakdown": self._dock("breakdown", "Where the time went", timing),
+            "timeline": self._dock("timeline", "Timeline", self.timeline),
+        }
+        self.docks["controls"].setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        self.status, self.progress = label(), QProgressBar(maximumWidth=220, maximumHeight=10, textVisible=False)
+        self.status.setMinimumWidth(1)
+        self.status.setContentsMargins(8, 0, 0, 0)
+        self.statusBar().addWidget(self.status, 1)
+        self.statusBar().addPermanentWidget(self.progress)
+        self.progress.hide()
+        self.resize(1366, 768)
+        self.reset_layout()
+
+    def _dock(self, name: str, title: str, widget: QWidget) -> QDockWidget:
+        dock = QDockWidget(title, self, objectName=name)
+        dock.setWidget(widget)
+        return dock
+
+    def reset_layout(self) -> None:
+        controls, runs, breakdown, timeline = self.docks.values()
+        for dock, area in ((controls, LEFT), (runs, LEFT), (breakdown, BOTTOM), (timeline, BOTTOM)):
+            dock.setFloating(False)
+            self.addDockWidget(area, dock)
+            dock.show()
+        height, half = self.height(), (self.width() - SIDE_PX) // 2
+        self.resizeDocks([controls, breakdown, timeline], [SIDE_PX, half, half], Qt.Orientation.Horizontal)
+        heights = [round(height * share) for share in (0.55, 0.37, 0.39)]
+        self.resizeDocks([controls, runs, breakdown], heights, Qt.Orientation.Vertical)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closing.emit(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+            self.statusBar().showMessage("Drop a kernel to open and run it, or a run file to open it.", 4000)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.statusBar().clearMessage()
+        self.files_dropped.emit([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
