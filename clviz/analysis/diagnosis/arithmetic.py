@@ -1,0 +1,42 @@
+"""Arithmetic: the kernel's time goes on computing."""
+
+from clviz.analysis.diagnosis.ceilings import NEAR, floors_of
+from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.model.advice import Advice, Change
+from clviz.model.units import percent, rate, three_figures
+
+FAST_MATH = "-cl-fast-relaxed-math"
+
+
+def advise(e: Evidence) -> Advice | None:
+    floors = floors_of(e)
+    if floors is None or e.limits is None or not floors.by_arithmetic:
+        return None
+    share, achieved = floors.arithmetic_ms / e.kernel_ms, e.work_flops / e.kernel_ms * 1e3
+    message = (
+        f"The kernel computes at {rate(achieved, 'FLOP')}, {percent(share, 1)} of the device's "
+        f"{rate(floors.roof.flops_per_s, 'FLOP')}{' for doubles' * floors.roof.double}."
+    )
+    if e.work_bytes:
+        message += f" It does {three_figures(e.work_flops / e.work_bytes)} FLOPs for each byte."
+    saving_ms, change = e.computing_ms - floors.ms, None
+    if share >= NEAR:
+        remedy = "That is near the ceiling, so do fewer operations" + ", or use floats" * floors.roof.double + "."
+    else:
+        remedy = "Share or cheapen costly functions, such as exp and division, and avoid branches that diverge."
+        if e.device.kind == "cpu" and achieved < 4 * e.limits.scalar_flops_per_s < e.limits.flops_per_s:
+            message += f" Scalar code reaches about {rate(e.limits.scalar_flops_per_s, 'FLOP')} here."
+            remedy = f"Use vector types such as float{min(16, max(4, e.device.float_lanes))}. {remedy}"
+        if FAST_MATH not in e.plan.build.options:
+            choices = {"build_options": (*e.plan.spec.build_options, FAST_MATH)}
+            change = Change(label="less exact maths", choices=choices, predicted_ms=e.after_saving(saving_ms))
+    return e.advice(
+        "arithmetic",
+        "Arithmetic",
+        message=message,
+        remedy=remedy,
+        cost_ms=e.inner_ms,
+        saving_ms=saving_ms,
+        bound_when="With the same work at the ceiling",
+        change=change,
+    )

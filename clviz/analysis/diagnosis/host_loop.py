@@ -1,0 +1,35 @@
+"""The host loop: the device is ready, and the host is still busy."""
+
+from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.model.advice import Advice
+from clviz.model.units import duration, percent
+
+
+def advise(e: Evidence) -> Advice | None:
+    own_ms = e.host_own_ms - e.copying_in_ms  # copying into a mapped buffer is a transfer
+    calls_ms, look_ms = e.host_ms["enqueue"], e.host_ms["look"] - e.copying_in_ms
+    # The logging between calls is all Python. Of each call, only the crossing into the driver is.
+    crossing_ms = min(calls_ms, e.commands * e.limits.launch.python_us / 1e3) if e.limits else 0.0
+    python_ms = e.host_ms["recording"] + crossing_ms
+    sets_the_pace = own_ms > e.wall_ms / 2 and own_ms > e.busy_ms
+    opening = "The host loop is the limit, not the device. The host" if sets_the_pace else "The host"
+    if look_ms > own_ms / 2:
+        remedy = "Look at less data in each step, or keep the history on the device and read it once."
+    else:
+        remedy = (
+            "Make fewer calls, by reading less often or looping inside the kernel. "
+            "A host program in C would save Python's share, and not the driver's."
+        )
+    return e.advice(
+        "host-loop",
+        "The host loop",
+        message=(
+            f"{opening} works for {duration(own_ms)} and the device for {duration(e.busy_ms)}. "
+            f"Calls that do not wait take {duration(calls_ms)}, and using the data {duration(look_ms)}. "
+            f"Python's share is at least {duration(python_ms)}, {percent(python_ms, e.wall_ms)} of the run."
+        ),
+        remedy=remedy,
+        cost_ms=min(own_ms, e.idle_ms - e.copying_in_ms),
+        bound_when="With a host that took no time",
+        change=e.more_items(e.wall_ms / max(e.computing_ms + look_ms, 1e-6)) if sets_the_pace else None,
+    )

@@ -1,0 +1,52 @@
+"""Blocking round trips: the host waits for the device, and then the device waits for the host."""
+
+from typing import Any
+
+from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.model.advice import Advice, Change
+from clviz.model.units import count, duration, percent
+
+
+def advise(e: Evidence) -> Advice | None:
+    plan = e.plan
+    runs_ahead = plan.locking == "events" and plan.ring > 1 and plan.finish != "step"
+    if e.waits < 2 or runs_ahead:  # one wait, at the end, cannot be done without
+        return None
+    # With no waits the two work side by side, and the slower of them sets the time.
+    saving_ms = e.wall_ms - max(e.busy_ms, e.host_own_ms)
+    often = f", {round(e.waits / plan.rounds, 1):g} a round" if e.waits >= plan.rounds > 1 and not e.run.partial else ""
+    often = often.replace("round", "step") if plan.chunk == 1 else often
+    return e.advice(
+        "round-trips",
+        "Blocking round trips",
+        message=(
+            f"The host waits for the device {count(e.waits, 'time')}{often}, for "
+            f"{duration(e.host_ms['blocked'] / e.waits)} each. The queue empties at every wait, and the device is "
+            f"idle for {percent(e.idle_ms, e.wall_ms)} of the run."
+        ),
+        remedy="Read without blocking, and wait on each read's event only when its data is needed.",
+        cost_ms=saving_ms,
+        bound_when="With no waits",
+        change=_change(e, saving_ms),
+    )
+
+
+def _change(e: Evidence, saving_ms: float) -> Change | None:
+    """Never locking none, which is as fast and is wrong."""
+    plan = e.plan
+    choices: dict[str, Any] = {}
+    labels = []
+    if plan.locking != "events":
+        choices["locking"] = "events"
+        labels.append("locking events")
+    if plan.finish == "step":
+        choices["finish"] = "end"
+        labels.append("one finish")
+    if plan.host_memory == "mapped" and plan.rounds > 1:  # the device cannot run ahead into a mapped buffer
+        choices["host_memory"] = "pinned"
+        labels.append("pinned memory")
+    if plan.spec.force_race:
+        choices["force_race"] = False
+    if not labels:
+        return None
+    return Change(label=" and ".join(labels), choices=choices, predicted_ms=e.after_saving(saving_ms))

@@ -1,0 +1,61 @@
+"""Transfers: moving data between the host and the device."""
+
+from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.model.advice import Advice, Change
+from clviz.model.limits import TransferLimits
+from clviz.model.spec import HostMemory
+from clviz.model.units import count, duration, rate, size
+
+SMALL_BYTES = 64 << 10  # below this a transfer's time is mostly latency, on any link
+
+
+def advise(e: Evidence) -> Advice | None:
+    number, size_bytes = e.written.count + e.read.count, e.written.size_bytes + e.read.size_bytes
+    cost_ms = e.written.ms + e.read.ms
+    if not number or cost_ms <= 0:
+        return None
+    message = (
+        f"Moving {size(size_bytes)} in {count(number, 'transfer')} takes {duration(cost_ms)}, at "
+        f"{rate(size_bytes / cost_ms * 1e3, 'B')}, against {duration(e.kernel_ms)} in kernels."
+    )
+    small = size_bytes / number < SMALL_BYTES
+    change = None if small else _change(e, cost_ms)
+    if small:
+        message += f" At {size(size_bytes // number)} each, latency sets their time, not bandwidth."
+        remedy = "Gather the data on the device, and move it in fewer and larger pieces."
+    else:
+        remedy = "Keep the data on the device between kernels, and read back only what is needed."
+        remedy = f"Use {change.label}. {remedy}" if change else remedy
+    return e.advice(
+        "transfers",
+        "Transfers",
+        message=message,
+        remedy=remedy,
+        cost_ms=cost_ms,
+        bound_when="With no transfers",
+        change=change,
+    )
+
+
+def _expected_ms(e: Evidence, limits: TransferLimits) -> float:
+    pairs = ((e.written, limits.write), (e.read, limits.read))
+    return sum(moved.count * link.latency_us / 1e3 + moved.size_bytes / link.bytes_per_s * 1e3 for moved, link in pairs)
+
+
+def _change(e: Evidence, cost_ms: float) -> Change | None:
+    current = e.plan.host_memory
+    best: HostMemory
+    if e.limits and current in e.limits.transfers:
+        expected_ms = {kind: _expected_ms(e, limits) for kind, limits in e.limits.transfers.items()}
+        if e.plan.ring > 1:  # a mapped buffer would stop the device from running ahead
+            expected_ms.pop("mapped", None)
+        best = min(expected_ms, key=lambda kind: expected_ms[kind])
+        if expected_ms[best] > 0.8 * expected_ms[current]:
+            return None
+        # Small data may move faster than the probe's did, from a cache: then only the ratio carries over.
+        saving_ms = cost_ms - expected_ms[best] * min(1.0, cost_ms / expected_ms[current])
+    elif current == "pageable":
+        best, saving_ms = "mapped" if e.device.shares_host_memory else "pinned", cost_ms
+    else:
+        return None
+    return Change(label=f"{best} memory", choices={"host_memory": best}, predicted_ms=e.after_saving(saving_ms))

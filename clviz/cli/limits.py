@@ -1,0 +1,62 @@
+"""`clviz limits`, and the diagnosis that `clviz run` prints."""
+
+from typing import Annotated
+
+import typer
+
+from clviz.analysis.diagnosis import diagnose
+from clviz.analysis.limits_table import disturbance, limit_rows, provenance
+from clviz.cli import options as o
+from clviz.cli.terminal import plain, print_json, print_table, say, watching
+from clviz.engine.client import Engine
+from clviz.jobs.limits import cached_limits, limits_of
+from clviz.model.device import choose_device
+from clviz.model.run import Run
+from clviz.model.units import percent
+
+Again = Annotated[bool, typer.Option("--again", help="Measure again, even if the figures are cached.")]
+ADVICE_SHOWN = 3
+
+
+def limits(device: o.Device = None, again: Again = False, as_json: o.Json = False) -> None:
+    """Measure a device's launch latency, transfers, memory bandwidth and FLOP/s."""
+    with Engine() as engine, watching(engine.stop) as watcher:
+        chosen = choose_device(engine.devices(), device)
+        cached = None if again else cached_limits(chosen)
+        found = cached or limits_of(engine, chosen, again=True, watcher=watcher)
+    if as_json:
+        derived = {"memory_bytes_per_s": found.memory_bytes_per_s, "disturbed": found.disturbed}
+        print_json(found.model_dump(mode="json") | derived | {"cached": cached is not None})
+        return
+    say(plain(found.device_label, "bold"))
+    say(provenance(found), *["Use --again to measure again."] * (cached is not None))
+    say()
+    rows, above = [], None
+    for row in limit_rows(found):
+        section = row.section if above is None or row.section != above.section else ""
+        meaning = "" if above and row.meaning == above.meaning else row.meaning
+        rows.append((section, row.name, row.value, plain(meaning, "dim")))
+        above = row
+    print_table(("", "Limit", "Measured", ""), rows, right=(2,))
+    if warning := disturbance(found):
+        say()
+        say(plain(warning, "yellow"))
+
+
+def print_advice(run: Run) -> None:
+    """Starts with a blank line, and prints nothing where there is nothing to say."""
+    diagnosis = diagnose(run)
+    if not diagnosis.advice:
+        return
+    say()
+    say(plain("What limits this run", "bold"))
+    for rank, advice in enumerate(diagnosis.advice[:ADVICE_SHOWN], 1):
+        share = percent(advice.cost_ms, advice.wall_ms)
+        say(plain(f"  {rank}. {advice.title}, {share} of the time.", "bold"), advice.message)
+        say(f"     {advice.remedy} {advice.bound}")
+        if advice.change:
+            say(plain(f"     Try: {advice.change.options}", "cyan"))
+    for note in diagnosis.notes:
+        say(plain(f"  {note}", "dim"))
+    if run.limits is None:
+        say(plain("  `clviz limits` measures them, once for each device.", "dim"))

@@ -1,0 +1,39 @@
+"""Runs a change that the diagnosis offers, and sets the result beside the prediction."""
+
+from clviz.engine.client import Engine
+from clviz.jobs.limits import with_cached_limits
+from clviz.jobs.live import Watcher
+from clviz.jobs.running import execute
+from clviz.model.advice import Change, Trial
+from clviz.model.run import Run
+from clviz.model.spec import Spec
+
+LEAST_REPEATS = 3  # with fewer there are no quartiles to speak of
+LEAST_GAIN = 1.02
+
+
+def changed_spec(run: Run, change: Change) -> Spec:
+    """On the run's own device, whatever the default has since become."""
+    return change.applied_to(run.plan.spec).but(device=run.plan.device.key)
+
+
+def trial_of(before: Run, change: Change, after: Run) -> Trial:
+    old, new, factor = before.wall_quartiles_ms, after.wall_quartiles_ms, change.work_factor
+    repeated = min(len(before.timings), len(after.timings)) >= LEAST_REPEATS
+    overlap = repeated and new.low <= old.high * factor and old.low * factor <= new.high
+    return Trial(
+        change=change,
+        before_ms=before.timing.wall_ms,
+        measured_ms=after.timing.wall_ms,
+        verdict=after.verdict,
+        within_noise=overlap or 1 / LEAST_GAIN < old.median * factor / max(new.median, 1e-9) < LEAST_GAIN,
+        partial=bool(after.partial),
+    )
+
+
+def try_change(
+    engine: Engine, run: Run, change: Change, *, allow_python: bool = False, watcher: Watcher | None = None
+) -> tuple[Run, Trial]:
+    """With the run's own source, not the file as it is now, so that the change is the only difference."""
+    after = execute(engine, changed_spec(run, change), program=run.program, allow_python=allow_python, watcher=watcher)
+    return with_cached_limits(after), trial_of(run, change, after)

@@ -1,0 +1,99 @@
+"""What limits a run, what could be gained, and what a change did gain."""
+
+import shlex
+from typing import Any
+
+from clviz.model.base import Frozen
+from clviz.model.finding import Verdict
+from clviz.model.spec import Spec
+from clviz.model.units import duration
+
+
+def times(factor: float) -> str:
+    return f"{factor:,.0f}×" if factor >= 9.95 else f"{factor:.1f}×" if factor >= 1.095 else f"{factor:.2f}×"
+
+
+class Change(Frozen):
+    """Something that clviz can try by itself."""
+
+    label: str  # follows "Try": "pinned memory"
+    choices: dict[str, Any]  # fields of the spec
+    predicted_ms: float  # the wall time if it goes as well as it can
+    work_factor: int = 1  # how many times the items it runs
+
+    def applied_to(self, spec: Spec) -> Spec:
+        return spec.but(**self.choices)
+
+    @property
+    def options(self) -> str:
+        """The same change on the command line."""
+        words = []
+        for name, value in self.choices.items():
+            if name == "build_options":
+                words.append(f"--build-options={shlex.quote(shlex.join(value))}")
+            elif name != "force_race":
+                words.append(f"--{name.replace('_', '-')} {value}")
+        return " ".join(words) + ", without --force-race" * ("force_race" in self.choices)
+
+
+class Advice(Frozen):
+    kind: str
+    title: str
+    message: str  # what was measured
+    remedy: str
+    wall_ms: float
+    cost_ms: float  # the time that this limit accounts for, which ranks it
+    best_ms: float  # the wall time could not fall below this by lifting this limit alone
+    bound_when: str  # what that would take: "With no waits"
+    change: Change | None = None
+
+    @property
+    def most_gain(self) -> float:
+        return self.wall_ms / self.best_ms
+
+    @property
+    def bound(self) -> str:
+        if self.most_gain < 1.005:
+            return f"{self.bound_when}, the run would be no faster."
+        return (
+            f"{self.bound_when}, the run would be at most {times(self.most_gain)} as fast ({duration(self.best_ms)})."
+        )
+
+
+class Diagnosis(Frozen):
+    advice: tuple[Advice, ...] = ()  # costliest first. The costs overlap, so they do not sum to the wall time
+    notes: tuple[str, ...] = ()  # what the ranking could not take into account
+
+
+class Trial(Frozen):
+    """A change that was run, beside its prediction."""
+
+    change: Change
+    before_ms: float
+    measured_ms: float
+    verdict: Verdict
+    within_noise: bool  # the two runs' quartiles overlap
+    partial: bool = False
+
+    @property
+    def predicted_gain(self) -> float:
+        return self.before_ms * self.change.work_factor / self.change.predicted_ms
+
+    @property
+    def measured_gain(self) -> float:
+        return self.before_ms * self.change.work_factor / self.measured_ms
+
+    @property
+    def text(self) -> str:
+        predicted = f"Predicted at best {duration(self.change.predicted_ms)}"
+        if self.partial:
+            return f"{predicted}. The run was cut short, so there is no time to set beside it."
+        gain, each = self.measured_gain, " per item" * (self.change.work_factor > 1)
+        outcome = f"{times(gain)} as fast{each}" if gain >= 1 else f"{times(1 / gain)} as slow{each}"
+        outcome = "no change beyond the noise" if self.within_noise else outcome
+        caution = {"ok": "Output ok.", "unchecked": "Output unchecked."}.get(
+            self.verdict, f"Output {self.verdict}, so the time does not count."
+        )
+        return (
+            f"{predicted} ({times(self.predicted_gain)}), measured {duration(self.measured_ms)} ({outcome}). {caution}"
+        )
