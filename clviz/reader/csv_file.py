@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,7 +13,9 @@ from clviz.model.errors import InputError, nearest
 
 Row: TypeAlias = tuple[int, list[str]]  # a line number, and its cells
 
-_NUMERIC = re.compile(r"[-+(]?[.,]?\d[\d.,' \xa0\u202f]*(?:[eE][-+]?\d+)?\S?|[-+]?(?:nan|inf|infinity)", re.I)
+_NUMERIC = re.compile(r"[-+(]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?\S?|[-+]?(?:nan|inf|infinity)", re.I)
+# What a spreadsheet leaves in place of a number. Taken for a header or a comment, it would shift every value.
+_SPOILT = re.compile(r"#[A-Z/0]+[!?]|#?[nN]/[aA]|NA|(?i:null|none)|\S* ?-?\d+[.,]\d+ ?\S*")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I | re.A)
 _ONE_OR_TWO = re.compile(r"[-+]?\d+(?:,\d+(?:[eE][-+]?\d+)?)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
@@ -23,17 +26,28 @@ def parse_csv(
 ) -> Array:
     """As [row, column], or flat for one column. `lanes` is how many numbers make one element."""
     reader = _Reader(file, decimal)
-    lines = [(number, line.replace("\u2212", "-")) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, line) for number, line in lines if line.strip(' \t\xa0,;"') and not line.lstrip().startswith("#")]
+    plain = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    lines = [(number, line) for number, line in enumerate(plain.split("\n"), 1) if not _is_blank(line)]
     rows = reader.split(lines, one_column=column is None and lanes == 1)
     start = next((at for at, (_, cells) in enumerate(rows) if any(map(_NUMERIC.fullmatch, cells))), None)
     if start is None:
         raise InputError(f"{file} holds no numbers.")
-    header, rows = rows[start - 1][1] if start else [], rows[start:]
+    while start and all(map(_SPOILT.fullmatch, rows[start - 1][1])):
+        start -= 1
+    # The last row above the numbers is the header, unless that holds units and an earlier one names the column.
+    above = [cells for _, cells in reversed(rows[:start])] or [[]]
+    header = next((cells for cells in above if str(column).casefold() in map(str.casefold, cells)), above[0])
+    rows = rows[start:]
     columns = reader.columns(header, rows, column, lanes)
     cells = [(number, row[at] if at < len(row) else "") for number, row in rows for at in columns]
     values = reader.numbers(cells)
     return values if len(columns) == 1 else values.reshape(len(rows), -1)
+
+
+def _is_blank(line: str) -> bool:
+    return not line.strip(' \t,;"') or (
+        line.lstrip().startswith("#") and not _SPOILT.match(line.lstrip()[:8].split(" ")[0])
+    )
 
 
 class _Reader:
@@ -95,6 +109,8 @@ class _Reader:
                 raise InputError(f"{self.file} has {problem} named '{column}'. {nearest(column, header)}")
             column = names.index(column.casefold())
         if column is None:
+            if header:  # columns of labels or remarks are no candidates
+                used = [at for at in used if any(at < len(row) and _NUMERIC.fullmatch(row[at]) for _, row in rows)]
             if len(list(filter(None, header))) > 1 and len(used) not in (1, lanes):
                 raise InputError(f"{self.file} has the columns {', '.join(header)[:200]}. Choose one: {self._pick}.")
             return used
@@ -115,6 +131,11 @@ class _Reader:
                 f"{self.file}, line {commas[0][0]}: the comma in '{commas[0][1][:40]}' could be a decimal comma or a "
                 f"thousands separator. Remove thousands separators, or {self._say}."
             )
+        if commas and not self.decimal and (point := next((pair for pair in cells if "." in pair[1]), None)):
+            raise InputError(
+                f"{self.file}, line {commas[0][0]}: '{commas[0][1][:40]}' has a comma, and line {point[0]} has a point. "
+                f"Remove thousands separators, or {self._say}."
+            )
         swap = str.maketrans(",.", ".,") if (self.decimal or ("," if commas else ".")) == "," else {}
         plain = []
         for number, cell in cells:
@@ -123,7 +144,7 @@ class _Reader:
                 text = text.replace(",", "")
             if len(text) > 100 or not _NUMBER.fullmatch(text):
                 problem = f"'{cell[:40]}' is not a plain number" if cell else "a cell is empty"
-                fix = "Use one decimal mark and no thousands separators or units" if cell else "Fill it, or write nan"
+                fix = "Write digits with no units or spaces, or nan" if cell else "Fill it, or write nan"
                 raise InputError(f"{self.file}, line {number}: {problem}. {fix}.")
             plain.append(text)
         try:

@@ -1,9 +1,9 @@
 """A launch as rows of short text. Editing a field means setting its key, as `--set` would."""
 
 from dataclasses import dataclass
-from typing import get_args
 
-from clviz.model.manifest import BUFFER_ROLES, Arg, Role
+from clviz.model.expression import RESERVED_NAMES
+from clviz.model.manifest import BUFFER_ROLES, Arg
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.reader.settings import PLOTS
@@ -48,7 +48,7 @@ def launch_form(program: Program, spec: Spec | None = None) -> list[Row]:
 
 
 def _fields(program: Program, name: str, arg: Arg, params: dict[str, str]) -> dict[str, Field]:
-    roles = BUFFER_ROLES if arg.role in BUFFER_ROLES else (arg.role,) if program.guessed else get_args(Role)
+    roles = BUFFER_ROLES if arg.role in BUFFER_ROLES else (arg.role,)
     texts: dict[str, tuple[str, tuple[str, ...]]] = {"role": (arg.role, roles)}
     if arg.role != "sampler":
         texts["type"] = arg.type, ()
@@ -68,5 +68,5 @@ def _fields(program: Program, name: str, arg: Arg, params: dict[str, str]) -> di
     if arg.role == "scalar":
         param = name if arg.value is None else str(arg.value)
         key, text = (param, params[param]) if param in params else (name, list_text(arg.value))
-        fields["value"] = Field(key, text, needed=not text and program.guessed)
+        fields["value"] = Field(key, text, needed=not text and name not in RESERVED_NAMES)
     return fields

@@ -31,6 +31,7 @@ def parse_manifest(text: str, file: str) -> Manifest:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = " Use straight quotes." if re.search("=\\s*[\u201c\u201d\u2018\u2019]", text) else ""
+        hint += " Replace the non-breaking spaces with plain ones." * ("\xa0" in text)
         raise InputError(f"{file} is not valid TOML: {str(error)[:200]}.{hint}") from None
     if isinstance(found := table.get("format"), int) and found > FORMAT:
         raise InputError(f"{file} is in format {found}, and this clviz reads up to format {FORMAT}. Update clviz.")
@@ -77,8 +78,7 @@ def _message(details: ErrorDetails, dotted: str, keys: list[str]) -> str:
         return f"Unknown key '{dotted}'. {nearest(str(details['loc'][-1]), keys)}"
     if kind == "missing":
         return f"'{dotted}' is missing or incomplete. Add it."
-    if kind == "literal_error":
-        choices = re.findall(r"'([^']*)'", details["ctx"]["expected"]) or [details["ctx"]["expected"]]
+    if kind == "literal_error" and (choices := re.findall(r"'([^']*)'", details["ctx"]["expected"])):
         return f"'{dotted}' cannot be {value!r:.80}. {nearest(str(value), choices)}"
     reason = details["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
     if kind == "value_error" and isinstance(value, dict):

@@ -17,7 +17,7 @@ from clviz.reader.guess.geometry import ITEMS, guess_geometry
 from clviz.reader.guess.kernel import Kernel
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Variable
-from clviz.reader.guess.usage import LOADED, LOCAL_SIZES, alias
+from clviz.reader.guess.usage import LOADED, LOCAL_IDS, LOCAL_SIZES, alias
 
 DEFAULT_ITEMS, CUBE_ITEMS, QUADRATIC_ITEMS = 65536, 64**3, 1024
 DEFAULT_STEPS, DEFAULT_WORK_GROUP = 100, 64
@@ -45,8 +45,10 @@ class Proposal:
         self.chosen = {alias(name): value for name, value in self.spec.params.items()}
         self.geometry = guess_geometry(self.usage, self.integers, self.chosen, taken)
         self.sizes, self.known = dict(self.geometry.sizes), dict(self.geometry.known)
+        if len(self.geometry.extents) > 1 and not self.usage.geometry & set(LOCAL_SIZES):
+            self.known |= {LOCAL_IDS[d]: Poly.of(size) for d, size in self.usage.tiles.items()}
         self.params: dict[str, Param] = {}
-        self.outputs: dict[str, Output] = {}
+        self.outputs: dict[str, Output] = {}  # histories get in first, and so are primary
         self.defaults: dict[str, Any] = {}
         self.lengths: dict[str, list[Poly]] = {}
         self.index_data: dict[str, tuple[Init, str]] = {}
@@ -71,7 +73,7 @@ class Proposal:
             structs=self.kernel.structs,
             args=args,
             launches=(launch,),
-            outputs={name: self.outputs[name] for name in args if name in self.outputs},
+            outputs=self.outputs,
         )
 
     def _history(self, name: str, steps: Poly) -> None:

@@ -99,10 +99,10 @@ class _Walker(Evaluator):
     def _loop(self, start: Node, test: Node, step: Node, body: Node) -> None:
         self.run(start)
         self._test(test)  # with the first value, a loop that strides over the range is a bounds guard
+        self.usage.steering |= self.value(test).sources
         while test.kind == "&&":
             test = test.parts[0]
         limits = [self.value(part) for part in test.parts]
-        self.usage.steering |= {source for limit in limits for source in limit.sources}
         counter, rounds = self._count(test, step, limits)
         outer, conditions = self.loops, self.conditions
         self.loops += (rounds.name or "" if rounds else "",)
