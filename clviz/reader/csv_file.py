@@ -133,7 +133,7 @@ class _Reader:
             )
         if commas and not self.decimal and (point := next((pair for pair in cells if "." in pair[1]), None)):
             raise InputError(
-                f"{self.file}, line {commas[0][0]}: '{commas[0][1][:40]}' has a comma, and line {point[0]} has a point. "
+                f"{self.file}, line {commas[0][0]}: '{commas[0][1][:40]}' has a comma and line {point[0]} a point. "
                 f"Remove thousands separators, or {self._say}."
             )
         swap = str.maketrans(",.", ".,") if (self.decimal or ("," if commas else ".")) == "," else {}

@@ -78,6 +78,8 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
         manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
     _refuse_clashes(manifest, spec)
     names = tuple(kernel.unit.kernels)
+    # What the user has decided is no longer a guess.
+    decided = {"global" if key == "pad" else key.removesuffix(".role").removesuffix("_arg") for key in spec.params}
     return Program(
         name=path.stem if len(names) == 1 else f"{path.stem}.{kernel.function.name}",
         manifest=manifest,
@@ -86,7 +88,7 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
         paths=paths,
         guessed=True,
         kernel_names=names,
-        reasons=proposal.reasons,
+        reasons={name: why for name, why in proposal.reasons.items() if name not in decided},
     )
 
 

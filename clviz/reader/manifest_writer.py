@@ -63,7 +63,7 @@ def _table(manifest: Manifest, folder: Path) -> Table:
         arg.setdefault("type", manifest.args[name].type)  # worth seeing even when it is the default
         table["args"][name] = {key: arg[key] for key in type(manifest.args[name]).model_fields if key in arg}
     for launch, whole in zip(table["launches"], manifest.launches, strict=True):
-        launch.setdefault("global", list(whole.global_size))
+        launch.update({"global": list(whole.global_size)} | {key: launch.pop(key) for key in [*launch][1:]})
     if "items" in manifest.defaults.model_fields_set:
         table.setdefault("defaults", {})["items"] = manifest.defaults.items
     reference = table.get("reference", {})
@@ -109,6 +109,11 @@ def _save_array(values: Array, manifest: Path, name: str) -> Table:
     return {"kind": "file", "path": path.name}
 
 
+def _bare(value: Any) -> Any:
+    """A parameter with nothing but a default is written as just that."""
+    return value["default"] if isinstance(value, dict) and [*value] == ["default"] else value
+
+
 def _inline(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
@@ -143,6 +148,8 @@ def _fresh(table: Table, program: Program) -> str:
     document = tomlkit.document()
     document.add(tomlkit.comment(f"How clviz launches {program.source.main}. It is picked up with the source."))
     document["format"] = FORMAT
+    if "params" in table:
+        table["params"] = {name: _bare(param) for name, param in table["params"].items()}
     for key in sorted(table, key=list(Manifest.model_fields).index):
         document[key] = _item(key, table[key], program.reasons)
     return tomlkit.dumps(document)
@@ -163,5 +170,5 @@ def _update(written: MutableMapping[str, Any], old: Table, new: Table) -> None:
                 _update(*parts)
         elif is_top:
             written[key] = _item(key, value, {})
-        else:  # a bare number stands for a parameter's default, and stays bare
-            written[key] = value["default"] if isinstance(value, dict) and [*value] == ["default"] else _inline(value)
+        else:
+            written[key] = _inline(_bare(value))

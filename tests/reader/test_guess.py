@@ -95,6 +95,10 @@ def test_an_argument_with_a_reserved_name_gets_a_stand_in(guess):
     assert (manifest.params["chunk_arg"].default, manifest.args["y"].length) == (4, "chunk_arg * items")
 
 
+def test_what_the_user_sets_is_no_longer_a_guess(guess):
+    assert set(guess(kernel("y[i] = 0;"), params={"n": 5, "y.role": "inout"}).reasons) == {"global"}
+
+
 def test_several_kernels_need_a_choice(kernels, load):
     with pytest.raises(KernelChoiceError, match="--kernel-name") as caught:
         load(kernels / "indexed.cl")

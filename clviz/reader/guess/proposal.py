@@ -82,7 +82,7 @@ class Proposal:
         chosen = str(self.chosen.get(steps.name or "", ""))
         self.defaults["steps"] = max(1, steps.number or (int(chosen) if chosen.isdecimal() else DEFAULT_STEPS))
         if steps.name:
-            self.sizes[steps.name] = "steps", f"It counts the rows of the history in {name}, so it is the step count."
+            self.sizes[steps.name] = "steps", f"It counts the rows of {name}, so it is the step count."
             self.known |= {} if chosen else {steps.name: Poly.of("steps")}
 
     def _indices(self, arg: Variable) -> None:
@@ -134,7 +134,7 @@ class Proposal:
         if not built_in or built_in[1] > 1:
             return Arg(role="scalar", type=arg.type, value=default)
         if name not in self.sizes:
-            self.params[name] = Param(default=default, help=reason)
+            self.params[name] = Param(default=default, help=reason if default is None else "")
         return Arg(role="scalar", type=arg.type, value=None if name == arg.name else name)
 
     def _length(self, name: str, fallback: Poly, is_local: bool = False) -> Expression:
