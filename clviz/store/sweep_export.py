@@ -1,0 +1,92 @@
+"""Writes a sweep as CSV, and as T4 JSON, the autotuning results format."""
+
+import csv
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from clviz.analysis.sweep_series import best_points
+from clviz.model.events import PHASES
+from clviz.model.paths import atomic_write
+from clviz.model.sweep import Point, Samples, Sweep
+from clviz.store.sweep_summary import sweep_summary
+
+__all__ = ["sweep_summary", "t4_document", "write_sweep_csv", "write_t4"]
+
+T4_VERSION = "1.0.0"
+_ALWAYS = ("kernel", "device", "items", "steps", "work_group", "locking", "finish", "host_memory")
+_INVALIDITY = {"illegal": "constraints", "build-failed": "compile", "timed-out": "timeout"}
+
+
+def safe_cell(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    text = re.sub(r"[\x00-\x1f\x7f]+", " ", value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _times(samples: Samples | None) -> list[Any]:
+    return [samples.median_ms, samples.low_ms, samples.high_ms, len(samples.values_ms)] if samples else ["", "", "", 0]
+
+
+def write_sweep_csv(sweep: Sweep, path: Path) -> None:
+    """A row for each point. `kernel_ms` is a median of its own; the `phase_` columns sum to `wall_ms`."""
+    settings = list(dict.fromkeys((*_ALWAYS, *sweep.axes)))
+    best = {each.index for each in best_points(sweep, sweep.metric)}
+    times = [f"{metric}_{part}" for metric in ("wall", "kernel") for part in ("ms", "q1_ms", "q3_ms", "repeats")]
+    times += [f"phase_{phase}_ms" for phase in PHASES]
+    rows: list[list[Any]] = [[*settings, "series", "status", "verdict", "best", *times, "ending", "remark"]]
+    for index, point in enumerate(sweep.points):
+        row: list[Any] = [sweep.value(point, axis) for axis in settings]
+        row += [point.series, point.status, point.verdict, int(index in best), *_times(point.wall)]
+        row += [*_times(point.kernel), *(point.timing.phases_ms[phase] if point.timing else "" for phase in PHASES)]
+        rows.append([*row, point.ending, point.remark])
+    text = io.StringIO()
+    csv.writer(text).writerows([safe_cell(cell) for cell in row] for row in rows)
+    with atomic_write(path) as file:
+        file.write(text.getvalue().encode(errors="replace"))
+
+
+def _t4_result(sweep: Sweep, point: Point) -> dict[str, Any]:
+    invalidity = "correctness" if point.faulty else "correct"
+    if point.status != "measured":
+        invalidity = _INVALIDITY.get(point.status, "runtime")
+    samples = point.samples(sweep.metric)
+    times = {"time": samples, "wall_time": point.wall, "kernel_time": point.kernel}
+    measurements = [{"name": name, "value": each.median_ms, "unit": "ms"} for name, each in times.items() if each]
+    measurements.append({"name": "verdict", "value": point.outcome, "unit": ""})
+    short = [axis.partition(".")[2] or axis for axis in sweep.axes]
+    return {
+        "timestamp": sweep.created,
+        "configuration": {
+            name if short.count(name) == 1 else axis: sweep.value(point, axis)
+            for name, axis in zip(short, sweep.axes, strict=True)
+        },
+        "times": {"runtimes": list(samples.values_ms) if samples else []},
+        "invalidity": invalidity,
+        "correctness": int(invalidity == "correct"),
+        "measurements": measurements,
+        "objectives": ["time"],
+    }
+
+
+def t4_document(sweep: Sweep) -> dict[str, Any]:
+    """T4 has no word for unchecked: as with Kernel Tuner it counts as correct, and `verdict` tells them apart."""
+    return {
+        "schema_version": T4_VERSION,
+        "metadata": {
+            "timeunit": "milliseconds",
+            "time": sweep.metric,
+            "name": sweep.name,
+            "devices": [device.name for device in sweep.devices.values()],
+        },
+        "results": [_t4_result(sweep, point) for point in sweep.points],
+    }
+
+
+def write_t4(sweep: Sweep, path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(t4_document(sweep), indent=1).encode())

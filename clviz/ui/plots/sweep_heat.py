@@ -1,0 +1,150 @@
+"""A heat map of one setting against another, usually work-group size against item count."""
+
+import math
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtWidgets import QWidget
+
+from clviz.analysis.sweep_noise import LEAST_MS
+from clviz.analysis.sweep_series import main_axis, matching
+from clviz.model.sweep import METRIC_NAMES, Metric, Point, Sweep
+from clviz.model.sweep_axes import axis_label, setting_text
+from clviz.model.units import duration
+from clviz.ui.plots.base import plot_font
+from clviz.ui.plots.legend import Entry, line_height
+from clviz.ui.plots.painting import Frame, colour_table, marker_radius
+from clviz.ui.plots.sweep_base import SweepPlot
+from clviz.ui.plots.sweep_scales import Placement, axis_title, compact, log_ticks
+
+ONE_AXIS = "A heat map needs two settings that vary, such as the item count and the work-group size."
+LEAST_SPAN = 1.5  # so that noise does not take up the whole range of colours
+
+
+def rows_axis(sweep: Sweep, along: str) -> str | None:
+    others = [axis for axis in sweep.axes if axis != along]
+    return max(others, key=lambda axis: (axis == "work_group", len(sweep.values(axis))), default=None)
+
+
+class SweepHeatMap(SweepPlot):
+    """Colour is the time over the best of its column: the size of the problem would swamp anything else.
+
+    Any third axis is held at its first value, unless `where` gives another.
+    """
+
+    def __init__(
+        self, sweep: Sweep | None = None, parent: QWidget | None = None, *, rows: str | None = None, **options: Any
+    ) -> None:
+        self.rows = rows
+        self.cells: dict[tuple[int, int], int] = {}  # column and row: the point's index
+        self.ratios: dict[int, float] = {}  # for each sound point
+        self._span = LEAST_SPAN
+        super().__init__(sweep, parent, **options)
+
+    def arrange(self, sweep: Sweep, metric: Metric) -> str | None:
+        along = self.along or main_axis(sweep)
+        rows = self.rows or rows_axis(sweep, along)
+        if rows is None:
+            return ONE_AXIS
+        held = {a: self.where.get(a, sweep.values(a)[0]) for a in sweep.axes if a not in (along, rows)}
+        across, up = (Placement(tuple(sweep.values(axis)), "slots") for axis in (along, rows))
+        column, row = ({value: at for at, value in enumerate(side.values)} for side in (across, up))
+        self.cells = {
+            (column[sweep.value(sweep.points[index], along)], row[sweep.value(sweep.points[index], rows)]): index
+            for index in matching(sweep, held)
+        }
+        times = {at: max(sweep.points[i].ms(metric), LEAST_MS) for at, i in self.cells.items() if sweep.points[i].sound}
+        least: dict[int, float] = {}
+        for (x, _), ms in times.items():
+            least[x] = min(least.get(x, ms), ms)
+        self.ratios = {self.cells[at]: ms / least[at[0]] for at, ms in times.items()}
+        self._span = max([LEAST_SPAN, *self.ratios.values()])
+        setting = "".join(f", {setting_text(axis, value)}" for axis, value in held.items())
+        self.heading = f"{METRIC_NAMES[metric].capitalize()} by {axis_label(rows)} and {axis_label(along)}{setting}"
+        shown = [sweep.points[index] for index in self.cells.values()]
+        self.legend = [Entry("□ best of its column"), *self.fault_entries(shown)]
+        self.legend += [Entry("– not measured")] * any(point.wall is None for point in shown)
+        for side, axis, placement, item in (("bottom", along, across, self._bottom), ("left", rows, up, self._left)):
+            self.set_axis(side, *axis_title(axis, sweep.units))
+            item.supply = placement.ticks
+        self.right_px = self.theme.font_pt * 5 + line_height(self.theme) + 18
+        self.plotItem.vb.setRange(xRange=across.extent, yRange=up.extent, padding=0)
+        return None
+
+    @staticmethod
+    def _box(frame: Frame, cell: tuple[int, int]) -> QRectF:
+        x, y = cell
+        return QRectF(frame.point(x - 0.5, y + 0.5), frame.point(x + 0.5, y - 0.5))
+
+    def draw(self, painter: QPainter, sweep: Sweep, frame: Frame) -> None:
+        theme, metric = self.theme, self.chosen_metric or sweep.metric
+        colours = colour_table(theme.ramp)[::-1].tolist()  # the best is the brightest
+        painter.setFont(plot_font(theme))
+        size = self._box(frame, (0, 0)).size()
+        roomy = size.width() > painter.fontMetrics().horizontalAdvance("0.00 ms") + 8
+        roomy = roomy and size.height() >= line_height(theme) - 3
+        gap = 0.5 if min(size.width(), size.height()) > 8 else -0.25
+        for cell, index in self.cells.items():
+            box, point = self._box(frame, cell).adjusted(gap, gap, -gap, -gap), sweep.points[index]
+            ground = QColor(theme.raised)
+            if index in self.ratios:
+                ground = QColor(colours[round(255 * math.log(self.ratios[index]) / math.log(self._span))])
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.fillRect(box, ground)
+            bright = 0.3 * ground.redF() + 0.59 * ground.greenF() + 0.11 * ground.blueF() > 0.5
+            ink = QColor("#111111" if bright else "#ffffff")
+            painter.setPen(QPen(ink, 1.5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            if self.ratios.get(index) == 1:
+                painter.drawRect(box.adjusted(gap * 3, gap * 3, -gap * 3, -gap * 3))
+            self._label_cell(painter, box, point, metric, roomy)
+        for cell, index in self.cells.items():
+            if index == self.selected:
+                painter.setPen(QPen(QColor(theme.accent), 3))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(self._box(frame, cell))
+        self._draw_key(painter, frame.rect, colours)
+
+    def _label_cell(self, painter: QPainter, box: QRectF, point: Point, metric: Metric, roomy: bool) -> None:
+        radius = marker_radius(self.theme)
+        if point.wall is None:
+            painter.setPen(QColor(self.theme.muted))
+            fits = painter.fontMetrics().horizontalAdvance(point.status) < box.width() - 4
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, point.status if roomy and fits else "–")
+            return
+        text = duration(point.ms(metric)) if roomy else ""
+        width = painter.fontMetrics().horizontalAdvance(text)
+        if point.faulty:
+            text, width = (text, width) if width + radius * 5 < box.width() else ("", 0)
+            painter.drawText(box.translated(radius * 2, 0), Qt.AlignmentFlag.AlignCenter, text)
+            scale = min(1.0, min(box.width(), box.height()) / (radius * 3.5))
+            self.draw_fault(painter, point, box.center() - QPointF(width / 2, 0), scale)
+        elif text:
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _draw_key(self, painter: QPainter, plot: QRectF, colours: list[int]) -> None:
+        theme, line, top = self.theme, line_height(self.theme), math.log10(self._span)
+        bar = QRectF(plot.right() + 10, plot.top(), theme.font_pt * 1.3, plot.height())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for band in range(64):
+            y = bar.bottom() - bar.height() * (band + 1) / 64
+            painter.fillRect(QRectF(bar.left(), y, bar.width(), bar.height() / 64 + 0.6), QColor(colours[band * 4]))
+        painter.setPen(QColor(theme.muted))
+        free_y = math.inf
+        for value in [1.0, *log_ticks(0, top, max(2, int(bar.height() / line / 2)))]:
+            y = bar.bottom() - bar.height() * math.log10(value) / top
+            if y < free_y:
+                area, free_y = QRectF(bar.right() + 4, y - line / 2, 100, line), y - line
+                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, f"{compact(value)}×")
+        painter.translate(plot.right() + self.right_px - line - 2, bar.center().y())
+        painter.rotate(-90)
+        area = QRectF(-bar.height(), 0, bar.height() * 2, line)
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "time ÷ the column’s best")
+
+    def position_of(self, index: int) -> QPointF | None:
+        return next((self._box(self.frame(), cell).center() for cell, i in self.cells.items() if i == index), None)
+
+    def index_at(self, position: QPointF) -> int | None:
+        x, y = self.frame().value_at(position)
+        return self.cells.get((round(x), round(y)))

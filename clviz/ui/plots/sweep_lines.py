@@ -1,0 +1,203 @@
+"""Time or throughput along a sweep: a line with a quartile band for each series, and the crossover."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
+
+from clviz.analysis.crossover import Crossover, near, races
+from clviz.analysis.sweep_noise import LEAST_MS
+from clviz.analysis.sweep_series import Series, best_points, best_text, main_axis, series_of
+from clviz.model.base import Array
+from clviz.model.sweep import METRIC_NAMES, Metric, Sweep
+from clviz.model.sweep_axes import value_text
+from clviz.ui.plots.base import plot_font
+from clviz.ui.plots.legend import Entry, line_height
+from clviz.ui.plots.painting import Frame, draw_line, draw_ring, marker_radius, translucent
+from clviz.ui.plots.sweep_base import SweepPlot
+from clviz.ui.plots.sweep_scales import Placement, Tick, axis_title, compact, even_ticks, log_ticks
+from clviz.ui.theme import blend
+
+MOST_NAMED = 12  # lines in the legend
+MOST_DOTS = 400
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    colour: str
+    dashed: bool
+    indices: list[int]
+    x: Array
+    y: Array  # [point, (one quartile, median, the other)], on the axis's scale
+
+
+class SweepLines(SweepPlot):
+    """Log axes unless `log` is off. Drag and scroll to zoom, and double-click to see everything."""
+
+    def __init__(
+        self,
+        sweep: Sweep | None = None,
+        parent: QWidget | None = None,
+        *,
+        throughput: bool = False,
+        log: bool = True,
+        **options: Any,
+    ) -> None:
+        self.throughput, self.log = throughput, log
+        self.lines: list[Line] = []
+        self.crossovers: list[Crossover] = []
+        self._placement = Placement((), "slots")
+        self._joined = True
+        self._zoomed = False
+        self._showing: object = None
+        super().__init__(sweep, parent, **options)
+        self.plotItem.vb.setMouseEnabled(True, True)
+        self.plotItem.vb.sigRangeChangedManually.connect(self._note_zoom)
+        self.plotItem.vb.sigRangeChanged.connect(self._make_room)
+
+    def _note_zoom(self, *_: Any) -> None:
+        self._zoomed = True
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._zoomed = False
+        self._pressed = QPointF(-99, -99)  # the release that follows is no second click
+        self.present()
+
+    def arrange(self, sweep: Sweep, metric: Metric) -> str | None:
+        along = self.along or main_axis(sweep)
+        asked = series_of(sweep, along, self.where)
+        every = [series for series in asked if any(sweep.points[index].wall for index in series.indices)]
+        values = sweep.values(along)
+        self._placement = placement = Placement.of(values, self.log)
+        self._joined = any(not isinstance(value, str) for value in values)
+        self.lines = [self._line(sweep, metric, along, each, number, len(every)) for number, each in enumerate(every)]
+        if not self.lines:
+            return "No point with these settings was measured. The table gives the reasons."
+        found = races(sweep, metric, along, self.where)
+        self.crossovers = [crossover for race in found for crossover in race.crossovers]
+        self.heading = " ".join(race.text for race in found)
+        if not found and not self.where and len(bests := best_points(sweep, metric)) == 1:
+            self.heading = best_text(sweep, bests[0], metric)
+        self._name_lines(sweep)
+        if missing := sum(not sweep.points[index].wall for series in asked for index in series.indices):
+            self.legend.append(Entry(f"{missing:,} not measured"))
+        stepped = any((point.spec.steps or 1) > 1 for point in sweep.points)
+        self.set_axis("bottom", *axis_title(along, sweep.units))
+        if self.throughput:
+            self.set_axis("left", METRIC_NAMES[metric].replace("time", "rate"), f"item{'-step' * stepped}s/s")
+        else:
+            self.set_axis("left", METRIC_NAMES[metric], "ms")
+        self._bottom.supply = lambda low, high, most: placement.ticks(low, high, most, along != "items" or not self.log)
+        self._left.supply = self._y_ticks
+        showing = (sweep.key, metric, along, self.throughput, self.log)
+        if showing != self._showing or not self._zoomed:
+            self._showing, self._zoomed = showing, False
+            low, high = min(line.y.min() for line in self.lines), max(line.y.max() for line in self.lines)
+            margin = max((high - low) * 0.07, 0.03 if self.log else high * 0.02)
+            y_range = (low - margin if self.log else 0.0, high + margin)
+            self.plotItem.vb.setRange(xRange=placement.extent, yRange=y_range, padding=0)
+        return None
+
+    def _line(self, sweep: Sweep, metric: Metric, along: str, series: Series, number: int, total: int) -> Line:
+        times = {index: samples for index in series.indices if (samples := sweep.points[index].samples(metric))}
+        x = np.array([self._placement.at(sweep.value(sweep.points[index], along)) for index in times])
+        if not self._joined:  # side by side in their slot
+            x += (number - (total - 1) / 2) * min(0.12, 0.7 / total)
+        y = np.array([(s.low_ms, s.median_ms, s.high_ms) for s in times.values()]).reshape(-1, 3).clip(LEAST_MS)
+        if self.throughput:
+            y = np.array([sweep.points[index].work for index in times], float).reshape(-1, 1) / y * 1e3
+        hues = self.theme.series
+        colour, dashed = hues[number % len(hues)], number // len(hues) % 2 == 1
+        if total > MOST_NAMED:  # too many to tell apart, so show their order
+            ramp, place = self.theme.ramp, (0.15 * self.theme.dark + 0.85 * number / total) * (len(self.theme.ramp) - 1)
+            colour, dashed = blend(ramp[int(place)], ramp[int(place) + 1], place % 1), False
+        return Line(series.label, colour, dashed, list(times), x, np.log10(y) if self.log else y)
+
+    def _name_lines(self, sweep: Sweep) -> None:
+        many = len(self.lines) > MOST_NAMED
+        named = [self.lines[0], self.lines[-1]] if many else self.lines
+        self.legend = [Entry(line.label, "dashed" if line.dashed else "line", line.colour) for line in named]
+        if many:
+            self.legend.insert(1, Entry(f"… {len(self.lines) - 2:,} more …"))
+        self.legend += self.fault_entries([sweep.points[index] for line in self.lines for index in line.indices])
+        if any((line.y[:, 0] != line.y[:, 2]).any() for line in self.lines):
+            self.legend.append(Entry("medians and quartiles"))
+
+    def _y_ticks(self, low: float, high: float, most: int) -> list[Tick]:
+        if self.log:
+            return [(math.log10(value), compact(value)) for value in log_ticks(low, high, most)]
+        return [(value, compact(value)) for value in even_ticks(low, high, most)]
+
+    def draw(self, painter: QPainter, sweep: Sweep, frame: Frame) -> None:
+        rect, theme = frame.rect, self.theme
+        painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
+        painter.setPen(QPen(QColor(theme.grid), 1))
+        for y, _ in self._left.shown(*frame.y, rect.height()):
+            painter.drawLine(QLineF(rect.left() + 1, frame.py(y), rect.right(), frame.py(y)))
+        for x, _ in self._bottom.shown(*frame.x, rect.width()):
+            painter.drawLine(QLineF(frame.px(x), rect.top(), frame.px(x), rect.bottom() - 1))
+        for crossover in self.crossovers:
+            self._draw_crossover(painter, frame, crossover)
+        placed = [(line, frame.px(line.x).clip(-2e4, 2e4), frame.py(line.y).clip(-2e4, 2e4)) for line in self.lines]
+        for line, xs, ys in placed:
+            self._draw_spread(painter, line, xs, ys)
+        crowded = sum(len(line.indices) for line in self.lines) > MOST_DOTS
+        radius = marker_radius(theme) * (0.7 if self._joined else 1.0)
+        for line, xs, ys in placed:
+            if self._joined:
+                draw_line(painter, xs, ys[:, 1], line.colour, theme.line_width + 0.3 * (not crowded), line.dashed)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for index, x, y in zip(line.indices, xs.tolist(), ys[:, 1].tolist(), strict=True):
+                if sweep.points[index].faulty:
+                    self.draw_fault(painter, sweep.points[index], QPointF(x, y), 0.6 if crowded else 1.0)
+                elif not crowded or not self._joined or len(xs) == 1:
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(QColor(line.colour))
+                    painter.drawEllipse(QPointF(x, y), radius, radius)
+        if self.selected is not None and (at := self.position_of(self.selected)) is not None:
+            draw_ring(painter, theme, at)
+
+    def _draw_spread(self, painter: QPainter, line: Line, xs: Array, ys: Array) -> None:
+        if self._joined and len(xs) > 1:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(self.lines) <= MOST_NAMED and len(xs) < 100)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(translucent(line.colour, 0.2))
+            edge = zip([*xs, *xs[::-1]], [*ys[:, 0], *ys[::-1, 2]], strict=True)
+            painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in edge]))
+            return
+        for x, (one, _, other) in zip(xs, ys, strict=True):
+            painter.fillRect(QRectF(x - 6, min(one, other), 12, abs(one - other)), translucent(line.colour, 0.3))
+
+    def _draw_crossover(self, painter: QPainter, frame: Frame, crossover: Crossover) -> None:
+        rect, theme = frame.rect, self.theme
+        left, at, right = (frame.px(self._placement.at(x)) for x in (crossover.low, crossover.at, crossover.high))
+        painter.fillRect(QRectF(left, rect.top(), right - left, rect.height()), translucent(theme.muted, 0.12))
+        draw_line(painter, np.full(2, at), np.array([rect.top(), rect.bottom()]), theme.text, 1.0, dashed=True)
+        if len(self.crossovers) <= 2:
+            painter.setFont(plot_font(theme))
+            painter.setPen(QColor(theme.text))
+            text, height = f"crossover ≈ {value_text(near(crossover))}", line_height(theme)
+            width = painter.fontMetrics().horizontalAdvance(text) + 4
+            x = at + 6 if at + 6 + width < rect.right() else at - 4 - width
+            row = self.crossovers.index(crossover)
+            painter.drawText(QRectF(x, rect.top() + 3 + row * height, width, height), text)
+
+    def position_of(self, index: int) -> QPointF | None:
+        frame = self.frame()
+        for line in self.lines:
+            if index in line.indices:
+                place = line.indices.index(index)
+                return QPointF(frame.px(line.x[place]), frame.py(line.y[place, 1]))
+        return None
+
+    def index_at(self, position: QPointF) -> int | None:
+        frame, nearest = self.frame(), (marker_radius(self.theme) * 3, -1)
+        for line in self.lines if frame.rect.contains(position) else ():
+            apart = np.hypot(frame.px(line.x) - position.x(), frame.py(line.y[:, 1]) - position.y())
+            nearest = min(nearest, (float(apart.min()), line.indices[int(apart.argmin())]))
+        return None if nearest[1] < 0 else nearest[1]
