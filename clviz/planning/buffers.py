@@ -23,7 +23,7 @@ _digests: dict[int, str] = {}
 def _digest(array: Array) -> str:
     """Remembered for as long as the array lives: a sweep plans the same data many times."""
     if id(array) not in _digests:
-        _digests[id(array)] = hashlib.sha256(np.ascontiguousarray(array).view(np.uint8)).hexdigest()[:24]
+        _digests[id(array)] = hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).hexdigest()[:24]
         weakref.finalize(array, _digests.pop, id(array), None)
     return _digests[id(array)]
 
