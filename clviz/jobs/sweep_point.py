@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from clviz.analysis import hazards
 from clviz.analysis.sweep_noise import LEAST_REPEATS, uncertainty
@@ -12,7 +12,7 @@ from clviz.jobs.sweep_programs import Loaded
 from clviz.model.errors import BuildError, ClvizError, CrashError, InputError, TimeLimitError
 from clviz.model.finding import BY_BADNESS, worst_first
 from clviz.model.run import Run
-from clviz.model.sweep import Ending, Metric, Point, Samples, Status
+from clviz.model.sweep import Ending, Metric, Point, Samples, Status, metric_named
 from clviz.model.timing import Timing, median_timing
 
 MOST_FINDINGS = 4
@@ -36,13 +36,12 @@ class Sampling:
     precision: float = 0.02  # the median is settled once it is known to this share
     most_repeats: int = 50
 
-    def __post_init__(self) -> None:
-        if self.metric not in (None, "wall", "kernel"):
-            raise InputError(f"Cannot time '{self.metric}'. Choose from: wall, kernel.")
-        if not isinstance(self.budget_s, int | float) or not 0 <= self.budget_s < math.inf:
-            raise InputError(
-                f"The time budget cannot be {self.budget_s!r}. Give the seconds for each point, such as 2."
-            )
+    @classmethod
+    def of(cls, time: str | None, budget_s: float) -> Self:
+        """From a user's choices, with a readable error for a bad one."""
+        if not isinstance(budget_s, int | float) or not 0 <= budget_s < math.inf:
+            raise InputError(f"The time budget cannot be {budget_s!r}. Give the seconds for each point, such as 2.")
+        return cls(metric_named(time), budget_s)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from clviz.model.base import Frozen
 from clviz.model.device import Device
+from clviz.model.errors import InputError
 from clviz.model.finding import Finding, Verdict
 from clviz.model.spec import Spec
 from clviz.model.sweep_axes import Value, axis_value, check_axis, setting_text, value_text
@@ -21,6 +22,13 @@ METRIC_NAMES: dict[Metric, str] = {"wall": "end-to-end time", "kernel": "kernel 
 Status: TypeAlias = Literal["measured", "illegal", "build-failed", "crashed", "timed-out", "failed"]
 # Why a point has the repeats that it has. Empty while it is still being sampled.
 Ending: TypeAlias = Literal["", "repeats", "settled", "budget", "limit", "stopped"]
+
+
+def metric_named(word: str | None) -> Metric | None:
+    found = next((metric for metric in METRIC_NAMES if metric == word), None)
+    if word is not None and found is None:
+        raise InputError(f"The time cannot be '{word}'. Choose wall, which is end to end, or kernel.")
+    return found
 
 
 class Samples(Frozen):
