@@ -1,5 +1,7 @@
 """Puts the device's timestamps on the host's clock, and flags those that cannot be true."""
 
+import itertools
+
 import numpy as np
 
 from clviz.model.base import Array
@@ -42,7 +44,7 @@ def impossible_timestamps(events: Array, wall_ns: int, resolution_ns: int) -> li
         return []
     slack_ns = 2 * resolution_ns + 1000
     disordered = np.zeros(len(commands), bool)
-    for earlier, later in zip(STAMPS, STAMPS[1:], strict=False):
+    for earlier, later in itertools.pairwise(STAMPS):
         disordered |= commands[later] + slack_ns < commands[earlier]
     took = commands["end"] - commands["start"]
     problems = []
@@ -52,7 +54,7 @@ def impossible_timestamps(events: Array, wall_ns: int, resolution_ns: int) -> li
     if max(span_ns, took.max()) > wall_ns * 1.01 + slack_ns + 50_000:
         longest = duration(max(span_ns, took.max()) / 1e6)
         problems.append(f"the device reports {longest} of work within a wall time of {duration(wall_ns / 1e6)}")
-    if brief := int((took[commands["op"] == Op.KERNEL] < resolution_ns).sum()):
+    if brief := int((took[(commands["op"] == Op.KERNEL) & ~disordered] < resolution_ns).sum()):
         problems.append(f"{count(brief, 'kernel')} took less than the timer's resolution of {resolution_ns:,} ns")
     return [
         Finding(

@@ -166,7 +166,8 @@ class _Repeats:
         if self._shown is None:
             raise ClvizError("No repeat was run.")
         run = dataclasses.replace(self._shown, timings=tuple(self._timings), setup_ms=self._setup_ms, key=self._key)
-        findings = worst_first([*hazards.early_clock(run.events, run.timing), *run.findings])
+        early = hazards.early_clock(run.events, run.timing) if self._plan.locking == "none" else []
+        findings = worst_first([*early, *run.findings])
         checked = run.checked
         if run.expected and len(self._timings) > 1:
             checked += f" All {len(self._timings)} repeats were checked."

@@ -85,7 +85,8 @@ def _parse(text: str) -> ast.expr:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
-        raise InputError(f"'{text}' is not a number or an expression such as 2 * items.") from None
+        hint = " Write numbers with a decimal point and no separators." if "," in text and "(" not in text else ""
+        raise InputError(f"'{text}' is not a number or an expression such as 2 * items.{hint}") from None
     if isinstance(tree, ast.Tuple):
         raise InputError(f"'{text}' has a comma. Write numbers with a decimal point and no separators.")
     for node in ast.walk(tree):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from types import TracebackType
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -19,9 +19,16 @@ from clviz.ui.workbench import Workbench
 SWITCH_INTERVAL_S = 0.0005
 
 
+def _qt_message(kind: object, context: object, text: str) -> None:
+    if not text.startswith("This plugin does not support"):  # the offscreen platform's chatter
+        print(text, file=sys.stderr)
+
+
 def application(theme: str) -> QApplication:
     """An unknown theme means the desktop's own choice of light or dark."""
-    app = QApplication.instance() or QApplication(["clviz"])
+    if (app := QApplication.instance()) is None:
+        qInstallMessageHandler(_qt_message)
+        app = QApplication(["clviz"])
     assert isinstance(app, QApplication)
     app.setApplicationName("clviz")
     app.setDesktopFileName("clviz")

@@ -1,6 +1,7 @@
 """Reports progress from a side thread, so that a slow reader never holds up the timed loop."""
 
 import bisect
+import os
 import threading
 from time import perf_counter_ns as now
 from typing import Any
@@ -13,7 +14,10 @@ from clviz.engine.child.transfers import Entry
 from clviz.model.base import Array
 from clviz.model.events import PHASE_OPS, Op, phase_of
 
-STREAM_PERIOD_S = 0.04
+FIRST_REPORT_S = 0.02
+STREAM_PERIOD_S = 0.05
+# With few cores, drawing competes with the loop that is being timed, so it gets fewer frames.
+FEW_CORES, FEW_CORES_PERIOD_S = 4, 0.15
 QUIET_PERIOD_S = 0.25
 SAMPLE = 24  # events read at each report; reading all of them would slow the run
 
@@ -31,7 +35,12 @@ class Reporter(threading.Thread):
         self._busy_ns = dict.fromkeys(PHASE_OPS, 0.0)
 
     def run(self) -> None:
-        while not self._over.wait(STREAM_PERIOD_S if self._stream else QUIET_PERIOD_S):
+        period_s = QUIET_PERIOD_S
+        if self._stream:
+            period_s = FEW_CORES_PERIOD_S if (os.cpu_count() or 1) <= FEW_CORES else STREAM_PERIOD_S
+        wait_s = FIRST_REPORT_S if self._stream else period_s
+        while not self._over.wait(wait_s):
+            wait_s = period_s
             if self._loop.start_ns:
                 try:
                     self._report()

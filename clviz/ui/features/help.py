@@ -24,7 +24,7 @@ def install(bench: Workbench) -> None:
 
     def shortcuts() -> None:
         rows = "".join(
-            f"<tr><td>{action.text.removesuffix('...')}&nbsp;&nbsp;&nbsp;</td><td>{' or '.join(action.keys[:2])}</td></tr>"
+            f"<tr><td>{action.text.removesuffix('...')}&emsp;</td><td>{' or '.join(action.keys[:2])}</td></tr>"
             for action, _ in bench.actions.table.values()
             if action.keys and action.menu
         )

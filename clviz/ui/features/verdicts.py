@@ -75,6 +75,7 @@ class Verdicts:
         self._bench.outputs.next_bad(direction)
 
     def _sample_chosen(self, sample: Sample) -> None:
+        self._runs.choose(sample.run_key)  # side by side shows two runs
         self._sample = sample
         self._focus_timeline(sample.output, sample.step)
         if self._banner.why_button.isChecked():

@@ -13,7 +13,7 @@ LOCKING = {
     ),
     "events": (
         "events: wait, then look",
-        "No read blocks. Reads go to a ring of arrays, and the host waits on each event before it looks. Safe and fast.",
+        "No read blocks. The host waits on each event, in a ring of arrays, before it looks. Safe and fast.",
     ),
 }
 FINISH = {

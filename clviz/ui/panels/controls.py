@@ -49,7 +49,7 @@ class ControlsPanel(QWidget):
         self._choices = choices
         self._devices: Sequence[Device] = ()
         self.fields: dict[str, QWidget] = {}
-        self.inspect_button = QToolButton(text="ⓘ", toolTip="Device details", accessibleName="Device details")
+        self.inspect_button = QToolButton(text="•••", toolTip="Device details", accessibleName="Device details")
         self.run_button = QPushButton("Run", objectName="primary", toolTip="Run with these settings (F5)")
         self.stop_button = QPushButton("Stop", toolTip="Stop, and keep the trace so far (Esc)")
         self.check_button = QPushButton("Check", toolTip=tip("Look for races, overruns and uninitialised values."))
@@ -151,8 +151,8 @@ class ControlsPanel(QWidget):
 
     def commit_typing(self) -> None:
         """A shortcut moves no focus, so a value that is still being typed has to be taken in."""
-        for edit in self.findChildren(QLineEdit):
-            if edit.isModified():
+        for edit in self.window().findChildren(QLineEdit):
+            if edit.isModified() and (edit.hasFocus() or self.isAncestorOf(edit)):
                 edit.editingFinished.emit()
 
     def set_theme(self, theme: Theme) -> None:

@@ -1,0 +1,110 @@
+"""The window under load, offscreen: python -m tests.benchmarks.window [DEVICE] [ROUNDS]"""
+
+import itertools
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+from PySide6.QtCore import QEventLoop, QTimer
+
+from clviz.model.device import choose_device
+from clviz.ui.screenshot import open_bench, settle
+from tests.benchmarks.plain import PlainLoop
+
+SHOWN = "; w.repaint(); app.processEvents(); import os; os._exit(0)"
+BARE = (
+    "from PySide6.QtWidgets import QApplication; import pyqtgraph as pg; app = QApplication([]); "
+    "w = pg.PlotWidget(); w.plot([1, 3, 2]); w.resize(1366, 768); w.show()"
+)
+OURS = (
+    "import clviz.cli.main, clviz.cli.window; from clviz.ui.screenshot import open_bench; from clviz.ui.app import "
+    "QApplication; bench = open_bench(); w = bench.window; app = QApplication.instance()"
+)
+
+
+def start_up_s(code):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-c", code + SHOWN], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def watch_run(bench):
+    """Press Run. Gives the time to the first trace and the longest stall of the event loop, in ms."""
+    loop, ticks, first = QEventLoop(), [], []
+    timer = QTimer(interval=2, timeout=lambda: ticks.append(time.perf_counter()))
+    before = bench.runs.current
+
+    def seen(run):
+        if run is not before and run.records and not first:
+            first.append(time.perf_counter())
+
+    def busy(on):
+        if not on:
+            QTimer.singleShot(300, loop.quit)
+
+    bench.runs.current_changed.connect(seen)
+    bench.worker.busy_changed.connect(busy)
+    timer.start()
+    start = time.perf_counter()
+    bench.actions.trigger("run")
+    loop.exec()
+    bench.runs.current_changed.disconnect(seen)
+    bench.worker.busy_changed.disconnect(busy)
+    return (first[0] - start) * 1e3, max(b - a for a, b in itertools.pairwise([start, *ticks])) * 1e3
+
+
+def main(wanted=None, rounds=5):
+    pairs = [(start_up_s(OURS), start_up_s(BARE)) for _ in range(int(rounds))]
+    ours, bare = map(statistics.median, zip(*pairs, strict=True))
+    print(f"start-up {ours:.2f} s, bare PySide6 and pyqtgraph {bare:.2f} s: {ours / bare:.2f} times (target 1.5)")
+
+    bench = open_bench()
+    settle(bench)
+    device = choose_device(bench.devices, wanted)
+    bench.choices.set(device=device.key)
+    plain = PlainLoop(device.name)
+    watch_run(bench)
+    print(f"{device.label}: hh-step, 302 items, 13,000 steps, drawn live; medians of {rounds} alternating runs")
+    for locking in ("all", "none"):
+        bench.choices.set(locking=locking)
+        rows = []
+        for _ in range(int(rounds)):
+            settle(bench)
+            rows.append((plain.wall_ms(13000, locking), *watch_run(bench), bench.runs.current.timing.wall_ms))
+        theirs, first, _, ours = map(statistics.median, zip(*rows, strict=True))
+        print(
+            f"  {locking:4} window {ours:.0f} ms, plain pyopencl {theirs:.0f} ms: {ours / theirs:.2f} times (target 1.25)"
+        )
+        print(
+            f"       first trace {first:.0f} ms (target 150); longest stall {max(r[2] for r in rows):.0f} ms (target 100)"
+        )
+
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "mine.cl")
+        kernel = (
+            "kernel void f(global const float *x, global float *y) { y[get_global_id(0)] = x[get_global_id(0)] + %r; }"
+        )
+        source.write_text(kernel % 0.5)
+        bench.choices.set(locking=None)
+        bench.open([source])
+        bench.tabs.show_view("Traces")
+        rows = []
+        for _ in range(int(rounds)):
+            settle(bench)
+            source.write_text(kernel % (time.time() % 1000))
+            first, _ = watch_run(bench)
+            setup = bench.runs.current.setup_ms
+            rows.append((first, setup["build"] + setup["warm-up"]))
+        total, driver = map(statistics.median, zip(*rows, strict=True))
+        print(f"  edit to plot {total:.0f} ms, of which the driver compiles for {driver:.0f} ms (target: 300 more)")
+    bench.shut_down()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
