@@ -11,12 +11,21 @@
 #define JOIN(a, b) JOIN_(a, b)
 #if LANES == 1
 typedef float real;
+typedef int mask;
+#define AS_MASK as_int
 #else
 typedef JOIN(float, LANES) real;
+typedef JOIN(int, LANES) mask;
+#define AS_MASK JOIN(as_int, LANES)
 #endif
 #include "hh_tuned_model.h"
 
 #define EACH_PACK _Pragma("unroll") for (int p = 0; p < PACKS; p++)
+#if NATIVE
+#define EACH_STEP _Pragma("unroll 4") for (int step = 0; step < steps; step++)
+#else   // a CPU has too few registers to gain from unrolling
+#define EACH_STEP for (int step = 0; step < steps; step++)
+#endif
 
 static real currents_of(global const float *current, global const int *order)
 {
@@ -37,35 +46,45 @@ kernel void hh_tuned(global real *V, global real *n, global real *m, global real
     if (first >= packs)
         return;
 
-    Neuron neuron[PACKS];
-    real drive[PACKS];
-    EACH_PACK {
-        int i = first + p;
-        neuron[p] = (Neuron){V[i], n[i], m[i], h[i]};
-        drive[p] = drive_of(currents_of(current, order + (size_t)i * LANES), dt);
-    }
-
-    if (first < recorded_packs) {
-        int at = first;
-        for (int step = 0; step < steps; step++, at += recorded_packs) {
-            EACH_PACK {
-                neuron[p] = advance(neuron[p], drive[p], dt);
-                V_history[at + p] = neuron[p].v;
-                n_history[at + p] = neuron[p].n;
-                m_history[at + p] = neuron[p].m;
-                h_history[at + p] = neuron[p].h;
-            }
+    // A CPU's quick exponential holds for the voltages of a living neuron. After a start violent
+    // enough to leave them, this work-item takes the chunk again with the real one.
+    _Pragma("unroll") for (int careful = NATIVE; careful <= 1; careful++) {
+        Neuron neuron[PACKS];
+        real drive[PACKS];
+        mask strayed = 0;
+        EACH_PACK {
+            int i = first + p;
+            neuron[p] = (Neuron){V[i], n[i], m[i], h[i]};
+            drive[p] = drive_of(currents_of(current, order + (size_t)i * LANES), dt);
         }
-    } else {
-        for (int step = 0; step < steps; step++)
-            EACH_PACK neuron[p] = advance(neuron[p], drive[p], dt);
-    }
 
-    // The next chunk starts from here.
-    EACH_PACK {
-        V[first + p] = neuron[p].v;
-        n[first + p] = neuron[p].n;
-        m[first + p] = neuron[p].m;
-        h[first + p] = neuron[p].h;
+        if (first < recorded_packs) {
+            EACH_STEP
+                EACH_PACK {
+                    strayed |= beyond_quick_exp(neuron[p].v);
+                    neuron[p] = advance(neuron[p], drive[p], dt, careful);
+                    int at = step * recorded_packs + first + p;
+                    V_history[at] = neuron[p].v;
+                    n_history[at] = neuron[p].n;
+                    m_history[at] = neuron[p].m;
+                    h_history[at] = neuron[p].h;
+                }
+        } else {
+            EACH_STEP
+                EACH_PACK {
+                    strayed |= beyond_quick_exp(neuron[p].v);
+                    neuron[p] = advance(neuron[p], drive[p], dt, careful);
+                }
+        }
+
+        if (careful || !any(strayed)) {
+            EACH_PACK {   // the next chunk starts from here
+                V[first + p] = neuron[p].v;
+                n[first + p] = neuron[p].n;
+                m[first + p] = neuron[p].m;
+                h[first + p] = neuron[p].h;
+            }
+            return;
+        }
     }
 }

@@ -8,13 +8,23 @@ typedef struct { real by10, by18, by20, by80; } Decays;   // byK is exp(-V/K)
 
 #if NATIVE
 // A GPU has hardware for 2^x and 1/x, but an eighth as much as for multiplying: use it sparingly.
-#define DIVIDE(a, b) ((a) * native_recip(b))
+#if LANES == 1 && (defined(__NV_CL_C_VERSION) || defined(cl_nv_pragma_unroll))
+// NVIDIA wraps its native_ functions in extra instructions for denormal numbers, whatever the
+// build options say. No rate is ever that small, so ask for the bare instructions.
+INLINE float quick_exp2(float x) { asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+INLINE float quick_recip(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+#else
+#define quick_exp2 native_exp2
+#define quick_recip native_recip
+#endif
+#define DIVIDE(a, b) ((a) * quick_recip(b))
+#define NEAR_ZERO(x) (fabs(x) < 0.15f)
 
-INLINE Decays decays(real v)
+INLINE Decays decays(real v, bool careful)
 {
     Decays e;
-    e.by18 = native_exp2(v * (-M_LOG2E_F / 18.0f));
-    e.by80 = native_exp2(v * (-M_LOG2E_F / 80.0f));
+    e.by18 = quick_exp2(v * (-M_LOG2E_F / 18.0f));
+    e.by80 = quick_exp2(v * (-M_LOG2E_F / 80.0f));
     real by40 = e.by80 * e.by80;
     e.by20 = by40 * by40;
     e.by10 = e.by20 * e.by20;
@@ -24,18 +34,13 @@ INLINE Decays decays(real v)
 // A CPU has no such hardware. But 720 is a multiple of every k, and exp(-V/720) is so flat
 // that a quartic gives it to float precision from -40 to 140 mV.
 #define DIVIDE(a, b) ((a) / (b))
-#if LANES == 1
-#define ANY(condition) (condition)
-#else
-#define ANY(condition) any(condition)
-#endif
+// PoCL calls even fabs as a function, and saves every register to do it. So the loop uses operators only.
+#define NEAR_ZERO(x) (AS_MASK((x) * (x) - 0.15f * 0.15f) < 0)
 
-INLINE Decays decays(real v)
+INLINE Decays decays(real v, bool careful)
 {
-    real u = 1.0f + v * (-1.38888985e-03f + v * (9.64515607e-07f + v * (-4.45903814e-10f + v * 1.44647572e-13f)));
-    if (ANY(fabs(v - 50.0f) > 90.0f))   // only a violent start gets here
-        u = exp(v * (-1.0f / 720.0f));
-
+    real u = careful ? exp(v * (-1.0f / 720.0f))
+                     : 1.0f + v * (-1.38888985e-03f + v * (9.6451561e-7f + v * (-4.4590381e-10f + v * 1.4464757e-13f)));
     Decays e;
     real u2 = u * u, u4 = u2 * u2;
     e.by80 = u4 * u4 * u;
@@ -47,11 +52,19 @@ INLINE Decays decays(real v)
 }
 #endif
 
-// scale * x / (e^x - 1). It is 0/0 at x = 0 and loses digits nearby, where its series takes over.
-INLINE real x_over_expm1(real x, real expm1_x, float scale)
+// Sets the sign bit of each lane whose voltage is outside the quartic's range.
+INLINE mask beyond_quick_exp(real v)
 {
-    real series = scale + x * (-0.5f * scale + x * (scale / 12.0f));
-    return fabs(x) < 0.15f ? series : DIVIDE(scale * x, expm1_x);
+    return AS_MASK(v + 40.0f) | AS_MASK(140.0f - v);
+}
+
+// x / (e^x - 1) is 0/0 at x = 0 and loses digits nearby, where its series takes over.
+// Both are worked out before one is chosen, which costs less than a branch.
+INLINE real x_over_expm1(real x, real expm1_x)
+{
+    real series = 1.0f + x * (-0.5f + x * (1.0f / 12.0f));
+    real quotient = DIVIDE(x, expm1_x);
+    return NEAR_ZERO(x) ? series : quotient;
 }
 
 // The part of a step in V that never changes: the input, and the leak's pull towards 10.613 mV.
@@ -61,14 +74,14 @@ INLINE real drive_of(real current, float dt)
 }
 
 // Factors of dt are folded into the constants, which the compiler works out once, before the loop.
-INLINE Neuron advance(Neuron old, real drive, float dt)
+INLINE Neuron advance(Neuron old, real drive, float dt, bool careful)
 {
     real v = old.v, n = old.n, m = old.m, h = old.h;
-    Decays e = decays(v);
+    Decays e = decays(v, careful);
 
-    real alpha_n = x_over_expm1(1.0f - 0.1f * v, 2.718281828f * e.by10 - 1.0f, 1.0f);   // e^1
-    real alpha_m = x_over_expm1(2.5f - 0.1f * v, 12.18249396f * e.by10 - 1.0f, 1.0f);   // e^2.5
-    real closing_h = DIVIDE(h, 20.08553692f * e.by10 + 1.0f);                           // e^3
+    real alpha_n = x_over_expm1(1.0f - 0.1f * v, 2.718281828f * e.by10 - 1.0f);   // e^1
+    real alpha_m = x_over_expm1(2.5f - 0.1f * v, 12.18249396f * e.by10 - 1.0f);   // e^2.5
+    real closing_h = DIVIDE(h, 20.08553692f * e.by10 + 1.0f);                     // e^3
 
     real change = drive - (0.3f * dt) * v;
     change -= (n * n) * (n * n) * ((36.0f * dt) * v + (36.0f * 12.0f * dt));
