@@ -5,6 +5,7 @@ from clviz.jobs.limits import with_cached_limits
 from clviz.jobs.live import Watcher
 from clviz.jobs.running import execute
 from clviz.model.advice import Change, Trial
+from clviz.model.errors import StoppedError
 from clviz.model.run import Run
 from clviz.model.spec import Spec
 
@@ -27,7 +28,6 @@ def trial_of(before: Run, change: Change, after: Run) -> Trial:
         measured_ms=after.timing.wall_ms,
         verdict=after.verdict,
         within_noise=overlap or 1 / LEAST_GAIN < old.median * factor / max(new.median, 1e-9) < LEAST_GAIN,
-        partial=bool(after.partial),
     )
 
 
@@ -36,4 +36,6 @@ def try_change(
 ) -> tuple[Run, Trial]:
     """With the run's own source, not the file as it is now, so that the change is the only difference."""
     after = execute(engine, changed_spec(run, change), program=run.program, allow_python=allow_python, watcher=watcher)
+    if after.partial:
+        raise StoppedError("Stopped before the change had been measured.")
     return with_cached_limits(after), trial_of(run, change, after)

@@ -73,7 +73,6 @@ class Trial(Frozen):
     measured_ms: float
     verdict: Verdict
     within_noise: bool  # the two runs' quartiles overlap
-    partial: bool = False
 
     @property
     def predicted_gain(self) -> float:
@@ -84,16 +83,27 @@ class Trial(Frozen):
         return self.before_ms * self.change.work_factor / self.measured_ms
 
     @property
-    def text(self) -> str:
-        predicted = f"Predicted at best {duration(self.change.predicted_ms)}"
-        if self.partial:
-            return f"{predicted}. The run was cut short, so there is no time to set beside it."
+    def outcome(self) -> str:
         gain, each = self.measured_gain, " per item" * (self.change.work_factor > 1)
-        outcome = f"{times(gain)} as fast{each}" if gain >= 1 else f"{times(1 / gain)} as slow{each}"
-        outcome = "no change beyond the noise" if self.within_noise else outcome
-        caution = {"ok": "Output ok.", "unchecked": "Output unchecked."}.get(
-            self.verdict, f"Output {self.verdict}, so the time does not count."
-        )
+        if self.within_noise:
+            return "no change beyond the noise"
+        return f"{times(gain)} as fast{each}" if gain >= 1 else f"{times(1 / gain)} as slow{each}"
+
+    @property
+    def counts(self) -> bool:
+        return self.verdict in ("ok", "unchecked")
+
+    @property
+    def brief(self) -> str:
+        """For one line. A bad verdict comes first, where it cannot be cut off."""
+        measured = f"measured {duration(self.measured_ms)}: {self.outcome}"
+        text = f"Predicted {duration(self.change.predicted_ms)} at best, {measured}."
+        return text if self.counts else f"Output {self.verdict}. {text}"
+
+    @property
+    def text(self) -> str:
         return (
-            f"{predicted} ({times(self.predicted_gain)}), measured {duration(self.measured_ms)} ({outcome}). {caution}"
+            f"Tried {self.change.label}. Predicted {duration(self.change.predicted_ms)} at best "
+            f"({times(self.predicted_gain)}), measured {duration(self.measured_ms)} ({self.outcome}). "
+            f"The output is {self.verdict}{'' if self.counts else ', so the time does not count'}."
         )

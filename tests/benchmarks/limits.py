@@ -61,7 +61,7 @@ def trials(engine: Engine, limits: DeviceLimits) -> None:
         ranking = ", ".join(f"{each.kind} {percent(each.cost_ms, each.wall_ms)}" for each in advice)
         print(f"{run.program.name}, {duration(run.timing.wall_ms)}: {ranking}\n  {advice[0].message}")
         if change := advice[0].change:
-            print(f"  Tried {change.label}. {try_change(engine, run, change)[1].text}")
+            print(f"  {try_change(engine, run, change)[1].text}")
 
 
 def main() -> None:

@@ -4,15 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clviz.analysis.diagnosis.gaps import idle_around_ns
 from clviz.analysis.diagnosis.geometry import Geometry, geometry_of
 from clviz.analysis.roofline import Roof, roof_for, work_done
 from clviz.model.advice import Advice, Change
+from clviz.model.base import Array
 from clviz.model.events import Op, is_command
 from clviz.model.expression import names_in
 from clviz.model.run import Run
 
 LEAST_MS = 1e-3  # nothing is predicted to take no time at all
 MOST_BYTES = 1 << 30  # a suggested run stays within this
+SMALL_BYTES = 64 << 10  # below this a transfer's time is mostly latency, on any link
+USUAL_LATENCY_US = 20.0  # of a device whose own figure has not been measured
+WRITES, READS = (Op.WRITE, Op.MAP_WRITE), (Op.READ, Op.MAP_READ)
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,28 @@ class Evidence:
         self.empty_kernels_ms = min(self.kernel_ms, self.launches * empty_ms)
         self.computing_ms = self.kernel_ms - self.empty_kernels_ms
         # What little lies above an empty kernel's time is noise, and says nothing about the kernel's insides.
-        self._next_to_empty = self.computing_ms < self.empty_kernels_ms
-        self.geometries = [] if self._next_to_empty else self._geometries()
-        self.written, self.read = self._traffic()
+        self.next_to_empty = self.computing_ms < self.empty_kernels_ms
+        self.geometries = [] if self.next_to_empty else self._geometries()
+        idle_ns, moved = idle_around_ns(events), self._bytes_moved()
+        self.launch_gaps_ms = self._scaled_ms(idle_ns[events["op"] == Op.KERNEL].sum(), "idle")
+        # Two parts of a transfer fall outside its event: the driver copies pageable memory through a buffer of its
+        # own, and with mapped memory the host does the copying in.
+        self.stages = self.plan.host_memory == "pageable" and not self.device.shares_host_memory
+        latency_ns = 1e3 * (self.limits.launch.round_trip_us if self.limits else USUAL_LATENCY_US)
+        staging_ns = np.maximum(idle_ns[moved >= SMALL_BYTES] - latency_ns, 0).sum()
+        self.staging_ms = self._scaled_ms(staging_ns, "idle") if self.stages else 0.0
+        copies = events[(events["op"] == Op.LOOK) & (events["needs"] < 0)]
+        copying_ms = self._scaled_ms((copies["call_end"] - copies["call_start"]).sum(), "look")
+        self.copying_in_ms = min(self.idle_ms, copying_ms)
+        self.written = self._traffic(moved, WRITES, timing.phases_ms["write"] + self.copying_in_ms)
+        self.read = self._traffic(moved, READS, timing.phases_ms["read"])
         self.work_bytes, self.work_flops = work_done(run)
         self.roof: Roof | None = roof_for(self.plan, self.limits) if self.limits else None
 
     @property
     def inner_ms(self) -> float:
         """The kernel time that is left to memory and arithmetic, once the launches' shapes have had their share."""
-        if self._next_to_empty:
+        if self.next_to_empty:
             return 0.0
         return max(0.0, self.computing_ms - sum(each.unused_ms + each.group_ms for each in self.geometries))
 
@@ -64,22 +81,26 @@ class Evidence:
                 found.append(geometry_of(launch, int(own.sum()), ms, self.device, self.limits))
         return found
 
-    def _traffic(self) -> tuple[Traffic, Traffic]:
-        events, buffers, phases_ms = self.run.events, self.plan.buffers, self.run.timing.phases_ms
-        sizes = np.array([buffer.size_bytes for buffer in buffers.values()], np.int64)
-        read_sizes = np.array([buffers[output.arg].size_bytes for output in self.plan.outputs.values()], np.int64)
-        writes = events["target"][np.isin(events["op"], (Op.WRITE, Op.MAP_WRITE))]
-        reads = events["target"][np.isin(events["op"], (Op.READ, Op.MAP_READ))]
-        # With mapped memory the host does the copying in, so the device's events miss it.
-        looks = events[events["op"] == Op.LOOK]
-        look_ns = looks["call_end"] - looks["call_start"]
-        shown_ms = self.run.timings[min(self.run.shown_repeat, len(self.run.timings) - 1)].host_ms["look"]
-        share = min(1.0, float(look_ns[looks["needs"] < 0].sum()) / 1e6 / shown_ms) if shown_ms > 0 else 0.0
-        self.copying_in_ms = min(self.idle_ms, self.host_ms["look"] * share)
-        return (
-            Traffic(len(writes), int(sizes[writes].sum()), phases_ms["write"] + self.copying_in_ms),
-            Traffic(len(reads), int(read_sizes[reads].sum()), phases_ms["read"]),
-        )
+    def _bytes_moved(self) -> Array:
+        """For each row of the events. A map counts for its buffer, and the unmap for nothing."""
+        events, buffers = self.run.events, self.plan.buffers
+        moved = np.zeros(len(events), np.int64)
+        for ops, names in ((WRITES, list(buffers)), (READS, [output.arg for output in self.plan.outputs.values()])):
+            rows = np.isin(events["op"], ops)
+            moved[rows] = np.array([buffers[name].size_bytes for name in names], np.int64)[events["target"][rows]]
+        return moved
+
+    def _traffic(self, moved: Array, ops: tuple[Op, ...], ms: float) -> Traffic:
+        rows = np.isin(self.run.events["op"], ops)
+        return Traffic(int(rows.sum()), int(moved[rows].sum()), ms)
+
+    def _scaled_ms(self, shown_ns: float, part: str) -> float:
+        """So much of the idle or look time of the repeat whose events were kept, as a time in the median repeat."""
+        timings, median = self.run.timings, self.run.timing
+        shown = timings[min(self.run.shown_repeat, len(timings) - 1)]
+        whole_ms = (shown.phases_ms | shown.host_ms)[part]
+        share = min(1.0, max(0.0, float(shown_ns)) / 1e6 / whole_ms) if whole_ms > 0 else 0.0
+        return share * (median.phases_ms | median.host_ms)[part]
 
     def after_saving(self, saving_ms: float) -> float:
         return min(self.wall_ms, max(LEAST_MS, self.wall_ms - saving_ms))

@@ -7,7 +7,7 @@ from clviz.model.advice import Advice, Change
 from clviz.model.units import count, percent
 
 GROUPS_PER_UNIT = 8  # enough that an uneven last wave costs little
-WIDE = 4  # a GPU's unit runs about this many sets of lanes at once, so a smaller group is no faster there
+WIDE = 8  # a GPU's unit runs about this many sets of lanes at once, so a smaller group is no faster there
 
 
 def advise(e: Evidence) -> Advice | None:

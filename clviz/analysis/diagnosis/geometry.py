@@ -68,7 +68,7 @@ def _excess_s(size: int, limits: DeviceLimits) -> float:
         return 0.0
     # The cost is for each group, so for each item it is linear in 1 / size.
     points = sorted((1 / each.work_group, 1 / each.items_per_s) for each in limits.groups)
-    item_s = float(np.interp(1 / size, *zip(*points, strict=True)))
+    item_s = float(np.interp(1 / size, [x for x, _ in points], [y for _, y in points]))
     return item_s - 1 / best.items_per_s if item_s > 1.25 / best.items_per_s else 0.0
 
 

@@ -1,7 +1,7 @@
 """The host loop: the device is ready, and the host is still busy."""
 
 from clviz.analysis.diagnosis.evidence import Evidence
-from clviz.model.advice import Advice
+from clviz.model.advice import Advice, Change
 from clviz.model.units import duration, percent
 
 
@@ -13,8 +13,13 @@ def advise(e: Evidence) -> Advice | None:
     python_ms = e.host_ms["recording"] + crossing_ms
     sets_the_pace = own_ms > e.wall_ms / 2 and own_ms > e.busy_ms
     opening = "The host loop is the limit, not the device. The host" if sets_the_pace else "The host"
+    cost_ms = min(own_ms, e.idle_ms - e.copying_in_ms)
+    change = e.more_items(e.wall_ms / max(e.computing_ms + look_ms, 1e-6)) if sets_the_pace else None
     if look_ms > own_ms / 2:
         remedy = "Look at less data in each step, or keep the history on the device and read it once."
+    elif e.stages and e.plan.locking in ("none", "events") and e.read.count >= e.launches > 1:
+        remedy = "Use pinned memory: the driver has extra work for each read into pageable memory that does not block."
+        change = Change(label="pinned memory", choices={"host_memory": "pinned"}, predicted_ms=e.after_saving(cost_ms))
     else:
         remedy = (
             "Make fewer calls, by reading less often or looping inside the kernel. "
@@ -29,7 +34,7 @@ def advise(e: Evidence) -> Advice | None:
             f"Python's share is at least {duration(python_ms)}, {percent(python_ms, e.wall_ms)} of the run."
         ),
         remedy=remedy,
-        cost_ms=min(own_ms, e.idle_ms - e.copying_in_ms),
+        cost_ms=cost_ms,
         bound_when="With a host that took no time",
-        change=e.more_items(e.wall_ms / max(e.computing_ms + look_ms, 1e-6)) if sets_the_pace else None,
+        change=change,
     )

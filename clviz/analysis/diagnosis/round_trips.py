@@ -24,8 +24,9 @@ def advise(e: Evidence) -> Advice | None:
             f"{duration(e.host_ms['blocked'] / e.waits)} each. The queue empties at every wait, and the device is "
             f"idle for {percent(e.idle_ms, e.wall_ms)} of the run."
         ),
-        remedy="Read without blocking, and wait on each read's event only when its data is needed.",
-        cost_ms=saving_ms,
+        remedy=f"Read without blocking{' into pinned memory' * e.stages}, and wait only for data that is needed.",
+        cost_ms=saving_ms - e.staging_ms,
+        saving_ms=saving_ms,
         bound_when="With no waits",
         change=_change(e, saving_ms),
     )
@@ -42,11 +43,14 @@ def _change(e: Evidence, saving_ms: float) -> Change | None:
     if plan.finish == "step":
         choices["finish"] = "end"
         labels.append("one finish")
-    if plan.host_memory == "mapped" and plan.rounds > 1:  # the device cannot run ahead into a mapped buffer
+    # The device cannot run ahead into a mapped buffer, and a read into pageable memory still needs the host.
+    if e.stages or (plan.host_memory == "mapped" and plan.rounds > 1):
         choices["host_memory"] = "pinned"
         labels.append("pinned memory")
     if plan.spec.force_race:
         choices["force_race"] = False
     if not labels:
         return None
+    if e.stages:  # pinned memory shortens the transfers too
+        saving_ms = e.wall_ms - max(e.kernel_ms, e.host_own_ms)
     return Change(label=" and ".join(labels), choices=choices, predicted_ms=e.after_saving(saving_ms))

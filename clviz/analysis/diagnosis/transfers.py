@@ -1,17 +1,15 @@
 """Transfers: moving data between the host and the device."""
 
-from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.analysis.diagnosis.evidence import SMALL_BYTES, Evidence
 from clviz.model.advice import Advice, Change
 from clviz.model.limits import TransferLimits
 from clviz.model.spec import HostMemory
 from clviz.model.units import count, duration, rate, size
 
-SMALL_BYTES = 64 << 10  # below this a transfer's time is mostly latency, on any link
-
 
 def advise(e: Evidence) -> Advice | None:
     number, size_bytes = e.written.count + e.read.count, e.written.size_bytes + e.read.size_bytes
-    cost_ms = e.written.ms + e.read.ms
+    cost_ms = e.written.ms + e.read.ms + e.staging_ms
     if not number or cost_ms <= 0:
         return None
     message = (
@@ -24,6 +22,8 @@ def advise(e: Evidence) -> Advice | None:
         message += f" At {size(size_bytes // number)} each, latency sets their time, not bandwidth."
         remedy = "Gather the data on the device, and move it in fewer and larger pieces."
     else:
+        if e.staging_ms > 0.1 * cost_ms:
+            message += f" Of that, {duration(e.staging_ms)} shows as idle, while the driver copies pageable memory."
         remedy = "Keep the data on the device between kernels, and read back only what is needed."
         remedy = f"Use {change.label}. {remedy}" if change else remedy
     return e.advice(

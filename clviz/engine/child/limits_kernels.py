@@ -2,6 +2,7 @@
 
 import statistics
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -67,7 +68,7 @@ class Probes:
         return min(samples(lambda: kernel_s(self._queue, kernel, items, work_group), budget_s))
 
     def lanes(self) -> int:
-        multiple = cl.kernel_work_group_info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE
+        multiple: Any = cl.kernel_work_group_info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE
         return max(1, int(self._kernel("touch", self._out).get_work_group_info(multiple, self._driver_device)))
 
     def launch(self) -> LaunchLimits:
@@ -116,7 +117,7 @@ class Probes:
         return tuple(levels)
 
     def _flops(self, name: str, lanes: int, element: np.generic, budget_s: float) -> float:
-        cl.enqueue_fill_buffer(self._queue, self._data, element, 0, 1 << 16).wait()
+        cl.enqueue_fill_buffer(self._queue, self._data, np.array([element]), 0, 1 << 16).wait()
         turns = 16
         kernel = self._kernel(name, self._data, self._out, np.uint32(turns))
         group = self._group(kernel)

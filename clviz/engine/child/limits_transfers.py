@@ -26,8 +26,8 @@ class _Route:
         self._host = pinned_array(queue, size_bytes) if kind == "pinned" else np.empty(size_bytes, np.uint8)
         self._host[:] = 1
 
-    def _map(self, flags: int) -> Any:
-        return cl.enqueue_map_buffer(self._queue, self._buffer, flags, 0, (self._size_bytes,), np.uint8)[0]
+    def _map(self, flags: Any) -> Any:
+        return cl.enqueue_map_buffer(self._queue, self._buffer, flags, 0, (self._size_bytes,), self._host.dtype)[0]
 
     def _write(self) -> None:
         if self._mapped:
@@ -45,7 +45,7 @@ class _Route:
         if not self._mapped:
             return host_s(lambda: _enqueue_read_buffer(self._queue, self._buffer, self._host, 0, None, True))
         # A driver may skip the copy for a buffer that the device has not changed since it was last mapped.
-        cl.enqueue_fill_buffer(self._queue, self._buffer, np.uint32(2), 0, SMALL_BYTES).wait()
+        cl.enqueue_fill_buffer(self._queue, self._buffer, self._host[:SMALL_BYTES], 0, SMALL_BYTES).wait()
         return host_s(lambda: self._map(cl.map_flags.READ).base.release(self._queue).wait())
 
 

@@ -1,0 +1,119 @@
+"""The top limit and its Try it button, in two lines under the breakdown."""
+
+from dataclasses import dataclass, field
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
+
+from clviz.model.advice import Change, Diagnosis, Trial, times
+from clviz.model.device import Device
+from clviz.model.limits import DeviceLimits
+from clviz.model.run import Run
+from clviz.model.units import duration, percent
+from clviz.ui.widgets import tip
+
+
+@dataclass(frozen=True)
+class Shown:
+    """All that the strip and the tab draw."""
+
+    run: Run | None = None
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    device: Device | None = None
+    limits: DeviceLimits | None = None
+    device_here: bool = False
+    busy: bool = False
+    came_from: Trial | None = None  # the trial that made this run
+    tried: tuple[Trial, ...] = ()  # the trials made from it
+    others: tuple[Run, ...] = ()
+
+    @property
+    def obstacle(self) -> str:
+        """Why nothing can be run or measured just now."""
+        if self.device is None:
+            return "There is no device to use."
+        if not self.device_here:
+            return f"{self.device.label}, with the driver that made this run, is not on this machine."
+        if self.device.kind == "simulator":
+            return "A simulator's times say nothing about hardware."
+        return "Wait for the present work to end, or stop it." * self.busy
+
+    @property
+    def can_run(self) -> bool:
+        return not self.obstacle
+
+    @property
+    def first_change(self) -> Change | None:
+        return next((advice.change for advice in self.diagnosis.advice if advice.change), None)
+
+    def try_tip(self, change: Change) -> str:
+        predicted = f"Run again with {change.label} ({change.options}). At best: {duration(change.predicted_ms)}."
+        return tip(self.obstacle or predicted)
+
+
+class ElidedLabel(QLabel):
+    """One line of plain text, cut to fit, so that it never widens its dock."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class DiagnosisStrip(QWidget):
+    try_wanted = Signal(object)
+    measure_wanted = Signal()
+    more_wanted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heading, self.detail = ElidedLabel(), ElidedLabel()
+        self.heading.setStyleSheet("font-weight: 600")
+        self.try_button, self.measure_button = QPushButton("Try it"), QPushButton("Measure limits")
+        self.more_button = QPushButton("More")
+        self.more_button.setToolTip("The whole ranking, the roofline and the device's limits")
+        self._change: Change | None = None
+        layout = QGridLayout(self)
+        layout.setContentsMargins(8, 3, 6, 4)
+        layout.setVerticalSpacing(1)
+        layout.setColumnStretch(0, 1)
+        layout.addWidget(self.heading, 0, 0)
+        for column, button in enumerate((self.try_button, self.measure_button, self.more_button), 1):
+            button.setStyleSheet("padding: 1px 8px")
+            layout.addWidget(button, 0, column)
+        layout.addWidget(self.detail, 1, 0, 1, 4)
+        self.try_button.clicked.connect(lambda: self.try_wanted.emit(self._change))
+        self.measure_button.clicked.connect(self.measure_wanted)
+        self.more_button.clicked.connect(self.more_wanted)
+
+    def show_state(self, shown: Shown) -> None:
+        # It keeps its height while a run goes on, so that the breakdown above does not jump.
+        self.setVisible(shown.run is not None)
+        top = next(iter(shown.diagnosis.advice), None)
+        self._change = top.change if top else None
+        if top:
+            heading = f"{top.title}: {percent(top.cost_ms, top.wall_ms)}, up to {times(top.most_gain)} to gain"
+            detail = f"Try {top.change.label}. {top.message}" if top.change else top.message
+            whole = f"{top.message}\n{top.remedy} {top.bound}"
+        else:
+            heading = "What limits this run"
+            detail = whole = next(iter(shown.diagnosis.notes), "No one limit stands out.")
+        if trial := shown.came_from:
+            heading, detail, whole = f"Now {heading[0].lower()}{heading[1:]}", trial.brief, f"{trial.text}\n{whole}"
+        self.heading.setText(heading)
+        self.detail.setText(detail)
+        for line in (self.heading, self.detail):
+            line.setToolTip(tip(whole))
+        self.try_button.setVisible(self._change is not None)
+        self.try_button.setToolTip(shown.try_tip(self._change) if self._change else "")
+        self.measure_button.setVisible(bool(top and top.kind == "kernel" and not shown.limits and shown.device_here))
+        for button in (self.try_button, self.measure_button):
+            button.setEnabled(shown.can_run)
