@@ -139,7 +139,9 @@ def _cautions(before: Run, after: Run, change: Change) -> list[str]:
     return cautions
 
 
-def compare_runs(before: Run, after: Run, metric: Metric = "wall", tolerance: float = TOLERANCE) -> Comparison:
+def compare_runs(
+    before: Run, after: Run, metric: Metric = "wall", tolerance: float = TOLERANCE, with_outputs: bool = True
+) -> Comparison:
     times = {name: _time_change(before, after, name, tolerance) for name in ("wall", *PHASES)}
     old, new, change = _settings(before), _settings(after), times[metric].ratio.change
     return Comparison(
@@ -152,7 +154,7 @@ def compare_runs(before: Run, after: Run, metric: Metric = "wall", tolerance: fl
             if old.get(name) != new.get(name)
         ),
         times=tuple(times.values()),
-        outputs=tuple(compare_outputs(before, after)),
+        outputs=tuple(compare_outputs(before, after)) if with_outputs else (),
         source_diff=source_diff(before, after),
     )
 

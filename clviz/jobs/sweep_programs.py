@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from clviz.jobs.preparing import require_consent
-from clviz.model.errors import InputError, StoppedError
+from clviz.model.errors import ConsentError, InputError, StoppedError
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
@@ -55,6 +55,8 @@ def load_all(
                 if spec.kernel not in latest or not _alike(program, latest[spec.kernel]):
                     latest[spec.kernel] = program
                 variants[key] = spec, Loaded(latest[spec.kernel], resolved)
+            except ConsentError:
+                raise
             except InputError as error:
                 variants[key] = spec, error
         first, loaded = variants[key]

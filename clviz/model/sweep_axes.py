@@ -76,14 +76,19 @@ def with_settings(base: Spec, settings: Mapping[str, Any]) -> Spec:
     return base.but(**changes)
 
 
-def grid(base: Spec, axes: Mapping[str, Sequence[Any]]) -> list[Spec]:
-    """Every combination, once. Sizes change slowest, so that neighbours share buffers and every line grows at once."""
+def grid_size(axes: Mapping[str, Sequence[Any]]) -> int:
     for axis, values in axes.items():
         check_axis(axis)
         if not len(values):
             raise InputError(f"There is no value for {axis_label(axis)}. Give at least one.")
     if (total := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise InputError(f"This sweep has {total:,} points, above the limit of {MAX_POINTS:,}. Use fewer values.")
+    return total
+
+
+def grid(base: Spec, axes: Mapping[str, Sequence[Any]]) -> list[Spec]:
+    """Every combination, once. Sizes change slowest, so that neighbours share buffers and every line grows at once."""
+    grid_size(axes)
     order = sorted(axes, key=lambda axis: {"items": 0, "steps": 1, "device": 2, "work_group": 4}.get(axis, 3))
     combinations = itertools.product(*(axes[axis] for axis in order))
     specs = (with_settings(base, dict(zip(order, values, strict=True))) for values in combinations)
