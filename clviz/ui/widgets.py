@@ -1,8 +1,9 @@
 """Small widgets that several panels use."""
 
 import html
+from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
@@ -13,6 +14,15 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+
+T = TypeVar("T", bound=QObject)
+
+
+def having(widget: T, **properties: object) -> T:
+    """Set Qt properties in passing. Constructors take inherited ones too, but their type stubs do not."""
+    for name, value in properties.items():
+        getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
+    return widget
 
 
 def label(text: str = "", *, wrap: bool = False, muted: bool = False, selectable: bool = False) -> QLabel:
@@ -68,7 +78,7 @@ class Fold(QWidget):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.title, self.header, self.body, self.form = title, QToolButton(checkable=True), QWidget(), form()
+        self.title, self.header, self.body, self.form = title, having(QToolButton(), checkable=True), QWidget(), form()
         self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.body.setLayout(self.form)
         self.form.setContentsMargins(0, 2, 0, 6)

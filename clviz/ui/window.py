@@ -12,7 +12,7 @@ from clviz.ui.panels.timeline import TimelinePanel
 from clviz.ui.panels.verdict import VerdictBanner
 from clviz.ui.run_list import RunList
 from clviz.ui.tabs import Tabs
-from clviz.ui.widgets import label
+from clviz.ui.widgets import having, label
 
 LEFT, BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
 SIDE_PX = 300
@@ -52,7 +52,10 @@ class MainWindow(QMainWindow):
             "timeline": self._dock("timeline", "Timeline", self.timeline),
         }
         self.docks["controls"].setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
-        self.status, self.progress = label(), QProgressBar(maximumWidth=220, maximumHeight=10, textVisible=False)
+        self.status, self.progress = (
+            label(),
+            having(QProgressBar(textVisible=False), maximumWidth=220, maximumHeight=10),
+        )
         self.status.setMinimumWidth(1)
         self.status.setContentsMargins(8, 0, 0, 0)
         self.statusBar().addWidget(self.status, 1)
@@ -62,7 +65,7 @@ class MainWindow(QMainWindow):
         self.reset_layout()
 
     def _dock(self, name: str, title: str, widget: QWidget) -> QDockWidget:
-        dock = QDockWidget(title, self, objectName=name)
+        dock = having(QDockWidget(title, self), objectName=name)
         dock.setWidget(widget)
         return dock
 

@@ -87,9 +87,7 @@ def main(wanted=None, rounds=5):
 
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "mine.cl")
-        kernel = (
-            "kernel void f(global const float *x, global float *y) { y[get_global_id(0)] = x[get_global_id(0)] + %r; }"
-        )
+        kernel = "kernel void f(global float *y) { y[get_global_id(0)] = %r; }"
         source.write_text(kernel % 0.5)
         bench.choices.set(locking=None)
         bench.open([source])

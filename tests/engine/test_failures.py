@@ -17,7 +17,7 @@ from clviz.model.errors import BuildError, CrashError, DeviceError, StoppedError
 from clviz.model.spec import Spec
 
 ENDLESS = "kernel void f(global volatile int *y) { y[get_global_id(0)] = 1; while (y[get_global_id(0)]) {} }"
-WILD = "kernel void f(global float *y) { y[get_global_id(0)] = 1; *(global volatile float *)((ulong)y ^ (1UL << 45)) = 1; }"
+WILD = "kernel void f(global float *y) { y[0] = 1; *(global volatile float *)((ulong)y ^ (1UL << 45)) = 1; }"
 
 
 @pytest.fixture(scope="module")

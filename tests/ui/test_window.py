@@ -9,7 +9,12 @@ from clviz.ui.settings import Settings
 from clviz.ui.workbench import Workbench
 
 LEFT = Qt.MouseButton.LeftButton
-SCALE = "kernel void f(global const float *x, global float *y, int n)\n{\n    int i = get_global_id(0);\n    if (i < n) y[i] = %s;\n}\n"
+SCALE = """kernel void f(global const float *x, global float *y, int n)
+{
+    int i = get_global_id(0);
+    if (i < n) y[i] = %s;
+}
+"""
 
 
 def type_into(qtbot, field, text):

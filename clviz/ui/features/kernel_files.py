@@ -1,5 +1,6 @@
 """Choosing and opening kernels, their source, recent files, and copying a built-in."""
 
+import functools
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
@@ -79,7 +80,7 @@ class KernelFiles:
     def _list_recent(self) -> None:
         self._recent_menu.clear()
         for path in self.recent:
-            self._recent_menu.addAction(path.replace("&", "&&"), lambda path=path: self._bench.open([path]))
+            self._recent_menu.addAction(path.replace("&", "&&"), functools.partial(self._bench.open, [path]))
         if not self.recent:
             self._recent_menu.addAction("Nothing yet").setEnabled(False)
 

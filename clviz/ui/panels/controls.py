@@ -26,7 +26,7 @@ from clviz.ui.choices import Choices
 from clviz.ui.panels import control_text as words
 from clviz.ui.panels.parameters import ParameterFold
 from clviz.ui.theme import Theme
-from clviz.ui.widgets import Fold, combo, form, label, tip, widen_popup
+from clviz.ui.widgets import Fold, combo, form, having, label, tip, widen_popup
 
 _FOLDED = {
     "steps": "Steps",
@@ -49,10 +49,14 @@ class ControlsPanel(QWidget):
         self._choices = choices
         self._devices: Sequence[Device] = ()
         self.fields: dict[str, QWidget] = {}
-        self.inspect_button = QToolButton(text="•••", toolTip="Device details", accessibleName="Device details")
-        self.run_button = QPushButton("Run", objectName="primary", toolTip="Run with these settings (F5)")
-        self.stop_button = QPushButton("Stop", toolTip="Stop, and keep the trace so far (Esc)")
-        self.check_button = QPushButton("Check", toolTip=tip("Look for races, overruns and uninitialised values."))
+        self.inspect_button = having(
+            QToolButton(), text="•••", toolTip="Device details", accessibleName="Device details"
+        )
+        self.run_button = having(QPushButton("Run"), objectName="primary", toolTip="Run with these settings (F5)")
+        self.stop_button = having(QPushButton("Stop"), toolTip="Stop, and keep the trace so far (Esc)")
+        self.check_button = having(
+            QPushButton("Check"), toolTip=tip("Look for races, overruns and uninitialised values.")
+        )
         self.problem = label(wrap=True, selectable=True)
         self.more, self.parameters, self.build = Fold("Steps and memory"), ParameterFold(choices), Fold("Build")
         self._main = form()
@@ -90,7 +94,7 @@ class ControlsPanel(QWidget):
         for widget in (caption, field):
             widget.setToolTip(tip(words.TIPS[key]))
         if key == "device":
-            row = QHBoxLayout(spacing=2)
+            row = having(QHBoxLayout(), spacing=2)
             row.addWidget(field)
             row.addWidget(self.inspect_button)
             layout.addRow(caption, row)
@@ -123,7 +127,7 @@ class ControlsPanel(QWidget):
         for fold in self.folds:
             column.addWidget(fold)
         column.addStretch()
-        scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller = having(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setWidget(folded)
         buttons = QHBoxLayout()

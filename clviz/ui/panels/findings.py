@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 from clviz.model.finding import Finding
 from clviz.model.run import Run
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
-from clviz.ui.widgets import label, tip
+from clviz.ui.widgets import having, label, tip
 
 
 def _place(finding: Finding) -> str:
@@ -31,7 +31,7 @@ class FindingsPanel(QWidget):
         super().__init__()
         self._run: Run | None = None
         self.summary = label(wrap=True, muted=True, selectable=True)
-        self.table = QTableWidget(0, 4, showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
+        self.table = having(QTableWidget(0, 4), showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
         self.table.setHorizontalHeaderLabels(["Kind", "What was found", "Where", "What to do"])
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -43,7 +43,9 @@ class FindingsPanel(QWidget):
             mode = QHeaderView.ResizeMode.Stretch if column % 2 else QHeaderView.ResizeMode.ResizeToContents
             header.setSectionResizeMode(column, mode)
         header.sectionResized.connect(self.table.resizeRowsToContents)
-        self.log = QPlainTextEdit(readOnly=True, maximumHeight=90, toolTip="What the kernel and the driver printed")
+        self.log = having(
+            QPlainTextEdit(readOnly=True), maximumHeight=90, toolTip="What the kernel and the driver printed"
+        )
         self.log.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         layout = QVBoxLayout(self)
         for widget in (self.summary, self.table, self.log):

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from clviz.model.device import Device
 from clviz.model.units import size
+from clviz.ui.widgets import having
 
 ROWS: dict[str, Callable[[Device], object]] = {
     "Name": lambda d: d.name,
@@ -41,7 +42,7 @@ class DeviceInspector(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Device details")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.table = QTableWidget(len(ROWS), len(devices), showGrid=False, alternatingRowColors=True)
+        self.table = having(QTableWidget(len(ROWS), len(devices)), showGrid=False, alternatingRowColors=True)
         self.table.setHorizontalHeaderLabels([device.label for device in devices])
         self.table.setVerticalHeaderLabels(list(ROWS))
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)

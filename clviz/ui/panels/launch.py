@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.reader.form import Field, Row
-from clviz.ui.widgets import label, tip
+from clviz.ui.widgets import having, label, tip
 
 COLUMNS = {
     "role": ("Role", "input: written before the run. output: read back. inout: both. scratch: neither."),
@@ -42,8 +42,10 @@ class LaunchPanel(QWidget):
         self._shape: object = None
         self.summary = label(wrap=True, muted=True)
         self.reset_button = QPushButton("Undo my changes")
-        self.save_button = QPushButton("Save manifest", toolTip="Write this launch as a TOML file beside the source")
-        self._scroller = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.save_button = having(
+            QPushButton("Save manifest"), toolTip="Write this launch as a TOML file beside the source"
+        )
+        self._scroller = having(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
         top = QHBoxLayout()
         top.addWidget(self.summary, 1)
         top.addWidget(self.reset_button)
@@ -113,7 +115,7 @@ class LaunchPanel(QWidget):
             box.addItems(field.choices)
             box.textActivated.connect(lambda text: self.edited.emit(field.key, text))
         else:
-            edit = self.editors[field.key] = QLineEdit(minimumWidth=56)
+            edit = self.editors[field.key] = having(QLineEdit(), minimumWidth=56)
             edit.editingFinished.connect(lambda: self._typed(field.key, edit))
         self.editors[field.key].setAccessibleName(field.key)
         self.editors[field.key].setToolTip(tip(explanation))

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from clviz.model.manifest import Param
 from clviz.ui.choices import Choices
-from clviz.ui.widgets import Fold, label, tip
+from clviz.ui.widgets import Fold, having, label, tip
 
 
 def _text(value: object) -> str:
@@ -38,7 +38,7 @@ class ParameterFold(Fold):
         self.setVisible(bool(params))
 
     def _add(self, name: str, param: Param) -> None:
-        edit = self.edits[name] = QLineEdit(placeholderText="needed", accessibleName=name)
+        edit = self.edits[name] = having(QLineEdit(placeholderText="needed"), accessibleName=name)
         limits = [
             f"{word} {limit:g}"
             for word, limit in (("At least", param.min), ("At most", param.max))

@@ -8,7 +8,7 @@ from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.ui.run_list import RunList
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
-from clviz.ui.widgets import tip
+from clviz.ui.widgets import having, tip
 
 KEY = Qt.ItemDataRole.UserRole
 
@@ -24,7 +24,8 @@ class RunsPanel(QTreeWidget):
     menu_wanted = Signal(QPoint)
 
     def __init__(self, runs: RunList) -> None:
-        super().__init__(columnCount=2, headerHidden=True, rootIsDecorated=False, accessibleName="Runs")
+        super().__init__(columnCount=2)
+        having(self, headerHidden=True, rootIsDecorated=False, accessibleName="Runs")
         self._runs, self._theme = runs, current()
         self._shown: dict[str, tuple[Run, QTreeWidgetItem]] = {}
         self.header().setStretchLastSection(False)

@@ -6,19 +6,24 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 from clviz.analysis.explain import headline, safe_spec
 from clviz.model.run import Run
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, blend, current
-from clviz.ui.widgets import label, tip
+from clviz.ui.widgets import having, label, tip
 
 MOST_LINES = 3
 
 
 class VerdictBanner(QFrame):
     def __init__(self) -> None:
-        super().__init__(objectName="banner")
+        super().__init__()
+        self.setObjectName("banner")
         self._theme, self._tone, self._styled = current(), "unchecked", ("", "")
         self.word, self.sentence = label(), label(wrap=True, selectable=True)
         self.detail = label(wrap=True, selectable=True)
-        self.why_button = QPushButton("Why?", checkable=True, toolTip="Explain the verdict with this run's numbers")
-        self.fix_button = QPushButton("Fix", toolTip="Run again with safe locking, and show both runs side by side")
+        self.why_button = having(
+            QPushButton("Why?"), checkable=True, toolTip="Explain the verdict with this run's numbers"
+        )
+        self.fix_button = having(
+            QPushButton("Fix"), toolTip="Run again with safe locking, and show both runs side by side"
+        )
         self.dismiss_button = QPushButton("Dismiss")
         grid = QGridLayout(self)
         grid.setContentsMargins(12, 6, 8, 6)
