@@ -85,7 +85,7 @@ class _StaleSearch:
         # While no read completes, the host sees the very same bytes again: verify those once.
         fresh = np.append(True, (sources[1:] != sources[:-1]) | (bits(seen[1:]) != bits(seen[:-1])).any(axis=1))
         matches = self._tolerance.agrees(seen[fresh], self._expected, sources[fresh])
-        whole: Array = matches.all(axis=1)[np.cumsum(fresh) - 1]
+        whole: Array = np.asarray(matches.all(axis=1))[np.cumsum(fresh) - 1]
         if seen.shape[1] < LEAST_SAMPLES:
             whole &= (rows - sources <= SHORT_LAG) | self._in_a_stretch(rows, sources)
         at = rows[whole] - self._first
@@ -95,7 +95,7 @@ class _StaleSearch:
 
     def _in_a_stretch(self, rows: Array, sources: Array) -> Array:
         follows = (np.diff(rows) == 1) & (np.abs(np.diff(sources)) <= SHORT_LAG)
-        return np.append(follows, False) | np.append(False, follows)
+        return np.asarray(np.append(follows, False) | np.append(False, follows))
 
     def _mixed_rows(self, rows: Array) -> None:
         """Rows where part of the read is old, or parts are of different ages."""

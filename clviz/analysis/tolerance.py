@@ -74,7 +74,7 @@ def ulps(a: Array, b: Array) -> Array:
     x, y = a.view(signed), b.view(signed)
     magnitude = np.iinfo(signed).max
     unsigned = f"u{a.dtype.itemsize}"
-    apart = np.abs((x & magnitude) - (y & magnitude)).astype(unsigned)
+    apart: Array = np.abs((x & magnitude) - (y & magnitude)).astype(unsigned)
     across = (x ^ y) < 0
     if across.any():
         apart[across] = (x[across] & magnitude).astype(unsigned) + (y[across] & magnitude).astype(unsigned)

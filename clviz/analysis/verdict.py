@@ -32,7 +32,7 @@ def judge(run: Run, expected: Expected | None, why_unchecked: str = "") -> Run:
         run = dataclasses.replace(run, expected={name: rows for name, rows in values.items() if len(rows)})
     checked = [channel for channel in run.channels.values() if channel.expected is not None]
     findings = [*run.findings]
-    damage = {}
+    damage: dict[str, Array] = {}
     if expected is not None and checked:
         found, damage = _check(run, checked, expected)
         findings = [*found, *findings]
@@ -120,7 +120,7 @@ def _suspicions(channel: Channel) -> list[Finding]:
                     item=int(channel.plan.items[column]),
                     step=int(row) if channel.plan.timed else None,
                     count=samples,
-                    item_ranges=item_ranges(mask.any(axis=0), channel.plan.items),
+                    item_ranges=item_ranges(np.asarray(mask.any(axis=0)), channel.plan.items),
                 )
             )
     return findings

@@ -111,6 +111,7 @@ class Worker(QObject):
             if shown:  # a slow window skips updates; it never queues them
                 self._post(self._show_progress)
 
+        outcome: tuple[Any, ClvizError | None]
         try:
             self.engine.start()
             outcome = job.work(self.engine, watch), None

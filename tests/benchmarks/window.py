@@ -78,12 +78,8 @@ def main(wanted=None, rounds=5):
             settle(bench)
             rows.append((plain.wall_ms(13000, locking), *watch_run(bench), bench.runs.current.timing.wall_ms))
         theirs, first, _, ours = map(statistics.median, zip(*rows, strict=True))
-        print(
-            f"  {locking:4} window {ours:.0f} ms, plain pyopencl {theirs:.0f} ms: {ours / theirs:.2f} times (target 1.25)"
-        )
-        print(
-            f"       first trace {first:.0f} ms (target 150); longest stall {max(r[2] for r in rows):.0f} ms (target 100)"
-        )
+        print(f"  {locking:4} {ours:.0f} ms, plain pyopencl {theirs:.0f} ms: {ours / theirs:.2f} times (target 1.25)")
+        print(f"       first trace {first:.0f} ms (target 150); stall {max(r[2] for r in rows):.0f} ms (target 100)")
 
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "mine.cl")

@@ -13,6 +13,7 @@ from clviz.model.base import Array
 from clviz.model.plan import BufferPlan, Plan
 from clviz.model.types import DType, components, poison, split_type
 
+map_buffer: Any = cl.enqueue_map_buffer  # gives an array and an event; its type stub forgets the event
 _FLAGS = cl.mem_flags
 _CHANNELS = {"float": "FLOAT", "half": "HALF_FLOAT", "char": "SIGNED_INT8", "short": "SIGNED_INT16"}
 _CHANNELS |= {"int": "SIGNED_INT32", "uchar": "UNSIGNED_INT8", "ushort": "UNSIGNED_INT16", "uint": "UNSIGNED_INT32"}
@@ -22,9 +23,7 @@ _NORMALIZED = {"uchar": "UNORM_INT8", "ushort": "UNORM_INT16", "char": "SNORM_IN
 def pinned_array(queue: cl.CommandQueue, size_bytes: int) -> Array:
     """Page-locked host memory, which OpenCL gives out only as a mapped buffer."""
     buffer = cl.Buffer(queue.context, _FLAGS.READ_WRITE | _FLAGS.ALLOC_HOST_PTR, size_bytes)
-    array: Array = cl.enqueue_map_buffer(
-        queue, buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, (size_bytes,), np.uint8
-    )[0]
+    array: Array = map_buffer(queue, buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, (size_bytes,), np.uint8)[0]
     return array
 
 

@@ -5,6 +5,7 @@ import functools
 import time
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import pyopencl as cl
 
@@ -31,7 +32,8 @@ def built_program(build: Build) -> cl.Program:
         options.append("-cl-kernel-arg-info")
     try:
         with warnings.catch_warnings(action="ignore"):  # NVIDIA's compiler has something to say about clean code
-            return cl.Program(context, build.text).build(options)
+            program: cl.Program = cl.Program(context, build.text).build(options)
+            return program
     except cl.Error as error:
         if "INVALID_BUILD_OPTIONS" in str(error):
             raise BuildError(f"The driver does not accept the build options '{' '.join(build.options)}'.") from None
@@ -39,15 +41,14 @@ def built_program(build: Build) -> cl.Program:
 
 
 def _args(kernel: cl.Kernel) -> tuple[BuiltArg, ...] | None:
-    info = cl.kernel_arg_info
+    info: Any = cl.kernel_arg_info
+    spaces: Any = cl.kernel_arg_address_qualifier
     try:
         return tuple(
             BuiltArg(
                 name=kernel.get_arg_info(index, info.NAME),
-                type=kernel.get_arg_info(index, info.TYPE_NAME).strip("\0 "),
-                space=cl.kernel_arg_address_qualifier.to_string(
-                    kernel.get_arg_info(index, info.ADDRESS_QUALIFIER)
-                ).lower(),
+                type=str(kernel.get_arg_info(index, info.TYPE_NAME)).strip("\0 "),
+                space=spaces.to_string(kernel.get_arg_info(index, info.ADDRESS_QUALIFIER)).lower(),
             )
             for index in range(kernel.num_args)
         )

@@ -10,7 +10,7 @@ import pyopencl as cl
 # enqueue_copy spends about 3 µs in Python choosing between these two, which would count as the kernel's overhead.
 from pyopencl._cl import _enqueue_read_buffer, _enqueue_write_buffer
 
-from clviz.engine.child.memory import Memory
+from clviz.engine.child.memory import Memory, map_buffer
 from clviz.model.base import Array
 from clviz.model.events import Op
 from clviz.model.plan import Plan
@@ -34,8 +34,7 @@ def write_inputs(plan: Plan, memory: Memory, log: Log) -> None:
             event = cl.enqueue_copy(queue, buffer.memory, data, origin=(0, 0), region=image, is_blocking=blocking)
         elif plan.host_memory == "mapped":
             flags = cl.map_flags.WRITE_INVALIDATE_REGION
-            mapped: Any
-            mapped, event = cl.enqueue_map_buffer(queue, buffer.memory, flags, 0, data.shape, np.uint8)
+            mapped, event = map_buffer(queue, buffer.memory, flags, 0, data.shape, np.uint8)
             log((Op.MAP_WRITE, target, True, 0, start, now(), event))
             start = now()
             mapped[:] = data
@@ -116,8 +115,7 @@ class MappedOutput(CopiedOutput):
 
     def read(self, number: int, gate: list[cl.Event] | None) -> None:
         buffer, start = self._buffers[number % len(self._buffers)], now()
-        self._mapped: Any
-        self._mapped, event = cl.enqueue_map_buffer(
+        self._mapped, event = map_buffer(
             self._queue, buffer, cl.map_flags.READ, 0, (self._size_bytes,), np.uint8, "C", None, gate, self.blocking
         )
         self._log((MAP_READ, self.target, self.blocking, number, start, now(), event))

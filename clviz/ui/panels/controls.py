@@ -215,7 +215,7 @@ class ControlsPanel(QWidget):
         choices, program = self._choices, self._choices.program
         self._show_kernel_names()
         for key, field in self.fields.items():
-            value = self._device_key(choices.shown(key)) if key == "device" else choices.shown(key)
+            value: Any = self._device_key(choices.shown(key)) if key == "device" else choices.shown(key)
             edit = field.lineEdit() if isinstance(field, QComboBox) else field
             if isinstance(field, QCheckBox):
                 field.setChecked(bool(value))

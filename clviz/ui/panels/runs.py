@@ -33,7 +33,7 @@ class RunsPanel(QTreeWidget):
         self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(lambda at: self.menu_wanted.emit(self.viewport().mapToGlobal(at)))
-        self.currentItemChanged.connect(lambda item: item and runs.choose(item.data(0, KEY)))
+        self.currentItemChanged.connect(lambda item: runs.choose(item.data(0, KEY) if item else ""))
         self.itemChanged.connect(lambda item: runs.tick(item.data(0, KEY), item.checkState(0) == Qt.CheckState.Checked))
         runs.changed.connect(self._refresh)
 
