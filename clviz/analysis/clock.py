@@ -10,6 +10,20 @@ from clviz.model.finding import Finding
 from clviz.model.units import count, duration
 
 BLOCK = 256  # commands that share one offset, where the clocks drift apart
+_TRANSFERS_IN_PLACE = (Op.MAP_WRITE, Op.UNMAP_WRITE, Op.MAP_READ, Op.UNMAP_READ)
+
+
+def unstamped(events: Array) -> Array:
+    """Commands that the driver did not time. NVIDIA's leaves zeros or old values on a map or unmap with no work."""
+    in_place = np.isin(events["op"], _TRANSFERS_IN_PLACE)
+    if not in_place.any() or not len(others := events[is_command(events) & ~in_place]):
+        return np.zeros(len(events), bool)
+    queued = events["queued"] - others["queued"][0] + others["call_start"][0]
+    slack_ns = others["call_end"][0] - others["call_start"][0] + 1_000_000 + events["call_end"] // 1000
+    astray = (queued < events["call_start"] - slack_ns) | (queued > events["call_end"] + slack_ns)
+    early = np.minimum(events["start"], events["end"]) < events["queued"] - 1_000_000
+    found: Array = in_place & (astray | early)
+    return found
 
 
 def align(events: Array) -> tuple[Array, int]:
@@ -18,8 +32,11 @@ def align(events: Array) -> tuple[Array, int]:
     A command is QUEUED during the call that enqueues it, and a blocking one has ended when the call returns.
     Each of these bounds the offset between the clocks. Drivers' own `device_and_host_timer` fails too often to use.
     """
-    rows = is_command(events)
+    missing = unstamped(events)
+    rows = is_command(events) & ~missing
     commands, aligned = events[rows], events.copy()
+    for stamp in STAMPS:
+        aligned[stamp][missing] = events["call_end"][missing]
     if not len(commands):
         return aligned, 0
     origin = commands["queued"][0]
@@ -39,7 +56,8 @@ def align(events: Array) -> tuple[Array, int]:
 
 def impossible_timestamps(events: Array, wall_ns: int, resolution_ns: int) -> list[Finding]:
     """From the events as the driver gave them, before alignment."""
-    commands = events[is_command(events) & (events["call_start"] <= wall_ns)]
+    missing = unstamped(events)
+    commands = events[is_command(events) & ~missing & (events["call_start"] <= wall_ns)]
     if not len(commands):
         return []
     slack_ns = 2 * resolution_ns + 1000
@@ -48,6 +66,8 @@ def impossible_timestamps(events: Array, wall_ns: int, resolution_ns: int) -> li
         disordered |= commands[later] + slack_ns < commands[earlier]
     took = commands["end"] - commands["start"]
     problems = []
+    if missing.any():
+        problems.append(f"the driver did not time {count(int(missing.sum()), 'map or unmap call')}, counted as 0 ns")
     if disordered.any():
         problems.append(f"{count(int(disordered.sum()), 'command')} came back with timestamps out of order")
     span_ns = int(commands["end"].max() - commands["start"].min())

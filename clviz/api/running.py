@@ -42,6 +42,8 @@ def run(
     kernel_name: str | None = None,
     reference: str | int = "auto",
     force_race: bool = False,
+    stream: str = "off",
+    stream_mib: int | None = None,
     record_mib: int = 128,
     timeout: float | None = None,
     allow_python: bool = False,
@@ -66,6 +68,8 @@ def run(
         build_options=build_options,
         reference=str(reference),
         force_race=force_race,
+        stream=stream,
+        stream_mib=stream_mib,
         record_mib=record_mib,
         timeout_s=timeout,
     )

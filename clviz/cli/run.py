@@ -4,6 +4,7 @@ import typer
 
 from clviz.analysis.explain import headline
 from clviz.cli import options as o
+from clviz.cli.limits import print_advice
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_findings, print_json, print_table, say, watching
 from clviz.engine.client import Engine
 from clviz.jobs.running import execute
@@ -34,6 +35,8 @@ def run(
     kernel_name: o.KernelName = None,
     reference: o.Reference = None,
     force_race: o.ForceRace = False,
+    stream: o.Stream = None,
+    stream_mib: o.StreamMib = None,
     record_mib: o.RecordMib = None,
     timeout_s: o.Timeout = None,
     allow_python: o.AllowPython = False,
@@ -59,6 +62,7 @@ def run(
         print_json(run_summary(result))
     else:
         print_run(result)
+        print_advice(result)
     raise typer.Exit(130 if result.partial else exit_status(result.verdict))
 
 

@@ -11,6 +11,7 @@ from clviz.analysis.verdict import Expected, judge
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
 from clviz.engine.wire import as_bytes
+from clviz.jobs.limits import with_cached_limits
 from clviz.jobs.live import LiveMarks, Progress, Watcher
 from clviz.jobs.preparing import Prepared, prepare, require_consent
 from clviz.jobs.references import expected_for, why_unchecked
@@ -44,7 +45,7 @@ def execute(
     # Before the run, not beside it, so that the timed region has the machine to itself.
     tell(Progress("Computing the reference"))
     expected = expected_for(engine, prepared, allow_python)
-    return _Repeats(engine, prepared, expected, tell, live).run()
+    return with_cached_limits(_Repeats(engine, prepared, expected, tell, live).run())
 
 
 def run_of(prepared: Prepared, measurement: Measurement) -> Run:

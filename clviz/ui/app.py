@@ -1,5 +1,6 @@
 """Starts the application, and ends it cleanly."""
 
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ def application(theme: str) -> QApplication:
     if (app := QApplication.instance()) is None:
         qInstallMessageHandler(_qt_message)
         app = QApplication(["clviz"])
+        gc.freeze()  # or each full collection walks all that the imports made, and stalls the window
     assert isinstance(app, QApplication)
     app.setApplicationName("clviz")
     app.setDesktopFileName("clviz")

@@ -13,7 +13,7 @@ from clviz.model.typed import build_choices, number_or_text, typed_count
 from clviz.reader.library import built_ins
 
 FIRST_KERNEL = "hh-step"
-_OF_THE_KERNEL = ("kernel_name", "items", "steps", "work_group", "repeats", "params", "build")
+_OF_THE_KERNEL = ("kernel_name", "items", "steps", "work_group", "repeats", "params", "build", "stream", "stream_mib")
 
 
 class Choices(QObject):

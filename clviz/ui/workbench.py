@@ -47,6 +47,7 @@ class Workbench(QObject):
         self.worker = Worker(self)  # submit(Job(...)); busy; stop()
         self.choices = Choices(self)  # the controls' values: spec(), set(...), set_spec(spec), program
         self.runs = RunList(self)  # put(run), current, ticked, and signals
+        self._refreshed_for: str | None = None
         self.devices: list[Device] = []
         self.sweeps: dict[str, Sweep] = {}
         self.studies: dict[str, StudyResult] = {}
@@ -164,7 +165,10 @@ class Workbench(QObject):
         self.theme_changed.emit(current())
 
     def _refresh_actions(self, *_: object) -> None:
-        self.actions.refresh()
+        run = self.runs.current
+        if not (run and run.running and self._refreshed_for == run.key):  # not for every live snapshot
+            self.actions.refresh()
+        self._refreshed_for = run.key if run and run.running else None
 
     def _close(self, event: QCloseEvent) -> None:
         if not all(guard() for guard in self.close_guards):

@@ -60,6 +60,16 @@ def test_impossible_timestamps_are_flagged(stamps, resolution_ns, words):
     assert [words in finding.message for finding in found] == ([True] if words else [])
 
 
+@pytest.mark.parametrize("stamps", [(0, 0, 0, 0), (0, 0, 10**18 - 10**9, 10**18 - 10**9), (10**18 + 2000, 0, 5, 5)])
+def test_an_untimed_unmap_does_not_spoil_the_clock(stamps):
+    good = 10**18 + 50_000
+    columns = {stamp: [stamps[index], good + 1000 * index] for index, stamp in enumerate(STAMPS)}
+    events = table(op=[Op.UNMAP_WRITE, Op.KERNEL], call_start=[0, 48_000], call_end=[4000, 52_000], **columns)
+    aligned, error_ns = align(events)
+    assert (aligned["start"].tolist(), aligned["end"].tolist(), error_ns) == ([4000, 52_000], [4000, 53_000], 2000)
+    assert "did not time 1 map" in impossible_timestamps(events, 100_000, 1000)[0].message
+
+
 @pytest.mark.parametrize(
     ("calls", "uncovered"),
     [

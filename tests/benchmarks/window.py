@@ -11,6 +11,9 @@ from pathlib import Path
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
+import clviz.cli  # noqa: F401  (sets the process up as the command does)
+
+# isort: split
 from PySide6.QtCore import QEventLoop, QTimer
 
 from clviz.model.device import choose_device

@@ -20,21 +20,7 @@ def command(*words, **environment):
 
 
 def test_run_gives_one_json_document_and_a_file_that_opens_without_a_driver(tmp_path):
-    words = [
-        "run",
-        "hh-loop",
-        "--device",
-        "cpu",
-        "--items",
-        "10",
-        "--steps",
-        "200",
-        "--set",
-        "current_min=10",
-        "--repeats",
-        "3",
-        "--json",
-    ]
+    words = "run hh-loop --device cpu --items 10 --steps 200 --set current_min=10 --repeats 3 --json".split()
     done = command(*words, "--out", tmp_path / "a.clviz")
     report = json.loads(done.stdout)
     assert (done.returncode, report["verdict"], report["spec"]["params"]) == (0, "ok", {"current_min": 10})

@@ -83,4 +83,5 @@ class Reporter(threading.Thread):
     def _add(self, sample: list[Entry], weight: float) -> None:
         for entry in sample:
             if phase := phase_of(entry[0]):
-                self._busy_ns[phase] += weight * max(0, entry[6].profile.end - entry[6].profile.start)
+                start, end = entry[6].profile.start, entry[6].profile.end
+                self._busy_ns[phase] += weight * (end - start if 0 < start < end else 0)

@@ -26,7 +26,14 @@ HOST_MEMORY = {
     "pinned": ("pinned", "Page-locked arrays, which a GPU can reach directly."),
     "mapped": ("mapped", "The host maps the buffer and looks at it in place."),
 }
+STREAM = {
+    "off": ("off", "All the data is on the device at once."),
+    "serial": ("serial", "Write a chunk, run it, read it, then start on the next."),
+    "double": ("double-buffered", "Two queues, so that one chunk travels while another is computed."),
+}
 TIPS = {
+    "stream": "Send the data through the device in chunks, for data larger than its memory.",
+    "stream_mib": "The most device memory that a streamed run may use.",
     "device": "Where the kernel runs. Run > Device details shows its limits.",
     "kernel": "A built-in kernel, or one of yours: drop a .cl file on the window.",
     "items": "How many things to compute: neurons, array elements, rows. Any count works, such as 302 or 1e6.",

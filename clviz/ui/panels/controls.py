@@ -35,10 +35,12 @@ _FOLDED = {
     "repeats": "Repeats",
     "reference": "Check against",
     "force_race": "",
+    "stream": "Streaming",
+    "stream_mib": "Cap (MiB)",
     "record_mib": "Record (MiB)",
     "timeout_s": "Time limit (s)",
 }
-_NAMED = {"locking": words.LOCKING, "finish": words.FINISH, "host_memory": words.HOST_MEMORY}
+_NAMED = {"locking": words.LOCKING, "finish": words.FINISH, "host_memory": words.HOST_MEMORY, "stream": words.STREAM}
 
 
 class ControlsPanel(QWidget):
@@ -115,7 +117,11 @@ class ControlsPanel(QWidget):
             if typed := box.lineEdit():
                 typed.editingFinished.connect(lambda: self._typed(key, typed))
             return box
-        edit = QLineEdit(placeholderText={"timeout_s": "none", "build": "-D NAME=VALUE"}.get(key, ""))
+        edit = QLineEdit(
+            placeholderText={"timeout_s": "none", "stream_mib": "the device's memory", "build": "-D NAME=VALUE"}.get(
+                key, ""
+            )
+        )
         edit.editingFinished.connect(lambda: self._typed(key, edit))
         return edit
 
@@ -225,6 +231,8 @@ class ControlsPanel(QWidget):
                 text = f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
                 edit.setText(work_group_text(value) if key == "work_group" else text)
         self.more.form.setRowVisible(self.fields["steps"], bool(program and program.manifest.uses_steps))
+        for key in ("stream", "stream_mib"):
+            self.more.form.setRowVisible(self.fields[key], bool(program and getattr(program.manifest, "stream", None)))
         self.fields["force_race"].setEnabled(choices.can_force_race)
         self.more.set_changed(sum(map(choices.is_changed, _FOLDED)))
         self.build.set_changed(choices.is_changed("build"))
