@@ -28,7 +28,7 @@ def _root() -> Path:
 def _process_stamp(pid: int | None = None) -> str:
     """With the start time, because process numbers are used again."""
     process = psutil.Process(pid)
-    return f"{process.pid}-{process.create_time() - psutil.boot_time():.0f}"
+    return f"{process.pid}-{(process.create_time() - psutil.boot_time()) * 100:.0f}"
 
 
 def _in_use(folder: Path) -> bool:

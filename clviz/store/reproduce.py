@@ -3,8 +3,10 @@
 import shlex
 from typing import Any
 
+from clviz.model.program import Program
 from clviz.model.run import Run
 from clviz.model.spec import Spec, work_group_text
+from clviz.store.trust import is_installed_python
 
 _FLAGS = {"timeout_s": "--timeout"}
 _KEYWORDS = {"timeout_s": "timeout"}
@@ -13,6 +15,20 @@ _KEYWORDS = {"timeout_s": "timeout"}
 def portable_spec(run: Run) -> Spec:
     """With the device by name: its key means nothing to a reader, and its index changes."""
     return run.plan.spec.model_copy(update={"device": run.plan.device.name})
+
+
+def needs_consent(program: Program) -> bool:
+    return bool(program.manifest.python_functions) and not (program.built_in or is_installed_python(program))
+
+
+def caveats(run: Run) -> list[str]:
+    """What a command cannot carry."""
+    args, reference = run.program.manifest.args, run.program.manifest.reference
+    given = [name for name in run.program.data if name in args and args[name].init is None]
+    given += [f"the expected {name}" for name in run.program.expected if not reference or name not in reference.files]
+    if not given:
+        return []
+    return [f"A script passed arrays for {', '.join(given)}. They are in the run file, and Run again here uses them."]
 
 
 def _choices(spec: Spec) -> dict[str, Any]:

@@ -41,12 +41,17 @@ def save_bundle(path: Path, bundle: Bundle, *, compress: bool = False, durable: 
         format=FORMAT,
         clviz=__version__,
         runs=tuple(pack_run(run, writer) for run in bundle.runs),
-        sweeps=bundle.sweeps,
+        sweeps=tuple(map(_at_rest, bundle.sweeps)),
         studies=bundle.studies,
         bookmarks=bundle.bookmarks,
     )
     with atomic_write(path, durable) as file:
         writer.write(file, index.model_dump(mode="json", by_alias=True))
+
+
+def _at_rest(sweep: Sweep) -> Sweep:
+    """Nothing will ever finish a snapshot that is in a file."""
+    return sweep.model_copy(update={"running": False, "partial": "Saved while running."}) if sweep.running else sweep
 
 
 def load_bundle(path: Path) -> Bundle:
@@ -57,7 +62,7 @@ def load_bundle(path: Path) -> Bundle:
             index = _read_index(path, reader.index())
             reader.check_size()
             runs = tuple(_read_run(number, stored, reader) for number, stored in enumerate(index.runs, 1))
-        return Bundle(runs, index.sweeps, index.studies, index.bookmarks)
+        return Bundle(runs, tuple(map(_at_rest, index.sweeps)), index.studies, index.bookmarks)
     except DamageError as error:
         cause = str(error)
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError):

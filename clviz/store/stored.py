@@ -25,7 +25,7 @@ class StoredProgram(Frozen):
     python: dict[str, str]
     guessed: bool
     kernel_names: tuple[str, ...] = ()
-    reasons: dict[str, str] = {}
+    reasons: dict[str, str] = Field(default_factory=dict)
 
 
 class StoredArrays(Frozen):
@@ -33,10 +33,10 @@ class StoredArrays(Frozen):
 
     events: str
     records: dict[str, str]
-    expected: dict[str, str] = {}
-    damage: dict[str, str] = {}
-    data: dict[str, str] = {}  # initial data that came from a file or a caller
-    given: dict[str, str] = {}  # expected values that did
+    expected: dict[str, str] = Field(default_factory=dict)
+    damage: dict[str, str] = Field(default_factory=dict)
+    data: dict[str, str] = Field(default_factory=dict)  # initial data that came from a file or a caller
+    given: dict[str, str] = Field(default_factory=dict)  # expected values that did
 
 
 class StoredRun(Frozen):

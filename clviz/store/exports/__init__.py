@@ -1,0 +1,69 @@
+"""The exports of data. To add one, write a module with a `Writer` function and add a line to `EXPORTS`."""
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, Literal, TypeAlias
+
+from clviz.model.bundle import Bundle
+from clviz.model.errors import InputError
+from clviz.model.paths import atomic_write
+from clviz.model.run import Run
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Request:
+    bundle: Bundle
+    run: Run | None = None  # for an export that holds only one; None is the first
+    output: str | None = None  # None is every output that the format has room for
+    title: str = ""
+    figures: Mapping[str, Sequence[Figure]] = field(default_factory=dict)  # by a run's or sweep's key; "" is for all
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        if not self.bundle.runs:
+            raise InputError("There is no run to export. For a sweep, export its points (--table points) or a report.")
+        return self.bundle.runs
+
+    @property
+    def chosen(self) -> Run:
+        return self.run or self.runs[0]
+
+
+# Returns what it wrote, in words.
+Writer: TypeAlias = Callable[[BinaryIO, Request], str]
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    suffix: str
+    label: str
+    takes: Literal["run", "runs", "sweeps", "all"]
+    writer: str  # module and function, imported on first use
+    needs_figures: bool = False
+
+    def write(self, path: Path, request: Request) -> str:
+        module, function = self.writer.split(":")
+        writer: Writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+        with atomic_write(path) as file:
+            return writer(file, request)
+
+
+# The first for each suffix is its default.
+EXPORTS = (
+    Export("report", ".html", "Report", "all", "report:write_report", needs_figures=True),
+    Export("traces", ".csv", "Traces", "run", "traces_csv:write_traces"),
+    Export("timings", ".csv", "Timings", "runs", "tables_csv:write_timings"),
+    Export("events", ".csv", "Events", "run", "tables_csv:write_events"),
+    Export("points", ".csv", "Sweep points", "sweeps", "points_csv:write_points"),
+    Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
+    Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),
+)

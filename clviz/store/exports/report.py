@@ -1,0 +1,134 @@
+"""One HTML file that needs nothing else: no script, no font and no picture is fetched."""
+
+import base64
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import BinaryIO
+
+import jinja2
+from markupsafe import Markup
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Keyword, Number, String
+
+from clviz.analysis.crossover import races
+from clviz.analysis.diagnosis import diagnose
+from clviz.analysis.explain import headline, why
+from clviz.analysis.sweep_series import best_points, best_text, tally
+from clviz.model.bundle import Bundle
+from clviz.model.errors import InputError
+from clviz.model.events import HOST_PHASES, PHASES
+from clviz.model.finding import Finding
+from clviz.model.paths import bundled
+from clviz.model.run import Run
+from clviz.model.sweep import Point, Sweep
+from clviz.model.units import count, duration, percent, size
+from clviz.store.exports import Request
+from clviz.store.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
+from clviz.version import __version__
+
+SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
+MOST_BESTS = 4  # a sweep over sizes has one for each, and the table holds the rest
+MOST_HIGHLIGHTED_CHARACTERS = 100_000
+LONGEST_HIGHLIGHTED_LINE = 400  # the C lexer backtracks
+_CLASSES = ((Comment.Preproc, "p"), (Comment, "c"), (Keyword, "k"), (Number, "n"), (String, "s"))
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    lines: list[Markup]
+    marked: set[int]  # the lines that a finding names
+
+
+def _spans(name: str, text: str) -> Iterator[tuple[str, str]]:
+    too_long = len(text) > MOST_HIGHLIGHTED_CHARACTERS or max(map(len, text.split("\n"))) > LONGEST_HIGHLIGHTED_LINE
+    if too_long or name.endswith(".py"):
+        yield "", text
+        return
+    for token, word in get_lexer_by_name("c", stripnl=False).get_tokens(text):
+        qualifier = re.fullmatch(r"(__)?(kernel|global|local|constant|private)", word)
+        yield "k" if qualifier else next((style for parent, style in _CLASSES if parent in token.split()), ""), word
+
+
+def highlighted(name: str, text: str) -> list[Markup]:
+    lines = [""]
+    for style, word in _spans(name, text):
+        for index, part in enumerate(map(html.escape, word.split("\n"))):
+            lines += [""] * bool(index)
+            lines[-1] += f'<span class="{style}">{part}</span>' if style and part else part
+    return [Markup(line) for line in (lines[:-1] if not lines[-1] else lines)]
+
+
+def listings(bundle: Bundle) -> dict[tuple[str, str], Listing]:
+    """By name and text: a file that several runs share appears once, and each edit of it appears apart."""
+    files = [pair for run in bundle.runs for pair in (*run.program.source.files.items(), *run.program.python.items())]
+    files += [pair for sweep in bundle.sweeps for source in sweep.sources.values() for pair in source.items()]
+    found = {(name, text): Listing(name, highlighted(name, text), set()) for name, text in dict.fromkeys(files)}
+    for run in bundle.runs:
+        for finding in run.findings:
+            if (text := run.program.source.files.get(finding.file or "")) is not None:
+                found[finding.file or "", text].marked.update(finding.lines)
+    return found
+
+
+def place_of(finding: Finding) -> str:
+    place = [f"{finding.file}:{','.join(map(str, finding.lines))}"] if finding.lines else []
+    place += [f"{name} {at:,}" for name, at in (("item", finding.item), ("step", finding.step)) if at is not None]
+    return ", ".join(place)
+
+
+def _recipe(run: Run) -> dict[str, object]:
+    spec, consent = portable_spec(run), needs_consent(run.program)
+    return {"command": as_command(spec, consent), "python": as_python(spec, consent), "caveats": caveats(run)}
+
+
+def _point_command(sweep: Sweep, point: Point) -> str:
+    device = sweep.devices.get(point.spec.device or "")
+    return as_command(point.spec.model_copy(update={"device": device.name if device else point.spec.device}))
+
+
+def conclusions(sweep: Sweep) -> list[str]:
+    bests = best_points(sweep, sweep.metric)[-MOST_BESTS:]
+    return [race.text for race in races(sweep, sweep.metric)] + [best_text(sweep, b, sweep.metric) for b in bests]
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(bundled("resources") / "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"duration": duration, "size": size, "percent": percent, "counted": count}
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode("ascii")
+    environment.globals |= {"headline": headline, "why": why, "place_of": place_of, "recipe": _recipe}
+    environment.globals |= {"diagnose": diagnose, "conclusions": conclusions, "tally": tally}
+    environment.globals |= {"point_command": _point_command}
+    environment.globals |= {"SYMBOLS": SYMBOLS, "PHASES": PHASES, "HOST_PHASES": HOST_PHASES}
+    return environment
+
+
+def write_report(file: BinaryIO, request: Request) -> str:
+    bundle = request.bundle
+    if not (bundle.runs or bundle.sweeps):
+        raise InputError("There is no run or sweep to report on. Run a kernel first.")
+    sources = listings(bundle)
+    devices = [run.plan.device for run in bundle.runs] + [d for s in bundle.sweeps for d in s.devices.values()]
+    page = _environment().get_template("report.html")
+    text = page.render(
+        title=request.title or "clviz report",
+        version=__version__,
+        made=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        bundle=bundle,
+        figures=request.figures,
+        devices=list(dict.fromkeys(devices)),
+        sources=list(sources.values()),
+        source_numbers={key: number for number, key in enumerate(sources, 1)},
+    )
+    file.write(text.encode(errors="replace"))
+    parts = [count(len(held), noun) for held, noun in ((bundle.runs, "run"), (bundle.sweeps, "sweep")) if held]
+    return f"a report on {' and '.join(parts)}"

@@ -1,0 +1,1 @@
+"""Pictures of plots, for files, the clipboard and the report."""

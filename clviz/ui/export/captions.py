@@ -1,0 +1,42 @@
+"""The words under an exported plot: what ran, on what, and whether its output was right."""
+
+from collections.abc import Sequence
+
+from clviz.analysis.explain import headline
+from clviz.analysis.sweep_series import tally
+from clviz.model.run import Run
+from clviz.model.sweep import Sweep
+from clviz.model.units import duration
+from clviz.ui.theme import VERDICT_SYMBOLS
+
+MOST_NAMED = 6
+FIXED_AXES = ("items", "steps", "work_group", "locking", "host_memory")
+
+
+def _spec_text(run: Run) -> str:
+    device, spec = run.plan.device, run.plan.spec
+    changed = [f"{name}={value}" for name, value in (spec.params | spec.defines).items()]
+    name = f"{run.name}: " if run.name else ""
+    return f"{name}{run.program.name} on {device.label}{run.marks}. {', '.join([run.settings, *changed])}."
+
+
+def caption_for(runs: Sequence[Run]) -> str:
+    if len(runs) == 1:
+        run = runs[0]
+        if run.running:
+            return f"{_spec_text(run)}\nStill running, and not yet checked."
+        verdict = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()} in {duration(run.timing.wall_ms)}"
+        return f"{_spec_text(run)}\n{verdict}. {headline(run)}"
+    lines = [f"{_spec_text(run)} {VERDICT_SYMBOLS[run.verdict]} {run.verdict}" for run in runs[:MOST_NAMED]]
+    if rest := runs[MOST_NAMED:]:
+        lines += [f"And {len(rest)} more, on {', '.join(dict.fromkeys(run.plan.device.label for run in rest))}."]
+    return "\n".join(lines)
+
+
+def sweep_caption(sweep: Sweep) -> str:
+    devices = ", ".join(sweep.device_label(key) for key in sweep.devices)
+    kernels = ", ".join(dict.fromkeys(sweep.kernel_names.values()))
+    fixed = [axis for axis in FIXED_AXES if axis not in sweep.axes and len(sweep.values(axis)) == 1]
+    fixed = [axis for axis in fixed if axis != "steps" or sweep.points[0].spec.steps != 1]
+    settings = f"; {sweep.describe(sweep.points[0], fixed)}" if fixed else ""
+    return f"{sweep.title}: {kernels} on {devices}{settings}.\n{tally(sweep).rstrip('.')}."

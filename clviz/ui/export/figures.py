@@ -1,0 +1,158 @@
+"""Plots made afresh, with no window, for `clviz export` and the report. A view is one line in `VIEWS`."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from clviz.model.bundle import Bundle
+from clviz.model.errors import InputError, nearest
+from clviz.model.run import Run
+from clviz.model.sweep import Sweep
+from clviz.store.exports import Figure
+from clviz.ui.export.captions import caption_for, sweep_caption
+from clviz.ui.export.page import Page
+from clviz.ui.export.pictures import as_png
+from clviz.ui.panels.outputs_pair import PairView
+from clviz.ui.panels.outputs_single import DifferenceView, HeatMapView, RunView, TracesView
+from clviz.ui.plots.base import ThemedPlot
+from clviz.ui.plots.breakdown import BreakdownPlot
+from clviz.ui.plots.latency import LatencyPlot
+from clviz.ui.plots.selection import Selection
+from clviz.ui.plots.sweep_lines import SweepLines
+from clviz.ui.plots.timeline import TimelinePlot
+from clviz.ui.theme import apply_theme
+
+REPORT_WIDTH_PX = 1840  # twice the page's width, for dense screens and for print
+REPORT_SCALE = 2.0
+MOST_ILLUSTRATED = 12
+
+
+@dataclass(frozen=True)
+class Subject:
+    runs: Sequence[Run] = ()  # a view of one run shows the first
+    sweep: Sweep | None = None
+    state: Mapping[str, Any] = field(default_factory=dict)  # the output and items to show
+
+    @property
+    def run(self) -> Run:
+        if not self.runs:
+            raise InputError("There is no run to draw. For a sweep, use --view sweep.")
+        return self.runs[0]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    owner: QWidget
+    plots: Sequence[ThemedPlot]
+    caption: str
+
+
+def start_offscreen() -> None:
+    """For a process that has no window."""
+    if QApplication.instance() is None:
+        apply_theme(QApplication(["clviz"]), "light")
+
+
+def _selection(subject: Subject) -> Selection:
+    selection = Selection()
+    selection.restore(subject.state)
+    return selection
+
+
+def _outputs(make: Callable[[Selection], RunView]) -> Callable[[Subject], Drawn]:
+    def draw(subject: Subject) -> Drawn:
+        view = make(_selection(subject))
+        view.show_run(subject.run, False)
+        view.settle()
+        return Drawn(view, view.plots, caption_for([subject.run]))
+
+    return draw
+
+
+def _events(make: Callable[[], TimelinePlot | LatencyPlot]) -> Callable[[Subject], Drawn]:
+    def draw(subject: Subject) -> Drawn:
+        plot = make()
+        plot.show_run(subject.run)
+        return Drawn(plot, [plot], caption_for([subject.run]))
+
+    return draw
+
+
+def _side_by_side(subject: Subject) -> Drawn:
+    if len(subject.runs) < 2:
+        raise InputError("Side by side needs two runs. Give two files, or choose two with --run 1,2.")
+    view = PairView(_selection(subject))
+    view.show_pair(*subject.runs[:2])
+    view.settle()
+    return Drawn(view, view.panes or view.plots[:1], caption_for(subject.runs[:2]))
+
+
+def _breakdown(subject: Subject) -> Drawn:
+    plot = BreakdownPlot()
+    plot.show_runs(subject.runs or [subject.run])
+    return Drawn(plot, [plot], caption_for(subject.runs))
+
+
+def _sweep(subject: Subject) -> Drawn:
+    if subject.sweep is None:
+        raise InputError("There is no sweep to draw. Make one with clviz sweep --out FILE.clviz.")
+    plot = SweepLines(subject.sweep)
+    return Drawn(plot, [plot], sweep_caption(subject.sweep))
+
+
+VIEWS: dict[str, Callable[[Subject], Drawn]] = {
+    "traces": _outputs(TracesView),
+    "heat-map": _outputs(HeatMapView),
+    "difference": _outputs(DifferenceView),
+    "side-by-side": _side_by_side,
+    "breakdown": _breakdown,
+    "timeline": _events(TimelinePlot),
+    "latency": _events(LatencyPlot),
+    "sweep": _sweep,
+}
+
+
+def natural_view(subject: Subject) -> str:
+    if not subject.runs or subject.sweep:
+        return "sweep"
+    channel = next(iter(subject.run.channels.values()), None)
+    return "breakdown" if channel is None else "heat-map" if channel.plan.image else "traces"
+
+
+@contextlib.contextmanager
+def drawn(view: str, subject: Subject) -> Iterator[Drawn]:
+    if view not in VIEWS:
+        raise InputError(f"There is no view called '{view}'. {nearest(view, VIEWS)}")
+    made = VIEWS[view](subject)
+    try:
+        yield made
+    finally:
+        made.owner.deleteLater()
+
+
+def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[tuple[str, str, str, Subject, int]]:
+    """Whose figure it is, its title, its view, what it shows and its height."""
+    if runs := bundle.runs[:40]:
+        yield "", "Where the time went, by what the device was doing", "breakdown", Subject(runs), 70 + 50 * len(runs)
+    for sweep in bundle.sweeps:
+        yield sweep.key, sweep_caption(sweep), "sweep", Subject(sweep=sweep), 380
+    for run in bundle.runs[:MOST_ILLUSTRATED]:
+        subject = Subject([run], state={key: state[key] for key in ("channel", "items") if key in state})
+        if run.channels:
+            yield run.key, "The output", natural_view(subject), subject, 300
+        if run.damage:
+            shown = state.get("channel") if state.get("channel") in run.damage else next(iter(run.damage))
+            wrong = Subject([run], state={"channel": shown})
+            yield run.key, f"Where {shown} departs from the reference", "difference", wrong, 260
+        yield run.key, "The calls on the host, in the queue and on the device", "timeline", subject, 200
+
+
+def report_figures(bundle: Bundle, state: Mapping[str, Any] = {}) -> Iterator[tuple[str, Figure]]:
+    for key, title, view, subject, height in _wanted(bundle, state):
+        with drawn(view, subject) as made:
+            if not any(plot.empty_text for plot in made.plots):
+                page = Page(made.plots, size=(REPORT_WIDTH_PX, round(height * REPORT_SCALE)), scale=REPORT_SCALE)
+                yield key, Figure(title, as_png(page))

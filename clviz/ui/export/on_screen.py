@@ -1,0 +1,63 @@
+"""Finds the plots that a window is showing, whichever feature put them there."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
+
+from clviz.model.run import Run
+from clviz.model.sweep import Sweep
+from clviz.ui.export.captions import caption_for, sweep_caption
+from clviz.ui.plots.base import ThemedPlot
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One plot, or several that stand side by side and belong together."""
+
+    title: str
+    plots: tuple[ThemedPlot, ...]
+
+    def caption(self, current: Run | None) -> str:
+        """A plot, or a widget round it, says what it shows by having a `sweep`, `runs` or `run`."""
+        widget: QWidget | None = self.plots[0]
+        while widget is not None:
+            if isinstance(sweep := getattr(widget, "sweep", None), Sweep):
+                return sweep_caption(sweep)
+            runs = getattr(widget, "runs", None)
+            held = runs if isinstance(runs, tuple | list) else [getattr(widget, "run", None)]
+            if found := [run for run in held if isinstance(run, Run)]:
+                return caption_for(found)
+            widget = widget.parentWidget()
+        return caption_for([current]) if current else ""
+
+
+def shown_plots(window: QWidget) -> list[Shown]:
+    """From the top left. Empty plots are left out."""
+    rows: dict[object, list[ThemedPlot]] = {}
+    plots = [plot for plot in window.findChildren(ThemedPlot) if plot.isVisible() and not plot.empty_text]
+    for plot in sorted(plots, key=lambda plot: plot.mapToGlobal(QPoint()).toTuple()[::-1]):
+        rows.setdefault((plot.parentWidget(), plot.y(), type(plot)), []).append(plot)
+    found = [Shown(_title(row[0]), tuple(row)) for row in rows.values()]
+    found.sort(key=lambda shown: isinstance(_home(shown.plots[0]), QDockWidget))
+    titles = [shown.title for shown in found]
+    return [
+        Shown(f"{shown.title} {titles[: index + 1].count(shown.title)}", shown.plots)
+        if titles.count(shown.title) > 1
+        else shown
+        for index, shown in enumerate(found)
+    ]
+
+
+def _home(plot: QWidget) -> QWidget | None:
+    widget = plot.parentWidget()
+    while widget is not None and not isinstance(widget, QTabWidget | QDockWidget):
+        widget = widget.parentWidget()
+    return widget
+
+
+def _title(plot: ThemedPlot) -> str:
+    home = _home(plot)
+    if isinstance(home, QTabWidget):
+        return home.tabText(home.currentIndex())
+    return plot.accessibleName() or (home or plot.window()).windowTitle()

@@ -1,0 +1,129 @@
+"""A page as PNG, SVG or PDF. To add a format, write a function and add a line to `PICTURES`."""
+
+import functools
+import html
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF, QRect, QSize, QSizeF
+from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgGenerator
+
+from clviz.model.errors import InputError
+from clviz.model.paths import atomic_write
+from clviz.ui.export.page import Page
+from clviz.ui.export.vector import VectorPainter
+from clviz.version import __version__
+
+_SEGMENT = r'<polyline fill="none" vector-effect="none" points="([-\d.e+]+,[-\d.e+]+) ([-\d.e+]+,[-\d.e+]+) " />\s*'
+_NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
+
+
+def _dpi(page: Page) -> int:
+    return int(page.plots[0].logicalDpiX())
+
+
+def _title(page: Page) -> str:
+    return page.caption.partition("\n")[0] or "clviz plot"
+
+
+@contextmanager
+def _memory() -> Iterator[QBuffer]:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    try:
+        yield buffer
+    finally:
+        buffer.close()
+
+
+def as_image(page: Page) -> QImage:
+    # With an alpha channel, text is smoothed in grey and not for one screen's red, green and blue stripes.
+    image = QImage(*page.size, QImage.Format.Format_ARGB32_Premultiplied)
+    if image.isNull():
+        raise InputError(f"A picture of {page.size[0]}x{page.size[1]} does not fit in memory. Try a smaller size.")
+    image.setDotsPerMeterX(round(_dpi(page) / 0.0254))
+    image.setDotsPerMeterY(round(_dpi(page) / 0.0254))
+    with QPainter(image) as painter:
+        page.paint(painter)
+    return image
+
+
+def encode_png(image: QImage) -> bytes:
+    """Safe on any thread."""
+    with _memory() as buffer:
+        QImageWriter(buffer, b"png").write(image.convertToFormat(QImage.Format.Format_RGB32))
+    return bytes(buffer.data().data())
+
+
+def as_png(page: Page) -> bytes:
+    return encode_png(as_image(page))
+
+
+def _raw_svg(page: Page) -> str:
+    # Qt writes clip paths only in SVG 1.1. Without them, zoomed curves spill past the axes.
+    generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
+    with _memory() as buffer:
+        generator.setOutputDevice(buffer)
+        generator.setResolution(_dpi(page))
+        generator.setSize(QSize(*page.size))
+        generator.setViewBox(QRect(0, 0, *page.size))
+        with VectorPainter(generator, page.ground) as painter:
+            page.paint(painter)
+    return bytes(buffer.data().data()).decode(errors="replace")
+
+
+def _tidied(text: str, title: str) -> bytes:
+    text = re.sub(
+        r"<title>.*?</title>\s*<desc>.*?</desc>", lambda _: f"<title>{html.escape(title)}</title>", text, count=1
+    )
+    text = re.sub(f"(?:{_SEGMENT}){{2,}}", _joined, text)
+    for _ in range(2):  # Qt opens a group within a group for each change of pen, used or not
+        text = re.sub(r"<g [^>]*>\s*</g>\s*", "", text)
+    return re.sub(_NOT_XML, "\ufffd", text).encode()
+
+
+def _joined(segments: re.Match[str]) -> str:
+    """Lines are drawn as thousands of loose segments, for speed. An editor wants one path for each."""
+    steps, at = [], ""
+    for start, end in re.findall(_SEGMENT, segments[0]):
+        steps.append(f" {end}" if start == at else f"M{start} {end}")
+        at = end
+    return f'<path fill="none" stroke-linejoin="round" d="{"".join(steps)}"/>\n'
+
+
+def as_pdf(page: Page) -> bytes:
+    with _memory() as buffer:
+        writer = QPdfWriter(buffer)
+        writer.setResolution(_dpi(page))
+        points = QSizeF(*page.size) * (72 / _dpi(page))
+        writer.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        writer.setPageMargins(QMarginsF())
+        writer.setTitle(_title(page))
+        writer.setCreator(f"clviz {__version__}")
+        with VectorPainter(writer, page.ground) as painter:
+            page.paint(painter)
+    return bytes(buffer.data().data())
+
+
+# Each paints at once, and leaves the slow part to the function that it returns.
+PICTURES: dict[str, Callable[[Page], Callable[[], bytes]]] = {
+    ".png": lambda page: functools.partial(encode_png, as_image(page)),
+    ".svg": lambda page: functools.partial(_tidied, _raw_svg(page), _title(page)),
+    ".pdf": lambda page: functools.partial(bytes, as_pdf(page)),
+}
+
+
+def paint_for(path: Path, page: Page) -> Callable[[], None]:
+    """Paints, which needs the GUI thread. What it returns writes the file, and is safe on any thread."""
+    page.require_content()
+    encode = PICTURES[path.suffix.lower()](page)
+
+    def write() -> None:
+        data = encode()
+        with atomic_write(path) as file:
+            file.write(data)
+
+    return write

@@ -1,0 +1,33 @@
+"""Makes the version 1 fixture: python -m tests.data.formats.make_v1
+
+Once format 1 has been released the fixture must never be made again, since it stands for the files that users hold.
+"""
+
+import dataclasses
+from pathlib import Path
+
+from clviz.engine.client import Engine
+from clviz.jobs.running import execute
+from clviz.jobs.sweep import run_sweep
+from clviz.model.bookmark import Bookmark
+from clviz.model.bundle import Bundle
+from clviz.model.spec import Spec
+from clviz.store.run_file import save_bundle
+
+
+def main() -> None:
+    neurons = Spec.of(kernel="hh-step", device="cpu", items=4, steps=60, work_group=4)
+    squares = Spec.of(kernel="square", device="cpu", items=256, repeats=3)
+    with Engine() as engine:
+        safe = execute(engine, neurons.but(repeats=3))
+        racy = execute(engine, neurons.but(locking="none", force_race=True))
+        square = execute(engine, squares)
+        sweep = run_sweep(engine, [squares.but(work_group=size) for size in (16, 64, 1 << 20)], name="Groups")
+    safe = dataclasses.replace(safe, name="Before lunch", notes="7 to 20 µA/cm²\nA second line")
+    bookmark = Bookmark(caption="The race", view="traces", current=racy.key, ticked=(safe.key, racy.key))
+    bundle = Bundle(runs=(safe, racy, square), sweeps=(sweep,), bookmarks=(bookmark,))
+    save_bundle(Path(__file__).with_name("v1.clviz"), bundle, compress=True)
+
+
+if __name__ == "__main__":
+    main()

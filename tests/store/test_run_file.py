@@ -1,0 +1,251 @@
+import dataclasses
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from clviz.model.bundle import Bundle
+from clviz.model.errors import InputError
+from clviz.model.run import Run
+from clviz.store import archive
+from clviz.store.run_file import load_bundle, save_bundle
+from clviz.store.stored import StoredRun
+
+reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def npy(array, **options):
+    file = io.BytesIO()
+    np.save(file, array, **options)
+    return file.getvalue()
+
+
+def refusal(path):
+    with pytest.raises(InputError) as caught:
+        load_bundle(path)
+    assert path.name in str(caught.value)
+    return str(caught.value)
+
+
+def test_runs_come_back_whole(saved, safe, racy, vectors, marked_up):
+    runs = (safe, racy, vectors, marked_up)
+    for before, after in zip(runs, load_bundle(saved(*runs)).runs, strict=True):
+        for name in set(StoredRun.model_fields) - {"program", "arrays"}:
+            assert getattr(after, name) == getattr(before, name), name
+        assert (after.program.source, after.program.manifest) == (before.program.source, before.program.manifest)
+        assert np.array_equal(after.events, before.events)
+        assert list(after.channels) == list(before.channels)
+        for name, channel in before.channels.items():
+            for part in ("values", "expected", "damage"):
+                np.testing.assert_array_equal(getattr(after.channels[name], part), getattr(channel, part))
+
+
+def test_no_field_of_a_run_is_forgotten():
+    apart = {"records", "expected", "damage", "events", "running"}
+    assert {field.name for field in dataclasses.fields(Run)} - apart == set(StoredRun.model_fields) - {"arrays"}
+
+
+def test_version_1_still_opens(version_1):
+    safe, racy, square = version_1.runs
+    assert [run.verdict for run in version_1.runs] == ["ok", "corrupt", "ok"]
+    assert (safe.name, safe.notes, len(safe.timings)) == ("Before lunch", "7 to 20 µA/cm²\nA second line", 3)
+    assert safe.records["Vout"].shape == (60, 4)
+    assert safe.records["Vout"][0, 0] == pytest.approx(0.07, abs=1e-3)  # 7 µA/cm² for 0.01 ms
+    assert racy.damage["Vout"].any() and "kernel void" in square.program.source.text
+    assert [point.outcome for point in version_1.sweeps[0].points] == ["ok", "ok", "illegal"]
+    assert version_1.bookmarks[0].current == racy.key
+
+
+def test_sweeps_and_bookmarks_come_back(saved, version_1):
+    running = version_1.sweeps[0].model_copy(update={"running": True, "key": "live"})
+    again = load_bundle(saved(sweeps=(*version_1.sweeps, running), bookmarks=version_1.bookmarks))
+    assert (again.sweeps[0], again.bookmarks) == (version_1.sweeps[0], version_1.bookmarks)
+    assert again.sweeps[1].partial and not again.sweeps[1].running
+
+
+def test_a_file_is_never_built_in_and_names_no_local_file(saved, safe):
+    program = load_bundle(saved(safe)).runs[0].program
+    assert safe.program.built_in and not program.built_in
+    assert (program.paths, program.manifest_path) == ({}, None)
+
+
+def test_shared_arrays_are_stored_once(saved, safe):
+    twin = dataclasses.replace(safe, key="twin", expected={name: rows[:] for name, rows in safe.expected.items()})
+    with zipfile.ZipFile(saved(safe)) as one, zipfile.ZipFile(saved(safe, twin, name="two.clviz")) as two:
+        assert one.namelist() == two.namelist()
+
+
+def test_a_file_name_that_is_not_unicode_can_be_saved(saved, safe):
+    spec = safe.plan.spec.model_copy(update={"kernel": os.fsdecode(b"caf\xe9.cl")})
+    run = dataclasses.replace(safe, plan=safe.plan.model_copy(update={"spec": spec}), name=spec.kernel)
+    assert load_bundle(saved(run)).runs[0].name.startswith("caf")
+
+
+def test_opening_needs_no_driver_and_starts_no_process(fixture_path):
+    script = (
+        "import sys, psutil, clviz; result = clviz.load(sys.argv[1], 1); "
+        "print(result.verdict, psutil.Process().children(), {'pyopencl', 'PySide6'} & set(sys.modules))"
+    )
+    environment = os.environ | {"OCL_ICD_VENDORS": "/missing"}
+    done = subprocess.run([sys.executable, "-c", script, fixture_path], env=environment, capture_output=True, text=True)
+    assert done.stdout == "corrupt [] set()\n", done.stderr
+
+
+@pytest.mark.parametrize("ending", ["SIG_IGN", "SIG_DFL"], ids=["full disk", "killed"])
+def test_a_save_that_fails_half_way_leaves_the_old_file(saved, safe, fixture_path, ending):
+    path = saved(safe)
+    before = path.read_bytes()
+    script = f"""
+import pathlib, resource, signal, sys
+from clviz.store.run_file import load_bundle, save_bundle
+bundle = load_bundle(pathlib.Path(sys.argv[1]))
+signal.signal(signal.SIGXFSZ, signal.{ending})
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+save_bundle(pathlib.Path(sys.argv[2]), bundle)
+"""
+    done = subprocess.run([sys.executable, "-B", "-c", script, fixture_path, path], capture_output=True, text=True)
+    assert path.read_bytes() == before
+    if ending == "SIG_DFL":
+        assert done.returncode == -signal.SIGXFSZ
+    else:
+        assert "InputError: Could not write" in done.stderr.splitlines()[-1]
+        assert list(path.parent.iterdir()) == [path]
+
+
+@reusing_fixtures
+@given(share=st.floats(0.0001, 0.9999))
+def test_a_truncated_file_is_called_truncated(tmp_path, fixture_path, share):
+    data = fixture_path.read_bytes()
+    (tmp_path / "cut.clviz").write_bytes(data[: max(1, int(len(data) * share))])
+    assert "is truncated" in refusal(tmp_path / "cut.clviz")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b"__kernel void f() {}", "not a zip"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+    ],
+)
+def test_foreign_files(tmp_path, data, cause):
+    (tmp_path / "a.clviz").write_bytes(data)
+    assert cause in refusal(tmp_path / "a.clviz")
+
+
+def test_things_that_are_not_run_files(tmp_path, fixture_path):
+    np.savez(tmp_path / "a.npz", x=[1])
+    os.mkfifo(tmp_path / "pipe")
+    with zipfile.ZipFile(tmp_path / "mailed.zip", "w") as outer:
+        outer.write(fixture_path, "runs.clviz")
+    assert "has no clviz.json" in refusal(tmp_path / "a.npz")
+    assert "not an ordinary file" in refusal(tmp_path / "pipe")
+    assert "run file inside" in refusal(tmp_path / "mailed.zip")
+    assert "is a folder" in refusal(tmp_path)
+    assert "No such file" in refusal(tmp_path / "missing.clviz")
+
+
+def test_newer_files_say_so(edited):
+    assert "newer clviz (7.0), in format 2" in refusal(edited(lambda index, _: index.update(format=2, clviz="7.0")))
+    assert "cannot read: movies" in refusal(edited(lambda index, _: index.update(movies=[], clviz="99.1")))
+    assert "movies is not part of the format" in refusal(edited(lambda index, _: index.update(movies=[])))
+
+
+def put(group, data):
+    def change(index, members):
+        arrays = index["runs"][1]["arrays"]
+        members["odd.npy"] = data
+        arrays[group] = "odd.npy" if group == "events" else arrays[group] | {"Vout": "odd.npy"}
+
+    return change
+
+
+def claiming(shape):
+    file = io.BytesIO()
+    np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (put("records", npy(np.array([{}]), allow_pickle=True)), "pickled"),
+        (put("records", claiming((1 << 40, 4))), "not as long as its header says"),
+        (put("records", b"\x93NUMPY\x01\x00\x03\x00{'("), "not a NumPy array"),
+        (put("records", npy(np.zeros((60, 5), "f4"))), "shape (60, 5), where the plan has (60, 4)"),
+        (put("records", npy(np.zeros((61, 4), "f4"))), "shape (61, 4)"),
+        (put("records", npy(np.zeros((), "f4"))), "shape ()"),
+        (put("expected", npy(np.zeros((60, 4), "f8"))), "are not float"),
+        (put("damage", npy(np.full((60, 4), 9, "u1"))), "marks on Vout"),
+        (put("events", npy(np.zeros(3))), "not an event table"),
+        (lambda index, members: members.clear(), "is missing"),
+        (lambda index, _: index["runs"][1].update(timings=[]), "timings are missing"),
+        (lambda index, _: index["runs"][1].update(findings=[]), "no finding"),
+        (lambda index, _: index["runs"][1]["plan"].update(chunk=0), "not a positive number"),
+        (lambda index, _: index["runs"][1]["plan"]["outputs"]["n"].update(type="quaternion"), "Unknown type"),
+        (lambda index, _: index["runs"][1]["program"].update(built_in=True), "built_in is not part of the format"),
+    ],
+)
+def test_a_file_that_contradicts_itself(edited, change, cause):
+    message = refusal(edited(change))
+    assert "is damaged" in message and cause in message
+
+
+def test_an_event_must_point_into_the_plan(saved, safe):
+    events = safe.events.copy()
+    events["target"][0] = 99
+    assert "something not in the plan" in refusal(saved(dataclasses.replace(safe, events=events)))
+
+
+def test_a_zip_bomb_is_refused_unopened(edited):
+    path = edited(lambda *_: None)
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb, bomb.open("zeros", "w") as member:
+        for _ in range(130):
+            member.write(bytes(1 << 20))
+    assert "100 times its size" in refusal(path)
+    assert "other than deflate" in refusal(edited(lambda *_: None, zipfile.ZIP_BZIP2))
+
+
+@pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "MAX_INDEX_BYTES"])
+def test_what_is_too_large_to_open_is_not_saved(monkeypatch, tmp_path, fixture_path, version_1, limit):
+    monkeypatch.setattr(archive, limit, 4096)
+    assert "above the limit of 4 KiB" in refusal(fixture_path)
+    with pytest.raises(InputError, match="Save fewer runs"):
+        save_bundle(tmp_path / "a.clviz", version_1)
+    assert not list(tmp_path.iterdir())
+
+
+@reusing_fixtures
+@given(place=st.floats(0, 0.99999), flip=st.integers(1, 255))
+def test_a_changed_byte_is_refused_or_harmless(tmp_path, fixture_path, version_1, place, flip):
+    data = bytearray(fixture_path.read_bytes())
+    data[int(place * len(data))] ^= flip
+    (tmp_path / "a.clviz").write_bytes(data)
+    try:
+        bundle = load_bundle(tmp_path / "a.clviz")
+    except InputError as error:
+        assert "a.clviz" in str(error)
+    else:
+        for before, after in zip(version_1.runs, bundle.runs, strict=True):
+            assert all(after.records[name].tobytes() == rows.tobytes() for name, rows in before.records.items())
+
+
+def test_deeply_nested_json(edited):
+    assert "not valid JSON" in refusal(edited(lambda _, members: members.update({"clviz.json": "[" * 100_000})))
+
+
+def test_the_index_is_plain_json_at_the_front(saved, safe):
+    with zipfile.ZipFile(saved(safe)) as file:
+        index = json.loads(file.read(file.namelist()[0]))
+        samples = np.load(file.open(index["runs"][0]["arrays"]["records"]["Vout"]))
+    assert index["format"] == 1 and np.array_equal(samples, safe.records["Vout"])
+    assert load_bundle(saved()) == Bundle()
