@@ -6,12 +6,27 @@ from typing import TYPE_CHECKING, Any
 from clviz.version import __version__
 
 if TYPE_CHECKING:
+    from clviz.api.checking import check
     from clviz.api.result import Result, load
     from clviz.api.running import run
+    from clviz.api.sweeping import SweepResult, load_sweep, sweep
     from clviz.model.errors import ClvizError, DeviceError, InputError
     from clviz.model.finding import Finding
 
-__all__ = ["ClvizError", "DeviceError", "Finding", "InputError", "Result", "__version__", "load", "run"]
+__all__ = [
+    "ClvizError",
+    "DeviceError",
+    "Finding",
+    "InputError",
+    "Result",
+    "SweepResult",
+    "__version__",
+    "check",
+    "load",
+    "load_sweep",
+    "run",
+    "sweep",
+]
 
 # Loaded on first use, so that the command line and the child process start quickly.
 _HOMES = {
@@ -22,6 +37,10 @@ _HOMES = {
     "Result": "api.result",
     "load": "api.result",
     "run": "api.running",
+    "check": "api.checking",
+    "SweepResult": "api.sweeping",
+    "load_sweep": "api.sweeping",
+    "sweep": "api.sweeping",
 }
 
 

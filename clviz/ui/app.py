@@ -18,6 +18,7 @@ from clviz.ui.workbench import Workbench
 
 # Drawing calls into Python hundreds of times a frame, and each call may wait this long for the worker thread.
 SWITCH_INTERVAL_S = 0.0005
+TITLE_BAR_PX = 30
 
 
 def _qt_message(kind: object, context: object, text: str) -> None:
@@ -56,7 +57,9 @@ def show_window(files: Sequence[str]) -> int:
     heartbeat = QTimer(interval=200)
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
-    bench.window.show()
+    window, room = bench.window, bench.window.screen().availableSize()
+    fits = window.width() <= room.width() and window.height() + TITLE_BAR_PX <= room.height()
+    (window.show if fits else window.showMaximized)()
     bench.open(files)
     QTimer.singleShot(0, bench.started.emit)
     try:

@@ -49,7 +49,7 @@ class RunsPanel(QTreeWidget):
         for run in self._runs.all:
             before, item = self._shown.get(run.key) or (None, QTreeWidgetItem())
             if before is None:
-                self.insertTopLevelItem(0, item)
+                self.addTopLevelItem(item)
             if before is not run or everything:
                 self._describe(item, run)
             item.setCheckState(0, Qt.CheckState.Checked if run.key in ticked else Qt.CheckState.Unchecked)
