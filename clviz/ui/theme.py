@@ -3,7 +3,7 @@
 import functools
 import string
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from PySide6.QtGui import QColor, QPalette
@@ -14,6 +14,7 @@ from clviz.model.paths import bundled
 
 THEME_NAMES = ("light", "dark", "projector")
 VERDICT_SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
+PROJECTOR_HEIGHT_PX = 768  # the screen that the projector theme's sizes are for
 _FOLDER = bundled("resources") / "themes"
 
 
@@ -53,14 +54,36 @@ def load_theme(name: str) -> Theme:
 def current() -> Theme:
     """The theme last applied, so that a view made later starts in the right colours."""
     app = QApplication.instance()
-    return load_theme((app and app.property("theme")) or "light")
+    if app is None:
+        return load_theme("light")
+    name = app.property("theme") or "light"
+    return _scaled(name, (app.property("projector_scale") or 1.0) if name == "projector" else 1.0)
+
+
+def fit_projector(screen_height_px: int) -> bool:
+    """A wall is the same size however many pixels fill it, so type and lines grow with them.
+
+    Takes effect when the theme is next applied. Returns whether anything changed.
+    """
+    app, scale = QApplication.instance(), max(1.0, round(screen_height_px / PROJECTOR_HEIGHT_PX, 1))
+    if app is None or app.property("projector_scale") == scale:
+        return False
+    app.setProperty("projector_scale", scale)
+    return True
+
+
+@functools.cache
+def _scaled(name: str, scale: float) -> Theme:
+    theme = load_theme(name)
+    return theme if scale == 1 else replace(theme, font_pt=theme.font_pt * scale, line_width=theme.line_width * scale)
 
 
 def apply_theme(app: QApplication, name: str) -> Theme:
-    theme = load_theme(name)
+    load_theme(name)  # refuses an unknown name before anything has changed
     if not app.property("theme"):
         app.setStyle("Fusion")
     app.setProperty("theme", name)
+    theme = current()
     # Widgets under a style sheet keep the font and palette that they had, so it is lifted while these change.
     app.setStyleSheet("")
     font = app.font()

@@ -1,6 +1,8 @@
 """Where the time went: bars, a table and latency distributions, with one sentence under them."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
@@ -17,8 +19,9 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.run import Run
+from clviz.model.timing import Timing
 from clviz.ui.panels.breakdown_table import BreakdownTable
-from clviz.ui.panels.breakdown_text import summary
+from clviz.ui.panels.breakdown_text import largest_so_far, summary
 from clviz.ui.plots.breakdown import BreakdownPlot
 from clviz.ui.plots.latency import LatencyPlot
 from clviz.ui.plots.timeline_canvas import verdict_text
@@ -38,6 +41,8 @@ class BreakdownPanel(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._run: Run | None = None
+        self._ticked: Sequence[Run] = ()
+        self._so_far: Mapping[str, Timing] = {}
         self.bars, self.table, self.latency = BreakdownPlot(), BreakdownTable(), LatencyPlot()
         self.tabs = QTabBar(expanding=False)
         for name, tip in TABS.items():
@@ -57,7 +62,9 @@ class BreakdownPanel(QWidget):
         self._pages = QStackedWidget()
         for page in (self._scroller, self.table, self.latency):
             self._pages.addWidget(page)
-        bar = QHBoxLayout()
+        toolbar = QWidget()
+        toolbar.setProperty("control", True)
+        bar = QHBoxLayout(toolbar)
         bar.setContentsMargins(0, 0, 10, 0)
         bar.addWidget(self.tabs)
         bar.addStretch()
@@ -66,7 +73,7 @@ class BreakdownPanel(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addLayout(bar)
+        layout.addWidget(toolbar)
         layout.addWidget(self._pages, 1)
         layout.addWidget(self.sentence)
 
@@ -84,15 +91,40 @@ class BreakdownPanel(QWidget):
     def show_runs(self, ticked: Sequence[Run], current: Run | None) -> None:
         """The table, the latencies and the sentence are about `current`, or else the last ticked run."""
         self._run = current or (ticked[-1] if ticked else None)
-        self.bars.show_runs(ticked, self._run)
-        self.bars.setMinimumHeight(self.bars.least_height())
-        if current and not ticked:
-            self.bars.set_empty_text("Tick runs in the run list to compare them here.")
+        self._ticked = ticked
+        self._show_bars()
         self._show_page()
+
+    def show_replay(self, so_far: Mapping[str, Timing]) -> None:
+        """Show these runs, by key, as they stood at an instant. The others stay whole."""
+        self._so_far = so_far
+        self._show_bars()
+        self._show_page()
+
+    def view_state(self) -> dict[str, Any]:
+        return {"page": self.tabs.tabText(self.tabs.currentIndex()), "shares": self.shares_box.isChecked()}
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        self.tabs.setCurrentIndex(next((i for i, name in enumerate(TABS) if name == state.get("page")), BARS))
+        self.shares_box.setChecked(state.get("shares") is True)
+
+    def _as_shown(self, run: Run) -> Run:
+        timing = self._so_far.get(run.key)
+        return dataclasses.replace(run, timings=(timing,), shown_repeat=0) if timing else run
+
+    def _show_bars(self) -> None:
+        runs = list(self._ticked)
+        if self._run and self._run.key in self._so_far and all(run.key != self._run.key for run in runs):
+            runs.append(self._run)  # a replayed run has a bar, ticked or not
+        ends_ms = [run.timings[run.shown_repeat].wall_ms for run in runs if run.key in self._so_far]
+        self.bars.show_runs([self._as_shown(run) for run in runs], self._run, max(ends_ms, default=0.0))
+        self.bars.setMinimumHeight(self.bars.least_height())
+        if self._run and not runs:
+            self.bars.set_empty_text("Tick runs in the run list to compare them here.")
 
     def _show_page(self) -> None:
         """Only the page in view is brought up to date, as a live run arrives 20 times a second."""
-        page, run = self.tabs.currentIndex(), self._run
+        page, run = self.tabs.currentIndex(), self._run and self._as_shown(self._run)
         self._pages.setCurrentIndex(page)
         self.shares_box.setVisible(page == BARS)
         self.copy_button.setVisible(page == TABLE)
@@ -104,6 +136,8 @@ class BreakdownPanel(QWidget):
             self.sentence.setText("Press Run to fill this table." if page == TABLE else " ")
         elif page != BARS:
             self.sentence.setText(f"{run.title}   {verdict_text(run)}")
+        elif run.key in self._so_far:
+            self.sentence.setText(largest_so_far(run.timing))
         else:
             has_bar = any(each.key == run.key for each in self.bars.runs)
             self.sentence.setText(summary(run) if has_bar else f"{run.title}. {summary(run)}")

@@ -53,6 +53,14 @@ def summary(run: Run) -> str:
     return text
 
 
+def largest_so_far(timing: Timing) -> str:
+    """Short enough for one line, so that the bars do not jump as it changes."""
+    if timing.wall_ms <= 0:
+        return "The clock has not started."
+    phase = max(timing.phases_ms, key=lambda name: timing.phases_ms[name])
+    return f"So far: {percent(timing.phases_ms[phase], timing.wall_ms)} {phase}."
+
+
 def table_rows(run: Run) -> list[Row]:
     timing = run.timing
 

@@ -53,6 +53,11 @@ class OutputViews(QObject):
     def show_pair(self, a: Run | None, b: Run | None) -> None:
         self.side_by_side.show_pair(a, b)
 
+    def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
+        """How far a replay has come, by run key and output. An image that changes in time shows that step."""
+        self.heat_map.show_rows(rows)
+        self.difference.show_rows(rows)
+
     def set_theme(self, theme: Theme) -> None:
         for view in self.views:
             view.set_theme(theme)

@@ -1,5 +1,7 @@
 """The three views of one run: traces, heat map and difference."""
 
+from collections.abc import Mapping
+
 from clviz.model.run import Channel, Run
 from clviz.ui.panels.outputs_view import OutputView, notes_on
 from clviz.ui.plots.canvas import SheetPlot
@@ -20,6 +22,7 @@ class RunView(OutputView):
         self.plot = plot
         self.run: Run | None = None
         self._restart = True
+        self._replayed: Mapping[tuple[str, str], int] = {}
 
     def show_run(self, run: Run | None, continues: bool) -> None:
         """`continues`: the rows that were shown before have not changed."""
@@ -29,9 +32,15 @@ class RunView(OutputView):
             self.plot.sheet = None  # a hidden view must not keep an old run's samples alive
         self.invalidate()
 
+    def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
+        self._replayed, sheet = rows, self.plot.sheet
+        if sheet and sheet.layout.image and self.layout_for(sheet.run, sheet.channel) != sheet.layout:
+            self.invalidate()
+
     def layout_for(self, run: Run, channel: Channel) -> Layout:
         cursor, last = self.selection.cursor, max(0, len(channel.values) - 1)
         step = min(cursor.step, last) if cursor and cursor.step is not None else last
+        step = max(0, self._replayed.get((run.key, channel.output), step + 1) - 1)
         per_group = self.selection.per_group or run.plan.items_per_group(channel.output)
         return map_layout(run.plan, channel.plan, per_group, step)
 

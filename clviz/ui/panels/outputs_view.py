@@ -54,6 +54,7 @@ class OutputView(QWidget):
         self.read_out.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._item_controls = (QLabel("Items"), self.items, self.overlay)
         self.toolbar = QWidget()
+        self.toolbar.setProperty("control", True)
         bar = QHBoxLayout(self.toolbar)
         bar.setContentsMargins(8, 3, 8, 3)
         bar.setSpacing(8)

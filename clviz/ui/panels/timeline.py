@@ -38,7 +38,9 @@ class TimelinePanel(QWidget):
         self.caption.setContentsMargins(10, 3, 10, 3)
         self.caption.setToolTip(HELP)
 
-        bar = QHBoxLayout()
+        toolbar = QWidget()
+        toolbar.setProperty("control", True)
+        bar = QHBoxLayout(toolbar)
         bar.setContentsMargins(10, 2, 4, 2)
         bar.setSpacing(4)
         bar.addWidget(self.overview, 1)
@@ -48,7 +50,7 @@ class TimelinePanel(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addLayout(bar)
+        layout.addWidget(toolbar)
         layout.addWidget(self.plot, 1)
         layout.addWidget(self.caption)
 
@@ -68,6 +70,10 @@ class TimelinePanel(QWidget):
         self.plot.show_run(run)
         self.overview.update()
         self._describe()
+
+    def show_playhead(self, ns: int | None) -> None:
+        self.overview.playhead_ns = ns
+        self.overview.update()
 
     def reset_zoom(self) -> None:
         """Show the whole run."""

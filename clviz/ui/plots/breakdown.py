@@ -44,12 +44,14 @@ class BreakdownPlot(PaintedPlot):
         self.runs: tuple[Run, ...] = ()
         self.shares = False
         self._current_key = ""
-        self._extent_ms = 0.0
+        self._extent_ms = self._least_ms = 0.0
         self._roomy = True
         self.setAccessibleName("Time by phase")
         self.show_runs((), None)
 
-    def show_runs(self, runs: Sequence[Run], current: Run | None = None) -> None:
+    def show_runs(self, runs: Sequence[Run], current: Run | None = None, least_ms: float = 0.0) -> None:
+        """The axis reaches `least_ms` at least, which holds it still under a bar that grows."""
+        self._least_ms = least_ms
         self.runs, self._current_key = tuple(runs), current.key if current else ""
         self.set_empty_text(None if runs else EMPTY)
         self._rescale()
@@ -129,7 +131,7 @@ class BreakdownPlot(PaintedPlot):
             self.box.setXRange(0, 100 * max([1.0, *reach]), padding=0)
             self.set_axis("bottom", "Share of the wall time", "%")
         else:
-            needed_ms = max(map(self._reach_ms, self.runs), default=0.0) or 1.0
+            needed_ms = max([self._least_ms, *map(self._reach_ms, self.runs)]) or 1.0
             live = any(run.running for run in self.runs)
             # While a run grows, the axis holds still unless the forecast moves a long way.
             if not (live and needed_ms <= self._extent_ms <= needed_ms * 1.6):

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
 from clviz.analysis.lanes import KINDS, Lane
-from clviz.ui.plots.timeline_canvas import CENTRE, RIGHT, ink_on, write
+from clviz.ui.plots.timeline_canvas import CENTRE, ink_on, write
 from clviz.ui.theme import Theme, blend
 
 PIXELS_PER_SLICE = 2.5  # any denser, and separate slices turn into moiré
@@ -107,5 +107,5 @@ class LaneView:
         painter.drawImage(self.box, QImage(pixels.data, pixels.shape[1], height, QImage.Format.Format_ARGB32).copy())
         if deepest > 1 and self.box.height() >= QFontMetricsF(painter.font()).height():
             place = self.box.adjusted(4, 1, -4, 0)
-            align = (RIGHT & ~Qt.AlignmentFlag.AlignVCenter) | Qt.AlignmentFlag.AlignTop
+            align = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
             write(painter, place, f"up to {deepest:,} waiting", theme.text, align)

@@ -14,6 +14,7 @@ class TimelineOverview(QWidget):
     def __init__(self, plot: TimelinePlot) -> None:
         super().__init__()
         self._plot = plot
+        self.playhead_ns: int | None = None
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("The device's work over the whole run. Click or drag to move the view.")
         self.setAccessibleName("Timeline overview")
@@ -27,6 +28,9 @@ class TimelineOverview(QWidget):
             painter.fillRect(self._strip(), QColor(theme.surface))
             for view in views:
                 view.draw(painter, theme, lambda _: [])
+            if self.playhead_ns is not None:
+                ahead = self._strip().adjusted(max(0.0, views[0].pixel_of(self.playhead_ns)), 0, 0, 0)
+                painter.fillRect(ahead.normalized(), QColor(theme.surface))
             painter.setPen(QColor(theme.border))
             painter.drawRect(self._strip().adjusted(0, 0, -1, 0))
             left, right = (views[0].pixel_of(ns) for ns in self._plot.x_range)

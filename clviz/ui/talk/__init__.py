@@ -1,0 +1,1 @@
+"""What a talk is made of: the stage, the bookmarks, and the views of a replay."""
