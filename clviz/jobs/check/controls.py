@@ -1,0 +1,81 @@
+"""Control experiments, which stand between a difference and an accusation."""
+
+import contextlib
+import functools
+from collections.abc import Callable
+
+from clviz.analysis import faults_compare as compare
+from clviz.analysis.faults import Observation
+from clviz.analysis.faults_compare import Difference, Masks
+from clviz.jobs.check import variants
+from clviz.jobs.check.rig import Rig, TrialError
+from clviz.model.errors import InputError
+from clviz.model.run import Run
+
+CONFIRMATIONS = 2
+
+
+def caused_by_change(rig: Rig, plain: Run, changed: Run, redo: tuple[Callable[[], Run], Callable[[], Run]]) -> Masks:
+    """Where a change that should not matter made a difference. `redo` runs each side again.
+
+    A racy kernel differs from run to run whatever is changed, so each side has to come out the same again.
+    """
+    if wild := compare.differences(plain, changed, compare.wild):
+        if rig.steady:
+            return compare.differences(plain, changed, compare.any_bit)
+        redo_plain, redo_changed = redo
+        for _ in range(CONFIRMATIONS):  # an unset variable is wild now and then, whatever is changed
+            if compare.differences(plain, redo_plain(), compare.wild):
+                return {}
+            if not compare.differences(plain, redo_changed(), compare.wild):
+                return {}
+        return wild
+    exact = rig.steady and not rig.traits.uses_atomics
+    test = compare.any_bit if exact else compare.beyond_rounding
+    masks = compare.differences(plain, changed, test)
+    if not masks or rig.traits.takes_turns:
+        return {}
+    before = compare.total(masks)
+    for _ in range(CONFIRMATIONS):
+        for first, again in zip((plain, changed), redo, strict=True):
+            masks = compare.without(masks, compare.differences(first, again(), test))
+    return masks if 2 * compare.total(masks) > before else {}
+
+
+def order_of_atomics(rig: Rig, difference: Difference, sides: tuple[str, str]) -> Observation | None:
+    """A note, if the order in which work-items won their atomics explains the difference."""
+    if not rig.traits.uses_atomics:
+        return None
+    if not compare.differences(difference.a, difference.b, compare.reordered):
+        why = "holds the same values in another order, as the kernel's atomics allow"
+    elif rig.traits.takes_turns:
+        why = "varies, as it may when work-items take turns through an atomic, so its values were not judged"
+    else:
+        return None
+    return difference.observe("atomic-order", "note", f"{difference.name} {why}.", sides)
+
+
+def amplifies_rounding(rig: Rig, difference: Difference) -> bool:
+    """Whether the last bits of the input move the output as widely: thresholds and chaos do that, honestly."""
+    if not rig.traits.uses_floats:
+        return False
+    with contextlib.suppress(InputError, TrialError):
+        plan, test = difference.a.plan, functools.partial(compare.beyond_rounding, share=0.1)
+        program, nudged = variants.nudged(rig.program, plan)
+        moved = compare.differences(difference.a, rig.run(nudged, program), test)
+        moved = compare.without(moved, compare.differences(difference.a, rig.run(plan), test))
+        return 2 * compare.total(moved) >= compare.total(difference.masks)
+    return False
+
+
+def innocent(rig: Rig, difference: Difference, sides: tuple[str, str]) -> Observation | None:
+    """A note in place of a fault, where there is an innocent explanation. Trial `a` ran on this rig."""
+    if note := order_of_atomics(rig, difference, sides):
+        return note
+    if amplifies_rounding(rig, difference):
+        message = (
+            f"{difference.name} {sides[1]} differs {difference.amount}, but changing the last bits of the input "
+            "does as much: the kernel amplifies rounding."
+        )
+        return difference.observe("sensitive", "note", message, sides)
+    return None

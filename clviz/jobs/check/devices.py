@@ -1,0 +1,62 @@
+"""Other devices: they should agree, to within rounding."""
+
+import contextlib
+from collections.abc import Callable
+
+from clviz.analysis import faults_compare as compare
+from clviz.analysis.faults import Observation
+from clviz.analysis.faults_compare import Difference
+from clviz.jobs.check import guards, variants
+from clviz.jobs.check.controls import innocent
+from clviz.jobs.check.rig import Rig, Sheet, TrialError, UntestedError
+from clviz.jobs.check.traits import ROUGH_CALL
+from clviz.model.errors import InputError
+from clviz.model.plan import Plan
+
+FEW = 0.01  # of the samples: so few may have fallen on the other side of a threshold
+
+
+def probe(rig: Rig, sheet: Sheet, other: Rig) -> None:
+    sheet.add(*guards.overruns(rig, rig.first_trial()))
+    ours = rig.baseline()
+    try:
+        theirs = other.baseline()
+    except TrialError as error:
+        sheet.add(error.observation)
+        return
+    regrouped = ours.plan.main_launch.local_size != theirs.plan.main_launch.local_size
+    if not any(compare.pairs(theirs, ours)) or (regrouped and rig.program.guessed and rig.traits.knows_groups):
+        raise UntestedError(f"No output has the same size and meaning on {other.label}.")
+    sheet.detail = f"Compared with {other.label}: every bit agrees."
+    large = compare.differences(theirs, ours)
+    if not (masks := large or compare.differences(theirs, ours, compare.any_bit)):
+        return
+    difference = Difference(theirs, ours, masks)
+    sheet.detail = f"Compared with {other.label}: {difference.name} differs {difference.in_ulps}."
+    if large:
+        sheet.add(_explain(rig, other, difference))
+    else:
+        sheet.detail += " That is rounding."
+
+
+def _explain(rig: Rig, other: Rig, difference: Difference) -> Observation:
+    def agree(change: Callable[[Plan], Plan]) -> bool:
+        with contextlib.suppress(InputError, TrialError):
+            return not compare.differences(other.run(change(other.start)), rig.run(change(rig.start)))
+        return False
+
+    sides = f"on {other.label}", f"on {rig.label}"
+    message = f"{rig.label} and {other.label} disagree on {difference.name} {difference.in_ulps}."
+    steady, calls = rig.steady and other.steady, ", ".join(rig.traits.rough_calls)
+    if steady and calls and agree(variants.precise):
+        cause = f"{message} They agree with {calls} at full precision."
+        places = rig.traits.places(ROUGH_CALL.pattern)
+        return difference.observe(
+            "precision", "corrupt" if difference.share > FEW else "note", cause, sides, places=places
+        )
+    if note := innocent(other, difference, sides):
+        return note
+    if steady and rig.traits.uses_floats and agree(variants.unfused):
+        cause = f"{message} They agree once both round each operation alike: the kernel amplifies rounding."
+        return difference.observe("sensitive", "note", cause, sides)
+    return difference.observe("device-mismatch", "corrupt", message, sides)

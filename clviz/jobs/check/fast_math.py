@@ -1,0 +1,65 @@
+"""Fast math: relaxed arithmetic against strict, and native_ functions against their full-precision twins."""
+
+from clviz.analysis import faults_compare as compare
+from clviz.analysis.faults import Observation
+from clviz.analysis.faults_compare import Difference
+from clviz.jobs.check import variants
+from clviz.jobs.check.controls import innocent
+from clviz.jobs.check.rig import Rig, Sheet
+from clviz.jobs.check.traits import ROUGH_CALL
+
+LOOSE_FIX = "Build without the option. It lets the compiler reorder sums, and assume that no value is NaN or infinite."
+
+
+def probe(rig: Rig, sheet: Sheet) -> None:
+    if not rig.traits.uses_floats or not rig.start.outputs:
+        sheet.needless("No output depends on floating-point arithmetic.")
+        return
+    loose = variants.loose_options(rig.start)
+    sheet.detail = f"Built it with and without {' '.join(loose) or variants.FAST_MATH}."
+    sheet.add(_made_strict(rig, " ".join(loose)) if loose else _made_loose(rig))
+    if rig.traits.rough_calls:
+        sheet.detail += f" Tried {', '.join(rig.traits.rough_calls)} at full precision."
+        sheet.add(_made_precise(rig))
+
+
+def _made_loose(rig: Rig) -> Observation | None:
+    """The user did not ask for fast math, so whatever it does is no fault."""
+    fast, strict = rig.run(variants.with_options(rig.start, add=[variants.FAST_MATH])), rig.baseline()
+    large = compare.differences(strict, fast)
+    if not rig.steady or not (masks := large or compare.differences(strict, fast, compare.any_bit)):
+        return None
+    difference = Difference(strict, fast, masks)
+    message = f"{variants.FAST_MATH} would change {difference.name} {difference.in_ulps}."
+    more = " That is more than rounding: keep it off." if large else ""
+    return difference.observe("fast-math", "note", message + more, ("when strict", "with fast math"))
+
+
+def _made_strict(rig: Rig, options: str) -> Observation | None:
+    strict, fast = rig.run(variants.with_options(rig.start, drop=variants.LOOSE_OPTIONS)), rig.baseline()
+    large = compare.differences(strict, fast)
+    if not (masks := large or compare.differences(strict, fast, compare.any_bit)):
+        return None
+    difference, sides = Difference(strict, fast, masks), ("when strict", f"with {options}")
+    message = f"{options} changes {difference.name} {difference.in_ulps}."
+    if not large or not rig.steady:
+        return difference.observe("fast-math", "note", message, sides)
+    return innocent(rig, difference, sides) or difference.observe("precision", "corrupt", message, sides, fix=LOOSE_FIX)
+
+
+def _made_precise(rig: Rig) -> Observation | None:
+    exact, rough = rig.run(variants.precise(rig.start)), rig.baseline()
+    calls, places = ", ".join(rig.traits.rough_calls), rig.traits.places(ROUGH_CALL.pattern)
+    large = compare.differences(exact, rough)
+    caution = "Each device chooses how accurate that is, so check on the ones you will use."
+    if not (masks := large or compare.differences(exact, rough, compare.any_bit)):
+        message = f"The source has {calls}, and full precision gives the same bits here. {caution}"
+        return Observation("precision", "note", message, places=places) if rig.program.guessed else None
+    difference, sides = Difference(exact, rough, masks), ("at full precision", f"with {calls}")
+    message = f"Using {calls} changes {difference.name} {difference.in_ulps}."
+    if not large or not rig.steady:
+        return difference.observe("precision", "note", f"{message} {caution}", sides, places=places)
+    output = rough.channels[difference.name].plan
+    promised = not output.timed and (output.declared.atol, output.declared.rtol) != (None, None)
+    note = None if promised else innocent(rig, difference, sides)
+    return note or difference.observe("precision", "corrupt", message, sides, places=places)

@@ -1,0 +1,68 @@
+"""Chooses the sizes to check at: small enough to be quick, and awkward enough to matter."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+from clviz.model.errors import BuildError, InputError
+from clviz.model.plan import Plan
+from clviz.model.program import Program
+from clviz.model.spec import Spec
+from clviz.planning.names import FALLBACK_WORK_GROUP, with_defaults
+
+MOST_ITEMS, MOST_STEPS = 4096, 32
+# Squares, so that they suit kernels that lay their items out in two dimensions. 729 and 4,096 are cubes too.
+RAGGED = (13**2, 25**2, 27**2, 37**2, 67**2)
+ROUND = (256, 1024, 4096, 16384, 65536)
+
+Planner: TypeAlias = Callable[..., Plan]  # takes changes to the spec
+
+
+def small_enough(spec: Spec) -> Spec:
+    """For settings that were chosen for timing: sizes too large to check quickly are left for Check to choose."""
+    items = spec.items if (spec.items or 0) <= MOST_ITEMS else None
+    return spec.but(items=items, steps=spec.steps and min(spec.steps, MOST_STEPS), repeats=None)
+
+
+def safe_spec(program: Program, spec: Spec) -> Spec:
+    """A host loop with no race of its own, so that whatever differs is the kernel's doing."""
+    steps = spec.steps or min(program.manifest.defaults.steps, MOST_STEPS)
+    safe = spec.but(locking="vout", finish="never", host_memory="pageable", force_race=False, reference="off")
+    return with_defaults(program.manifest, safe.but(steps=steps, repeats=1))
+
+
+def first_plan(
+    planner: Planner, counts: Iterable[int], wanted: Callable[[Plan], bool], **changes: object
+) -> Plan | None:
+    for items in counts:
+        try:
+            if wanted(plan := planner(items=items, **changes)):
+                return plan
+        except BuildError:
+            raise
+        except InputError:
+            continue
+    return None
+
+
+def starting_plan(planner: Planner, spec: Spec, items_given: bool) -> Plan:
+    """With a definite work-group, because a size that the driver chose could not be repeated elsewhere."""
+    plan = None
+    if not items_given:
+        smaller = [items for items in ROUND if MOST_ITEMS <= items < (spec.items or 0)]
+        plan = first_plan(planner, smaller, lambda plan: True)
+    plan = plan or planner()
+    if plan.main_launch.local_size is None:
+        for size in range(FALLBACK_WORK_GROUP, 0, -1):
+            with contextlib.suppress(InputError):
+                return planner(items=plan.items, work_group=size)
+    return plan
+
+
+def is_ragged(plan: Plan) -> bool:
+    """Whether the last work-group is only partly used."""
+    return plan.main_launch.global_size != plan.main_launch.wanted_size
+
+
+def has_groups(plan: Plan) -> bool:
+    return (plan.main_launch.groups or 0) > 1

@@ -1,0 +1,125 @@
+"""The Check button: runs the probes, and marks what they find in the editor."""
+
+from typing import TYPE_CHECKING
+
+from clviz.engine.client import Engine
+from clviz.jobs.live import Progress, Watcher
+from clviz.model.errors import BuildError, ClvizError, ConsentError
+from clviz.model.program import Program
+from clviz.model.spec import Spec
+from clviz.reader.load import load_program
+from clviz.ui.actions import Action
+from clviz.ui.workbench import Workbench
+from clviz.ui.worker import Job
+
+if TYPE_CHECKING:
+    from clviz.model.check import Fault, Place, Report
+    from clviz.ui.panels.check import CheckPanel
+
+ORDER = 35
+TAB = "Check"
+
+
+class Checking:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.report: Report | None = None
+        self._kernel = ""  # the one that the report is about
+        bench.tabs.add(TAB, self._make_panel, 35, "Find the faults that show only on some devices")
+        tip = "Look for races, overruns and unset values"
+        bench.actions.add(Action("check", "Run", "Check", self.start, ("F6",), tip, 30, lambda: not bench.worker.busy))
+        bench.choices.changed.connect(self._forget_other_kernel)
+        bench.worker.busy_changed.connect(self._stop_waiting)
+
+    @property
+    def panel(self) -> "CheckPanel":
+        from clviz.ui.panels.check import CheckPanel
+
+        panel = self._bench.tabs.view(TAB)
+        assert isinstance(panel, CheckPanel)
+        return panel
+
+    def _make_panel(self) -> "CheckPanel":
+        from clviz.ui.panels.check import CheckPanel
+
+        panel = CheckPanel()
+        panel.check_requested.connect(lambda: self._bench.actions.trigger("check"))
+        panel.place_chosen.connect(self._go_to)
+        return panel
+
+    def start(self) -> None:
+        if spec := self._bench.spec():
+            self._bench.tabs.show_view(TAB)
+            self._submit(spec)
+
+    def _submit(self, spec: Spec) -> None:
+        bench = self._bench
+        loaded: list[Program] = []
+
+        def work(engine: Engine, watch: Watcher) -> "Report":
+            from clviz.jobs.check.battery import check_kernel
+            from clviz.jobs.check.sizes import small_enough
+
+            program, resolved = load_program(small_enough(spec))
+            loaded.append(program)
+            trusted = bench.runner.trusts(program)
+            report = check_kernel(
+                engine, resolved, program=program, allow_python=trusted, everywhere=True, watcher=watch
+            )
+            engine.start()  # a check that found a fault has ended the child, and the next run should find one warm
+            return report
+
+        def progress(update: Progress) -> None:
+            self.panel.show_waiting(f"Checking. {update.text}…")
+
+        def failed(error: ClvizError) -> None:
+            if isinstance(error, ConsentError) and loaded and not bench.runner.trusts(loaded[0]):
+                if bench.runner.allows(loaded[0]):
+                    self._submit(spec)
+                return
+            bench.show_error(error)
+            if isinstance(error, BuildError):
+                bench.runner.failed.emit(error)  # so that the editor shows the compiler's messages
+
+        self.panel.show_waiting("Checking…")
+        bench.worker.submit(Job(work, lambda report: self._show(report, spec.kernel), failed, progress))
+
+    def _show(self, report: "Report", kernel: str) -> None:
+        self.report, self._kernel = report, kernel
+        self.panel.show_report(report)
+        self._bench.say(f"Checked {report.program.name}. {report.headline}")
+        self._mark_lines()
+
+    def _mark_lines(self, chosen: "tuple[Fault, Place] | None" = None) -> None:
+        """The editor scrolls to the line that is marked last."""
+        source = self._bench.source
+        source.clear_marks()
+        if self.report is None or self._kernel != self._bench.choices.kernel:
+            return
+        faults = [fault for fault in self.report.faults if fault.finding.severity != "note"]
+        marks = [(fault, place) for fault in faults for place in fault.places if (fault, place) != chosen]
+        for fault, place in [*reversed(marks), *filter(None, [chosen])]:
+            source.mark_lines(place.file, [place.line], _remark(fault, place))
+
+    def _go_to(self, fault: "Fault", place: "Place") -> None:
+        self._bench.tabs.show_view("Source")
+        self._mark_lines(chosen=(fault, place))
+
+    def _stop_waiting(self, busy: bool) -> None:
+        if not busy and TAB.lower() in self._bench.tabs.built:
+            self.panel.show_waiting(None)
+
+    def _forget_other_kernel(self) -> None:
+        if self.report and self._kernel != self._bench.choices.kernel:
+            self.report = None
+            self.panel.show_report(None)
+            self._bench.source.clear_marks()
+
+
+def _remark(fault: "Fault", place: "Place") -> str:
+    action = f" (this line {place.action})" if place.action else ""
+    return f"{fault.finding.kind.capitalize()}{action}: {fault.finding.message}"
+
+
+def install(bench: Workbench) -> Checking:
+    return Checking(bench)

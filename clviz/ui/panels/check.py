@@ -1,0 +1,188 @@
+"""The Check tab: what each probe found, and for each fault its lines, its items, its evidence and its fix."""
+
+from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QListWidget,
+    QListWidgetItem,
+    QPushButton,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QTextBrowser,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.model.check import Cell, Fault, Report
+from clviz.ui.panels.check_table import ProbeTable
+from clviz.ui.panels.check_text import cell_html, fault_html, fault_title, overview_html
+from clviz.ui.panels.outputs_single import TracesView
+from clviz.ui.plots.layout import line_layout
+from clviz.ui.plots.selection import Selection
+from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
+from clviz.ui.widgets import label, tip
+
+INVITATION = (
+    "Check looks for races, overruns and unset values: the faults that one device forgives and another does not.\n"
+    "It needs no reference and no GPU. To see it at work, choose the kernel race-bad."
+)
+GROUPS_SHOWN = 6  # enough to see a pattern, and few enough to see their boundaries
+
+
+class CheckPanel(QStackedWidget):
+    check_requested = Signal()
+    place_chosen = Signal(object, object)  # a Fault, and one of its places
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.report: Report | None = None
+        self.fault: Fault | None = None
+        self._theme = current()
+        self.addWidget(self._build_invitation())
+        self.addWidget(self._build_results())
+
+    def _build_invitation(self) -> QWidget:
+        page, self.start_button = QWidget(), QPushButton("Check this kernel")
+        self.invitation = label(INVITATION, wrap=True, muted=True)
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.start_button.clicked.connect(self.check_requested)
+        column = QVBoxLayout(page)
+        column.addStretch()
+        column.addWidget(self.invitation)
+        column.addSpacing(8)
+        column.addWidget(self.start_button, alignment=Qt.AlignmentFlag.AlignCenter)
+        column.addStretch()
+        return page
+
+    def _build_results(self) -> QWidget:
+        self.verdict, self.headline, self.about = label(), label(selectable=True), label(muted=True)
+        self.about.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.headline.setMinimumWidth(1)
+        self.table, self.findings, self.details = ProbeTable(), QListWidget(), QTextBrowser(openLinks=False)
+        self.findings.setAccessibleName("Findings")
+        self.findings.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.findings.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.findings.setMinimumHeight(2 * self.fontMetrics().height())
+        self.details.setAccessibleName("The chosen finding")
+        self.details.document().setDocumentMargin(8)
+        for frame in (self.findings, self.details):
+            frame.setFrameShape(QFrame.Shape.NoFrame)
+        self.selection = Selection(self)
+        self.view, self.caption = TracesView(self.selection), label(wrap=True, muted=True)
+        self.caption.setContentsMargins(8, 2, 8, 2)
+        self.plot = _stack(self.view, self.caption)
+        self._splitter = QSplitter(childrenCollapsible=False)
+        for stretch, widget in zip(
+            (0, 1, 1), (_stack(self.findings, self.table), self.details, self.plot), strict=True
+        ):
+            self._splitter.addWidget(widget)
+            self._splitter.setStretchFactor(self._splitter.count() - 1, stretch)
+        page, top = QWidget(), QHBoxLayout()
+        top.setContentsMargins(8, 5, 8, 5)
+        top.setSpacing(10)
+        for widget in (self.verdict, self.headline, self.about):
+            top.addWidget(widget, widget is self.about)
+        column = QVBoxLayout(page)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addLayout(top)
+        column.addWidget(self._splitter, 1)
+        self.findings.currentRowChanged.connect(self._choose_row)
+        self.table.chosen.connect(self._choose_cell)
+        self.details.anchorClicked.connect(self._follow_link)
+        return page
+
+    def show_waiting(self, text: str | None) -> None:
+        """In place of the results while a check runs. None goes back to them."""
+        self.invitation.setText(text or INVITATION)
+        self.start_button.setVisible(text is None)
+        self.setCurrentIndex(int(text is None and self.report is not None))
+
+    def show_report(self, report: Report | None) -> None:
+        self.report, self.fault = report, None
+        self.show_waiting(None)
+        if report is None:
+            self.view.show_run(None, False)
+            return
+        self._fill(report, 0 if report.verdict != "ok" else len(report.faults))
+        left_px = self.table.sizeHint().width() + 8
+        rest_px = max(self.width() - left_px, 2)
+        self._splitter.setSizes([left_px, rest_px // 2, rest_px // 2])
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        self.view.set_theme(theme)
+        if self.report:
+            self._fill(self.report, max(self.findings.currentRow(), 0))
+
+    def _fill(self, report: Report, row: int) -> None:
+        colours = self._theme.verdicts
+        word = "" if report.verdict == "ok" else f" {report.verdict.upper()}"  # these probes cannot show it to be right
+        self.verdict.setText(VERDICT_SYMBOLS[report.verdict] + word)
+        self.verdict.setStyleSheet(f"color: {colours[report.verdict]}; font-weight: bold")
+        self.headline.setText(report.headline)
+        self.about.setText(f"{report.program.name}, {report.settings}, {report.elapsed_s:.1f} s")
+        self.table.show_report(report, self._theme)
+        self.findings.clear()
+        for fault in report.faults:
+            item = QListWidgetItem(fault_title(fault), self.findings)
+            item.setForeground(QColor(colours.get(fault.finding.severity, self._theme.muted)))
+            item.setToolTip(tip(fault.finding.message))
+        self.findings.addItem("What was tried")
+        self.findings.setCurrentRow(row)
+
+    def _choose_row(self, row: int) -> None:
+        if self.report is None or row < 0:
+            return
+        self.table.clearSelection()
+        fault = self.report.faults[row] if row < len(self.report.faults) else None
+        self._show(fault, fault_html(fault, self._theme) if fault else overview_html(self.report.cells, self._theme))
+
+    def _choose_cell(self, cell: Cell) -> None:
+        assert self.report is not None
+        fault = next((one for one in self.report.faults if (cell.probe, cell.device) in one.seen_by), None)
+        self.findings.setCurrentRow(-1)
+        self._show(fault, cell_html(cell, self._theme) + (fault_html(fault, self._theme) if fault else ""))
+
+    def _show(self, fault: Fault | None, html: str) -> None:
+        self.fault = fault
+        self.details.setHtml(html)
+        run = fault.trial if fault and fault.finding.item_ranges else None
+        channel = (
+            next((c for c in run.channels.values() if c.output == fault.finding.output), None)
+            if run and fault
+            else None
+        )
+        self.plot.setVisible(channel is not None)
+        if fault is None or run is None or channel is None:
+            self.view.show_run(None, False)
+            return
+        selection, ranges = self.selection, fault.finding.item_ranges
+        selection.channel, selection.cursor, selection.zoom = channel.name, None, {}
+        selection.marked, selection.per_group = ranges, run.plan.items_per_group(channel.output)
+        selection.items = (min(max(ranges[0][0], 0), channel.plan.count - 1),)
+        self.view.show_run(run, False)
+        if not channel.plan.timed:
+            axis, group = line_layout(run.plan, channel.plan).columns, selection.per_group or 64
+            first = min(0, ranges[0][0]) or max(0, ranges[0][0] // group - GROUPS_SHOWN // 2) * group
+            last = min(first + GROUPS_SHOWN * group, max(channel.plan.count, ranges[-1][1] + 1))
+            selection.set_zoom({axis.name: (first - 0.5, last - 0.5)})
+        lines = ", and upright lines part the work-groups" if selection.per_group else ""
+        self.caption.setText(f"The items affected are marked{lines}. {run.checked}".strip())
+
+    def _follow_link(self, address: QUrl) -> None:
+        if self.fault:
+            self.place_chosen.emit(self.fault, self.fault.places[int(address.fragment())])
+
+
+def _stack(top: QWidget, bottom: QWidget) -> QWidget:
+    both = QWidget()
+    column = QVBoxLayout(both)
+    column.setContentsMargins(0, 0, 0, 0)
+    column.setSpacing(1)
+    column.addWidget(top, 1)
+    column.addWidget(bottom)
+    return both

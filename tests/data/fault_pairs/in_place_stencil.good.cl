@@ -1,0 +1,7 @@
+// One step of diffusion.
+kernel void run(global const float *u, global float *next, int n)
+{
+    int i = get_global_id(0);
+    if (i < n)
+        next[i] = 0.5f * (u[max(i - 1, 0)] + u[min(i + 1, n - 1)]);
+}

@@ -1,0 +1,6 @@
+kernel void run(global const float *x, global float *y, float a, int n)
+{
+    int i = get_global_id(0);
+    if (i < n)
+        y[i] += a * x[i];
+}
