@@ -19,11 +19,16 @@ def uncovered_looks(events: Array) -> Array:
     """The rows where the host looked at data that no blocking call, wait or finish had covered.
 
     Only the order of the calls counts. Timestamps cannot decide this: a driver may stamp a read as ended
-    before its bytes reach the host's array. The queue is in order, so covering a command covers all before it.
+    before its bytes reach the host's array. Each queue is in order, so covering a command covers all before it
+    on its own queue, and none on another.
     """
-    rows = np.arange(len(events))
+    rows, queues = np.arange(len(events)), events["queue"]
     covers = np.where(events["op"] == Op.WAIT, events["needs"], np.where(events["blocking"], rows, -1))
-    return np.flatnonzero((events["op"] == Op.LOOK) & (events["needs"] > np.maximum.accumulate(covers)))
+    uncovered = np.zeros(len(events), bool)
+    for queue in np.unique(queues):
+        reach = np.maximum.accumulate(np.where(queues[covers] == queue, covers, -1))
+        uncovered |= (queues[events["needs"]] == queue) & (events["needs"] > reach)
+    return np.flatnonzero((events["op"] == Op.LOOK) & uncovered)
 
 
 def read_hazards(plan: Plan, events: Array, rounds_seen: int) -> list[Finding]:
@@ -71,6 +76,9 @@ def overrun_findings(plan: Plan, overruns: Sequence[Mapping[str, Any]], guessed:
     for overrun in overruns:
         name, first, last = overrun["buffer"], overrun["first"], overrun["last"]
         launch, length = plan.main_launch, plan.buffers[name].length
+        whose = "its"
+        if plan.stream and name in plan.stream.split:
+            whose, length = "a piece's", plan.stream.split[name] * plan.stream.piece_items
         fix = "Check the index against the buffer's length."
         if launch.global_size != launch.wanted_size:
             fix = "The global size is padded to whole work-groups: start the kernel with if (i >= n) return."
@@ -82,7 +90,7 @@ def overrun_findings(plan: Plan, overruns: Sequence[Mapping[str, Any]], guessed:
                 kind="out-of-bounds",
                 severity="unsafe",
                 message=f"The kernel wrote {count(overrun['count'], 'element')} {side} of {name} "
-                f"(index {first:,} to {last:,}; its length is {length:,}).",
+                f"(index {first:,} to {last:,}; {whose} length is {length:,}).",
                 fix=fix,
                 output=name,
                 item=first,

@@ -13,6 +13,8 @@ from clviz.model.events import EVENT, no_events
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 
+_REPORTED = ("rounds_seen", "rounds_done", "pieces_done", "wall_ns", "apparent_ns", "busy_ns", "setup_ms", "overruns")
+
 
 @dataclass
 class Measurement:
@@ -22,6 +24,7 @@ class Measurement:
     records: dict[str, Array] = field(default_factory=dict)
     rounds_seen: int = 0  # rounds whose data has arrived
     rounds_done: int = 0  # rounds that the device has completed
+    pieces_done: int = 0  # of a streamed run, which is one round
     wall_ns: int = 0
     apparent_ns: int = 0
     busy_ns: dict[str, float] = field(default_factory=dict)  # estimated from a sample, while running
@@ -30,13 +33,18 @@ class Measurement:
     overruns: list[dict[str, Any]] = field(default_factory=list)
     finished: bool = False
 
+    @property
+    def share_done(self) -> float:
+        plan = self.plan
+        return self.pieces_done / plan.stream.pieces if plan.stream else plan.steps_after(self.rounds_done) / plan.steps
+
     def seen(self) -> dict[str, Array]:
         """The rows that have arrived. They do not change afterwards."""
         return {name: record[: self.plan.rows_after(name, self.rounds_seen)] for name, record in self.records.items()}
 
     def absorb(self, frame: Frame) -> bool:
         """Take in a frame, and say whether the run has moved on."""
-        head, before = frame.head, (self.rounds_done, len(self.setup_ms))
+        head, before = frame.head, (self.rounds_done, self.pieces_done, len(self.setup_ms))
         for name, output in self.plan.outputs.items():
             if (raw := frame.arrays.get(f"output:{name}")) is None:
                 continue
@@ -48,12 +56,12 @@ class Measurement:
                     self.records[name] = np.zeros((output.rows, output.recorded), rows.dtype)
                 first = self.plan.rows_after(name, self.rounds_seen)
                 self.records[name][first : first + len(rows)] = rows
-        for key in ("rounds_seen", "rounds_done", "wall_ns", "apparent_ns", "busy_ns", "setup_ms", "overruns"):
+        for key in _REPORTED:
             if key in head:
                 setattr(self, key, head[key])
         if "events" in frame.arrays:
             self.events, self.finished = frame.arrays["events"].view(EVENT), True
-        return before != (self.rounds_done, len(self.setup_ms))
+        return before != (self.rounds_done, self.pieces_done, len(self.setup_ms))
 
 
 def plan_request(kind: str, program: Program, plan: Plan) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -78,7 +86,7 @@ def measure(
             on_progress()
         return moved
 
-    head, arrays = plan_request("measure", program, measurement.plan)
+    head, arrays = plan_request("stream" if measurement.plan.stream else "measure", program, measurement.plan)
     head |= {"warmup": warmup, "stream": stream}
     timeout_s = measurement.plan.spec.timeout_s
     measurement.absorb(engine.request(head, arrays, on_progress=progress, timeout_s=timeout_s, what="The kernel"))

@@ -153,6 +153,14 @@ class Work(Frozen):
     flops: Expression | None = None
 
 
+class Stream(Frozen):
+    """How the data may be cut into pieces. Each piece runs as if it were the whole, with fewer items."""
+
+    split: tuple[str, ...] = Field(min_length=1)  # the other buffers stay on the device
+    align: Expression = 1  # pieces start at multiples of this many items
+    offset: str | None = None  # a scalar argument that is given the piece's first item
+
+
 class Manifest(Frozen):
     format: Literal[1] = 1
     title: str = ""
@@ -171,6 +179,7 @@ class Manifest(Frozen):
     outputs: dict[str, Output] = {}
     reference: Reference | None = None
     work: Work = Field(default_factory=lambda: Work())
+    stream: Stream | None = None
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
@@ -179,10 +188,30 @@ class Manifest(Frozen):
         uses += [("loop.swap", pair, buffers) for pair in self.loop.swap]
         uses += [(f"output '{name}'", (out.arg or name,), buffers) for name, out in self.outputs.items()]
         uses += [("reference.files", tuple(self.reference.files), list(self.read_back))] if self.reference else []
+        if stream := self.stream:
+            scalars = [name for name, arg in self.args.items() if arg.role == "scalar"]
+            uses += [("stream.split", stream.split, buffers)]
+            uses += [("stream.offset", (stream.offset,), scalars)] if stream.offset else []
         for place, names, known in uses:
             for name in names:
                 if name not in known:
                     raise ValueError(f"{place} names '{name}', which is not declared. {nearest(name, known)}")
+        return self
+
+    @model_validator(mode="after")
+    def _can_stream(self) -> Self:
+        if self.stream is None:
+            return self
+        if self.uses_steps or not self.read_back:
+            raise ValueError("only a kernel that has an output and runs once, with no steps, can have a [stream] table")
+        read = {output.arg or name for name, output in self.read_back.items()}
+        for name, arg in self.args.items():
+            if name in self.stream.split and arg.image:
+                raise ValueError(f"stream.split names '{name}', but an image cannot be split")
+            if name not in self.stream.split and (name in read or arg.role in ("output", "inout", "scratch")):
+                raise ValueError(f"stream.split must name '{name}': only inputs can be shared between pieces")
+        if self.stream.offset and self.args[self.stream.offset].type not in ("int", "uint", "long", "ulong"):
+            raise ValueError("stream.offset must name an argument of type int, uint, long or ulong")
         return self
 
     @property

@@ -80,6 +80,25 @@ def spread(count: int, kept: int) -> Array:
     return np.arange(count) if kept >= count else np.linspace(0, count - 1, kept).round().astype(np.int64)
 
 
+class StreamPlan(Frozen):
+    """How a run is cut into pieces that pass through the device in turn. See docs/streaming.md."""
+
+    slots: int  # pieces on the device at once, each with a queue of its own
+    cap_bytes: int
+    pieces: int
+    piece_items: int  # the last piece may have fewer
+    split: dict[str, int]  # buffer: its elements for each item
+    item_bytes: int  # of all the split buffers
+    resident_bytes: int  # of the other buffers, which stay on the device
+    offset_arg: str | None  # the scalar that is told each piece's first item
+    launches: tuple[LaunchPlan, ...]  # for a full piece
+    last_launches: tuple[LaunchPlan, ...]
+
+    @property
+    def device_bytes(self) -> int:
+        return self.resident_bytes + self.slots * self.piece_items * self.item_bytes
+
+
 class Plan(Frozen):
     spec: Spec
     device: Device
@@ -96,6 +115,7 @@ class Plan(Frozen):
     time_unit: str
     work_bytes: float | None
     work_flops: float | None
+    stream: StreamPlan | None = None  # with one, the buffers and launches above still describe the whole data
     notes: tuple[str, ...] = ()
     fill: Literal["poison", "zeros", "ones", "nothing"] = "poison"  # what buffers with no initial data start as
 

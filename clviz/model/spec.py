@@ -12,10 +12,12 @@ from clviz.model.errors import InputError, nearest
 Locking: TypeAlias = Literal["all", "vout", "none", "events"]
 Finish: TypeAlias = Literal["never", "end", "step"]
 HostMemory: TypeAlias = Literal["pageable", "pinned", "mapped"]
+StreamMode: TypeAlias = Literal["off", "serial", "double"]
 LOCKING_MODES: tuple[Locking, ...] = get_args(Locking)
 FINISH_MODES: tuple[Finish, ...] = get_args(Finish)
 HOST_MEMORIES: tuple[HostMemory, ...] = get_args(HostMemory)
-_CHOICES = {"locking": LOCKING_MODES, "finish": FINISH_MODES, "host_memory": HOST_MEMORIES}
+STREAM_MODES: tuple[StreamMode, ...] = get_args(StreamMode)
+_CHOICES = {"locking": LOCKING_MODES, "finish": FINISH_MODES, "host_memory": HOST_MEMORIES, "stream": STREAM_MODES}
 
 
 def _work_group(value: Any) -> Any:
@@ -62,6 +64,8 @@ class Spec(Frozen):
     reference: str = "auto"  # auto, off, or a device
     force_race: bool = False
     record_mib: int = Field(128, ge=1)
+    stream: StreamMode = "off"
+    stream_mib: int | None = Field(None, ge=1)  # the device memory that a streamed run may use
     timeout_s: float | None = Field(None, gt=0)
 
     @classmethod
@@ -73,6 +77,7 @@ class Spec(Frozen):
             first = error.errors()[0]
         key, value = str(first["loc"][0]), first["input"]
         label = key.removesuffix("_s").replace("work_group", "work-group size").replace("_", " ").capitalize()
+        label = label.replace("Stream mib", "The streaming cap")
         if first["type"] == "extra_forbidden":
             raise InputError(f"Unknown option '{key}'. {nearest(key, cls.model_fields)}")
         if key in _CHOICES:

@@ -10,11 +10,11 @@ from clviz.model.device import BuiltKernel, Device
 from clviz.model.errors import InputError, nearest
 from clviz.model.expression import Expression, Number, evaluate
 from clviz.model.manifest import Manifest
-from clviz.model.plan import BufferPlan, LaunchPlan, Plan
+from clviz.model.plan import BufferPlan, LaunchPlan, Plan, StreamPlan
 from clviz.model.program import Program
 from clviz.model.spec import Spec, work_group_text, work_group_total
 from clviz.model.units import size
-from clviz.planning import ranges, recording
+from clviz.planning import ranges, recording, streaming
 from clviz.planning.arguments import resolve_args
 from clviz.planning.buffers import resolve_buffers
 from clviz.planning.names import base_names, make_build, needs_work_group, with_defaults
@@ -29,11 +29,17 @@ RING_BYTES = 256 << 20
 class _TooLargeError(InputError):
     """Fewer items would help."""
 
+    on_device = True
+
+
+class _HostTooSmallError(_TooLargeError):
+    on_device = False
+
 
 def make_plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int | None = None) -> Plan:
     """`free_bytes` is the host memory that the run may use; by default, what is free now."""
     free = psutil.virtual_memory().available if free_bytes is None else free_bytes
-    spec = with_defaults(program.manifest, spec)
+    spec = streaming.streamed_spec(program.manifest, with_defaults(program.manifest, spec))
     try:
         return _plan(program, spec, device, built, free)
     except _TooLargeError as error:
@@ -48,6 +54,8 @@ def make_plan(program: Program, spec: Spec, device: Device, built: Built, free_b
         most = bisect.bisect_left(range(1, min(spec.items or 1, 2**62)), True, key=too_large)
         rounding = 10 ** max(0, len(str(most)) - 2)
         remedy = f"Try {most // rounding * rounding:,} items or fewer." if most else "Make the buffers smaller."
+        if error.on_device and program.manifest.stream and spec.stream == "off":
+            remedy += " Or stream it in pieces, with --stream double."
         raise InputError(f"{error} {remedy}") from None
 
 
@@ -90,19 +98,19 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
     rounds = -(-int(names["steps"]) // chunk)
     rotates = spec.locking == "events" and spec.host_memory != "mapped"
     ring = min(RING, rounds, max(2, RING_BYTES // max(read_bytes, 1))) if rotates else 1
-    _check_memory(buffers, constants, ring * read_bytes, device, free_bytes)
+
+    def piece_launches(items: int) -> tuple[LaunchPlan, ...]:
+        piece_names = names | {"items": items}
+        # Where clviz chose the work-group for the whole run, the build may depend on it, so the pieces keep it.
+        chosen = spec.work_group == "auto" and needs_work_group(manifest)
+        piece_spec = spec.model_copy(update={"work_group": names["work_group"]}) if chosen else spec
+        piece_sizes = _launch_sizes(manifest, piece_spec, piece_names, device, built)
+        return _launches(manifest, piece_names, piece_sizes, device, built)
+
+    stream = streaming.plan_stream(manifest, spec, device, names, buffers, piece_launches)
+    _check_memory(buffers, constants, ring * read_bytes, device, free_bytes, stream)
     _check_swaps(manifest, buffers)
-    launches = tuple(
-        LaunchPlan(
-            kernel=launch.kernel,
-            when=launch.when,
-            args=resolve_args(manifest, launch, names, device, built[launch.kernel]),
-            wanted_size=wanted,
-            global_size=ranges.padded(wanted, local),
-            local_size=local,
-        )
-        for launch, (wanted, local) in zip(manifest.launches, sizes, strict=True)
-    )
+    launches = _launches(manifest, names, sizes, device, built)
     reads = sum(output.timed for output in outputs.values()) * (2 if spec.host_memory == "mapped" else 1)
     if rounds * (len(launches) + reads) > MAX_COMMANDS:
         raise InputError(
@@ -126,12 +134,33 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
         swap=manifest.loop.swap,
         chunk=chunk,
         ring=ring,
+        stream=stream,
         dt=None if manifest.loop.dt is None else evaluate(manifest.loop.dt, names, "loop.dt"),
         time_unit=manifest.loop.time_unit,
         work_bytes=total(manifest.work.bytes, "work.bytes"),
         work_flops=total(manifest.work.flops, "work.flops"),
     )
     return plan.model_copy(update={"notes": tuple(_notes(plan))})
+
+
+def _launches(
+    manifest: Manifest,
+    names: Mapping[str, Number],
+    sizes: list[tuple[ranges.Size, ranges.Size | None]],
+    device: Device,
+    built: Built,
+) -> tuple[LaunchPlan, ...]:
+    return tuple(
+        LaunchPlan(
+            kernel=launch.kernel,
+            when=launch.when,
+            args=resolve_args(manifest, launch, names, device, built[launch.kernel]),
+            wanted_size=wanted,
+            global_size=ranges.padded(wanted, local),
+            local_size=local,
+        )
+        for launch, (wanted, local) in zip(manifest.launches, sizes, strict=True)
+    )
 
 
 def _launch_sizes(
@@ -170,18 +199,26 @@ def _check_swaps(manifest: Manifest, buffers: Mapping[str, BufferPlan]) -> None:
 
 
 def _check_memory(
-    buffers: Mapping[str, BufferPlan], constants: set[str], read_bytes: int, device: Device, free_bytes: int
+    buffers: Mapping[str, BufferPlan],
+    constants: set[str],
+    read_bytes: int,
+    device: Device,
+    free_bytes: int,
+    stream: StreamPlan | None,
 ) -> None:
-    for name, buffer in buffers.items():
+    held_bytes = {name: buffer.size_bytes for name, buffer in buffers.items()}
+    if stream:
+        for name, each in stream.split.items():
+            held_bytes[name] = held_bytes[name] // buffers[name].length * each * stream.piece_items
+    for name, size_bytes in held_bytes.items():
         limit, what = device.max_alloc_bytes, "one buffer"
         if name in constants:
             limit, what = device.constant_bytes, "constant memory"
-        if buffer.size_bytes > limit:
+        if size_bytes > limit:
             raise _TooLargeError(
-                f"Buffer {name} would take {size(buffer.size_bytes)}, above this device's limit of "
-                f"{size(limit)} for {what}."
+                f"Buffer {name} would take {size(size_bytes)}, above this device's limit of {size(limit)} for {what}."
             )
-    device_bytes = sum(buffer.size_bytes for buffer in buffers.values())
+    device_bytes = stream.device_bytes if stream else sum(held_bytes.values())
     if device_bytes > device.global_bytes:
         raise _TooLargeError(
             f"The buffers would take {size(device_bytes)}, and the device has {size(device.global_bytes)}."
@@ -189,11 +226,13 @@ def _check_memory(
     initial_bytes = sum(buffer.size_bytes for buffer in buffers.values() if buffer.init or buffer.data_key)
     host_bytes = initial_bytes + read_bytes + device_bytes * device.shares_host_memory
     if host_bytes > free_bytes:
-        raise _TooLargeError(f"The run would take {size(host_bytes)} of host memory, and {size(free_bytes)} is free.")
+        raise _HostTooSmallError(
+            f"The run would take {size(host_bytes)} of host memory, and {size(free_bytes)} is free."
+        )
 
 
 def _notes(plan: Plan) -> list[str]:
-    notes = []
+    notes = streaming.stream_notes(plan)
     local, asked = plan.main_launch.local_size, work_group_total(plan.spec.work_group)
     if local and asked is None:
         notes.append(f"The work-group is {work_group_text(local)}: this kernel cannot leave the size to the driver.")

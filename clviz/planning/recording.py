@@ -11,6 +11,7 @@ from clviz.model.units import size
 from clviz.planning.buffers import image_size
 
 CHUNK_BYTES = 32 << 20
+CHOSEN_CHUNK_BYTES = 128 << 20  # where the manifest sets loop.chunk
 CHUNKS_FOR_LIVE = 26
 LEAST_CHUNK = 100
 OVERDRAFT = 4  # the first and last items are kept even over the budget, up to this many times it
@@ -51,10 +52,10 @@ def chunk_steps(manifest: Manifest, names: Mapping[str, Number], max_alloc_bytes
         ),
         default=1,
     )
-    wanted = max(LEAST_CHUNK, -(-steps // CHUNKS_FOR_LIVE))
+    wanted, most_bytes = max(LEAST_CHUNK, -(-steps // CHUNKS_FOR_LIVE)), CHUNK_BYTES
     if loop.chunk is not None:
-        wanted = evaluate_size(loop.chunk, names, "loop.chunk")
-    return max(1, min(steps, wanted, min(CHUNK_BYTES, max_alloc_bytes) // row_bytes))
+        wanted, most_bytes = evaluate_size(loop.chunk, names, "loop.chunk"), CHOSEN_CHUNK_BYTES
+    return max(1, min(steps, wanted, min(most_bytes, max_alloc_bytes) // row_bytes))
 
 
 def _count(name: str, output: Output, names: Mapping[str, Number], default: int) -> int:

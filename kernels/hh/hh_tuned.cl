@@ -1,8 +1,8 @@
 // The same neurons as hh_loop.cl, as fast as each kind of device allows. Three changes do it:
 //
 // 1. Fewer exponentials. All six rates follow from one or two (see hh_tuned_model.h).
-// 2. Several neurons in each work-item: PACKS vectors of LANES. That fills a CPU's SIMD registers,
-//    and gives any processor independent work while it waits for a result.
+// 2. On a CPU, several neurons in each work-item: PACKS vectors of LANES. That fills the SIMD
+//    registers, and leaves independent work to do while a result is awaited.
 // 3. History only for the neurons that will be looked at. `order` puts those first, so that they
 //    fill whole vectors. The others take the same steps, and store only their last state.
 //
@@ -62,7 +62,7 @@ kernel void hh_tuned(global real *V, global real *n, global real *m, global real
             EACH_STEP
                 EACH_PACK {
                     strayed |= beyond_quick_exp(neuron[p].v);
-                    neuron[p] = advance(neuron[p], drive[p], dt, careful);
+                    advance(&neuron[p], drive[p], dt, careful);
                     int at = step * recorded_packs + first + p;
                     V_history[at] = neuron[p].v;
                     n_history[at] = neuron[p].n;
@@ -73,7 +73,7 @@ kernel void hh_tuned(global real *V, global real *n, global real *m, global real
             EACH_STEP
                 EACH_PACK {
                     strayed |= beyond_quick_exp(neuron[p].v);
-                    neuron[p] = advance(neuron[p], drive[p], dt, careful);
+                    advance(&neuron[p], drive[p], dt, careful);
                 }
         }
 
