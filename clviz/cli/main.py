@@ -1,59 +1,20 @@
-"""The entry point: the table of commands, and the one place where errors become exit statuses."""
+"""The entry point, and the one place where errors become exit statuses."""
 
-import importlib
 import sys
 from pathlib import Path
 
-import typer
-
-from clviz.cli.terminal import print_error
-from clviz.model.errors import InputError, explained, nearest
-from clviz.version import __version__
-
-# Name: module and function. Only the command that is asked for is imported.
-COMMANDS = {
-    "window": "window:window",
-    "devices": "lists:devices",
-    "kernels": "lists:kernels",
-    "studies": "study:studies",
-    "run": "run:run",
-    "check": "check:check",
-    "sweep": "sweep:sweep",
-    "study": "study:study",
-    "compare": "compare:compare",
-    "limits": "limits:limits",
-    "export": "export:export",
-    "screenshot": "window:screenshot",
-}
-HELP = (
-    "Profile OpenCL kernels and check their output. With no command, or with only a file, opens the window.\n\n"
-    "Exit status: 0 ok or unchecked; 1 unsafe or corrupt; 2 bad input; 3 the device, driver or kernel failed."
-)
-
-
-def _app(names: list[str]) -> typer.Typer:
-    app = typer.Typer(help=HELP, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(lambda: None)
-    for name in names:
-        module, function = COMMANDS[name].split(":")
-        app.command(name)(getattr(importlib.import_module(f"clviz.cli.{module}"), function))
-    return app
+from clviz.model.errors import explained
 
 
 def _dispatch(words: list[str]) -> None:
-    first = words[0] if words else ""
-    if first == "--version":
-        print(f"clviz {__version__}")
-    elif first in ("-h", "--help"):
-        _app(list(COMMANDS))(words, prog_name="clviz")
-    elif first in COMMANDS:
-        _app([first])(words, prog_name="clviz")
-    else:
-        from clviz.reader.library import built_ins
+    # Opening the window needs no parser, and loading one would add a tenth to the start-up time.
+    if all(Path(word).suffix and Path(word).is_file() for word in words):
+        from clviz.ui.preflight import open_window
 
-        if first.isalpha() and not Path(first).exists() and first not in built_ins():
-            raise InputError(f"'{first}' is not a command, a file or a built-in kernel. {nearest(first, COMMANDS)}")
-        _app(["window"])(["window", *words], prog_name="clviz")
+        sys.exit(open_window(words))
+    from clviz.cli.commands import run_command
+
+    run_command(words)
 
 
 def main() -> None:
@@ -63,6 +24,8 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
+        from clviz.cli.terminal import print_error
+
         failure = explained(error)
         print_error(failure, as_json="--json" in words)
         sys.exit(failure.exit_status)

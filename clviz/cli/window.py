@@ -8,17 +8,14 @@ import typer
 
 from clviz.cli.options import check_writable
 from clviz.model.errors import InputError
-from clviz.ui.preflight import require_qt
+from clviz.ui.preflight import open_window, require_qt
 
 
 def window(
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]", help="A kernel, manifest or run file.")] = None,
 ) -> None:
     """Open the window (the default)."""
-    require_qt(offscreen=False)
-    from clviz.ui.app import show_window
-
-    raise typer.Exit(show_window(files or []))
+    raise typer.Exit(open_window(files or []))
 
 
 def pixel_size(text: str) -> tuple[int, int]:

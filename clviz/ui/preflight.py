@@ -61,3 +61,10 @@ def require_qt(offscreen: bool) -> None:
         load_or_explain(plugin)
     if platform == "xcb" and not _x_server_answers():
         raise ClvizError(f"The display {os.environ['DISPLAY']} does not answer. {without}")
+
+
+def open_window(files: list[str]) -> int:
+    require_qt(offscreen=False)
+    from clviz.ui.app import show_window
+
+    return show_window(files)

@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QShowEvent,
     QTextCursor,
     QTextFormat,
 )
@@ -154,8 +155,14 @@ class CodeEditor(QPlainTextEdit):
                     painter.drawText(box, Qt.TextFlag.TextSingleLine, text)
 
     def _lines_in_view(self) -> range:
+        if not self.isVisible():  # the lexers take a tenth of a second to load, which start-up can do without
+            return range(0)
         first = self.verticalScrollBar().value()
         return range(max(0, first - 1), first + self.viewport().height() // self.fontMetrics().height() + 3)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._lines_moved()
 
     def _scrolled(self) -> None:
         self._highlighter.show_lines(self._lines_in_view())

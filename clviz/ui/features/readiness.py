@@ -37,7 +37,7 @@ class Readiness:
         bench.actions.add(
             Action("inspect", "Run", "Device details...", self._inspect, ("Ctrl+I",), "", 70, self._known)
         )
-        self.review()
+        bench.worker.submit(Job(lambda *_: None, lambda _: self.review(), quiet="start"))  # once the window is up
         self._find_devices()
 
     def _find_devices(self) -> None:

@@ -1,0 +1,54 @@
+"""The table of commands."""
+
+import importlib
+from pathlib import Path
+
+import typer
+
+from clviz.model.errors import InputError, nearest
+from clviz.version import __version__
+
+# Name: module and function. Only the command that is asked for is imported.
+COMMANDS = {
+    "window": "window:window",
+    "devices": "lists:devices",
+    "kernels": "lists:kernels",
+    "studies": "study:studies",
+    "run": "run:run",
+    "check": "check:check",
+    "sweep": "sweep:sweep",
+    "study": "study:study",
+    "compare": "compare:compare",
+    "limits": "limits:limits",
+    "export": "export:export",
+    "screenshot": "window:screenshot",
+}
+HELP = (
+    "Profile OpenCL kernels and check their output. With no command, or with only a file, opens the window.\n\n"
+    "Exit status: 0 ok or unchecked; 1 unsafe or corrupt; 2 bad input; 3 the device, driver or kernel failed."
+)
+
+
+def _app(names: list[str]) -> typer.Typer:
+    app = typer.Typer(help=HELP, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(lambda: None)
+    for name in names:
+        module, function = COMMANDS[name].split(":")
+        app.command(name)(getattr(importlib.import_module(f"clviz.cli.{module}"), function))
+    return app
+
+
+def run_command(words: list[str]) -> None:
+    first = words[0] if words else ""
+    if first == "--version":
+        print(f"clviz {__version__}")
+    elif first in ("-h", "--help"):
+        _app(list(COMMANDS))(words, prog_name="clviz")
+    elif first in COMMANDS:
+        _app([first])(words, prog_name="clviz")
+    else:
+        from clviz.reader.library import built_ins
+
+        if first.isalpha() and not Path(first).exists() and first not in built_ins():
+            raise InputError(f"'{first}' is not a command, a file or a built-in kernel. {nearest(first, COMMANDS)}")
+        _app(["window"])(["window", *words], prog_name="clviz")
