@@ -11,7 +11,7 @@ from clviz.model.events import PHASES
 from clviz.model.run import Run
 from clviz.model.spec import work_group_text
 from clviz.model.sweep import METRIC_NAMES, Metric, Point, Sweep
-from clviz.model.sweep_axes import axis_label, axis_value, value_text
+from clviz.model.sweep_axes import axis_label, axis_value, value_text, varying_axes
 from clviz.model.units import duration, three_figures
 
 MOST_DIFF_LINES = 2000
@@ -54,6 +54,9 @@ class Comparison:
 
 
 def signed_share(ratio: float) -> str:
+    """A large increase reads better as a factor."""
+    if ratio >= 3:
+        return f"{three_figures(ratio)}×"
     return f"{ratio - 1:+,.0%}".replace("-", "−") if abs(ratio - 1) >= 0.005 else "0%"
 
 
@@ -112,7 +115,10 @@ def _headline(time: TimeChange, metric: Metric, tolerance: float) -> str:
     ratio, times = time.ratio, f"{duration(time.after_ms)} against {duration(time.before_ms)}"
     bounds = f"the change lies between {signed_share(ratio.low)} and {signed_share(ratio.high)}"
     if ratio.change in ("faster", "slower"):
-        bounds = f"{three_figures(max(ratio.median, 1 / ratio.median))}× {ratio.change}; {bounds}"
+        low, middle, high = (
+            three_figures(f) for f in sorted(max(r, 1 / r) for r in (ratio.low, ratio.median, ratio.high))
+        )
+        bounds = f"{middle}× {ratio.change} (between {low}× and {high}×)"
     elif ratio.change == "same":
         bounds = f"any change is within {tolerance * 100:g}%"
     return f"{METRIC_NAMES[metric].capitalize()} is {times}: {bounds}."
@@ -165,6 +171,19 @@ class PointChange:
     before: Point
     after: Point
     ratio: Ratio | None  # None where either has no time
+
+
+def fixed_differences(before: Sweep, after: Sweep) -> list[SettingChange]:
+    """The settings that neither sweep varies, but which are not the same in both."""
+    if not (before.points and after.points):
+        return []
+    specs = [before.points[0].spec, after.points[0].spec]
+    fixed = (axis for axis in varying_axes(specs) if axis not in (*before.axes, *after.axes))
+    found = (
+        SettingChange(axis_label(axis), *(each.text(each.points[0], axis) for each in (before, after)))
+        for axis in fixed
+    )
+    return [change for change in found if change.before != change.after]
 
 
 def compare_sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float = TOLERANCE) -> list[PointChange]:

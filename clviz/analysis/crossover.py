@@ -1,5 +1,6 @@
 """Where one device, or one line, overtakes another."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Mapping
@@ -51,7 +52,10 @@ def races(sweep: Sweep, metric: Metric, along: str | None = None, where: Mapping
         if len(contenders) != 2:
             return []
     curves = {name: _fastest(sweep, indices, metric, along) for name, indices in contenders.items()}
-    return [race(a, curves[a], b, curves[b], along) for a, b in itertools.combinations(curves, 2)]
+    found = [race(a, curves[a], b, curves[b], along) for a, b in itertools.combinations(curves, 2)]
+    if any(len(indices) > len(sweep.values(along)) for indices in contenders.values()):
+        found[-1] = dataclasses.replace(found[-1], text=f"{found[-1].text} Each is taken at its best settings.")
+    return found
 
 
 def _fastest(sweep: Sweep, indices: list[int], metric: Metric, along: str) -> Curve:

@@ -7,7 +7,14 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from clviz.analysis.comparison import Comparison, PointChange, compare_runs, compare_sweeps, signed_share
+from clviz.analysis.comparison import (
+    Comparison,
+    PointChange,
+    compare_runs,
+    compare_sweeps,
+    fixed_differences,
+    signed_share,
+)
 from clviz.analysis.sweep_noise import TOLERANCE
 from clviz.cli import options as o
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say
@@ -72,7 +79,7 @@ def _runs(before: Run, after: Run, metric: Metric, tolerance: float, as_json: bo
     if as_json:
         times = {t.name: {"a_ms": t.before_ms, "b_ms": t.after_ms, "change": t.ratio.change} for t in found.times}
         ratio = next(time.ratio for time in found.times if time.name == metric)
-        document = {"change": found.change, "metric": metric, "ratio": ratio.median}
+        document: dict[str, object] = {"change": found.change, "metric": metric, "ratio": ratio.median}
         document |= {"ratio_bounds": [ratio.low, ratio.high], "cautions": found.cautions, "times": times}
         document |= {"settings": {each.name: {"a": each.before, "b": each.after} for each in found.settings}}
         document |= {"outputs": [dataclasses.asdict(output) for output in found.outputs]}
@@ -123,6 +130,8 @@ def _sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float, as_js
     overall = next((word for word in ("slower", "ambiguous", "faster", "same") if word in words), "ambiguous")
     unmatched = len(before.points) + len(after.points) - 2 * len(changes)
 
+    settings = fixed_differences(before, after)
+
     def shown(point: Point) -> str:
         return f"{duration(point.ms(metric))} {point.outcome}" if point.wall else point.outcome
 
@@ -132,12 +141,18 @@ def _sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float, as_js
             | {"a": point_summary(before, each.before), "b": point_summary(after, each.after)}
             for each in changes
         ]
-        print_json({"change": overall, "metric": metric, "unmatched": unmatched, "points": points})
+        differing = {each.name: {"a": each.before, "b": each.after} for each in settings}
+        print_json(
+            {"change": overall, "metric": metric, "unmatched": unmatched, "settings": differing, "points": points}
+        )
     else:
         rows = [
             (c.label, shown(c.before), shown(c.after), signed_share(c.ratio.median) if c.ratio else "", _word(c))
             for c in changes
         ]
+        if settings:
+            print_table(("Setting", "Baseline", "This sweep"), map(dataclasses.astuple, settings))
+            say()
         print_table(("Point", f"Baseline {metric}", f"This {metric}", "Change", ""), rows, right=(1, 2, 3))
         tally = ", ".join(f"{words.count(word):,} {word}" for word in dict.fromkeys(words))
         say()

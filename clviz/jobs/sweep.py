@@ -142,7 +142,7 @@ class _Sweeper:
         self._engine.take_log()  # or the next run would show what these kernels printed
         if self._keeper:
             for slot in self._slots:
-                self._keeper.complete(slot.run_key, slot.timings)
+                self._keeper.complete(slot.run_key, slot.timings, slot.point.checked)
         return self._snapshot().model_copy(update={"running": False, "partial": partial})
 
     def _schedule(self) -> Iterator[tuple[int, Slot]]:
@@ -168,7 +168,7 @@ class _Sweeper:
             raise
         except ClvizError as error:
             if self._keeper:
-                self._keeper.runs.pop(slot.run_key, None)
+                self._keeper.drop(slot.run_key)
             slot.fail(error)
             return
         slot.spent_s += 0 if first else time.monotonic() - began  # the build and the reference are not sampling
@@ -190,7 +190,8 @@ class _Sweeper:
             slot.add_kernel_time(self._sampler.kernel_ms(slot.number, program, plan, last_ms))
             return
         keeping = self._keeper and not slot.timings and self._keeper.has_room(plan, may_race(plan))
-        known = None if slot.corrupt else [] if keeping else self._checker.known(slot.reference_key)
+        unwanted = slot.corrupt or plan.spec.reference == "off"
+        known = [] if keeping else None if unwanted else self._checker.known(slot.reference_key)
         measurement, token = self._sampler.end_to_end(slot.number, program, plan, last_ms, known)
         run = run_of(slot.prepared, measurement)
         if not slot.corrupt:  # nothing is worse, so further checks could add nothing

@@ -9,6 +9,7 @@ from clviz.engine.client import Engine
 from clviz.jobs import reference_cache
 from clviz.jobs.preparing import Prepared
 from clviz.jobs.references import expected_for, why_unchecked
+from clviz.model.errors import StoppedError
 from clviz.model.events import EVENT
 from clviz.model.finding import Finding, verdict_of, worst_first
 from clviz.model.plan import Plan
@@ -62,6 +63,8 @@ class Checker:
             return dataclasses.replace(run, findings=findings, verdict=verdict, checked=clean[token].checked)
         if self._latest[0] != key:
             self._latest = key, expected_for(self._engine, prepared, self._allow_python)
+            if self._engine.stop.is_set():  # a reference that was cut short would leave the point unchecked
+                raise StoppedError("Stopped.")
         judged = judge(run, self._latest[1], why_unchecked(run.plan))
         of_values = tuple(finding for finding in judged.findings if finding not in run.findings)
         if all(finding.severity == "note" for finding in of_values):
@@ -88,16 +91,19 @@ class Keeper:
     def has_room(self, plan: Plan, faulty: bool) -> bool:
         return self._used_bytes + self._cost_bytes(plan) <= self._budget_bytes // (1 if faulty else 2)
 
+    def drop(self, key: str) -> None:
+        if old := self.runs.pop(key, None):
+            self._used_bytes -= self._cost_bytes(old.plan)
+
     def offer(self, run: Run, replaces: str) -> str:
         """The run's key if it was kept."""
-        if old := self.runs.pop(replaces, None):
-            self._used_bytes -= self._cost_bytes(old.plan)
+        self.drop(replaces)
         if not run.records or not self.has_room(run.plan, run.verdict in ("unsafe", "corrupt")):
             return ""
         self._used_bytes += self._cost_bytes(run.plan)
         self.runs[run.key] = run
         return run.key
 
-    def complete(self, key: str, timings: Sequence[Timing]) -> None:
+    def complete(self, key: str, timings: Sequence[Timing], checked: str) -> None:
         if key in self.runs:
-            self.runs[key] = dataclasses.replace(self.runs[key], timings=tuple(timings))
+            self.runs[key] = dataclasses.replace(self.runs[key], timings=tuple(timings), checked=checked)

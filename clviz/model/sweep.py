@@ -5,18 +5,20 @@ import secrets
 import statistics
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
 from clviz.model.base import Frozen
 from clviz.model.device import Device
 from clviz.model.errors import InputError
+from clviz.model.events import PHASES
 from clviz.model.finding import Finding, Verdict
 from clviz.model.spec import Spec
 from clviz.model.sweep_axes import Value, axis_value, check_axis, setting_text, value_text
 from clviz.model.timing import Timing
 
+Ms: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Metric: TypeAlias = Literal["wall", "kernel"]
 METRIC_NAMES: dict[Metric, str] = {"wall": "end-to-end time", "kernel": "kernel time"}
 Status: TypeAlias = Literal["measured", "illegal", "build-failed", "crashed", "timed-out", "failed"]
@@ -34,10 +36,10 @@ def metric_named(word: str | None) -> Metric | None:
 class Samples(Frozen):
     """The repeats of one time, in the order taken. The quartiles are stored, as every redraw needs them."""
 
-    values_ms: tuple[float, ...] = Field(min_length=1)
-    low_ms: float
-    median_ms: float
-    high_ms: float
+    values_ms: tuple[Ms, ...] = Field(min_length=1)
+    low_ms: Ms
+    median_ms: Ms
+    high_ms: Ms
 
     @classmethod
     def of(cls, values_ms: Sequence[float]) -> Self:
@@ -65,6 +67,14 @@ class Point(Frozen):
     work_bytes: float | None = None
     work_flops: float | None = None
     run_key: str = ""
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if len({self.timing is None, self.wall is None, self.kernel is None}) > 1:
+            raise ValueError("a point has all of its times or none")
+        if self.timing and set(self.timing.phases_ms) != set(PHASES):
+            raise ValueError("a point's timing has every phase")
+        return self
 
     def samples(self, metric: Metric) -> Samples | None:
         return self.wall if metric == "wall" else self.kernel

@@ -67,4 +67,4 @@ def read_values(axis: str, text: str) -> list[Any]:
     for part in parts:
         match = None if axis in _PATHS else _RANGE.fullmatch(part)
         texts += _expand(part, match, axis in _COUNTS) if match else [part]
-    return [_typed(axis, each) for each in dict.fromkeys(texts)]
+    return list({repr(value): value for value in (_typed(axis, each) for each in texts)}.values())

@@ -23,20 +23,9 @@ from clviz.model.plan import Plan
 
 OUTPUT_BYTES = 256 << 20
 MOST_OUTPUTS = 256
+MOST_KERNELS = 64  # for each set of buffers
 BATCH_ROUNDS = 64  # enqueued between two looks at Stop, when only kernels are timed
 _BLOCK_BYTES = 1 << 18
-
-
-@dataclass
-class _Warmth:
-    """What one sweep has already run on one set of buffers."""
-
-    sweep: str
-    touched: bool = False
-    launches: dict[int, cl.Program] = field(default_factory=dict)  # by point; a program built again is cold again
-
-
-_warmth: weakref.WeakKeyDictionary[Memory, _Warmth] = weakref.WeakKeyDictionary()
 
 
 def _same(a: Array, b: Array) -> bool:
@@ -74,21 +63,21 @@ _outputs = _Outputs()
 
 
 class _Kernels:
-    """A plan's launches with no transfer between them."""
+    """A plan's launches with no transfer between them. It must not hold the memory, which the cache may drop."""
 
-    def __init__(self, plan: Plan, memory: Memory, link: Link) -> None:
-        self._plan, self._memory, self._link = plan, memory, link
+    def __init__(self, plan: Plan, memory: Memory) -> None:
+        self._plan, self._queue = plan, memory.queue
         bound = bindings(plan, memory)
         self._ready = [(each.when, ReadyLaunch(plan, each, bound, memory.queue.context)) for each in plan.launches]
 
-    def time_ns(self, rounds: int, fresh: bool) -> int | None:
+    def time_ns(self, memory: Memory, link: Link, rounds: int, fresh: bool) -> int | None:
         """None if it was stopped. `fresh` writes the inputs too, and not only what a run changes."""
-        queue, swapped = self._memory.queue, {name for pair in self._plan.swap for name in pair}
+        queue, swapped = self._queue, {name for pair in self._plan.swap for name in pair}
         if fresh or swapped:
-            self._memory.reset(self._plan)
-        for name, data in self._memory.initial.items():
+            memory.reset(self._plan)
+        for name, data in memory.initial.items():
             if fresh or name in swapped or self._plan.buffers[name].role != "input":
-                self._memory.buffers[name].upload(data)
+                memory.buffers[name].upload(data)
         events, total_ns, told = self._launch("before", 0), 0, time.monotonic()
         for first in range(0, rounds, BATCH_ROUNDS):
             for number in range(first, min(first + BATCH_ROUNDS, rounds)):
@@ -98,10 +87,10 @@ class _Kernels:
             queue.finish()
             total_ns += sum(max(0, event.profile.end - event.profile.start) for event in events)
             events = []
-            if self._link.stopping:
+            if link.stopping:
                 return None
             if time.monotonic() - told > QUIET_PERIOD_S:
-                self._link.send({"type": "progress", "rounds_done": number})
+                link.send({"type": "progress", "rounds_done": number})
                 told = time.monotonic()
         return total_ns
 
@@ -112,10 +101,28 @@ class _Kernels:
                 kernel = launch.kernels[number % len(launch.kernels)]
                 for index, values in launch.varying:
                     kernel.set_arg(index, values[number])
-                events.append(
-                    cl.enqueue_nd_range_kernel(self._memory.queue, kernel, launch.global_size, launch.local_size)
-                )
+                events.append(cl.enqueue_nd_range_kernel(self._queue, kernel, launch.global_size, launch.local_size))
         return events
+
+
+@dataclass
+class _Warmth:
+    """What one sweep has already run on one set of buffers."""
+
+    sweep: str
+    touched: bool = False
+    programs: dict[int, weakref.ref[cl.Program]] = field(default_factory=dict)  # by point; a new build is cold
+    kernels: dict[int, _Kernels] = field(default_factory=dict)  # by point: making one costs about a millisecond
+
+    def kernels_of(self, point: int, plan: Plan, memory: Memory) -> _Kernels:
+        if point not in self.kernels:
+            if len(self.kernels) >= MOST_KERNELS:
+                self.kernels.clear()
+            self.kernels[point] = _Kernels(plan, memory)
+        return self.kernels[point]
+
+
+_warmth: weakref.WeakKeyDictionary[Memory, _Warmth] = weakref.WeakKeyDictionary()
 
 
 def answer(request: Frame, link: Link) -> Answer:
@@ -125,23 +132,23 @@ def answer(request: Frame, link: Link) -> Answer:
         memory = memories.get(request, plan)
     if memory not in _warmth or _warmth[memory].sweep != head["sweep"]:
         _warmth[memory] = _Warmth(head["sweep"])
-    warmth, program = _warmth[memory], built_program(plan.build)
-    touched, cold = warmth.touched, warmth.launches.get(head["point"]) is not program
-    warmth.touched, warmth.launches[head["point"]] = True, program
+    warmth, point, program = _warmth[memory], head["point"], built_program(plan.build)
+    touched, cold = warmth.touched, point not in warmth.programs or warmth.programs[point]() is not program
+    warmth.touched, warmth.programs[point] = True, weakref.ref(program)
     warmups = plan.spec.warmup if cold else min(plan.spec.warmup, int(head["brief"]))
     few_rounds = min(plan.rounds, WARM_UP_ROUNDS)
 
     if head["kernel_only"]:
-        kernels = _Kernels(plan, memory, link)
+        kernels = warmth.kernels_of(point, plan, memory)
         for _ in range(warmups):
-            kernels.time_ns(few_rounds, fresh=not touched)
-        return Answer({"kernel_ns": kernels.time_ns(plan.rounds, fresh=not touched and not warmups)})
+            kernels.time_ns(memory, link, few_rounds, fresh=not touched)
+        return Answer({"kernel_ns": kernels.time_ns(memory, link, plan.rounds, fresh=not touched and not warmups)})
 
     loop = HostLoop(plan, memory, link)
     with timed(setup_ms, "warm-up"):
         for _ in range(warmups):
             if touched and head["timing_kernels"]:  # only the launch is new
-                _Kernels(plan, memory, link).time_ns(few_rounds, fresh=False)
+                warmth.kernels_of(point, plan, memory).time_ns(memory, link, few_rounds, fresh=False)
             else:
                 loop.reset()
                 loop.run(few_rounds)

@@ -18,7 +18,7 @@ TAB = "Compare"
 
 
 def against_baseline(baseline: Run, run: Run) -> str:
-    ratio = ratio_of(*([timing.wall_ms for timing in each.timings] for each in (baseline, run)))
+    ratio = ratio_of([timing.wall_ms for timing in baseline.timings], [timing.wall_ms for timing in run.timings])
     change = "ambiguous" if baseline.partial or run.partial else ratio.change
     factor = f"{three_figures(max(ratio.median, 1 / ratio.median))}× " if change in ("faster", "slower") else ""
     fault = f", but {run.verdict}" if run.verdict in ("unsafe", "corrupt") else ""

@@ -129,7 +129,9 @@ class ComparePanel(QWidget):
             box.clear()
             for number, run in enumerate(runs, 1):
                 verdict = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict}"
-                box.addItem(f"{number}. {run.title} · {duration(run.timing.wall_ms)} {verdict}", run.key)
+                box.addItem(
+                    f"{number}. {run.title} · {duration(run.timing.wall_ms)} {verdict} · {run.settings}", run.key
+                )
             box.setCurrentIndex(box.findData(chosen.key))
             widen_popup(box)
         if pair == self.pair:

@@ -115,7 +115,7 @@ class SweepPanel(QSplitter):
         self.addWidget(right)
         self.setStretchFactor(1, 1)
         self.setCollapsible(1, False)
-        self.setSizes([self.fontMetrics().averageCharWidth() * 44, 700])
+        self.setSizes([self.fontMetrics().averageCharWidth() * 46, 700])
 
     @property
     def sweep(self) -> Sweep | None:
@@ -236,4 +236,4 @@ class SweepPanel(QSplitter):
         else:
             once = sweep.metric == "kernel" and self.chosen_metric == "wall"
             hint = "Each point ran end to end only once." if once else "Click a point to open its run."
-            self.read_out.setText(" ".join(filter(None, (f"{tally(sweep)}.", sweep.partial, hint))))
+            self.read_out.setText(f"{tally(sweep)}. {sweep.partial or hint}")

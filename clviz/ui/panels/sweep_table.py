@@ -16,7 +16,7 @@ from clviz.ui.widgets import tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-COLUMNS = ("Wall", "Kernel", "Spread", "Repeats", "Verdict", "Remark")
+COLUMNS = ("Verdict", "Wall", "Kernel", "Spread", "Repeats", "Remark")
 _ROOT = QModelIndex()
 _RIGHT, _LEFT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignLeft)
@@ -104,7 +104,7 @@ class PointsModel(QAbstractTableModel):
             return self._alignment(index.column())
         if role == Role.ToolTipRole:
             return tip(self.sweep.points[number].remark)
-        if role == Role.ForegroundRole and index.column() == len(self.headings) - 2:
+        if role == Role.ForegroundRole and index.column() == len(self._axes) + COLUMNS.index("Verdict"):
             return QColor(current().verdicts[self.sweep.points[number].verdict])
         return None
 
@@ -121,6 +121,7 @@ class SweepTable(QTableView):
         self.setAccessibleName("Points of the sweep")
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setStyleSheet("QTableView::item { padding: 0 4px; }")
         self.verticalHeader().hide()
         self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setHighlightSections(False)
@@ -138,7 +139,7 @@ class SweepTable(QTableView):
             self._fitted = state
             for column in range(len(self.points.headings) - 1):
                 self.resizeColumnToContents(column)
-                self.setColumnWidth(column, min(self.columnWidth(column), 260) + 8)
+                self.setColumnWidth(column, min(self.columnWidth(column), 260))
         self.verticalScrollBar().setValue(scrolled)
 
     def select(self, index: int | None) -> None:

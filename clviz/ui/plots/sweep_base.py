@@ -17,6 +17,7 @@ from clviz.ui.theme import VERDICT_SYMBOLS, Theme
 
 NO_SWEEP = "There is no sweep yet."
 MOST_HEADING_LINES = 3
+LEGEND_SHARE = 0.2  # of the height
 
 
 class _Layer(QGraphicsItem):
@@ -50,7 +51,8 @@ class SweepPlot(ThemedPlot):
         super().__init__(parent, axisItems={"bottom": self._bottom, "left": self._left})
         self.sweep, self.chosen_metric, self.along, self.where = sweep, metric, along, dict(where or {})
         self.heading = ""  # the finding, in a sentence
-        self.legend: list[Entry] = []
+        self.legend: list[Entry] = []  # cut short where it would crowd the plot out
+        self.notes: list[Entry] = []  # never cut
         self.selected: int | None = None
         self.right_px = 16.0
         self._lines: list[list[Entry]] = []
@@ -74,7 +76,7 @@ class SweepPlot(ThemedPlot):
 
     def present(self) -> None:
         """Call this after changing an option."""
-        self.heading, self.legend = "", []
+        self.heading, self.legend, self.notes = "", [], []
         sweep = self.sweep
         if sweep is None:
             self.set_empty_text(NO_SWEEP)
@@ -114,7 +116,12 @@ class SweepPlot(ThemedPlot):
                 lines.append("")
             lines[-1] = f"{lines[-1]} {word}".lstrip()
         self._lines = [[Entry(line, "bold", self.theme.text)] for line in lines if line]
-        self._lines += wrap(self.theme, self.legend, width)
+        most = max(2, int(self.height() * LEGEND_SHARE / line_height(self.theme)))
+        for kept in range(len(self.legend), -1, -1):
+            rest = [Entry(f"and {len(self.legend) - kept:,} more")] * (kept < len(self.legend))
+            if len(legend := wrap(self.theme, self.legend[:kept] + rest + self.notes, width)) <= most:
+                break
+        self._lines += legend
         margins = (4, round(len(self._lines) * line_height(self.theme) + 12), round(self.right_px), 2)
         if margins != self.plotItem.layout.getContentsMargins():
             self.plotItem.layout.setContentsMargins(*margins)

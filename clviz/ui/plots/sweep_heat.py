@@ -63,8 +63,8 @@ class SweepHeatMap(SweepPlot):
         setting = "".join(f", {setting_text(axis, value)}" for axis, value in held.items())
         self.heading = f"{METRIC_NAMES[metric].capitalize()} by {axis_label(rows)} and {axis_label(along)}{setting}"
         shown = [sweep.points[index] for index in self.cells.values()]
-        self.legend = [Entry("□ best of its column"), *self.fault_entries(shown)]
-        self.legend += [Entry("– not measured")] * any(point.wall is None for point in shown)
+        self.notes = [Entry("□ best of its column"), *self.fault_entries(shown)]
+        self.notes += [Entry("– not measured")] * any(point.wall is None for point in shown)
         for side, axis, placement, item in (("bottom", along, across, self._bottom), ("left", rows, up, self._left)):
             self.set_axis(side, *axis_title(axis, sweep.units))
             item.supply = placement.ticks

@@ -85,7 +85,7 @@ class SweepLines(SweepPlot):
             self.heading = best_text(sweep, bests[0], metric)
         self._name_lines(sweep)
         if missing := sum(not sweep.points[index].wall for series in asked for index in series.indices):
-            self.legend.append(Entry(f"{missing:,} not measured"))
+            self.notes.append(Entry(f"{missing:,} not measured"))
         stepped = any((point.spec.steps or 1) > 1 for point in sweep.points)
         self.set_axis("bottom", *axis_title(along, sweep.units))
         if self.throughput:
@@ -111,22 +111,28 @@ class SweepLines(SweepPlot):
         y = np.array([(s.low_ms, s.median_ms, s.high_ms) for s in times.values()]).reshape(-1, 3).clip(LEAST_MS)
         if self.throughput:
             y = np.array([sweep.points[index].work for index in times], float).reshape(-1, 1) / y * 1e3
-        hues = self.theme.series
+        hues, devices = self.theme.series, list(sweep.devices)
+        label, device = series.label, sweep.points[series.indices[0]].spec.device or ""
         colour, dashed = hues[number % len(hues)], number // len(hues) % 2 == 1
-        if total > MOST_NAMED:  # too many to tell apart, so show their order
+        one_device = all(sweep.points[index].spec.device == device for index in times)
+        if total > len(hues) and len(devices) > 1 and one_device and device in devices and "device" not in self.where:
+            # Too many lines to tell apart, and the device is what matters most.
+            label, colour, dashed = sweep.device_label(device), hues[devices.index(device) % len(hues)], False
+        elif total > MOST_NAMED:  # then the colour shows their order
             ramp, place = self.theme.ramp, (0.15 * self.theme.dark + 0.85 * number / total) * (len(self.theme.ramp) - 1)
             colour, dashed = blend(ramp[int(place)], ramp[int(place) + 1], place % 1), False
-        return Line(series.label, colour, dashed, list(times), x, np.log10(y) if self.log else y)
+        return Line(label, colour, dashed, list(times), x, np.log10(y) if self.log else y)
 
     def _name_lines(self, sweep: Sweep) -> None:
-        many = len(self.lines) > MOST_NAMED
-        named = [self.lines[0], self.lines[-1]] if many else self.lines
-        self.legend = [Entry(line.label, "dashed" if line.dashed else "line", line.colour) for line in named]
-        if many:
-            self.legend.insert(1, Entry(f"… {len(self.lines) - 2:,} more …"))
-        self.legend += self.fault_entries([sweep.points[index] for line in self.lines for index in line.indices])
+        entries = (Entry(line.label, "dashed" if line.dashed else "line", line.colour) for line in self.lines)
+        self.legend = list(dict.fromkeys(entries))
+        if len(self.legend) > MOST_NAMED:
+            self.legend[1:-1] = [Entry(f"… {len(self.legend) - 2:,} more …")]
+        elif len(self.legend) < len(self.lines):
+            self.legend.append(Entry("a line for each setting"))
+        self.notes = self.fault_entries([sweep.points[index] for line in self.lines for index in line.indices])
         if any((line.y[:, 0] != line.y[:, 2]).any() for line in self.lines):
-            self.legend.append(Entry("medians and quartiles"))
+            self.notes.append(Entry("medians and quartiles"))
 
     def _y_ticks(self, low: float, high: float, most: int) -> list[Tick]:
         if self.log:

@@ -90,7 +90,7 @@ class SuppliedAxis(PlainAxis):
         super().__init__(orientation)
         self.supply: Callable[[float, float, int], list[Tick]] = lambda low, high, most: []
         self._texts: dict[float, str] = {}
-        self.setStyle(textFillLimits=[(0, 2.0)])
+        self.setStyle(textFillLimits=[(0, 2.0)], hideOverlappingLabels=False)
 
     def shown(self, low: float, high: float, size_px: float) -> list[Tick]:
         low, high, across = min(low, high), max(low, high), self.orientation == "bottom"

@@ -34,9 +34,9 @@ class SweepShares(SweepPlot):
                 slot += len(timed) + 1
         if not self.bars:
             return "No point with these settings was measured. The table gives the reasons."
-        self.legend = [Entry(phase, "patch", self.theme.phases[phase]) for phase in PHASES]
-        self.legend += self.fault_entries([sweep.points[index] for index in self.bars.values()])
-        self.legend += [Entry("from one end-to-end run of each point")] * (sweep.metric == "kernel")
+        self.notes = [Entry(phase, "patch", self.theme.phases[phase]) for phase in PHASES]
+        self.notes += self.fault_entries([sweep.points[index] for index in self.bars.values()])
+        self.notes += [Entry("from one end-to-end run of each point")] * (sweep.metric == "kernel")
         ticks: list[Tick] = [(at, sweep.text(sweep.points[index], along)) for at, index in self.bars.items()]
         self._bottom.supply = lambda low, high, most: ticks
         self._left.supply = lambda low, high, most: [(share, str(share)) for share in range(0, 101, 25)]

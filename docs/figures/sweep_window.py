@@ -1,0 +1,30 @@
+"""Makes docs/images/sweep-window.png, with PoCL's one-thread and all-thread devices as the two contenders."""
+
+import os
+from pathlib import Path
+
+os.environ |= {"QT_QPA_PLATFORM": "offscreen", "POCL_DEVICES": "pthread basic"}
+
+from clviz.ui.screenshot import open_bench, settle
+
+
+def main():
+    bench = open_bench()
+    try:
+        bench.choices.set_kernel("square")
+        settle(bench)
+        panel = bench.tabs.show_view("Sweep")
+        panel.form.rows[0].set_axis("items", "1024..8e6")
+        panel.form.start_button.click()
+        settle(bench)
+        panel.timed.setCurrentText("kernel")
+        panel.redraw()
+        settle(bench)
+        bench.tabs.grab().save(str(Path(__file__).resolve().parents[1] / "images" / "sweep-window.png"))
+        print(panel.lines.heading)
+    finally:
+        bench.shut_down()
+
+
+if __name__ == "__main__":
+    main()
