@@ -19,7 +19,10 @@ from clviz.ui.preflight import require_qt
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 SUFFIXES = (*PICTURE_SUFFIXES, *dict.fromkeys(each.suffix for each in EXPORTS))
 TABLES = [each.name for each in EXPORTS if each.suffix == ".csv"]
-VIEW_HELP = "The plot: traces, heat-map, difference, side-by-side, breakdown, timeline, latency or sweep."
+VIEW_HELP = (
+    "The plot: traces, heat-map, difference, side-by-side, breakdown, timeline, latency, roofline, "
+    "sweep, sweep-heat-map or sweep-shares."
+)
 
 
 def export(
@@ -59,8 +62,7 @@ def export(
     if suffix in PICTURE_SUFFIXES:
         what, of_one = _write_picture(out, request, view, pixels, theme, caption)
     else:
-        # A sweep's file may hold a few of its runs too, but it is the points that were asked for.
-        name = table or ("points" if suffix == ".csv" and bundle.sweeps and not output else None)
+        name = table or ("points" if suffix == ".csv" and _is_about_sweeps(bundle) and not output else None)
         chosen = next(each for each in EXPORTS if each.suffix == suffix and name in (None, each.name))
         what, of_one = _write_data(out, request, chosen), chosen.takes == "run"
     say(f"Wrote {out}: {what}.")
@@ -92,6 +94,12 @@ def _chosen(bundles: list[Bundle], run: str | None, sweep: str | None) -> Bundle
         sweeps=tuple(sweeps[index] for index in _indices(sweep, len(sweeps), "sweep") if sweep or not run),
         studies=() if run or sweep else tuple(study for bundle in bundles for study in bundle.studies),
     )
+
+
+def _is_about_sweeps(bundle: Bundle) -> bool:
+    """A sweep's file may hold the runs behind some of its points, but it is the sweep that was asked for."""
+    behind = {point.run_key for sweep in bundle.sweeps for point in sweep.points}
+    return bool(bundle.sweeps) and all(run.key in behind for run in bundle.runs)
 
 
 def _start_qt() -> None:
@@ -129,9 +137,9 @@ def _write_picture(
     load_theme(theme)
     bundle = request.bundle
     subject = Subject(bundle.runs, bundle.sweeps[0] if bundle.sweeps else None, _state(request))
-    view = view or natural_view(subject)
+    view = view or ("sweep" if _is_about_sweeps(bundle) else natural_view(subject.run))
     with drawn(view, subject) as made:
         paint_for(out, Page(made.plots, made.caption if caption is None else caption, size, theme))()
     several = f", of the first of {len(bundle.sweeps)} sweeps; choose with --sweep" * (len(bundle.sweeps) > 1)
-    what = f"the {view} view, {size[0]}x{size[1]}{several if view == 'sweep' else ''}"
-    return what, view not in ("breakdown", "side-by-side", "sweep")
+    what = f"the {view} view, {size[0]}x{size[1]}{several if view.startswith('sweep') else ''}"
+    return what, not view.startswith(("breakdown", "side-by-side", "sweep"))

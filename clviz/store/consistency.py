@@ -1,6 +1,7 @@
 """Checks a run from a file against its own plan, so that the views can trust it as they trust a fresh one."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from clviz.model.events import EVENT, HOST_PHASES, PHASE_OPS, PHASES, Op
 from clviz.model.finding import Damage
 from clviz.model.plan import Plan
 from clviz.model.run import Run
+from clviz.model.sweep import Sweep
+from clviz.model.timing import Timing
 from clviz.store.archive import MAX_UNPACKED_BYTES, DamageError
 
 MAX_COUNT = 2**62
@@ -36,7 +39,8 @@ def check_run(run: Run) -> None:
 
 def _check_plan(plan: Plan) -> None:
     _require(plan.launches, "its plan has no launch")
-    counts = [plan.items, plan.steps, plan.chunk, plan.ring]
+    counts = [plan.items, plan.steps, plan.chunk, plan.ring, plan.device.max_work_group]
+    counts += [*(plan.device.max_work_items or [0]), *(buffer.size_bytes + 1 for buffer in plan.buffers.values())]
     for launch in plan.launches:
         _require(launch.wanted_size and launch.global_size, "a launch has no size")
         counts += [*launch.wanted_size, *launch.global_size, *(launch.local_size or ())]
@@ -52,14 +56,30 @@ def _check_plan(plan: Plan) -> None:
 
 def _check_timings(run: Run) -> None:
     _require(0 <= run.shown_repeat < len(run.timings), "its timings are missing")
-    first = run.timings[0]
-    times_ms = [*run.setup_ms.values(), run.clock_error_ns // 10**6]
     for timing in run.timings:
-        whole = set(timing.phases_ms) == set(PHASES) and set(timing.host_ms) in (set(), set(HOST_PHASES))
-        _require(whole and set(timing.host_ms) == set(first.host_ms), "a timing lacks some of its phases")
-        _require(timing.wall_ms >= 0, "a wall time is negative or not a number")
-        times_ms += [timing.wall_ms, timing.apparent_ms, *timing.phases_ms.values(), *timing.host_ms.values()]
+        _check_timing(timing)
+        _require(set(timing.host_ms) == set(run.timings[0].host_ms), "its repeats were timed in different ways")
+    _check_times([*run.setup_ms.values(), run.clock_error_ns // 10**6])
+
+
+def _check_timing(timing: Timing) -> None:
+    host_known = set(timing.host_ms) == set(HOST_PHASES) or (timing.estimated and not timing.host_ms)
+    _require(set(timing.phases_ms) == set(PHASES) and host_known, "a timing lacks some of its phases")
+    _require(timing.wall_ms >= 0, "a wall time is negative or not a number")
+    _check_times([timing.wall_ms, timing.apparent_ms, *timing.phases_ms.values(), *timing.host_ms.values()])
+
+
+def _check_times(times_ms: Iterable[float]) -> None:
     _require(all(abs(ms) < MAX_MS for ms in times_ms), "a time is not a number, or is longer than any run")
+
+
+def check_sweep(sweep: Sweep) -> None:
+    for point in sweep.points:
+        if point.timing:
+            _require(set(point.timing.phases_ms) == set(PHASES), "a sweep's timing lacks some of its phases")
+            _check_times([point.timing.wall_ms, *point.timing.phases_ms.values()])
+        for samples in filter(None, (point.wall, point.kernel)):
+            _check_times([*samples.values_ms, samples.low_ms, samples.median_ms, samples.high_ms])
 
 
 def _check_samples(run: Run) -> None:

@@ -4,7 +4,7 @@ import re
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -17,12 +17,13 @@ from clviz.model.run import Run
 from clviz.model.study import StudyResult
 from clviz.model.sweep import Sweep
 from clviz.store.archive import INDEX, DamageError, Reader, Writer, not_a_run_file, open_zip
-from clviz.store.consistency import check_run
+from clviz.store.consistency import check_run, check_sweep
 from clviz.store.stored import StoredRun, pack_run, unpack_run
 from clviz.version import __version__
 
 FORMAT = 1
 SUFFIX = ".clviz"
+Growing = TypeVar("Growing", Sweep, StudyResult)
 
 
 class Index(Frozen):
@@ -42,16 +43,16 @@ def save_bundle(path: Path, bundle: Bundle, *, compress: bool = False, durable: 
         clviz=__version__,
         runs=tuple(pack_run(run, writer) for run in bundle.runs),
         sweeps=tuple(map(_at_rest, bundle.sweeps)),
-        studies=bundle.studies,
+        studies=tuple(map(_at_rest, bundle.studies)),
         bookmarks=bundle.bookmarks,
     )
     with atomic_write(path, durable) as file:
         writer.write(file, index.model_dump(mode="json", by_alias=True))
 
 
-def _at_rest(sweep: Sweep) -> Sweep:
+def _at_rest(work: Growing) -> Growing:
     """Nothing will ever finish a snapshot that is in a file."""
-    return sweep.model_copy(update={"running": False, "partial": "Saved while running."}) if sweep.running else sweep
+    return work.model_copy(update={"running": False, "partial": "Saved while running."}) if work.running else work
 
 
 def load_bundle(path: Path) -> Bundle:
@@ -61,8 +62,10 @@ def load_bundle(path: Path) -> Bundle:
             reader = Reader(path, archive)
             index = _read_index(path, reader.index())
             reader.check_size()
+            for sweep in index.sweeps:
+                check_sweep(sweep)
             runs = tuple(_read_run(number, stored, reader) for number, stored in enumerate(index.runs, 1))
-        return Bundle(runs, tuple(map(_at_rest, index.sweeps)), index.studies, index.bookmarks)
+        return Bundle(runs, tuple(map(_at_rest, index.sweeps)), tuple(map(_at_rest, index.studies)), index.bookmarks)
     except DamageError as error:
         cause = str(error)
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError):

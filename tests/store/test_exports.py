@@ -59,7 +59,7 @@ def test_names_are_not_formulas(export, marked_up, version_1):
     row = rows_of(export("timings", marked_up))[0]
     assert (row["run"], row["notes"]) == ("'" + marked_up.name, "'" + marked_up.notes)
     sweep = version_1.sweeps[0].model_copy(update={"name": "-2+3"})
-    assert [row["sweep"] for row in rows_of(export("points", sweeps=(sweep, *version_1.sweeps)))][2:4] == [
+    assert [row["sweep"] for row in rows_of(export("points", sweeps=(sweep, *version_1.sweeps)))][5:7] == [
         "'-2+3",
         "Groups",
     ]

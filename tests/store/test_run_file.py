@@ -60,7 +60,8 @@ def test_version_1_still_opens(version_1):
     assert safe.records["Vout"].shape == (60, 4)
     assert safe.records["Vout"][0, 0] == pytest.approx(0.07, abs=1e-3)  # 7 µA/cm² for 0.01 ms
     assert racy.damage["Vout"].any() and "kernel void" in square.program.source.text
-    assert [point.outcome for point in version_1.sweeps[0].points] == ["ok", "ok", "illegal"]
+    assert [point.outcome for point in version_1.sweeps[0].points] == ["ok", "ok", "illegal"] * 2
+    assert square.limits.flops_per_s > 0
     assert version_1.bookmarks[0].current == racy.key
 
 

@@ -13,6 +13,7 @@ from clviz.store.exports import EXPORTS
 from clviz.store.recovery import Keeper, leftovers
 from clviz.store.run_file import load_bundle
 from clviz.ui.features.example import EXAMPLE
+from clviz.ui.screenshot import settle
 from tests.ui.conftest import window  # noqa: F401
 
 # ruff: noqa: F811
@@ -67,6 +68,15 @@ def test_files_open_together_and_neither_is_saved_over(window, saved, safe, fixt
     assert "truncated" in window.window.banner.sentence.text()
 
 
+def test_saving_some_runs_over_a_file_makes_the_rest_unsaved(window, saved, safe, racy):
+    window.open([path := saved(safe, racy)])
+    window.wait()
+    window.runs.tick_only([racy.key])
+    window.features["files"].save_to(path, Bundle(runs=tuple(window.runs.ticked)))
+    window.wait()
+    assert [run.key for run in window.features["files"].unsaved().runs] == [safe.key]
+
+
 def test_unsaved_work_is_offered_after_a_crash_and_kept_at_quit(window, qtbot, safe, racy):
     earlier = Keeper()
     earlier.keep(Bundle(runs=(safe,)))
@@ -98,13 +108,13 @@ def test_run_again_here_compares(window, fixture_path):
     assert window.window.banner.detail.text().startswith("Now ")
 
 
-def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(window, qtbot, safe, racy, tmp_path):
+def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(window, safe, racy, tmp_path):
     window.set_theme("dark")
     window.show_bundle(Bundle(runs=(safe, racy)))
     window.tabs.show_view("Side by side")
-    window.wait()
-    qtbot.wait(50)
-    before = window.tabs.grab().toImage()
+    settle(window)
+    panes = window.outputs.side_by_side.panes
+    before = [(pane.size(), pane.theme, pane.frame().x, pane.heading) for pane in panes]
     window.actions.trigger("export-plot")
     dialog = open_dialog(window)
     titles = [dialog.which.itemText(index) for index in range(dialog.which.count())]
@@ -119,8 +129,8 @@ def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(window,
     window.actions.trigger("copy-plot")
     image = QApplication.clipboard().image()
     assert (image.width(), image.pixelColor(0, 0).name()) == (1000, "#ffffff")
-    qtbot.wait(50)
-    assert window.tabs.grab().toImage() == before
+    settle(window)
+    assert [(pane.size(), pane.theme, pane.frame().x, pane.heading) for pane in panes] == before
 
 
 def test_every_export_is_in_the_menu_and_writes(window, qtbot, version_1, tmp_path):

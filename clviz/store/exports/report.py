@@ -125,6 +125,7 @@ def write_report(file: BinaryIO, request: Request) -> str:
         made=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         bundle=bundle,
         figures=request.figures,
+        sweep_links={sweep.key: (number, sweep.title) for number, sweep in enumerate(bundle.sweeps, 1)},
         devices=list(dict.fromkeys(devices)),
         sources=list(sources.values()),
         source_numbers={key: number for number, key in enumerate(sources, 1)},

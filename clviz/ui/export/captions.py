@@ -39,4 +39,4 @@ def sweep_caption(sweep: Sweep) -> str:
     fixed = [axis for axis in FIXED_AXES if axis not in sweep.axes and len(sweep.values(axis)) == 1]
     fixed = [axis for axis in fixed if axis != "steps" or sweep.points[0].spec.steps != 1]
     settings = f"; {sweep.describe(sweep.points[0], fixed)}" if fixed else ""
-    return f"{sweep.title}: {kernels} on {devices}{settings}.\n{tally(sweep).rstrip('.')}."
+    return f"{sweep.title} · {kernels} on {devices}{settings}.\n{tally(sweep).rstrip('.')}."

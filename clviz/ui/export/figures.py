@@ -20,8 +20,11 @@ from clviz.ui.panels.outputs_single import DifferenceView, HeatMapView, RunView,
 from clviz.ui.plots.base import ThemedPlot
 from clviz.ui.plots.breakdown import BreakdownPlot
 from clviz.ui.plots.latency import LatencyPlot
+from clviz.ui.plots.roofline import RooflinePlot
 from clviz.ui.plots.selection import Selection
+from clviz.ui.plots.sweep_heat import SweepHeatMap
 from clviz.ui.plots.sweep_lines import SweepLines
+from clviz.ui.plots.sweep_shares import SweepShares
 from clviz.ui.plots.timeline import TimelinePlot
 from clviz.ui.theme import apply_theme
 
@@ -96,11 +99,20 @@ def _breakdown(subject: Subject) -> Drawn:
     return Drawn(plot, [plot], caption_for(subject.runs))
 
 
-def _sweep(subject: Subject) -> Drawn:
-    if subject.sweep is None:
-        raise InputError("There is no sweep to draw. Make one with clviz sweep --out FILE.clviz.")
-    plot = SweepLines(subject.sweep)
-    return Drawn(plot, [plot], sweep_caption(subject.sweep))
+def _roofline(subject: Subject) -> Drawn:
+    plot = RooflinePlot()
+    plot.show_runs(subject.run.limits, subject.run)
+    return Drawn(plot, [plot], caption_for([subject.run]))
+
+
+def _sweep(make: Callable[[Sweep], ThemedPlot]) -> Callable[[Subject], Drawn]:
+    def draw(subject: Subject) -> Drawn:
+        if subject.sweep is None:
+            raise InputError("There is no sweep to draw. Make one with clviz sweep --out FILE.clviz.")
+        plot = make(subject.sweep)
+        return Drawn(plot, [plot], sweep_caption(subject.sweep))
+
+    return draw
 
 
 VIEWS: dict[str, Callable[[Subject], Drawn]] = {
@@ -111,14 +123,15 @@ VIEWS: dict[str, Callable[[Subject], Drawn]] = {
     "breakdown": _breakdown,
     "timeline": _events(TimelinePlot),
     "latency": _events(LatencyPlot),
-    "sweep": _sweep,
+    "roofline": _roofline,
+    "sweep": _sweep(SweepLines),
+    "sweep-heat-map": _sweep(SweepHeatMap),
+    "sweep-shares": _sweep(SweepShares),
 }
 
 
-def natural_view(subject: Subject) -> str:
-    if not subject.runs or subject.sweep:
-        return "sweep"
-    channel = next(iter(subject.run.channels.values()), None)
+def natural_view(run: Run) -> str:
+    channel = next(iter(run.channels.values()), None)
     return "breakdown" if channel is None else "heat-map" if channel.plan.image else "traces"
 
 
@@ -142,12 +155,14 @@ def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[tuple[str, str
     for run in bundle.runs[:MOST_ILLUSTRATED]:
         subject = Subject([run], state={key: state[key] for key in ("channel", "items") if key in state})
         if run.channels:
-            yield run.key, "The output", natural_view(subject), subject, 300
+            yield run.key, "The output", natural_view(run), subject, 300
         if run.damage:
             shown = state.get("channel") if state.get("channel") in run.damage else next(iter(run.damage))
             wrong = Subject([run], state={"channel": shown})
             yield run.key, f"Where {shown} departs from the reference", "difference", wrong, 260
         yield run.key, "The calls on the host, in the queue and on the device", "timeline", subject, 200
+        if run.limits and run.plan.work_flops and run.plan.work_bytes:
+            yield run.key, "The kernel against the device's measured limits", "roofline", subject, 300
 
 
 def report_figures(bundle: Bundle, state: Mapping[str, Any] = {}) -> Iterator[tuple[str, Figure]]:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem
 
 from clviz.model.errors import InputError
 from clviz.ui.panels.outputs_view import OutputView
-from clviz.ui.plots.base import ThemedPlot, plot_font
+from clviz.ui.plots.base import SIDES, ThemedPlot, plot_font
 from clviz.ui.theme import Theme, load_theme
 
 DEFAULT_SIZE = (1600, 900)
@@ -102,6 +102,8 @@ def _staged(plots: Sequence[ThemedPlot], theme: Theme, size: QSize) -> Iterator[
     """The plots themselves in another size and theme. No events are processed meanwhile, so no one sees it."""
     old_theme = plots[0].theme
     before = [(plot, plot.size(), plot.minimumSize(), plot.maximumSize()) for plot in plots]
+    # An axis keeps its room unless the ticks shrink by more than ten pixels.
+    rooms = [(axis, axis.textWidth, axis.textHeight) for plot in plots for axis in map(plot.getAxis, SIDES)]
     try:
         for plot in plots:
             plot.setMinimumSize(0, 0)
@@ -121,6 +123,9 @@ def _staged(plots: Sequence[ThemedPlot], theme: Theme, size: QSize) -> Iterator[
             plot.setMaximumSize(most)
             _resize(plot, old_size)
         _set_theme(plots, old_theme)
+        for axis, width, height in rooms:
+            axis.textWidth, axis.textHeight = width, height
+            axis._adjustSize()
 
 
 def _resize(plot: ThemedPlot, size: QSize) -> None:
@@ -138,12 +143,15 @@ def _set_theme(plots: Sequence[ThemedPlot], theme: Theme) -> None:
     else:
         for plot in plots:
             plot.set_theme(theme)
+    for axis in (plot.getAxis(side) for plot in plots for side in SIDES):
+        # Being told to use no SI prefix makes pyqtgraph work one out, so that 0.6 would be labelled 600.
+        axis.autoSIPrefixScale, axis.picture = 1.0, None
 
 
 def _paint_axes(plot: ThemedPlot) -> None:
     image = QImage(1, 1, QImage.Format.Format_RGB32)
     with QPainter(image) as painter:
-        for side in ("left", "bottom", "right", "top"):
+        for side in SIDES:
             if (axis := plot.getAxis(side)).isVisible():
                 axis.picture = None
                 axis.paint(painter, None, None)

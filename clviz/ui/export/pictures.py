@@ -1,8 +1,6 @@
 """A page as PNG, SVG or PDF. To add a format, write a function and add a line to `PICTURES`."""
 
 import functools
-import html
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,11 +12,9 @@ from PySide6.QtSvg import QSvgGenerator
 from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
 from clviz.ui.export.page import Page
+from clviz.ui.export.svg import tidied
 from clviz.ui.export.vector import VectorPainter
 from clviz.version import __version__
-
-_SEGMENT = r'<polyline fill="none" vector-effect="none" points="([-\d.e+]+,[-\d.e+]+) ([-\d.e+]+,[-\d.e+]+) " />\s*'
-_NOT_XML = "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 
 
 def _dpi(page: Page) -> int:
@@ -75,25 +71,6 @@ def _raw_svg(page: Page) -> str:
     return bytes(buffer.data().data()).decode(errors="replace")
 
 
-def _tidied(text: str, title: str) -> bytes:
-    text = re.sub(
-        r"<title>.*?</title>\s*<desc>.*?</desc>", lambda _: f"<title>{html.escape(title)}</title>", text, count=1
-    )
-    text = re.sub(f"(?:{_SEGMENT}){{2,}}", _joined, text)
-    for _ in range(2):  # Qt opens a group within a group for each change of pen, used or not
-        text = re.sub(r"<g [^>]*>\s*</g>\s*", "", text)
-    return re.sub(_NOT_XML, "\ufffd", text).encode()
-
-
-def _joined(segments: re.Match[str]) -> str:
-    """Lines are drawn as thousands of loose segments, for speed. An editor wants one path for each."""
-    steps, at = [], ""
-    for start, end in re.findall(_SEGMENT, segments[0]):
-        steps.append(f" {end}" if start == at else f"M{start} {end}")
-        at = end
-    return f'<path fill="none" stroke-linejoin="round" d="{"".join(steps)}"/>\n'
-
-
 def as_pdf(page: Page) -> bytes:
     with _memory() as buffer:
         writer = QPdfWriter(buffer)
@@ -111,7 +88,7 @@ def as_pdf(page: Page) -> bytes:
 # Each paints at once, and leaves the slow part to the function that it returns.
 PICTURES: dict[str, Callable[[Page], Callable[[], bytes]]] = {
     ".png": lambda page: functools.partial(encode_png, as_image(page)),
-    ".svg": lambda page: functools.partial(_tidied, _raw_svg(page), _title(page)),
+    ".svg": lambda page: functools.partial(tidied, _raw_svg(page), _title(page)),
     ".pdf": lambda page: functools.partial(bytes, as_pdf(page)),
 }
 

@@ -29,6 +29,7 @@ class Files:
         self.path: Path | None = None  # where Save writes; only ever a file that holds nothing but what is open
         self._saved: dict[str, object] = {}  # by key: the very object that was read or written
         self._saved_bookmarks: list[object] = []
+        self._files: set[Path] = set()  # all that were read or written
         self.on_saved: list[Callable[[], object]] = []
         bench.openers[SUFFIX] = self.open
         bench.runs.removed.connect(lambda run: self._saved.pop(run.key, None))
@@ -73,7 +74,7 @@ class Files:
             # What is open already may have been renamed since.
             fresh = dataclasses.replace(bundle, runs=tuple(r for r in bundle.runs if not self._bench.runs.get(r.key)))
             self._bench.show_bundle(fresh)
-            self._mark_saved(fresh)
+            self._mark_saved(fresh, path)
             if own:
                 self._bench.features["kernel_files"].remember(path)
             self._bench.say(f"Opened {path.name}: {contents(bundle)}.")
@@ -105,8 +106,11 @@ class Files:
             return path.stat().st_size
 
         def written(size_bytes: int) -> None:
-            self.path = self.path if part else path.absolute()
-            self._mark_saved(bundle)
+            if part is None:
+                self.path = path.absolute()
+            elif path.resolve() in self._files:  # whatever else that file held may now be nowhere
+                self._saved, self._saved_bookmarks = {}, []
+            self._mark_saved(bundle, path)
             self._bench.features["kernel_files"].remember(path)
             self._bench.say(f"Saved {contents(bundle)} to {path.name} ({size(size_bytes)}).")
 
@@ -127,7 +131,8 @@ class Files:
         stem = self.path.stem if self.path else file_stem(run.name or run.program.name if run else "runs")
         return ask_for_path(self._bench.window, self._bench.settings, title, stem, {SUFFIX: "Run file"})
 
-    def _mark_saved(self, bundle: Bundle) -> None:
+    def _mark_saved(self, bundle: Bundle, path: Path) -> None:
+        self._files.add(path.resolve())
         self._saved |= {run.key: run for run in bundle.runs if self._bench.runs.get(run.key)}
         self._saved |= {sweep.key: sweep for sweep in bundle.sweeps} | {study.key: study for study in bundle.studies}
         self._saved_bookmarks += bundle.bookmarks

@@ -130,11 +130,11 @@ class Recovery:
     def recover(self, leftover: "Leftover") -> None:
         def show(found: tuple[Bundle, list[str]]) -> None:
             bundle, problems = found
+            leftover.mark_offered()
             self._bench.show_bundle(bundle)
             self._bench.say(f"Recovered {contents(bundle)}, not yet saved.")
             if problems:
                 self._bench.show_error(f"{count(len(problems), 'part')} could not be recovered. {problems[0]}")
-                leftover.mark_offered()
             else:
                 self._adopted.append(leftover)
 

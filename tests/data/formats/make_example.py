@@ -8,9 +8,13 @@ import sys
 from pathlib import Path
 
 from clviz.engine.client import Engine
+from clviz.jobs.limits import limits_of
 from clviz.jobs.running import execute
+from clviz.jobs.sweep import Sampling, run_sweep
 from clviz.model.bundle import Bundle
+from clviz.model.device import choose_device
 from clviz.model.spec import Spec
+from clviz.model.sweep_axes import grid
 from clviz.store.run_file import save_bundle
 
 LIMIT_BYTES = 2_000_000
@@ -27,6 +31,8 @@ RUNS = (
 def main(out: Path, gpu: str = "gpu") -> None:
     runs = []
     with Engine() as engine:
+        for kind in ("cpu", gpu):
+            limits_of(engine, choose_device(engine.devices(), kind))
         for kernel, kind, locking, what in RUNS:
             run = execute(
                 engine, Spec.of(kernel=kernel, device=gpu if kind == "gpu" else kind, locking=locking, **SIZES)
@@ -37,7 +43,10 @@ def main(out: Path, gpu: str = "gpu") -> None:
             )
             runs.append(dataclasses.replace(run, notes=f"{where} {what}"))
             print(run.title, run.verdict, f"{run.timing.wall_ms:.1f} ms", run.findings[0].message)
-    save_bundle(out, Bundle(runs=tuple(runs)), compress=True)
+        axes = {"items": [4**power for power in range(2, 9)], "device": list(dict.fromkeys(["cpu", gpu]))}
+        specs = grid(Spec(kernel="hh-step", steps=100, record_mib=1), axes)
+        sweep = run_sweep(engine, specs, name="How many neurons make the GPU win?", sampling=Sampling(budget_s=0.2))
+    save_bundle(out, Bundle(runs=tuple(runs), sweeps=(sweep,)), compress=True)
     print(f"{out.stat().st_size:,} bytes")
     if out.stat().st_size > LIMIT_BYTES or not any(run.verdict == "corrupt" for run in runs):
         sys.exit("The example must be under 2 MB and hold a corrupt run. Change the sizes and record it again.")

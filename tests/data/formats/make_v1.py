@@ -7,11 +7,13 @@ import dataclasses
 from pathlib import Path
 
 from clviz.engine.client import Engine
+from clviz.jobs.limits import limits_of
 from clviz.jobs.running import execute
 from clviz.jobs.sweep import run_sweep
 from clviz.model.bookmark import Bookmark
 from clviz.model.bundle import Bundle
 from clviz.model.spec import Spec
+from clviz.model.sweep_axes import grid
 from clviz.store.run_file import save_bundle
 
 
@@ -22,7 +24,9 @@ def main() -> None:
         safe = execute(engine, neurons.but(repeats=3))
         racy = execute(engine, neurons.but(locking="none", force_race=True))
         square = execute(engine, squares)
-        sweep = run_sweep(engine, [squares.but(work_group=size) for size in (16, 64, 1 << 20)], name="Groups")
+        square = dataclasses.replace(square, limits=limits_of(engine, square.plan.device))
+        specs = grid(squares, {"items": [256, 512], "work_group": [16, 64, 1 << 20]})
+        sweep = run_sweep(engine, specs, name="Groups")
     safe = dataclasses.replace(safe, name="Before lunch", notes="7 to 20 µA/cm²\nA second line")
     bookmark = Bookmark(caption="The race", view="traces", current=racy.key, ticked=(safe.key, racy.key))
     bundle = Bundle(runs=(safe, racy, square), sweeps=(sweep,), bookmarks=(bookmark,))
