@@ -1,0 +1,46 @@
+"""From the first case to the fastest right one, and the change that gained the most on the way."""
+
+import itertools
+from collections.abc import Iterator
+
+from clviz.analysis.answers.evidence import MEASURES, Evidence, Row, by_device, fastest, largest, versus
+from clviz.analysis.sweep_noise import ratio_of
+from clviz.model.units import percent
+
+_SPENT = {
+    "idle": "with the device idle, waiting for the host",
+    "kernel": "in the kernel",
+    "write": "writing to the device",
+    "read": "reading back",
+}
+
+
+def _spent(row: Row) -> str:
+    timing = row.point.timing
+    assert timing
+    phase = max(_SPENT, key=lambda phase: timing.phases_ms.get(phase, 0.0))
+    return f"{percent(timing.phases_ms.get(phase, 0.0), timing.wall_ms)} of it {_SPENT[phase]}"
+
+
+def answer(evidence: Evidence) -> Iterator[str]:
+    metric = evidence.part.time
+    for tag, rows in by_device(largest(evidence.sound)).items():
+        first, best = rows[0], fastest(rows, metric)
+        text = f"On the {tag}, “{first.case}” takes {first.took(metric)} {MEASURES[metric]}"
+        text += f", {_spent(first)}." if metric == "wall" else "."
+        if best is not first:
+            text += (
+                f" The fastest sound case, “{best.case}”, takes {best.took(metric)}, which is "
+                f"{versus(best.samples(metric), first.samples(metric))} that."
+            )
+        elif len(rows) > 1:
+            text += " No other sound case is faster."
+        steps = [
+            (a, b)
+            for a, b in itertools.pairwise(rows)
+            if ratio_of(a.samples(metric).values_ms, b.samples(metric).values_ms).change == "faster"
+        ]
+        if steps and len(rows) > 2:
+            a, b = max(steps, key=lambda step: step[0].ms(metric) / step[1].ms(metric))
+            text += f" The largest step: “{b.case}” is {versus(b.samples(metric), a.samples(metric))} “{a.case}”."
+        yield text

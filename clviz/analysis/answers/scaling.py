@@ -1,0 +1,28 @@
+"""How the time changes from one end of the part's axis to the other."""
+
+from collections.abc import Iterator
+
+from clviz.analysis.answers.evidence import MEASURES, Evidence, times, versus
+from clviz.model.units import rate
+
+
+def answer(evidence: Evidence) -> Iterator[str]:
+    along, metric = evidence.part.along, evidence.part.time
+    for (tag, case), rows in evidence.lines().items():
+        if len(rows) < 2:
+            continue
+        first, last = rows[0], rows[-1]
+        text = f"{evidence.where(tag, case)}, "
+        if along in ("items", "steps"):
+            unit = " item-steps" if last.size[1] > 1 else " items"
+            speed = rate(last.point.work / last.ms(metric) * 1e3, "").removesuffix("/s").rstrip() + f"{unit}/s"
+            yield (
+                f"{text}{times(last.point.work / first.point.work)} the work takes "
+                f"{times(last.ms(metric) / first.ms(metric))} the time {MEASURES[metric]}: {first.took(metric)} for "
+                f"{first.setting(along)}, and {last.took(metric)} for {last.setting(along)} ({speed})."
+            )
+        else:
+            yield (
+                f"{text}{last.setting(along)} is {versus(last.samples(metric), first.samples(metric))} "
+                f"{first.setting(along)} {MEASURES[metric]} ({last.took(metric)} against {first.took(metric)})."
+            )

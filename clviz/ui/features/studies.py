@@ -1,0 +1,208 @@
+"""The Studies menu and the Study tab: runs a study, and opens the run behind one of its points."""
+
+import functools
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QDockWidget, QFileDialog
+
+from clviz.engine.client import Engine
+from clviz.jobs.live import Progress, Watcher
+from clviz.jobs.preparing import require_consent
+from clviz.model.bundle import Bundle
+from clviz.model.errors import ClvizError, ConsentError
+from clviz.model.program import Program
+from clviz.model.spec import Spec
+from clviz.model.units import duration
+from clviz.reader.load import load_program
+from clviz.reader.study_file import known_studies, load_study, title_of
+from clviz.ui.actions import Action
+from clviz.ui.tabs import view_name
+from clviz.ui.workbench import Workbench
+from clviz.ui.worker import Job
+
+if TYPE_CHECKING:
+    from clviz.analysis.answers.evidence import Row
+    from clviz.ui.panels.study import StudyPanel
+
+ORDER = 5  # before the views, so that the docks are back when they remember the layout
+TAB = "Study"
+MOST_MENU_CHARACTERS = 80
+
+
+class Studies:
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self.quick = bench.settings.get("quick_studies", True)
+        self._live = Bundle()  # the study that is being measured; the workbench gets it when it has ended
+        self._hidden: list[QDockWidget] = []
+        self._panel: StudyPanel | None = None
+        bench.tabs.add(TAB, self._make_panel, 45, "Questions answered by measurement on your own devices")
+        for name, path in known_studies().items():
+            text = (title_of(path) or name)[:MOST_MENU_CHARACTERS].replace("&", "&&")
+            start = functools.partial(self.start, name)
+            bench.actions.add(Action(f"study-{name}", "Studies", text, start, tip=f"clviz study {name}", group=10))
+        tip = "Small sizes, for an answer within a minute. Full size can take several minutes"
+        bench.actions.add(
+            Action("quick-studies", "Studies", "Quick sizes", self._toggle, (), tip, 20, checked=lambda: self.quick),
+            Action("study-file", "Studies", "Run a study file...", self._ask_and_start, group=30),
+        )
+        bench.bundle_opened.connect(self._show_opened)
+        bench.study_put.connect(self._refresh)
+        bench.tabs.currentChanged.connect(self._make_room)
+        bench.closed.connect(self._give_room_back)
+
+    @property
+    def panel(self) -> "StudyPanel":
+        self._bench.tabs.view(TAB)
+        assert self._panel is not None
+        return self._panel
+
+    def _make_panel(self) -> "StudyPanel":
+        from clviz.ui.panels.study import StudyPanel
+
+        self._panel = panel = StudyPanel(self._held)
+        panel.chooser.chosen.connect(self.start)
+        panel.open_wanted.connect(self.open_row)
+        panel.projected.connect(self._bench.put_study)
+        items = [
+            panel.more_menu.addAction("Name and notes...", self._edit_notes),
+            panel.more_menu.addAction("Remove this study", self.remove_shown),
+        ]
+
+        def refresh_menu() -> None:
+            for item in items:
+                item.setEnabled(bool(panel.study and not panel.study.running))
+
+        panel.more_menu.aboutToShow.connect(refresh_menu)
+        panel.refresh()
+        return panel
+
+    def _held(self) -> Bundle:
+        bench, live = self._bench, self._live
+        return Bundle(
+            (*bench.runs.all, *live.runs),
+            (*bench.sweeps.values(), *live.sweeps),
+            (*bench.studies.values(), *live.studies),
+        )
+
+    def _refresh(self) -> None:
+        if self._panel is not None:
+            self._panel.refresh()
+
+    def _show(self, key: str) -> None:
+        self.panel.show_study(key)
+        self._bench.tabs.show_view(TAB)
+
+    def _show_opened(self, bundle: Bundle) -> None:
+        if bundle.studies:
+            self._show(bundle.studies[-1].key)
+
+    def _make_room(self) -> None:
+        """The timing docks are about single runs, and a study's chart needs their height."""
+        window = self._bench.window
+        if self._bench.tabs.current_name != view_name(TAB):
+            self._give_room_back()
+            return
+        for dock in (window.docks["breakdown"], window.docks["timeline"]):
+            if not (dock.isHidden() or dock.isFloating()):
+                self._hidden.append(dock)
+                dock.hide()
+
+    def _give_room_back(self) -> None:
+        while self._hidden:
+            self._hidden.pop().show()
+
+    def _toggle(self) -> None:
+        self.quick = not self.quick
+        self._bench.settings.set("quick_studies", self.quick)
+
+    def _ask_and_start(self) -> None:
+        if path := QFileDialog.getOpenFileName(self._bench.window, "Run a study", "", "Studies (*.toml)")[0]:
+            self.start(path)
+
+    def start(self, name: str, quick: bool | None = None, agreed: bool = False) -> None:
+        """`name` is a study's name or file. `agreed` is set once the user has allowed some of its Python."""
+        from clviz.jobs.study import StudyProgress, run_study
+
+        bench, small = self._bench, self.quick if quick is None else quick
+        last_read: list[Program] = []
+
+        def load(spec: Spec) -> tuple[Program, Spec]:
+            program, resolved = load_program(spec)
+            last_read[:] = [program]
+            require_consent(program, resolved, bench.runner.trusts(program))  # agreeing to one is not agreeing to all
+            return program, resolved
+
+        def work(engine: Engine, watch: Watcher) -> Bundle:
+            return run_study(engine, load_study(name), quick=small, allow_python=agreed, watcher=watch, loader=load)
+
+        def progress(update: Progress) -> None:
+            if isinstance(update, StudyProgress) and update.bundle:
+                first, self._live = not self._live.studies, update.bundle
+                if first:
+                    self.panel.following = True
+                    self._show(update.bundle.studies[0].key)
+                elif self.panel.isVisible():
+                    self._refresh()
+
+        def failed(error: ClvizError) -> None:
+            self._live = Bundle()
+            self._refresh()
+            program = last_read[0] if isinstance(error, ConsentError) and last_read else None
+            if program is None or not program.python or (agreed and bench.runner.trusts(program)):
+                bench.show_error(error)
+            elif bench.runner.allows(program):
+                self.start(name, small, agreed=True)
+
+        if bench.worker.busy:
+            bench.worker.stop()
+        bench.worker.submit(Job(work, self._finish, failed, progress))
+
+    def _finish(self, bundle: Bundle) -> None:
+        bench, (study,) = self._bench, bundle.studies
+        unseen, self._live = not self._live.studies, Bundle()
+        for run in bundle.runs:
+            bench.runs.kept.add(run.key)
+            bench.runs.put(run, show=False)
+        for sweep in bundle.sweeps:
+            bench.put_sweep(sweep)
+        bench.put_study(study)
+        if unseen or self.panel.following:
+            self.panel.following = False
+            self.panel.show_study(study.key, 1)
+        bench.say(study.partial or f"The study took {duration(study.elapsed_s * 1e3)}.")
+
+    def open_row(self, row: "Row") -> None:
+        """The kept run if there is one, and otherwise the same configuration run again."""
+        bench, point = self._bench, row.point
+        if kept := next((run for run in self._held().runs if run.key == point.run_key), None):
+            bench.runs.put(kept)
+            bench.runs.tick_only([kept.key])
+            bench.runs.choose(kept.key)
+        elif point.spec.device in [device.key for device in bench.devices]:
+            bench.runner.run(point.spec)
+        else:
+            bench.say(f"This run was not kept, and cannot be made again: {row.device.label} is not on this machine.")
+            return
+        bench.tabs.show_view("Traces")
+
+    def _edit_notes(self) -> None:
+        from clviz.ui.panels.notes import NotesDialog
+        from clviz.ui.panels.study_text import provenance
+
+        if study := self.panel.study:
+            dialog = NotesDialog(self._bench.window, provenance(study), study.name, study.notes)
+            dialog.accepted.connect(lambda: self._bench.put_study(study.model_copy(update=dialog.values)))
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
+
+    def remove_shown(self) -> None:
+        """Its sweeps and runs stay, to be looked at or removed one by one."""
+        if study := self.panel.study:
+            self._bench.studies.pop(study.key, None)
+            self._refresh()
+            self._bench.actions.refresh()
+
+
+def install(bench: Workbench) -> Studies:
+    return Studies(bench)

@@ -1,0 +1,71 @@
+"""The chart of one part of a study, or a chart for each device side by side."""
+
+import functools
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
+
+from clviz.analysis.answers.evidence import Evidence
+from clviz.model.sweep import Metric
+from clviz.ui.plots.base import ThemedPlot
+from clviz.ui.plots.study_bars import StudyBars
+from clviz.ui.plots.study_lines import StudyLines
+from clviz.ui.plots.study_ulps import StudyUlps
+from clviz.ui.theme import Theme
+
+
+class StudyCharts(QScrollArea):
+    picked = Signal(object)  # a Row
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.bars, self.ulps = StudyBars(), StudyUlps()
+        self.lines: list[StudyLines] = []
+        self.shown: list[ThemedPlot] = []
+        self._holder = QWidget()
+        self._row = QHBoxLayout(self._holder)
+        self._row.setContentsMargins(0, 0, 0, 0)
+        self._row.setSpacing(1)
+        self.setWidget(self._holder)
+        for plot in (self.bars, self.ulps):
+            self._row.addWidget(plot, 1)
+            plot.picked.connect(self.picked)
+
+    def show_part(self, evidence: Evidence, metric: Metric, empty_text: str) -> None:
+        if evidence.part.chart == "lines" and evidence.sweeps:
+            while len(self.lines) < len(evidence.sweeps):
+                self.lines.append(line := StudyLines())
+                self._row.addWidget(line, 1)
+                line.picked.connect(functools.partial(self._pick, line))
+            self.shown = list(self.lines[: len(evidence.sweeps)])
+            for line, sweep in zip(self.lines, evidence.sweeps, strict=False):
+                line.show_part(evidence, sweep, metric)
+            self._holder.setMinimumHeight(0)
+        else:
+            plot = self.ulps if evidence.part.chart == "ulps" and evidence.result.ulps else self.bars
+            plot.show_part(evidence, metric)
+            plot.set_empty_text(None if plot.bands else empty_text)
+            plot.sweep = evidence.sweeps[0] if evidence.sweeps else None  # an exported picture's caption comes from it
+            self._holder.setMinimumHeight(plot.least_height())
+            self.shown = [plot]
+        for each in (self.bars, self.ulps, *self.lines):
+            each.setVisible(each in self.shown)
+
+    def wanted_height(self) -> int | None:
+        """For a chart of rows. Lines take whatever they are given."""
+        plot = next((plot for plot in (self.bars, self.ulps) if plot in self.shown and plot.bands), None)
+        return plot and round(plot.least_height() + plot.metrics.height() * min(len(plot.bands), 5))
+
+    def clear_selection(self) -> None:
+        self.bars.selected = self.ulps.selected = None
+        for line in self.lines:
+            line.select(None)
+
+    def set_theme(self, theme: Theme) -> None:
+        for plot in (self.bars, self.ulps, *self.lines):
+            plot.set_theme(theme)
+
+    def _pick(self, plot: StudyLines, index: int) -> None:
+        if plot.evidence and plot.sweep:
+            point = plot.sweep.points[index]
+            self.picked.emit(next((row for row in plot.evidence.rows if row.point is point), None))
