@@ -55,18 +55,17 @@ def cpu(engine):
     items, steps = 30_002, 1300
     with tempfile.TemporaryDirectory() as folder:
         library = build_c(folder)
-        for record_mib in (6, 128):
+        for record_mib, host_memory in ((6, "pinned"), (128, "pinned"), (128, "mapped")):
+            choices = {"items": items, "steps": steps, "record_mib": record_mib, "host_memory": host_memory}
             walls, kernels, theirs = [], [], []
             for _ in range(ROUNDS):
-                tuned = run(
-                    engine, "hh-tuned", device="cpu", items=items, steps=steps, repeats=3, record_mib=record_mib
-                )
+                tuned = run(engine, "hh-tuned", device="cpu", repeats=3, **choices)
                 walls.append(tuned.timing.wall_ms)
                 kernels.append(tuned.timing.phases_ms["kernel"])
                 theirs.append(c_ms(library, items, steps, recorded := tuned.plan.outputs["Vout"].recorded))
             wall, kernel, baseline = map(statistics.median, (walls, kernels, theirs))
             show(
-                f"hh-tuned, {items:,} x {steps:,}, {recorded:,} recorded ({tuned.verdict})",
+                f"hh-tuned, {items:,} x {steps:,}, {recorded:,} recorded, {host_memory} ({tuned.verdict})",
                 f"wall {duration(wall)}, kernel {duration(kernel)}",
                 f"hh.c {duration(baseline)}",
                 wall <= baseline,

@@ -1,5 +1,6 @@
 """The built-in kernels of the studies, against their references, and the references against plain Python."""
 
+import itertools
 import runpy
 
 import numpy as np
@@ -85,9 +86,7 @@ def test_search_reference_matches_string_search():
         assert answer["matches"][:, number].tolist() == [len(places) for places in found]
         assert answer["offsets"][:, number].tolist() == [sum(places) for places in found]
         assert [0, length - len(word)] in found
-        assert any(
-            line.endswith(word[:-1]) and after[0] == word[-1] for line, after in zip(lines, lines[1:], strict=False)
-        )
+        assert any(line.endswith(word[:-1]) and after[0] == word[-1] for line, after in itertools.pairwise(lines))
         if number == 0:
             assert any(len(places) == 2 and places[1] - places[0] < len(word) for places in found)
 
