@@ -19,7 +19,7 @@ def answer(evidence: Evidence) -> Iterator[str]:
         yield "Only one device was measured, so there is no crossover between devices to look for."
     for case, metric in itertools.product(by_case(evidence.sound), evidence.metrics):
         curves = {
-            f"the {tag}": {float(row.at(along)): row.samples(metric) for row in rows}
+            f"the {tag}": {row.number(along): row.samples(metric) for row in rows}
             for (tag, each), rows in lines.items()
             if each == case
         }

@@ -54,6 +54,12 @@ class Row:
     def at(self, axis: str) -> Value:
         return axis_value(self.point.spec, axis)
 
+    def number(self, axis: str) -> float:
+        """A count stays an int, and so is printed as one."""
+        value = self.at(axis)
+        assert not isinstance(value, str), "only the rows of a line have a number"
+        return value
+
     def setting(self, axis: str) -> str:
         return setting_text(axis, self.at(axis))
 
@@ -111,7 +117,7 @@ class Evidence:
         along = self.part.along
         numeric = [row for row in self.sound if not isinstance(row.at(along), str)]
         return {
-            (tag, case): sorted(line, key=lambda row: float(row.at(along)))
+            (tag, case): sorted(line, key=lambda row: row.number(along))
             for tag, rows in by_device(numeric).items()
             for case, line in by_case(rows).items()
         }

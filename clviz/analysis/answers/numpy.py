@@ -32,5 +32,5 @@ def answer(evidence: Evidence) -> Iterator[str]:
     curve = {x: wall for each, wall in timed if not isinstance(x := axis_value(each.spec, along), str)}
     for (tag, case), rows in evidence.lines().items() if evidence.part.chart == "lines" and len(curve) > 1 else ():
         if case == evidence.rows[0].case:
-            ours = {float(row.at(along)): row.samples("wall") for row in rows}
+            ours = {row.number(along): row.samples("wall") for row in rows}
             yield f"The {tag} against NumPy: {clause(race(f'the {tag}', ours, 'NumPy', curve, along))}"

@@ -29,10 +29,10 @@ def draw_diamond(painter: QPainter, theme: Theme, at: QPointF, colour: str) -> N
 
 
 class StudyBars(RowsPlot):
-    metric: Metric = "wall"
+    timed: Metric = "wall"  # not `metric`, which every widget has as a method
 
     def show_part(self, evidence: Evidence, metric: Metric) -> None:
-        self.evidence, self.metric = evidence, metric
+        self.evidence, self.timed = evidence, metric
         self.bands = self.device_bands(evidence)
         timed = [(index, each) for index, each in enumerate(evidence.result.baselines) if each.wall]
         if timed:
@@ -50,10 +50,10 @@ class StudyBars(RowsPlot):
     def _samples(self, band: Band) -> Samples | None:
         if band.index is not None and self.evidence:
             return self.evidence.result.baselines[band.index].wall
-        return band.row.point.samples(self.metric) if band.row else None
+        return band.row.point.samples(self.timed) if band.row else None
 
     def _thread_ms(self, band: Band) -> float | None:
-        if not (self.evidence and band.row and self.metric == self.evidence.part.time):
+        if not (self.evidence and band.row and self.timed == self.evidence.part.time):
             return None
         return figure.ms if (figure := figure_for(self.evidence.part, band.row)) else None
 
@@ -151,7 +151,7 @@ class StudyBars(RowsPlot):
             return ""
         rows, notes = [], []
         if samples := self._samples(band):
-            rows += [(METRIC_NAMES[self.metric if band.row else "wall"], duration(samples.median_ms), "")]
+            rows += [(METRIC_NAMES[self.timed if band.row else "wall"], duration(samples.median_ms), "")]
             spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}"
             notes += [f"Median of {count(len(samples.values_ms), 'repeat')}; quartiles {spread}."]
         if band.row and (timing := band.row.point.timing):
