@@ -56,6 +56,7 @@ def roof_for(plan: Plan, limits: DeviceLimits) -> Roof:
     types = {buffer.type.rstrip("0123456789") for buffer in plan.buffers.values()}
     double_peak = limits.double_flops_per_s if "double" in types and "float" not in types else None
     cached = bandwidth > 1.25 * limits.memory_bytes_per_s
+    bandwidth = bandwidth if cached else limits.memory_bytes_per_s
     return Roof(bandwidth, double_peak or limits.flops_per_s, cached, double_peak is not None)
 
 

@@ -1,7 +1,6 @@
 """Runs a change that the diagnosis offers, and sets the result beside the prediction."""
 
 from clviz.engine.client import Engine
-from clviz.jobs.limits import with_cached_limits
 from clviz.jobs.live import Watcher
 from clviz.jobs.running import execute
 from clviz.model.advice import Change, Trial
@@ -38,4 +37,4 @@ def try_change(
     after = execute(engine, changed_spec(run, change), program=run.program, allow_python=allow_python, watcher=watcher)
     if after.partial:
         raise StoppedError("Stopped before the change had been measured.")
-    return with_cached_limits(after), trial_of(run, change, after)
+    return after, trial_of(run, change, after)

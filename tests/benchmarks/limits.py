@@ -9,7 +9,10 @@ import re
 import shutil
 import subprocess
 import time
+import timeit
 from pathlib import Path
+
+import numpy as np
 
 from clviz.analysis.diagnosis import diagnose
 from clviz.engine.client import Engine
@@ -52,6 +55,18 @@ def beside_clpeak(limits: DeviceLimits, report: str) -> None:
         print(f"  {name:24}{ours:10,.2f}   {verdict}")
 
 
+def beside_numpy(limits: DeviceLimits) -> None:
+    """A CPU has a third witness: what NumPy really achieves is a floor under any true peak."""
+    for dtype, ours in ((np.float32, limits.flops_per_s), (np.float64, limits.double_flops_per_s or 0)):
+        matrix = np.ones((1024, 1024), dtype)
+        best_s = min(timeit.repeat(lambda matrix=matrix: matrix @ matrix, number=1, repeat=30))
+        print(f"  {dtype.__name__} matrix product: {2 * 1024**3 / best_s / 1e9:.0f} GFLOP/s, ours {ours / 1e9:.0f}")
+    for size_bytes in (limits.transfer_size_bytes, 512 << 20):  # ours, and clpeak's
+        pair = np.ones(size_bytes, np.uint8), np.ones(size_bytes, np.uint8)
+        best_s = min(timeit.repeat(lambda pair=pair: np.copyto(*pair), number=1, repeat=5))
+        print(f"  plain copy of {size_bytes >> 20} MiB: {size_bytes / best_s / 1e9:.1f} GB/s")
+
+
 def trials(engine: Engine, limits: DeviceLimits) -> None:
     for kernel in (*map(str, BOTTLENECKS), "square", "hh-step", "hh-loop"):
         steps = 1300 if kernel.startswith("hh") else None
@@ -88,6 +103,8 @@ def main() -> None:
             print("clpeak measured another device, or none: set --platform and --clpeak-device.")
             report = ""
     beside_clpeak(limits, report)
+    if device.kind == "cpu":
+        beside_numpy(limits)
     if not options.no_trials:
         with Engine() as engine:
             trials(engine, limits)

@@ -23,11 +23,15 @@ def advise(e: Evidence) -> Advice | None:
     if share >= NEAR:
         remedy = "That is near the ceiling, so do fewer operations" + ", or use floats" * floors.roof.double + "."
     else:
-        remedy = "Share or cheapen costly functions, such as exp and division, and avoid branches that diverge."
+        types = [buffer.type for buffer in e.plan.buffers.values()]
+        types += [member for struct in e.plan.structs.values() for member in struct.values()]
+        floating = any(name.startswith(("float", "double", "half")) for name in types)
+        costly = "exp and division" if floating else "division and remainders"
+        remedy = f"Share or cheapen costly operations, such as {costly}, and avoid branches that diverge."
         if e.device.kind == "cpu" and achieved < 4 * e.limits.scalar_flops_per_s < e.limits.flops_per_s:
             message += f" Scalar code reaches about {rate(e.limits.scalar_flops_per_s, 'FLOP')} here."
-            remedy = f"Use vector types such as float{min(16, max(4, e.device.float_lanes))}. {remedy}"
-        if FAST_MATH not in e.plan.build.options:
+            remedy = f"Use vector types, which have {e.device.float_lanes} lanes of 32 bits here. {remedy}"
+        if floating and FAST_MATH not in e.plan.build.options:
             choices = {"build_options": (*e.plan.spec.build_options, FAST_MATH)}
             change = Change(label="less exact maths", choices=choices, predicted_ms=e.after_saving(saving_ms))
     return e.advice(

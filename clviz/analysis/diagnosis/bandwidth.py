@@ -5,6 +5,8 @@ from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.model.advice import Advice
 from clviz.model.units import percent, rate, size, three_figures
 
+FAR = 0.1  # of the ceiling
+
 
 def advise(e: Evidence) -> Advice | None:
     floors = floors_of(e)
@@ -18,16 +20,20 @@ def advise(e: Evidence) -> Advice | None:
     )
     if e.work_flops:
         message += f" It does {three_figures(e.work_flops / e.work_bytes)} FLOPs for each byte."
+    title = "Memory bandwidth" if share >= NEAR else "Memory access"
     if share >= NEAR:
         remedy = "That is near the ceiling, so move fewer bytes: use smaller types, or merge kernels that share data."
     else:
         remedy = (
             "Have neighbouring work-items use neighbouring addresses, and reuse data while it is in a cache or in "
-            "local memory. Work that the manifest does not count may also be taking the time."
+            "local memory."
         )
+    if share < FAR and e.work_flops:
+        title = "Memory access or costly functions"
+        message += " So far below both ceilings, the counts cannot tell scattered access from functions such as exp."
     return e.advice(
         "memory-bandwidth",
-        "Memory bandwidth" if share >= NEAR else "Memory access",
+        title,
         message=message,
         remedy=remedy,
         cost_ms=e.inner_ms,

@@ -15,7 +15,7 @@ from clviz.model.limits import GroupRate, LaunchLimits, MemoryLevel
 from clviz.model.paths import bundled
 from clviz.model.plan import Build
 
-CACHE_SIZES = (256 << 10, 1 << 20, 4 << 20, 16 << 20, 64 << 20)
+CACHE_SIZES = (256 << 10, 1 << 20, 4 << 20, 16 << 20, 64 << 20, 256 << 20)
 OPERATIONS_PER_TURN = 128  # 64 multiply-adds
 ARITHMETIC_S = 0.004  # long enough to hide the launch, and short enough to fit between other programs' turns
 BATCH = 100

@@ -66,5 +66,7 @@ class DiagnosisPanel(QWidget):
         if limits is None and shown.device and not shown.device_here:
             self.roofline.set_empty_text("This run was saved without its device's limits, and the device is not here.")
         placement = place(run) if run else None
-        self.caption.setText(placement.text if placement else why_unplaced(run) if run else "Press Run to place a run.")
+        text = placement.text if placement else why_unplaced(run) if run else "Press Run to place a run."
+        busy = " The ceilings were measured on a busy machine." if limits and limits.disturbed else ""
+        self.caption.setText(text + busy)
         self.caption.setVisible(limits is not None)

@@ -14,7 +14,7 @@ from clviz.model.limits import DeviceLimits
 from clviz.model.run import Run
 from clviz.model.units import rate
 from clviz.ui.plots.base import PlainAxis, ThemedPlot, plot_font
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme, blend
+from clviz.ui.theme import Theme, blend
 from clviz.ui.widgets import tip
 
 EMPTY = "Press Measure limits to draw this device's roofline."
@@ -72,9 +72,9 @@ class RooflinePlot(ThemedPlot):
         roof = Roof(limits.memory_bytes_per_s, peak, cached=False, double=bool(own and own.double))
         points = [_point(found.flops_per_byte, found.flops_per_s) for _, found in self.placed]
         ridge, top = _point(roof.ridge, peak)
-        left = min([ridge - 2.2, *(x - 0.4 for x, _ in points)])
+        left = min([ridge - 2.2, math.log10((own or roof).ridge) - 1.5, *(x - 0.4 for x, _ in points)])
         right = max([ridge + 1.6, *(x + 0.4 for x, _ in points)])
-        bottom = min([top - (ridge - left) - 0.1, *(y - 0.4 for _, y in points)])
+        bottom = min([top - 2.3, *(y - 0.4 for _, y in points)])
         top = max([top, *(y for _, y in points)])
         self._ceilings(limits, roof, own, left, right, bottom)
         self._runs(run, points, (left + right) / 2)
@@ -86,17 +86,25 @@ class RooflinePlot(ThemedPlot):
         theme, (ridge, top) = self.theme, _point(roof.ridge, roof.flops_per_s)
         pen = pg.mkPen(theme.text, width=theme.line_width)
         xs, ys = [left, ridge, right], [top - (ridge - left), top, top]
-        self.plot(xs, ys, pen=pen, antialias=True, fillLevel=bottom, brush=blend(theme.surface, theme.accent, 0.07))
+        self.plot(
+            xs,
+            ys,
+            pen=pen,
+            antialias=True,
+            fillLevel=min(bottom, ys[0]),
+            brush=blend(theme.surface, theme.accent, 0.07),
+        )
         peak = f"{'double' if roof.double else 'float'} peak {rate(roof.flops_per_s, 'FLOP')}"
         self._text(peak, right, top, (1, 1), theme.text)
-        self._slope(
-            f"memory {rate(roof.bytes_per_s, 'B')}", ridge, top, left, theme.text, below=bool(own and own.cached)
-        )
+        foot = max(left, ridge - (top - bottom))  # where the slope leaves the plot
+        memory = f"memory {rate(roof.bytes_per_s, 'B')}"
+        self._slope(memory, ridge, top, foot, theme.text, below=bool(own and own.cached))
         dashed = pg.mkPen(theme.muted, width=1, style=Qt.PenStyle.DashLine)
         if own and own.cached:
             knee = math.log10(own.ridge)
             self.plot([left, knee, ridge], [top - (knee - left), top, top], pen=dashed, antialias=True)
-            self._slope(f"cache {rate(own.bytes_per_s, 'B')}", knee, top, left, theme.muted, below=False)
+            foot = max(left, knee - (top - bottom))
+            self._slope(f"cache {rate(own.bytes_per_s, 'B')}", knee, top, foot, theme.muted, below=False)
         if limits.scalar_flops_per_s < roof.flops_per_s / 3:
             x, y = _point(limits.scalar_flops_per_s / roof.bytes_per_s, limits.scalar_flops_per_s)
             self.plot([x, right], [y, y], pen=dashed)
@@ -105,7 +113,7 @@ class RooflinePlot(ThemedPlot):
     def _slope(self, text: str, knee: float, top: float, left: float, colour: str, below: bool) -> None:
         # Towards whichever end of the slope is farther from the current run and its line.
         avoid = math.log10(self.placed[-1][1].flops_per_byte) if self.placed else knee
-        back = max(((knee - left) * share for share in (0.35, 0.62)), key=lambda back: abs(knee - back - avoid))
+        back = max(((knee - left) * share for share in (0.38, 0.6)), key=lambda back: abs(knee - back - avoid))
         item = self._text(text, knee - back, top - back, (0.5, 0 if below else 1), colour, rotateAxis=(1, 1))
         item.setZValue(1)
 
@@ -128,7 +136,7 @@ class RooflinePlot(ThemedPlot):
             if run is current:
                 ceiling = _point(found.flops_per_byte, found.roof.at(found.flops_per_byte))[1]
                 self.plot([x, x], [y, ceiling], pen=pg.mkPen(colour, width=1, style=Qt.PenStyle.DotLine))
-                name = f" {run.name or run.program.name}"[:40] + f" {VERDICT_SYMBOLS[run.verdict]} {run.verdict} "
+                name = f" {run.name or run.program.name}"[:40] + f", {run.verdict} "
                 self._text(name, x, y, (1, 0) if x > middle else (0, 0), colour)
         tips = {run.key: tip(f"{run.title}, {run.verdict}\n{run.settings}\n{found.text}") for run, found in self.placed}
         scatter = pg.ScatterPlotItem(spots, pen=theme.surface, hoverable=True, tip=lambda x, y, data: tips[data])
