@@ -1,4 +1,4 @@
-"""What measuring and checking cost: python -m tests.benchmarks.overhead [DEVICE] [ROUNDS]"""
+"""What measuring and checking cost: python -m tests.benchmarks.overhead [DEVICE] [ROUNDS] [STEPS]"""
 
 import os
 import statistics
@@ -22,18 +22,16 @@ def timed(function):
     return function(), time.perf_counter() - start
 
 
-def main(wanted=None, rounds=5):
+def main(wanted=None, rounds=9, steps=13000):
     with Engine() as engine, tempfile.TemporaryDirectory() as cache:
         device = choose_device(engine.devices(), wanted)
         plain, spec = PlainLoop(device.name), Spec(kernel="hh-step", device=device.key, reference="off")
-        print(f"{device.label}: hh-step, 302 items, 13,000 steps; medians of {rounds} alternating runs")
-        runs = {}
+        print(f"{device.label}: hh-step, 302 items, {int(steps):,} steps; medians of {rounds} alternating runs")
         for locking in LOCKING_MODES:
             ours, theirs = [], []
             for _ in range(int(rounds)):
-                theirs.append(plain.wall_ms(13000, locking))
-                runs[locking] = execute(engine, spec.but(locking=locking))
-                ours.append(runs[locking].timing.wall_ms)
+                theirs.append(plain.wall_ms(int(steps), locking))
+                ours.append(execute(engine, spec.but(locking=locking, steps=steps)).timing.wall_ms)
             a, b = statistics.median(ours), statistics.median(theirs)
             print(f"  {locking:6} clviz {a:6.0f} ms, plain pyopencl {b:6.0f} ms: {a / b:.2f} times (target 1.05)")
 
@@ -41,9 +39,10 @@ def main(wanted=None, rounds=5):
         prepared = prepare(engine, *load_program(spec.but(reference="auto")))
         expected, reference_s = timed(lambda: expected_for(engine, prepared))
         for locking in ("all", "none"):
-            run, check_s = timed(lambda locking=locking: judge(runs[locking], expected))
+            run = execute(engine, spec.but(locking=locking))
+            run, check_s = timed(lambda run=run: judge(run, expected))
             print(
-                f"  checking a run that is {run.verdict}: {reference_s + check_s:.2f} s the first time (target 2), "
+                f"  checking a 13,000-step run that is {run.verdict}: {reference_s + check_s:.2f} s the first time (target 2), "
                 f"{check_s:.2f} s with the reference cached (target 0.3)"
             )
 

@@ -32,6 +32,7 @@ class KernelFiles:
             Action(
                 "copy-kernel", "File", "Copy this built-in to edit...", self._copy, group=30, enabled=self._is_built_in
             ),
+            Action("edit", "View", "Edit the source", self._edit, ("Ctrl+E",), group=10),
             Action("quit", "File", "Quit", bench.window.close, ("Ctrl+Q",), group=99),
         )
         self._recent_menu = bench.actions.menu("File/Open recent", 10)
@@ -52,6 +53,11 @@ class KernelFiles:
                 bench.choices.restore(remembered)
         self._list_kernels()
         bench.started.connect(lambda: bench.worker.submit(Job(self._describe, self._described, quiet="kernels")))
+
+    def _edit(self) -> None:
+        self._bench.tabs.show_view("Source")
+        if editor := self._source.editor:
+            editor.setFocus()
 
     def _is_built_in(self) -> bool:
         return self._choices.kernel in self._built_in
@@ -115,7 +121,6 @@ class KernelFiles:
         """Dropping a kernel asks for a run too. Python that its manifest names still needs agreeing to."""
         self._bench.open(paths)
         if self._choices.kernel in (str(Path(path).absolute()) for path in paths):
-            self._bench.tabs.show_view("Traces")
             self._bench.actions.trigger("run")
 
     def _copy(self) -> None:

@@ -53,6 +53,9 @@ class Running:
             self._bench.runner.run(spec, then=self._announce)
 
     def _announce(self, run: Run) -> None:
+        if self._bench.tabs.current_name in ("source", "launch") and not self._bench.source.is_modified:
+            primary = next(iter(run.plan.outputs.values()), None)
+            self._bench.tabs.show_view("Findings" if primary is None else "Heat map" if primary.image else "Traces")
         self._bench.say(" ".join((f"Finished in {duration(run.timing.wall_ms)}: {run.settings}.", *run.plan.notes)))
 
     def _toggle(self) -> None:

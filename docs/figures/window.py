@@ -1,0 +1,49 @@
+"""Makes the pictures in the README, window.md and locking.md, on the default device.
+
+python docs/figures/window.py [FOLDER]
+"""
+
+import os
+import sys
+from pathlib import Path
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+from clviz.ui.screenshot import open_bench, save_picture, settle
+
+
+def main(folder):
+    bench = open_bench()
+
+    def do(action):
+        bench.actions.trigger(action)
+        settle(bench)
+
+    try:
+        settle(bench)
+        for kernel, locking in (("hh-loop", "all"), ("hh-step", "all"), ("hh-step", "none")):
+            bench.choices.set(kernel=kernel, locking=locking)
+            settle(bench)
+            do("run")
+        save_picture(bench, folder / "window.png")
+
+        bench.set_theme("dark")
+        bench.tabs.show_view("Heat map")
+        save_picture(bench, folder / "window-dark.png")
+        bench.set_theme("light")
+
+        # Zoom in on the first item's third spike, where a lag of a few steps can be seen.
+        bench.tabs.show_view("Traces")
+        bench.outputs.selection.set_zoom({"time": (36.0, 38.0)})
+        bench.outputs.go_to("Vout", 0, 3680)
+        do("next-bad")
+        do("why")
+        save_picture(bench, folder / "locking-race.png")
+        do("fix")
+        save_picture(bench, folder / "locking-fix.png")
+    finally:
+        bench.shut_down()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "images")
