@@ -1,10 +1,12 @@
 """What measuring and checking cost: python -m tests.benchmarks.overhead [DEVICE] [ROUNDS] [STEPS]"""
 
+import multiprocessing
 import os
-import statistics
 import sys
 import tempfile
 import time
+
+import numpy as np
 
 from clviz.analysis.verdict import judge
 from clviz.engine.client import Engine
@@ -22,19 +24,33 @@ def timed(function):
     return function(), time.perf_counter() - start
 
 
-def main(wanted=None, rounds=9, steps=13000):
-    with Engine() as engine, tempfile.TemporaryDirectory() as cache:
-        device = choose_device(engine.devices(), wanted)
-        plain, spec = PlainLoop(device.name), Spec(kernel="hh-step", device=device.key, reference="off")
-        print(f"{device.label}: hh-step, 302 items, {int(steps):,} steps; medians of {rounds} alternating runs")
-        for locking in LOCKING_MODES:
-            ours, theirs = [], []
-            for _ in range(int(rounds)):
-                theirs.append(plain.wall_ms(int(steps), locking))
-                ours.append(execute(engine, spec.but(locking=locking, steps=steps)).timing.wall_ms)
-            a, b = statistics.median(ours), statistics.median(theirs)
-            print(f"  {locking:6} clviz {a:6.0f} ms, plain pyopencl {b:6.0f} ms: {a / b:.2f} times (target 1.05)")
+def plain_walls(device_name, steps):
+    loop = PlainLoop(device_name)
+    return [loop.wall_ms(steps, locking) for locking in LOCKING_MODES]
 
+
+def overhead(spec, device, rounds):
+    """Each side gets a new process in every round: a driver's speed can differ by half from one process to the next."""
+    ours, theirs = [], []
+    for _ in range(rounds):
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            theirs.append(pool.apply(plain_walls, (device.name, spec.steps)))
+        with Engine() as engine:
+            ours.append([execute(engine, spec.but(locking=locking)).timing.wall_ms for locking in LOCKING_MODES])
+    print(f"{device.label}: hh-step, 302 items, {spec.steps:,} steps; median (range) of {rounds} alternating runs")
+    for locking, a, b in zip(LOCKING_MODES, np.transpose(ours), np.transpose(theirs), strict=True):
+        shown = [f"{np.median(ms):.0f} ms ({ms.min():.0f} to {ms.max():.0f})" for ms in (a, b)]
+        print(
+            f"  {locking:6} {shown[0]}, plain pyopencl {shown[1]}: {np.median(a) / np.median(b):.2f} times (target 1.05)"
+        )
+
+
+def main(wanted=None, rounds=7, steps=13000):
+    with Engine() as engine:
+        device = choose_device(engine.devices(), wanted)
+    spec = Spec(kernel="hh-step", device=device.key, reference="off")
+    overhead(spec.but(steps=steps), device, int(rounds))
+    with Engine() as engine, tempfile.TemporaryDirectory() as cache:
         os.environ["XDG_CACHE_HOME"] = cache
         prepared = prepare(engine, *load_program(spec.but(reference="auto")))
         expected, reference_s = timed(lambda: expected_for(engine, prepared))
@@ -42,7 +58,7 @@ def main(wanted=None, rounds=9, steps=13000):
             run = execute(engine, spec.but(locking=locking))
             run, check_s = timed(lambda run=run: judge(run, expected))
             print(
-                f"  checking a 13,000-step run that is {run.verdict}: {reference_s + check_s:.2f} s the first time (target 2), "
+                f"  checking 302 x 13,000, {run.verdict}: {reference_s + check_s:.2f} s at first (target 2), "
                 f"{check_s:.2f} s with the reference cached (target 0.3)"
             )
 
