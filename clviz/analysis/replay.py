@@ -74,7 +74,8 @@ class Playback:
         if ns >= self.wall_ns:
             return self.run.steps_done
         timed = any(output.timed for output in plan.outputs.values())
-        return min(self.run.steps_done, plan.steps_after(_rounds(*(self._looks if timed else self._kernels), ns)))
+        instants, rounds = self._looks if timed else self._kernels
+        return min(self.run.steps_done, plan.steps_after(_rounds(instants, rounds, ns)))
 
 
 def _rounds(instants: Array, rounds: Array, ns: int) -> int:

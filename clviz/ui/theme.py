@@ -1,12 +1,14 @@
 """Themes: the tokens that every view draws with, and the palette and style sheet made from them."""
 
 import functools
+import gc
 import string
 import tomllib
 from dataclasses import dataclass, replace
 from typing import Any
 
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 from clviz.model.errors import InputError, nearest
@@ -14,7 +16,7 @@ from clviz.model.paths import bundled
 
 THEME_NAMES = ("light", "dark", "projector")
 VERDICT_SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
-PROJECTOR_HEIGHT_PX = 768  # the screen that the projector theme's sizes are for
+PROJECTOR_PX = (1366, 768)  # the screen that the projector theme's sizes are for
 _FOLDER = bundled("resources") / "themes"
 
 
@@ -60,12 +62,13 @@ def current() -> Theme:
     return _scaled(name, (app.property("projector_scale") or 1.0) if name == "projector" else 1.0)
 
 
-def fit_projector(screen_height_px: int) -> bool:
+def fit_projector(width_px: int, height_px: int) -> bool:
     """A wall is the same size however many pixels fill it, so type and lines grow with them.
 
     Takes effect when the theme is next applied. Returns whether anything changed.
     """
-    app, scale = QApplication.instance(), max(1.0, round(screen_height_px / PROJECTOR_HEIGHT_PX, 1))
+    app = QApplication.instance()
+    scale = max(1.0, round(min(width_px / PROJECTOR_PX[0], height_px / PROJECTOR_PX[1]), 1))
     if app is None or app.property("projector_scale") == scale:
         return False
     app.setProperty("projector_scale", scale)
@@ -84,14 +87,31 @@ def apply_theme(app: QApplication, name: str) -> Theme:
         app.setStyle("Fusion")
     app.setProperty("theme", name)
     theme = current()
+    # Restyling walks a list of every widget, and crashes if the collector frees one of them on the way.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        _restyle(app, theme)
+    finally:
+        if collecting:
+            gc.enable()
+    return theme
+
+
+def _restyle(app: QApplication, theme: Theme) -> None:
     # Widgets under a style sheet keep the font and palette that they had, so it is lifted while these change.
     app.setStyleSheet("")
     font = app.font()
+    size_before = font.pointSizeF()
     font.setPointSizeF(theme.font_pt)
     app.setFont(font)
     app.setPalette(_palette(theme))
     app.setStyleSheet(_style_sheet(theme))
-    return theme
+    if size_before != theme.font_pt:
+        # Even so, some keep the old size. A font with nothing set makes a widget inherit afresh.
+        for widget in app.allWidgets():
+            if widget.font().pointSizeF() == size_before and not widget.testAttribute(Qt.WidgetAttribute.WA_SetFont):
+                widget.setFont(QFont())
 
 
 def blend(base: str, over: str, share: float) -> str:

@@ -4,18 +4,21 @@ Run with `python -m tests.benchmarks.present`. It fills the screen; with no disp
 `xvfb-run -s "-screen 0 1920x1080x24" python -m tests.benchmarks.present`.
 """
 
+import dataclasses
 import time
 
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
+from clviz.model.events import no_events
 from clviz.model.spec import Spec
 from clviz.ui.plots.base import pg
 from clviz.ui.screenshot import open_bench, settle
 from clviz.ui.theme import current
 
 SECONDS = 3.0
+ROWS = ("records", "expected")
 
 
 class Frames(QObject):
@@ -79,6 +82,18 @@ def live(bench, spec, name):
     frames.report(f"{name} (wall time {bench.runs.current.timing.wall_ms:,.0f} ms)")
 
 
+def streamed(bench, name):
+    """A real run's rows as snapshots, as fast as the window takes them. The engine itself sends fewer."""
+    run, frames = bench.runs.current, Frames(bench.outputs.traces.plot)
+    for steps in range(200, run.steps_done, 200):
+        rows = {part: {key: table[:steps] for key, table in getattr(run, part).items()} for part in ROWS}
+        bench.runs.put(dataclasses.replace(run, key="fed", running=True, steps_done=steps, events=no_events(), **rows))
+        QApplication.processEvents()
+    frames.report(name)
+    bench.runs.remove("fed")
+    settle(bench)
+
+
 def settle_quietly(bench):
     while not bench.worker.idle:
         wait(0.2)
@@ -106,10 +121,12 @@ def main():
     settle_quietly(bench)
     print(f"hh-step, 302 items by 13,000 steps, on a screen of {screen.width()}x{screen.height()}")
     live(bench, spec, "live, usual window")
+    streamed(bench, "snapshots unthrottled, usual window")
     bench.actions.trigger("present")
     bench.window.resize(screen)  # with no window manager, nothing else does
     wait(0.5)
     live(bench, spec, "live, presenting")
+    streamed(bench, "snapshots unthrottled, presenting")
     played(bench, "replay: traces", outputs.traces.plot)
     played(bench, "replay: timeline scrolling", bench.window.timeline.plot, slowdown=2000)
     replay.open()

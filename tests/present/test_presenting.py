@@ -76,13 +76,23 @@ def test_closing_in_a_talk_does_not_remember_its_layout(bench):
 
 
 def test_type_grows_with_the_screen(bench):
-    fit_projector(1080)
+    fit_projector(1920, 1080)
     bench.set_theme("projector")
     assert current().font_pt == load_theme("projector").font_pt * 1.4
     bench.set_theme("light")
     assert current() == load_theme("light")
+    fit_projector(1366, 768)
 
 
 def test_no_key_has_two_meanings(bench):
     keys = collections.Counter(key for action, _ in bench.actions.table.values() for key in action.keys)
     assert [key for key, uses in keys.items() if uses > 1] == ["Esc"]  # never both enabled
+
+
+def test_a_talk_that_starts_on_a_study_gives_the_timing_docks_back(bench):
+    bench.marks.add()
+    bench.tabs.show_view("Study")
+    bench.press("F11", "Home", "Esc")
+    assert bench.window.timeline.isVisible()
+    large_pt = load_theme("projector").font_pt
+    assert [w for w in bench.window.findChildren(QWidget) if w.isVisible() and w.font().pointSizeF() == large_pt] == []

@@ -86,3 +86,29 @@ def test_runs_side_by_side_share_a_clock_and_another_run_ends_the_replay(bench, 
     bench.press("Ctrl+P")
     assert "cannot be replayed" in bench.window.status.text()
     assert not bench.replay.playing
+
+
+def test_a_view_that_grows_in_mid_replay_is_drawn_afresh(bench, qtbot):
+    plot, replay = bench.outputs.traces.plot, bench.replay
+    replay.open()
+    for height in (760, 900):
+        bench.window.resize(1366, height)
+        qtbot.wait(20)
+        replay.seek(replay.wall_ns)
+        plot.viewport().repaint()
+    image = plot.grab().toImage()
+    frame, line = plot.frame(), plot.theme.grid
+    lowest = min(plot.getAxis("left").tickValues(*frame.y, frame.rect.height())[0][1])
+    near = [(x, int(frame.py(lowest)) + dy) for x in range(int(frame.rect.left()), 400) for dy in (-1, 0, 1)]
+    assert sum(image.pixelColor(*at).name() == line for at in near) > 20
+
+
+def test_an_image_that_changes_in_time_shows_the_step_reached(bench, safe):
+    outputs = {name: output.model_copy(update={"image": (8, 8)}) for name, output in safe.plan.outputs.items()}
+    bench.runs.put(dataclasses.replace(safe, key="image", plan=safe.plan.model_copy(update={"outputs": outputs})))
+    plot = bench.tabs.show_view("Heat map").plot
+    bench.replay.open()
+    bench.replay.seek(int(safe.events[safe.events["op"] == Op.LOOK]["call_end"][49]))
+    assert plot.sheet.layout.folded_step == 49
+    bench.replay.close()
+    assert plot.sheet.layout.folded_step == 399

@@ -42,7 +42,8 @@ class Bookmarks(QObject):
     def dock(self) -> QDockWidget:
         if self._dock is None:
             window, panel = self._bench.window, BookmarksPanel(self.deck)
-            self._dock = QDockWidget("Bookmarks", window, objectName="bookmarks")
+            self._dock = QDockWidget("Bookmarks", window)
+            self._dock.setObjectName("bookmarks")
             self._dock.setWidget(panel)
             window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self._dock)
             self._dock.hide()

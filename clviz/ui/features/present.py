@@ -31,7 +31,9 @@ class Presentation(QObject):
         self._arranged: object = None
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
-        self.button = QToolButton(text="Present", toolTip="Full screen, for a projector (F11)")
+        self.button = QToolButton()
+        self.button.setText("Present")
+        self.button.setToolTip("Full screen, for a projector (F11)")
         self.button.setStyleSheet("QToolButton { border-color: palette(mid); margin: 1px 6px 2px 0; padding: 0 8px; }")
         self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.button.clicked.connect(self.toggle)
@@ -63,8 +65,13 @@ class Presentation(QObject):
     def enter(self) -> None:
         bench, bookmarks = self._bench, self._bench.features["bookmarks"]
         self._theme_before = current().name
+        # A tab may have borrowed the timing docks' room. It gives them back when left, and that layout is the user's.
+        index = bench.tabs.currentIndex()
+        if self._window.docks["timeline"].isHidden() or self._window.docks["breakdown"].isHidden():
+            bench.tabs.setCurrentIndex(0)
         self._stage.put_up()
-        self._fit_theme(self._window.screen().size().height())
+        bench.tabs.setCurrentIndex(index)
+        self._fit_theme()
         self.bar.show()
         self._problem, self._arranged = "", None
         on_bookmark = self._on_bookmark()
@@ -88,6 +95,7 @@ class Presentation(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
+            QTimer.singleShot(0, self, self._stage.resized)
             self._refresh_soon()
         elif event.type() == QEvent.Type.WindowStateChange and self.is_on:
             QTimer.singleShot(0, self, self._follow_window_manager)
@@ -157,8 +165,9 @@ class Presentation(QObject):
         total = len(self._bench.features["bookmarks"].deck.bookmarks)
         self.note.say(f"← → {count(total, 'bookmark') if total else 'views'} · {KEYS}")
 
-    def _fit_theme(self, height_px: int) -> None:
-        if fit_projector(height_px) or current().name != "projector":
+    def _fit_theme(self) -> None:
+        screen = self._window.screen().size()
+        if fit_projector(screen.width(), screen.height()) or current().name != "projector":
             self._bench.set_theme("projector")
 
     def _theme_changed(self, theme: Theme) -> None:
@@ -203,11 +212,10 @@ class Presentation(QObject):
 
     def _refresh(self) -> None:
         if not self.is_on:
-            self._stage.resized()
             return
         bench, window, bookmarks = self._bench, self._window, self._bench.features["bookmarks"]
         deck, view = bookmarks.deck, bench.tabs.current_name
-        self._fit_theme(window.screen().size().height())
+        self._fit_theme()
         bookmarks.stage_layout = self.layout
         bookmark = deck.current if self._problem or self._on_bookmark() else None
         self.bar.show_caption(self._problem or (bookmark.caption if bookmark else heading(bench)))

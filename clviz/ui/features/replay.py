@@ -69,7 +69,7 @@ class Replay(QObject):
     def open(self) -> bool:
         """Paused at the start."""
         runs = self._wanted()
-        if reason := next(filter(None, map(why_not, runs or [self._bench.runs.current])), ""):
+        if reason := next(filter(None, map(why_not, runs)), "") if runs else why_not(None):
             self._bench.say(reason)
             return False
         self.close()

@@ -22,7 +22,9 @@ class BookmarksPanel(QWidget):
     def __init__(self, deck: Deck) -> None:
         super().__init__()
         self._deck = deck
-        self.list = QListWidget(wordWrap=True, toolTip="Click to show a bookmark, and drag to reorder")
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setToolTip("Click to show a bookmark, and drag to reorder")
         self.list.setAccessibleName("Bookmarks")
         self.list.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,7 +54,8 @@ class BookmarksPanel(QWidget):
             ("Undelete", "Bring back the bookmark deleted last", deck.undelete),
         )
         for place, (text, tip, do) in enumerate(jobs):
-            self.buttons[text] = button = QPushButton(text, toolTip=tip)
+            self.buttons[text] = button = QPushButton(text)
+            button.setToolTip(tip)
             button.clicked.connect(lambda _=False, do=do: do())
             grid.addWidget(button, 3 + place // 3, place % 3)
 

@@ -17,7 +17,9 @@ class Scrubber(QSlider):
     """Goes straight to the pointer, where a plain slider would move by a page."""
 
     def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal, maximum=NOTCHES, minimumWidth=120)
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(NOTCHES)
+        self.setMinimumWidth(120)
         self.setSingleStep(NOTCHES // 200)
         self.setPageStep(NOTCHES // 10)
         self.setAccessibleName("Replay position")
@@ -45,7 +47,8 @@ class ReplayBar(QWidget):
         super().__init__()
         self.setProperty("control", False)
         self.play_button, self.close_button = QPushButton("Pause"), QPushButton("End replay")
-        self.scrubber, self.speeds = Scrubber(), QComboBox(toolTip="Speed, and how long the replay takes at it")
+        self.scrubber, self.speeds = Scrubber(), QComboBox()
+        self.speeds.setToolTip("Speed, and how long the replay takes at it")
         self.state, self.clock = label(), label()
         self.speeds.setAccessibleName("Replay speed")
         self.speeds.setProperty("control", True)

@@ -144,7 +144,7 @@ class BreakdownPlot(PaintedPlot):
     @staticmethod
     def _reach_ms(run: Run) -> float:
         forecast = min(20.0, run.plan.steps / run.steps_done) if run.running and run.steps_done else 1.0
-        return max(run.timing.wall_ms * forecast, run.wall_quartiles_ms.high)
+        return max(run.timing.wall_ms * forecast, run.wall_quartiles_ms.high if len(run.timings) > 1 else 0.0)
 
     def _x(self, run: Run, ms: float) -> float:
         if self.shares:

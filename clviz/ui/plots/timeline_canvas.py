@@ -15,6 +15,7 @@ from clviz.ui.theme import VERDICT_SYMBOLS, Theme
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+_ONE_LINE = (Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine).value  # joining flags is slow
 UNITS_NS = (("s", 1e9), ("ms", 1e6), ("µs", 1e3), ("ns", 1.0))
 
 
@@ -40,7 +41,7 @@ def ink_on(fill: str) -> str:
 
 def write(painter: QPainter, box: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = LEFT) -> None:
     painter.setPen(QColor(colour))
-    painter.drawText(box, align | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine, text)
+    painter.drawText(box, align.value | _ONE_LINE, text)
 
 
 def tip_table(title: str, rows: Iterable[Sequence[str]], note: str = "") -> str:
@@ -143,6 +144,7 @@ class PaintedPlot(ThemedPlot):
     def _resized(self) -> None:
         self._layer.setGeometry(self.plotItem.rect())
         self.arrange()
+        self.redraw()
 
     def _draw_in_font(self, painter: QPainter) -> None:
         painter.setFont(plot_font(self.theme))

@@ -28,6 +28,8 @@ def heading(bench: Workbench) -> str:
     """A caption for a view that has been given none."""
     tabs, run = bench.tabs, bench.runs.current
     title = tabs.tabText(tabs.currentIndex())
+    if tabs.current_name in ("sweep", "study") and (shown := getattr(tabs.view(title), tabs.current_name)):
+        return str(shown.title)
     return f"{title}: {run.title}" if run and tabs.current_name in RUN_VIEWS and title != "Side by side" else title
 
 
@@ -56,6 +58,8 @@ def missing_from(bench: Workbench, bookmark: Bookmark) -> str:
     match bookmark.state.get("tab"):
         case {"sweep": str(key)} if key and key not in bench.sweeps:
             return "This bookmark's sweep is no longer open. Open the file that holds it, or delete the bookmark."
+        case {"study": str(key)} if key not in bench.studies:
+            return "This bookmark's study is no longer open. Open the file that holds it, or delete the bookmark."
         case {"runs": [str(baseline), str(run)]}:
             needed += [baseline, run]
     if not all(map(bench.runs.get, needed)):
@@ -91,8 +95,7 @@ def restore(bench: Workbench, bookmark: Bookmark) -> None:
 
 def _parts(bench: Workbench, view: str) -> dict[str, Any]:
     parts = {"outputs": bench.outputs, "timeline": bench.window.timeline, "breakdown": bench.window.breakdown}
-    keeper = state_keeper(bench, view)
-    return parts if keeper is None else parts | {"tab": keeper}
+    return parts | {"tab": state_keeper(bench, view)}
 
 
 def _restore_source(bench: Workbench, state: Mapping[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
@@ -21,6 +22,8 @@ class Curtain(QGraphicsItem):
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self._resting = QTimer(plot, singleShot=True, interval=RESTING_MS)
         self._resting.timeout.connect(lambda: self._keep_picture(False))
+        # When a view grows, Qt paints only the new strip of a kept picture, and leaves the rest as it was.
+        plot.plotItem.geometryChanged.connect(lambda: self._keep_picture(False))
         self.hide()
 
     def moved(self) -> None:
@@ -53,5 +56,5 @@ class Curtain(QGraphicsItem):
         if keep != self._kept:
             self._kept, mode = keep, QGraphicsItem.CacheMode
             for item in self._plot.plotItem.childItems():
-                if item is not self and item is not self._plot.plotItem.vb:
+                if item is not self and not isinstance(item, pg.AxisItem | pg.ViewBox):  # these are cheap
                     item.setCacheMode(mode.DeviceCoordinateCache if keep else mode.NoCache)

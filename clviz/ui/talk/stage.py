@@ -1,12 +1,13 @@
 """Strips the window down for an audience, and puts it back exactly as it was."""
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QPushButton, QSplitter, QToolButton, QWidget
 from shiboken6 import isValid
 
 from clviz.ui.window import BOTTOM, MainWindow
 
 TIMING_SHARE = 0.39  # of the height, under a view
+RETURN_MS = 2000  # for the window manager to leave full screen
 BREAKDOWN_SHARE = 0.46  # of the width
 
 
@@ -17,7 +18,9 @@ class Stage:
         self._before: tuple[QByteArray, Qt.WindowState, QSize] | None = None
         self._folded: dict[QWidget, tuple[QSize, QSize]] = {}
         self._panes: list[QWidget] = []
-        self._returning: QByteArray | None = None
+        self._returning: tuple[QByteArray, QSize] | None = None
+        self._patience = QTimer(window, singleShot=True, interval=RETURN_MS)
+        self._patience.timeout.connect(self._settled)
 
     @property
     def is_up(self) -> bool:
@@ -25,7 +28,8 @@ class Stage:
 
     def put_up(self) -> None:
         window = self._window
-        self._before = self._returning or window.saveState(), window.windowState(), window.size()
+        docks, size = self._returning or (window.saveState(), window.size())
+        self._before = docks, window.windowState() & ~Qt.WindowState.WindowFullScreen, size
         self._returning = None
         for dock in window.findChildren(QDockWidget):
             dock.hide()
@@ -56,13 +60,16 @@ class Stage:
         window.tabs.show()
         window.setWindowState(state)
         window.restoreState(docks)
-        self._returning = docks if window.size() != size else None
+        self._returning = docks, size
+        self._patience.start()
 
     def resized(self) -> None:
         """The window manager gives the old size back a moment later, and only then do the old docks fit."""
-        if self._returning is not None:
-            self._window.restoreState(self._returning)
-            self._returning = None
+        if self._returning and self._window.size() == self._returning[1]:
+            self._window.restoreState(self._returning[0])
+
+    def _settled(self) -> None:
+        self._returning = None
 
     def arrange(self, view: bool, timing: bool, banner: bool) -> None:
         window = self._window
@@ -88,7 +95,7 @@ class Stage:
         items = (column.itemAt(index) for column in columns for index in range(column.count()))
         added = [widget for item in items if item and (widget := item.widget()) and widget not in core]
         found = [widget for widget in added if widget.property("control") is not False]
-        for root in (window.centralWidget(), *self._timing):
+        for root in (*core, window.timeline, *added):
             for widget in root.findChildren(QWidget):
                 marked = widget.property("control")
                 if marked or (marked is None and isinstance(widget, QPushButton | QToolButton)):

@@ -1,7 +1,9 @@
-"""What a bookmark keeps of the Sweep and Compare tabs, unless a tab speaks for itself with `view_state`."""
+"""What a bookmark keeps of a tab, unless the tab speaks for itself with `view_state`."""
 
 from collections.abc import Mapping
 from typing import Any
+
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from clviz.ui.workbench import Workbench
 
@@ -47,17 +49,37 @@ class CompareState:
                     self._comparing.pin(baseline)
 
 
-def state_keeper(bench: Workbench, view: str) -> Any | None:
+class PagesState:
+    """Of any other tab: which of its own pages are in front."""
+
+    def __init__(self, tab: QWidget) -> None:
+        self._books = tab.findChildren(QTabWidget)
+
+    def view_state(self) -> dict[str, Any]:
+        return {"pages": [book.currentIndex() for book in self._books]}
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        pages = state.get("pages")
+        for book, page in zip(self._books, pages if isinstance(pages, list) else (), strict=False):
+            if isinstance(page, int) and 0 <= page < book.count():
+                book.setCurrentIndex(page)
+
+
+def state_keeper(bench: Workbench, view: str) -> Any:
     tab = bench.tabs.view(view)
     if hasattr(tab, "view_state") and hasattr(tab, "restore_view_state"):
         return tab
     keeper = {"sweep": SweepState, "compare": CompareState}.get(view)
-    return keeper(bench) if keeper else None
+    return keeper(bench) if keeper else PagesState(tab)
 
 
 def mark_controls(bench: Workbench) -> None:
-    """The sweep's form and toolbar."""
+    """The toolbars of the Sweep and Study tabs, and the sweep's form."""
+    controls = []
     if "sweep" in bench.tabs.built:
         panel = bench.features["sweep"].panel
-        for widget in (panel.widget(0), panel.chooser.parentWidget()):
-            widget.setProperty("control", True)
+        controls += [panel.widget(0), panel.chooser.parentWidget()]
+    if "study" in bench.tabs.built:
+        controls += [bench.features["studies"].panel.studies.parentWidget()]
+    for widget in controls:
+        widget.setProperty("control", True)
