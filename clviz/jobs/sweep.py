@@ -19,6 +19,7 @@ from clviz.model.errors import ClvizError, CrashError, InputError, StoppedError
 from clviz.model.spec import Spec
 from clviz.model.sweep import Metric, Point, Sweep
 from clviz.model.sweep_axes import MAX_POINTS, axis_label, varying_axes
+from clviz.model.units import count
 from clviz.planning.names import with_defaults
 from clviz.reader.locate import settle_spec
 
@@ -134,7 +135,7 @@ class _Sweeper:
             reached = [slot for slot in self._slots if slot.reached]
             if not reached:
                 raise StoppedError("Stopped before any point had been measured.") from None
-            partial = f"Stopped after {len(reached):,} of {len(self._slots):,} points."
+            partial = f"Stopped with {count(len(self._slots) - len(reached), 'point')} not reached."
             if len(reached) == len(self._slots):
                 partial = "Stopped before every point had all its repeats."
             for slot in reached:

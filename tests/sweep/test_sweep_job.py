@@ -111,7 +111,7 @@ def test_points_arrive_live_and_stop_keeps_them(swept, engine):
         engine.stop.clear()
     assert [len(each.points) for each in seen] == [0, 1, 2]
     assert all(each.running and each.key == sweep.key for each in seen)
-    assert (sweep.running, sweep.partial) == (False, "Stopped after 2 of 4 points.")
+    assert (sweep.running, sweep.partial) == (False, "Stopped with 2 points not reached.")
     assert [(point.verdict, point.ending) for point in sweep.points] == [("ok", "stopped")] * 2
 
 

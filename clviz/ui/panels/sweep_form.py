@@ -35,7 +35,7 @@ def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
     """Each setting that can vary for this kernel, with a list worth trying."""
     manifest, known = choices.program.manifest if choices.program else None, built_ins()
     items, steps = (int(choices.default(key) or 1) for key in ("items", "steps"))
-    top = 4 ** ((items * 4).bit_length() // 2)
+    top = 4 ** ((items * 8).bit_length() // 2)
     family = [n for n, path in known.items() if choices.kernel in known and path.parent == known[choices.kernel].parent]
     found = {
         "items": f"{min(max(top // 4096, 16), top // 4)}..{top}x4",

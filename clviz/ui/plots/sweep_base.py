@@ -54,7 +54,7 @@ class SweepPlot(ThemedPlot):
         self.legend: list[Entry] = []  # cut short where it would crowd the plot out
         self.notes: list[Entry] = []  # never cut
         self.selected: int | None = None
-        self.right_px = 16.0
+        self.right_px = 22.0
         self._lines: list[list[Entry]] = []
         self._pressed = QPointF()
         self._layer = _Layer(self)
