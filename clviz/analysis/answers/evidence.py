@@ -13,7 +13,7 @@ from clviz.model.run import Run
 from clviz.model.study import PartResult, case_of
 from clviz.model.study_file import Part
 from clviz.model.sweep import Metric, Point, Samples, Sweep
-from clviz.model.sweep_axes import Value, axis_value, setting_text
+from clviz.model.sweep_axes import Value, axis_value, setting_text, value_text
 from clviz.model.units import duration
 
 MEASURES: dict[Metric, str] = {"wall": "end to end", "kernel": "in the kernel"}
@@ -61,7 +61,8 @@ class Row:
         return value
 
     def setting(self, axis: str) -> str:
-        return setting_text(axis, self.at(axis))
+        value = self.at(axis)
+        return setting_text(axis, value if axis in ("items", "steps") else value_text(value))
 
     @property
     def size(self) -> tuple[int, int]:

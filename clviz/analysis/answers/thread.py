@@ -27,7 +27,8 @@ def thread_lines(part: Part) -> list[str]:
     for figure in part.thread:
         sizes = [count(number, noun) for number, noun in ((figure.items, "item"), (figure.steps, "step")) if number]
         what = ", ".join(filter(None, (figure.case and f"“{figure.case}”", *sizes)))
-        time = f"{figure.device.upper()} {duration(figure.ms)}" + f" ({figure.note})" * bool(figure.note)
+        time = f"{figure.device.upper()} {duration(figure.ms)}".replace(" ", "\xa0")
+        time += f" ({figure.note})" * bool(figure.note)
         grouped.setdefault(what, []).append(time)
     lines = [f"{what}{': ' * bool(what)}{', '.join(times)}." for what, times in grouped.items()]
     return [*filter(None, [part.thread_says]), *lines]

@@ -3,6 +3,7 @@
 import functools
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QDockWidget, QFileDialog
 
 from clviz.engine.client import Engine
@@ -24,9 +25,10 @@ if TYPE_CHECKING:
     from clviz.analysis.answers.evidence import Row
     from clviz.ui.panels.study import StudyPanel
 
-ORDER = 5  # before the views, so that the docks are back when they remember the layout
+ORDER = 6  # on closing, the docks come back after a talk has ended and before the layout is remembered
 TAB = "Study"
 MOST_MENU_CHARACTERS = 80
+AFTER_TALK_MS = (0, 500, 2000)  # a talk restores its saved docks again once the window manager has caught up
 
 
 class Studies:
@@ -35,8 +37,10 @@ class Studies:
         self.quick = bench.settings.get("quick_studies", True)
         self._live = Bundle()  # the study that is being measured; the workbench gets it when it has ended
         self._hidden: list[QDockWidget] = []
+        self._presenting = False
         self._panel: StudyPanel | None = None
-        bench.tabs.add(TAB, self._make_panel, 45, "Questions answered by measurement on your own devices")
+        with QSignalBlocker(bench.tabs):  # the first tab to be added becomes current, which would build it
+            bench.tabs.add(TAB, self._make_panel, 45, "Questions answered by measurement on your own devices")
         for name, path in known_studies().items():
             text = (title_of(path) or name)[:MOST_MENU_CHARACTERS].replace("&", "&&")
             start = functools.partial(self.start, name)
@@ -49,6 +53,7 @@ class Studies:
         bench.bundle_opened.connect(self._show_opened)
         bench.study_put.connect(self._refresh)
         bench.tabs.currentChanged.connect(self._make_room)
+        bench.theme_changed.connect(self._follow_talk)  # a talk starts and ends with a change of theme
         bench.closed.connect(self._give_room_back)
 
     @property
@@ -100,6 +105,8 @@ class Studies:
     def _make_room(self) -> None:
         """The timing docks are about single runs, and a study's chart needs their height."""
         window = self._bench.window
+        if self._presenting:  # a talk arranges the docks itself
+            return
         if self._bench.tabs.current_name != view_name(TAB):
             self._give_room_back()
             return
@@ -107,6 +114,21 @@ class Studies:
             if not (dock.isHidden() or dock.isFloating()):
                 self._hidden.append(dock)
                 dock.hide()
+
+    def _follow_talk(self) -> None:
+        was, self._presenting = self._presenting, self._bench.features["present"].is_on
+        if was:
+            QTimer.singleShot(0, self._bench, self._after_talk)
+
+    def _after_talk(self) -> None:
+        self._presenting, owed = self._bench.features["present"].is_on, list(self._hidden)
+
+        def settle() -> None:
+            self._hidden = list(dict.fromkeys((*self._hidden, *owed)))
+            self._make_room()
+
+        for delay_ms in () if self._presenting else AFTER_TALK_MS:
+            QTimer.singleShot(delay_ms, self._bench, settle)
 
     def _give_room_back(self) -> None:
         while self._hidden:

@@ -89,6 +89,8 @@ class StudyPanel(QStackedWidget):
         self._split.addWidget(self.charts)
         self._split.addWidget(_boxed(QVBoxLayout(), (self._point_row, 0), (self.sizes, 0), (words, 1)))
         top = _boxed(QHBoxLayout(), (self.studies, 1), (self.metrics, 0), (more, 0), margins=(8, 4, 8, 0))
+        for control in (self._point_row, self.metrics):
+            control.setProperty("control", True)  # folded away in a talk
         self.addWidget(self.chooser)
         self.addWidget(_boxed(QVBoxLayout(), (top, 0), (self.pages, 0), (self.summary, 1), (self._split, 1)))
 

@@ -37,7 +37,10 @@ class StudyBars(RowsPlot):
         timed = [(index, each) for index, each in enumerate(evidence.result.baselines) if each.wall]
         if timed:
             self.bands += [Band("Not ported", heading=True)]
-            self.bands += [Band(f"NumPy {each.series}".strip(), index=index) for index, each in timed]
+            sized = len({row.size for row in evidence.rows}) > 1
+            for index, each in timed:
+                which = each.series or count(each.spec.items or 1, "item") * sized
+                self.bands += [Band(", ".join(filter(None, ("NumPy", which))), index=index)]
         times = [ms for band in self.bands if (s := self._samples(band)) for ms in (s.low_ms, s.high_ms)]
         times += [ms for band in self.bands if (ms := self._thread_ms(band))]
         low, high = (math.log10(max(pick(times, default=1.0), LEAST_MS)) for pick in (min, max))

@@ -1,0 +1,105 @@
+import dataclasses
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+
+from clviz.ui import runner
+
+
+@pytest.fixture
+def panel(window, small):
+    window.show_bundle(small)
+    return window.features["studies"].panel
+
+
+def test_the_tab_is_lazy_and_starts_with_the_questions(window):
+    assert "study" not in window.tabs.built
+    panel = window.tabs.show_view("Study")
+    assert panel.chooser.isVisible()
+    assert ("neurons", True) in panel.chooser.buttons
+
+
+def test_the_menu_runs_a_study_that_can_then_be_saved(window):
+    window.actions.trigger("study-word-search")
+    window.wait()
+    bundle, panel = window.bundle(), window.features["studies"].panel
+    assert window.tabs.current_name == "study"
+    assert bundle.studies[0].parts[0].sweep_keys == (bundle.sweeps[0].key,)
+    assert "every case is ok" in panel.answer.toPlainText()
+
+
+def test_every_page_draws_in_every_theme(window, panel):
+    for theme in ("dark", "light"):
+        window.set_theme(theme)
+        for page in range(1, panel.pages.count()):
+            panel.pages.setCurrentIndex(page)
+            (plot,) = panel.charts.shown
+            assert (plot.empty_text, plot.theme.name, plot.grab().isNull()) == (None, theme, False)
+    panel.pages.setCurrentIndex(0)
+    assert "A <b>small</b> question" in panel.summary.toPlainText()
+
+
+def test_the_threads_figures_and_numpy_are_drawn_beside_the_lines(panel):
+    panel.pages.setCurrentIndex(2)
+    (plot,) = panel.charts.shown
+    ((_, y, _),) = plot.quoted
+    assert 10**y == pytest.approx(5000)
+    assert y < plot.frame().y[1]
+    assert len(plot.guides) == 1
+    assert panel.context.toPlainText().startswith("From the thread")
+
+
+def test_typing_a_size_projects_again(window, panel, qtbot):
+    panel.pages.setCurrentIndex(4)
+    panel.sizes.data.clear()
+    qtbot.keyClicks(panel.sizes.data, "2 ")
+    assert "Give a number above zero and a unit" in panel.sizes.problem.text()
+    qtbot.keyClicks(panel.sizes.data, "TB")
+    assert not panel.sizes.problem.text()
+    assert "Projection, not a measurement: 2 TB" in panel.answer.toPlainText()
+    assert window.bundle().studies[0].parts[3].part.projection.data == "2 TB"
+
+
+def test_a_row_opens_its_run_and_the_docks_come_back(window, panel, qtbot):
+    panel.pages.setCurrentIndex(4)
+    bars, timeline = panel.charts.bars, window.window.docks["timeline"]
+    assert timeline.isHidden()
+    qtbot.wait(20)
+    qtbot.mouseClick(bars.viewport(), Qt.MouseButton.LeftButton, pos=bars.band_box(1).center().toPoint())
+    assert panel.open_button.text() == "Open the run"
+    panel.open_button.click()
+    assert (window.runs.current.name, window.tabs.current_name, timeline.isHidden()) == ("serial", "traces", False)
+
+
+def test_the_docks_come_back_after_a_talk_that_began_on_a_study(window, panel, qtbot):
+    window.actions.trigger("present")
+    window.tabs.show_view("Traces")
+    window.actions.trigger("present")
+    qtbot.wait(600)
+    assert not window.window.docks["timeline"].isHidden()
+
+
+def test_the_view_is_restored_and_survives_nonsense(panel):
+    panel.restore_view_state({"study": panel.study.key, "page": 2, "metric": "kernel"})
+    state = json.loads(json.dumps(panel.view_state()))
+    panel.restore_view_state({"study": [], "page": -9, "metric": {}})
+    assert panel.pages.currentIndex() == 0
+    panel.restore_view_state(state)
+    assert (panel.pages.currentIndex(), panel.charts.shown[0].chosen_metric) == (2, "kernel")
+
+
+def test_a_study_without_its_sweeps_still_shows_its_answer(window, small):
+    window.show_bundle(dataclasses.replace(small, sweeps=(), runs=()))
+    panel = window.features["studies"].panel
+    panel.pages.setCurrentIndex(3)
+    assert "not in the file" in panel.charts.shown[0].empty_text
+    assert "against the rounded reference" in panel.answer.toPlainText()
+
+
+@pytest.mark.parametrize("agrees", [False, True])
+def test_a_users_python_is_asked_about(window, with_python, monkeypatch, agrees):
+    monkeypatch.setattr(runner, "ask", lambda *_: runner.AGREE if agrees else None)
+    window.features["studies"].start(str(with_python))
+    window.wait()
+    assert (with_python.parent / "ran").exists() == bool(window.studies) == agrees
