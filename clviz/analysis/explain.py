@@ -86,6 +86,8 @@ def _race_story(run: Run, output: str, step: int | None) -> str:
         early_ns = int(reads["end"][0] - looks["call_start"][0])
         if early_ns > run.clock_error_ns:
             first += f", {duration(early_ns / 1e6)} before that read had finished"
+        elif early_ns < -run.clock_error_ns:
+            first += "; the device had ended that read, but a driver may still be copying into the array then"
     if plan.spec.force_race:
         first += " (clviz held the read back, to force the race)"
     damage = [f for f in run.findings if f.severity == "corrupt" and f.output == output]

@@ -16,18 +16,20 @@ def probe_columns(width: int) -> Array:
 
 
 def _clean(values: Array) -> Array:
-    return np.nan_to_num(widen(values).astype(np.float64), nan=0.0).clip(-1e100, 1e100)
+    wide = widen(values).astype(np.float64)
+    wide[~(np.abs(wide) < 1e100)] = 0.0
+    return wide
 
 
 def nearest_earlier(probed: Array, history: Array, rows: Array, first: int, last: int) -> Array:
     """For each of `rows`, the row of `history` in [first, last) that comes before it and is most like it."""
-    window = _clean(history[first:last])
+    window = _clean(history[first : min(last, int(rows[-1]))])
     centre = window.mean(axis=0)
     window -= centre
     score = (_clean(probed) - centre) @ (-2 * window.T)
     score += (window * window).sum(axis=1)
     ahead = max(0, int(rows[0]) - first)
-    score[:, ahead:][np.arange(first + ahead, first + len(window)) >= rows[:, None]] = np.inf
+    np.copyto(score[:, ahead:], np.inf, where=np.arange(first + ahead, first + len(window)) >= rows[:, None])
     # Of equally good rows, the latest.
     found: Array = first + len(window) - 1 - score[:, ::-1].argmin(axis=1)
     return found
@@ -38,4 +40,5 @@ def source_of_samples(values: Array, expected: Array, row: int, columns: Array) 
     some = columns[probe_columns(len(columns))]
     first = max(0, row - FAR)
     gaps = np.abs(_clean(expected[first:row, some]) - _clean(values[row, some]))
-    return row - 1 - int(np.median(gaps, axis=1)[::-1].argmin())
+    gaps.sort(axis=1)
+    return row - 1 - int(gaps[::-1, len(some) // 2].argmin())

@@ -11,6 +11,7 @@ from clviz.model.run import Channel
 from clviz.model.units import count
 
 MOST_RANGES = 200
+SAMPLED_ROWS = 32
 _FIXES = {
     Damage.STALE: "A step's result was not waited for, or not written. Look for a missing wait or buffer swap.",
     Damage.TORN: "Some items kept an earlier step's value. Look for a missing wait, or items that skip their write.",
@@ -95,20 +96,21 @@ def drift_finding(channel: Channel, wrong: Array) -> Finding | None:
     for block in blocks(len(clean), wrong.shape[1]):
         rows = clean[block]
         values, expected = channel.values[rows], channel.expected[rows]
-        gaps, apart = distance(values, expected), ulps(values, expected)
+        gaps = distance(values, expected)
         if wrong[rows].any() or not np.isfinite(gaps.max()):
-            skipped = wrong[rows] | ~np.isfinite(gaps)
-            gaps[skipped], apart[skipped] = 0, 0
+            gaps[wrong[rows] | ~np.isfinite(gaps)] = 0
         if gaps.max() > worst:
             row, column = np.unravel_index(gaps.argmax(), gaps.shape)
             worst, at = float(gaps.max()), (int(rows[row]), int(column))
+        # A trace passes through zero, where the count of ULPs is huge and says nothing, so a sample will do there.
+        some = slice(None, None, SAMPLED_ROWS if channel.plan.timed else 1)
+        apart = ulps(values[some], expected[some]) * (gaps[some] > 0)
         worst_ulps = max(worst_ulps, int(apart.max()))
         typical.append(apart.reshape(-1)[:: max(1, apart.size // 499)])
     if not worst:
         return None
     median_ulps = int(np.median(np.concatenate(typical)))
     amount = f"{worst:.2g} {channel.plan.declared.unit}".rstrip()
-    # Where a value passes through zero, the largest count of ULPs is huge and says nothing.
     there = int(ulps(channel.values[at[0]], channel.expected[at[0]])[at[1]])
     return Finding(
         kind="drift",
@@ -118,5 +120,6 @@ def drift_finding(channel: Channel, wrong: Array) -> Finding | None:
         output=channel.output,
         item=int(channel.plan.items[at[1]]),
         step=at[0] if channel.plan.timed else None,
-        figures={"max_abs": worst, "max_ulps": worst_ulps, "median_ulps": median_ulps},
+        figures={"max_abs": worst, "ulps_there": there, "median_ulps": median_ulps}
+        | ({} if channel.plan.timed else {"max_ulps": worst_ulps}),
     )

@@ -32,9 +32,7 @@ def main(folder):
         save_picture(bench, folder / "window-dark.png")
         bench.set_theme("light")
 
-        # Zoom in on the first item's third spike, where a lag of a few steps can be seen.
         bench.tabs.show_view("Traces")
-        bench.outputs.selection.set_zoom({"time": (36.0, 38.0)})
         bench.outputs.go_to("Vout", 0, 3680)
         do("next-bad")
         do("why")

@@ -39,10 +39,9 @@ def overhead(spec, device, rounds):
             ours.append([execute(engine, spec.but(locking=locking)).timing.wall_ms for locking in LOCKING_MODES])
     print(f"{device.label}: hh-step, 302 items, {spec.steps:,} steps; median (range) of {rounds} alternating runs")
     for locking, a, b in zip(LOCKING_MODES, np.transpose(ours), np.transpose(theirs), strict=True):
+        ratio = np.median(a) / np.median(b)
         shown = [f"{np.median(ms):.0f} ms ({ms.min():.0f} to {ms.max():.0f})" for ms in (a, b)]
-        print(
-            f"  {locking:6} {shown[0]}, plain pyopencl {shown[1]}: {np.median(a) / np.median(b):.2f} times (target 1.05)"
-        )
+        print(f"  {locking:6} {shown[0]}, plain pyopencl {shown[1]}: {ratio:.2f} times (target 1.05)")
 
 
 def main(wanted=None, rounds=7, steps=13000):
