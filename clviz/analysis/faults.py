@@ -12,7 +12,7 @@ CAUSES = ("barrier-divergence", "out-of-bounds", "data-race", "misaligned", "uni
 UPSETS = CAUSES[:3]  # after one of these, a kernel may also read, or leave, values that were never set
 SYMPTOMS = ("nondeterministic", "launch-dependent", "device-mismatch")
 SEVERITIES: tuple[Severity, ...] = ("corrupt", "unsafe", "note")
-MOST_EVIDENCE = 8
+MOST_EVIDENCE = 6
 
 FIXES = {
     "out-of-bounds": "Check the index against the length.",
@@ -95,6 +95,8 @@ def _same_fault(observations: Sequence[Observation]) -> list[list[Observation]]:
     """Groups of one kind that are linked by their subjects, each led by what says most."""
 
     def linked(a: Observation, b: Observation) -> bool:
+        if a.kind in SYMPTOMS and b.kind in SYMPTOMS:
+            return True
         return a.kind == b.kind and (not a.subjects or not b.subjects or not a.subjects.isdisjoint(b.subjects))
 
     groups: list[list[Observation]] = []

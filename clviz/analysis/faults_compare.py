@@ -82,11 +82,6 @@ def total(masks: Masks) -> int:
     return sum(int(np.count_nonzero(mask)) for mask in masks.values())
 
 
-def without(masks: Masks, others: Masks) -> Masks:
-    left = {name: mask & ~others[name] if name in others else mask for name, mask in masks.items()}
-    return {name: mask for name, mask in left.items() if mask.any()}
-
-
 @dataclass(frozen=True)
 class Difference:
     """How trial `b` differs from trial `a`, told for the channel that differs most."""
@@ -154,6 +149,6 @@ class Difference:
             step=int(row) if channel.plan.timed else None,
             count=int(mask.any(axis=0).sum()),
             figures=self.figures,
-            trial=dataclasses.replace(self.b, expected=alike, checked=f"Solid: {sides[1]}. Dashed: {sides[0]}."),
+            trial=dataclasses.replace(self.b, expected=alike, checked=f"Dashed: {sides[0]}. Solid: {sides[1]}."),
             **more,
         )

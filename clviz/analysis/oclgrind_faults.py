@@ -216,10 +216,14 @@ class Simulation:
         if not ids or not outputs:
             return None, (), None
         width, height = (*launch.wanted_size, 1)[:2]
-        scale = self.plan.outputs[outputs[0]].count / math.prod(launch.wanted_size)
+        output = self.plan.outputs[outputs[0]]
+        scale = output.count / math.prod(launch.wanted_size)
         flat = [(x if height == 1 else min(x, width - 1)) + width * (y + height * z) for x, y, z in ids]
         spans = (np.arange(int(at * scale), max(int((at + 1) * scale), int(at * scale) + 1)) for at in flat)
         items = np.unique(np.concatenate(list(spans)))
+        if group[0].kind == "data-race" and output.arg == buffer:  # the elements that were fought over
+            element_bytes = self.plan.dtype(output.type).itemsize
+            items = np.unique([max(entry.offset, 0) // element_bytes % output.stride for entry in group])
         affected = np.zeros(int(items[-1]) + 1, bool)
         affected[items] = True
         return outputs[0], item_ranges(affected, np.arange(len(affected))), len(items)

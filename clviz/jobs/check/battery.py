@@ -25,6 +25,7 @@ from clviz.model.units import count
 from clviz.reader.load import load_program
 
 _POLL_S = 0.05
+_BY_IMPORTANCE = ("fault", "untested", "note", "clean", "needless")
 Probe = Callable[[Sheet], None]
 
 
@@ -111,6 +112,11 @@ class _Battery:
                 self._enter(name, rig.label, Sheet(state="untested", detail=refusals[rig]))
             else:
                 self._enter(name, rig.label, self._attempt(name, probe, essential=rig is home and name == "repeat"))
+        # A disagreement does not say which side is wrong, so it stands in the first device's column too.
+        compared = [cell for cell in self._cells if cell.probe == "devices" and cell.device != home.label]
+        if compared:
+            worst = min(compared, key=lambda cell: _BY_IMPORTANCE.index(cell.state))
+            self._cells.append(dataclasses.replace(worst, device=home.label))
 
     def _work(self, rigs: list[Rig], everywhere: bool) -> Iterator[tuple[str, Rig, Probe]]:
         for rig in rigs if everywhere else rigs[:1]:

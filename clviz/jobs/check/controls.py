@@ -12,7 +12,7 @@ from clviz.jobs.check.rig import Rig, TrialError
 from clviz.model.errors import InputError
 from clviz.model.run import Run
 
-CONFIRMATIONS = 2
+CONFIRMATIONS = 4
 
 
 def caused_by_change(rig: Rig, plain: Run, changed: Run, redo: tuple[Callable[[], Run], Callable[[], Run]]) -> Masks:
@@ -21,25 +21,22 @@ def caused_by_change(rig: Rig, plain: Run, changed: Run, redo: tuple[Callable[[]
     A racy kernel differs from run to run whatever is changed, so each side has to come out the same again.
     """
     if wild := compare.differences(plain, changed, compare.wild):
-        if rig.steady:
-            return compare.differences(plain, changed, compare.any_bit)
         redo_plain, redo_changed = redo
         for _ in range(CONFIRMATIONS):  # an unset variable is wild now and then, whatever is changed
             if compare.differences(plain, redo_plain(), compare.wild):
                 return {}
             if not compare.differences(plain, redo_changed(), compare.wild):
                 return {}
-        return wild
-    exact = rig.steady and not rig.traits.uses_atomics
-    test = compare.any_bit if exact else compare.beyond_rounding
-    masks = compare.differences(plain, changed, test)
-    if not masks or rig.traits.takes_turns:
+        return compare.differences(plain, changed, compare.any_bit) if rig.steady else wild
+    if rig.erratic or rig.traits.takes_turns:
         return {}
-    before = compare.total(masks)
+    test = compare.any_bit if rig.steady and not rig.traits.uses_atomics else compare.beyond_rounding
+    if not (masks := compare.differences(plain, changed, test)):
+        return {}
     for _ in range(CONFIRMATIONS):
-        for first, again in zip((plain, changed), redo, strict=True):
-            masks = compare.without(masks, compare.differences(first, again(), test))
-    return masks if 2 * compare.total(masks) > before else {}
+        if any(compare.differences(first, again(), test) for first, again in zip((plain, changed), redo, strict=True)):
+            return {}
+    return masks
 
 
 def order_of_atomics(rig: Rig, difference: Difference, sides: tuple[str, str]) -> Observation | None:
@@ -57,14 +54,14 @@ def order_of_atomics(rig: Rig, difference: Difference, sides: tuple[str, str]) -
 
 def amplifies_rounding(rig: Rig, difference: Difference) -> bool:
     """Whether the last bits of the input move the output as widely: thresholds and chaos do that, honestly."""
-    if not rig.traits.uses_floats:
+    if rig.erratic or not rig.traits.uses_floats:
         return False
     with contextlib.suppress(InputError, TrialError):
         plan, test = difference.a.plan, functools.partial(compare.beyond_rounding, share=0.1)
         program, nudged = variants.nudged(rig.program, plan)
         moved = compare.differences(difference.a, rig.run(nudged, program), test)
-        moved = compare.without(moved, compare.differences(difference.a, rig.run(plan), test))
-        return 2 * compare.total(moved) >= compare.total(difference.masks)
+        repeats = not compare.differences(difference.a, rig.run(plan))
+        return repeats and 2 * compare.total(moved) >= compare.total(difference.masks)
     return False
 
 

@@ -27,12 +27,12 @@ def probe(rig: Rig, sheet: Sheet, other: Rig) -> None:
     regrouped = ours.plan.main_launch.local_size != theirs.plan.main_launch.local_size
     if not any(compare.pairs(theirs, ours)) or (regrouped and rig.program.guessed and rig.traits.knows_groups):
         raise UntestedError(f"No output has the same size and meaning on {other.label}.")
-    sheet.detail = f"Compared with {other.label}: every bit agrees."
+    sheet.detail = f"Compared {rig.label} with {other.label}: every bit agrees."
     large = compare.differences(theirs, ours)
     if not (masks := large or compare.differences(theirs, ours, compare.any_bit)):
         return
     difference = Difference(theirs, ours, masks)
-    sheet.detail = f"Compared with {other.label}: {difference.name} differs {difference.in_ulps}."
+    sheet.detail = f"Compared {rig.label} with {other.label}: {difference.name} differs {difference.in_ulps}."
     if large:
         sheet.add(_explain(rig, other, difference))
     else:
@@ -54,7 +54,7 @@ def _explain(rig: Rig, other: Rig, difference: Difference) -> Observation:
         return difference.observe(
             "precision", "corrupt" if difference.share > FEW else "note", cause, sides, places=places
         )
-    if note := innocent(other, difference, sides):
+    if not rig.erratic and (note := innocent(other, difference, sides)):
         return note
     if steady and rig.traits.uses_floats and agree(variants.unfused):
         cause = f"{message} They agree once both round each operation alike: the kernel amplifies rounding."

@@ -33,7 +33,7 @@ def look_beside(rig: Rig, sheet: Sheet, plan: Plan) -> Run:
         for name in names:
             if difference := _pattern_matters(rig, trial.run, [name]):
                 message = f"The kernel reads outside {name}, which changes {difference.name} in {difference.extent}."
-                sides = f"with one pattern beside {name}", f"with another ({size_of(plan)})"
+                sides = f"with one pattern beside {name}", "with a second pattern"
                 more = {"places": rig.traits.uses_of(name), "subjects": frozenset([name]), "follows": MISLEADING}
                 fix = "Check the index against the length." + length_hint(rig.program, name)
                 sheet.add(difference.observe("out-of-bounds", "corrupt", message, sides, fix=fix, **more))

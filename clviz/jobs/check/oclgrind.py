@@ -1,5 +1,6 @@
 """Oclgrind: a simulator that watches every access, and so sees faults that changed no value."""
 
+import contextlib
 import dataclasses
 import math
 import tempfile
@@ -15,7 +16,7 @@ from clviz.jobs.check import sizes, variants
 from clviz.jobs.check.rig import Sheet, UntestedError, run_from, size_of
 from clviz.jobs.check.traits import Traits
 from clviz.jobs.preparing import prepare
-from clviz.model.errors import DeviceError, StoppedError, TimeLimitError
+from clviz.model.errors import DeviceError, InputError, StoppedError, TimeLimitError
 from clviz.model.plan import ArgPlan, LaunchPlan, Plan
 from clviz.model.units import count, size
 
@@ -136,13 +137,16 @@ class Simulator:
             device=device.key,
             steps=min(start.steps, MOST_STEPS),
             timeout_s=start.spec.timeout_s or LIMIT_S,
-            work_group=TINY_GROUP if tiny and not self._traits.knows_groups else start.spec.work_group,
             # The optimiser removes the very accesses that are at fault, and Oclgrind crashes on its float3 code.
             build_options=(*start.spec.build_options, "-cl-opt-disable"),
         )
 
         def planner(**changes: object) -> Plan:
             return prepare(engine, self._marked, spec.but(**changes)).plan
+
+        if tiny and not self._traits.knows_groups:
+            with contextlib.suppress(InputError):
+                spec = planner(work_group=TINY_GROUP).spec
 
         def suits(plan: Plan) -> bool:
             return sizes.has_groups(plan) and _work_items(plan) <= MOST_WORK_ITEMS

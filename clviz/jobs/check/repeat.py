@@ -11,6 +11,9 @@ SLOW_S = 2.0
 
 def probe(rig: Rig, sheet: Sheet, runs: int | None = None) -> None:
     first = rig.baseline()
+    if not first.channels:
+        sheet.needless("It ran, but it has no output to compare.")
+        return
     runs = max(2, runs or (LEAST_RUNS if rig.first_s > SLOW_S else RUNS))
     sheet.detail = f"Ran it {runs} times on the same input."
     for number in range(2, runs + 1):
@@ -30,5 +33,6 @@ def probe(rig: Rig, sheet: Sheet, runs: int | None = None) -> None:
         else:
             message = f"The same input gave a different {difference.name} {difference.amount}."
             sheet.add(difference.observe("nondeterministic", "corrupt", message, sides))
+            rig.erratic = True
             sheet.detail = f"Run {number} differed from the first."
             return

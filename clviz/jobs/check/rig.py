@@ -24,7 +24,7 @@ from clviz.model.units import count
 LIMIT_S = 10.0
 LIMIT_AFTER_HANG_S = 1.5
 SLOW_TRIAL = 10  # times the first trial: an awkward work-group size may rightly take this long
-SLOW_BUILD = 5  # times the build: drivers compile again at the first launch, inside the time limit
+SLOW_BUILD = 2  # times the build: drivers compile again at the first launch, inside the time limit
 
 
 class TrialError(Exception):
@@ -75,6 +75,7 @@ class Rig:
         self.program = traits.program
         self.spec = spec.but(device=device.key)
         self.steady = True  # no two runs of the same plan have differed in a bit
+        self.erratic = False  # two have differed by more than atomics explain
         self.first_s = 0.0
         self._built = variants.with_source(self.program, variants.SOIL_SOURCE * traits.uses_local)
         self._build_s = 0.0

@@ -17,10 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.check import Cell, Fault, Report
+from clviz.model.run import Channel, Run
 from clviz.ui.panels.check_table import ProbeTable
 from clviz.ui.panels.check_text import cell_html, fault_html, fault_title, overview_html
 from clviz.ui.panels.outputs_single import TracesView
-from clviz.ui.plots.layout import line_layout
+from clviz.ui.plots.layout import item_scale
 from clviz.ui.plots.selection import Selection
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
 from clviz.ui.widgets import label, tip
@@ -29,7 +30,7 @@ INVITATION = (
     "Check looks for races, overruns and unset values: the faults that one device forgives and another does not.\n"
     "It needs no reference and no GPU. To see it at work, choose the kernel race-bad."
 )
-GROUPS_SHOWN = 6  # enough to see a pattern, and few enough to see their boundaries
+GROUPS_SHOWN = 3  # enough to see a pattern, and few enough to see their boundaries
 
 
 class CheckPanel(QStackedWidget):
@@ -108,7 +109,7 @@ class CheckPanel(QStackedWidget):
             self.view.show_run(None, False)
             return
         self._fill(report, 0 if report.verdict != "ok" else len(report.faults))
-        left_px = self.table.sizeHint().width() + 8
+        left_px = self.table.wanted_width_px
         rest_px = max(self.width() - left_px, 2)
         self._splitter.setSizes([left_px, rest_px // 2, rest_px // 2])
 
@@ -151,27 +152,33 @@ class CheckPanel(QStackedWidget):
         self.fault = fault
         self.details.setHtml(html)
         run = fault.trial if fault and fault.finding.item_ranges else None
-        channel = (
-            next((c for c in run.channels.values() if c.output == fault.finding.output), None)
-            if run and fault
-            else None
-        )
-        self.plot.setVisible(channel is not None)
-        if fault is None or run is None or channel is None:
+        channels = [one for one in run.channels.values() if fault and one.output == fault.finding.output] if run else []
+        self.plot.setVisible(bool(channels))
+        if fault and run and channels:
+            self._plot(run, channels[0], fault.finding.item_ranges)
+        else:
             self.view.show_run(None, False)
-            return
-        selection, ranges = self.selection, fault.finding.item_ranges
+
+    def _plot(self, run: Run, channel: Channel, ranges: tuple[tuple[int, int], ...]) -> None:
+        selection, end = self.selection, channel.plan.count - 1
+        # An overrun lies off the plot, so the item at that edge stands for it.
+        marked = tuple((min(max(first, 0), end), min(max(last, 0), end)) for first, last in ranges)
         selection.channel, selection.cursor, selection.zoom = channel.name, None, {}
-        selection.marked, selection.per_group = ranges, run.plan.items_per_group(channel.output)
-        selection.items = (min(max(ranges[0][0], 0), channel.plan.count - 1),)
+        selection.marked, selection.per_group = marked, run.plan.items_per_group(channel.output)
+        selection.items = (marked[0][0],)
         self.view.show_run(run, False)
-        if not channel.plan.timed:
-            axis, group = line_layout(run.plan, channel.plan).columns, selection.per_group or 64
-            first = min(0, ranges[0][0]) or max(0, ranges[0][0] // group - GROUPS_SHOWN // 2) * group
-            last = min(first + GROUPS_SHOWN * group, max(channel.plan.count, ranges[-1][1] + 1))
-            selection.set_zoom({axis.name: (first - 0.5, last - 0.5)})
-        lines = ", and upright lines part the work-groups" if selection.per_group else ""
-        self.caption.setText(f"The items affected are marked{lines}. {run.checked}".strip())
+        group = selection.per_group or 64
+        first = max(0, marked[0][0] // group - GROUPS_SHOWN // 2) * group
+        selection.set_zoom(
+            {item_scale(channel.plan).name: (first - 0.5, min(first + GROUPS_SHOWN * group, end + 1) - 0.5)}
+        )
+        caption = "Shaded: the items affected."
+        if ranges[0][0] > end or ranges[-1][1] < 0:
+            caption = f"Items {ranges[0][0]:,} to {ranges[-1][1]:,} lie beyond the shaded edge."
+        elif channel.plan.timed:
+            caption = f"Item {marked[0][0]:,} is the first affected."
+        lines = "Upright lines: work-groups." if selection.per_group and not channel.plan.timed else ""
+        self.caption.setText(" ".join(filter(None, (caption, lines, run.checked))))
 
     def _follow_link(self, address: QUrl) -> None:
         if self.fault:

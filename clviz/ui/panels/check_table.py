@@ -34,6 +34,7 @@ class ProbeTable(QTableWidget):
         self.setAccessibleName("Faults found by each probe on each device")
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.setWordWrap(False)
         self.setSizeAdjustPolicy(QAbstractScrollArea.SizeAdjustPolicy.AdjustToContents)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setShowGrid(False)
@@ -71,6 +72,12 @@ class ProbeTable(QTableWidget):
                 self.setItem(row, index, item)
         rows_px = sum(self.rowHeight(row) for row in range(self.rowCount()))
         self.setMaximumHeight(rows_px + self.horizontalHeader().sizeHint().height() + 4)
+
+    @property
+    def wanted_width_px(self) -> int:
+        header = self.horizontalHeader()
+        columns = range(self.columnCount())
+        return sum(max(self.sizeHintForColumn(index), header.sectionSizeHint(index)) for index in columns) + 12
 
     def _announce(self) -> None:
         for item in self.selectedItems():
