@@ -96,3 +96,11 @@ def test_a_talk_that_starts_on_a_study_gives_the_timing_docks_back(bench):
     assert bench.window.timeline.isVisible()
     large_pt = load_theme("projector").font_pt
     assert [w for w in bench.window.findChildren(QWidget) if w.isVisible() and w.font().pointSizeF() == large_pt] == []
+
+
+def test_a_talk_that_ends_on_a_study_gives_them_back_with_the_next_view(bench, qtbot):
+    bench.tabs.show_view("Study")
+    bench.press("F11", "Esc")
+    qtbot.wait(50)
+    bench.tabs.show_view("Traces")
+    assert bench.window.timeline.isVisible()
