@@ -10,6 +10,9 @@ from PySide6.QtCore import Qt, QTimer, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+# isort: split
+from pyqtgraph.util.garbage_collector import GarbageCollector
+
 from clviz.model.errors import explained
 from clviz.model.paths import bundled
 from clviz.ui.settings import Settings
@@ -31,6 +34,9 @@ def application(theme: str) -> QApplication:
     if (app := QApplication.instance()) is None:
         qInstallMessageHandler(_qt_message)
         app = QApplication(["clviz"])
+    if not app.property("collector"):
+        # A collection that frees a widget on the worker thread, or in the middle of a Qt call, crashes the process.
+        app.setProperty("collector", GarbageCollector(interval=0.25))
         gc.freeze()  # or each full collection walks all that the imports made, and stalls the window
     assert isinstance(app, QApplication)
     app.setApplicationName("clviz")

@@ -1,6 +1,7 @@
 """Checks that Qt can start, without starting it: Qt aborts on a missing library, and often blames the wrong one."""
 
 import ctypes
+import gc
 import importlib.util
 import os
 import re
@@ -64,6 +65,7 @@ def require_qt(offscreen: bool) -> None:
 
 
 def open_window(files: list[str]) -> int:
+    gc.disable()  # the imports make no garbage worth looking for; the application collects on a timer
     require_qt(offscreen=False)
     from clviz.ui.app import show_window
 

@@ -85,7 +85,7 @@ class Workbench(QObject):
             self.features[module.__name__.rpartition(".")[2]] = module.install(self)
         self.tabs.setCurrentIndex(0)
         self.actions.refresh()
-        self._tell_theme()
+        self.window.controls.set_theme(current())
 
     def spec(self) -> Spec | None:
         """The spec in the controls, with edited source saved. None, with the reason shown, if there is none."""
@@ -158,7 +158,7 @@ class Workbench(QObject):
         self._tell_theme()
 
     def _tell_theme(self) -> None:
-        own = (*self.outputs.views, self.source)
+        own = (*self.outputs.built, self.source)
         for view in (*self._themed, *(tab for tab in self.tabs.built.values() if tab not in own)):
             if hasattr(view, "set_theme"):
                 view.set_theme(current())

@@ -27,7 +27,7 @@ BARE = (
     "w = pg.PlotWidget(); w.plot([1, 3, 2]); w.resize(1366, 768); w.show()"
 )
 OURS = (
-    "import clviz.cli.main; from clviz.ui.screenshot import open_bench; from clviz.ui.app import "
+    "import clviz.cli.main, gc; gc.disable(); from clviz.ui.screenshot import open_bench; from clviz.ui.app import "
     "QApplication; bench = open_bench(); w = bench.window; app = QApplication.instance()"
 )
 

@@ -32,7 +32,7 @@ class KernelFiles:
             Action(
                 "copy-kernel", "File", "Copy this built-in to edit...", self._copy, group=30, enabled=self._is_built_in
             ),
-            Action("edit", "View", "Edit the source", self._edit, ("Ctrl+E",), group=10),
+            Action("edit", "View", "Edit the source", self._edit, ("F4",), group=10),
             Action("quit", "File", "Quit", bench.window.close, ("Ctrl+Q",), group=99),
         )
         self._recent_menu = bench.actions.menu("File/Open recent", 10)

@@ -1,13 +1,15 @@
 """The views of a run's outputs, and the selection that they share."""
 
+import functools
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from clviz.model.run import Channel, Run
 from clviz.ui.panels.outputs_pair import PairView
 from clviz.ui.panels.outputs_single import DifferenceView, HeatMapView, TracesView
+from clviz.ui.panels.outputs_view import OutputView
 from clviz.ui.plots.layout import Range, Scale, column_of, line_layout
 from clviz.ui.plots.selection import Selection
 from clviz.ui.plots.sheet import Sample, sample_at
@@ -15,6 +17,8 @@ from clviz.ui.plots.sources import next_marked
 from clviz.ui.theme import Theme
 
 __all__ = ["OutputViews", "Sample"]
+
+Single = TypeVar("Single", TracesView, HeatMapView, DifferenceView)
 
 
 class OutputViews(QObject):
@@ -26,14 +30,40 @@ class OutputViews(QObject):
         super().__init__(parent)
         self.selection = Selection(self)
         self.selection.chosen.connect(self.sample_chosen)
-        self.traces = TracesView(self.selection)
-        self.heat_map = HeatMapView(self.selection)
-        self.difference = DifferenceView(self.selection)
-        self.side_by_side = PairView(self.selection)
-        self._single = (self.traces, self.heat_map, self.difference)
-        self.views = (*self._single, self.side_by_side)
+        self.built: list[OutputView] = []  # each view is made when it is first wanted
+        self._single: list[TracesView | HeatMapView | DifferenceView] = []
         self._run: Run | None = None
+        self._pair: tuple[Run | None, Run | None] = (None, None)
         self._shape: object = None
+
+    def _adopt(self, view: Single) -> Single:
+        self.built.append(view)
+        self._single.append(view)
+        view.show_run(self._run, False)
+        return view
+
+    @functools.cached_property
+    def traces(self) -> TracesView:
+        return self._adopt(TracesView(self.selection))
+
+    @functools.cached_property
+    def heat_map(self) -> HeatMapView:
+        return self._adopt(HeatMapView(self.selection))
+
+    @functools.cached_property
+    def difference(self) -> DifferenceView:
+        return self._adopt(DifferenceView(self.selection))
+
+    @functools.cached_property
+    def side_by_side(self) -> PairView:
+        view = PairView(self.selection)
+        self.built.append(view)
+        view.show_pair(*self._pair)
+        return view
+
+    @property
+    def views(self) -> tuple[OutputView, ...]:
+        return self.traces, self.heat_map, self.difference, self.side_by_side
 
     def show_run(self, run: Run | None) -> None:
         before, self._run = self._run, run
@@ -51,7 +81,9 @@ class OutputViews(QObject):
             view.show_run(run, continues)
 
     def show_pair(self, a: Run | None, b: Run | None) -> None:
-        self.side_by_side.show_pair(a, b)
+        self._pair = a, b
+        if "side_by_side" in vars(self):
+            self.side_by_side.show_pair(a, b)
 
     def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
         """How far a replay has come, by run key and output. An image that changes in time shows that step."""
@@ -59,12 +91,12 @@ class OutputViews(QObject):
         self.difference.show_rows(rows)
 
     def set_theme(self, theme: Theme) -> None:
-        for view in self.views:
+        for view in self.built:
             view.set_theme(theme)
 
     def settle(self) -> None:
         """Large outputs are taken in a slice at a time. This finishes the work now, for a screenshot or an export."""
-        for view in self.views:
+        for view in self.built:
             view.settle()
 
     def next_bad(self, direction: int = 1) -> Sample | None:
