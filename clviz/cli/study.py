@@ -36,6 +36,7 @@ def _text(flag: str, metavar: str, help_text: str) -> object:
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A study's name or .toml file, or a run file to read back.")]
 Quick = Annotated[bool, typer.Option("--quick", help="Use the study's small sizes.")]
 Devices = Annotated[str | None, _text("--device", "DEVICES", "A comma list. By default, every device.")]
+Repeats = Annotated[str | None, _text("--repeats", "N", "Repeats for every point, in place of the study's own.")]
 DataSize = Annotated[str | None, _text("--data-size", "SIZE", "The data size to project to, such as 30GB.")]
 DeviceMemory = Annotated[str | None, _text("--device-memory", "SIZE", "The device memory to project to, such as 1GB.")]
 
@@ -60,6 +61,7 @@ def study(
     quick: Quick = False,
     device: Devices = None,
     data_size: DataSize = None,
+    DataSize=None,
     device_memory: DeviceMemory = None,
     allow_python: o.AllowPython = False,
     out: o.Out = None,
@@ -90,7 +92,9 @@ def study(
     if not saved:
         devices = split_list(device) if device else ()
         with Engine() as engine, watching(engine.stop) as watcher:
-            bundle = run_study(engine, file, quick=quick, devices=devices, allow_python=allow_python, watcher=watcher)
+            bundle = run_study(
+                engine, file, quick=quick, devices=devices, repeats=repeats, allow_python=allow_python, watcher=watcher
+            )
     try:
         if sizes:
             result = projected_to(bundle.studies[-1], bundle, data_size, device_memory)

@@ -22,7 +22,7 @@ from clviz.model.study import PartResult, StudyResult, series_name
 from clviz.model.study_file import Part
 from clviz.model.sweep import Sweep
 from clviz.reader.study_file import StudyFile
-from clviz.reader.study_settings import Configuration, cases_of, configurations, device_names
+from clviz.reader.study_settings import Configuration, Setting, cases_of, configurations, device_names
 
 QUICK_BUDGET_S = 0.1
 
@@ -48,12 +48,15 @@ def _devices_for(wanted: str, devices: Sequence[Device]) -> list[Device]:
     return [choose_device(devices, wanted)]
 
 
-def plan_study(file: StudyFile, devices: Sequence[Device], quick: bool) -> list[PlannedPart]:
+def plan_study(
+    file: StudyFile, devices: Sequence[Device], quick: bool, repeats: str | None = None
+) -> list[PlannedPart]:
     """Runs nothing. A case whose device is missing is skipped, and said to be."""
     planned = []
     for number, part in enumerate(file.study.parts):
         plan = PlannedPart(part, {device.key: [] for device in devices})
         for case in cases_of(file.study, number, quick):
+            case.settings.update({"repeats": Setting(repeats, ())} if repeats else {})
             try:
                 chosen = _devices_for(case.device, devices)
             except InputError:
@@ -87,6 +90,7 @@ def run_study(
     *,
     quick: bool = False,
     devices: Sequence[str] = (),
+    repeats: str | None = None,
     allow_python: bool = False,
     watcher: Watcher | None = None,
     loader: Loader | None = None,
@@ -94,7 +98,7 @@ def run_study(
     """The study's result, with the sweeps and runs that it refers to. A stopped study keeps what it has."""
     started = time.monotonic()
     chosen = study_devices(engine, devices)
-    planned = plan_study(file, chosen, quick)
+    planned = plan_study(file, chosen, quick, repeats)
     specs = [each.spec for plan in planned for found in plan.by_device.values() for each in found]
     if not specs:
         raise InputError(f"Nothing in this study can run here. {planned[0].remarks[0]}")

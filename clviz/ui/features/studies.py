@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 ORDER = 6  # on closing, the docks come back after a talk has ended and before the layout is remembered
 TAB = "Study"
 MOST_MENU_CHARACTERS = 80
+REDRAW_MS = 500  # seldom, as drawing competes with a CPU device that is being timed
 AFTER_TALK_MS = (0, 500, 2000)  # a talk restores its saved docks again once the window manager has caught up
 
 
@@ -38,6 +39,8 @@ class Studies:
         self._live = Bundle()  # the study that is being measured; the workbench gets it when it has ended
         self._hidden: list[QDockWidget] = []
         self._presenting = False
+        self._redraw = QTimer(bench, singleShot=True, interval=REDRAW_MS)
+        self._redraw.timeout.connect(self._refresh)
         self._panel: StudyPanel | None = None
         with QSignalBlocker(bench.tabs):  # the first tab to be added becomes current, which would build it
             bench.tabs.add(TAB, self._make_panel, 45, "Questions answered by measurement on your own devices")
@@ -164,8 +167,8 @@ class Studies:
                 if first:
                     self.panel.following = True
                     self._show(update.bundle.studies[0].key)
-                elif self.panel.isVisible():
-                    self._refresh()
+                elif self.panel.isVisible() and not self._redraw.isActive():
+                    self._redraw.start()
 
         def failed(error: ClvizError) -> None:
             self._live = Bundle()

@@ -36,6 +36,7 @@ class RowsPlot(PaintedPlot):
         self.evidence: Evidence | None = None
         self.bands: list[Band] = []
         self.selected: Row | None = None
+        self.box.sigResized.connect(lambda _: self.redraw())  # the columns beside the axis move with it
         self.axis.supply = lambda low, high, most: [(math.log10(v), compact(v)) for v in log_ticks(low, high, most)]
 
     def device_bands(self, evidence: Evidence) -> list[Band]:
