@@ -24,7 +24,7 @@ MOST_STEPS = 3
 MOST_WORK_ITEMS = 8192  # above this, only the first and last work-groups are simulated
 MOST_BYTES = 8 << 20  # the race detector keeps about 100 bytes for each
 SMALL_ITEMS = 1024
-LIMIT_S = 4.0  # for each simulation
+LIMIT_S = 3.5  # for each simulation
 # For a kernel that is too slow to simulate at the usual size.
 FEW, FEW_ODD, TINY_GROUP = (4, 16, 64), (9, 25, 81), 4
 
