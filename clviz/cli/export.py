@@ -21,7 +21,7 @@ SUFFIXES = (*PICTURE_SUFFIXES, *dict.fromkeys(each.suffix for each in EXPORTS))
 TABLES = [each.name for each in EXPORTS if each.suffix == ".csv"]
 VIEW_HELP = (
     "The plot: traces, heat-map, difference, side-by-side, breakdown, timeline, latency, roofline, "
-    "sweep, sweep-heat-map or sweep-shares."
+    "sweep, sweep-heat-map, sweep-shares or study."
 )
 
 
@@ -89,11 +89,14 @@ def _chosen(bundles: list[Bundle], run: str | None, sweep: str | None) -> Bundle
     """Naming only runs leaves the sweeps out, and the other way round."""
     runs = list({each.key: each for bundle in bundles for each in bundle.runs}.values())
     sweeps = list({each.key: each for bundle in bundles for each in bundle.sweeps}.values())
-    return Bundle(
-        runs=tuple(runs[index] for index in _indices(run, len(runs), "run") if run or not sweep),
-        sweeps=tuple(sweeps[index] for index in _indices(sweep, len(sweeps), "sweep") if sweep or not run),
-        studies=() if run or sweep else tuple(study for bundle in bundles for study in bundle.studies),
-    )
+    runs = [runs[index] for index in _indices(run, len(runs), "run") if run or not sweep]
+    sweeps = [sweeps[index] for index in _indices(sweep, len(sweeps), "sweep") if sweep or not run]
+    studies = list({each.key: each for bundle in bundles for each in bundle.studies}.values())
+    if run or sweep:  # only the parts of a study that rest on the chosen sweeps
+        keys = {each.key for each in sweeps}
+        parts = [tuple(part for part in study.parts if keys.intersection(part.sweep_keys)) for study in studies]
+        studies = [study.model_copy(update={"parts": kept}) for study, kept in zip(studies, parts, strict=True) if kept]
+    return Bundle(tuple(runs), tuple(sweeps), tuple(studies))
 
 
 def _is_about_sweeps(bundle: Bundle) -> bool:
@@ -129,17 +132,19 @@ def _write_picture(
     out: Path, request: Request, view: str | None, size: tuple[int, int], theme: str, caption: str | None
 ) -> tuple[str, bool]:
     _start_qt()
-    from clviz.ui.export.figures import Subject, drawn, natural_view
+    from clviz.ui.export.figures import Subject, drawn, natural_view, part_with
     from clviz.ui.export.page import Page
     from clviz.ui.export.pictures import paint_for
     from clviz.ui.theme import load_theme
 
     load_theme(theme)
     bundle = request.bundle
-    subject = Subject(bundle.runs, bundle.sweeps[0] if bundle.sweeps else None, _state(request))
-    view = view or ("sweep" if _is_about_sweeps(bundle) else natural_view(subject.run))
+    sweep = bundle.sweeps[0] if bundle.sweeps else None
+    subject = Subject(bundle.runs, sweep, part_with(bundle, sweep) if sweep else None, _state(request))
+    if view is None:
+        view = ("study" if subject.part else "sweep") if _is_about_sweeps(bundle) else natural_view(subject.run)
     with drawn(view, subject) as made:
         paint_for(out, Page(made.plots, made.caption if caption is None else caption, size, theme))()
     several = f", of the first of {len(bundle.sweeps)} sweeps; choose with --sweep" * (len(bundle.sweeps) > 1)
-    what = f"the {view} view, {size[0]}x{size[1]}{several if view.startswith('sweep') else ''}"
-    return what, not view.startswith(("breakdown", "side-by-side", "sweep"))
+    what = f"the {view} view, {size[0]}x{size[1]}{several if view.startswith(('sweep', 'study')) else ''}"
+    return what, not view.startswith(("breakdown", "side-by-side", "sweep", "study"))

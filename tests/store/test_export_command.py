@@ -1,3 +1,4 @@
+import html
 import os
 import re
 import subprocess
@@ -28,7 +29,7 @@ def test_every_view_draws_at_the_size_asked_for(fixture_path, tmp_path, view):
         view=view,
         size="700x400",
         run="3" if view == "roofline" else "2,1",
-        sweep="1",
+        sweep="2" if view == "study" else "1",
     )
     image = QImage(tmp_path / "a.png")
     colours = {image.pixel(x, y) for x in range(0, 700, 3) for y in range(0, 330, 3)}
@@ -70,6 +71,12 @@ def test_pdf_is_one_page_of_the_right_size_with_real_text(fixture_path, tmp_path
     (box,) = re.findall(rb"/MediaBox \[0 0 ([\d.]+) ([\d.]+)\]", data)
     assert float(box[0]) == pytest.approx(2 * float(box[1]), abs=1)
     assert b"/FontDescriptor" in data and b"/DCTDecode" not in data
+
+
+def test_a_study_is_reported_with_its_answer_and_chart(fixture_path, version_1, tmp_path):
+    export([fixture_path, tmp_path / "a.html"], sweep="2")
+    page = html.unescape((tmp_path / "a.html").read_text(encoding="utf-8"))
+    assert version_1.studies[0].parts[0].sentences[0] in page and page.count('src="data:image/png') == 1
 
 
 def test_the_report_has_its_figures_inside(fixture_path, tmp_path, capsys):

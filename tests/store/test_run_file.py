@@ -62,12 +62,13 @@ def test_version_1_still_opens(version_1):
     assert racy.damage["Vout"].any() and "kernel void" in square.program.source.text
     assert [point.outcome for point in version_1.sweeps[0].points] == ["ok", "ok", "illegal"] * 2
     assert square.limits.flops_per_s > 0
+    assert version_1.studies[0].parts[0].sweep_keys == (version_1.sweeps[1].key,)
     assert version_1.bookmarks[0].current == racy.key
 
 
 def test_sweeps_and_bookmarks_come_back(saved, version_1):
     running = version_1.sweeps[0].model_copy(update={"running": True, "key": "live"})
-    again = load_bundle(saved(sweeps=(*version_1.sweeps, running), bookmarks=version_1.bookmarks))
+    again = load_bundle(saved(sweeps=(version_1.sweeps[0], running), bookmarks=version_1.bookmarks))
     assert (again.sweeps[0], again.bookmarks) == (version_1.sweeps[0], version_1.bookmarks)
     assert again.sweeps[1].partial and not again.sweeps[1].running
 

@@ -63,7 +63,7 @@ def test_files_open_together_and_neither_is_saved_over(window, saved, safe, fixt
     (tmp_path / "cut.clviz").write_bytes(mine.read_bytes()[:500])
     window.open([fixture_path, mine, tmp_path / "cut.clviz"])
     window.wait()
-    assert (len(window.runs.all), len(window.sweeps), files.path) == (4, 1, None)
+    assert (len(window.runs.all), len(window.sweeps), files.path) == (4, 2, None)
     assert [run.name for run in files.unsaved().runs] == ["Renamed"]
     assert "truncated" in window.window.banner.sentence.text()
 

@@ -24,7 +24,7 @@ class Request:
     run: Run | None = None  # for an export that holds only one; None is the first
     output: str | None = None  # None is every output that the format has room for
     title: str = ""
-    figures: Mapping[str, Sequence[Figure]] = field(default_factory=dict)  # by a run's or sweep's key; "" is for all
+    figures: Mapping[str, Sequence[Figure]] = field(default_factory=dict)  # by the key of what they show; "" is for all
 
     @property
     def runs(self) -> tuple[Run, ...]:

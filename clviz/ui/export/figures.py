@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QApplication, QWidget
 
+from clviz.analysis.answers.evidence import Evidence
 from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError, nearest
 from clviz.model.run import Run
@@ -17,6 +18,7 @@ from clviz.ui.export.page import Page
 from clviz.ui.export.pictures import as_png
 from clviz.ui.panels.outputs_pair import PairView
 from clviz.ui.panels.outputs_single import DifferenceView, HeatMapView, RunView, TracesView
+from clviz.ui.panels.study_charts import StudyCharts
 from clviz.ui.plots.base import ThemedPlot
 from clviz.ui.plots.breakdown import BreakdownPlot
 from clviz.ui.plots.latency import LatencyPlot
@@ -37,6 +39,7 @@ MOST_ILLUSTRATED = 12
 class Subject:
     runs: Sequence[Run] = ()  # a view of one run shows the first
     sweep: Sweep | None = None
+    part: Evidence | None = None  # of a study
     state: Mapping[str, Any] = field(default_factory=dict)  # the output and items to show
 
     @property
@@ -115,6 +118,20 @@ def _sweep(make: Callable[[Sweep], ThemedPlot]) -> Callable[[Subject], Drawn]:
     return draw
 
 
+def _study(subject: Subject) -> Drawn:
+    if (part := subject.part) is None:
+        raise InputError("There is no study to draw. Make one with clviz study NAME --out FILE.clviz.")
+    charts = StudyCharts()
+    charts.show_part(part, part.part.time, "Nothing was measured for this part of the study.")
+    return Drawn(charts, charts.shown, "\n".join(map(sweep_caption, part.sweeps)))
+
+
+def part_with(bundle: Bundle, sweep: Sweep) -> Evidence | None:
+    """The part of a study that a sweep was measured for."""
+    results = (result for study in bundle.studies for result in study.parts if sweep.key in result.sweep_keys)
+    return next((Evidence.of(result, bundle) for result in results), None)
+
+
 VIEWS: dict[str, Callable[[Subject], Drawn]] = {
     "traces": _outputs(TracesView),
     "heat-map": _outputs(HeatMapView),
@@ -127,6 +144,7 @@ VIEWS: dict[str, Callable[[Subject], Drawn]] = {
     "sweep": _sweep(SweepLines),
     "sweep-heat-map": _sweep(SweepHeatMap),
     "sweep-shares": _sweep(SweepShares),
+    "study": _study,
 }
 
 
@@ -150,8 +168,14 @@ def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[tuple[str, str
     """Whose figure it is, its title, its view, what it shows and its height."""
     if runs := bundle.runs[:40]:
         yield "", "Where the time went, by what the device was doing", "breakdown", Subject(runs), 70 + 50 * len(runs)
+    for study in bundle.studies:
+        for number, result in enumerate(study.parts):
+            part = Evidence.of(result, bundle)
+            height = 380 if part.part.chart == "lines" else min(1500, 130 + 30 * len(part.rows))
+            yield f"{study.key}/{number}", result.part.title, "study", Subject(part=part), height
     for sweep in bundle.sweeps:
-        yield sweep.key, sweep_caption(sweep), "sweep", Subject(sweep=sweep), 380
+        if not part_with(bundle, sweep):
+            yield sweep.key, sweep_caption(sweep), "sweep", Subject(sweep=sweep), 380
     for run in bundle.runs[:MOST_ILLUSTRATED]:
         subject = Subject([run], state={key: state[key] for key in ("channel", "items") if key in state})
         if run.channels:
