@@ -221,7 +221,7 @@ class Presentation(QObject):
         self.bar.show_caption(self._problem or (bookmark.caption if bookmark else heading(bench)))
         place = f"{deck.index + 1} / {len(deck.bookmarks)}" if bookmark else ""
         self.bar.place.setText(self._progress or place)
-        has_error = not window.banner.dismiss_button.isHidden()
+        has_error = window.banner.has_error
         shown = (
             self.layout != "timing",
             self.layout != "view",

@@ -11,6 +11,7 @@ from clviz.ui.panels.outputs import Sample
 from clviz.ui.workbench import Workbench
 
 ORDER = 40
+OWN_VERDICTS = ("check", "sweep", "study")  # a single run's verdict over these views would mislead
 
 
 class Verdicts:
@@ -19,6 +20,8 @@ class Verdicts:
         self._sample: Sample | None = None
         bench.tabs.add("Findings", self._make_findings, 20, "All that was found, and what it was checked against")
         bench.runs.current_changed.connect(self._show)
+        bench.tabs.currentChanged.connect(self._place_banner)
+        self._banner.error_changed.connect(self._place_banner)
         bench.outputs.sample_chosen.connect(self._sample_chosen)
         self._banner.why_button.clicked.connect(self._explain)
         self._banner.fix_button.clicked.connect(self.fix)
@@ -68,6 +71,10 @@ class Verdicts:
     def _show(self, run: Run | None) -> None:
         self._sample = None
         self._banner.show_run(run)
+
+    def _place_banner(self) -> None:
+        if not self._bench.window.isFullScreen():  # presentation mode arranges the window itself
+            self._banner.setVisible(self._banner.has_error or self._bench.tabs.current_name not in OWN_VERDICTS)
 
     def _next(self, direction: int) -> None:
         if self._bench.tabs.current_name not in ("traces", "heat-map", "difference"):

@@ -1,6 +1,6 @@
 """The banner over the plots: the verdict in a sentence, or what went wrong."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
 from clviz.analysis.explain import headline, safe_spec
@@ -12,9 +12,12 @@ MOST_LINES = 3
 
 
 class VerdictBanner(QFrame):
+    error_changed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
+        self.has_error = False
         self._theme, self._tone, self._styled = current(), "unchecked", ("", "")
         self.word, self.sentence = label(), label(wrap=True, selectable=True)
         self.detail = label(wrap=True, selectable=True)
@@ -57,7 +60,7 @@ class VerdictBanner(QFrame):
         judged = run is not None and not run.running
         self.why_button.setVisible(judged)
         self.fix_button.setVisible(bool(run and judged and safe_spec(run)))
-        self.dismiss_button.hide()
+        self._set_error(False)
 
     def show_error(self, message: str) -> None:
         lines = message.splitlines()
@@ -69,7 +72,13 @@ class VerdictBanner(QFrame):
         self.setToolTip(tip(message[:4000]))
         self.why_button.hide()
         self.fix_button.hide()
-        self.dismiss_button.show()
+        self._set_error(True)
+
+    def _set_error(self, on: bool) -> None:
+        self.dismiss_button.setVisible(on)
+        if on != self.has_error:
+            self.has_error = on
+            self.error_changed.emit()
 
     def show_detail(self, text: str) -> None:
         self.detail.setText(text)
