@@ -124,7 +124,7 @@ class _Repeats:
             text = ", ".join(
                 filter(None, [f"step {done:,} of {plan.steps:,}" if plan.steps > 1 else "running", repeat])
             )
-            share, left_s, snapshot = done / plan.steps, None, None
+            share, left_s, snapshot = measurement.share_done, None, None
             if share:
                 left_s = measurement.wall_ns / 1e9 / share * (self._total - number - share)
             if self._live:

@@ -74,3 +74,10 @@ def test_a_write_past_the_end_is_found_in_an_ordinary_run(execute, request):
         1000,
         24,
     )
+
+
+def test_a_streamed_run_is_credited_with_its_own_bytes(execute):
+    from clviz.analysis.diagnosis.evidence import Evidence
+
+    evidence = Evidence(execute("square", items=1_000_000, stream="double", stream_mib=2, repeats=1))
+    assert (evidence.written.size_bytes, evidence.read.size_bytes) == (4_000_000, 4_000_000)

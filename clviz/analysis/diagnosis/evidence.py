@@ -88,6 +88,11 @@ class Evidence:
         for ops, names in ((WRITES, list(buffers)), (READS, [output.arg for output in self.plan.outputs.values()])):
             rows = np.isin(events["op"], ops)
             moved[rows] = np.array([buffers[name].size_bytes for name in names], np.int64)[events["target"][rows]]
+        if stream := self.plan.stream:  # a piece moves its share; the buffers that go whole are the ones that block
+            piece = np.minimum(
+                stream.piece_items, self.plan.items - events["round"].astype(np.int64) * stream.piece_items
+            )
+            moved = np.where(events["blocking"], moved, moved // self.plan.items * piece)
         return moved
 
     def _traffic(self, moved: Array, ops: tuple[Op, ...], ms: float) -> Traffic:

@@ -47,7 +47,7 @@ def _change(e: Evidence, cost_ms: float) -> Change | None:
     best: HostMemory
     if e.limits and current in e.limits.transfers:
         expected_ms = {kind: _expected_ms(e, limits) for kind, limits in e.limits.transfers.items()}
-        if e.plan.ring > 1:  # a mapped buffer would stop the device from running ahead
+        if e.plan.ring > 1 or e.plan.stream:  # a mapped buffer would stop the device from running ahead
             expected_ms.pop("mapped", None)
         best = min(expected_ms, key=lambda kind: expected_ms[kind])
         if expected_ms[best] > 0.8 * expected_ms[current]:
@@ -55,7 +55,7 @@ def _change(e: Evidence, cost_ms: float) -> Change | None:
         # Small data may move faster than the probe's did, from a cache: then only the ratio carries over.
         saving_ms = cost_ms - expected_ms[best] * min(1.0, cost_ms / expected_ms[current])
     elif current == "pageable":
-        best, saving_ms = "mapped" if e.device.shares_host_memory else "pinned", cost_ms
+        best, saving_ms = "mapped" if e.device.shares_host_memory and not e.plan.stream else "pinned", cost_ms
     else:
         return None
     return Change(label=f"{best} memory", choices={"host_memory": best}, predicted_ms=e.after_saving(saving_ms))

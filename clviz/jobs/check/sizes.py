@@ -28,7 +28,7 @@ def safe_spec(program: Program, spec: Spec) -> Spec:
     """A host loop with no race of its own, so that whatever differs is the kernel's doing."""
     steps = spec.steps or min(program.manifest.defaults.steps, MOST_STEPS)
     safe = spec.but(locking="vout", finish="never", host_memory="pageable", force_race=False, reference="off")
-    return with_defaults(program.manifest, safe.but(steps=steps, repeats=1))
+    return with_defaults(program.manifest, safe.but(steps=steps, repeats=1, stream="off"))
 
 
 def first_plan(

@@ -16,6 +16,8 @@ def span_text(ns: float) -> str:
 
 def steps_text(plan: Plan, number: int) -> str:
     """The steps of one round, or nothing for a kernel that has no steps."""
+    if plan.stream:
+        return f"piece {number:,}"
     first, last = number * plan.chunk, plan.steps_after(number + 1) - 1
     if plan.steps == 1:
         return ""
