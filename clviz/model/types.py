@@ -13,8 +13,17 @@ DType: TypeAlias = np.dtype[Any]
 Structs: TypeAlias = Mapping[str, Mapping[str, str]]
 
 SCALARS = {
-    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4",
-    "long": "i8", "ulong": "u8", "half": "f2", "float": "f4", "double": "f8",
+    "char": "i1",
+    "uchar": "u1",
+    "short": "i2",
+    "ushort": "u2",
+    "int": "i4",
+    "uint": "u4",
+    "long": "i8",
+    "ulong": "u8",
+    "half": "f2",
+    "float": "f4",
+    "double": "f8",
 }
 MAX_STRUCT_DEPTH = 16
 MAX_STRUCT_BYTES = 1 << 20

@@ -70,6 +70,8 @@ class Verdicts:
 
     def _show(self, run: Run | None) -> None:
         self._sample = None
+        if self._bench.outputs.selection.marked:
+            self._bench.outputs.mark_items(())
         self._banner.show_run(run)
 
     def _place_banner(self) -> None:
@@ -98,6 +100,8 @@ class Verdicts:
         if finding.item is not None:
             self._bench.tabs.show_view("Traces")
             self._bench.outputs.go_to(finding.output, finding.item, finding.step)
+        if (run := self._runs.current) and finding.output in run.plan.outputs:
+            self._bench.outputs.mark_items(finding.item_ranges, run.plan.items_per_group(finding.output))
         if finding.severity != "note":
             self._focus_timeline(finding.output, finding.step)
 
