@@ -161,6 +161,8 @@ class _Studier:
             self._note(baselines=time_baselines(self.engine, plan.first_case, self.loader, self.allow_python))
 
     def _sweep(self, part: Part, group: list[Configuration], number: int, total: int) -> Sweep:
+        if part.chart == "lines":  # small sizes first, so that every line has begun if the study is stopped
+            group = sorted(group, key=lambda each: (each.spec.items or 1) * (each.spec.steps or 1))
         specs = [each.spec for each in group]
         devices = [device for device in self.engine.devices() if any(spec.device == device.key for spec in specs)]
         tags = device_tags(devices)

@@ -28,7 +28,13 @@ def _part(evidence: Evidence) -> dict[str, Any]:
         "numpy": [_baseline(baseline) for baseline in result.baselines],
         "ulps": [each.model_dump() | {"device": names.get(each.device, each.device)} for each in result.ulps],
         "projections": [
-            {"device": each.tag, "stream": each.mode, **each.projection.model_dump(), "rivals_ms": each.rivals_ms}
+            {
+                "device": each.tag,
+                "stream": each.mode,
+                "host_memory": each.memory,
+                **each.projection.model_dump(),
+                "rivals_ms": each.rivals_ms,
+            }
             for each in (outlooks(evidence) if "projection" in part.answers else ())
         ],
         "thread": {"says": part.thread_says, "figures": [figure.model_dump() for figure in part.thread]},

@@ -1,13 +1,16 @@
 """The wording, on times made up for the purpose: an answer must follow its measurements either way."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from clviz.analysis.answers import answered
+from clviz.analysis.answers.evidence import Evidence
 from clviz.analysis.answers.projection import Outlook, worth
-from clviz.analysis.answers.staircase import find_stairs
+from clviz.analysis.answers.staircase import find_stairs, stairs_of
 from clviz.analysis.projection import project
 from clviz.model.bundle import Bundle
 from clviz.model.spec import Spec
@@ -15,6 +18,7 @@ from clviz.model.study import PartResult
 from clviz.model.study_file import Part
 from clviz.model.sweep import Point, Samples, Sweep
 from clviz.model.timing import Timing
+from clviz.store.run_file import load_bundle
 
 
 @pytest.fixture
@@ -91,7 +95,9 @@ def test_finish_is_blamed_only_for_what_it_costs(words):
 
 def test_worth_it_either_way(small):
     found = project(small.runs[0], 10**10)
-    said = [worth(Outlook("GPU", "gpu", "serial", found, {"NumPy": found.wall_ms * k})) for k in (4, 1.1, 0.25)]
+    said = [
+        worth(Outlook("GPU", "gpu", "serial", "pinned", found, {"NumPy": found.wall_ms * k})) for k in (4, 1.1, 0.25)
+    ]
     assert [text.split(":")[0] for text in said] == [
         "Worth it",
         "Too close to call",
@@ -105,6 +111,13 @@ def test_stairs_are_found_through_noise(width, floors, seed):
     noise = 1 + 0.01 * np.random.default_rng(seed).standard_normal(len(groups))
     stairs = find_stairs(groups.tolist(), ((0.1 + np.maximum(np.ceil(groups / width), floors)) * noise).tolist())
     assert (stairs.width, stairs.first) == (width, width * floors)
+
+
+@pytest.mark.parametrize(("number", "width"), [(0, 132), (1, 16)])
+def test_the_stairs_of_a_recorded_gpu_and_cpu_match_their_compute_units(number, width):
+    bundle = load_bundle(Path(__file__).parents[2] / "docs/figures/studies/squares.clviz")
+    rows = list(Evidence.of(bundle.studies[0].parts[1], bundle).lines().values())[number]
+    assert stairs_of(rows).width == width == rows[0].device.compute_units
 
 
 @given(st.integers(12, 80), st.integers(1, 30), st.sampled_from([0, 0.02, 0.1]), st.integers(0, 99))

@@ -135,6 +135,14 @@ def by_device(rows: Iterable[Row]) -> dict[str, list[Row]]:
     return found
 
 
+def by_route(rows: Iterable[Row]) -> dict[tuple[str, str], list[Row]]:
+    """By device and kind of host memory, which between them set the pace of a transfer."""
+    found: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        found.setdefault((row.tag, row.point.spec.host_memory or "pageable"), []).append(row)
+    return found
+
+
 def by_case(rows: Iterable[Row]) -> dict[str, list[Row]]:
     found: dict[str, list[Row]] = {}
     for row in rows:

@@ -15,6 +15,7 @@ def answer(evidence: Evidence) -> Iterator[str]:
                 if verdict == "ok" and len(cases) > 3 and len(chosen) < len(rows):
                     subject = f"{len(cases)} other cases"
                 verb = "are" if len(cases) > 1 and subject != "every case" else "is"
-                why = f" {chosen[0].point.remark}" if chosen[0].point.faulty else ""
+                which = f" In {cases[0]}:" * (len(cases) > 1)
+                why = f"{which} {chosen[0].point.remark}" if chosen[0].point.faulty else ""
                 sentences.append(f"{subject} {verb} {verdict}.{why}")
         yield f"On the {tag}, {' '.join(sentences)}"

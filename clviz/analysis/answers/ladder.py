@@ -28,13 +28,13 @@ def answer(evidence: Evidence) -> Iterator[str]:
         first, best = rows[0], fastest(rows, metric)
         text = f"On the {tag}, “{first.case}” takes {first.took(metric)} {MEASURES[metric]}"
         text += f", {_spent(first)}." if metric == "wall" else "."
-        if best is not first:
+        if ratio_of(first.samples(metric).values_ms, best.samples(metric).values_ms).change == "faster":
             text += (
                 f" The fastest sound case, “{best.case}”, takes {best.took(metric)}, which is "
                 f"{versus(best.samples(metric), first.samples(metric))} that."
             )
         elif len(rows) > 1:
-            text += " No other sound case is faster."
+            text += " No other sound case is clearly faster."
         steps = [
             (a, b)
             for a, b in itertools.pairwise(rows)

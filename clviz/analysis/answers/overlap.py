@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from clviz.analysis.answers.evidence import Evidence, by_device, largest, versus
+from clviz.analysis.answers.evidence import Evidence, by_route, largest, versus
 from clviz.analysis.projection import overlap_ms, streamed_bytes
 from clviz.model.units import percent, size
 
 
 def answer(evidence: Evidence) -> Iterator[str]:
     streamed = [row for row in evidence.sound if row.point.spec.stream != "off"]
-    for tag, rows in by_device(streamed).items():
+    for (tag, _), rows in by_route(streamed).items():
         modes = {row.point.spec.stream: row for row in largest(rows)}
         serial, double = modes.get("serial"), modes.get("double")
         if serial and double and (run := evidence.runs.get(double.point.run_key)):

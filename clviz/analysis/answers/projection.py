@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from clviz.analysis.answers.evidence import Evidence, by_device, fastest, largest, times
+from clviz.analysis.answers.evidence import Evidence, by_device, by_route, fastest, largest, times
 from clviz.analysis.answers.projection_check import MODES
 from clviz.analysis.projection import Projection, project
 from clviz.model.study_sizes import read_size
@@ -19,17 +19,18 @@ class Outlook:
     tag: str
     kind: str
     mode: str
+    memory: str
     projection: Projection
     rivals_ms: dict[str, float]  # ways to do the same work where the data already is
 
 
 def outlooks(evidence: Evidence) -> Iterator[Outlook]:
-    """For each device that streamed: its fastest mode, at the largest size measured."""
+    """For each device and kind of host memory that streamed: its fastest mode, at the largest size measured."""
     sizes = evidence.part.projection
     data_bytes, cap_bytes = read_size(sizes.data, "The data size"), read_size(sizes.device_memory, "The device memory")
     kept = [row for row in evidence.sound if (run := evidence.runs.get(row.point.run_key)) and run.plan.stream]
     in_place = [row for row in evidence.sound if row.device.kind == "cpu" and row.point.spec.stream == "off"]
-    for tag, rows in by_device(kept).items():
+    for (tag, memory), rows in by_route(kept).items():
         run = evidence.runs[fastest(largest(rows), "wall").point.run_key]
         assert run.plan.stream
         items = data_bytes / run.plan.stream.item_bytes
@@ -40,7 +41,9 @@ def outlooks(evidence: Evidence) -> Iterator[Outlook]:
         for baseline in sorted(evidence.result.baselines, key=lambda each: each.spec.items or 1):
             if baseline.wall:
                 rivals["NumPy"] = baseline.wall.median_ms * items / (baseline.spec.items or 1)
-        yield Outlook(tag, run.plan.device.kind, run.plan.spec.stream, project(run, data_bytes, cap_bytes), rivals)
+        yield Outlook(
+            tag, run.plan.device.kind, run.plan.spec.stream, memory, project(run, data_bytes, cap_bytes), rivals
+        )
 
 
 def worth(outlook: Outlook) -> str:
@@ -54,13 +57,13 @@ def worth(outlook: Outlook) -> str:
 
 
 def answer(evidence: Evidence) -> Iterator[str]:
-    sizes = evidence.part.projection
+    sizes, small_print = evidence.part.projection, list[str]()
     for outlook in outlooks(evidence):
         found = outlook.projection
         text = (
             f"Projection, not a measurement: {sizes.data.strip()} through {sizes.device_memory.strip()} of the "
-            f"{outlook.tag}'s memory, {MODES[outlook.mode]}, would take about {duration(found.wall_ms)} in "
-            f"{count(found.pieces, 'piece')}, "
+            f"{outlook.tag}'s memory, {MODES[outlook.mode]} from {outlook.memory} memory, would take about "
+            f"{duration(found.wall_ms)} in {count(found.pieces, 'piece')}, "
             f"{percent(found.phases_ms['write'] + found.phases_ms['read'], found.wall_ms)} of it in transfers."
         )
         if outlook.rivals_ms:
@@ -71,9 +74,8 @@ def answer(evidence: Evidence) -> Iterator[str]:
         elif outlook.rivals_ms:
             text += f" {worth(outlook)}"
         yield text
-        yield " ".join(
-            (
-                f"It is scaled from {size(found.measured_bytes)} streamed in {duration(found.measured_ms)}.",
-                *found.caveats,
-            )
+        measured = f"{size(found.measured_bytes)} streamed in {duration(found.measured_ms)}"
+        small_print.append(
+            " ".join((f"The projection for {outlook.memory} memory is scaled from {measured}.", *found.caveats))
         )
+    yield from small_print

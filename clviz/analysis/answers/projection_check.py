@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clviz.analysis.answers.evidence import Evidence, by_device
+from clviz.analysis.answers.evidence import Evidence, by_route
 from clviz.analysis.comparison import signed_share
 from clviz.analysis.projection import project, streamed_bytes
 from clviz.model.units import duration, size
@@ -11,7 +11,7 @@ MODES = {"serial": "one piece at a time", "double": "double-buffered"}
 
 
 def answer(evidence: Evidence) -> Iterator[str]:
-    for tag, rows in by_device(evidence.sound).items():
+    for (tag, memory), rows in by_route(evidence.sound).items():
         runs = [run for row in rows if (run := evidence.runs.get(row.point.run_key)) and run.plan.stream]
         for mode, words in MODES.items():
             chosen = sorted((run for run in runs if run.plan.spec.stream == mode), key=streamed_bytes)
@@ -20,7 +20,8 @@ def answer(evidence: Evidence) -> Iterator[str]:
             assert large.plan.stream
             projected_ms = project(small, streamed_bytes(large), large.plan.stream.cap_bytes).wall_ms
             yield (
-                f"A test of the projection on the {tag}, {words}: from {size(streamed_bytes(small))} it gives "
+                f"A test of the projection on the {tag}, {words} from {memory} memory: "
+                f"from {size(streamed_bytes(small))} it gives "
                 f"{duration(projected_ms)} for {size(streamed_bytes(large))}, which then took "
                 f"{duration(large.timing.wall_ms)}. The error is {signed_share(projected_ms / large.timing.wall_ms)}."
             )

@@ -16,7 +16,7 @@ def shortfalls(evidence: Evidence) -> Iterator[str]:
             reasons.setdefault((row.tag, row.case, row.point.outcome), []).append(row)
     for (tag, case, outcome), (first, *others) in list(reasons.items())[:MOST_REASONS]:
         place = f" at {first.setting(part.along)}" * (part.chart == "lines")
-        place += f" and {count(len(others), 'more point')}" * bool(others)
+        place += f", like {count(len(others), 'more point')}," * bool(others)
         what = f"{outcome}, so its time does not count" if first.point.wall else f"not measured ({outcome})"
         yield f"On the {tag}, “{case}”{place} is {what}. {first.point.remark}"
     if len(reasons) > MOST_REASONS:

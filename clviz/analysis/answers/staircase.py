@@ -10,9 +10,10 @@ from clviz.model.base import Array
 from clviz.model.units import count, duration
 
 LEAST_POINTS = 8
-BETTER = 0.5  # stairs are claimed only if they leave at most this share of a smooth ramp's error
 FLAT = 1.25
-MOST_FLOORS = 16  # the first stair may be several wide: a unit that is not yet busy hides further groups
+LEAST_CONTRAST = 4.5  # in standard errors. About one noisy ramp in a thousand passes it by chance.
+STEEPER = 3.0  # a rise must be this many times the usual change between neighbours
+LEVEL = 0.15  # of the largest rise. A unit that is not yet busy hides further groups, which widens the first stair.
 
 
 @dataclass(frozen=True)
@@ -20,44 +21,37 @@ class Stairs:
     width: int  # groups on one stair
     widths: tuple[int, int]  # the range that fits the points equally well
     first: int  # groups on the first stair
-    rise_ms: float
-    base_ms: float
-
-    def ms(self, groups: Array) -> Array:
-        fitted: Array = self.base_ms + self.rise_ms * np.ceil(np.maximum(groups, self.first) / self.width)
-        return fitted
+    rise_ms: float  # the median: a GPU's stairs are equally wide, but not equally tall
 
 
-def _fit(shapes: Array, ms: Array) -> tuple[Array, Array, Array]:
-    """For each row of `shapes`: the mean relative error, slope and offset of the best line through it."""
-    weights = 1 / ms**2
-    weights /= weights.sum()
-    centred = shapes - (shapes @ weights)[:, None]
-    slopes = centred @ (weights * ms) / np.maximum(centred**2 @ weights, 1e-30)
-    offsets = ms @ weights - slopes * (shapes @ weights)
-    errors = np.abs((offsets[:, None] + slopes[:, None] * shapes) / ms - 1).mean(axis=1)
-    return errors, slopes, offsets
+def _contrast(slopes: Array, crossing: Array, floor: float) -> tuple[float, Array]:
+    """How clearly the slopes that cross a stair's edge stand above the others, and which those are."""
+    tall = np.flatnonzero(crossing & (slopes > LEVEL * slopes[crossing].max(initial=0)))
+    start = int(tall[0]) if len(tall) else len(slopes)
+    edges = crossing & (np.arange(len(slopes)) >= start)
+    rises, treads = slopes[edges], slopes[max(0, start - 1) :][~edges[max(0, start - 1) :]]
+    if min(len(rises), len(treads)) < 2 or np.median(rises) < STEEPER * abs(treads.mean()):
+        return 0.0, edges
+    variance = (len(rises) * rises.var() + len(treads) * treads.var()) / (len(rises) + len(treads) - 2)
+    error = max(np.sqrt(variance), floor) * np.sqrt(1 / len(rises) + 1 / len(treads))
+    return float((rises.mean() - treads.mean()) / error), edges
 
 
 def find_stairs(groups: Sequence[int], times_ms: Sequence[float]) -> Stairs | None:
-    """None unless equal stairs, two rises at least, fit far better than a flat start and a straight ramp."""
-    x, ms = np.array(groups, float), np.maximum(np.array(times_ms, float), 1e-9)
-    if len(np.unique(x)) < LEAST_POINTS or ms.max() < FLAT * ms.min():
+    """None unless the time jumps at the multiples of one width, twice at least, and hardly changes between them."""
+    x, firsts = np.unique(np.array(groups, np.int64), return_index=True)
+    ms = np.array(times_ms, float)[firsts]
+    if len(x) < LEAST_POINTS or ms.max() <= FLAT * ms.min():
         return None
-    spacing = float(np.median(np.diff(np.unique(x))))
-    widths = np.unique(np.linspace(2 * spacing, (x.max() - 1) // 2, 400).round())
-    tried = [(w, k) for w in widths[widths >= 2 * spacing] for k in range(1, MOST_FLOORS + 1) if (k + 1) * w < x.max()]
-    if not tried:
+    slopes, spacing = np.diff(ms) / np.diff(x), int(np.median(np.diff(x)))
+    widths = np.unique(np.geomspace(2 * spacing, max(2 * spacing, x[-1] // 2), 2000).round().astype(int)).tolist()
+    tried = {w: _contrast(slopes, np.diff(-(-x // w)) > 0, 1e-3 * np.abs(slopes).max()) for w in widths}
+    contrast, edges = max(tried.values(), key=lambda found: found[0])
+    if contrast < LEAST_CONTRAST:
         return None
-    shapes = np.array([np.maximum(np.ceil(x / width), floors) for width, floors in tried])
-    errors, slopes, offsets = _fit(shapes, ms)
-    best = int(errors.argmin())
-    smooth = _fit(np.maximum(x[None, :], x[:, None]), ms)[0].min()
-    if slopes[best] <= 0 or errors[best] >= BETTER * smooth - 1e-9 or len(np.unique(shapes[best])) < 3:
-        return None
-    equal = [int(width) for (width, _), shape in zip(tried, shapes, strict=True) if (shape == shapes[best]).all()]
-    width = equal[0]
-    return Stairs(width, (equal[0], equal[-1]), width * tried[best][1], float(slopes[best]), float(offsets[best]))
+    equal = [width for width, (_, others) in tried.items() if (others == edges).all()]
+    first = -(-int(x[edges.argmax()]) // equal[0]) * equal[0]
+    return Stairs(equal[0], (equal[0], equal[-1]), first, float(np.median(np.diff(ms)[edges])))
 
 
 def stairs_of(rows: Sequence[Row]) -> Stairs | None:
@@ -71,7 +65,7 @@ def _reading(rows: Sequence[Row]) -> str:
     if stairs := stairs_of(rows):
         low, high = stairs.widths
         width = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-        text = f"the kernel's time rises by {duration(stairs.rise_ms)} with every {width} groups"
+        text = f"the kernel's time jumps by about {duration(stairs.rise_ms)} with every {width} groups"
         text += ", so that many run at once."
         if stairs.first > stairs.width:
             text += f" The first stair is wider: up to {stairs.first:,} groups cost little more than one."

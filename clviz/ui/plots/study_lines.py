@@ -1,4 +1,4 @@
-"""A sweep's lines, with what a study adds: NumPy, the thread's figures, and the stairs that were fitted."""
+"""A sweep's lines, with what a study adds: NumPy, the thread's figures, and the edges of any stairs."""
 
 import math
 
@@ -23,6 +23,7 @@ class StudyLines(SweepLines):
         self.evidence: Evidence | None = None
         self.guides: list[tuple[Array, Array]] = []  # dashed lines, on the axes' scales
         self.quoted: list[tuple[float, float, str]] = []  # the thread's figures, in the colours of their lines
+        self.edges: list[float] = []  # where one stair ends and the next begins
         super().__init__()
 
     def show_part(self, evidence: Evidence, sweep: Sweep, metric: Metric) -> None:
@@ -35,7 +36,7 @@ class StudyLines(SweepLines):
         return math.log10(max(ms, LEAST_MS)) if self.log else ms
 
     def arrange(self, sweep: Sweep, metric: Metric) -> str | None:
-        self.guides, self.quoted = [], []
+        self.guides, self.quoted, self.edges = [], [], []
         if (problem := super().arrange(sweep, metric)) or not (evidence := self.evidence):
             return problem
         # The answer says it case by case, where a sweep's heading would take each device at its best.
@@ -82,17 +83,17 @@ class StudyLines(SweepLines):
             rows = [row for row in line if row.point.groups and row.sweep is sweep]
             if rows and (stairs := stairs_of(rows)):
                 known = [row.point.groups or 0 for row in rows]
-                groups = np.linspace(known[0], known[-1], 2000)
-                x = np.interp(groups, known, [self._placement.at(row.at(evidence.part.along)) for row in rows])
-                self.guides.append((x, np.array([self._y(ms) for ms in stairs.ms(groups)])))
-                text = f"stairs of {stairs.width:,} groups, fitted to the quickest repeats"
+                places = [self._placement.at(row.at(evidence.part.along)) for row in rows]
+                edges = np.interp(np.arange(stairs.first, known[-1], stairs.width) + 0.5, known, places)
+                self.edges += edges.tolist()
+                text = f"every {stairs.width:,} groups"
                 self.legend.insert(len(self.lines), Entry(text, "dashed", self.theme.reference))
 
     def draw(self, painter: QPainter, sweep: Sweep, frame: Frame) -> None:
         super().draw(painter, sweep, frame)
-        for xs, ys in self.guides:
-            corners = np.r_[True, (np.diff(ys)[:-1] != 0) | (np.diff(ys)[1:] != 0), True]  # or the dashes merge
-            across, down = frame.px(xs[corners]).clip(-2e4, 2e4), frame.py(ys[corners]).clip(-2e4, 2e4)
-            draw_line(painter, across, down, self.theme.reference, self.theme.line_width, dashed=True)
+        upright = [(np.full(2, x), np.array(frame.y)) for x in self.edges]
+        for xs, ys in (*self.guides, *upright):
+            across, down = frame.px(xs).clip(-2e4, 2e4), frame.py(ys).clip(-2e4, 2e4)
+            draw_line(painter, across, down, self.theme.reference, 1.0, dashed=True)
         for x, y, colour in self.quoted:
             draw_diamond(painter, self.theme, frame.point(x, y), colour)
