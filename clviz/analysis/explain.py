@@ -93,9 +93,9 @@ def _race_story(run: Run, output: str, step: int | None) -> str:
     damage = [f for f in run.findings if f.severity == "corrupt" and f.output == output]
     if not damage:
         return f"{first}. Nothing made it wait, so whether the data has arrived is luck, and can differ on another run."
-    steps = max(int(finding.figures.get("steps", 1)) for finding in damage)
+    steps = max(finding.figures.get("steps", 1) for finding in damage)
     held = {"stale": "an earlier step's values", "torn": "a mix of old and new values", "unwritten": "nothing yet"}
-    often = f", as it did in {steps:,} of {count(run.steps_done, 'step')}" if timed else ""
+    often = f", as it did in {steps:,.0f} of {count(run.steps_done, 'step')}" if timed else ""
     return (
         f"{first}. The array held whatever was there before, mostly {held.get(damage[0].kind, 'wrong values')}{often}."
     )

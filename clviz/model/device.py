@@ -1,5 +1,6 @@
 """What a driver reports about a device and about a built kernel."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -41,7 +42,7 @@ class Device(Frozen):
         """Without the driver's prefixes and the vendor's marks, for lists and legends."""
         name = self.name
         if "portable computing" in self.platform.lower() and not name.startswith("basic"):
-            name = name.split("-", 2 if name.startswith("cpu-") else 1)[-1]
+            name = re.sub(r"^(pthread|cpu)(-[a-z0-9_]+)*-", "", name)  # cpu-skylake-avx512-Intel...
         for mark in ("(R)", "(TM)", "NVIDIA ", " Processor"):
             name = name.replace(mark, "")
         return " ".join(name.split())

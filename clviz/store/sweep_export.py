@@ -1,9 +1,6 @@
 """Writes a sweep as CSV, and as T4 JSON, the autotuning results format."""
 
-import csv
-import io
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +8,7 @@ from clviz.analysis.sweep_series import best_points
 from clviz.model.events import PHASES
 from clviz.model.paths import atomic_write
 from clviz.model.sweep import Point, Samples, Sweep
+from clviz.store.exports.cells import write_rows
 from clviz.store.sweep_summary import sweep_summary
 
 __all__ = ["sweep_summary", "t4_document", "write_sweep_csv", "write_t4"]
@@ -20,20 +18,12 @@ _ALWAYS = ("kernel", "device", "items", "steps", "work_group", "locking", "finis
 _INVALIDITY = {"illegal": "constraints", "build-failed": "compile", "timed-out": "timeout"}
 
 
-def safe_cell(value: Any) -> Any:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    if not isinstance(value, str):
-        return value
-    text = re.sub(r"[\x00-\x1f\x7f]+", " ", value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
 def _times(samples: Samples | None) -> list[Any]:
     return [samples.median_ms, samples.low_ms, samples.high_ms, len(samples.values_ms)] if samples else ["", "", "", 0]
 
 
-def write_sweep_csv(sweep: Sweep, path: Path) -> None:
-    """A row for each point. `kernel_ms` is a median of its own; the `phase_` columns sum to `wall_ms`."""
+def sweep_rows(sweep: Sweep) -> list[list[Any]]:
+    """Headings, then a row for each point. `kernel_ms` is a median of its own; the `phase_` columns sum to `wall_ms`."""
     settings = list(dict.fromkeys((*_ALWAYS, *sweep.axes)))
     best = {each.index for each in best_points(sweep, sweep.metric)}
     times = [f"{metric}_{part}" for metric in ("wall", "kernel") for part in ("ms", "q1_ms", "q3_ms", "repeats")]
@@ -44,10 +34,12 @@ def write_sweep_csv(sweep: Sweep, path: Path) -> None:
         row += [point.series, point.status, point.verdict, int(index in best), *_times(point.wall)]
         row += [*_times(point.kernel), *(point.timing.phases_ms[phase] if point.timing else "" for phase in PHASES)]
         rows.append([*row, point.ending, point.remark])
-    text = io.StringIO()
-    csv.writer(text).writerows([safe_cell(cell) for cell in row] for row in rows)
+    return rows
+
+
+def write_sweep_csv(sweep: Sweep, path: Path) -> None:
     with atomic_write(path) as file:
-        file.write(text.getvalue().encode(errors="replace"))
+        write_rows(file, sweep_rows(sweep))
 
 
 def _t4_result(sweep: Sweep, point: Point) -> dict[str, Any]:

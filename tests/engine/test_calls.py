@@ -81,3 +81,9 @@ def test_a_streamed_run_is_credited_with_its_own_bytes(execute):
 
     evidence = Evidence(execute("square", items=1_000_000, stream="double", stream_mib=2, repeats=1))
     assert (evidence.written.size_bytes, evidence.read.size_bytes) == (4_000_000, 4_000_000)
+
+
+@pytest.mark.gpu
+def test_a_gpu_runs_its_largest_work_group(execute, engine):
+    most = next(device for device in engine.devices() if device.kind == "gpu").max_work_group
+    assert execute("square", device="gpu", work_group=most).verdict == "ok"

@@ -97,3 +97,14 @@ def test_a_simulator_is_never_the_default(parts):
     assert choose_device([simulator, parts[0]], None) is parts[0]
     with pytest.raises(InputError, match="The devices here are"):
         choose_device([parts[0]], "gpu")
+
+
+@pytest.mark.parametrize(
+    ("name", "short"),
+    [
+        ("cpu-skylake-avx512-Intel(R) Xeon(R) Processor", "Intel Xeon"),
+        ("pthread-AMD Ryzen 9 16-Core", "AMD Ryzen 9 16-Core"),
+    ],
+)
+def test_pocl_prefixes_are_left_out_of_labels(parts, name, short):
+    assert parts[0].model_copy(update={"name": name}).short_name == short

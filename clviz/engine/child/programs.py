@@ -16,6 +16,8 @@ from clviz.model.device import BuiltArg, BuiltKernel
 from clviz.model.errors import BuildError
 from clviz.model.plan import Build
 
+NVIDIA_STOCK_LIMIT = 256  # what its driver reports even for kernels that run in larger groups
+
 
 @contextlib.contextmanager
 def timed(setup_ms: dict[str, float], name: str) -> Iterator[None]:
@@ -59,8 +61,11 @@ def _args(kernel: cl.Kernel) -> tuple[BuiltArg, ...] | None:
 def _describe(kernel: cl.Kernel, device: cl.Device) -> BuiltKernel:
     info = cl.kernel_work_group_info
     required = tuple(kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device))
+    most = kernel.get_work_group_info(info.WORK_GROUP_SIZE, device)
+    if most == NVIDIA_STOCK_LIMIT and "nvidia" in device.platform.name.lower():
+        most = device.max_work_group_size  # a kernel with too many registers for that fails at launch, with a message
     return BuiltKernel(
-        max_work_group=kernel.get_work_group_info(info.WORK_GROUP_SIZE, device),
+        max_work_group=most,
         preferred_multiple=kernel.get_work_group_info(info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE, device),
         required_work_group=required if any(required) else None,
         local_bytes=kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device),

@@ -66,4 +66,5 @@ EXPORTS = (
     Export("points", ".csv", "Sweep points", "sweeps", "points_csv:write_points"),
     Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
     Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),
+    Export("t4", ".json", "Last sweep as T4", "sweeps", "t4:write_results"),
 )

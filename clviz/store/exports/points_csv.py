@@ -1,27 +1,22 @@
 """Sweeps as CSV: the tables that `clviz sweep` writes, one under another."""
 
-import csv
-import tempfile
-from pathlib import Path
 from typing import BinaryIO
 
 from clviz.model.errors import InputError
 from clviz.model.units import count
 from clviz.store.exports import Request
 from clviz.store.exports.cells import write_rows
-from clviz.store.sweep_export import write_sweep_csv
+from clviz.store.sweep_export import sweep_rows
 
 
 def write_points(file: BinaryIO, request: Request) -> str:
     sweeps = request.bundle.sweeps
     if not sweeps:
         raise InputError("There is no sweep to export. For runs, choose --table timings, traces or events.")
-    rows: list[dict[str, str]] = []
-    with tempfile.TemporaryDirectory(prefix="clviz-") as folder:
-        for sweep in sweeps:
-            write_sweep_csv(sweep, path := Path(folder) / "points.csv")
-            with path.open(encoding="utf-8-sig", newline="") as table:
-                rows += [{"sweep": sweep.title} | row for row in csv.DictReader(table)]
+    rows: list[dict[str, object]] = []
+    for sweep in sweeps:
+        own, *points = sweep_rows(sweep)
+        rows += [{"sweep": sweep.title} | dict(zip(own, point, strict=True)) for point in points]
     # Sweeps over different parameters have different columns.
     headings = list(dict.fromkeys(heading for row in rows for heading in row)) or ["sweep"]
     write_rows(file, [headings, *([row.get(heading, "") for heading in headings] for row in rows)])

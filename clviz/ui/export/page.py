@@ -143,9 +143,6 @@ def _set_theme(plots: Sequence[ThemedPlot], theme: Theme) -> None:
     else:
         for plot in plots:
             plot.set_theme(theme)
-    for axis in (plot.getAxis(side) for plot in plots for side in SIDES):
-        # Being told to use no SI prefix makes pyqtgraph work one out, so that 0.6 would be labelled 600.
-        axis.autoSIPrefixScale, axis.picture = 1.0, None
 
 
 def _paint_axes(plot: ThemedPlot) -> None:

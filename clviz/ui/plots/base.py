@@ -33,6 +33,9 @@ class PlainAxis(pg.AxisItem):
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, maxTextLevel=0, tickLength=4, tickAlpha=255)
 
+    def updateAutoSIPrefix(self) -> None:
+        """pyqtgraph works a prefix out even when told not to, and would then label 0.6 as 600."""
+
     def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
         span = abs(maxVal - minVal)
         if self._tickSpacing is not None or not 0 < span < math.inf or size <= 0:
@@ -112,5 +115,4 @@ class ThemedPlot(pg.PlotWidget):
 
     def _label(self, side: str, text: str) -> None:
         axis = self.getAxis(side)
-        axis.enableAutoSIPrefix(False)
         axis.setLabel(html.escape(text), color=self.theme.muted)
