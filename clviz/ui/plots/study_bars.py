@@ -69,7 +69,7 @@ class StudyBars(RowsPlot):
             "time": text("Measured") + 2 * PAD,
             "thread": (text("Thread's") + 3 * PAD) * quoted,
             "shares": min(self.plotItem.width() * 0.24, self.metrics.height() * 18) + PAD,
-            "verdict": max(map(text, ["Output", *outcomes])) * 1.15 + 3 * PAD,
+            "verdict": max(map(text, ["Output", *outcomes])) * 1.15 + text("✕ ") + 2.5 * PAD,
         }
 
     def _columns(self, row: QRectF) -> dict[str, QRectF]:
