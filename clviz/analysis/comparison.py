@@ -134,7 +134,8 @@ def _cautions(before: Run, after: Run, change: Change) -> list[str]:
     works = [run.plan.items * run.plan.steps for run in (before, after)]
     if works[0] != works[1]:
         each = (after.timing.wall_ms / works[1]) / max(before.timing.wall_ms / works[0], 1e-300)
-        cautions.append(f"The runs do different amounts of work. For each item and step: {signed_share(each)}.")
+        ratio = f"{three_figures(1 / each)}× faster" if 0 < each < 0.5 else signed_share(each)
+        cautions.append(f"The runs do different amounts of work. For each item and step: {ratio}.")
     if change == "ambiguous" and not (before.partial or after.partial):
         few = min(len(before.timings), len(after.timings)) < LEAST_REPEATS
         cautions.append(

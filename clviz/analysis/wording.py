@@ -64,6 +64,8 @@ def damage_findings(channel: Channel, classified: Classified, racy: bool, other_
             )
             versus = f"disagrees with {other_device}" if other_device else "differs from the reference"
             what = f"{versus} in {where}, by up to {figures['max_abs']:.3g} {channel.plan.declared.unit}".rstrip()
+            if not np.isfinite(channel.expected[mask]).any():
+                what = f"{versus} in {where}: the expected values there are NaN or infinite"
         fix = SAFE_LOCKING if racy else _FIXES[damage]
         if other_device and not racy:
             fix = "There is no independent reference, so either device may be the wrong one. Run Check to find out."

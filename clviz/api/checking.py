@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from clviz.api.running import split_values
+from clviz.api.running import build_words, by_name, folders, split_values
 from clviz.api.shared import shared_engine
 from clviz.jobs.check.battery import check_kernel
 from clviz.model.check import Report
@@ -31,7 +31,7 @@ def check(
     allow_python: bool = False,
 ) -> Report:
     """Look for the faults that only some devices show. The report has `verdict`, `headline` and `findings`."""
-    settings, arrays = split_values({**(params or {}), **(args or {})})
+    settings, arrays = split_values(by_name(params, "params") | by_name(args, "args"))
     spec = Spec.of(
         kernel=os.fspath(kernel),
         kernel_name=kernel_name,
@@ -41,9 +41,9 @@ def check(
         work_group=work_group,
         repeats=repeats,
         params=settings,
-        defines=dict(defines or {}),
-        include_dirs=tuple(map(os.fspath, include_dirs)),
-        build_options=build_options,
+        defines=by_name(defines, "defines"),
+        include_dirs=folders(include_dirs),
+        build_options=build_words(build_options),
         timeout_s=timeout,
     )
     program, spec = load_program(spec, arrays=arrays)

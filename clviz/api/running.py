@@ -10,8 +10,23 @@ from numpy.typing import ArrayLike
 from clviz.api.result import Result
 from clviz.api.shared import shared_engine
 from clviz.jobs.running import execute
+from clviz.model.errors import InputError
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
+
+
+def by_name(given: Mapping[str, Any] | None, option: str) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"{option} must be a dict by name, such as {option}={{'x': ...}}, not {type(given).__name__}.")
+    return dict(given or {})
+
+
+def build_words(options: str | Sequence[str]) -> tuple[str, ...]:
+    return tuple(options.split() if isinstance(options, str) else options)
+
+
+def folders(given: Sequence[str | os.PathLike[str]]) -> tuple[str, ...]:
+    return tuple(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))
 
 
 def split_values(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, ArrayLike]]:
@@ -49,7 +64,7 @@ def run(
     allow_python: bool = False,
 ) -> Result:
     """Run, time and check a built-in kernel, a manifest or a `.cl` file. docs/python.md has every argument."""
-    settings, arrays = split_values({**(params or {}), **(args or {})})
+    settings, arrays = split_values(by_name(params, "params") | by_name(args, "args"))
     spec = Spec.of(
         kernel=os.fspath(kernel),
         kernel_name=kernel_name,
@@ -63,9 +78,9 @@ def run(
         repeats=repeats,
         warmup=warmup,
         params=settings,
-        defines=dict(defines or {}),
-        include_dirs=tuple(map(os.fspath, include_dirs)),
-        build_options=build_options,
+        defines=by_name(defines, "defines"),
+        include_dirs=folders(include_dirs),
+        build_options=build_words(build_options),
         reference=str(reference),
         force_race=force_race,
         stream=stream,
@@ -73,6 +88,6 @@ def run(
         record_mib=record_mib,
         timeout_s=timeout,
     )
-    program, spec = load_program(spec, arrays=arrays, expected=expected or {})
+    program, spec = load_program(spec, arrays=arrays, expected=by_name(expected, "expected"))
     with shared_engine() as engine:
         return Result(execute(engine, spec, program=program, allow_python=allow_python))

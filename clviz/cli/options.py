@@ -65,6 +65,14 @@ def spec_from(given: Mapping[str, Any]) -> Spec:
     return Spec.of(**choices | build)
 
 
+def check_run_file(path: Path | None) -> None:
+    from clviz.store.run_file import refuse_other_file
+
+    check_writable(path)
+    if path:
+        refuse_other_file(path)
+
+
 def check_writable(path: Path | None) -> None:
     """Before the work, so that a mistyped path does not cost a long run."""
     if path is None:

@@ -45,7 +45,7 @@ def run(
 ) -> None:
     """Run a kernel, time it, and check its output."""
     spec = o.spec_from(locals())
-    o.check_writable(out)
+    o.check_run_file(out)
     with Engine() as engine, watching(engine.stop) as watcher:
         engine.start()
         try:

@@ -71,7 +71,7 @@ def study(
 
     Given a run file, prints the study in it, with no device needed. Ctrl-C stops a study and keeps what it has.
     """
-    o.check_writable(out)
+    o.check_run_file(out)
     sizes = {
         flag: text
         for flag, text in (("--data-size", data_size), ("--device-memory", device_memory))

@@ -87,6 +87,7 @@ def sweep(
         raise InputError("--keep-runs needs a file to keep them in. Add --out FILE.clviz.")
     for path in (out, csv, t4):
         o.check_writable(path)
+    o.check_run_file(out)
     keeper = Keeper() if keep_runs else None
     with Engine() as engine, watching(engine.stop) as watcher:
         result = run_sweep(engine, specs, sampling=sampling, allow_python=allow_python, watcher=watcher, keeper=keeper)

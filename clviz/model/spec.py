@@ -82,7 +82,7 @@ class Spec(Frozen):
             raise InputError(f"Unknown option '{key}'. {nearest(key, cls.model_fields)}")
         if key in _CHOICES:
             raise InputError(f"{label} cannot be '{value}'. Choose from: {', '.join(_CHOICES[key])}.")
-        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must").partition(", unable")[0]
         raise InputError(f"{label} cannot be {value!r}: {reason}.")
 
     def but(self, **changes: Any) -> Self:

@@ -56,7 +56,13 @@ def _check_against(name: str, args: tuple[ArgPlan, ...], kernel: BuiltKernel) ->
     if len(args) != kernel.arg_count:
         theirs = f" ({', '.join(arg.name for arg in kernel.args)})" if kernel.args else ""
         ours = ", ".join(arg.name for arg in args) or "none"
-        raise InputError(f"{name} takes {kernel.arg_count} arguments{theirs}, but the manifest gives: {ours}.")
+        remedy = "Make the manifest's [args] match, in order, or delete the manifest to have the launch guessed again."
+        lacking = next((arg for arg in kernel.args or () if arg.name not in [given.name for given in args]), None)
+        if lacking and len(args) < kernel.arg_count:
+            role = {"private": "scalar", "local": "local"}.get(lacking.space, "input")
+            entry = f'role = "{role}", type = "{lacking.type.rstrip("* ")}"' + ", value = 1" * (role == "scalar")
+            remedy = f"In the manifest, add {lacking.name} = {{ {entry} }} in its place under [args]."
+        raise InputError(f"{name} takes {kernel.arg_count} arguments{theirs}, but the manifest gives: {ours}. {remedy}")
     for arg, built in zip(args, kernel.args or (), strict=False):
         if arg.role == "sampler" or built.type.startswith("image"):
             continue

@@ -115,6 +115,8 @@ def _data(manifest: Manifest, folder: Path, arrays: Arrays) -> dict[str, Data]:
     buffers = {name: arg for name, arg in manifest.args.items() if arg.role in BUFFER_ROLES}
     scalars = [name for name, arg in manifest.args.items() if arg.role == "scalar" and name not in manifest.params]
     if unknown := [name for name in arrays if name not in [*buffers, *scalars]]:
+        if unknown[0] in manifest.args:
+            raise InputError(f"{unknown[0]} is not a buffer, so it takes a number and not an array.")
         raise InputError(f"There is no buffer '{unknown[0]}' to take an array. {nearest(unknown[0], buffers)}")
     data = {}
     for name, arg in buffers.items():

@@ -35,8 +35,15 @@ class Index(Frozen):
     bookmarks: tuple[Bookmark, ...] = ()
 
 
+def refuse_other_file(path: Path) -> None:
+    """A mistyped name must not turn a kernel or its data into a run file."""
+    if path.suffix.lower() != ".clviz" and path.is_file() and path.stat().st_size:
+        raise InputError(f"{path} exists and does not end in .clviz, so it was left alone. Choose another name.")
+
+
 def save_bundle(path: Path, bundle: Bundle, *, compress: bool = False, durable: bool = True) -> None:
     """`compress` trades seconds for a somewhat smaller file. Without `durable`, the disk is not waited for."""
+    refuse_other_file(path)
     writer = Writer(compress)
     index = Index(
         format=FORMAT,

@@ -23,7 +23,7 @@ def _times(samples: Samples | None) -> list[Any]:
 
 
 def sweep_rows(sweep: Sweep) -> list[list[Any]]:
-    """Headings, then a row for each point. `kernel_ms` is a median of its own; the `phase_` columns sum to `wall_ms`."""
+    """Headings, then the points. `kernel_ms` is a median of its own; the `phase_` columns sum to `wall_ms`."""
     settings = list(dict.fromkeys((*_ALWAYS, *sweep.axes)))
     best = {each.index for each in best_points(sweep, sweep.metric)}
     times = [f"{metric}_{part}" for metric in ("wall", "kernel") for part in ("ms", "q1_ms", "q3_ms", "repeats")]

@@ -26,6 +26,7 @@ class Choices(QObject):
         self.program: Program | None = None
         self.kernel_names: tuple[str, ...] = ()
         self._items_from_data: int | None = None
+        self._left: dict[str, dict[str, Any]] = {}  # each kernel's own settings, for when the user comes back
         self.restoring = False
 
     @contextlib.contextmanager
@@ -35,7 +36,8 @@ class Choices(QObject):
         try:
             yield
         finally:
-            self.restoring = False
+            self._left: dict[str, dict[str, Any]] = {}  # each kernel's own settings, for when the user comes back
+        self.restoring = False
 
     @property
     def kernel(self) -> str:
@@ -83,7 +85,8 @@ class Choices(QObject):
         folders = [path.parent for name, path in built_ins().items() if name in (kernel, self.kernel)]
         related = len(folders) == 2 and folders[0] == folders[1]
         self.program, self.kernel_names, self._items_from_data = self.program if related else None, (), None
-        self.set(kernel=kernel, **({} if related else dict.fromkeys(_OF_THE_KERNEL)))
+        self._left[self.kernel] = {key: self.values.get(key) for key in _OF_THE_KERNEL}
+        self.set(kernel=kernel, **({} if related else self._left.get(kernel, dict.fromkeys(_OF_THE_KERNEL))))
 
     def set_spec(self, spec: Spec) -> None:
         values = spec.model_dump(exclude_defaults=True, exclude={"defines", "include_dirs", "build_options"})

@@ -9,6 +9,11 @@ BUDGET_BYTES = 2 << 30
 MOST_RUNS = 100
 
 
+def _work(run: Run) -> object:
+    """The same for variants of one built-in, and for edits of one file."""
+    return list(run.plan.outputs), run.program.built_in
+
+
 class RunList(QObject):
     changed = Signal()  # anything at all, live snapshots included
     current_changed = Signal(object)  # a Run or None; again for each snapshot
@@ -42,8 +47,11 @@ class RunList(QObject):
         """Add a run, or replace the one with the same key. With `show`, a new run is ticked and made current."""
         if run.key not in self._runs and show:
             self._current, self._ticked[run.key] = run.key, False
-            for key in [key for key, by_user in self._ticked.items() if not by_user][:-AUTO_TICKED]:
-                del self._ticked[key]
+            automatic = [key for key, by_user in self._ticked.items() if not by_user and key != run.key]
+            for key in automatic:  # beside another kernel's long run, a short one would be a hairline
+                unlike = bool(run.program.paths) and _work(self._runs[key]) != _work(run)
+                if unlike or key not in automatic[1 - AUTO_TICKED :]:
+                    del self._ticked[key]
         self._runs[run.key] = run
         if run.key == self._current:
             self.current_changed.emit(run)
@@ -76,7 +84,7 @@ class RunList(QObject):
         self.changed.emit()
 
     def tick_only(self, keys: list[str]) -> None:
-        self._ticked = dict.fromkeys(keys, False)
+        self._ticked = {key: False for key in keys if key in self._runs}
         self.changed.emit()
 
     def _size_bytes(self) -> int:

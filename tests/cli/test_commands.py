@@ -101,3 +101,17 @@ def test_a_missing_library_is_named_with_its_package(tmp_path):
     with pytest.raises(ClvizError, match=r"libxcb-absent\.so\.4.*apt install libxcb-absent4"):
         load_or_explain(tmp_path / "plugin.so")
     assert [debian_package(name) for name in ("libdbus-1.so.3", "libEGL.so.1")] == ["libdbus-1-3", "libegl1"]
+
+
+def test_a_run_file_never_replaces_another_kind_of_file(tmp_path):
+    (source := tmp_path / "k.cl").write_text("kernel void f(global float *y) { y[get_global_id(0)] = 1; }")
+    assert command("run", source, "--out", source).returncode == 2
+    with pytest.raises(clviz.InputError, match="left alone"):
+        clviz.run(source, device="cpu").save(source)
+    assert source.read_text().startswith("kernel")
+
+
+@pytest.mark.parametrize("option", ["expected", "args", "defines", "params"])
+def test_options_by_name_must_be_dicts(option):
+    with pytest.raises(clviz.InputError, match=f"{option} must be a dict"):
+        clviz.run("square", **{option: np.zeros(3)})

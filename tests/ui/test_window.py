@@ -200,3 +200,33 @@ def test_two_devices_side_by_side(qtbot, monkeypatch, request):
     a, b = window.runs.ticked
     assert a.plan.device.key != b.plan.device.key
     assert (a.verdict, b.verdict, window.tabs.current_name) == ("ok", "ok", "side-by-side")
+
+
+def test_an_error_or_another_kernels_verdict_does_not_linger(qtbot, window):
+    banner = window.window.banner
+    window.choices.set(steps=20, repeats="-3")
+    press_run(qtbot, window)
+    assert banner.has_error
+    window.choices.set(repeats=None)
+    assert not banner.has_error
+    press_run(qtbot, window)
+    window.choices.set_kernel("square")
+    assert (banner.word.text(), banner.sentence.text().split()[0]) == ("CHOSEN RUN", "hh-step")
+    assert window.runs.ticked == window.runs.all
+    square = press_run(qtbot, window)
+    assert window.runs.ticked == [square]
+    window.choices.set_kernel("hh-step")
+    assert window.choices.spec().steps == 20
+
+
+def test_a_check_report_goes_when_the_source_changes(qtbot, window, tmp_path):
+    (tmp_path / "k.cl").write_text(SCALE % "y[i] * 0 + x[i]")
+    window.open([tmp_path / "k.cl"])
+    window.wait()
+    window.actions.trigger("check")
+    window.wait()
+    assert window.features["check"].report
+    window.source.editor.selectAll()
+    window.source.editor.insertPlainText(SCALE % "x[i]")
+    press_run(qtbot, window)
+    assert window.features["check"].report is None

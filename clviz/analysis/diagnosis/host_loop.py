@@ -15,7 +15,9 @@ def advise(e: Evidence) -> Advice | None:
     opening = "The host loop is the limit, not the device. The host" if sets_the_pace else "The host"
     cost_ms = min(own_ms, e.idle_ms - e.copying_in_ms)
     change = e.more_items(e.wall_ms / max(e.computing_ms + look_ms, 1e-6)) if sets_the_pace else None
-    if look_ms > own_ms / 2:
+    if e.plan.rounds == 1:
+        remedy = "The run is too short to outweigh its few calls. Give it more items, and time it with several repeats."
+    elif look_ms > own_ms / 2:
         remedy = "Look at less data in each step, or keep the history on the device and read it once."
     elif e.stages and e.plan.locking in ("none", "events") and e.read.count >= e.launches > 1:
         remedy = "Use pinned memory: the driver has extra work for each read into pageable memory that does not block."

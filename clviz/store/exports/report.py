@@ -13,6 +13,7 @@ from markupsafe import Markup
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Number, String
 
+from clviz.analysis.answers.thread import thread_lines
 from clviz.analysis.crossover import races
 from clviz.analysis.diagnosis import diagnose
 from clviz.analysis.explain import headline, why
@@ -107,7 +108,7 @@ def _environment() -> jinja2.Environment:
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode("ascii")
     environment.globals |= {"headline": headline, "why": why, "place_of": place_of, "recipe": _recipe}
     environment.globals |= {"diagnose": diagnose, "conclusions": conclusions, "tally": tally}
-    environment.globals |= {"point_command": _point_command}
+    environment.globals |= {"point_command": _point_command, "thread_lines": thread_lines}
     environment.globals |= {"SYMBOLS": SYMBOLS, "PHASES": PHASES, "HOST_PHASES": HOST_PHASES}
     return environment
 

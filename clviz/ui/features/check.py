@@ -29,6 +29,7 @@ class Checking:
         tip = "Look for races, overruns and unset values"
         bench.actions.add(Action("check", "Run", "Check", self.start, ("F6",), tip, 30, lambda: not bench.worker.busy))
         bench.choices.changed.connect(self._forget_other_kernel)
+        bench.choices.program_changed.connect(self._forget_old_source)
         bench.worker.busy_changed.connect(self._stop_waiting)
 
     @property
@@ -111,9 +112,17 @@ class Checking:
 
     def _forget_other_kernel(self) -> None:
         if self.report and self._kernel != self._bench.choices.kernel:
-            self.report = None
-            self.panel.show_report(None)
-            self._bench.source.clear_marks()
+            self._forget()
+
+    def _forget_old_source(self) -> None:
+        program = self._bench.choices.program
+        if self.report and program and self.report.program.source.text != program.source.text:
+            self._forget()
+
+    def _forget(self) -> None:
+        self.report = None
+        self.panel.show_report(None)
+        self._bench.source.clear_marks()
 
 
 def _remark(fault: "Fault", place: "Place") -> str:

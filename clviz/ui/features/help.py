@@ -23,12 +23,22 @@ def install(bench: Workbench) -> None:
         tell("What locking means", f"<p>{TIPS['locking']}</p>{modes}", Qt.TextFormat.RichText)
 
     def shortcuts() -> None:
-        rows = "".join(
-            f"<tr><td>{action.text.removesuffix('...')}&emsp;</td><td>{' or '.join(action.keys[:2])}</td></tr>"
-            for action, _ in bench.actions.table.values()
-            if action.keys and action.menu
+        def column(*menus: str) -> str:
+            rows = []
+            for menu in menus:
+                listed = [a for a, _ in bench.actions.table.values() if a.keys and a.menu.partition("/")[0] == menu]
+                rows += [f"<tr><th align=left>{menu}</th></tr>"] + [
+                    f"<tr><td>{'Export: ' * (a.menu == 'File/Export')}{a.text.removesuffix('...')}&emsp;</td>"
+                    f"<td>{a.keys[0]}&emsp;&emsp;</td></tr>"
+                    for a in sorted(listed, key=lambda a: a.group)
+                ]
+            return f"<td><table style='white-space: nowrap'>{''.join(rows)}</table></td>"
+
+        tell(
+            "Keyboard shortcuts",
+            f"<table><tr>{column('Run', 'File')}{column('View')}</tr></table>",
+            Qt.TextFormat.RichText,
         )
-        tell("Keyboard shortcuts", f"<table>{rows}</table>", Qt.TextFormat.RichText)
 
     about = f"clviz {__version__}\n\nWhere did the time go, is the output right, and why?"
     bench.actions.add(

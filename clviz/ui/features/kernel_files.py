@@ -150,6 +150,8 @@ class KernelFiles:
                 self._source.show_stored(run.program.source.files)
             return
         paths = dict(program.paths) if program else {} if self._is_built_in() else {Path(kernel).name: Path(kernel)}
+        if not program and kernel.endswith(".toml") and not self._bench.worker.idle:
+            return  # its source is about to be known, and should be the file in front
         if program and program.manifest_path:
             paths[program.manifest_path.name] = program.manifest_path
         if paths and self._shown != paths:

@@ -71,8 +71,11 @@ class Readiness:
             except ClvizError:  # remembered from a time when it was present
                 with bench.choices.quietly():
                     bench.choices.set(**{key: None})
-        if not devices:
+        if not devices and not bench.runs.all and not bench.window.banner.has_error:
             self._controls.show_problem(NO_DEVICE)
+            bench.window.banner.sentence.setText(
+                "Nothing can run here, but run files open: try the example under Help."
+            )
         bench.devices_changed.emit()
 
     def _after_run(self) -> None:

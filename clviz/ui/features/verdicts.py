@@ -18,10 +18,12 @@ class Verdicts:
     def __init__(self, bench: Workbench) -> None:
         self._bench, self._banner, self._runs = bench, bench.window.banner, bench.runs
         self._sample: Sample | None = None
+        self._kernel, self._other_kernel, self._aside = bench.choices.kernel, False, False
         bench.tabs.add("Findings", self._make_findings, 20, "All that was found, and what it was checked against")
         bench.runs.current_changed.connect(self._show)
-        bench.tabs.currentChanged.connect(self._place_banner)
-        self._banner.error_changed.connect(self._place_banner)
+        bench.tabs.currentChanged.connect(self._tab_changed)
+        bench.choices.changed.connect(self._choices_changed)
+        bench.worker.busy_changed.connect(self._busy_changed)
         bench.outputs.sample_chosen.connect(self._sample_chosen)
         self._banner.why_button.clicked.connect(self._explain)
         self._banner.fix_button.clicked.connect(self.fix)
@@ -72,11 +74,31 @@ class Verdicts:
         self._sample = None
         if self._bench.outputs.selection.marked:
             self._bench.outputs.mark_items(())
-        self._banner.show_run(run)
+        self._other_kernel = False
+        self._redraw()
 
-    def _place_banner(self) -> None:
-        if not self._bench.window.isFullScreen():  # presentation mode arranges the window itself
-            self._banner.setVisible(self._banner.has_error or self._bench.tabs.current_name not in OWN_VERDICTS)
+    def _redraw(self) -> None:
+        aside = self._other_kernel or self._bench.tabs.current_name in OWN_VERDICTS
+        self._banner.show_run(self._runs.current, aside)
+        self._aside = aside
+
+    def _tab_changed(self) -> None:
+        if not self._banner.has_error and self._aside != (
+            self._other_kernel or self._bench.tabs.current_name in OWN_VERDICTS
+        ):
+            self._redraw()
+
+    def _choices_changed(self) -> None:
+        """An error was about the earlier settings, and a verdict may have been about another kernel."""
+        changed, self._kernel = self._kernel != self._bench.choices.kernel, self._bench.choices.kernel
+        if changed:
+            self._other_kernel = bool(self._runs.current and self._runs.current.plan.spec.kernel != self._kernel)
+        if changed or self._banner.has_error:
+            self._redraw()
+
+    def _busy_changed(self, busy: bool) -> None:
+        if busy and self._banner.has_error:
+            self._redraw()
 
     def _next(self, direction: int) -> None:
         if self._bench.tabs.current_name not in ("traces", "heat-map", "difference"):
@@ -147,7 +169,7 @@ class Verdicts:
             return
         if (second := self._second_device(first)) is None:
             self._bench.show_error(
-                f"{first.label} is the only device here. Install another OpenCL driver, or open a run file from "
+                f"{first.label} is the only real device here. Install another OpenCL driver, or open a run file from "
                 "another machine and tick both runs."
             )
             return

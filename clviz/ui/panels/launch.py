@@ -102,7 +102,7 @@ class LaunchPanel(QWidget):
                         )
             first = len(COLUMNS) + 1 if "role" in row.fields else 3
             grid.addWidget(label(row.reason, wrap=True, muted=True), number, first, 1, len(COLUMNS) + 2 - first)
-        for column, stretch in enumerate((0, 0, 5, 8, 8, 0, 6, 24 if any(row.reason for row in rows) else 4)):
+        for column, stretch in enumerate((0, 0, 5, 9, 15, 0, 5, 20 if any(row.reason for row in rows) else 0)):
             grid.setColumnStretch(column, stretch)
         grid.setRowStretch(len(rows) + 1, 1)
         if old := self._scroller.takeWidget():

@@ -46,12 +46,13 @@ class RunsPanel(QTreeWidget):
         for key in [key for key in self._shown if self._runs.get(key) is None]:
             self.takeTopLevelItem(self.indexOfTopLevelItem(self._shown.pop(key)[1]))
         ticked = {run.key for run in self._runs.ticked}
-        for run in self._runs.all:
+        for number, run in enumerate(self._runs.all, 1):
             before, item = self._shown.get(run.key) or (None, QTreeWidgetItem())
             if before is None:
                 self.addTopLevelItem(item)
             if before is not run or everything:
                 self._describe(item, run)
+            item.setText(0, f"{number}. {_two_lines(run)}")
             item.setCheckState(0, Qt.CheckState.Checked if run.key in ticked else Qt.CheckState.Unchecked)
             self._shown[run.key] = run, item
             if run is self._runs.current and item is not self.currentItem():
@@ -61,7 +62,6 @@ class RunsPanel(QTreeWidget):
     def _describe(self, item: QTreeWidgetItem, run: Run) -> None:
         verdict = "running" if run.running else f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict}"
         item.setData(0, KEY, run.key)
-        item.setText(0, _two_lines(run))
         item.setText(1, f"{verdict}\n{duration(run.timing.wall_ms)}")
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         item.setForeground(1, QColor(self._theme.muted if run.running else self._theme.verdicts[run.verdict]))

@@ -1,6 +1,6 @@
 """The banner over the plots: the verdict in a sentence, or what went wrong."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
 from clviz.analysis.explain import headline, safe_spec
@@ -12,8 +12,6 @@ MOST_LINES = 3
 
 
 class VerdictBanner(QFrame):
-    error_changed = Signal()
-
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
@@ -48,16 +46,19 @@ class VerdictBanner(QFrame):
         self._theme = theme
         self._restyle()
 
-    def show_run(self, run: Run | None) -> None:
+    def show_run(self, run: Run | None, aside: bool = False) -> None:
+        """With `aside`, the window is about something else, so the run is named and its colour is left out."""
         if run is None:
             self._show("unchecked", "READY", "Press Run to time the kernel and check its output.")
         elif run.running:
             self._show("unchecked", "RUNNING", f"{run.title}: {run.settings}.")
+        elif aside:
+            self._show("unchecked", "CHOSEN RUN", f"{run.title} was {run.verdict}.")
         else:
             word = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()}{run.marks}"
             self._show(run.verdict, word, f"{run.partial} {headline(run)}".strip())
             self.setToolTip(tip("\n".join((run.checked, *run.plan.notes))))
-        judged = run is not None and not run.running
+        judged = run is not None and not run.running and not aside
         self.why_button.setVisible(judged)
         self.fix_button.setVisible(bool(run and judged and safe_spec(run)))
         self._set_error(False)
@@ -76,9 +77,7 @@ class VerdictBanner(QFrame):
 
     def _set_error(self, on: bool) -> None:
         self.dismiss_button.setVisible(on)
-        if on != self.has_error:
-            self.has_error = on
-            self.error_changed.emit()
+        self.has_error = on
 
     def show_detail(self, text: str) -> None:
         self.detail.setText(text)
