@@ -7,6 +7,7 @@ import pytest
 from clviz.engine.client import Engine
 from clviz.engine.oclgrind import find_oclgrind
 from clviz.jobs.check.battery import check_kernel
+from clviz.model.check import PROBES
 from clviz.model.errors import BuildError, InputError, StoppedError
 from clviz.model.spec import Spec
 from tests.check.kernels import DATA, accusations, path_of
@@ -36,7 +37,6 @@ def described(path, output=""):
     ("name", "probe", "kind"),
     [
         ("uninit_output", "poison", "uninitialised"),
-        ("unset_local", "poison", "uninitialised"),
         ("float3_stride", "guards", "out-of-bounds"),
         ("before_start", "guards", "out-of-bounds"),
         ("no_bounds_guard", "launch", "out-of-bounds"),
@@ -46,6 +46,14 @@ def test_a_probe_finds_its_fault_alone(check, name, probe, kind):
     report = check(path_of(name, "bad"), only=[probe])
     assert kinds(report) == [kind]
     assert [cell.probe for cell in report.cells if cell.state == "fault"] == [probe]
+
+
+def test_poison_finds_unset_local_memory():
+    # Each of PoCL's threads has local memory of its own, and on a busy machine one may miss the fill.
+    with Engine({"POCL_MAX_PTHREAD_COUNT": "1"}) as engine:
+        spec = Spec(kernel=str(path_of("unset_local", "bad")), device="cpu")
+        report = check_kernel(engine, spec, skip=[name for name in PROBES if name != "poison"])
+    assert kinds(report) == ["uninitialised"]
 
 
 def test_gaps_are_a_fault_unless_they_may_be_meant(check, source):

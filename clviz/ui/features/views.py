@@ -1,6 +1,6 @@
 """Shows the current run in every view, and keeps the theme and the layout."""
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QTimer
 
 from clviz.model.run import Run
 from clviz.ui.actions import Action
@@ -8,6 +8,7 @@ from clviz.ui.theme import current
 from clviz.ui.workbench import Workbench
 
 ORDER = 10
+MANY_EVENTS, TURN_MS = 40_000, 50
 SAVED_STATES = {"geometry": ("saveGeometry", "restoreGeometry"), "layout": ("saveState", "restoreState")}
 
 
@@ -20,7 +21,12 @@ def install(bench: Workbench) -> None:
 
     def show_current(run: Run | None) -> None:
         outputs.show_run(run)
-        window.timeline.show_run(run)
+        shown = window.timeline.plot.run
+        if run and shown and shown.running and shown.key == run.key and len(run.events) > MANY_EVENTS:
+            # Every view takes in a finished run at once, so the timeline waits its turn.
+            QTimer.singleShot(TURN_MS, window, lambda: window.timeline.show_run(bench.runs.current))
+        else:
+            window.timeline.show_run(run)
 
     pair: list[Run] = []
 
