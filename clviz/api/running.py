@@ -26,7 +26,7 @@ def build_words(options: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def folders(given: Sequence[str | os.PathLike[str]]) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))
+    return (os.fspath(given),) if isinstance(given, str | os.PathLike) else tuple(os.fspath(each) for each in given)
 
 
 def split_values(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, ArrayLike]]:

@@ -47,6 +47,6 @@ class Sampler:
         def moved(frame: Frame) -> bool:
             nonlocal rounds_done
             before, rounds_done = rounds_done, frame.head["rounds_done"]
-            return before != rounds_done
+            return bool(before != rounds_done)
 
         return self._engine.request(head, arrays, on_progress=moved, timeout_s=plan.spec.timeout_s, what="The kernel")

@@ -36,8 +36,7 @@ class Choices(QObject):
         try:
             yield
         finally:
-            self._left: dict[str, dict[str, Any]] = {}  # each kernel's own settings, for when the user comes back
-        self.restoring = False
+            self.restoring = False
 
     @property
     def kernel(self) -> str:

@@ -102,8 +102,9 @@ class SweepPanel(QSplitter):
             row.addWidget(box)
         row.addWidget(self.only)
         row.addWidget(self.more)
-        for widget in (*self.plots, self.table):
-            self.stack.addWidget(widget)
+        for plot in self.plots:
+            self.stack.addWidget(plot)
+        self.stack.addWidget(self.table)
         self.read_out.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.read_out.setContentsMargins(8, 2, 8, 2)
         column.setContentsMargins(0, 0, 0, 0)

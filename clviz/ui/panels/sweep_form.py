@@ -16,7 +16,7 @@ from clviz.model.sweep_lists import read_values
 from clviz.model.units import count
 from clviz.reader.library import built_ins
 from clviz.ui.choices import Choices
-from clviz.ui.widgets import combo, form, label, tip, widen_popup
+from clviz.ui.widgets import combo, form, having, label, tip, widen_popup
 
 ANY_DEFINE = "defines."
 LIST_TIP = (
@@ -129,7 +129,7 @@ class SweepForm(QWidget):
         self.rows: list[AxisRow] = []
         self._rows_layout = QVBoxLayout()
         self._rows_layout.setSpacing(4)
-        self.add_button, self.start_button = QToolButton(), QPushButton("Sweep", objectName="primary")
+        self.add_button, self.start_button = QToolButton(), having(QPushButton("Sweep"), objectName="primary")
         self.add_button.setText("+ Vary another setting")
         self.time, self.budget = combo(), QDoubleSpinBox(minimum=0, maximum=3600, decimals=1, singleStep=0.5)
         for metric, text in _TIMES.items():
@@ -179,7 +179,7 @@ class SweepForm(QWidget):
         self.rows.append(row)
         self._rows_layout.addWidget(row)
         self._note_edit()
-        chain = [widget for each in self.rows for widget in (each.setting, each.values, each.remove)]
+        chain: list[QWidget] = [widget for each in self.rows for widget in (each.setting, each.values, each.remove)]
         chain += [self.add_button, self.time, self.budget, self.start_button]
         for first, second in itertools.pairwise(chain):
             self.setTabOrder(first, second)

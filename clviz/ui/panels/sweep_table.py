@@ -12,7 +12,7 @@ from clviz.model.sweep import Metric, Sweep
 from clviz.model.sweep_axes import Value, axis_label
 from clviz.model.units import duration
 from clviz.ui.theme import VERDICT_SYMBOLS, current
-from clviz.ui.widgets import tip
+from clviz.ui.widgets import having, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -113,7 +113,8 @@ class SweepTable(QTableView):
     picked = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, wordWrap=False, alternatingRowColors=True, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        having(self, alternatingRowColors=True, tabKeyNavigation=False)
         self.points = PointsModel()
         self._selected: int | None = None
         self._fitted: object = None
