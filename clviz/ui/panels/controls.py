@@ -177,7 +177,7 @@ class ControlsPanel(QWidget):
         self._devices = devices or ()
         named = {device.key: device.label for device in self._devices}
         self._fill("device", named)
-        self.box("device").setPlaceholderText("Finding devices..." if devices is None else "No OpenCL device")
+        self.box("device").setPlaceholderText("Finding devices..." if devices is None else "None found")
         self._fill("reference", {"auto": "its own reference", "off": "nothing"} | named)
 
     def show_kernels(self, groups: Mapping[str, Mapping[str, str]]) -> None:
