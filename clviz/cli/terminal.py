@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from clviz.model.errors import ClvizError
-from clviz.model.finding import Finding
+from clviz.model.finding import Finding, sample_place, source_place
 
 if TYPE_CHECKING:
     from clviz.jobs.live import Progress, Watcher
@@ -68,11 +68,7 @@ def print_error(error: ClvizError, as_json: bool) -> None:
 def print_findings(findings: Iterable[Finding]) -> None:
     fixes = set()
     for finding in findings:
-        place = [f"{finding.file}:{','.join(map(str, finding.lines))}"] if finding.lines else []
-        if finding.severity != "note":
-            place += [
-                f"{name} {at:,}" for name, at in (("item", finding.item), ("step", finding.step)) if at is not None
-            ]
+        place = source_place(finding) + (sample_place(finding) if finding.severity != "note" else [])
         style = "dim" if finding.severity == "note" else VERDICT_STYLES[finding.severity]
         say(plain(f"  {finding.kind}:", style), finding.message, *([f"First at {', '.join(place)}."] if place else []))
         if finding.fix and finding.fix not in fixes:

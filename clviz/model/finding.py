@@ -10,6 +10,8 @@ Verdict: TypeAlias = Literal["ok", "unsafe", "corrupt", "unchecked"]
 Severity: TypeAlias = Literal["note", "unsafe", "corrupt"]
 BY_BADNESS: tuple[Verdict, ...] = ("ok", "unchecked", "unsafe", "corrupt")
 
+VERDICT_SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
+
 
 class Damage(IntEnum):
     """What is wrong with one sample. Stored in run files."""
@@ -42,6 +44,14 @@ class Finding(Frozen):
     figures: dict[str, int | float] = {}
     evidence: str = ""
     item_ranges: tuple[tuple[int, int], ...] = ()  # first and last of each stretch of affected items
+
+
+def source_place(finding: Finding) -> list[str]:
+    return [f"{finding.file}:{','.join(map(str, finding.lines))}"] if finding.lines else []
+
+
+def sample_place(finding: Finding) -> list[str]:
+    return [f"{name} {at:,}" for name, at in (("item", finding.item), ("step", finding.step)) if at is not None]
 
 
 def verdict_of(findings: Iterable[Finding], checked: bool) -> Verdict:

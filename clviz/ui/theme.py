@@ -12,10 +12,10 @@ from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 from clviz.model.errors import InputError, nearest
+from clviz.model.finding import VERDICT_SYMBOLS as VERDICT_SYMBOLS
 from clviz.model.paths import bundled
 
 THEME_NAMES = ("light", "dark", "projector")
-VERDICT_SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
 PROJECTOR_PX = (1366, 768)  # the screen that the projector theme's sizes are for
 _FOLDER = bundled("resources") / "themes"
 

@@ -21,7 +21,7 @@ from clviz.analysis.sweep_series import best_points, best_text, tally
 from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
-from clviz.model.finding import Finding
+from clviz.model.finding import VERDICT_SYMBOLS, Finding, sample_place, source_place
 from clviz.model.paths import bundled
 from clviz.model.run import Run
 from clviz.model.sweep import Point, Sweep
@@ -30,7 +30,6 @@ from clviz.store.exports import Request
 from clviz.store.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
 from clviz.version import __version__
 
-SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
 MOST_BESTS = 4  # a sweep over sizes has one for each, and the table holds the rest
 MOST_HIGHLIGHTED_CHARACTERS = 100_000
 LONGEST_HIGHLIGHTED_LINE = 400  # the C lexer backtracks
@@ -76,9 +75,7 @@ def listings(bundle: Bundle) -> dict[tuple[str, str], Listing]:
 
 
 def place_of(finding: Finding) -> str:
-    place = [f"{finding.file}:{','.join(map(str, finding.lines))}"] if finding.lines else []
-    place += [f"{name} {at:,}" for name, at in (("item", finding.item), ("step", finding.step)) if at is not None]
-    return ", ".join(place)
+    return ", ".join(source_place(finding) + sample_place(finding))
 
 
 def _recipe(run: Run) -> dict[str, object]:
@@ -109,7 +106,7 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {"headline": headline, "why": why, "place_of": place_of, "recipe": _recipe}
     environment.globals |= {"diagnose": diagnose, "conclusions": conclusions, "tally": tally}
     environment.globals |= {"point_command": _point_command, "thread_lines": thread_lines}
-    environment.globals |= {"SYMBOLS": SYMBOLS, "PHASES": PHASES, "HOST_PHASES": HOST_PHASES}
+    environment.globals |= {"SYMBOLS": VERDICT_SYMBOLS, "PHASES": PHASES, "HOST_PHASES": HOST_PHASES}
     return environment
 
 

@@ -77,15 +77,15 @@ class Verdicts:
         self._other_kernel = False
         self._redraw()
 
+    def _belongs_aside(self) -> bool:
+        return self._other_kernel or self._bench.tabs.current_name in OWN_VERDICTS
+
     def _redraw(self) -> None:
-        aside = self._other_kernel or self._bench.tabs.current_name in OWN_VERDICTS
-        self._banner.show_run(self._runs.current, aside)
-        self._aside = aside
+        self._aside = self._belongs_aside()
+        self._banner.show_run(self._runs.current, self._aside)
 
     def _tab_changed(self) -> None:
-        if not self._banner.has_error and self._aside != (
-            self._other_kernel or self._bench.tabs.current_name in OWN_VERDICTS
-        ):
+        if not self._banner.has_error and self._aside != self._belongs_aside():
             self._redraw()
 
     def _choices_changed(self) -> None:

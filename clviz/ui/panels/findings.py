@@ -12,16 +12,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.finding import Finding
+from clviz.model.finding import sample_place
 from clviz.model.run import Run
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
 from clviz.ui.widgets import having, label, tip
-
-
-def _place(finding: Finding) -> str:
-    return ", ".join(
-        f"{name} {at:,}" for name, at in (("item", finding.item), ("step", finding.step)) if at is not None
-    )
 
 
 class FindingsPanel(QWidget):
@@ -67,7 +61,12 @@ class FindingsPanel(QWidget):
         self.table.setRowCount(len(findings))
         for row, finding in enumerate(findings):
             kind = f"{VERDICT_SYMBOLS.get(finding.severity, '·')} {finding.kind}"
-            cells = (kind, finding.message, _place(finding), "" if finding.fix in fixes else finding.fix)
+            cells = (
+                kind,
+                finding.message,
+                ", ".join(sample_place(finding)),
+                "" if finding.fix in fixes else finding.fix,
+            )
             fixes.add(finding.fix)
             for column, text in enumerate(cells):
                 cell = QTableWidgetItem(text)
