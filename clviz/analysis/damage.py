@@ -15,6 +15,8 @@ TORN_SEARCHES = 200  # rows that get a search of their own; the rest try their n
 LEAST_SHARE = 0.5  # of a row's wrong samples that an earlier step must explain
 LEAST_SAMPLES = 4  # fewer match some far-off step by chance, so only short lags count for them
 SHORT_LAG = 3
+# Compared with a member of the enum itself, NumPy would first widen every code to 64 bits.
+STALE, TORN, MISMATCH = np.uint8(Damage.STALE), np.uint8(Damage.TORN), np.uint8(Damage.MISMATCH)
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,14 @@ def wrong_samples(values: Array, expected: Array, tolerance: Tolerance, first: i
 
 def classify(values: Array, expected: Array, wrong: Array, tolerance: Tolerance, first: int = 0) -> Classified:
     """Name each wrong sample. `wrong`, and the answer, cover the rows from `first` on."""
-    codes = wrong.view(np.uint8) * np.uint8(Damage.MISMATCH)
+    codes = wrong.view(np.uint8) * MISMATCH
     for block in blocks(*wrong.shape):
         seen = values[first:][block]
         if wrong[block].any() and (seen.dtype.kind != "f" or not np.isfinite(seen).all()):
             codes[block][wrong[block] & ~np.isfinite(seen)] = Damage.NON_FINITE
             codes[block][wrong[block] & is_poison(seen)] = Damage.UNWRITTEN
     result = Classified(codes, np.zeros(len(codes), np.int64))
-    rows = np.flatnonzero((codes == Damage.MISMATCH).any(axis=1)) + first
+    rows = np.flatnonzero((codes == MISMATCH).any(axis=1)) + first
     if len(rows := rows[rows > 0]):
         _StaleSearch(values, expected, tolerance, result, first).run(rows)
     return result
@@ -71,27 +73,27 @@ class _StaleSearch:
                 (max(0, int(block[0]) - staleness.FAR), int(block[-1])),
             ):
                 if len(rest) and first < rest[0]:
-                    probed = self._values[rest][:, self._columns]
-                    sources = staleness.nearest_earlier(probed, self._history, rest, first, last)
-                    whole = self._whole_rows(rest, sources)
+                    sources, whole = self._whole_rows(rest, first, last)
                     last_source = int(sources[whole][-1]) if whole.any() else last_source
                     rest = rest[~whole]
             left.extend(rest.tolist())
         self._mixed_rows(np.array(left, np.int64))
 
-    def _whole_rows(self, rows: Array, sources: Array) -> Array:
-        """Mark the rows that match their source in every item."""
+    def _whole_rows(self, rows: Array, first: int, last: int) -> tuple[Array, Array]:
+        """Each row's likeliest source in [first, last), and whether they match in every item. Marks those that do."""
         seen = self._values[rows]
-        # While no read completes, the host sees the very same bytes again: verify those once.
-        fresh = np.append(True, (sources[1:] != sources[:-1]) | (bits(seen[1:]) != bits(seen[:-1])).any(axis=1))
-        matches = self._tolerance.agrees(seen[fresh], self._expected, sources[fresh])
-        whole: Array = np.asarray(matches.all(axis=1))[np.cumsum(fresh) - 1]
+        # While no read completes, the host sees the very same bytes again: search for those once.
+        fresh = np.append(True, (bits(seen[1:]) != bits(seen[:-1])).any(axis=1))
+        seen, spread = seen if fresh.all() else seen[fresh], np.cumsum(fresh) - 1
+        sources = staleness.nearest_earlier(seen[:, self._columns], self._history, rows[fresh], first, last)
+        whole = np.asarray(self._tolerance.agrees(seen, self._expected, sources).all(axis=1))[spread]
+        sources = sources[spread]
         if seen.shape[1] < LEAST_SAMPLES:
             whole &= (rows - sources <= SHORT_LAG) | self._in_a_stretch(rows, sources)
         at = rows[whole] - self._first
-        self._result.codes[at] = (self._result.codes[at] != 0) * np.uint8(Damage.STALE)
+        self._result.codes[at] = (self._result.codes[at] != 0) * STALE
         self._result.lags[at] = (rows - sources)[whole]
-        return whole
+        return sources, whole
 
     def _in_a_stretch(self, rows: Array, sources: Array) -> Array:
         follows = (np.diff(rows) == 1) & (np.abs(np.diff(sources)) <= SHORT_LAG)
@@ -107,9 +109,9 @@ class _StaleSearch:
             guesses = [np.full(len(some), lag) for lag in range(1, SHORT_LAG + 1)]
             guesses += [np.where(lags[before] > 0, lags[before] + 1, 0), lags[after] - 1]
             self._explain(some, guesses)
-        for row in rows[(codes[rows - self._first] == Damage.MISMATCH).any(axis=1)][:TORN_SEARCHES].tolist():
+        for row in rows[(codes[rows - self._first] == MISMATCH).any(axis=1)][:TORN_SEARCHES].tolist():
             for _ in range(2):
-                columns = np.flatnonzero(codes[row - self._first] == Damage.MISMATCH)
+                columns = np.flatnonzero(codes[row - self._first] == MISMATCH)
                 if len(columns) >= LEAST_SAMPLES:
                     source = staleness.source_of_samples(self._values, self._expected, row, columns)
                     self._explain(np.array([row]), [np.array([row - source])], share=0.25)
@@ -117,7 +119,7 @@ class _StaleSearch:
     def _explain(self, rows: Array, guesses: list[Array], share: float = LEAST_SHARE) -> None:
         at = rows - self._first
         codes, seen = self._result.codes[at], self._values[rows]
-        open_ = codes == Damage.MISMATCH
+        open_ = codes == MISMATCH
         explained, lags = np.zeros_like(open_), self._result.lags[at]
         for lag in guesses:
             usable = (lag > 0) & (lag <= rows)
@@ -131,8 +133,8 @@ class _StaleSearch:
         old = explained.any(axis=1) & (explained.sum(axis=1) >= needed)
         # Old values beside damage of another kind are stale. Beside newer values, the read was torn.
         of_that_age = self._tolerance.agrees(seen, self._expected, rows - lags * old)
-        torn = (~of_that_age & ((codes == 0) | explained | (codes == Damage.STALE))).any(axis=1)
-        torn |= (codes == Damage.TORN).any(axis=1)
-        kinds = np.where(torn, Damage.TORN, Damage.STALE).astype(np.uint8)[:, None]
-        self._result.codes[at] = np.where((explained | (codes == Damage.STALE)) & old[:, None], kinds, codes)
+        torn = (~of_that_age & ((codes == 0) | explained | (codes == STALE))).any(axis=1)
+        torn |= (codes == TORN).any(axis=1)
+        kinds = np.where(torn, TORN, STALE)[:, None]
+        self._result.codes[at] = np.where((explained | (codes == STALE)) & old[:, None], kinds, codes)
         self._result.lags[at[old]] = lags[old]

@@ -9,6 +9,8 @@ PROBES = 12  # items compared while searching; the match is then verified on eve
 BLOCK = 256
 NEAR = 512  # reads complete in order, so the source is usually just after the last one
 FAR = 1 << 15  # the longest lag that is looked for afresh
+# BLAS hands a larger product to its threads, and on a busy machine waiting for them takes many times as long.
+PRODUCT_SIZE = 1 << 18
 
 
 def probe_columns(width: int) -> Array:
@@ -23,15 +25,21 @@ def _clean(values: Array) -> Array:
 
 def nearest_earlier(probed: Array, history: Array, rows: Array, first: int, last: int) -> Array:
     """For each of `rows`, the row of `history` in [first, last) that comes before it and is most like it."""
-    window = _clean(history[first : min(last, int(rows[-1]))])
+    end = min(last, int(rows[-1]))
+    window = _clean(history[first:end][::-1])  # backwards, so that of equally good rows the latest is found
     centre = window.mean(axis=0)
     window -= centre
-    score = (_clean(probed) - centre) @ (-2 * window.T)
-    score += (window * window).sum(axis=1)
-    ahead = max(0, int(rows[0]) - first)
-    np.copyto(score[:, ahead:], np.inf, where=np.arange(first + ahead, first + len(window)) >= rows[:, None])
-    # Of equally good rows, the latest.
-    found: Array = first + len(window) - 1 - score[:, ::-1].argmin(axis=1)
+    # The squared distance, less the part that is the same for every row of the window, as one product.
+    weights = np.vstack([-2 * window.T, np.einsum("ij,ij->i", window, window)])
+    seen = np.column_stack([_clean(probed) - centre, np.ones(len(rows))])
+    found, size = np.empty_like(rows), max(1, PRODUCT_SIZE // weights.size)
+    for start in range(0, len(rows), size):
+        some = rows[start : start + size]
+        top = min(end, int(some[-1]))
+        score = seen[start : start + size] @ weights[:, end - top :]
+        later = np.arange(top - 1, some[0] - 1, -1)
+        np.copyto(score[:, : len(later)], np.inf, where=later >= some[:, None])
+        found[start : start + size] = top - 1 - score.argmin(axis=1)
     return found
 
 
