@@ -63,7 +63,7 @@ class Part(Frozen):
     numpy: bool = False
     budget_s: float = Field(0.5, ge=0, le=3600)
     answers: tuple[AnswerKind, ...] = ("cases", "devices")
-    projection: Projected = Projected()
+    projection: Projected = Field(default_factory=Projected)
     thread: tuple[ThreadFigure, ...] = ()
     thread_says: str = ""
 

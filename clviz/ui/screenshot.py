@@ -20,6 +20,7 @@ def settle(bench: Workbench) -> None:
         QTimer.singleShot(30, loop.quit)
         loop.exec()
         bench.outputs.settle()
+        bench.window.timeline.plot.settle()
         calm = calm + 1 if bench.worker.idle else 0
 
 

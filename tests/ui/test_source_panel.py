@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QMessageBox
 
 from clviz.model.errors import Diagnostic
 from clviz.model.paths import state_dir
-from clviz.ui.editor.lexers import spans, state_after
+from clviz.ui.editor.languages import state_after
+from clviz.ui.editor.lexers import spans
 from clviz.ui.panels.source import SourcePanel
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier

@@ -123,3 +123,20 @@ def test_empty_states_say_what_to_do(panel, safe):
     panel.show_run(dataclasses.replace(safe, running=True, events=no_events()))
     assert "when the run ends" in panel.plot.empty_text
     assert not panel.focus_step(1, "Vout") and not panel.whole_button.isEnabled()
+
+
+def test_a_long_run_is_laid_out_in_the_background(qtbot, panel, safe, forced, monkeypatch):
+    panel.show_run(safe)
+    opening = panel.plot.x_range
+    monkeypatch.setattr("clviz.ui.panels.timeline.MANY_EVENTS", 10)
+    panel.show_run(forced)
+    panel.show_run(safe)  # the earlier run's lanes must not arrive in its place
+    assert "Laying out" in panel.plot.empty_text
+    assert not panel.whole_button.isEnabled()
+    qtbot.waitUntil(panel.whole_button.isEnabled)
+    assert panel.plot.empty_text is None
+    assert panel.plot.x_range == opening
+    assert len(panel.plot.lanes[0].rows) == len(safe.events)
+
+    panel.show_run(forced)
+    assert panel.focus_step(10, "Vout")  # waits for them

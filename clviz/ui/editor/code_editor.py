@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 from clviz.ui.editor import indenting
 from clviz.ui.editor.gutter import Gutter, Mark, MarkKind, mark_colour
 from clviz.ui.editor.highlighter import Highlighter
-from clviz.ui.editor.lexers import language_of
+from clviz.ui.editor.languages import language_of
 from clviz.ui.theme import Theme, blend, current
 
 # Qt takes these three for line ends. Code points that Unicode keeps for internal use stand in for them.

@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from clviz.ui.editor.lexers import Language, Style, spans, state_after
+from clviz.ui.editor.languages import Language, Style, state_after
 from clviz.ui.theme import Theme, blend
 
 
@@ -43,5 +43,7 @@ class Highlighter(QSyntaxHighlighter):
         state = max(0, self.previousBlockState())
         self.setCurrentBlockState(state_after(self._language, state, text))
         if self.currentBlock().blockNumber() in self._shown:
+            from clviz.ui.editor.lexers import spans  # Pygments would slow start-up
+
             for start, end, style in spans(self._language, state, text):
                 self.setFormat(utf16_length(text[:start]), utf16_length(text[start:end]), self._formats[style])

@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Iterator
-from typing import Literal, TypeAlias
 
 from pygments.lexer import Lexer
 from pygments.lexers.c_cpp import CLexer
@@ -11,15 +10,9 @@ from pygments.lexers.configs import TOMLLexer
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
 
 from clviz.model.types import SCALARS
-
-Language: TypeAlias = Literal["opencl", "toml", "text"]
-Style: TypeAlias = Literal["keyword", "type", "builtin", "number", "string", "comment", "directive"]
+from clviz.ui.editor.languages import OPENERS, Language, Style
 
 MAX_LINE_CHARACTERS = 400  # the C lexer backtracks, and a generated table can be one huge line
-OPENERS = ("", "/*", '"""', "'''")  # what a line can start inside; a state is an index into these
-_CLOSERS = {"/*": "*/", '"""': '"""', "'''": "'''"}
-_STRINGS = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
-_OPENINGS = {"opencl": re.compile(rf"/\*|//.*|{_STRINGS}"), "toml": re.compile(rf"\"\"\"|'''|#.*|{_STRINGS}")}
 
 _WIDTH = "(?:2|3|4|8|16)?"
 _QUALIFIER = re.compile(r"(?:__)?(?:kernel|global|local|constant|private|generic|read_only|write_only|read_write)")
@@ -61,26 +54,6 @@ class OpenCLLexer(CLexer):
                 elif _BUILT_IN.fullmatch(word):
                     token = Name.Builtin
             yield index, token, word
-
-
-def language_of(file_name: str) -> Language:
-    suffix = file_name.rpartition(".")[2].lower()
-    return "toml" if suffix == "toml" else "text" if suffix in ("py", "csv", "txt") else "opencl"
-
-
-def state_after(language: Language, state: int, line: str) -> int:
-    """Which comment or string is still open at the end of a line. Far cheaper than lexing it."""
-    position = 0
-    while language != "text":
-        if state:
-            closer = _CLOSERS[OPENERS[state]]
-            if (position := line.find(closer, position)) < 0:
-                return state
-            position += len(closer)
-        if not (match := _OPENINGS[language].search(line, position)):
-            break
-        state, position = OPENERS.index(match[0]) if match[0] in _CLOSERS else 0, match.end()
-    return 0
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """Shows the current run in every view, and keeps the theme and the layout."""
 
-from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtCore import QByteArray
 
 from clviz.model.run import Run
 from clviz.ui.actions import Action
@@ -8,7 +8,6 @@ from clviz.ui.theme import current
 from clviz.ui.workbench import Workbench
 
 ORDER = 10
-MANY_EVENTS, TURN_MS = 40_000, 50
 SAVED_STATES = {"geometry": ("saveGeometry", "restoreGeometry"), "layout": ("saveState", "restoreState")}
 
 
@@ -18,15 +17,6 @@ def install(bench: Workbench) -> None:
     tabs.add("Heat map", lambda: outputs.heat_map, 11, "Every item at once")
     tabs.add("Difference", lambda: outputs.difference, 12, "Where the output departs from the reference, and how")
     tabs.add("Side by side", lambda: outputs.side_by_side, 13, "Two ticked runs and their difference, on linked axes")
-
-    def show_current(run: Run | None) -> None:
-        outputs.show_run(run)
-        shown = window.timeline.plot.run
-        if run and shown and shown.running and shown.key == run.key and len(run.events) > MANY_EVENTS:
-            # Every view takes in a finished run at once, so the timeline waits its turn.
-            QTimer.singleShot(TURN_MS, window, lambda: window.timeline.show_run(bench.runs.current))
-        else:
-            window.timeline.show_run(run)
 
     pair: list[Run] = []
 
@@ -53,7 +43,8 @@ def install(bench: Workbench) -> None:
             settings.set(key, getattr(window, save)().toBase64().toStdString())
         settings.set("unfolded", [fold.title for fold in window.controls.folds if fold.header.isChecked()])
 
-    bench.runs.current_changed.connect(show_current)
+    bench.runs.current_changed.connect(outputs.show_run)
+    bench.runs.current_changed.connect(window.timeline.show_run)
     bench.runs.changed.connect(show_ticked)
     window.breakdown.run_chosen.connect(lambda run: bench.runs.choose(run.key))
     bench.closed.connect(remember)

@@ -1,6 +1,7 @@
 """Where the time went: bars, a table and latency distributions, with one sentence under them."""
 
 import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -43,7 +44,7 @@ class BreakdownPanel(QWidget):
         self._run: Run | None = None
         self._ticked: Sequence[Run] = ()
         self._so_far: Mapping[str, Timing] = {}
-        self.bars, self.table, self.latency = BreakdownPlot(), BreakdownTable(), LatencyPlot()
+        self.bars, self.table = BreakdownPlot(), BreakdownTable()
         self.tabs = QTabBar(expanding=False)
         for name, tip in TABS.items():
             self.tabs.setTabToolTip(self.tabs.addTab(name), tip)
@@ -60,7 +61,7 @@ class BreakdownPanel(QWidget):
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroller.setWidget(self.bars)
         self._pages = QStackedWidget()
-        for page in (self._scroller, self.table, self.latency):
+        for page in (self._scroller, self.table):
             self._pages.addWidget(page)
         toolbar = QWidget()
         toolbar.setProperty("control", True)
@@ -83,9 +84,18 @@ class BreakdownPanel(QWidget):
         self.bars.run_chosen.connect(self.run_chosen)
         self._show_page()
 
+    @functools.cached_property
+    def latency(self) -> LatencyPlot:
+        """Made when it is first wanted, which keeps start-up quick."""
+        plot = LatencyPlot()
+        self._pages.addWidget(plot)
+        return plot
+
     def set_theme(self, theme: Theme) -> None:
-        for view in (self.bars, self.table, self.latency):
-            view.set_theme(theme)
+        self.bars.set_theme(theme)
+        self.table.set_theme(theme)
+        if self._pages.widget(LATENCY):
+            self.latency.set_theme(theme)
         self.bars.setMinimumHeight(self.bars.least_height())
 
     def show_runs(self, ticked: Sequence[Run], current: Run | None) -> None:
@@ -125,13 +135,14 @@ class BreakdownPanel(QWidget):
     def _show_page(self) -> None:
         """Only the page in view is brought up to date, as a live run arrives 20 times a second."""
         page, run = self.tabs.currentIndex(), self._run and self._as_shown(self._run)
+        if page == LATENCY or self._pages.widget(LATENCY):
+            self.latency.show_run(run if page == LATENCY else None)
         self._pages.setCurrentIndex(page)
         self.shares_box.setVisible(page == BARS)
         self.copy_button.setVisible(page == TABLE)
         self.copy_button.setEnabled(run is not None)
         if page == TABLE:
             self.table.show_run(run)
-        self.latency.show_run(run if page == LATENCY else None)
         if run is None:
             self.sentence.setText("Press Run to fill this table." if page == TABLE else " ")
         elif page != BARS:

@@ -19,6 +19,8 @@ HELP = (
     "Scroll to zoom, drag to pan, and double-click a slice or a label to zoom to it.\n"
     "Keys: arrows, + and −, Home for the whole run, Esc to drop the highlight."
 )
+# Above these many events, laying them out would be felt. At the end of a run, every other view is busy too.
+MANY_EVENTS, MANY_AT_THE_END = 150_000, 40_000
 
 
 class TimelinePanel(QWidget):
@@ -57,6 +59,7 @@ class TimelinePanel(QWidget):
         self.steps_button.clicked.connect(self._show_steps)
         self.whole_button.clicked.connect(self.reset_zoom)
         self.plot.focus_dropped.connect(self._describe)
+        self.plot.laid_out.connect(self._describe)
         self.set_theme(current())
         self._describe()
 
@@ -67,7 +70,8 @@ class TimelinePanel(QWidget):
         self.overview.update()
 
     def show_run(self, run: Run | None) -> None:
-        self.plot.show_run(run)
+        many = MANY_AT_THE_END if self.plot.run and self.plot.run.running else MANY_EVENTS
+        self.plot.show_run(run, in_background=bool(run and len(run.events) > many))
         self.overview.update()
         self._describe()
 
@@ -77,10 +81,12 @@ class TimelinePanel(QWidget):
 
     def reset_zoom(self) -> None:
         """Show the whole run."""
+        self.plot.settle()
         self.plot.show_all()
 
     def focus_step(self, step: int, output: str) -> bool:
         """Point out the look at a step of an output or channel, and its read. False if the run has neither."""
+        self.plot.settle()
         run, handover = self.plot.run, None
         if run and self.plot.lanes:
             output = run.channels[output].output if output in run.channels else output
@@ -92,6 +98,7 @@ class TimelinePanel(QWidget):
 
     def view_state(self) -> dict[str, Any]:
         """Plain JSON data, for bookmarks."""
+        self.plot.settle()
         if not self.plot.lanes:
             return {}
         focus = list(self._focus) if self._focus and self.plot.handover else None
@@ -99,6 +106,7 @@ class TimelinePanel(QWidget):
 
     def restore_view_state(self, state: Mapping[str, Any]) -> None:
         """States come from files too, so whatever does not fit is passed over."""
+        self.plot.settle()
         match state.get("focus"):
             case [int(step), str(output)] if 0 <= step < 2**31:
                 self.focus_step(step, output)

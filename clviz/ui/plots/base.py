@@ -14,7 +14,7 @@ import pyqtgraph as pg
 # isort: on
 from clviz.ui.theme import Theme, current
 
-SIDES = ("left", "bottom", "right", "top")
+SIDES = ("left", "bottom")
 
 
 def plot_font(theme: Theme, bold: bool = False) -> QFont:
@@ -63,7 +63,7 @@ class ThemedPlot(pg.PlotWidget):
 
     def __init__(self, parent: QWidget | None = None, **options: object) -> None:
         given = options.pop("axisItems", {})
-        axes = {side: PlainAxis(side) for side in ("left", "bottom")} | (given if isinstance(given, dict) else {})
+        axes = {side: PlainAxis(side) for side in SIDES} | (given if isinstance(given, dict) else {})
         super().__init__(parent, enableMenu=False, axisItems=axes, **options)
         self.theme = current()
         self.empty_text: str | None = None
@@ -71,10 +71,14 @@ class ThemedPlot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.layout.setContentsMargins(4, 8, 12, 2)
         self.scene().contextMenu = []  # the stock export dialog, whose SVG writer fails on a plain line
+        self._axes_theme: Theme | None = None
         ThemedPlot.set_theme(self, self.theme)
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
+        if theme is self._axes_theme:  # restyling an axis lays its label out again, three times
+            return
+        self._axes_theme = theme
         self.setBackground(theme.surface)
         for side in SIDES:
             axis = self.getAxis(side)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from clviz.analysis.lanes import KINDS, Handover, Lane, build_lanes, extent_ns, opening_view_ns
+from clviz.model.base import Array
 from clviz.model.run import Run
 from clviz.model.units import count
 from clviz.ui.plots.base import PlainAxis
@@ -17,11 +19,16 @@ from clviz.ui.plots.timeline_lanes import LaneView
 from clviz.ui.plots.timeline_text import event_tip, slice_labels
 
 NARROWEST_NS = 500
+Layout = tuple[list[Lane], tuple[int, int] | None]  # the lanes, and the view to open on
 LANE_HELP = {
     "host": "The calls that the host program makes.",
     "queue": "Commands that have been enqueued and have not started.",
     "device": "Commands that are running. In the gaps, the device is idle.",
 }
+
+
+def _lay_out(events: Array) -> Layout:
+    return build_lanes(events), opening_view_ns(events)
 
 
 def _origin_ns(left_ns: float, right_ns: float) -> tuple[float, float]:
@@ -40,34 +47,63 @@ class _TimeAxis(PlainAxis):
 class TimelinePlot(PaintedPlot):
     view_changed = Signal()
     focus_dropped = Signal()
+    laid_out = Signal()  # after work in the background
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, axisItems={"bottom": _TimeAxis("bottom")})
         self.run: Run | None = None
         self.lanes: list[Lane] = []
-        self.extent_ns = (0, 1)
+        self.extent_ns = self._opening_ns = (0, 1)
         self.handover: Handover | None = None
         self._hovered: int | None = None
+        self._coming: Future[Layout] | None = None
+        self._poll = QTimer(self, interval=20)
+        self._poll.timeout.connect(self._take_if_ready)
         self.box.setMouseEnabled(x=True, y=False)
         self.box.sigXRangeChanged.connect(self._moved)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Timeline")
         self.show_run(None)
 
-    def show_run(self, run: Run | None) -> None:
+    def show_run(self, run: Run | None, in_background: bool = False) -> None:
         """A run that was only renamed or checked keeps its view."""
         before, self.run = self.run, run
-        if run is None or not len(run.events):
-            self.lanes, self.handover, self._hovered = [], None, None
-            self.set_empty_text(self._why_empty(run))
-        elif before is None or before.events is not run.events:
-            self.lanes, self.handover, self._hovered = build_lanes(run.events), None, None
-            self.extent_ns = left, right = extent_ns(self.lanes)
-            slack = max((right - left) * 0.3, NARROWEST_NS)  # room for the labels of a focus at either end
-            self.box.setLimits(xMin=left - slack, xMax=right + slack, minXRange=NARROWEST_NS)
-            self.set_empty_text(None)
-            self.show_steps()
+        if run is None or before is None or before.events is not run.events or not len(run.events):
+            self.lanes, self.handover, self._hovered, self._coming = [], None, None, None
+            self._poll.stop()
+            if run is None or not len(run.events):
+                self.set_empty_text(self._why_empty(run))
+            elif in_background:
+                self.set_empty_text(f"Laying out {len(run.events):,} events...")
+                thread = ThreadPoolExecutor(1, "clviz-timeline")
+                self._coming = thread.submit(_lay_out, run.events)
+                thread.shutdown(wait=False)
+                self._poll.start()
+            else:
+                self._take(*_lay_out(run.events))
         self.refresh()
+
+    def settle(self) -> None:
+        """Wait for lanes that are being laid out in the background."""
+        coming, self._coming = self._coming, None
+        self._poll.stop()
+        if coming:
+            self._take(*coming.result())
+            self.refresh()
+            self.laid_out.emit()
+
+    def _take_if_ready(self) -> None:
+        if self._coming and self._coming.done():
+            self.settle()
+
+    def _take(self, lanes: list[Lane], opening_ns: tuple[int, int] | None) -> None:
+        self.lanes = lanes
+        self.extent_ns = left, right = extent_ns(lanes)
+        self._opening_ns = opening_ns or self.extent_ns
+        slack = max((right - left) * 0.3, NARROWEST_NS)  # room for the labels of a focus at either end
+        self.box.setLimits(xMin=left - slack, xMax=right + slack, minXRange=NARROWEST_NS)
+        self.set_empty_text(None)
+        self.show_steps()
 
     def show_span(self, left_ns: float, right_ns: float, padding: float = 0.0) -> None:
         self.box.setXRange(left_ns, max(right_ns, left_ns + 1), padding=padding)
@@ -76,8 +112,8 @@ class TimelinePlot(PaintedPlot):
         self.show_span(*self.extent_ns, padding=0.01)
 
     def show_steps(self) -> None:
-        if self.run and self.lanes:
-            self.show_span(*(opening_view_ns(self.run.events) or self.extent_ns), padding=0.01)
+        if self.lanes:
+            self.show_span(*self._opening_ns, padding=0.01)
 
     def set_focus_on(self, handover: Handover | None) -> None:
         self.handover = handover
