@@ -185,11 +185,11 @@ def outline(window: Window) -> tuple[Array, Array]:
 
 def density(low: Array, high: Array, height: int) -> Array:
     """How many traces cross each pixel, as [x, y], given each trace's extremes as [x, trace] in pixels."""
-    low, high = np.floor(low), np.floor(high)
-    missing = np.isnan(low) | np.isnan(high)
-    offsets = np.arange(len(low))[:, None] * (height + 1)
-    counts = np.zeros(len(low) * (height + 1), np.int64)
-    for edge, op in ((low, np.add), (high + 1, np.subtract)):
-        edge[missing] = 0
-        op(counts, np.bincount((edge.clip(0, height).astype(np.intp) + offsets).ravel(), None, len(counts)), counts)
-    return counts.cumsum().reshape(-1, height + 1)[:, :height]
+    # Cutting off the fraction is the floor here, as nothing is negative by then.
+    begins, ends = low.clip(0, height), (high + 1).clip(0, height)
+    if (missing := np.isnan(begins + ends)).any():
+        begins[missing] = ends[missing] = 0
+    offsets, size = np.arange(len(low))[:, None] * (height + 1), len(low) * (height + 1)
+    counts, leaving = (np.bincount((edge.astype(np.intp) + offsets).ravel(), None, size) for edge in (begins, ends))
+    counts -= leaving
+    return counts.cumsum(out=counts).reshape(-1, height + 1)[:, :height]

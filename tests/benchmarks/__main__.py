@@ -14,6 +14,7 @@ with Engine() as engine:
     HAS_GPU = any(device.kind == "gpu" for device in engine.devices())
 
 BENCHMARKS = {
+    "start_up": [],
     "overhead": [],
     "window": [],
     "scaling": [],

@@ -1,10 +1,8 @@
 """The window under load, offscreen: python -m tests.benchmarks.window [DEVICE] [ROUNDS]"""
 
-import compileall
 import itertools
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,7 +10,7 @@ from pathlib import Path
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
-import clviz.cli  # sets the process up as the command does
+import clviz.cli  # noqa: F401  sets the process up as the command does
 
 # isort: split
 from PySide6.QtCore import QEventLoop, QTimer
@@ -20,22 +18,6 @@ from PySide6.QtCore import QEventLoop, QTimer
 from clviz.model.device import choose_device
 from clviz.ui.screenshot import open_bench, settle
 from tests.benchmarks.plain import PlainLoop
-
-SHOWN = "; w.repaint(); app.processEvents(); import os; os._exit(0)"
-BARE = (
-    "from PySide6.QtWidgets import QApplication; import pyqtgraph as pg; app = QApplication([]); "
-    "w = pg.PlotWidget(); w.plot([1, 3, 2]); w.resize(1366, 768); w.show()"
-)
-OURS = (
-    "import clviz.cli.main, gc; gc.disable(); from clviz.ui.screenshot import open_bench; from clviz.ui.app import "
-    "QApplication; bench = open_bench(); w = bench.window; app = QApplication.instance()"
-)
-
-
-def start_up_s(code):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-c", code + SHOWN], check=True, capture_output=True)
-    return time.perf_counter() - start
 
 
 def watch_run(bench):
@@ -64,11 +46,6 @@ def watch_run(bench):
 
 
 def main(wanted=None, rounds=5):
-    compileall.compile_dir(Path(clviz.__file__).parent, quiet=1)  # as an installed copy is
-    pairs = [(start_up_s(OURS), start_up_s(BARE)) for _ in range(int(rounds))]
-    ours, bare = map(statistics.median, zip(*pairs, strict=True))
-    print(f"start-up {ours:.2f} s, bare PySide6 and pyqtgraph {bare:.2f} s: {ours / bare:.2f} times (target 1.5)")
-
     bench = open_bench()
     settle(bench)
     device = choose_device(bench.devices, wanted)

@@ -18,8 +18,12 @@ SIDES = ("left", "bottom")
 
 
 def plot_font(theme: Theme, bold: bool = False) -> QFont:
-    font = QFont(QApplication.font())
-    font.setPointSizeF(theme.font_pt - 0.5)
+    return font_of(theme.font_pt, bold)
+
+
+def font_of(theme_pt: float, bold: bool) -> QFont:
+    font = QApplication.font()
+    font.setPointSizeF(theme_pt - 0.5)
     font.setBold(bold)
     return font
 
@@ -45,6 +49,16 @@ class PlainAxis(pg.AxisItem):
         decade = 10.0 ** math.floor(math.log10(wanted))
         step = next((decade * factor for factor in (1, 2, 5) if decade * factor >= wanted), decade * 10)
         return [(max(step, 1) if self.whole else step, 0)]
+
+    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
+        """pyqtgraph's own spends a twentieth of a frame removing ticks that two levels share. There is one level."""
+        low, high = sorted((minVal, maxVal))
+        levels = self.tickSpacing(low, high, size)
+        if self.logMode or self.scale != 1 or len(levels) != 1 or levels[0][1]:
+            return list(super().tickValues(minVal, maxVal, size))
+        step = levels[0][0]
+        first = math.ceil(low / step)
+        return [(step, [(first + index) * step for index in range(int(high / step - first + 1 + 1e-9))])]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.logMode:

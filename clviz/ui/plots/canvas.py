@@ -58,7 +58,7 @@ class SheetPlot(NavigablePlot):
         self._layer = _Layer(self)
         self.getAxis("bottom").setStyle(hideOverlappingLabels=20)  # pixels that the end ticks may overhang
         self.plotItem.vb.sigResized.connect(self.sync)
-        selection.zoomed.connect(self.sync)
+        selection.zoomed.connect(self._zoomed)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
@@ -90,6 +90,10 @@ class SheetPlot(NavigablePlot):
     def wrapped_legend(self) -> list[list[Entry]]:
         return wrap(self.theme, self.lead + self.legend + self.notes, self.width() - 24)
 
+    def _zoomed(self) -> None:
+        if self.sheet is not None:  # one that gets a sheet later catches up in `present`
+            self.sync()
+
     def sync(self) -> None:
         lines = len(self.heading) + max(len(self.wrapped_legend()), self.legend_lines)
         right = self.colour_bar.width(self.theme) if self.colour_bar else 20
@@ -98,7 +102,11 @@ class SheetPlot(NavigablePlot):
             self.plotItem.layout.setContentsMargins(*margins)
         frame = self.frame()
         self.plotItem.vb.invertY(self.y_down)
-        self.plotItem.vb.setRange(xRange=frame.x, yRange=frame.y, padding=0)
+        box, wanted = self.plotItem.vb, {"xRange": frame.x, "yRange": frame.y}
+        if moved := {
+            name: to for (name, to), at in zip(wanted.items(), box.viewRange(), strict=True) if to != tuple(at)
+        }:
+            box.setRange(**moved, padding=0)
         self._layer.update()
 
     def paint_sheet(self, painter: QPainter) -> None:

@@ -1,5 +1,6 @@
 """Headings, legends and colour bars. They are painted as plain text inside the plot, so exports carry them."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -9,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from clviz.model.finding import Damage
-from clviz.ui.plots.base import plot_font
+from clviz.ui.plots.base import font_of, plot_font
 from clviz.ui.plots.layout import Range
 from clviz.ui.plots.painting import colour_table, draw_line, draw_markers, draw_pixels
 from clviz.ui.theme import Theme
@@ -37,8 +38,12 @@ def number(value: float, figures: int = 5) -> str:
 def _width(theme: Theme, entry: Entry) -> tuple[float, float]:
     """Of the symbol, and of the whole entry."""
     symbol = {"text": 0.0, "bold": 0.0, "line": 2.3, "dashed": 2.3}.get(str(entry.symbol), 1.6) * theme.font_pt
-    text = QFontMetricsF(plot_font(theme, entry.symbol == "bold")).horizontalAdvance(entry.text)
-    return symbol, symbol + text + theme.font_pt * 1.4
+    return symbol, symbol + _advance(theme.font_pt, entry.symbol == "bold", entry.text) + theme.font_pt * 1.4
+
+
+@functools.lru_cache(maxsize=512)
+def _advance(font_pt: float, bold: bool, text: str) -> float:
+    return QFontMetricsF(font_of(font_pt, bold)).horizontalAdvance(text)
 
 
 def wrap(theme: Theme, entries: Sequence[Entry], width: float) -> list[list[Entry]]:
@@ -71,7 +76,9 @@ def draw_entries(painter: QPainter, theme: Theme, area: QRectF, entries: Sequenc
         painter.setFont(plot_font(theme, entry.symbol == "bold"))
         painter.setPen(QColor(theme.text if symbol else entry.colour or theme.muted))
         room = QRectF(left + symbol, area.top(), area.right() - left - symbol, area.height())
-        text = painter.fontMetrics().elidedText(entry.text, Qt.TextElideMode.ElideMiddle, int(room.width()) + 8)
+        text = entry.text
+        if left + whole > area.right():
+            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(room.width()) + 8)
         painter.drawText(room.adjusted(0, 0, 8, 0), _LEFT, text)
         left += whole
 

@@ -1,5 +1,6 @@
 """Drawing in pixels. Data never reaches Qt's transforms, where 1e30 overflows and thick lines crawl."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -44,9 +45,9 @@ class Frame:
         return self.rect.left() + (x - self.x[0]) * (self.rect.width() / (self.x[1] - self.x[0]))
 
     def py(self, y: Any) -> Any:
+        edge, sign = (self.rect.top(), 1) if self.y_down else (self.rect.bottom(), -1)
         with np.errstate(over="ignore", invalid="ignore"):
-            offset = (y - self.y[0]) * (self.rect.height() / (self.y[1] - self.y[0]))
-        return self.rect.top() + offset if self.y_down else self.rect.bottom() - offset
+            return edge + (y - self.y[0]) * (sign * self.rect.height() / (self.y[1] - self.y[0]))
 
     def point(self, x: float, y: float) -> QPointF:
         """Held to the edge if it lies beyond it. NaN goes to the top."""
@@ -66,7 +67,7 @@ def draw_line(painter: QPainter, x: Array, y: Array, colour: str, width: float, 
     y = y.clip(-FAR_PX, FAR_PX)
     area = painter.clipBoundingRect()
     seen = y if area.isEmpty() else y.clip(area.top(), area.bottom())
-    lengths = np.nan_to_num(np.hypot(np.diff(x), np.diff(seen)))
+    lengths = np.fmax(np.hypot(x[1:] - x[:-1], seen[1:] - seen[:-1]), 0)  # a gap has no length
     dense = lengths.sum() > DENSE_PX
     keep: Array | slice = slice(None)
     if dashed and not dense:
@@ -130,11 +131,17 @@ def draw_pixels(painter: QPainter, target: QRectF, pixels: Array) -> None:
 
 def colour_table(stops: Sequence[str]) -> Array:
     """256 ARGB colours that pass evenly through `stops`."""
+    return _colour_table(tuple(stops))
+
+
+@functools.lru_cache(maxsize=32)
+def _colour_table(stops: tuple[str, ...]) -> Array:
     codes = np.array([QColor(stop).rgb() for stop in stops], np.uint32)
     table = np.full(256, 0xFF000000, np.uint32)
     for shift in (0, 8, 16):
         shades = np.interp(np.linspace(0, len(stops) - 1, 256), np.arange(len(stops)), codes >> shift & 255)
         table |= shades.round().astype(np.uint32) << shift
+    table.flags.writeable = False  # it is shared
     return table
 
 
