@@ -5,6 +5,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QProgressBar, QVBoxLayout, QWidget
 
 from clviz.ui.choices import Choices
+from clviz.ui.focus import move_focus
 from clviz.ui.panels.breakdown import BreakdownPanel
 from clviz.ui.panels.controls import ControlsPanel
 from clviz.ui.panels.runs import RunsPanel
@@ -79,6 +80,17 @@ class MainWindow(QMainWindow):
         self.resizeDocks([controls, breakdown, timeline], [SIDE_PX, half, half], Qt.Orientation.Horizontal)
         heights = [round(height * share) for share in (0.55, 0.37, 0.39)]
         self.resizeDocks([controls, runs, breakdown], heights, Qt.Orientation.Vertical)
+
+    @property
+    def panels(self) -> list[QWidget]:
+        """In reading order: down the left side, then the middle, then along the bottom."""
+        docks = sorted(self.findChildren(QDockWidget), key=lambda dock: (dock.x(), dock.y()))
+        left = [dock for dock in docks if self.dockWidgetArea(dock) == LEFT]
+        return [*left, self.centralWidget(), *(dock for dock in docks if dock not in left)]
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        docked = [panel for panel in self.panels if not panel.isWindow()]
+        return move_focus(docked, next) or super().focusNextPrevChild(next)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closing.emit(event)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QComboBox, QLineEdit
+
 from clviz.engine.client import Engine
 from clviz.jobs.live import Progress, Watcher
 from clviz.model.errors import BuildError, ClvizError, ConsentError
@@ -27,7 +29,7 @@ class Checking:
         self._kernel = ""  # the one that the report is about
         bench.tabs.add(TAB, self._make_panel, 35, "Find the faults that show only on some devices")
         tip = "Look for races, overruns and unset values"
-        bench.actions.add(Action("check", "Run", "Check", self.start, ("F6",), tip, 30, lambda: not bench.worker.busy))
+        bench.actions.add(Action("check", "Run", "Check", self.start, ("F7",), tip, 30, lambda: not bench.worker.busy))
         bench.choices.changed.connect(self._forget_other_kernel)
         bench.choices.program_changed.connect(self._forget_old_source)
         bench.worker.busy_changed.connect(self._stop_waiting)
@@ -88,7 +90,11 @@ class Checking:
     def _show(self, report: "Report", kernel: str) -> None:
         self.report, self._kernel = report, kernel
         self.panel.show_report(report)
-        self._bench.say(f"Checked {report.program.name}. {report.headline}")
+        typing = isinstance(self._bench.window.focusWidget(), QLineEdit | QComboBox)
+        if self.panel.isVisible() and not typing:
+            self.panel.findings.setFocus()
+        hint = " Press Enter on a finding to go to its line." * any(fault.places for fault in report.faults)
+        self._bench.say(f"Checked {report.program.name} in {report.elapsed_s:.1f} s.{hint}")
         self._mark_lines()
 
     def _mark_lines(self, chosen: "tuple[Fault, Place] | None" = None) -> None:
@@ -105,6 +111,8 @@ class Checking:
     def _go_to(self, fault: "Fault", place: "Place") -> None:
         self._bench.tabs.show_view("Source")
         self._mark_lines(chosen=(fault, place))
+        if editor := self._bench.source.editor:
+            editor.setFocus()
 
     def _stop_waiting(self, busy: bool) -> None:
         if not busy and TAB.lower() in self._bench.tabs.built:
@@ -126,8 +134,12 @@ class Checking:
 
 
 def _remark(fault: "Fault", place: "Place") -> str:
-    action = f" (this line {place.action})" if place.action else ""
-    return f"{fault.finding.kind.capitalize()}{action}: {fault.finding.message}"
+    """The first line stands beside the code, and the whole is the margin's tooltip."""
+    finding, others = fault.finding, [other for other in fault.places if other != place]
+    if finding.kind != "data-race":
+        return f"{finding.message}\n{finding.fix}"
+    sides = [f"this line {place.action}", *(f"line {other.line} {other.action}" for other in others[:1])]
+    return f"Data race: {', and '.join(sides)}.\n{finding.message}\n{finding.fix}"
 
 
 def install(bench: Workbench) -> Checking:

@@ -4,6 +4,7 @@ from PySide6.QtCore import QByteArray
 
 from clviz.model.run import Run
 from clviz.ui.actions import Action
+from clviz.ui.focus import move_focus
 from clviz.ui.theme import current
 from clviz.ui.workbench import Workbench
 
@@ -38,6 +39,9 @@ def install(bench: Workbench) -> None:
         shown = [index for index in range(tabs.count()) if tabs.isTabVisible(index)]
         tabs.setCurrentIndex(shown[(shown.index(tabs.currentIndex()) + by) % len(shown)])
 
+    def step_panel(forward: bool) -> None:
+        move_focus(window.panels, forward, whole_panel=True)
+
     def remember() -> None:
         for key, (save, _) in SAVED_STATES.items():
             settings.set(key, getattr(window, save)().toBase64().toStdString())
@@ -51,6 +55,8 @@ def install(bench: Workbench) -> None:
     bench.actions.add(
         Action("next-tab", "View", "Next view", lambda: step_tab(1), ("Ctrl+PgDown",), group=10),
         Action("previous-tab", "View", "Previous view", lambda: step_tab(-1), ("Ctrl+PgUp",), group=10),
+        Action("next-panel", "View", "Next panel", lambda: step_panel(True), ("F6",), group=10),
+        Action("previous-panel", "View", "Previous panel", lambda: step_panel(False), ("Shift+F6",), group=10),
         Action("reset-zoom", "View", "Reset zoom", reset_zoom, ("Ctrl+0",), group=10),
         Action(
             "dark",

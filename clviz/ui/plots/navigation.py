@@ -50,6 +50,7 @@ class NavigablePlot(ThemedPlot):
         self._dragging = False
         self.plotItem.vb.disableAutoRange()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Plot")
 
     def frame(self) -> Frame:
         rect, zoom = self.plotItem.vb.geometry(), self.selection.zoom

@@ -1,0 +1,74 @@
+import collections
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QApplication
+
+from clviz.ui.focus import stops_in
+
+
+@pytest.fixture
+def active(qtbot, window):
+    for locking in ("all", "none"):
+        window.choices.set(steps=50, locking=locking, force_race=True)
+        window.actions.trigger("run")
+        window.wait()
+    with qtbot.waitActive(window.window):
+        window.window.activateWindow()
+    return window
+
+
+def press(qtbot, key, modifier=Qt.KeyboardModifier.NoModifier):
+    qtbot.keyClick(QApplication.focusWidget(), key, modifier)
+    return QApplication.focusWidget()
+
+
+def test_tab_follows_the_layout_both_ways(qtbot, active):
+    window, traces = active.window, active.outputs.traces
+    window.controls.fields["device"].setFocus()
+    stops = [press(qtbot, Qt.Key.Key_Tab) for _ in range(sum(len(stops_in(panel)) for panel in window.panels))]
+    landmarks = [
+        window.controls.fields["locking"],
+        window.controls.run_button,
+        window.runs_panel,
+        window.tabs.tabBar(),
+        traces.channels,
+        traces.plots[0],
+        window.breakdown.tabs,
+        window.timeline.plot,
+        window.controls.fields["device"],
+    ]
+    assert [stop for stop in stops if stop in landmarks] == landmarks
+    assert [press(qtbot, Qt.Key.Key_Backtab) for _ in stops[1:]] == stops[-2::-1]
+
+
+def test_every_stop_of_every_view_shows_its_focus_and_lets_it_go(qtbot, active):
+    unseen, trapped = [], []
+    for name in active.tabs.names:
+        view = active.tabs.show_view(name)
+        active.wait()
+        QApplication.processEvents()
+        for stop in stops_in(view):
+            stop.setFocus(Qt.FocusReason.TabFocusReason)
+            focused = stop.grab().toImage()
+            trapped += [(name, stop)] * (press(qtbot, Qt.Key.Key_Tab) is stop)
+            unseen += [(name, stop)] * (stop.grab().toImage() == focused)
+    assert (unseen, trapped) == ([], [])
+
+
+def test_f6_goes_round_the_panels(qtbot, active):
+    window = active.window
+    window.controls.fields["items"].setFocus()
+    reached = [press(qtbot, Qt.Key.Key_F6) for _ in window.panels]
+    holders = [next(panel for panel in window.panels if panel.isAncestorOf(stop)) for stop in reached]
+    docks = window.docks
+    assert holders == [docks["runs"], window.centralWidget(), docks["breakdown"], docks["timeline"], docks["controls"]]
+
+
+def test_no_two_actions_that_can_be_used_together_share_a_key(active):
+    active.actions.refresh()
+    keys = [
+        QKeySequence(key).toString() for a, item in active.actions.table.values() if item.isEnabled() for key in a.keys
+    ]
+    assert [key for key, uses in collections.Counter(keys).items() if uses > 1] == []
