@@ -43,10 +43,10 @@ class StudyLines(SweepLines):
         self.heading = ", ".join(map(sweep.device_label, sweep.devices)) if len(sweep.devices) == 1 else ""
         if len(self.lines) > len(sweep.devices):
             self.crossovers = []
-        self._add_thread(evidence, sweep, metric)
         self._add_numpy(evidence, sweep, metric)
         if "staircase" in evidence.part.answers and metric == "kernel" and self._placement.kind != "slots":
             self._add_stairs(evidence, sweep)
+        self._add_thread(evidence, sweep, metric)
         added = [y for _, y, _ in self.quoted] + [float(y) for _, ys in self.guides for y in ys]
         if added and not self._zoomed:
             (low, high), margin = self.plotItem.vb.viewRange()[1], 0.12 if self.log else max(added) * 0.05
@@ -59,7 +59,7 @@ class StudyLines(SweepLines):
         for line in self.lines if metric == evidence.part.time else ():
             for index, x in zip(line.indices, line.x.tolist(), strict=True):
                 if (row := rows.get(id(sweep.points[index]))) and (figure := figure_for(evidence.part, row)):
-                    self.quoted.append((x, self._y(figure.ms), line.colour))
+                    self.quoted.append((x, self._y(figure.ms), line.style.colour))
         if self.quoted:
             self.legend.append(Entry("◇ the thread's figures", "text", self.theme.text))
 
@@ -76,7 +76,7 @@ class StudyLines(SweepLines):
         if len(placed) > 1:
             x, y = np.array(placed).T
             self.guides.append((x, y))
-            self.legend.insert(len(self.lines), Entry("NumPy, not ported", "dashed", self.theme.reference))
+            self.legend.append(Entry("NumPy, not ported", "dashed", self.theme.reference))
 
     def _add_stairs(self, evidence: Evidence, sweep: Sweep) -> None:
         for line in evidence.lines().values():
@@ -87,13 +87,13 @@ class StudyLines(SweepLines):
                 edges = np.interp(np.arange(stairs.first, known[-1], stairs.width) + 0.5, known, places)
                 self.edges += edges.tolist()
                 text = f"every {stairs.width:,} groups"
-                self.legend.insert(len(self.lines), Entry(text, "dashed", self.theme.reference))
+                self.legend.append(Entry(text, "dashed", self.theme.reference))
 
     def draw(self, painter: QPainter, sweep: Sweep, frame: Frame) -> None:
         super().draw(painter, sweep, frame)
         upright = [(np.full(2, x), np.array(frame.y)) for x in self.edges]
         for xs, ys in (*self.guides, *upright):
             across, down = frame.px(xs).clip(-2e4, 2e4), frame.py(ys).clip(-2e4, 2e4)
-            draw_line(painter, across, down, self.theme.reference, 1.0, dashed=True)
+            draw_line(painter, across, down, self.theme.reference, self.theme.line_width * 0.8, dashed=True)
         for x, y, colour in self.quoted:
             draw_diamond(painter, self.theme, frame.point(x, y), colour)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from clviz.analysis.answers.evidence import Evidence, Row
@@ -98,6 +98,18 @@ class RowsPlot(PaintedPlot):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         band = None if self.empty_text else self.band_at(event.position())
         if event.button() == Qt.MouseButton.LeftButton and band and band.row:
-            self.selected = band.row
-            self.redraw()
-            self.picked.emit(band.row)
+            self._select(band.row)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        rows = [band.row for band in self.bands if band.row]
+        if not rows or event.key() not in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            super().keyPressEvent(event)
+            return
+        at = next((at for at, row in enumerate(rows) if self.selected and row.point is self.selected.point), None)
+        place = 0 if at is None else at + (1 if event.key() == Qt.Key.Key_Down else -1)
+        self._select(rows[min(max(place, 0), len(rows) - 1)])
+
+    def _select(self, row: Row) -> None:
+        self.selected = row
+        self.redraw()
+        self.picked.emit(row)

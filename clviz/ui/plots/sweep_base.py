@@ -1,10 +1,10 @@
-"""What the plots of a sweep share: a heading and legend inside the plot, marks for faults, hover and click."""
+"""What the plots of a sweep share: a heading and legend inside the plot, marks for faults, pointer and keys."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetricsF, QMouseEvent, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from clviz.model.sweep import Metric, Point, Sweep
@@ -18,6 +18,12 @@ from clviz.ui.theme import VERDICT_SYMBOLS, Theme
 NO_SWEEP = "There is no sweep yet."
 MOST_HEADING_LINES = 3
 LEGEND_SHARE = 0.2  # of the height
+_MOVES: dict[int, tuple[int, int]] = {
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+    Qt.Key.Key_Up: (-1, 0),
+    Qt.Key.Key_Down: (1, 0),
+}
 
 
 class _Layer(QGraphicsItem):
@@ -36,7 +42,7 @@ class SweepPlot(ThemedPlot):
     """`metric` defaults to what the sweep timed, `along` to its main axis. `where` holds some axes at one value."""
 
     picked = Signal(int)  # the index of a point
-    pointed = Signal(int)  # the same under the pointer, or -1
+    pointed = Signal(int)  # the same under the pointer or reached by the arrow keys, or -1
 
     def __init__(
         self,
@@ -54,7 +60,7 @@ class SweepPlot(ThemedPlot):
         self.legend: list[Entry] = []  # cut short where it would crowd the plot out
         self.notes: list[Entry] = []  # never cut
         self.selected: int | None = None
-        self.right_px = 22.0
+        self.top_px, self.right_px = 0.0, 22.0  # beside the plotting area, for a subclass to draw in
         self._lines: list[list[Entry]] = []
         self._pressed = QPointF()
         self._layer = _Layer(self)
@@ -99,6 +105,10 @@ class SweepPlot(ThemedPlot):
     def index_at(self, position: QPointF) -> int | None:
         raise NotImplementedError
 
+    def rows_of_points(self) -> list[list[int]]:
+        """The indices that are drawn, as the arrow keys walk them."""
+        raise NotImplementedError
+
     def position_of(self, index: int) -> QPointF | None:
         """Where a point is drawn, in the widget's pixels."""
         raise NotImplementedError
@@ -122,7 +132,7 @@ class SweepPlot(ThemedPlot):
             if len(legend := wrap(self.theme, self.legend[:kept] + rest + self.notes, width)) <= most:
                 break
         self._lines += legend
-        margins = (4, round(len(self._lines) * line_height(self.theme) + 12), round(self.right_px), 2)
+        margins = (4, round(len(self._lines) * line_height(self.theme) + 12 + self.top_px), round(self.right_px), 5)
         if margins != self.plotItem.layout.getContentsMargins():
             self.plotItem.layout.setContentsMargins(*margins)
         self._layer.update()
@@ -162,6 +172,19 @@ class SweepPlot(ThemedPlot):
 
     def _under(self, event: QMouseEvent) -> int | None:
         return None if self.empty_text else self.index_at(event.position())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        rows = [] if self.empty_text else self.rows_of_points()
+        at = next(((number, row.index(self.selected)) for number, row in enumerate(rows) if self.selected in row), None)
+        if rows and (move := _MOVES.get(event.key())):
+            number, place = (at[0] + move[0], at[1] + move[1]) if at else (0, 0)
+            row = rows[min(max(number, 0), len(rows) - 1)]
+            self.select(row[min(max(place, 0), len(row) - 1)])
+            self.pointed.emit(self.selected)
+        elif at and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.picked.emit(self.selected)
+        else:
+            super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = event.position()

@@ -1,9 +1,10 @@
 """A heat map of one setting against another, usually work-group size against item count."""
 
+import itertools
 import math
 from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
@@ -14,9 +15,10 @@ from clviz.model.sweep_axes import axis_label, setting_text
 from clviz.model.units import duration
 from clviz.ui.plots.base import plot_font
 from clviz.ui.plots.legend import Entry, line_height
-from clviz.ui.plots.painting import Frame, colour_table, marker_radius
+from clviz.ui.plots.painting import Frame, colour_table, draw_pixels, marker_radius
 from clviz.ui.plots.sweep_base import SweepPlot
-from clviz.ui.plots.sweep_scales import Placement, axis_title, compact, log_ticks
+from clviz.ui.plots.sweep_scales import Placement, axis_title, compact
+from clviz.ui.plots.timeline_canvas import ink_on
 
 ONE_AXIS = "A heat map needs two settings that vary, such as the item count and the work-group size."
 LEAST_SPAN = 1.5  # so that noise does not take up the whole range of colours
@@ -25,6 +27,17 @@ LEAST_SPAN = 1.5  # so that noise does not take up the whole range of colours
 def rows_axis(sweep: Sweep, along: str) -> str | None:
     others = [axis for axis in sweep.axes if axis != along]
     return max(others, key=lambda axis: (axis == "work_group", len(sweep.values(axis))), default=None)
+
+
+def key_ticks(span: float, most: float) -> list[float]:
+    """Both ends, and as many round ratios as fit between them on a log scale with room for `most` labels."""
+    apart = span ** (1 / max(most, 1))
+    rounds = [factor * 10.0**power for factor in (1, 2, 5, 3, 1.5, 1.2, 7, 4, 2.5) for power in range(12)]
+    ticks = [1.0, span]
+    for value in rounds:  # the roundest first
+        if 1 < value < span and all(max(value / tick, tick / value) >= apart for tick in ticks):
+            ticks.append(value)
+    return sorted(ticks)
 
 
 class SweepHeatMap(SweepPlot):
@@ -48,12 +61,17 @@ class SweepHeatMap(SweepPlot):
         if rows is None:
             return ONE_AXIS
         held = {a: self.where.get(a, sweep.values(a)[0]) for a in sweep.axes if a not in (along, rows)}
-        across, up = (Placement(tuple(sweep.values(axis)), "slots") for axis in (along, rows))
+        places = {i: tuple(sweep.value(sweep.points[i], axis) for axis in (along, rows)) for i in matching(sweep, held)}
+        if not places:
+            return "No point has these settings. Choose others under Only."
+        # A value that only other devices or settings have would leave the axis running past the last cell.
+        reached = [set(values) for values in zip(*places.values(), strict=True)]
+        across, up = (
+            Placement(tuple(value for value in sweep.values(axis) if value in own), "slots")
+            for axis, own in zip((along, rows), reached, strict=True)
+        )
         column, row = ({value: at for at, value in enumerate(side.values)} for side in (across, up))
-        self.cells = {
-            (column[sweep.value(sweep.points[index], along)], row[sweep.value(sweep.points[index], rows)]): index
-            for index in matching(sweep, held)
-        }
+        self.cells = {(column[x], row[y]): index for index, (x, y) in places.items()}
         times = {at: max(sweep.points[i].ms(metric), LEAST_MS) for at, i in self.cells.items() if sweep.points[i].sound}
         least: dict[int, float] = {}
         for (x, _), ms in times.items():
@@ -64,11 +82,11 @@ class SweepHeatMap(SweepPlot):
         self.heading = f"{METRIC_NAMES[metric].capitalize()} by {axis_label(rows)} and {axis_label(along)}{setting}"
         shown = [sweep.points[index] for index in self.cells.values()]
         self.notes = [Entry("□ best of its column"), *self.fault_entries(shown)]
-        self.notes += [Entry("– not measured")] * any(point.wall is None for point in shown)
+        self.notes += [Entry("not measured", "patch", self.theme.raised)] * any(point.wall is None for point in shown)
         for side, axis, placement, item in (("bottom", along, across, self._bottom), ("left", rows, up, self._left)):
             self.set_axis(side, *axis_title(axis, sweep.units))
             item.supply = placement.ticks
-        self.right_px = self.theme.font_pt * 5 + line_height(self.theme) + 18
+        self.right_px = self.theme.font_pt * 5.6 + line_height(self.theme) + 18
         self.plotItem.vb.setRange(xRange=across.extent, yRange=up.extent, padding=0)
         return None
 
@@ -85,26 +103,28 @@ class SweepHeatMap(SweepPlot):
         roomy = size.width() > painter.fontMetrics().horizontalAdvance("0.00 ms") + 8
         roomy = roomy and size.height() >= line_height(theme) - 3
         gap = 0.5 if min(size.width(), size.height()) > 8 else -0.25
-        for cell, index in self.cells.items():
-            box, point = self._box(frame, cell).adjusted(gap, gap, -gap, -gap), sweep.points[index]
-            ground = QColor(theme.raised)
-            if index in self.ratios:
-                ground = QColor(colours[round(255 * math.log(self.ratios[index]) / math.log(self._span))])
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            painter.fillRect(box, ground)
-            bright = 0.3 * ground.redF() + 0.59 * ground.greenF() + 0.11 * ground.blueF() > 0.5
-            ink = QColor("#111111" if bright else "#ffffff")
-            painter.setPen(QPen(ink, 1.5))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            if self.ratios.get(index) == 1:
-                painter.drawRect(box.adjusted(gap * 3, gap * 3, -gap * 3, -gap * 3))
-            self._label_cell(painter, box, point, metric, roomy)
-        for cell, index in self.cells.items():
-            if index == self.selected:
-                painter.setPen(QPen(QColor(theme.accent), 3))
+        first, (width, height) = self._box(frame, (0, 0)).adjusted(gap, gap, -gap, -gap), (size.width(), size.height())
+        boxes = {index: first.translated(x * width, -y * height) for (x, y), index in self.cells.items()}
+        grounds = dict.fromkeys(boxes, QColor(theme.raised))
+        for index, ratio in self.ratios.items():
+            grounds[index] = QColor(colours[round(255 * math.log(ratio) / math.log(self._span))])
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for index, box in boxes.items():
+            painter.fillRect(box, grounds[index])
+        for index, box in boxes.items():
+            point, best = sweep.points[index], self.ratios.get(index) == 1
+            if roomy or best or not point.sound:
+                painter.setPen(QPen(QColor(ink_on(grounds[index].name())), theme.line_width if roomy else 1))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRect(self._box(frame, cell))
-        self._draw_key(painter, frame.rect, colours)
+                if best:
+                    inset = max(1.0, gap * 3)
+                    painter.drawRect(box.adjusted(inset, inset, -inset, -inset))
+                self._label_cell(painter, box, point, metric, roomy)
+        if self.selected in boxes:
+            painter.setPen(QPen(QColor(theme.accent), theme.line_width * 2.5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(boxes[self.selected])
+        self._draw_key(painter, frame.rect)
 
     def _label_cell(self, painter: QPainter, box: QRectF, point: Point, metric: Metric, roomy: bool) -> None:
         radius = marker_radius(self.theme)
@@ -123,24 +143,24 @@ class SweepHeatMap(SweepPlot):
         elif text:
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
-    def _draw_key(self, painter: QPainter, plot: QRectF, colours: list[int]) -> None:
-        theme, line, top = self.theme, line_height(self.theme), math.log10(self._span)
+    def _draw_key(self, painter: QPainter, plot: QRectF) -> None:
+        theme, line = self.theme, line_height(self.theme)
         bar = QRectF(plot.right() + 10, plot.top(), theme.font_pt * 1.3, plot.height())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        for band in range(64):
-            y = bar.bottom() - bar.height() * (band + 1) / 64
-            painter.fillRect(QRectF(bar.left(), y, bar.width(), bar.height() / 64 + 0.6), QColor(colours[band * 4]))
+        draw_pixels(painter, bar, colour_table(theme.ramp)[:, None])
         painter.setPen(QColor(theme.muted))
-        free_y = math.inf
-        for value in [1.0, *log_ticks(0, top, max(2, int(bar.height() / line / 2)))]:
-            y = bar.bottom() - bar.height() * math.log10(value) / top
-            if y < free_y:
-                area, free_y = QRectF(bar.right() + 4, y - line / 2, 100, line), y - line
-                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, f"{compact(value)}×")
+        for value in key_ticks(self._span, bar.height() / line / 1.15):
+            y = bar.bottom() - bar.height() * math.log(value) / math.log(self._span)
+            painter.drawLine(QLineF(bar.right(), y, bar.right() + 3, y))
+            text = f"{compact(round(value, 1 if value < 10 else None))}×"
+            painter.drawText(QRectF(bar.right() + 6, y - line / 2, 200, line), Qt.AlignmentFlag.AlignVCenter, text)
         painter.translate(plot.right() + self.right_px - line - 2, bar.center().y())
         painter.rotate(-90)
-        area = QRectF(-bar.height(), 0, bar.height() * 2, line)
-        painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "time ÷ the column’s best")
+        painter.drawText(QRectF(-bar.height(), 0, bar.height() * 2, line), Qt.AlignmentFlag.AlignCenter, "time ÷ best")
+
+    def rows_of_points(self) -> list[list[int]]:
+        from_the_top = sorted(self.cells, key=lambda cell: (-cell[1], cell[0]))
+        return [[self.cells[cell] for cell in row] for _, row in itertools.groupby(from_the_top, lambda cell: cell[1])]
 
     def position_of(self, index: int) -> QPointF | None:
         return next((self._box(self.frame(), cell).center() for cell, i in self.cells.items() if i == index), None)

@@ -20,17 +20,15 @@ from clviz.ui.plots.legend import Entry, line_height
 from clviz.ui.plots.painting import Frame, draw_line, draw_ring, marker_radius, translucent
 from clviz.ui.plots.sweep_base import SweepPlot
 from clviz.ui.plots.sweep_scales import Placement, Tick, axis_title, compact, even_ticks, log_ticks
-from clviz.ui.theme import blend
+from clviz.ui.plots.sweep_styles import Style, styles_of
 
-MOST_NAMED = 12  # lines in the legend
-MOST_DOTS = 400
+MOST_DOTS = 400  # beyond this, dots and quartile bands would only smear the lines
 
 
 @dataclass(frozen=True)
 class Line:
     label: str
-    colour: str
-    dashed: bool
+    style: Style
     indices: list[int]
     x: Array
     y: Array  # [point, (one quartile, median, the other)], on the axis's scale
@@ -52,7 +50,7 @@ class SweepLines(SweepPlot):
         self.lines: list[Line] = []
         self.crossovers: list[Crossover] = []
         self._placement = Placement((), "slots")
-        self._joined = True
+        self._joined, self._crowded = True, False
         self._zoomed = False
         self._showing: object = None
         super().__init__(sweep, parent, **options)
@@ -75,15 +73,19 @@ class SweepLines(SweepPlot):
         values = sweep.values(along)
         self._placement = placement = Placement.of(values, self.log)
         self._joined = any(not isinstance(value, str) for value in values)
-        self.lines = [self._line(sweep, metric, along, each, number, len(every)) for number, each in enumerate(every)]
+        styles, self.legend = styles_of(sweep, every, along, self.theme)
+        # Lines along a setting that is no number stand side by side in each slot.
+        shifts = (
+            (np.arange(len(every)) - (len(every) - 1) / 2) * min(0.12, 0.7 / max(len(every), 1)) * (not self._joined)
+        )
+        self.lines = [self._line(sweep, metric, along, *each) for each in zip(every, styles, shifts, strict=True)]
         if not self.lines:
             return "No point with these settings was measured. The table gives the reasons."
-        found = races(sweep, metric, along, self.where)
-        self.crossovers = [crossover for race in found for crossover in race.crossovers]
-        self.heading = " ".join(race.text for race in found)
-        if not found and not self.where and len(bests := best_points(sweep, metric)) == 1:
-            self.heading = best_text(sweep, bests[0], metric)
-        self._name_lines(sweep)
+        self._crowded = self._joined and sum(len(line.indices) for line in self.lines) > MOST_DOTS
+        self._conclude(sweep, metric, along)
+        self.notes = self.fault_entries([sweep.points[index] for line in self.lines for index in line.indices])
+        if any((line.y[:, 0] != line.y[:, 2]).any() for line in self.lines):
+            self.notes.append(Entry("medians" if self._crowded else "medians and quartiles"))
         if missing := sum(not sweep.points[index].wall for series in asked for index in series.indices):
             self.notes.append(Entry(f"{missing:,} not measured"))
         stepped = any((point.spec.steps or 1) > 1 for point in sweep.points)
@@ -103,36 +105,23 @@ class SweepLines(SweepPlot):
             self.plotItem.vb.setRange(xRange=placement.extent, yRange=y_range, padding=0)
         return None
 
-    def _line(self, sweep: Sweep, metric: Metric, along: str, series: Series, number: int, total: int) -> Line:
+    def _conclude(self, sweep: Sweep, metric: Metric, along: str) -> None:
+        """Not while it runs: the first lap has one repeat of some of the points, and would be contradicted."""
+        racing = not sweep.running and (len(sweep.devices) > 1 or len(self.lines) <= 2)
+        found = races(sweep, metric, along, self.where) if racing else []
+        self.crossovers = [crossover for race in found for crossover in race.crossovers]
+        self.heading = " ".join(race.text for race in found)
+        one_size = not {"items", "steps"}.intersection(sweep.axes)
+        if one_size and not (found or self.where or sweep.running) and len(bests := best_points(sweep, metric)) == 1:
+            self.heading = best_text(sweep, bests[0], metric)
+
+    def _line(self, sweep: Sweep, metric: Metric, along: str, series: Series, style: Style, shift: float) -> Line:
         times = {index: samples for index in series.indices if (samples := sweep.points[index].samples(metric))}
         x = np.array([self._placement.at(sweep.value(sweep.points[index], along)) for index in times])
-        if not self._joined:  # side by side in their slot
-            x += (number - (total - 1) / 2) * min(0.12, 0.7 / total)
         y = np.array([(s.low_ms, s.median_ms, s.high_ms) for s in times.values()]).reshape(-1, 3).clip(LEAST_MS)
         if self.throughput:
             y = np.array([sweep.points[index].work for index in times], float).reshape(-1, 1) / y * 1e3
-        hues, devices = self.theme.series, list(sweep.devices)
-        label, device = series.label, sweep.points[series.indices[0]].spec.device or ""
-        colour, dashed = hues[number % len(hues)], number // len(hues) % 2 == 1
-        one_device = all(sweep.points[index].spec.device == device for index in times)
-        if total > len(hues) and len(devices) > 1 and one_device and device in devices and "device" not in self.where:
-            # Too many lines to tell apart, and the device is what matters most.
-            label, colour, dashed = sweep.device_label(device), hues[devices.index(device) % len(hues)], False
-        elif total > MOST_NAMED:  # then the colour shows their order
-            ramp, place = self.theme.ramp, (0.15 * self.theme.dark + 0.85 * number / total) * (len(self.theme.ramp) - 1)
-            colour, dashed = blend(ramp[int(place)], ramp[int(place) + 1], place % 1), False
-        return Line(label, colour, dashed, list(times), x, np.log10(y) if self.log else y)
-
-    def _name_lines(self, sweep: Sweep) -> None:
-        entries = (Entry(line.label, "dashed" if line.dashed else "line", line.colour) for line in self.lines)
-        self.legend = list(dict.fromkeys(entries))
-        if len(self.legend) > MOST_NAMED:
-            self.legend[1:-1] = [Entry(f"… {len(self.legend) - 2:,} more …")]
-        elif len(self.legend) < len(self.lines):
-            self.legend.append(Entry("a line for each setting"))
-        self.notes = self.fault_entries([sweep.points[index] for line in self.lines for index in line.indices])
-        if any((line.y[:, 0] != line.y[:, 2]).any() for line in self.lines):
-            self.notes.append(Entry("medians and quartiles"))
+        return Line(series.label, style, list(times), x + shift, np.log10(y) if self.log else y)
 
     def _y_ticks(self, low: float, high: float, most: int) -> list[Tick]:
         if self.log:
@@ -150,40 +139,42 @@ class SweepLines(SweepPlot):
         for crossover in self.crossovers:
             self._draw_crossover(painter, frame, crossover)
         placed = [(line, frame.px(line.x).clip(-2e4, 2e4), frame.py(line.y).clip(-2e4, 2e4)) for line in self.lines]
-        for line, xs, ys in placed:
+        crowded, radius = self._crowded, marker_radius(theme) * (0.7 if self._joined else 1.0)
+        for line, xs, ys in () if crowded else placed:
             self._draw_spread(painter, line, xs, ys)
-        crowded = sum(len(line.indices) for line in self.lines) > MOST_DOTS
-        radius = marker_radius(theme) * (0.7 if self._joined else 1.0)
         for line, xs, ys in placed:
+            colour, dashed = line.style.colour, line.style.dashed
             if self._joined:
-                draw_line(painter, xs, ys[:, 1], line.colour, theme.line_width + 0.3 * (not crowded), line.dashed)
+                draw_line(painter, xs, ys[:, 1], colour, theme.line_width * (1 if crowded else 1.25), dashed)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, x, y in zip(line.indices, xs.tolist(), ys[:, 1].tolist(), strict=True):
                 if sweep.points[index].faulty:
                     self.draw_fault(painter, sweep.points[index], QPointF(x, y), 0.6 if crowded else 1.0)
-                elif not crowded or not self._joined or len(xs) == 1:
-                    painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(QColor(line.colour))
+                elif not crowded or len(xs) == 1:
+                    painter.setPen(QPen(QColor(colour), theme.line_width) if dashed else Qt.PenStyle.NoPen)
+                    painter.setBrush(QColor(theme.surface if dashed else colour))
                     painter.drawEllipse(QPointF(x, y), radius, radius)
         if self.selected is not None and (at := self.position_of(self.selected)) is not None:
             draw_ring(painter, theme, at)
 
     def _draw_spread(self, painter: QPainter, line: Line, xs: Array, ys: Array) -> None:
         if self._joined and len(xs) > 1:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(self.lines) <= MOST_NAMED and len(xs) < 100)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(xs) < 100)
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(translucent(line.colour, 0.2))
+            painter.setBrush(translucent(line.style.colour, 0.2 if len(self.lines) <= 4 else 0.1))
             edge = zip([*xs, *xs[::-1]], [*ys[:, 0], *ys[::-1, 2]], strict=True)
             painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in edge]))
             return
         for x, (one, _, other) in zip(xs, ys, strict=True):
-            painter.fillRect(QRectF(x - 6, min(one, other), 12, abs(one - other)), translucent(line.colour, 0.3))
+            painter.fillRect(QRectF(x - 6, min(one, other), 12, abs(one - other)), translucent(line.style.colour, 0.3))
 
     def _draw_crossover(self, painter: QPainter, frame: Frame, crossover: Crossover) -> None:
         rect, theme = frame.rect, self.theme
         left, at, right = (frame.px(self._placement.at(x)) for x in (crossover.low, crossover.at, crossover.high))
         painter.fillRect(QRectF(left, rect.top(), right - left, rect.height()), translucent(theme.muted, 0.12))
-        draw_line(painter, np.full(2, at), np.array([rect.top(), rect.bottom()]), theme.text, 1.0, dashed=True)
+        draw_line(
+            painter, np.full(2, at), np.array([rect.top(), rect.bottom()]), theme.text, theme.line_width * 0.8, True
+        )
         if len(self.crossovers) <= 2:
             painter.setFont(plot_font(theme))
             painter.setPen(QColor(theme.text))
@@ -192,6 +183,9 @@ class SweepLines(SweepPlot):
             x = at + 6 if at + 6 + width < rect.right() else at - 4 - width
             row = self.crossovers.index(crossover)
             painter.drawText(QRectF(x, rect.top() + 3 + row * height, width, height), text)
+
+    def rows_of_points(self) -> list[list[int]]:
+        return [line.indices for line in self.lines]
 
     def position_of(self, index: int) -> QPointF | None:
         frame = self.frame()

@@ -10,12 +10,12 @@ from clviz.model.sweep_axes import Value, axis_label, value_text
 from clviz.ui.plots.base import PlainAxis
 
 Tick = tuple[float, str]
-_UNITS = {"items": "count", "steps": "count", "work_group": "work-items", "timeout_s": "s", "repeats": "count"}
+_UNITS = {"items": "count", "steps": "count", "work_group": "items", "timeout_s": "s", "repeats": "count"}
 
 
 def axis_title(axis: str, units: dict[str, str]) -> tuple[str, str]:
     """The label and the unit."""
-    return "work-group size" if axis == "work_group" else axis_label(axis), units.get(axis) or _UNITS.get(axis, "")
+    return axis_label(axis), units.get(axis) or _UNITS.get(axis, "")
 
 
 def compact(value: float) -> str:
