@@ -51,6 +51,17 @@ def test_a_clicker_steps_through_the_bookmarks_wherever_the_focus_is(bench):
     assert (bench.present.blank.isVisible(), bench.tabs.current_name) == (False, "findings")
 
 
+def test_with_no_bookmarks_a_clicker_passes_over_tools_and_empty_views(bench):
+    bench.press("F11")
+    seen = []
+    for _ in range(10):
+        bench.press("Right")
+        seen.append(bench.tabs.current_name)
+    assert {"launch", "check", "sweep", "study"}.isdisjoint(seen)
+    assert (seen[0], seen[-1]) == ("heat-map", "compare")
+    assert bench.present.bar.caption.text() == " against ".join(run.title for run in reversed(bench.runs.all))
+
+
 def test_a_live_run_shows_and_esc_stops_it_before_it_leaves(bench, qtbot):
     bench.marks.add()
     bench.choices.set(device="cpu", items=64, steps=200_000, reference="off")

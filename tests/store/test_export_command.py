@@ -8,18 +8,19 @@ from xml.etree import ElementTree
 import pytest
 from PySide6.QtGui import QImage
 
-from clviz.cli.export import PICTURE_SUFFIXES, VIEW_HELP, export
+from clviz.cli.export import export
 from clviz.model.errors import InputError
-from clviz.ui.export.figures import VIEWS
-from clviz.ui.export.pictures import PICTURES
+from clviz.store.exports import EXPORTS
+from clviz.ui.export import VIEWS
 
 pytestmark = pytest.mark.usefixtures("qapp")
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-def test_the_command_knows_every_picture_and_view():
-    assert set(PICTURE_SUFFIXES) == set(PICTURES)
-    assert all(view in VIEW_HELP for view in VIEWS)
+@pytest.mark.parametrize("each", [each for each in EXPORTS if not each.needs_figures], ids=lambda each: each.name)
+def test_a_line_in_the_table_is_all_that_the_command_needs(fixture_path, tmp_path, each):
+    export([fixture_path, out := tmp_path / f"a{each.suffix}"], table=each.name)
+    assert out.stat().st_size > 100
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -77,6 +78,13 @@ def test_a_study_is_reported_with_its_answer_and_chart(fixture_path, version_1, 
     export([fixture_path, tmp_path / "a.html"], sweep="2")
     page = html.unescape((tmp_path / "a.html").read_text(encoding="utf-8"))
     assert version_1.studies[0].parts[0].sentences[0] in page and page.count('src="data:image/png') == 1
+    assert 'id="sweep-' not in page  # its points are folded under the part, and not said again
+
+
+def test_a_studys_picture_carries_its_answer(fixture_path, version_1, tmp_path):
+    export([fixture_path, tmp_path / "a.svg"], part="1")
+    words = " ".join(element.text or "" for element in ElementTree.parse(tmp_path / "a.svg").iter(f"{SVG}text")).split()
+    assert " ".join(version_1.studies[0].parts[0].sentences[0].split()) in " ".join(words)
 
 
 def test_the_report_has_its_figures_inside(fixture_path, tmp_path, capsys):
@@ -96,6 +104,8 @@ def test_the_report_has_its_figures_inside(fixture_path, tmp_path, capsys):
         ("a.png", {"theme": "drak"}, "Did you mean 'dark'"),
         ("a.png", {"output": "V"}, "no output called"),
         ("a.csv", {"table": "timing"}, "Did you mean 'timings'"),
+        ("a.csv", {"table": "t4"}, "ends in .json"),
+        ("a.png", {"part": "9"}, "--part cannot be '9'"),
         ("a.npz", {"view": "traces"}, "--view chooses a plot"),
         ("missing/a.csv", {}, "does not exist"),
     ],

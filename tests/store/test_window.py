@@ -12,6 +12,8 @@ from clviz.store import desktop
 from clviz.store.exports import EXPORTS
 from clviz.store.recovery import Keeper, leftovers
 from clviz.store.run_file import load_bundle
+from clviz.ui.export.page import Page
+from clviz.ui.export.pictures import as_image
 from clviz.ui.features.example import EXAMPLE
 from clviz.ui.screenshot import settle
 from tests.ui.conftest import window  # noqa: F401
@@ -131,6 +133,16 @@ def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(window,
     assert (image.width(), image.pixelColor(0, 0).name()) == (1000, "#ffffff")
     settle(window)
     assert [(pane.size(), pane.theme, pane.frame().x, pane.heading) for pane in panes] == before
+
+
+def test_a_plot_in_a_scroll_area_fills_its_page(window, safe, racy):
+    window.show_bundle(Bundle(runs=(safe, racy)))
+    settle(window)
+    bars = window.window.breakdown.bars
+    before = bars.size(), bars.minimumSize(), bars.maximumSize()
+    image = as_image(Page([bars], size=(1600, 900)))
+    assert {image.pixelColor(x, y).name() for x in range(1200, 1600, 3) for y in range(600, 900, 3)} != {"#ffffff"}
+    assert (bars.size(), bars.minimumSize(), bars.maximumSize()) == before
 
 
 def test_every_export_is_in_the_menu_and_writes(window, qtbot, version_1, tmp_path):

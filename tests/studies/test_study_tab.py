@@ -21,7 +21,12 @@ def test_the_tab_is_lazy_and_starts_with_the_questions(window):
 
 
 def test_the_menu_runs_a_study_that_can_then_be_saved(window):
-    window.actions.trigger("study-word-search")
+    menu = window.actions.menu("Studies")
+    assert not [item for item in menu.actions() if item.text().endswith("?")]  # no study is read at start-up
+    for _ in range(2):
+        menu.aboutToShow.emit()
+    (question,) = [item for item in menu.actions() if "word search" in item.text()]
+    question.trigger()
     window.wait()
     bundle, panel = window.bundle(), window.features["studies"].panel
     assert window.tabs.current_name == "study"
@@ -37,7 +42,8 @@ def test_every_page_draws_in_every_theme(window, panel):
             (plot,) = panel.charts.shown
             assert (plot.empty_text, plot.theme.name, plot.grab().isNull()) == (None, theme, False)
     panel.pages.setCurrentIndex(0)
-    assert "A <b>small</b> question" in panel.summary.toPlainText()
+    window.put_study(panel.study.model_copy(update={"notes": "<b>small</b>"}))
+    assert "<b>small</b>" in panel.summary.toPlainText()
 
 
 def test_the_threads_figures_and_numpy_are_drawn_beside_the_lines(panel):
@@ -70,6 +76,23 @@ def test_a_row_opens_its_run_and_the_docks_come_back(window, panel, qtbot):
     assert panel.open_button.text() == "Open the run"
     panel.open_button.click()
     assert (window.runs.current.name, window.tabs.current_name, timeline.isHidden()) == ("serial", "traces", False)
+
+
+def test_the_arrow_keys_choose_a_row(panel, qtbot):
+    panel.pages.setCurrentIndex(4)
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Up):
+        qtbot.keyClick(panel.charts.bars, key)
+    assert panel.picked.case == "serial, more"
+    assert panel.open_button.isVisible()
+
+
+def test_a_clicker_turns_a_studys_pages_and_stops_at_the_last(window, panel):
+    window.actions.trigger("present")
+    pages = []
+    for _ in range(4):
+        window.actions.trigger("present-next")
+        pages.append((window.tabs.current_name, panel.pages.currentIndex()))
+    assert pages == [("study", page) for page in (2, 3, 4, 4)]
 
 
 def test_the_docks_come_back_after_a_talk_that_began_on_a_study(window, panel, qtbot):

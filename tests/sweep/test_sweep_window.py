@@ -1,15 +1,21 @@
 import dataclasses
+import itertools
 import json
 
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 
+from clviz.analysis.sweep_series import series_of
 from clviz.model.bundle import Bundle
 from clviz.model.spec import Spec
 from clviz.ui.panels.sweep import VIEWS
-from clviz.ui.plots.sweep_heat import SweepHeatMap
+from clviz.ui.plots.sweep_heat import SweepHeatMap, key_ticks
 from clviz.ui.plots.sweep_lines import SweepLines
 from clviz.ui.plots.sweep_shares import SweepShares
+from clviz.ui.plots.sweep_styles import hues, styles_of
+from clviz.ui.theme import THEME_NAMES, load_theme
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -22,7 +28,7 @@ def click_point(qtbot, plot, index):
 
 @pytest.mark.parametrize("kind", [SweepLines, SweepHeatMap, SweepShares])
 def test_a_plot_stands_alone_and_its_points_can_be_clicked(qtbot, mixed, kind):
-    plot = kind(mixed, where={"locking": "all"})
+    plot = kind(mixed, where={"locking": "all", "work_group": 8})  # two lines could lie on one another
     qtbot.addWidget(plot)
     plot.resize(700, 400)
     plot.show()
@@ -41,7 +47,56 @@ def test_the_heat_map_never_colours_a_faulty_point(qtbot, mixed):
     assert {mixed.points[index].spec.locking for index in plot.ratios} == {"all"}
 
 
-def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path):
+@pytest.mark.parametrize("kind", [SweepLines, SweepHeatMap, SweepShares])
+def test_the_arrow_keys_reach_every_point_and_enter_picks_it(qtbot, mixed, kind):
+    plot, reached = kind(mixed), set()
+    qtbot.addWidget(plot)
+    plot.pointed.connect(reached.add)
+    for key in [Qt.Key.Key_Left] * 9 + ([Qt.Key.Key_Right] * 9 + [Qt.Key.Key_Left] * 9 + [Qt.Key.Key_Down]) * 4:
+        qtbot.keyClick(plot, key)
+    assert reached == {index for index in range(len(mixed.points)) if plot.position_of(index) is not None}
+    with qtbot.waitSignal(plot.picked) as signal:
+        qtbot.keyClick(plot, Qt.Key.Key_Return)
+    assert signal.args == [plot.selected]
+
+
+def test_the_heat_maps_axes_end_with_its_cells(qtbot, mixed):
+    points = tuple(point for point in mixed.points if (point.spec.locking, point.spec.items) != ("all", 256))
+    plot = SweepHeatMap(mixed.model_copy(update={"points": points}), where={"locking": "all"})
+    qtbot.addWidget(plot)
+    assert (plot.frame().x, plot.frame().y) == ((-0.5, 0.5), (-0.5, 2.5))
+
+
+def test_the_colour_bar_names_both_ends_and_round_ratios_between():
+    assert key_ticks(3.6, 8) == [1, 1.2, 1.5, 2, 3, 3.6]
+    assert key_ticks(30, 6) == [1, 2, 5, 10, 30]
+    assert key_ticks(30, 0.5) == [1, 30]
+
+
+@pytest.mark.parametrize("theme", THEME_NAMES)
+def test_the_first_lines_differ_in_lightness_or_along_blue_to_yellow(theme):
+    """Those are the differences that someone who confuses red and green still sees."""
+    rgb = np.array([QColor(hue).getRgbF()[:3] for hue in hues(load_theme(theme))[:4]])
+    seen = rgb @ np.array([[0.3, 0.59, 0.11], [-0.5, -0.5, 1]]).T
+    assert min(np.hypot(*(a - b)) for a, b in itertools.combinations(seen, 2)) > 0.2
+
+
+def test_many_lines_on_two_devices_get_a_colour_for_each_case_and_dashes_for_one_device(mixed):
+    other = [point.model_copy(update={"spec": point.spec.but(device="other")}) for point in mixed.points]
+    sweep = mixed.model_copy(update={"points": (*mixed.points, *other), "axes": ("device", *mixed.axes)})
+    styles, legend = styles_of(sweep, series_of(sweep, "items"), "items", load_theme("light"))
+    assert (len(set(styles)), len({style.colour for style in styles}), len(legend)) == (12, 6, 8)
+
+
+def test_a_sweep_draws_no_conclusion_while_it_runs(qtbot, mixed):
+    plot = SweepLines(mixed, where={"work_group": 8})
+    qtbot.addWidget(plot)
+    assert "rossover" in plot.heading
+    plot.set_sweep(mixed.model_copy(update={"running": True}))
+    assert (plot.heading, len(plot.lines)) == ("", 2)
+
+
+def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path, monkeypatch):
     window.choices.set_kernel("square")
     window.choices.set(device="cpu", repeats=3)
     window.wait()
@@ -59,10 +114,13 @@ def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path):
     assert [point.verdict for point in panel.sweep.points] == ["ok"] * 6
     assert "rossover" in panel.lines.heading
     panel.show_view("Heat map")
+    assert window.window.docks["timeline"].isHidden()
     click_point(qtbot, panel.heat_map, 3)
+    assert not window.window.docks["timeline"].isHidden()
     assert window.runs.current.key == panel.sweep.points[3].run_key and window.worker.idle
     assert (window.runs.current.plan.items, window.runs.current.plan.host_memory) == (1024, "mapped")
-    window.features["sweep"].export(panel.sweep, tmp_path / "a.json")
+    monkeypatch.setattr("clviz.ui.export.save_dialog.ask_for_path", lambda *_: tmp_path / "a.json")
+    next(item for item in panel.more_menu.actions() if "T4" in item.text()).trigger()
     qtbot.waitUntil((tmp_path / "a.json").exists)
     assert len(json.loads((tmp_path / "a.json").read_text())["results"]) == 6
     window.features["sweep"].remove_shown()
@@ -134,7 +192,7 @@ def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute
     window.runs.choose(third.key)
     window.wait()
     assert panel.pair == (first, third) and panel.pinned.isChecked()
-    assert "but CORRUPT" in panel.effects.toPlainText() and "at item 5" in panel.effects.toPlainText()
+    assert "but CORRUPT" in panel.effects.toPlainText() and "at item 5" in panel.causes.toPlainText()
     assert "<b>1</b>" in panel.causes.toPlainText()
     assert window.features["compare"].standing.text().endswith("but corrupt")
     window.runs.put(dataclasses.replace(first, name="renamed"))

@@ -1,6 +1,6 @@
 """The exports of data. To add one, write a module with a `Writer` function and add a line to `EXPORTS`."""
 
-import importlib
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,13 +46,16 @@ class Export:
     name: str
     suffix: str
     label: str
-    takes: Literal["run", "runs", "sweeps", "all"]
+    takes: Literal["run", "runs", "sweep", "sweeps", "all"]
     writer: str  # module and function, imported on first use
     needs_figures: bool = False
 
+    @property
+    def menu_text(self) -> str:
+        return f"{self.label} ({self.suffix})..."
+
     def write(self, path: Path, request: Request) -> str:
-        module, function = self.writer.split(":")
-        writer: Writer = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+        writer: Writer = pkgutil.resolve_name(f"{__name__}.{self.writer}")
         with atomic_write(path) as file:
             return writer(file, request)
 
@@ -66,5 +69,5 @@ EXPORTS = (
     Export("points", ".csv", "Sweep points", "sweeps", "points_csv:write_points"),
     Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
     Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),
-    Export("t4", ".json", "Last sweep as T4", "sweeps", "t4:write_results"),
+    Export("t4", ".json", "Sweep as T4", "sweep", "t4:write_results"),
 )

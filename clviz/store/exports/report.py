@@ -26,6 +26,7 @@ from clviz.model.paths import bundled
 from clviz.model.run import Run
 from clviz.model.sweep import Point, Sweep
 from clviz.model.units import count, duration, percent, size
+from clviz.store.contents import contents, own_sweeps
 from clviz.store.exports import Request
 from clviz.store.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
 from clviz.version import __version__
@@ -112,7 +113,7 @@ def _environment() -> jinja2.Environment:
 
 def write_report(file: BinaryIO, request: Request) -> str:
     bundle = request.bundle
-    if not (bundle.runs or bundle.sweeps):
+    if not (bundle.runs or bundle.sweeps or bundle.studies):
         raise InputError("There is no run or sweep to report on. Run a kernel first.")
     sources = listings(bundle)
     devices = [run.plan.device for run in bundle.runs] + [d for s in bundle.sweeps for d in s.devices.values()]
@@ -123,11 +124,11 @@ def write_report(file: BinaryIO, request: Request) -> str:
         made=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         bundle=bundle,
         figures=request.figures,
-        sweep_links={sweep.key: (number, sweep.title) for number, sweep in enumerate(bundle.sweeps, 1)},
+        sweeps=own_sweeps(bundle),
+        sweeps_by_key={sweep.key: sweep for sweep in bundle.sweeps},
         devices=list(dict.fromkeys(devices)),
         sources=list(sources.values()),
         source_numbers={key: number for number, key in enumerate(sources, 1)},
     )
     file.write(text.encode(errors="replace"))
-    parts = [count(len(held), noun) for held, noun in ((bundle.runs, "run"), (bundle.sweeps, "sweep")) if held]
-    return f"a report on {' and '.join(parts)}"
+    return f"a report on {contents(bundle)}"

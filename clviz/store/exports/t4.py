@@ -12,6 +12,6 @@ from clviz.store.sweep_export import t4_document
 def write_results(file: BinaryIO, request: Request) -> str:
     if not request.bundle.sweeps:
         raise InputError("There is no sweep to export. T4 holds the points of one sweep.")
-    sweep = request.bundle.sweeps[-1]
+    sweep = request.bundle.sweeps[0]
     file.write(json.dumps(t4_document(sweep), indent=1).encode())
     return f"{count(len(sweep.points), 'point')} of {sweep.title}"

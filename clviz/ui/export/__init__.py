@@ -1,1 +1,27 @@
-"""Pictures of plots, for files, the clipboard and the report."""
+"""Pictures of plots. These two tables need no Qt, so the command line can list them before it loads any."""
+
+from typing import Literal, NamedTuple
+
+
+class View(NamedTuple):
+    takes: Literal["run", "runs", "sweep", "part"]
+    maker: str  # the module in this package, and its function from a `Subject` to a `Drawn`
+
+
+VIEWS = {
+    "traces": View("run", "figures:traces"),
+    "heat-map": View("run", "figures:heat_map"),
+    "difference": View("run", "figures:difference"),
+    "side-by-side": View("runs", "figures:side_by_side"),
+    "breakdown": View("runs", "figures:breakdown"),
+    "timeline": View("run", "figures:timeline"),
+    "latency": View("run", "figures:latency"),
+    "roofline": View("run", "figures:roofline"),
+    "sweep": View("sweep", "figures:sweep_lines"),
+    "sweep-heat-map": View("sweep", "figures:sweep_heat_map"),
+    "sweep-shares": View("sweep", "figures:sweep_shares"),
+    "study": View("part", "figures:study"),
+}
+
+# Each function paints a `Page` at once, and leaves the slow part to the function that it returns.
+PICTURES = {".png": "pictures:png", ".svg": "pictures:svg", ".pdf": "pictures:pdf"}

@@ -1,7 +1,9 @@
 """The words under an exported plot: what ran, on what, and whether its output was right."""
 
+import itertools
 from collections.abc import Sequence
 
+from clviz.analysis.answers.evidence import Evidence
 from clviz.analysis.explain import headline
 from clviz.analysis.sweep_series import tally
 from clviz.model.run import Run
@@ -10,6 +12,7 @@ from clviz.model.units import duration
 from clviz.ui.theme import VERDICT_SYMBOLS
 
 MOST_NAMED = 6
+MOST_ANSWER_CHARACTERS = 650
 FIXED_AXES = ("items", "steps", "work_group", "locking", "host_memory")
 
 
@@ -39,4 +42,14 @@ def sweep_caption(sweep: Sweep) -> str:
     fixed = [axis for axis in FIXED_AXES if axis not in sweep.axes and len(sweep.values(axis)) == 1]
     fixed = [axis for axis in fixed if axis != "steps" or sweep.points[0].spec.steps != 1]
     settings = f"; {sweep.describe(sweep.points[0], fixed)}" if fixed else ""
-    return f"{sweep.title} · {kernels} on {devices}{settings}.\n{tally(sweep).rstrip('.')}."
+    what = sweep.title if sweep.title.startswith(f"{kernels} by ") else f"{sweep.title} · {kernels}"
+    return f"{what} on {devices}{settings}. {tally(sweep).rstrip('.')}."
+
+
+def part_caption(part: Evidence) -> str:
+    """The answer that a study's summary gives, in whole sentences, over what was measured for it."""
+    sentences = part.result.answers[0] if part.result.answers else ()
+    lengths = itertools.accumulate(map(len, sentences))
+    kept = max(1, sum(length <= MOST_ANSWER_CHARACTERS for length in lengths))
+    answer = " ".join(sentences[:kept]) + " […]" * (kept < len(sentences))
+    return "\n".join(filter(None, (answer, *map(sweep_caption, part.sweeps))))

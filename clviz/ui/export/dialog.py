@@ -66,12 +66,16 @@ class ExportDialog(QDialog):
 
     def _lay_out(self) -> None:
         row, fields, buttons, layout = QHBoxLayout(), form(), QHBoxLayout(), QVBoxLayout(self)
-        for widget in (self.sides[0], label("×"), self.sides[1], label("   Background"), self.background):
+        size, ground = label("Si&ze"), label("&Background")
+        size.setBuddy(self.sides[0])
+        ground.setBuddy(self.background)
+        ground.setContentsMargins(12, 0, 2, 0)
+        for widget in (self.sides[0], label("×"), self.sides[1], ground, self.background):
             row.addWidget(widget)
         fields.addRow("&Plot", self.which)
-        fields.addRow("Size", row)
+        fields.addRow(size, row)
         fields.addRow("C&aption", self.caption)
-        close = QPushButton("Close")
+        close = QPushButton("Cancel")
         close.clicked.connect(self.reject)
         buttons.addWidget(label("PNG, or SVG and PDF with vector lines and text", muted=True), 1)
         for button in (close, self.copy_button, self.save_button):

@@ -1,6 +1,7 @@
-"""Plots made afresh, with no window, for `clviz export` and the report. A view is one line in `VIEWS`."""
+"""Plots made afresh, with no window, for `clviz export` and the report."""
 
 import contextlib
+import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,11 +10,13 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from clviz.analysis.answers.evidence import Evidence
 from clviz.model.bundle import Bundle
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError
 from clviz.model.run import Run
 from clviz.model.sweep import Sweep
+from clviz.store.contents import own_sweeps
 from clviz.store.exports import Figure
-from clviz.ui.export.captions import caption_for, sweep_caption
+from clviz.ui.export import VIEWS
+from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
 from clviz.ui.export.page import Page
 from clviz.ui.export.pictures import as_png
 from clviz.ui.panels.outputs_pair import PairView
@@ -87,7 +90,7 @@ def _events(make: Callable[[], TimelinePlot | LatencyPlot]) -> Callable[[Subject
     return draw
 
 
-def _side_by_side(subject: Subject) -> Drawn:
+def side_by_side(subject: Subject) -> Drawn:
     if len(subject.runs) < 2:
         raise InputError("Side by side needs two runs. Give two files, or choose two with --run 1,2.")
     view = PairView(_selection(subject))
@@ -96,13 +99,13 @@ def _side_by_side(subject: Subject) -> Drawn:
     return Drawn(view, view.panes or view.plots[:1], caption_for(subject.runs[:2]))
 
 
-def _breakdown(subject: Subject) -> Drawn:
+def breakdown(subject: Subject) -> Drawn:
     plot = BreakdownPlot()
     plot.show_runs(subject.runs or [subject.run])
     return Drawn(plot, [plot], caption_for(subject.runs))
 
 
-def _roofline(subject: Subject) -> Drawn:
+def roofline(subject: Subject) -> Drawn:
     plot = RooflinePlot()
     plot.show_runs(subject.run.limits, subject.run)
     return Drawn(plot, [plot], caption_for([subject.run]))
@@ -118,34 +121,17 @@ def _sweep(make: Callable[[Sweep], ThemedPlot]) -> Callable[[Subject], Drawn]:
     return draw
 
 
-def _study(subject: Subject) -> Drawn:
+def study(subject: Subject) -> Drawn:
     if (part := subject.part) is None:
         raise InputError("There is no study to draw. Make one with clviz study NAME --out FILE.clviz.")
     charts = StudyCharts()
     charts.show_part(part, part.part.time, "Nothing was measured for this part of the study.")
-    return Drawn(charts, charts.shown, "\n".join(map(sweep_caption, part.sweeps)))
+    return Drawn(charts, charts.shown, part_caption(part))
 
 
-def part_with(bundle: Bundle, sweep: Sweep) -> Evidence | None:
-    """The part of a study that a sweep was measured for."""
-    results = (result for study in bundle.studies for result in study.parts if sweep.key in result.sweep_keys)
-    return next((Evidence.of(result, bundle) for result in results), None)
-
-
-VIEWS: dict[str, Callable[[Subject], Drawn]] = {
-    "traces": _outputs(TracesView),
-    "heat-map": _outputs(HeatMapView),
-    "difference": _outputs(DifferenceView),
-    "side-by-side": _side_by_side,
-    "breakdown": _breakdown,
-    "timeline": _events(TimelinePlot),
-    "latency": _events(LatencyPlot),
-    "roofline": _roofline,
-    "sweep": _sweep(SweepLines),
-    "sweep-heat-map": _sweep(SweepHeatMap),
-    "sweep-shares": _sweep(SweepShares),
-    "study": _study,
-}
+traces, heat_map, difference = map(_outputs, (TracesView, HeatMapView, DifferenceView))
+timeline, latency = _events(TimelinePlot), _events(LatencyPlot)
+sweep_lines, sweep_heat_map, sweep_shares = map(_sweep, (SweepLines, SweepHeatMap, SweepShares))
 
 
 def natural_view(run: Run) -> str:
@@ -155,9 +141,7 @@ def natural_view(run: Run) -> str:
 
 @contextlib.contextmanager
 def drawn(view: str, subject: Subject) -> Iterator[Drawn]:
-    if view not in VIEWS:
-        raise InputError(f"There is no view called '{view}'. {nearest(view, VIEWS)}")
-    made = VIEWS[view](subject)
+    made = pkgutil.resolve_name(f"{__package__}.{VIEWS[view].maker}")(subject)
     try:
         yield made
     finally:
@@ -168,14 +152,15 @@ def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[tuple[str, str
     """Whose figure it is, its title, its view, what it shows and its height."""
     if runs := bundle.runs[:40]:
         yield "", "Where the time went, by what the device was doing", "breakdown", Subject(runs), 70 + 50 * len(runs)
-    for study in bundle.studies:
-        for number, result in enumerate(study.parts):
+    for each in bundle.studies:
+        for number, result in enumerate(each.parts):
             part = Evidence.of(result, bundle)
             height = 380 if part.part.chart == "lines" else min(1500, 130 + 30 * len(part.rows))
-            yield f"{study.key}/{number}", result.part.title, "study", Subject(part=part), height
-    for sweep in bundle.sweeps:
-        if not part_with(bundle, sweep):
-            yield sweep.key, sweep_caption(sweep), "sweep", Subject(sweep=sweep), 380
+            yield f"{each.key}/{number}", result.part.title, "study", Subject(part=part), height
+    for sweep in own_sweeps(bundle):
+        yield sweep.key, sweep_caption(sweep), "sweep", Subject(sweep=sweep), 380
+        if {"items", "work_group"} <= set(sweep.axes):
+            yield sweep.key, "The best work-group size for each size", "sweep-heat-map", Subject(sweep=sweep), 380
     for run in bundle.runs[:MOST_ILLUSTRATED]:
         subject = Subject([run], state={key: state[key] for key in ("channel", "items") if key in state})
         if run.channels:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
 
+from clviz.analysis.answers.evidence import Evidence
 from clviz.model.run import Run
 from clviz.model.sweep import Sweep
-from clviz.ui.export.captions import caption_for, sweep_caption
+from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
 from clviz.ui.plots.base import ThemedPlot
 
 
@@ -19,17 +20,34 @@ class Shown:
     plots: tuple[ThemedPlot, ...]
 
     def caption(self, current: Run | None) -> str:
-        """A plot, or a widget round it, says what it shows by having a `sweep`, `runs` or `run`."""
+        subject = self._subject(current)
+        if isinstance(subject, Evidence):
+            return part_caption(subject)
+        return sweep_caption(subject) if isinstance(subject, Sweep) else caption_for(subject)
+
+    def name(self, current: Run | None) -> str:
+        """For its file."""
+        subject = self._subject(current)
+        if isinstance(subject, Evidence):
+            return subject.part.title
+        if isinstance(subject, Sweep):
+            return subject.name
+        return " ".join([*(run.name or run.program.name for run in subject[:1]), self.title.lower()])
+
+    def _subject(self, current: Run | None) -> Evidence | Sweep | list[Run]:
+        """A plot, or a widget round it, says what it shows by having `evidence`, a `sweep`, `runs` or a `run`."""
         widget: QWidget | None = self.plots[0]
         while widget is not None:
-            if isinstance(sweep := getattr(widget, "sweep", None), Sweep):
-                return sweep_caption(sweep)
+            if isinstance(
+                whole := getattr(widget, "evidence", None) or getattr(widget, "sweep", None), Evidence | Sweep
+            ):
+                return whole
             runs = getattr(widget, "runs", None)
             held = runs if isinstance(runs, tuple | list) else [getattr(widget, "run", None)]
             if found := [run for run in held if isinstance(run, Run)]:
-                return caption_for(found)
+                return found
             widget = widget.parentWidget()
-        return caption_for([current]) if current else ""
+        return [current] if current else []
 
 
 def shown_plots(window: QWidget) -> list[Shown]:

@@ -20,7 +20,6 @@ NATURAL_SIZE = (900, 420)  # up to this size, type is as large as in the window
 MOST_THEME_SCALE = 2.0
 MOST_CAPTION_SHARE = 0.3
 _WRAPPED = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
-_NO_LIMIT_PX = (1 << 24) - 1
 
 
 @dataclass(frozen=True)
@@ -106,11 +105,10 @@ def _staged(plots: Sequence[ThemedPlot], theme: Theme, size: QSize) -> Iterator[
     rooms = [(axis, axis.textWidth, axis.textHeight) for plot in plots for axis in map(plot.getAxis, SIDES)]
     try:
         for plot in plots:
-            plot.setMinimumSize(0, 0)
-            plot.setMaximumSize(_NO_LIMIT_PX, _NO_LIMIT_PX)
             _resize(plot, size)
         _set_theme(plots, theme)
         for plot in plots:
+            _resize(plot, size)  # a plot may ask for a height of its own in each theme
             for _ in range(2):  # an axis learns how much room its ticks need only by being painted
                 plot.plotItem.layout.activate()
                 _paint_axes(plot)
@@ -119,9 +117,9 @@ def _staged(plots: Sequence[ThemedPlot], theme: Theme, size: QSize) -> Iterator[
         yield
     finally:
         for plot, old_size, least, most in before:
+            _resize(plot, old_size)
             plot.setMinimumSize(least)
             plot.setMaximumSize(most)
-            _resize(plot, old_size)
         _set_theme(plots, old_theme)
         for axis, width, height in rooms:
             axis.textWidth, axis.textHeight = width, height
@@ -130,7 +128,7 @@ def _staged(plots: Sequence[ThemedPlot], theme: Theme, size: QSize) -> Iterator[
 
 def _resize(plot: ThemedPlot, size: QSize) -> None:
     old = plot.size()
-    plot.resize(size)
+    plot.setFixedSize(size)  # or a scroll area would at once fit it to the window again
     if not plot.isVisible():  # a hidden widget is told of its new size only when it is shown
         plot.viewport().resize(size)
         plot.resizeEvent(QResizeEvent(size, old))

@@ -1,6 +1,7 @@
-"""A page as PNG, SVG or PDF. To add a format, write a function and add a line to `PICTURES`."""
+"""A page as PNG, SVG or PDF."""
 
 import functools
+import pkgutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from PySide6.QtSvg import QSvgGenerator
 
 from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
+from clviz.ui.export import PICTURES
 from clviz.ui.export.page import Page
 from clviz.ui.export.svg import tidied
 from clviz.ui.export.vector import VectorPainter
@@ -58,7 +60,11 @@ def as_png(page: Page) -> bytes:
     return encode_png(as_image(page))
 
 
-def _raw_svg(page: Page) -> str:
+def png(page: Page) -> Callable[[], bytes]:
+    return functools.partial(encode_png, as_image(page))
+
+
+def svg(page: Page) -> Callable[[], bytes]:
     # Qt writes clip paths only in SVG 1.1. Without them, zoomed curves spill past the axes.
     generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
     with _memory() as buffer:
@@ -68,10 +74,10 @@ def _raw_svg(page: Page) -> str:
         generator.setViewBox(QRect(0, 0, *page.size))
         with VectorPainter(generator, page.ground) as painter:
             page.paint(painter)
-    return bytes(buffer.data().data()).decode(errors="replace")
+    return functools.partial(tidied, bytes(buffer.data().data()).decode(errors="replace"), _title(page))
 
 
-def as_pdf(page: Page) -> bytes:
+def pdf(page: Page) -> Callable[[], bytes]:
     with _memory() as buffer:
         writer = QPdfWriter(buffer)
         writer.setResolution(_dpi(page))
@@ -82,21 +88,13 @@ def as_pdf(page: Page) -> bytes:
         writer.setCreator(f"clviz {__version__}")
         with VectorPainter(writer, page.ground) as painter:
             page.paint(painter)
-    return bytes(buffer.data().data())
-
-
-# Each paints at once, and leaves the slow part to the function that it returns.
-PICTURES: dict[str, Callable[[Page], Callable[[], bytes]]] = {
-    ".png": lambda page: functools.partial(encode_png, as_image(page)),
-    ".svg": lambda page: functools.partial(tidied, _raw_svg(page), _title(page)),
-    ".pdf": lambda page: functools.partial(bytes, as_pdf(page)),
-}
+    return functools.partial(bytes, bytes(buffer.data().data()))
 
 
 def paint_for(path: Path, page: Page) -> Callable[[], None]:
     """Paints, which needs the GUI thread. What it returns writes the file, and is safe on any thread."""
     page.require_content()
-    encode = PICTURES[path.suffix.lower()](page)
+    encode = pkgutil.resolve_name(f"{__package__}.{PICTURES[path.suffix.lower()]}")(page)
 
     def write() -> None:
         data = encode()

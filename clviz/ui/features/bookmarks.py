@@ -4,8 +4,6 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QDockWidget
 
 from clviz.model.bookmark import Bookmark
-from clviz.model.bundle import Bundle
-from clviz.model.units import count
 from clviz.ui.actions import Action
 from clviz.ui.panels.bookmarks import BookmarksPanel
 from clviz.ui.talk.capture import capture, heading, layout_of, missing_from, restore, usual_layout
@@ -24,7 +22,7 @@ class Bookmarks(QObject):
         self._dock: QDockWidget | None = None
         self.stage_layout: str | None = None  # while presenting
         bench.bundle_parts["bookmarks"] = lambda: tuple(self.deck.bookmarks)
-        bench.bundle_opened.connect(self._opened)
+        bench.bundle_opened.connect(lambda bundle: self.deck.extend(bundle.bookmarks))
         self.deck.changed.connect(self._keep_runs)
 
         def some() -> bool:
@@ -94,16 +92,13 @@ class Bookmarks(QObject):
     def _show_list(self) -> None:
         self.dock.show()
         self.dock.raise_()
+        self.panel.take_focus()
 
     def _toggle_list(self) -> None:
         if self.dock.isVisible():
             self.dock.hide()
         elif self.stage_layout is None:
             self._show_list()
-
-    def _opened(self, bundle: Bundle) -> None:
-        if added := self.deck.extend(bundle.bookmarks):
-            self._bench.say(f"This file has {count(added, 'bookmark')}. Press F11, then the arrow keys.")
 
     def _keep_runs(self) -> None:
         self._bench.runs.kept.update(key for each in self.deck.bookmarks for key in _run_keys(each))

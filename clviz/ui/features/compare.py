@@ -61,6 +61,7 @@ class Comparing:
         panel.baseline_chosen.connect(self.pin)
         panel.run_chosen.connect(self._bench.runs.choose)
         panel.pinned.clicked.connect(lambda on: self.pin(panel.pair[0].key if on and panel.pair else None))
+        panel.pair_wanted.connect(self._show_pair)
         panel.appeared.connect(self._refresh)
         return panel
 
@@ -74,6 +75,14 @@ class Comparing:
             runs.tick(key, True)  # beside every later run in the breakdown, and safe from Remove unticked runs
         self._refresh()
         self._bench.actions.refresh()
+
+    def _show_pair(self, baseline: str, run: str) -> None:
+        """The baseline is pinned only if it would not be chosen anyway."""
+        runs = self._bench.runs
+        if runs.get(baseline):
+            runs.choose(run)
+            if [each.key for each in self._pair([r for r in runs.all if not r.running]) or ()] != [baseline, run]:
+                self.pin(baseline)
 
     def _pair(self, finished: list[Run]) -> tuple[Run, Run] | None:
         if len(finished) < 2:

@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from clviz.model.bundle import Bundle
 from clviz.model.errors import ClvizError
+from clviz.model.sweep import Sweep
 from clviz.store.exports import EXPORTS, Export, Figure, Request
 from clviz.ui.actions import Action
+from clviz.ui.export import PICTURES
 from clviz.ui.features.files import Files
 from clviz.ui.workbench import Workbench
 
@@ -24,6 +26,13 @@ if TYPE_CHECKING:
 ORDER = 29
 MENU = "File/Export"
 NO_PLOT = "No plot is showing anything yet. Press Run, or open a run file."
+WHOSE = {
+    "run": "the current run",
+    "runs": "the ticked runs",
+    "sweep": "the sweep that the Sweep tab shows",
+    "sweeps": "every sweep",
+    "all": "the ticked runs, and every sweep and study",
+}
 
 
 class Exporting:
@@ -49,22 +58,19 @@ class Exporting:
 
     def _action_for(self, export: Export) -> Action:
         def enabled() -> bool:
-            finished = any(not run.running for run in self._bench.runs.all)
-            return (finished and export.takes != "sweeps") or (
-                bool(self._bench.sweeps) and export.takes in ("sweeps", "all")
-            )
+            finished = any(not run.running for run in self._bench.runs.all) and not export.takes.startswith("sweep")
+            return finished or (bool(self._bench.sweeps) and not export.takes.startswith("run"))
 
-        whose = {"run": "the current run", "runs": "the ticked runs", "sweeps": "every sweep"}
-        tip = f"Of {whose.get(export.takes, 'the ticked runs and every sweep')}"
-        text = f"{export.label} ({export.suffix})..."
-        return Action(f"export-{export.name}", MENU, text, lambda: self._ask_and_write(export), (), tip, 20, enabled)
+        text, tip = export.menu_text, f"Of {WHOSE[export.takes]}"
+        return Action(f"export-{export.name}", MENU, text, lambda: self.ask_and_write(export), (), tip, 20, enabled)
 
     def _shown(self, at: QPoint | None = None) -> "list[Shown]":
-        """With the one at a point of the screen, or else under the pointer, first."""
+        """With the one at a point of the screen first, or else the one under the pointer or with the focus."""
         from clviz.ui.export.on_screen import shown_plots
 
         self._bench.outputs.settle()
-        return sorted(shown_plots(self._window), key=lambda shown: not _holds(shown, at or QCursor.pos()))
+        found = sorted(shown_plots(self._window), key=lambda shown: not any(plot.hasFocus() for plot in shown.plots))
+        return sorted(found, key=lambda shown: not _holds(shown, at or QCursor.pos()))
 
     def _plot_menu(self, holder: QWidget, point: QPoint) -> None:
         at = holder.mapToGlobal(point)
@@ -93,8 +99,7 @@ class Exporting:
 
     def export_plot(self, at: QPoint | None = None) -> None:
         from clviz.ui.export.dialog import ExportDialog
-        from clviz.ui.export.pictures import PICTURES
-        from clviz.ui.export.save_dialog import ask_for_path
+        from clviz.ui.export.save_dialog import ask_for_path, file_stem
 
         if not (shown := self._shown(at)):
             self._bench.say(NO_PLOT)
@@ -107,7 +112,8 @@ class Exporting:
 
         def save(page: "Page") -> None:
             kinds = {suffix: suffix[1:].upper() for suffix in PICTURES}
-            if path := ask_for_path(dialog, self._bench.settings, "Export", self._stem(dialog.chosen.title), kinds):
+            stem = file_stem(dialog.chosen.name(self._bench.runs.current))
+            if path := ask_for_path(dialog, self._bench.settings, "Export", stem, kinds):
                 self.write_plot(path, page)
                 dialog.accept()
 
@@ -126,21 +132,20 @@ class Exporting:
         else:
             self._files.disk.submit(f"Writing {path.name}", finish, lambda _: self._bench.say(f"Wrote {path.name}."))
 
-    def _stem(self, what: str) -> str:
-        from clviz.ui.export.save_dialog import file_stem
+    def ask_and_write(self, export: Export, sweep: Sweep | None = None) -> None:
+        from clviz.ui.export.save_dialog import ask_for_path, file_stem
 
-        run = self._bench.runs.current
-        return file_stem(f"{run.name or run.program.name if run else ''} {what.lower()}")
+        if export.takes == "sweep":
+            sweep = self._bench.features["sweep"].panel.sweep
+        run = self._bench.runs.current if export.takes.startswith("run") else None
+        whose = sweep.name if sweep else run.name or run.program.name if run else ""
+        stem, kinds = file_stem(f"{whose} {export.name}"), {export.suffix: export.label}
+        if path := ask_for_path(self._window, self._bench.settings, "Export", stem, kinds):
+            self.write(export, path, sweep)
 
-    def _ask_and_write(self, export: Export) -> None:
-        from clviz.ui.export.save_dialog import ask_for_path
-
-        kinds = {export.suffix: export.label}
-        if path := ask_for_path(self._window, self._bench.settings, "Export", self._stem(export.name), kinds):
-            self.write(export, path)
-
-    def write(self, export: Export, path: Path) -> None:
-        everything, current = self._bench.bundle(), self._bench.runs.current
+    def write(self, export: Export, path: Path, sweep: Sweep | None = None) -> None:
+        """Of `sweep` alone, if one is given."""
+        everything, current = Bundle(sweeps=(sweep,)) if sweep else self._bench.bundle(), self._bench.runs.current
         runs = tuple(run for run in everything.runs if run is current or run in self._bench.runs.ticked)
         bundle = Bundle(runs or everything.runs, everything.sweeps, everything.studies)
         request = Request(bundle, current if current in runs else None, title=path.stem)

@@ -7,20 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 
 from clviz.model.bundle import Bundle
-from clviz.model.units import count, size
+from clviz.model.units import size
+from clviz.store.contents import contents
 from clviz.ui.actions import Action
 from clviz.ui.disk import Disk
 from clviz.ui.workbench import Workbench
 
 ORDER = 26
 SUFFIX = ".clviz"
-
-
-def contents(bundle: Bundle) -> str:
-    """Such as "3 runs and 1 sweep"."""
-    nouns = ((bundle.runs, "run"), (bundle.sweeps, "sweep"), (bundle.studies, "study"), (bundle.bookmarks, "bookmark"))
-    *most, last = [count(len(held), noun).replace("studys", "studies") for held, noun in nouns if held] or ["nothing"]
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 class Files:
@@ -42,8 +36,8 @@ class Files:
 
         everything = "Every run, sweep, study and bookmark, in one run file"
         bench.actions.add(
-            Action("save", "File", "Save runs", self.save, ("Ctrl+S",), everything, 20, anything),
-            Action("save-as", "File", "Save runs as...", self.save_as, ("Ctrl+Shift+S",), everything, 20, anything),
+            Action("save", "File", "Save", self.save, ("Ctrl+S",), everything, 20, anything),
+            Action("save-as", "File", "Save as...", self.save_as, ("Ctrl+Shift+S",), everything, 20, anything),
             Action("save-ticked", "File", "Save ticked runs as...", self._save_ticked, (), "", 20, self._ticked),
             Action("notes", "Run", "Name and notes...", self.edit_notes, ("F2",), "", 80, settled),
         )
@@ -77,7 +71,8 @@ class Files:
             self._mark_saved(fresh, path)
             if own:
                 self._bench.features["kernel_files"].remember(path)
-            self._bench.say(f"Opened {path.name}: {contents(bundle)}.")
+            hint = " Press F11, then the arrow keys, to present them." * bool(bundle.bookmarks)
+            self._bench.say(f"Opened {path.name}: {contents(bundle)}.{hint}")
             if then:
                 then()
 
@@ -92,7 +87,7 @@ class Files:
             self.save_as()
 
     def save_as(self) -> bool:
-        if path := self._ask("Save runs"):
+        if path := self._ask("Save"):
             self.save_to(path)
         return bool(path)
 

@@ -12,7 +12,7 @@ from clviz.ui.actions import Action
 from clviz.ui.panels.present import Blank, CaptionBar, Note
 from clviz.ui.talk.capture import LAYOUTS, RUN_VIEWS, heading, layout_of, usual_layout
 from clviz.ui.talk.stage import Stage
-from clviz.ui.talk.tab_states import mark_controls
+from clviz.ui.talk.tour import step_view
 from clviz.ui.theme import Theme, current, fit_projector
 from clviz.ui.workbench import Workbench
 
@@ -23,7 +23,8 @@ KEYS = "Space replay · [ ] speed · T timing panels · L run live · B blank ·
 class Presentation(QObject):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self._bench, self._window, self._stage = bench, bench.window, Stage(bench.window)
+        self._bench, self._window = bench, bench.window
+        self._stage = Stage(bench.window, lambda: bench.features["room"].follow_tab())
         self.bar, self.note, self.blank = CaptionBar(), Note(bench.window), Blank(bench.window)
         self.layout = "both"
         self._theme_before, self._problem, self._progress = "light", "", ""
@@ -65,12 +66,8 @@ class Presentation(QObject):
     def enter(self) -> None:
         bench, bookmarks = self._bench, self._bench.features["bookmarks"]
         self._theme_before = current().name
-        # A tab may have borrowed the timing docks' room. It gives them back when left, and that layout is the user's.
-        index = bench.tabs.currentIndex()
-        if self._window.docks["timeline"].isHidden() or self._window.docks["breakdown"].isHidden():
-            bench.tabs.setCurrentIndex(0)
+        bench.features["room"].give_back()  # so that the layout to come back to is the user's own
         self._stage.put_up()
-        bench.tabs.setCurrentIndex(index)
         self._fit_theme()
         self.bar.show()
         self._problem, self._arranged = "", None
@@ -148,7 +145,7 @@ class Presentation(QObject):
         if self._bench.features["bookmarks"].deck.bookmarks:
             self._bench.features["bookmarks"].step(by)
         else:
-            self._bench.actions.trigger("next-tab" if by > 0 else "previous-tab")
+            step_view(self._bench, by)
             self.bar.setFocus()
 
     def _jump(self, index: int) -> None:
@@ -229,7 +226,6 @@ class Presentation(QObject):
         )
         if self._arranged != (wanted := (shown, view, window.size(), self.bar.caption.text())):
             self._arranged = wanted
-            mark_controls(bench)
             self._stage.arrange(*shown)
             self._show_replay_state()
             self.note.place()

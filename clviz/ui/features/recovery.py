@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from clviz.model.bundle import Bundle
 from clviz.model.units import count, size
-from clviz.ui.features.files import Files, contents
+from clviz.store.contents import contents
+from clviz.ui.features.files import Files
 from clviz.ui.widgets import ask, label
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
@@ -23,7 +24,7 @@ SAVE, DISCARD = "Save...", "Quit without saving"
 
 
 def _describe(leftover: "Leftover") -> str:
-    parts = [count(leftover.runs, "run")] * bool(leftover.runs) + ["sweeps or bookmarks"] * leftover.has_more
+    parts = [count(leftover.runs, "run")] * bool(leftover.runs) + ["sweeps, studies or bookmarks"] * leftover.has_more
     return f"{' and '.join(parts)} from {datetime.fromtimestamp(leftover.modified_s):%a %d %b, %H:%M}"
 
 
@@ -33,8 +34,8 @@ class Offer(QFrame):
     def __init__(self, text: str) -> None:
         super().__init__()
         self.text = label(text, wrap=True)
-        self.recover, self.discard = QPushButton("Recover"), QPushButton("Discard")
-        self.later = QPushButton("Later")
+        self.recover, self.discard = QPushButton("Re&cover"), QPushButton("&Discard")
+        self.later = QPushButton("&Later")
         self.recover.setObjectName("primary")
         self.later.setToolTip("It stays under File, Recover unsaved work")
         row = QHBoxLayout(self)

@@ -1,10 +1,10 @@
 """The Studies menu and the Study tab: runs a study, and opens the run behind one of its points."""
 
-import functools
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtWidgets import QDockWidget, QFileDialog
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFileDialog
 
 from clviz.engine.client import Engine
 from clviz.jobs.live import Progress, Watcher
@@ -15,9 +15,7 @@ from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.model.units import duration
 from clviz.reader.load import load_program
-from clviz.reader.study_file import known_studies, load_study, title_of
 from clviz.ui.actions import Action
-from clviz.ui.tabs import view_name
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
 
@@ -25,11 +23,10 @@ if TYPE_CHECKING:
     from clviz.analysis.answers.evidence import Row
     from clviz.ui.panels.study import StudyPanel
 
-ORDER = 6  # on closing, the docks come back after a talk has ended and before the layout is remembered
+ORDER = 42
 TAB = "Study"
 MOST_MENU_CHARACTERS = 80
 REDRAW_MS = 500  # seldom, as drawing competes with a CPU device that is being timed
-AFTER_TALK_MS = (0, 500, 2000)  # a talk restores its saved docks again once the window manager has caught up
 
 
 class Studies:
@@ -37,17 +34,12 @@ class Studies:
         self._bench = bench
         self.quick = bench.settings.get("quick_studies", True)
         self._live = Bundle()  # the study that is being measured; the workbench gets it when it has ended
-        self._hidden: list[QDockWidget] = []
-        self._presenting = False
+        self._questions: list[QAction] = []
         self._redraw = QTimer(bench, singleShot=True, interval=REDRAW_MS)
         self._redraw.timeout.connect(self._refresh)
         self._panel: StudyPanel | None = None
-        with QSignalBlocker(bench.tabs):  # the first tab to be added becomes current, which would build it
-            bench.tabs.add(TAB, self._make_panel, 45, "Questions answered by measurement on your own devices")
-        for name, path in known_studies().items():
-            text = (title_of(path) or name)[:MOST_MENU_CHARACTERS].replace("&", "&&")
-            start = functools.partial(self.start, name)
-            bench.actions.add(Action(f"study-{name}", "Studies", text, start, tip=f"clviz study {name}", group=10))
+        bench.tabs.add(TAB, self._make_panel, 45, "Questions answered by measurement on your own devices")
+        bench.actions.menu("Studies").aboutToShow.connect(self._list_questions)
         tip = "Small sizes, for an answer within a minute. Full size can take several minutes"
         bench.actions.add(
             Action("quick-studies", "Studies", "Quick sizes", self._toggle, (), tip, 20, checked=lambda: self.quick),
@@ -55,9 +47,6 @@ class Studies:
         )
         bench.bundle_opened.connect(self._show_opened)
         bench.study_put.connect(self._refresh)
-        bench.tabs.currentChanged.connect(self._make_room)
-        bench.theme_changed.connect(self._follow_talk)  # a talk starts and ends with a change of theme
-        bench.closed.connect(self._give_room_back)
 
     @property
     def panel(self) -> "StudyPanel":
@@ -85,6 +74,23 @@ class Studies:
         panel.refresh()
         return panel
 
+    def _list_questions(self) -> None:
+        """At each opening of the menu, so that start-up reads no study, and a new file needs no restart."""
+        from clviz.reader.study_file import known_studies, title_of
+
+        menu = self._bench.actions.menu("Studies")
+        for old in self._questions:
+            menu.removeAction(old)
+            old.deleteLater()
+        first, self._questions = menu.actions()[0], []
+        for name, path in known_studies().items():
+            item = QAction((title_of(path) or name)[:MOST_MENU_CHARACTERS].replace("&", "&&"), menu)
+            item.setStatusTip(f"clviz study {name}")
+            item.triggered.connect(lambda _=False, name=name: self.start(name))
+            self._questions.append(item)
+        menu.insertActions(first, self._questions)
+        self._questions.append(menu.insertSeparator(first))
+
     def _held(self) -> Bundle:
         bench, live = self._bench, self._live
         return Bundle(
@@ -105,38 +111,6 @@ class Studies:
         if bundle.studies:
             self._show(bundle.studies[-1].key)
 
-    def _make_room(self) -> None:
-        """The timing docks are about single runs, and a study's chart needs their height."""
-        window = self._bench.window
-        if self._presenting:  # a talk arranges the docks itself
-            return
-        if self._bench.tabs.current_name != view_name(TAB):
-            self._give_room_back()
-            return
-        for dock in (window.docks["breakdown"], window.docks["timeline"]):
-            if not (dock.isHidden() or dock.isFloating()):
-                self._hidden.append(dock)
-                dock.hide()
-
-    def _follow_talk(self) -> None:
-        was, self._presenting = self._presenting, self._bench.features["present"].is_on
-        if was:
-            QTimer.singleShot(0, self._bench, self._after_talk)
-
-    def _after_talk(self) -> None:
-        self._presenting, owed = self._bench.features["present"].is_on, list(self._hidden)
-
-        def settle() -> None:
-            self._hidden = list(dict.fromkeys((*self._hidden, *owed)))
-            self._make_room()
-
-        for delay_ms in () if self._presenting else AFTER_TALK_MS:
-            QTimer.singleShot(delay_ms, self._bench, settle)
-
-    def _give_room_back(self) -> None:
-        while self._hidden:
-            self._hidden.pop().show()
-
     def _toggle(self) -> None:
         self.quick = not self.quick
         self._bench.settings.set("quick_studies", self.quick)
@@ -148,6 +122,7 @@ class Studies:
     def start(self, name: str, quick: bool | None = None, agreed: bool = False) -> None:
         """`name` is a study's name or file. `agreed` is set once the user has allowed some of its Python."""
         from clviz.jobs.study import StudyProgress, run_study
+        from clviz.reader.study_file import load_study
 
         bench, small = self._bench, self.quick if quick is None else quick
         last_read: list[Program] = []

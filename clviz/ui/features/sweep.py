@@ -1,7 +1,6 @@
 """Runs sweeps from the window, and opens the run behind a point."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clviz.engine.client import Engine
@@ -16,6 +15,8 @@ from clviz.model.sweep import Sweep
 from clviz.model.sweep_axes import grid
 from clviz.model.units import duration
 from clviz.reader.load import load_program
+from clviz.store.contents import own_sweeps
+from clviz.store.exports import EXPORTS
 from clviz.ui.actions import Action
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
@@ -60,10 +61,12 @@ class Sweeping:
         bench.devices_changed.connect(form.refresh)
         bench.sweep_put.connect(panel.take)
         panel.picked.connect(self.open_point)
-        panel.more_menu.addAction("Export as CSV...", lambda: self._ask_and_export(".csv", "Sweep points"))
-        panel.more_menu.addAction("Export as T4 JSON...", lambda: self._ask_and_export(".json", "T4 results"))
-        panel.more_menu.addSeparator()
         rename, remove = panel.more_menu.addAction("Name and notes..."), panel.more_menu.addAction("Remove this sweep")
+        panel.more_menu.addSeparator()
+        for export in (export for export in EXPORTS if not export.takes.startswith("run")):
+            panel.more_menu.addAction(export.menu_text).triggered.connect(
+                lambda _=False, export=export: bench.features["export"].ask_and_write(export, panel.sweep)
+            )
         rename.triggered.connect(self._edit_notes)
         remove.triggered.connect(self.remove_shown)
 
@@ -145,20 +148,23 @@ class Sweeping:
     def open_point(self, sweep: Sweep, index: int) -> None:
         """The kept run if there is one, and otherwise the same configuration run again."""
         bench, point, place = self._bench, sweep.points[index], (sweep.key, index)
-        name = sweep.describe(point)
+        name, room = sweep.describe(point), bench.features["room"]
         if point.status != "measured":
             bench.say(f"{name} has no run to open. {' '.join(point.reason.split())}")
         elif listed := bench.runs.get(point.run_key) or bench.runs.get(self._reruns.get(place)):
             bench.runs.choose(listed.key)
+            room.give_back()
             bench.say(f"Showing the run of {name}.")
         elif kept := self._keeper and self._keeper.runs.get(point.run_key):
             bench.runs.put(kept)
+            room.give_back()
             bench.say(f"Opened the run of {name}.")
         elif bench.devices and point.spec.device not in [device.key for device in bench.devices]:
             device = sweep.device_label(point.spec.device)
             bench.say(f"This point's run was not kept, and cannot be made again: {device} is not on this machine.")
         elif place != self._opening:
             self._run_again(sweep, index)
+            room.give_back()
 
     def _run_again(self, sweep: Sweep, index: int) -> None:
         bench, point, waits = self._bench, sweep.points[index], self._bench.worker.busy
@@ -177,23 +183,6 @@ class Sweeping:
     def _forget_opening(self, busy: bool) -> None:
         self._opening = self._opening if busy else None
 
-    def _ask_and_export(self, suffix: str, kind: str) -> None:
-        from clviz.ui.export.save_dialog import ask_for_path, file_stem
-
-        bench, sweep = self._bench, self.panel.sweep
-        if sweep and (
-            path := ask_for_path(bench.window, bench.settings, "Export", file_stem(sweep.name), {suffix: kind})
-        ):
-            self.export(sweep, path)
-
-    def export(self, sweep: Sweep, path: Path) -> None:
-        from clviz.store.sweep_export import write_sweep_csv, write_t4
-
-        write = write_sweep_csv if path.suffix.lower() == ".csv" else write_t4
-        self._bench.features["files"].disk.submit(
-            f"Writing {path.name}", lambda: write(sweep, path), lambda _: self._bench.say(f"Wrote {path.name}.")
-        )
-
     def _edit_notes(self) -> None:
         from clviz.analysis.sweep_series import tally
         from clviz.ui.panels.notes import NotesDialog
@@ -207,7 +196,7 @@ class Sweeping:
     def remove_shown(self) -> None:
         if (sweep := self.panel.sweep) is None:
             return
-        if any(sweep.key in study.model_dump_json() for study in self._bench.studies.values()):
+        if sweep not in own_sweeps(self._bench.bundle()):
             self._bench.say(f"{sweep.title} stays, because a study draws on it.")
         else:
             self._remove(sweep.key)

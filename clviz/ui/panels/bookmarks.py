@@ -73,6 +73,13 @@ class BookmarksPanel(QWidget):
         deck.moved.connect(self._refresh)
         self._refresh()
 
+    def take_focus(self) -> None:
+        with QSignalBlocker(
+            self.list
+        ):  # a list that gains the focus would choose its first row, and so change the view
+            (self.list if self._deck.bookmarks else self.buttons["Add"]).setFocus()
+            self.list.setCurrentRow(-1 if self._deck.index is None else self._deck.index)
+
     def edit_caption(self) -> None:
         self.caption.setFocus()
         self.caption.selectAll()

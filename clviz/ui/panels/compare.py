@@ -1,7 +1,8 @@
 """The Compare tab: a run against a baseline."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontDatabase, QShowEvent
@@ -79,6 +80,7 @@ def _changes_html(found: Comparison, theme: Theme) -> str:
 class ComparePanel(QWidget):
     baseline_chosen = Signal(str)
     run_chosen = Signal(str)
+    pair_wanted = Signal(str, str)  # the keys of a baseline and a run
     appeared = Signal()
 
     def __init__(self) -> None:
@@ -96,15 +98,17 @@ class ComparePanel(QWidget):
             QSplitter(),
         )
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        for half, name in ((self.effects, "What it did to time and output"), (self.causes, "What was changed")):
+        for half, name in ((self.effects, "The change in time"), (self.causes, "The settings, source and output")):
+            half.setStyleSheet("QTextEdit:focus { border-color: palette(highlight); }")
             half.setAccessibleName(name)
             half.document().setDocumentMargin(8)
             halves.addWidget(half)
-        halves.setSizes([600, 440])
+        halves.setSizes([500, 540])
         self._stack.addWidget(empty)
         self._stack.addWidget(halves)
         row, column = QHBoxLayout(self._bar), QVBoxLayout(self)
         row.setContentsMargins(4, 0, 0, 0)
+        self._bar.setProperty("control", True)  # folded away in a talk, where the caption names the two
         for widget in (label("Baseline"), self.baseline, self.pinned, label("    This run"), self.other):
             row.addWidget(widget)
         self.baseline.setAccessibleName("Baseline")
@@ -146,7 +150,15 @@ class ComparePanel(QWidget):
             self.outputs = outputs
             self.set_theme(current())
 
+    def view_state(self) -> dict[str, Any]:
+        return {"runs": [run.key for run in self.pair or ()]}
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        match state.get("runs"):
+            case [str(baseline), str(run)]:
+                self.pair_wanted.emit(baseline, run)
+
     def set_theme(self, theme: Theme) -> None:
         if self.comparison and self.pair:
-            self.effects.setHtml(_times_html(self.comparison, self.pair[1], theme) + _outputs_html(self.outputs, theme))
-            self.causes.setHtml(_changes_html(self.comparison, theme))
+            self.effects.setHtml(_times_html(self.comparison, self.pair[1], theme))
+            self.causes.setHtml(_changes_html(self.comparison, theme) + _outputs_html(self.outputs, theme))

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal
 from PySide6.QtWidgets import (
+    QComboBox,
     QHBoxLayout,
-    QMenu,
     QPushButton,
     QSplitter,
     QStackedWidget,
@@ -21,7 +21,8 @@ from clviz.analysis.answers.evidence import Evidence, Row
 from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.study import StudyResult
-from clviz.model.sweep import Metric
+from clviz.model.sweep import METRIC_NAMES, Metric
+from clviz.ui.panels.menu_button import MORE, menu_button
 from clviz.ui.panels.study_charts import StudyCharts
 from clviz.ui.panels.study_chooser import StudyChooser
 from clviz.ui.panels.study_sizes import SizesForm
@@ -29,15 +30,16 @@ from clviz.ui.panels.study_text import answer_text, context_text, summary_text
 from clviz.ui.theme import Theme, current
 from clviz.ui.widgets import combo, label, widen_popup
 
-_METRICS: dict[Metric, str] = {"wall": "End to end", "kernel": "Kernel only"}
+FOCUS_RING = "QTextBrowser:focus { border-color: palette(highlight); }"
 
 
 class _Text(QTextBrowser):
     def __init__(self, name: str) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName(name)
-        self.setStyleSheet("QTextBrowser { border: none; border-radius: 0; }")
+        self.setStyleSheet("QTextBrowser { border-color: palette(base); border-radius: 0; }" + FOCUS_RING)
         self.document().setDocumentMargin(10)
+        self.setMinimumHeight(self.fontMetrics().height() * 2)
         self._html = ""
 
     def show_html(self, text: str) -> None:
@@ -63,6 +65,7 @@ class StudyPanel(QStackedWidget):
 
     open_wanted = Signal(object)  # a Row
     projected = Signal(object)  # a StudyResult, with its answers for other sizes
+    wants_room = True
 
     def __init__(self, held: Callable[[], Bundle]) -> None:
         super().__init__()
@@ -73,29 +76,29 @@ class StudyPanel(QStackedWidget):
         self._metric: Metric | None = None
         self._laid_out: object = None
         self.chooser, self.charts, self.sizes = StudyChooser(), StudyCharts(), SizesForm()
-        self.studies, self.metrics, self.more_menu = combo(), combo(), QMenu(self)
+        self.studies, self.metrics = combo(), QComboBox()
+        more, self.more_menu = menu_button(MORE, "Rename or remove this study")
         self.studies.setAccessibleName("Study")
         self.metrics.setAccessibleName("Time to plot")
-        self.metrics.addItems(list(_METRICS.values()))
-        self.metrics.setFixedWidth(self.fontMetrics().height() * 8)
+        self.metrics.addItems([name.capitalize() for name in METRIC_NAMES.values()])
         self.pages = QTabBar(expanding=False)
         self.summary, self.answer, self.context = _Text("Summary"), _Text("Answer"), _Text("Thread and method")
-        self.remark, self.open_button, more = label(muted=True), QPushButton(), QPushButton("More")
+        self.remark, self.open_button = label(muted=True), QPushButton()
         self.remark.setMinimumWidth(1)
-        more.setMenu(self.more_menu)
         self._point_row = _boxed(QHBoxLayout(), (self.remark, 1), (self.open_button, 0), margins=(12, 2, 8, 2))
         words = _boxed(QHBoxLayout(), (self.answer, 5), (self.context, 3))
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._split.addWidget(self.charts)
         self._split.addWidget(_boxed(QVBoxLayout(), (self._point_row, 0), (self.sizes, 0), (words, 1)))
         top = _boxed(QHBoxLayout(), (self.studies, 1), (self.metrics, 0), (more, 0), margins=(8, 4, 8, 0))
-        for control in (self._point_row, self.metrics):
+        for control in (top, self._point_row, self.sizes, self.context):
             control.setProperty("control", True)  # folded away in a talk
         self.addWidget(self.chooser)
         self.addWidget(_boxed(QVBoxLayout(), (top, 0), (self.pages, 0), (self.summary, 1), (self._split, 1)))
 
         self.studies.activated.connect(lambda index: self.show_study(self.studies.itemData(index)))
         self.metrics.activated.connect(self._choose_metric)
+        self._split.installEventFilter(self)
         self.pages.currentChanged.connect(self._turned)
         self.summary.anchorClicked.connect(self._follow_link)
         self.charts.picked.connect(self._pick)
@@ -134,6 +137,12 @@ class StudyPanel(QStackedWidget):
     def refresh(self) -> None:
         self.show_study(self.study.key if self.study else None)
 
+    def turn(self, by: int) -> bool:
+        """To another page, if there is one that way."""
+        page = self.pages.currentIndex()
+        self.pages.setCurrentIndex(page + by)
+        return page != self.pages.currentIndex()
+
     def _show_page(self, study: StudyResult, bundle: Bundle) -> None:
         page = self.pages.currentIndex()
         self.summary.setVisible(page == 0)
@@ -149,13 +158,13 @@ class StudyPanel(QStackedWidget):
             self.picked = None
         metric = self._metric if self._metric in evidence.metrics else part.time
         self.metrics.setVisible(len(evidence.metrics) > 1 and part.chart != "ulps")
-        self.metrics.setCurrentIndex(list(_METRICS).index(metric))
+        self.metrics.setCurrentIndex(list(METRIC_NAMES).index(metric))
         missing = (
             "This part's measurements are not in the file." if evidence.result.sweep_keys else "Nothing was measured."
         )
         self.charts.show_part(evidence, metric, "Measuring the first point…" if measuring else missing)
         self.answer.show_html(answer_text(evidence.result, measuring, self._theme))
-        self.context.show_html(context_text(evidence.result, self._theme))
+        self.context.show_html(context_text(evidence, metric, self._theme))
         self.context.setVisible(not self.context.document().isEmpty())
         self.sizes.setVisible("projection" in part.answers and not study.running)
         self.sizes.show_sizes(part.projection)
@@ -164,15 +173,17 @@ class StudyPanel(QStackedWidget):
 
     def _share_height(self) -> None:
         """When the chart or the room changes. Otherwise the splitter stays where the user put it."""
-        total, wanted = self.height() - self.fontMetrics().height() * 4, self.charts.wanted_height()
-        if (total, wanted) != self._laid_out:
-            self._laid_out = total, wanted
-            chart = min(wanted, round(total * 0.68)) if wanted else round(total * 0.62)
-            self._split.setSizes([chart, total - chart])
+        total, rows = self._split.height(), self.charts.heights()
+        if (total, rows) != self._laid_out:
+            self._laid_out = total, rows
+            # A chart that is cut off has lost its axis, whereas text reads well enough when scrolled.
+            chart = min(max(rows[0] + 8, min(rows[1], total * 0.68)), total * 0.88) if rows else total * 0.62
+            self._split.setSizes([round(chart), total - round(chart)])
 
-    def resizeEvent(self, event: Any) -> None:
-        super().resizeEvent(event)
-        self._share_height()
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._share_height()
+        return False
 
     def _turned(self) -> None:
         self.following = False
@@ -182,14 +193,14 @@ class StudyPanel(QStackedWidget):
         self.pages.setCurrentIndex(int(link.fragment()) + 1)
 
     def _choose_metric(self, index: int) -> None:
-        self._metric = list(_METRICS)[index]
+        self._metric = list(METRIC_NAMES)[index]
         self.refresh()
 
     def _pick(self, row: Row | None) -> None:
         self.picked = row
         self.open_button.setVisible(row is not None and row.point.status == "measured")
         if row is None:
-            self.remark.setText("Click a row or a point to see its verdict, and to open its run.")
+            self.remark.setText("Choose a row or a point to open its run.")
             return
         kept = any(run.key == row.point.run_key for run in self._held().runs)
         self.open_button.setText("Open the run" if kept else "Run it again")
@@ -212,6 +223,6 @@ class StudyPanel(QStackedWidget):
 
     def restore_view_state(self, state: Mapping[str, Any]) -> None:
         key, page = state.get("study"), state.get("page")
-        self._metric = next((metric for metric in _METRICS if metric == state.get("metric")), None)
+        self._metric = next((metric for metric in METRIC_NAMES if metric == state.get("metric")), None)
         self.following = False
         self.show_study(key if isinstance(key, str) else None, page if isinstance(page, int) else None)

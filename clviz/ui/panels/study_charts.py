@@ -2,7 +2,7 @@
 
 import functools
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
 
 from clviz.analysis.answers.evidence import Evidence
@@ -27,6 +27,7 @@ class StudyCharts(QScrollArea):
         self._row.setContentsMargins(0, 0, 0, 0)
         self._row.setSpacing(1)
         self.setWidget(self._holder)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for plot in (self.bars, self.ulps):
             self._row.addWidget(plot, 1)
             plot.picked.connect(self.picked)
@@ -36,6 +37,7 @@ class StudyCharts(QScrollArea):
             while len(self.lines) < len(evidence.sweeps):
                 self.lines.append(line := StudyLines())
                 self._row.addWidget(line, 1)
+                self.setTabOrder(self.lines[-2] if self.lines[:-1] else self.ulps, line)
                 line.picked.connect(functools.partial(self._pick, line))
             self.shown = list(self.lines[: len(evidence.sweeps)])
             for line, sweep in zip(self.lines, evidence.sweeps, strict=False):
@@ -45,16 +47,17 @@ class StudyCharts(QScrollArea):
             plot = self.ulps if evidence.part.chart == "ulps" and evidence.result.ulps else self.bars
             plot.show_part(evidence, metric)
             plot.set_empty_text(None if plot.bands else empty_text)
-            plot.sweep = evidence.sweeps[0] if evidence.sweeps else None  # an exported picture's caption comes from it
             self._holder.setMinimumHeight(plot.least_height())
             self.shown = [plot]
         for each in (self.bars, self.ulps, *self.lines):
             each.setVisible(each in self.shown)
 
-    def wanted_height(self) -> int | None:
-        """For a chart of rows. Lines take whatever they are given."""
+    def heights(self) -> tuple[int, int] | None:
+        """The least and the most that a chart of rows has use for. Lines take whatever they are given."""
         plot = next((plot for plot in (self.bars, self.ulps) if plot in self.shown and plot.bands), None)
-        return plot and round(plot.least_height() + plot.metrics.height() * min(len(plot.bands), 5))
+        if plot is None:
+            return None
+        return plot.least_height(), round(plot.least_height() + plot.metrics.height() * min(len(plot.bands), 5))
 
     def clear_selection(self) -> None:
         self.bars.selected = self.ulps.selected = None

@@ -37,6 +37,7 @@ class StudyChooser(QScrollArea):
         grid.setRowStretch(grid.rowCount(), 1)
         self.setAlignment(Qt.AlignmentFlag.AlignHCenter)
         self.setWidget(holder)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def _choose(self, name: str, quick: bool, *_: object) -> None:
         self.chosen.emit(name, quick)

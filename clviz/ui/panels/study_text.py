@@ -3,8 +3,10 @@
 import html
 from collections.abc import Iterable
 
-from clviz.analysis.answers.thread import LABEL, thread_lines
+from clviz.analysis.answers.evidence import Evidence
+from clviz.analysis.answers.thread import LABEL, figure_for, thread_lines
 from clviz.model.study import PartResult, StudyResult
+from clviz.model.sweep import Metric
 from clviz.model.units import duration
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme
 
@@ -27,7 +29,7 @@ def provenance(study: StudyResult) -> str:
 
 def summary_text(study: StudyResult, theme: Theme) -> str:
     """The first kind of answer of each part."""
-    text = _heading(study.name, theme.text) + _paragraphs([study.question, provenance(study)], theme.muted)
+    text = _paragraphs([study.question], theme.text) + _paragraphs([provenance(study)], theme.muted)
     text += _paragraphs(study.notes.splitlines(), theme.text)
     for number, result in enumerate(study.parts):
         link = f"<a href='#{number}' style='color:{theme.accent}; text-decoration:none'>"
@@ -48,9 +50,12 @@ def answer_text(result: PartResult, measuring: bool, theme: Theme) -> str:
     return _heading("Answer", theme.text) + text + _remarks(result, theme)
 
 
-def context_text(result: PartResult, theme: Theme) -> str:
-    text = ""
-    for heading, lines in ((LABEL, thread_lines(result.part)), ("Method", [result.part.about])):
+def context_text(evidence: Evidence, metric: Metric, theme: Theme) -> str:
+    """Without the thread's figures that a chart of bars already gives in a column."""
+    text, part = "", evidence.part
+    listed = [figure_for(part, row) for row in evidence.rows if part.chart == "bars" and metric == part.time]
+    rest = part.model_copy(update={"thread": tuple(each for each in part.thread if each.note or each not in listed)})
+    for heading, lines in ((LABEL, thread_lines(rest)), ("Method", [part.about])):
         if any(lines):
             text += _heading(heading, theme.muted) + _paragraphs(lines, theme.muted)
     return text

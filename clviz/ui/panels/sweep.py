@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QShowEvent
@@ -13,7 +14,6 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSplitter,
     QStackedWidget,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -21,9 +21,9 @@ from PySide6.QtWidgets import (
 from clviz.analysis.sweep_series import main_axis, tally
 from clviz.model.sweep import METRIC_NAMES, Metric, Sweep
 from clviz.model.sweep_axes import Value, axis_label, setting_text, value_text
-from clviz.model.units import count, duration
+from clviz.ui.panels.menu_button import MORE, menu_button
 from clviz.ui.panels.sweep_form import SweepForm
-from clviz.ui.panels.sweep_table import SweepTable
+from clviz.ui.panels.sweep_table import SweepTable, point_text
 from clviz.ui.plots.sweep_base import SweepPlot
 from clviz.ui.plots.sweep_heat import SweepHeatMap
 from clviz.ui.plots.sweep_lines import SweepLines
@@ -34,31 +34,13 @@ from clviz.ui.widgets import combo, label, widen_popup
 VIEWS = ("Time", "Throughput", "Heat map", "Shares", "Table")
 EMPTY = "Choose what to vary, then press Sweep. Points appear as they are measured, and a click on one opens its run."
 LEAST_REDRAW_MS = 200
-REST_FACTOR = 10  # live drawing takes at most a tenth of a core from a CPU device that is being timed
+REST_FACTOR = 25  # with painting, which costs as much again, live drawing takes under a tenth of a core
 MOST_MENU_VALUES = 40
-
-
-def point_text(sweep: Sweep, index: int, metric: Metric) -> str:
-    point = sweep.points[index]
-    if (samples := point.samples(metric)) is None:
-        return f"{sweep.describe(point)}: {point.status}. {' '.join(point.reason.split())}"
-    spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}, {count(len(samples.values_ms), 'repeat')}"
-    fault = f" {point.remark}" if point.faulty else ""
-    return f"{sweep.describe(point)}: {duration(samples.median_ms)} ({spread}), {point.verdict}.{fault}"
-
-
-def _menu_button(text: str, name: str) -> tuple[QToolButton, QMenu]:
-    button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-    button.setText(text)
-    button.setToolTip(name)
-    button.setAccessibleName(name)
-    button.setStyleSheet("::menu-indicator { image: none; }")
-    button.setMenu(menu := QMenu(button))
-    return button, menu
 
 
 class SweepPanel(QSplitter):
     picked = Signal(object, int)  # a Sweep, and the index of one of its points
+    wants_room = True
 
     def __init__(self, form: SweepForm, sweeps: Mapping[str, Sweep]) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -69,10 +51,10 @@ class SweepPanel(QSplitter):
         self.chooser, self.view, self.timed, self.along = combo(), QComboBox(), QComboBox(), QComboBox()
         self.view.addItems(VIEWS)
         for metric, name in METRIC_NAMES.items():
-            self.timed.addItem(name.removesuffix(" time"), metric)
+            self.timed.addItem(name.capitalize(), metric)
         self.along.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.only, self._only_menu = _menu_button("Only ▾", "Hold a setting at one value")
-        self.more, self.more_menu = _menu_button("•••", "Export, rename or remove this sweep")
+        self.only, self._only_menu = menu_button("Only ▾", "Hold a setting at one value")
+        self.more, self.more_menu = menu_button(MORE, "Rename, remove or export this sweep")
         self.lines, self.heat_map, self.shares, self.table = SweepLines(), SweepHeatMap(), SweepShares(), SweepTable()
         self.plots: tuple[SweepPlot, ...] = (self.lines, self.heat_map, self.shares)
         self.stack, self.read_out = QStackedWidget(), label(muted=True)
@@ -93,6 +75,9 @@ class SweepPanel(QSplitter):
         self._bar, right, scroll = QWidget(), QWidget(), QScrollArea(widgetResizable=True)
         scroll.setWidget(self.form)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for control in (scroll, self._bar, self.read_out):
+            control.setProperty("control", True)  # folded away in a talk
         row, column = QHBoxLayout(self._bar), QVBoxLayout(right)
         row.setContentsMargins(0, 4, 6, 4)
         boxes = {"Sweep": self.chooser, "View": self.view, "Which time": self.timed, "Along the bottom": self.along}
@@ -146,6 +131,19 @@ class SweepPanel(QSplitter):
             self.along.setCurrentIndex(self.along.findData(main_axis(sweep)))
         self.redraw()
 
+    def view_state(self) -> dict[str, Any]:
+        chosen = {"view": self.view.currentText(), "metric": self.chosen_metric, "along": self.along.currentData()}
+        return {"sweep": self.sweep and self.sweep.key, **chosen, "where": dict(self.where)}
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        self.show_sweep(str(state.get("sweep")))
+        for box, key in ((self.timed, "metric"), (self.along, "along")):
+            if (index := box.findData(str(state.get(key)))) >= 0:
+                box.setCurrentIndex(index)
+        if (sweep := self.sweep) and isinstance(where := state.get("where"), dict):
+            self.where = {axis: at for axis, at in where.items() if axis in sweep.axes and at in sweep.values(axis)}
+        self.show_view(str(state.get("view")))
+
     def take(self, sweep: Sweep) -> None:
         """A sweep was added or has grown. A new one is shown."""
         if self.chooser.findData(sweep.key) < 0:
@@ -174,7 +172,6 @@ class SweepPanel(QSplitter):
             began = time.perf_counter()
             self.redraw()
             if self.sweep and self.sweep.running:
-                self.stack.repaint()
                 self._timer.start(max(LEAST_REDRAW_MS, round((time.perf_counter() - began) * 1e3 * REST_FACTOR)))
 
     def redraw(self) -> None:

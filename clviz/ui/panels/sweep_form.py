@@ -78,6 +78,7 @@ class AxisRow(QWidget):
         self.remove.setText("✕")
         self.remove.setFixedWidth(self.fontMetrics().height() + 8)
         self.remove.setToolTip("Do not vary this")
+        self.remove.setAccessibleName("Do not vary this")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
@@ -150,7 +151,7 @@ class SweepForm(QWidget):
         layout.addWidget(self.start_button)
         layout.addWidget(self.summary)
         layout.addStretch()
-        self.add_button.clicked.connect(lambda: self.add_row())
+        self.add_button.clicked.connect(lambda: self.add_row().setting.setFocus())
         self.start_button.clicked.connect(self.started)
         self.refresh()
 
@@ -187,6 +188,8 @@ class SweepForm(QWidget):
 
     def _remove(self, row: AxisRow) -> None:
         self.rows.remove(row)
+        if row.remove.hasFocus():
+            self.add_button.setFocus()
         row.hide()
         row.deleteLater()
         self._note_edit()

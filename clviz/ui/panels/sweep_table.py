@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QTableView
 from clviz.analysis.sweep_series import best_points, matching
 from clviz.model.sweep import Metric, Sweep
 from clviz.model.sweep_axes import Value, axis_label
-from clviz.model.units import duration
+from clviz.model.units import count, duration
 from clviz.ui.theme import VERDICT_SYMBOLS, current
 from clviz.ui.widgets import having, tip
 
@@ -21,6 +21,16 @@ _ROOT = QModelIndex()
 _RIGHT, _LEFT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignLeft)
 )
+
+
+def point_text(sweep: Sweep, index: int, metric: Metric) -> str:
+    """A row in one line, for under a plot."""
+    point = sweep.points[index]
+    if (samples := point.samples(metric)) is None:
+        return f"{sweep.describe(point)}: {point.status}. {' '.join(point.reason.split())}"
+    spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}, {count(len(samples.values_ms), 'repeat')}"
+    fault = f" {point.remark}" if point.faulty else ""
+    return f"{sweep.describe(point)}: {duration(samples.median_ms)} ({spread}), {point.verdict}.{fault}"
 
 
 class PointsModel(QAbstractTableModel):
@@ -52,7 +62,7 @@ class PointsModel(QAbstractTableModel):
             text = f"{VERDICT_SYMBOLS[point.verdict]} {point.verdict}" if samples else point.status
             return point.outcome, text + " · best" * (index in self._best)
         if name == "Remark":
-            return point.remark, " ".join(point.remark.split())
+            return ("", "") if point.verdict == "ok" and point.sound else (point.remark, " ".join(point.remark.split()))
         if samples is None:
             return math.nan, "–"
         if name == "Repeats":

@@ -30,6 +30,8 @@ def heading(bench: Workbench) -> str:
     title = tabs.tabText(tabs.currentIndex())
     if tabs.current_name in ("sweep", "study") and (shown := getattr(tabs.view(title), tabs.current_name)):
         return str(shown.title)
+    if tabs.current_name == "compare" and (pair := bench.features["compare"].panel.pair):
+        return f"{pair[1].title} against {pair[0].title}"
     return f"{title}: {run.title}" if run and tabs.current_name in RUN_VIEWS and title != "Side by side" else title
 
 
@@ -95,7 +97,7 @@ def restore(bench: Workbench, bookmark: Bookmark) -> None:
 
 def _parts(bench: Workbench, view: str) -> dict[str, Any]:
     parts = {"outputs": bench.outputs, "timeline": bench.window.timeline, "breakdown": bench.window.breakdown}
-    return parts | {"tab": state_keeper(bench, view)}
+    return parts | {"tab": state_keeper(bench.tabs.view(view))}
 
 
 def _restore_source(bench: Workbench, state: Mapping[str, Any]) -> None:

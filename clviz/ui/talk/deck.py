@@ -32,14 +32,13 @@ class Deck(QObject):
     def add(self, bookmark: Bookmark) -> None:
         self._insert(len(self.bookmarks), bookmark)
 
-    def extend(self, bookmarks: Iterable[Bookmark]) -> int:
-        """A file that is opened twice adds its bookmarks once. Returns how many were new."""
+    def extend(self, bookmarks: Iterable[Bookmark]) -> None:
+        """A file that is opened twice adds its bookmarks once."""
         known = {each.model_dump_json() for each in self.bookmarks}
         new = [each for each in bookmarks if each.model_dump_json() not in known]
         if new:
             self.bookmarks += new
             self.changed.emit()
-        return len(new)
 
     def replace(self, index: int, bookmark: Bookmark) -> None:
         self.bookmarks[index] = bookmark

@@ -1,5 +1,7 @@
 """Strips the window down for an audience, and puts it back exactly as it was."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QPushButton, QSplitter, QToolButton, QWidget
 from shiboken6 import isValid
@@ -12,8 +14,9 @@ BREAKDOWN_SHARE = 0.46  # of the width
 
 
 class Stage:
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
+    def __init__(self, window: MainWindow, restored: Callable[[], object]) -> None:
+        """`restored` is called each time that the docks have been put back."""
+        self._window, self._restored = window, restored
         self._timing = [window.docks["breakdown"], window.docks["timeline"]]
         self._before: tuple[QByteArray, Qt.WindowState, QSize] | None = None
         self._folded: dict[QWidget, tuple[QSize, QSize]] = {}
@@ -60,6 +63,7 @@ class Stage:
         window.tabs.show()
         window.setWindowState(state)
         window.restoreState(docks)
+        self._restored()
         self._returning = docks, size
         self._patience.start()
 
@@ -67,6 +71,7 @@ class Stage:
         """The window manager gives the old size back a moment later, and only then do the old docks fit."""
         if self._returning and self._window.size() == self._returning[1]:
             self._window.restoreState(self._returning[0])
+            self._restored()
 
     def _settled(self) -> None:
         self._returning = None
