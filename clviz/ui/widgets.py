@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QLabel,
+    QLineEdit,
     QMessageBox,
     QSizePolicy,
     QToolButton,
@@ -39,12 +40,23 @@ def tip(text: str) -> str:
     return "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in text.splitlines())
 
 
+def refresh_text(edit: QLineEdit, text: str) -> None:
+    """Leaves typing alone, and a selection too: setting even the same text would drop it."""
+    if not edit.isModified() and edit.text() != text:
+        selected = edit.hasSelectedText()
+        edit.setText(text)
+        if selected:
+            edit.selectAll()
+
+
 def combo(editable: bool = False) -> QComboBox:
     """A combo box that a long entry cannot widen."""
     box = QComboBox(editable=editable, minimumContentsLength=8, maxVisibleItems=30)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    if editable:
+        box.setCompleter(None)  # type: ignore[arg-type]  # it would turn a typed 5 into 512
     return box
 
 

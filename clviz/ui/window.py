@@ -40,6 +40,8 @@ class MainWindow(QMainWindow):
         self.banner, self.tabs = VerdictBanner(), Tabs()
         self.controls, self.runs_panel = ControlsPanel(choices), RunsPanel(runs)
         self.breakdown, self.timeline = BreakdownPanel(), TimelinePanel()
+        self.banner.error_changed.connect(self.controls.said_elsewhere)
+        self.controls.problem_passed.connect(self.banner.dismiss_button.click)
         centre, self.centre_layout = _column(self.banner, self.tabs)
         self.setCentralWidget(centre)
         timing, self.breakdown_layout = _column(self.breakdown)

@@ -180,6 +180,8 @@ class Workbench(QObject):
         """Close with no questions asked."""
         if self.worker.closed:
             return
+        if focused := self.window.focusWidget():
+            focused.clearFocus()  # or a field would report the end of its editing while it is being destroyed
         self.worker.close()
         self.closed.emit()
         self.settings.sync()

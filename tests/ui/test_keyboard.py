@@ -72,3 +72,35 @@ def test_no_two_actions_that_can_be_used_together_share_a_key(active):
         QKeySequence(key).toString() for a, item in active.actions.table.values() if item.isEnabled() for key in a.keys
     ]
     assert [key for key, uses in collections.Counter(keys).items() if uses > 1] == []
+
+
+@pytest.mark.parametrize("size", [32, 5])
+def test_typing_replaces_a_field_that_is_tabbed_into_from_a_changed_one(qtbot, active, size):
+    items = active.window.controls.fields["items"]
+    items.setFocus(Qt.FocusReason.TabFocusReason)
+    qtbot.keyClicks(items, "128")
+    press(qtbot, Qt.Key.Key_Tab)
+    active.wait()
+    qtbot.keyClicks(QApplication.focusWidget(), str(size))
+    spec = active.spec()
+    assert (spec.items, spec.work_group) == (128, size)
+
+
+def test_arrows_step_from_the_work_group_size_that_is_shown(qtbot, active):
+    qtbot.keyClick(active.window.controls.box("work_group"), Qt.Key.Key_Down)
+    assert active.spec().work_group == 128
+
+
+def test_a_refused_setting_is_said_once_and_goes_when_it_is_mended(active):
+    banner, problem = active.window.banner, active.window.controls.problem
+    active.choices.set(work_group="99999")
+    active.wait()
+    assert problem.isVisible()
+    active.actions.trigger("run")
+    active.wait()
+    assert "99999" in banner.sentence.text()
+    assert not problem.isVisible()
+    active.choices.set(work_group=None)
+    active.wait()
+    assert not banner.has_error
+    assert not problem.isVisible()

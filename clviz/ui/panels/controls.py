@@ -26,7 +26,7 @@ from clviz.ui.choices import Choices
 from clviz.ui.panels import control_text as words
 from clviz.ui.panels.parameters import ParameterFold
 from clviz.ui.theme import Theme
-from clviz.ui.widgets import Fold, combo, form, having, label, tip, widen_popup
+from clviz.ui.widgets import Fold, combo, form, having, label, refresh_text, tip, widen_popup
 
 _FOLDED = {
     "steps": "Steps",
@@ -45,12 +45,14 @@ _NAMED = {"locking": words.LOCKING, "finish": words.FINISH, "host_memory": words
 
 class ControlsPanel(QWidget):
     kernel_picked = Signal(str)  # empty: the user wants to open a file
+    problem_passed = Signal()  # the problem that the banner shows no longer holds
 
     def __init__(self, choices: Choices) -> None:
         super().__init__()
         self._choices = choices
         self._devices: Sequence[Device] = ()
         self.fields: dict[str, QWidget] = {}
+        self._problem = self._said_elsewhere = ""
         self.inspect_button = having(
             QToolButton(), text="•••", toolTip="Device details", accessibleName="Device details"
         )
@@ -169,8 +171,16 @@ class ControlsPanel(QWidget):
         self.problem.setStyleSheet(f"color: {theme.verdicts['corrupt']}")
 
     def show_problem(self, text: str) -> None:
+        if self._problem and self._problem == self._said_elsewhere != text:
+            self.problem_passed.emit()
+        self._problem = text
         self.problem.setText(text if len(text) < 260 else text[:257] + "...")
-        self.problem.setVisible(bool(text))
+        self.problem.setVisible(text not in ("", self._said_elsewhere))
+
+    def said_elsewhere(self, text: str) -> None:
+        """A problem is not repeated here while the banner shows it."""
+        self._said_elsewhere = text
+        self.show_problem(self._problem)
 
     def show_devices(self, devices: Sequence[Device] | None) -> None:
         """None while they are being found."""
@@ -227,9 +237,13 @@ class ControlsPanel(QWidget):
                 field.setChecked(bool(value))
             elif not isinstance(edit, QLineEdit):
                 self.box(key).setCurrentIndex(self.box(key).findData(value))
-            elif not edit.isModified():
+            else:
                 text = f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
-                edit.setText(work_group_text(value) if key == "work_group" else text)
+                if isinstance(field, QComboBox):
+                    text = work_group_text(value)
+                    if not edit.isModified() and (index := field.findText(text)) != field.currentIndex():
+                        field.setCurrentIndex(index)  # so that the arrow keys step on from the size that is shown
+                refresh_text(edit, text)
         self.more.form.setRowVisible(self.fields["steps"], bool(program and program.manifest.uses_steps))
         for key in ("stream", "stream_mib"):
             self.more.form.setRowVisible(self.fields[key], bool(program and getattr(program.manifest, "stream", None)))

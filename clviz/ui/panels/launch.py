@@ -1,21 +1,27 @@
 """How the kernel is called, as a form. For a bare .cl file every entry is a guess, with its reason beside it."""
 
+import itertools
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
+    QFileDialog,
     QGridLayout,
     QHBoxLayout,
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
+from clviz.model.manifest import Init
 from clviz.reader.form import Field, Row
-from clviz.ui.widgets import having, label, tip
+from clviz.reader.short_text import init_text
+from clviz.ui.widgets import having, label, refresh_text, tip
 
 COLUMNS = {
     "role": ("Role", "input: written before the run. output: read back. inout: both. scratch: neither."),
@@ -39,6 +45,7 @@ class LaunchPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.editors: dict[str, QLineEdit | QComboBox] = {}
+        self.folder = Path()  # the kernel's
         self._shape: object = None
         self.summary = label(wrap=True, muted=True)
         self.reset_button = QPushButton("Undo my changes")
@@ -68,10 +75,11 @@ class LaunchPanel(QWidget):
             editor, text = self.editors.get(field.key), str(given.get(field.key, field.text))
             if isinstance(editor, QComboBox):
                 editor.setCurrentText(field.text)
-            elif editor and not editor.isModified():
-                editor.setText(text)
-                editor.setCursorPosition(0)
-                editor.setPlaceholderText("needed" if field.needed else "")
+            elif editor:
+                refresh_text(editor, text)
+                if not editor.hasFocus():
+                    editor.setCursorPosition(0)
+                editor.setPlaceholderText("needed" if field.needed else "a file" * field.key.endswith(".expected"))
 
     def _build(self, rows: Sequence[Row]) -> None:
         self.editors, page = {}, QWidget()
@@ -95,19 +103,38 @@ class LaunchPanel(QWidget):
                     fields["length"] = row.fields["image"]
                 for column, (name, (_, about)) in enumerate(COLUMNS.items(), 1):
                     if field := fields.get(name):
-                        grid.addWidget(
-                            self._editor(field, "Width, height" if field.key.endswith(".image") else about),
-                            number,
-                            column,
-                        )
+                        grid.addWidget(self._cell(field, about), number, column)
             first = len(COLUMNS) + 1 if "role" in row.fields else 3
             grid.addWidget(label(row.reason, wrap=True, muted=True), number, first, 1, len(COLUMNS) + 2 - first)
-        for column, stretch in enumerate((0, 0, 5, 9, 15, 0, 5, 20 if any(row.reason for row in rows) else 0)):
+        for column, stretch in enumerate((0, 0, 5, 11, 14, 0, 11, 19 if any(row.reason for row in rows) else 0)):
             grid.setColumnStretch(column, stretch)
         grid.setRowStretch(len(rows) + 1, 1)
         if old := self._scroller.takeWidget():
             old.deleteLater()
         self._scroller.setWidget(page)
+        stops = [each for each in page.findChildren(QWidget) if isinstance(each, QLineEdit | QComboBox | QToolButton)]
+        for earlier, later in itertools.pairwise([self.save_button, *stops]):
+            self.setTabOrder(earlier, later)  # a new widget would come last in the whole window
+
+    def _cell(self, field: Field, explanation: str) -> QWidget:
+        if len(field.choices) == 1:
+            return having(label(field.text), indent=7)
+        if not field.key.endswith(".expected"):
+            return self._editor(field, "Width, height" if field.key.endswith(".image") else explanation)
+        both, button = QWidget(), having(QToolButton(), text="…", toolTip="Choose the file")
+        button.setAccessibleName(f"Choose a file for {field.key}")
+        button.clicked.connect(lambda: self._browse(field.key))
+        row = QHBoxLayout(both)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.addWidget(self._editor(field, explanation), 1)
+        row.addWidget(button)
+        return both
+
+    def _browse(self, key: str) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Expected values", str(self.folder))[0]:
+            beside = Path(path).parent == self.folder
+            self.edited.emit(key, init_text(Init(kind="file", path=Path(path).name if beside else path)))
 
     def _editor(self, field: Field, explanation: str) -> QWidget:
         if field.choices:

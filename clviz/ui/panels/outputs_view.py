@@ -16,6 +16,7 @@ from clviz.ui.plots.legend import Entry
 from clviz.ui.plots.navigation import HELP
 from clviz.ui.plots.selection import MOST_PICKED, Selection
 from clviz.ui.theme import Theme, current
+from clviz.ui.widgets import refresh_text
 
 SLICE_S = 0.015  # the longest that taking in samples may hold the window at a time
 
@@ -114,10 +115,8 @@ class OutputView(QWidget):
         for widget in self._item_controls:
             widget.setVisible(self._picks_items and channel.plan.timed)
         self.overlay.setChecked(self.selection.overlay)
-        if not self.items.isModified():  # live snapshots must not overwrite what is being typed
-            text = ", ".join(str(item_of(channel.plan, column)) for column in self.selection.columns(channel.plan))
-            if text != self.items.text():
-                self.items.setText(text)
+        picked = self.selection.columns(channel.plan)
+        refresh_text(self.items, ", ".join(str(item_of(channel.plan, column)) for column in picked))
 
     def _work(self, all_at_once: bool = False) -> None:
         if self._stale:

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
 from clviz.model.manifest import Param
 from clviz.ui.choices import Choices
-from clviz.ui.widgets import Fold, having, label, tip
+from clviz.ui.widgets import Fold, having, label, refresh_text, tip
 
 
 def _text(value: object) -> str:
@@ -32,8 +32,7 @@ class ParameterFold(Fold):
             if any(param.default is None and name not in given for name, param in params.items()):
                 self.header.setChecked(True)
         for name, edit in self.edits.items():
-            if not edit.isModified():
-                edit.setText(str(given[name]) if name in given else _text(params[name].default))
+            refresh_text(edit, str(given[name]) if name in given else _text(params[name].default))
         self.set_changed(len(given.keys() & params.keys()))
         self.setVisible(bool(params))
 

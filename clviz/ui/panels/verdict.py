@@ -1,6 +1,6 @@
 """The banner over the plots: the verdict in a sentence, or what went wrong."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
 from clviz.analysis.explain import headline, safe_spec
@@ -9,9 +9,21 @@ from clviz.ui.theme import VERDICT_SYMBOLS, Theme, blend, current
 from clviz.ui.widgets import having, label, tip
 
 MOST_LINES = 3
+ASIDE = {
+    "ok": "gave the right output",
+    "unsafe": "was unsafe",
+    "corrupt": "gave corrupt output",
+    "unchecked": "ran with no reference",
+}
+
+
+def _subject(run: Run) -> str:
+    return run.name or f"{run.program.name} on {run.plan.device.label}"
 
 
 class VerdictBanner(QFrame):
+    error_changed = Signal(str)  # empty for none
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
@@ -51,9 +63,9 @@ class VerdictBanner(QFrame):
         if run is None:
             self._show("unchecked", "READY", "Press Run to time the kernel and check its output.")
         elif run.running:
-            self._show("unchecked", "RUNNING", f"{run.title}: {run.settings}.")
+            self._show("unchecked", "RUNNING", f"{_subject(run)}: {run.settings}.")
         elif aside:
-            self._show("unchecked", "CHOSEN RUN", f"{run.title} was {run.verdict}.")
+            self._show("unchecked", "CHOSEN RUN", f"{_subject(run)} {ASIDE[run.verdict]}{run.marks}.")
         else:
             word = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()}{run.marks}"
             self._show(run.verdict, word, f"{run.partial} {headline(run)}".strip())
@@ -61,7 +73,7 @@ class VerdictBanner(QFrame):
         judged = run is not None and not run.running and not aside
         self.why_button.setVisible(judged)
         self.fix_button.setVisible(bool(run and judged and safe_spec(run)))
-        self._set_error(False)
+        self._set_error("")
 
     def show_error(self, message: str) -> None:
         lines = message.splitlines()
@@ -73,11 +85,12 @@ class VerdictBanner(QFrame):
         self.setToolTip(tip(message[:4000]))
         self.why_button.hide()
         self.fix_button.hide()
-        self._set_error(True)
+        self._set_error(message)
 
-    def _set_error(self, on: bool) -> None:
-        self.dismiss_button.setVisible(on)
-        self.has_error = on
+    def _set_error(self, message: str) -> None:
+        self.has_error = bool(message)
+        self.dismiss_button.setVisible(self.has_error)
+        self.error_changed.emit(message)
 
     def show_detail(self, text: str) -> None:
         self.detail.setText(text)
