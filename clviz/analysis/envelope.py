@@ -181,15 +181,3 @@ def outline(window: Window) -> tuple[Array, Array]:
     falling = around[2:] < around[:-2]
     values = np.stack((np.where(falling, high, low), np.where(falling, low, high)), axis=1)
     return np.stack((first, last), axis=1).ravel(), values.ravel()
-
-
-def density(low: Array, high: Array, height: int) -> Array:
-    """How many traces cross each pixel, as [x, y], given each trace's extremes as [x, trace] in pixels."""
-    # Cutting off the fraction is the floor here, as nothing is negative by then.
-    begins, ends = low.clip(0, height), (high + 1).clip(0, height)
-    if (missing := np.isnan(begins + ends)).any():
-        begins[missing] = ends[missing] = 0
-    offsets, size = np.arange(len(low))[:, None] * (height + 1), len(low) * (height + 1)
-    counts, leaving = (np.bincount((edge.astype(np.intp) + offsets).ravel(), None, size) for edge in (begins, ends))
-    counts -= leaving
-    return counts.cumsum(out=counts).reshape(-1, height + 1)[:, :height]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clviz.analysis.envelope import EXTREMES, Pyramid, density, outline, robust_range, shrink
+from clviz.analysis.envelope import EXTREMES, Pyramid, outline, robust_range, shrink
 
 SHAPES = st.sampled_from([(1, 1), (7, 3), (1301, 302), (300_001, 1), (3, 100_003), (701, 703)])
 SEEDS = st.integers(0, 2**32 - 1)
@@ -100,8 +100,3 @@ def test_the_range_keeps_honest_extremes():
 
 def test_a_reference_sets_the_range_when_most_values_are_wild():
     assert robust_range(np.append(np.full(500, 1e9), 120.0), np.linspace(0, 100, 50)) == (0, 120)
-
-
-def test_density_counts_the_traces_in_each_pixel():
-    low, high = np.array([[0.2, 1.0, np.nan, -9.0, 3.0]]), np.array([[1.9, 2.0, np.nan, -5.0, 99.0]])
-    assert density(low, high, 5).tolist() == [[1, 2, 1, 1, 1]]

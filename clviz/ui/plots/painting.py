@@ -1,6 +1,7 @@
 """Drawing in pixels. Data never reaches Qt's transforms, where 1e30 overflows and thick lines crawl."""
 
 import functools
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -46,12 +47,15 @@ class Frame:
 
     def py(self, y: Any) -> Any:
         edge, sign = (self.rect.top(), 1) if self.y_down else (self.rect.bottom(), -1)
+        factor = sign * self.rect.height() / (self.y[1] - self.y[0])
+        if type(y) is float:  # Python's own floats overflow quietly, and `errstate` costs more than the sum
+            return edge + (y - self.y[0]) * factor
         with np.errstate(over="ignore", invalid="ignore"):
-            return edge + (y - self.y[0]) * (sign * self.rect.height() / (self.y[1] - self.y[0]))
+            return edge + (y - self.y[0]) * factor
 
     def point(self, x: float, y: float) -> QPointF:
         """Held to the edge if it lies beyond it. NaN goes to the top."""
-        down = self.rect.top() if np.isnan(y) else min(max(self.py(y), self.rect.top()), self.rect.bottom())
+        down = self.rect.top() if math.isnan(y) else min(max(self.py(y), self.rect.top()), self.rect.bottom())
         return QPointF(min(max(self.px(x), self.rect.left()), self.rect.right()), down)
 
     def value_at(self, point: QPointF) -> tuple[float, float]:

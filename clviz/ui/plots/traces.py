@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from clviz.analysis.envelope import Pyramid, density, outline
+from clviz.analysis.density import Extremes, interpolated, joined_density
+from clviz.analysis.envelope import Pyramid, outline
 from clviz.model.base import Array
 from clviz.ui.plots.canvas import FEW, Cell, SheetPlot, padded
 from clviz.ui.plots.layout import Range, item_of
@@ -131,26 +132,27 @@ class TracePlot(SheetPlot):
         window = sheet.values.window(scale.span(frame.x, beyond=1), everything, (width * 2 // 3, MOST_DENSITY_TRACES))
         if window is None or len(window.grids[0]) < 2:
             return
-        top, bottom = (
-            (frame.py(grid) - frame.rect.top()).clip(-1e5, 1e5).astype(np.float32, copy=False)
-            for grid in window.grids[::-1]
-        )
+        bins, traces = window.grids[0].shape
         left, right = frame.px(scale.at(float(window.rows[0]))), frame.px(scale.at(window.rows[1] - 1.0))
-        if window.bin[0] == 1 and len(top) < width // 2:
+
+        def in_pixels(grid: Array) -> Array:
+            found: Array = (frame.py(grid) - frame.rect.top()).clip(-1e5, 1e5).astype(np.float32, copy=False)
+            return found
+
+        def extremes(part: slice) -> tuple[Array, Array]:
+            return in_pixels(window.grids[1][part]), in_pixels(window.grids[0][part])
+
+        read: Extremes = extremes
+        if window.bin[0] == 1 and bins < width // 2:
             # Zoomed in, there are more pixels than samples: follow each line from one sample to the next.
-            places = np.linspace(0, len(top) - 1, max(2, int(right - left) // 2))
-            before = np.minimum(places.astype(np.intp), len(top) - 2)
-            share = (places - before).astype(np.float32)[:, None]
-            top, bottom = (grid[before] + np.diff(grid, axis=0)[before] * share for grid in (top, bottom))
-        # Each bin reaches to the next, so that a steep edge has no holes.
-        joined_top, joined_bottom = top.copy(), bottom.copy()
-        np.fmin(top[:-1], bottom[1:], out=joined_top[:-1])
-        np.fmax(bottom[:-1], top[1:], out=joined_bottom[:-1])
-        counts = density(joined_top, joined_bottom, height)
-        traces = top.shape[1]
+            bins = max(2, int(right - left) // 2)
+            read = interpolated(*extremes(slice(None)), bins)
         shades = colour_table(self._density_stops())[(np.sqrt(np.linspace(0, 1, traces + 1)) * 255).astype(np.intp)]
         shades[0] = 0
-        draw_pixels(painter, QRectF(left, frame.rect.top(), right - left, height), shades.take(counts.T, mode="clip"))
+        pixels = np.empty((height, bins), np.uint32)
+        for part, counts in joined_density(read, (bins, traces), height):
+            pixels[:, part] = shades.take(counts, mode="clip").T
+        draw_pixels(painter, QRectF(left, frame.rect.top(), right - left, height), pixels)
 
     def _place_markers(self, sheet: Sheet, frame: Frame, columns: list[int]) -> None:
         """On the picked lines, thinned until they do not hide them. Rare damage is marked in other items too."""
