@@ -2,6 +2,7 @@ import pytest
 
 from clviz.model.errors import BuildError, InputError
 from clviz.reader.guess.kernel import KernelChoiceError
+from tests.check.kernels import DATA
 
 ID = "int i = get_global_id(0);"
 
@@ -129,3 +130,26 @@ def test_runaway_macros_are_refused(guess):
     macros = "#define A0 x x\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
     with pytest.raises(InputError, match="macros expand to more than"):
         guess(macros + kernel("A40"))
+
+
+def test_a_guard_that_is_off_by_one_does_not_change_the_lengths(guess):
+    body = "if (i %s n) return; y[i] = edge[i + 1] - edge[i];"
+    for test in (">=", ">"):
+        program = guess(kernel(body % test, "global const float *edge, global float *y, int n"))
+        assert [program.manifest.args[name].length for name in ("edge", "y")] == ["items + 1", "items"]
+
+
+def test_a_plain_counter_starts_at_zero_and_says_nothing_of_lengths(guess):
+    args = guess(kernel("if (i < n) y[(*used)++] = 1;", "global float *y, global int *used, int n")).manifest.args
+    assert (args["y"].length, args["used"].init.kind) == ("items", "constant")
+
+
+def test_a_tiled_transpose_gives_a_turned_image(guess):
+    manifest = guess((DATA / "fault_pairs/legitimate/swapped_tiles.cl").read_text()).manifest
+    assert (manifest.args["out"].length, manifest.outputs["out"].image) == ("height * width", ("height", "width"))
+
+
+@pytest.mark.parametrize(("shift", "kept"), [("3", "int"), ("99999999999", "float"), ("-1", "float")])
+def test_a_shift_in_a_condition_stays_within_64_bits(guess, shift, kept):
+    choice = f"#if 1u << {shift}\n#define T int\n#else\n#define T float\n#endif\n"
+    assert guess(choice + kernel("y[i] = 1;", "global T *y")).manifest.args["y"].type == kept

@@ -27,6 +27,8 @@ def guess_role(arg: Variable, usage: Usage) -> tuple[Role, Init | None, str]:
         return "inout", ZEROS, "The kernel counts into it, so it starts at 0"
     if first.kind == "add" and _accumulates(first) and all(access.kind != "write" for access in changes):
         return "output", None, "A loop sums into it, so it is an output that the kernel should clear first"
+    if first.kind == "add" and first.index == Poly():
+        return "inout", ZEROS, "The kernel adds to its first element, so it starts at 0"
     overwritten = first.kind == "write" and all(
         access.conditions >= first.conditions or first.index != access.index
         for access in accesses
@@ -72,13 +74,24 @@ def _end(access: Access, usage: Usage, known: Mapping[str, Poly], trim: bool) ->
         raise LookupError
     last = access.index + (access.width - 1)
     cap = next((limit for left, limit in usage.guards if left == last and not left.name and limit.name), None)
-    end = usage.end_of(last if cap is None else cap - 1, known)
+    end = usage.end_of(_within_guards(last, usage) if cap is None else cap - 1, known)
     if any(name[0] == "#" for name in end.names):
         raise LookupError
     # A stencil that minds its edges never reaches the neighbour beyond the last element.
     if trim and last.names & set(GLOBAL_IDS):
         return end.leading
     return end.leading if len(end.terms) == 2 and end.factor() < 0 else end
+
+
+def _within_guards(index: Poly, usage: Usage) -> Poly:
+    """A tiled transpose pairs one dimension's group with another's local id, and only its guard bounds their sum."""
+    for left, limit in usage.guards:
+        if len(left.terms) == 2 and left.names & set(GROUP_IDS) and limit.name:
+            part = Poly(tuple(term for term in index.terms if left.names & set(term[0])))
+            first = Poly(tuple(term for term in part.terms if left.terms[0][0][0] in term[0]))
+            if (pitch := first.over(Poly(left.terms[:1]))) and not varies(pitch) and part == left * pitch:
+                index = index - part + (limit - 1) * pitch
+    return index
 
 
 def writes_part(arg: Variable, usage: Usage, unit: Unit, permutations: set[str]) -> bool:
@@ -124,5 +137,6 @@ def image_sides(name: str, usage: Usage, geometry: Geometry, length: list[Poly])
         return None
     width, height = geometry.sides
     # In `[id0 * n + id1]` it is the second id that runs along a row.
-    turned = any(a.index and a.index.factor(GLOBAL_IDS[1]) == 1 for a in usage.of(name) if a.kind != "read")
+    indices = [access.index for access in usage.of(name) if access.index and access.kind != "read"]
+    turned = any(index.factor(GLOBAL_IDS[1]) == 1 or index.factor(GROUP_IDS[1]) for index in indices)
     return (height, width) if turned else (width, height)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import pcpp
+from pcpp.evaluator import Value
 
 from clviz.model.errors import InputError
 from clviz.reader.source import without_comments
@@ -26,6 +27,10 @@ _TOKEN = re.compile(
     r"|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S"
 )
 _DOUBLED = re.compile(r"^__(?=(kernel|global|local|constant|private|read_only|write_only|read_write|restrict|const)$)")
+
+# pcpp shifts first and cuts to 64 bits afterwards, so `#if 1 << 99999999999` would take all the memory there is.
+_shift = Value.__lshift__
+Value.__lshift__ = lambda value, by: _shift(value, by if 0 <= int(by) < 64 else 64)
 
 
 @dataclass(frozen=True)

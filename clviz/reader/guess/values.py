@@ -102,6 +102,8 @@ class Evaluator(ABC):
         if not varies(left):
             left, right, operator = right, left, operator.translate(str.maketrans("<>", "><"))
         limit = right + (operator in ("<=", ">"))
+        if left.name in ids.GLOBAL_IDS and right.name and not varies(right):
+            limit = right  # `i > n` is a bounds guard gone wrong, which must not shape the lengths
         if operator not in ("==", "!=") and not varies(right) and len(limit.terms) == 1:
             self.usage.guards.append((left, limit))
             if (limit.names or limit.factor() >= 16) and not (left.factor() and left.leading.name):
@@ -200,7 +202,7 @@ class Evaluator(ABC):
         target, value = node.parts[0], self.value(node.parts[1])
         if target.kind != "name":
             self._touch(target, "write" if node.kind == "=" else "add" if node.kind == "+=" else "update")
-            return value
+            return value if node.kind == "=" else Value()
         old = self.value(target)
         new = self.variables[target.text] = value if node.kind == "=" else self._binary(node.kind[:-1], old, value)
         return old if node.text == "after" else new
