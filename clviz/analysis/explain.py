@@ -52,23 +52,20 @@ def device_agreement(a: Run, b: Run) -> str:
 
 
 def why(run: Run, output: str | None = None, step: int | None = None) -> str:
-    """Two sentences on the cause, about one step if it is given."""
+    """The cause, to follow the headline. It is about one step if that is given."""
     faults = [finding for finding in run.findings if finding.severity != "note"]
     if not faults:
         if run.verdict == "unchecked":
-            return f"{run.checked} Give the manifest a reference, pick a reference device, or run Check."
-        return (
-            f"The host waited for every read before it looked, and every value matched within rounding. {run.checked}"
-        )
+            return (
+                "A verdict needs something to compare with: name a file under Expected in the Launch tab, give the "
+                "manifest a [reference], or run on two devices. Check finds races and overruns without one."
+            )
+        return "The host waited for every read before it looked, and every value matched within rounding."
     first = faults[0]
     if not is_racy(run):
-        place = (
-            ""
-            if first.item is None
-            else f" (from item {first.item:,}{'' if first.step is None else f', step {first.step:,}'})"
-        )
-        cause = "The host waited for every read, so locking is not the cause"
-        return f"{cause}: {first.message.rstrip('.')}{place}. {first.fix}"
+        step_text = "" if first.step is None else f", step {first.step:,}"
+        place = "" if first.item is None else f" The fault starts at item {first.item:,}{step_text}."
+        return f"The host waited for every read, so locking is not the cause.{place} {first.fix}"
     output = output if output in run.plan.outputs else first.output if first.output in run.plan.outputs else None
     return _race_story(run, output or next(iter(run.plan.outputs)), (first.step if step is None else step))
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 
 from clviz.model.check import PROBES, Fault, Place
 from clviz.model.finding import Finding, Severity
+from clviz.model.plan import LaunchPlan, Plan
 from clviz.model.run import Run
+from clviz.model.spec import work_group_text
+from clviz.model.units import count
 
 # A cause names the mistake. A symptom says only that values changed, so it becomes evidence for the first cause.
 CAUSES = ("barrier-divergence", "out-of-bounds", "data-race", "misaligned", "uninitialised", "precision")
@@ -57,6 +60,13 @@ class Observation:
     trial: Run | None = None
     probe: str = ""
     device: str = ""
+
+
+def launch_size(plan: Plan, launch: LaunchPlan) -> str:
+    """A range with sides is given by them, since a fault may depend on its shape."""
+    sides = launch.wanted_size
+    items = f"{'x'.join(map(str, sides))} work-items" if len(sides) > 1 else count(plan.items, "item")
+    return f"{items} in work-groups of {work_group_text(launch.local_size)}"
 
 
 def consolidate(observations: Iterable[Observation]) -> tuple[Fault, ...]:

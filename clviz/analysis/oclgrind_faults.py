@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clviz.analysis.faults import UPSETS, Observation, merge_places
+from clviz.analysis.faults import UPSETS, Observation, launch_size, merge_places
 from clviz.analysis.oclgrind_log import Entry, Side
 from clviz.analysis.wording import item_ranges
 from clviz.model.check import Place
@@ -16,7 +16,6 @@ from clviz.model.finding import Severity
 from clviz.model.plan import LaunchPlan, Plan
 from clviz.model.program import Program, Source
 from clviz.model.run import Run
-from clviz.model.spec import work_group_text
 from clviz.model.units import count
 
 PADDING_FIX = "The global size is padded to whole work-groups, so guard each access with if (i < n)."
@@ -29,6 +28,11 @@ COUNTER_FIX = (
     "If they read their neighbours' elements, write to a second buffer."
 )
 FLOAT3_FIX = "A 3-component vector takes the room of four. For packed triples, use vload3 and vstore3."
+SAME_ELEMENT_FIX = (
+    "Check the index: a wrong row length, such as the height for the width, makes rows overlap. "
+    "If they are meant to share the element, use an atomic function."
+)
+ONE_CAUSE = ("uninitialised", "barrier-divergence")  # one unset value, or one early return, shows on many lines
 RETRY_LINES = 12  # how far above a compare-and-swap its first read may stand
 _TRIPLE = re.compile(r"\b(?:u?(?:char|short|int|long)|half|float|double)3\b")
 _COMPONENT_WRITE = re.compile(r"\.(?:[xyzw]{1,4}|s[0-9a-fA-F]+|lo|hi|even|odd)\s*=(?!=)")
@@ -42,7 +46,7 @@ def place_of(source: Source, line: int, action: str) -> Place:
 
 
 def length_hint(program: Program, buffer: str) -> str:
-    return f" If {buffer} is longer than was guessed, say so with --set {buffer}.length=EXPRESSION." * program.guessed
+    return f" If {buffer} is longer than was guessed, set {buffer}.length (--set, or the Launch tab)." * program.guessed
 
 
 @dataclass(frozen=True)
@@ -109,8 +113,7 @@ class Simulation:
         if doubt:
             message = f"Oclgrind saw an unset value in use, but {doubt}."
         subjects = {f"{place.file}:{place.line}" for place in places} | set(more.pop("subjects", ()))
-        launch = self._launch(first)
-        size = f"{count(self.plan.items, 'item')} in work-groups of {work_group_text(launch.local_size)}"
+        size = launch_size(self.plan, self._launch(first))
         evidence = f"{more.pop('evidence', first.title)} ({count(len(group), 'report')}, with {size})."
         output, ranges, affected = self._items(group)
         return Observation(
@@ -120,7 +123,7 @@ class Simulation:
             evidence,
             places=places,
             traced=True,
-            subjects=frozenset(() if first.kind == "uninitialised" else subjects),
+            subjects=frozenset(() if first.kind in ONE_CAUSE else subjects),
             output=output,
             item_ranges=ranges,
             count=affected,
@@ -144,6 +147,8 @@ class Simulation:
         subject = self._element(first, buffer) if buffer else f"byte {first.offset:,} of a {first.space} array"
         one_line = len({side.line for side in first.sides}) == 1
         fix = LOCAL_RACE_FIX if first.space == "local" else COUNTER_FIX if one_line else ""
+        if buffer and one_line and "Read" not in first.title and len(self._launch(first).global_size) > 1:
+            fix = SAME_ELEMENT_FIX
         more = {"evidence": f"At {subject}, {story}", "fix": fix, "subjects": [f"{first.space} {first.buffer}"]}
         return f"{how} {where}, {between}.", actions, more
 

@@ -12,7 +12,6 @@ from clviz.engine.client import Engine
 from clviz.jobs.limits import cached_limits, limits_of
 from clviz.model.device import choose_device
 from clviz.model.run import Run
-from clviz.model.units import percent
 
 Again = Annotated[bool, typer.Option("--again", help="Measure again, even if the figures are cached.")]
 ADVICE_SHOWN = 3
@@ -51,8 +50,7 @@ def print_advice(run: Run) -> None:
     say()
     say(plain("What limits this run", "bold"))
     for rank, advice in enumerate(diagnosis.advice[:ADVICE_SHOWN], 1):
-        share = percent(advice.cost_ms, advice.wall_ms)
-        say(plain(f"  {rank}. {advice.title}, {share} of the time.", "bold"), advice.message)
+        say(plain(f"  {rank}. {advice.title}.", "bold"), advice.message)
         say(f"     {advice.remedy} {advice.bound}")
         if advice.change:
             say(plain(f"     Try: {advice.change.options}", "cyan"))

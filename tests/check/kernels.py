@@ -19,12 +19,15 @@ PAIRS = {
     "in_place_stencil": ("data-race", (6,)),
     "lockstep_sum": ("data-race", (9,)),
     "off_by_one": ("out-of-bounds", (7,)),
+    "plain_counter": ("data-race", (5,)),
     "private_overrun": ("out-of-bounds", (9,)),
     "tile_reuse": ("data-race", (7, 10)),
+    "two_barriers": ("barrier-divergence", (12, 15)),
     "unaligned_vector": ("misaligned", (8,)),
     "unset_local": ("uninitialised", (10,)),
     "unset_variable": ("uninitialised", (9,)),
     "wrong_fence": ("data-race", (6, 9)),
+    "wrong_pitch": ("data-race", (6,)),
 }
 LEGITIMATE = sorted((DATA / "fault_pairs" / "legitimate").glob("*.cl"))
 

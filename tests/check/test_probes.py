@@ -6,6 +6,7 @@ import pytest
 
 from clviz.engine.client import Engine
 from clviz.engine.oclgrind import find_oclgrind
+from clviz.jobs import check as probes
 from clviz.jobs.check.battery import check_kernel
 from clviz.model.check import PROBES
 from clviz.model.errors import BuildError, InputError, StoppedError
@@ -147,3 +148,34 @@ def test_a_system_copy_is_found_beside_its_command(monkeypatch, tmp_path):
         file.touch(0o755)
     monkeypatch.setenv("PATH", str(command.parent))
     assert find_oclgrind([]) == {"OCL_ICD_VENDORS": str(library)}
+
+
+def test_a_tiled_transpose_is_clean_in_wide_and_tall_ranges(check):
+    report = check(DATA / "fault_pairs/legitimate/swapped_tiles.cl", only=["launch"])
+    assert not report.findings
+    assert "21x13 and 13x21" in report.cell("launch", report.columns[0]).detail
+
+
+def test_a_side_that_the_user_chose_is_kept(check):
+    report = check(path_of("wrong_pitch", "bad"), only=["launch"], params={"width": 64})
+    assert "ranges of" not in report.cell("launch", report.columns[0]).detail
+
+
+def test_rounding_under_fast_math_is_not_worth_a_note(check, source):
+    report = check(source("if (i < n) y[i] = x[i] / 3.0f / 7.0f;"), only=["fast-math"])
+    assert not report.findings
+    assert "That is rounding" in report.cell("fast-math", report.columns[0]).detail
+
+
+def test_a_new_probe_is_one_file_and_one_line(check, source, tmp_path, monkeypatch):
+    (tmp_path / "all_zero.py").write_text(
+        "from clviz.analysis.faults import Observation\n"
+        "PURPOSE = 'Something should be computed.'\n"
+        "def probe(rig, sheet):\n"
+        "    if not rig.baseline().records['y'].any():\n"
+        "        sheet.add(Observation('all-zero', 'unsafe', 'y is all zero.', 'One run.', 'Compute it.'))\n"
+    )
+    monkeypatch.setattr(probes, "__path__", [*probes.__path__, str(tmp_path)])
+    monkeypatch.setitem(PROBES, "all-zero", "All zero")
+    (finding,) = check(source("if (i < n) y[i] = 0;"), only=["all-zero"]).findings
+    assert (finding.kind, finding.fix) == ("all-zero", "Compute it.") and finding.evidence.startswith("All zero on")

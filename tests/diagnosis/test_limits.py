@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import os
 import subprocess
 import sys
 
@@ -85,3 +86,9 @@ def test_advice_in_the_terminal_names_the_options_to_try(bottleneck, capsys):
     assert "Blocking round trips" in printed
     assert "Try: --locking events" in printed
     assert "clviz limits" in printed
+
+
+def test_the_window_that_asks_for_limits_is_not_another_program():
+    code = "import os; from clviz.engine.child.limits import own_s; print(own_s() - sum(os.times()[:4]))"
+    ours_s = sum(os.times()[:2])
+    assert float(subprocess.check_output([sys.executable, "-c", code])) == pytest.approx(ours_s, abs=0.2)

@@ -4,7 +4,9 @@ import dataclasses
 
 import pytest
 
-from clviz.analysis.diagnosis import NO_LIMITS, diagnose
+from clviz.analysis import diagnosis
+from clviz.analysis.diagnosis import NO_LIMITS, diagnose, round_trips
+from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.roofline import place, why_unplaced
 from clviz.jobs.advice import changed_spec, trial_of, try_change
 from clviz.jobs.preparing import prepare
@@ -31,7 +33,7 @@ def of_kind(run, kind):
 @pytest.mark.parametrize(
     ("name", "kind", "among"),
     [
-        ("launches", "launch-overhead", None),
+        ("launches", "launch-overhead", (*INSIDE, "launch-overhead", "round-trips", "transfers")),
         ("round_trips", "round-trips", None),
         ("host_loop", "host-loop", (*INSIDE, "host-loop", "transfers", "launch-overhead")),
         ("transfers", "transfers", (*INSIDE, "host-loop", "transfers")),
@@ -75,7 +77,29 @@ def test_round_trips_are_counted_and_the_change_removes_them(bottleneck, engine)
     ],
 )
 def test_other_ways_of_waiting_are_round_trips_too(bottleneck, choices, expected):
-    assert of_kind(bottleneck("round_trips", steps=100, **choices), "round-trips").change.choices == expected
+    assert round_trips.advise(Evidence(bottleneck("round_trips", steps=100, **choices))).change.choices == expected
+
+
+@pytest.mark.parametrize("name", ["round_trips", "transfers", "few_groups", "launches"])
+def test_costs_are_parts_of_the_breakdown_and_an_overlap_is_owned_up_to(bottleneck, name):
+    run = bottleneck(name, repeats=1)
+    evidence, found = Evidence(run), diagnose(run)
+    for rule in diagnosis.RULES:
+        getattr(diagnosis, rule).advise(evidence)
+    assert all(advice.message.startswith("Costs ") for advice in found.advice)
+    for phase, whole_ms in run.timing.phases_ms.items():
+        claimed_ms = sum(evidence.costs_ms[advice.kind].get(phase, 0) for advice in found.advice)
+        assert claimed_ms <= whole_ms * (1 + 1e-9) or (phase == "idle" and diagnosis.OVERLAP in found.notes)
+
+
+def test_a_new_rule_is_one_file_and_one_line(bottleneck, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(
+        "def advise(e):\n"
+        "    return e.advice('mine', 'Mine', message='', remedy='', costs_ms={'kernel': e.kernel_ms}, bound_when='')\n"
+    )
+    monkeypatch.setattr(diagnosis, "__path__", [*diagnosis.__path__, str(tmp_path)])
+    monkeypatch.setattr(diagnosis, "RULES", (*diagnosis.RULES, "mine"))
+    assert of_kind(bottleneck("arithmetic", repeats=1), "mine").message.startswith("Costs the whole")
 
 
 def test_the_host_loop_is_named_with_pythons_share(bottleneck):

@@ -22,6 +22,8 @@ def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbo
     assert window.runs.ticked == [before, after]
     assert feature.strip.detail.text().startswith("Predicted")
     assert "measured" in feature.strip.detail.text()
+    for line in (feature.strip.heading, feature.strip.detail):
+        qtbot.waitUntil(lambda line=line: line.height() >= line.heightForWidth(line.width()))
     window.runs.choose(before.key)
     assert "Try it again" in [button.text() for _, button in panel.ranking.buttons]
 

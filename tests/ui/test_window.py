@@ -103,7 +103,7 @@ def test_work_groups_and_details_come_from_the_device(window):
     window.actions.trigger("inspect")
     from clviz.ui.panels.inspector import DeviceInspector
 
-    assert window.window.findChild(DeviceInspector).table.item(0, 0).text() == device.name
+    assert window.window.findChild(DeviceInspector).table.item(0, 1).text() == device.name
 
 
 def test_choices_and_theme_are_remembered(qtbot, window):
@@ -156,7 +156,7 @@ def test_a_dropped_kernel_runs_is_edited_and_gets_a_manifest(qtbot, window, tmp_
 
     rewrite("oops")
     assert window.tabs.current_name == "source"
-    assert "kérnel.cl:4" in window.window.banner.sentence.text()
+    assert "kérnel.cl:4" in window.source.problems.item(0).text()
     rewrite("x[i] * x[i]")
     assert (window.runs.current.records["y"] == 9).all()
     assert len(window.runs.all) == 3

@@ -39,7 +39,7 @@ def advise(e: Evidence) -> Advice | None:
         "Arithmetic",
         message=message,
         remedy=remedy,
-        cost_ms=e.inner_ms,
+        costs_ms={"kernel": e.inner_ms},
         saving_ms=saving_ms,
         bound_when="With the same work at the ceiling",
         change=change,

@@ -36,7 +36,7 @@ def advise(e: Evidence) -> Advice | None:
         title,
         message=message,
         remedy=remedy,
-        cost_ms=e.inner_ms,
+        costs_ms={"kernel": e.inner_ms},
         saving_ms=e.computing_ms - floors.ms,
         bound_when="With the same bytes at the ceiling",
     )

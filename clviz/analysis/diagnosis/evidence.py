@@ -6,18 +6,20 @@ import numpy as np
 
 from clviz.analysis.diagnosis.gaps import idle_around_ns
 from clviz.analysis.diagnosis.geometry import Geometry, geometry_of
+from clviz.analysis.explain import READS
 from clviz.analysis.roofline import Roof, roof_for, work_done
 from clviz.model.advice import Advice, Change
 from clviz.model.base import Array
 from clviz.model.events import Op, is_command
 from clviz.model.expression import names_in
 from clviz.model.run import Run
+from clviz.model.units import duration
 
 LEAST_MS = 1e-3  # nothing is predicted to take no time at all
 MOST_BYTES = 1 << 30  # a suggested run stays within this
 SMALL_BYTES = 64 << 10  # below this a transfer's time is mostly latency, on any link
 USUAL_LATENCY_US = 20.0  # of a device whose own figure has not been measured
-WRITES, READS = (Op.WRITE, Op.MAP_WRITE), (Op.READ, Op.MAP_READ)
+WRITES = (Op.WRITE, Op.MAP_WRITE)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,17 @@ class Traffic:
     count: int
     size_bytes: int
     ms: float
+
+
+def _cost_text(costs_ms: dict[str, float], phases_ms: dict[str, float]) -> str:
+    """In the breakdown's own words and figures."""
+    total_ms = sum(costs_ms.values())
+    parts = [(phase, duration(ms)) for phase, ms in costs_ms.items() if ms >= 0.01 * total_ms]
+    if len(parts) > 1:
+        return f"Costs {duration(total_ms)}: {', '.join(f'{cost} {phase}' for phase, cost in parts)}."
+    phase, cost = parts[0]
+    whole = duration(phases_ms[phase])
+    return f"Costs {'the whole' if cost == whole else f'{cost} of the'} {whole} {phase} time."
 
 
 class Evidence:
@@ -63,6 +76,7 @@ class Evidence:
         self.read = self._traffic(moved, READS, timing.phases_ms["read"])
         self.work_bytes, self.work_flops = work_done(run)
         self.roof: Roof | None = roof_for(self.plan, self.limits) if self.limits else None
+        self.costs_ms: dict[str, dict[str, float]] = {}  # by kind of advice, and then by phase
 
     @property
     def inner_ms(self) -> float:
@@ -117,19 +131,25 @@ class Evidence:
         *,
         message: str,
         remedy: str,
-        cost_ms: float,
+        costs_ms: dict[str, float],
         bound_when: str,
         saving_ms: float | None = None,
         change: Change | None = None,
     ) -> Advice:
-        """`saving_ms` is the most that lifting the limit could save, where that is not the whole cost."""
+        """`costs_ms` is by phase of the breakdown, and the message opens with it.
+
+        `saving_ms` is the most that lifting the limit could save, where that is not the whole cost.
+        """
+        phases_ms = self.run.timing.phases_ms
+        costs_ms = self.costs_ms[kind] = {phase: min(max(0.0, ms), phases_ms[phase]) for phase, ms in costs_ms.items()}
+        cost_ms = sum(costs_ms.values())
         return Advice(
             kind=kind,
             title=title,
-            message=message,
+            message=f"{_cost_text(costs_ms, phases_ms)} {message}".strip(),
             remedy=remedy,
             wall_ms=self.wall_ms,
-            cost_ms=min(self.wall_ms, max(0.0, cost_ms)),
+            cost_ms=min(self.wall_ms, cost_ms),
             best_ms=self.after_saving(cost_ms if saving_ms is None else saving_ms),
             bound_when=bound_when,
             change=change,

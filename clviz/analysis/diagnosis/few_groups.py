@@ -27,7 +27,7 @@ def advise(e: Evidence) -> Advice | None:
         remedy="Use smaller work-groups, so that every unit gets some."
         if smaller
         else "Split the work into more work-items, or run more items: the unused units would take them for free.",
-        cost_ms=sum(each.unused_ms for each in e.geometries),
+        costs_ms={"kernel": sum(each.unused_ms for each in e.geometries)},
         bound_when="Spread over every unit",
         change=smaller or e.more_items(1 / worst.used, kernel_grows=False),
     )

@@ -36,7 +36,7 @@ def advise(e: Evidence) -> Advice | None:
         "A poor work-group size",
         message=" ".join(sentences),
         remedy=f"Use a larger size{multiple}. A sweep of the work-group size finds the best.",
-        cost_ms=sum(each.group_ms for each in e.geometries),
+        costs_ms={"kernel": sum(each.group_ms for each in e.geometries)},
         saving_ms=saving_ms,
         bound_when="With that cost gone",
         change=change,

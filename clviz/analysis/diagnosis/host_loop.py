@@ -12,7 +12,9 @@ def advise(e: Evidence) -> Advice | None:
     crossing_ms = min(calls_ms, e.commands * e.limits.launch.python_us / 1e3) if e.limits else 0.0
     python_ms = e.host_ms["recording"] + crossing_ms
     sets_the_pace = own_ms > e.wall_ms / 2 and own_ms > e.busy_ms
-    opening = "The host loop is the limit, not the device. The host" if sets_the_pace else "The host"
+    mostly_idle = e.idle_ms > e.busy_ms  # a driver may run the kernel inside the host's call
+    opening = "The host loop is the limit, not the device. The host" if sets_the_pace and mostly_idle else "The host"
+    looking = f", and using the data {duration(look_ms)}" if look_ms > 0.01 * own_ms else ""
     cost_ms = min(own_ms, e.idle_ms - e.copying_in_ms)
     change = e.more_items(e.wall_ms / max(e.computing_ms + look_ms, 1e-6)) if sets_the_pace else None
     if e.plan.rounds == 1:
@@ -32,11 +34,11 @@ def advise(e: Evidence) -> Advice | None:
         "The host loop",
         message=(
             f"{opening} works for {duration(own_ms)} and the device for {duration(e.busy_ms)}. "
-            f"Calls that do not wait take {duration(calls_ms)}, and using the data {duration(look_ms)}. "
+            f"Calls that do not wait take {duration(calls_ms)}{looking}. "
             f"Python's share is at least {duration(python_ms)}, {percent(python_ms, e.wall_ms)} of the run."
         ),
         remedy=remedy,
-        cost_ms=cost_ms,
+        costs_ms={"idle": cost_ms},
         bound_when="With a host that took no time",
         change=change,
     )

@@ -3,7 +3,7 @@
 from clviz.analysis.diagnosis.ceilings import floors_of
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.model.advice import Advice
-from clviz.model.units import duration, rate
+from clviz.model.units import rate
 
 
 def advise(e: Evidence) -> Advice | None:
@@ -13,13 +13,11 @@ def advise(e: Evidence) -> Advice | None:
     rates = " and ".join(rate(work / e.kernel_ms * 1e3, unit) for work, unit in counted if work)
     needs = ["measure the device's limits"] * (e.limits is None)
     needs += ["give bytes and flops under [work] in the manifest"] * (not rates)
-    shape_ms = e.kernel_ms - e.inner_ms
-    rest = f" Of that, {duration(shape_ms)} is put down to the launch." if shape_ms > 0.02 * e.kernel_ms else ""
     return e.advice(
         "kernel",
         "The kernel itself",
-        message=f"The device computes for {duration(e.kernel_ms)}{f', at {rates}' * bool(rates)}.{rest}",
+        message=f"It runs at {rates}." if rates else "",
         remedy=f"To learn whether memory or arithmetic holds it back, {', and '.join(needs)}.",
-        cost_ms=e.inner_ms,
+        costs_ms={"kernel": e.inner_ms},
         bound_when="If this part took no time",
     )

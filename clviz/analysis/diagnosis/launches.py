@@ -21,7 +21,7 @@ def advise(e: Evidence) -> Advice | None:
         "Launch overhead",
         message=message,
         remedy=remedy,
-        cost_ms=cost_ms,
+        costs_ms={"idle": e.launch_gaps_ms, "kernel": e.empty_kernels_ms},
         bound_when="If launches cost nothing",
         change=e.more_items(e.wall_ms / max(e.computing_ms, 1e-6)),
     )

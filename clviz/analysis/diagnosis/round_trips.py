@@ -4,7 +4,7 @@ from typing import Any
 
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.model.advice import Advice, Change
-from clviz.model.units import count, duration, percent
+from clviz.model.units import count, duration
 
 
 def advise(e: Evidence) -> Advice | None:
@@ -21,11 +21,10 @@ def advise(e: Evidence) -> Advice | None:
         "Blocking round trips",
         message=(
             f"The host waits for the device {count(e.waits, 'time')}{often}, for "
-            f"{duration(e.host_ms['blocked'] / e.waits)} each. The queue empties at every wait, and the device is "
-            f"idle for {percent(e.idle_ms, e.wall_ms)} of the run."
+            f"{duration(e.host_ms['blocked'] / e.waits)} each. The queue empties at every wait."
         ),
         remedy=f"Read without blocking{' into pinned memory' * e.stages}, and wait only for data that is needed.",
-        cost_ms=saving_ms - e.staging_ms,
+        costs_ms={"idle": saving_ms - e.staging_ms},
         saving_ms=saving_ms,
         bound_when="With no waits",
         change=_change(e, saving_ms),

@@ -4,7 +4,7 @@ from clviz.analysis.diagnosis.evidence import SMALL_BYTES, Evidence
 from clviz.model.advice import Advice, Change
 from clviz.model.limits import TransferLimits
 from clviz.model.spec import HostMemory
-from clviz.model.units import count, duration, rate, size
+from clviz.model.units import count, rate, size
 
 
 def advise(e: Evidence) -> Advice | None:
@@ -12,10 +12,7 @@ def advise(e: Evidence) -> Advice | None:
     cost_ms = e.written.ms + e.read.ms + e.staging_ms
     if not number or cost_ms <= 0:
         return None
-    message = (
-        f"Moving {size(size_bytes)} in {count(number, 'transfer')} takes {duration(cost_ms)}, at "
-        f"{rate(size_bytes / cost_ms * 1e3, 'B')}, against {duration(e.kernel_ms)} in kernels."
-    )
+    message = f"It moves {size(size_bytes)} in {count(number, 'transfer')}, at {rate(size_bytes / cost_ms * 1e3, 'B')}."
     small = size_bytes / number < SMALL_BYTES
     change = None if small else _change(e, cost_ms)
     if small:
@@ -23,7 +20,7 @@ def advise(e: Evidence) -> Advice | None:
         remedy = "Gather the data on the device, and move it in fewer and larger pieces."
     else:
         if e.staging_ms > 0.1 * cost_ms:
-            message += f" Of that, {duration(e.staging_ms)} shows as idle, while the driver copies pageable memory."
+            message += " The device is idle while the driver copies pageable memory."
         remedy = "Keep the data on the device between kernels, and read back only what is needed."
         remedy = f"Use {change.label}. {remedy}" if change else remedy
     return e.advice(
@@ -31,7 +28,7 @@ def advise(e: Evidence) -> Advice | None:
         "Transfers",
         message=message,
         remedy=remedy,
-        cost_ms=cost_ms,
+        costs_ms={"write": e.written.ms - e.copying_in_ms, "read": e.read.ms, "idle": e.copying_in_ms + e.staging_ms},
         bound_when="With no transfers",
         change=change,
     )

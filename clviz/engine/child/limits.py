@@ -1,5 +1,6 @@
 """Measures what a device can do at best."""
 
+import contextlib
 import os
 import time
 from datetime import UTC, datetime
@@ -19,10 +20,16 @@ from clviz.model.spec import HOST_MEMORIES
 TRANSFER_BYTES = 64 << 20
 
 
+def own_s() -> float:
+    """Processor time that clviz has used: this process, its linkers, and the window or command that started it."""
+    with contextlib.suppress(psutil.Error):
+        return sum(os.times()[:4]) + float(sum(psutil.Process(os.getppid()).cpu_times()[:2]))
+    return sum(os.times()[:4])
+
+
 def _others_s() -> float:
-    """Processor time that other programs have used."""
-    host, own = psutil.cpu_times(), os.times()
-    return float(host.user + host.system) - (own.user + own.system + own.children_user + own.children_system)
+    host = psutil.cpu_times()
+    return float(host.user + host.system) - own_s()
 
 
 def _measure(device: Device, link: Link) -> DeviceLimits:

@@ -1,1 +1,8 @@
-"""Check: a battery of probes that find the faults which some devices forgive."""
+"""Check. A probe is one module here, with a `PURPOSE` and a `probe(rig, sheet)`, and one line in `PROBES`."""
+
+import importlib
+from types import ModuleType
+
+
+def probe_module(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{name.replace('-', '_')}")

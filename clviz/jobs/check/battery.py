@@ -10,7 +10,7 @@ from clviz.analysis import hazards
 from clviz.analysis.faults import Observation, consolidate
 from clviz.engine.client import Engine
 from clviz.engine.oclgrind import HOW_TO_GET, find_oclgrind
-from clviz.jobs.check import devices, fast_math, guards, launch, poison, repeat, sizes
+from clviz.jobs.check import devices, probe_module, sizes
 from clviz.jobs.check.oclgrind import Simulator
 from clviz.jobs.check.rig import Rig, Sheet, TrialError, UntestedError, size_of
 from clviz.jobs.check.traits import Traits
@@ -26,6 +26,7 @@ from clviz.reader.load import load_program
 
 _POLL_S = 0.05
 _BY_IMPORTANCE = ("fault", "untested", "note", "clean", "needless")
+_APART = ("devices", "oclgrind")  # every other probe runs on one device at a time
 Probe = Callable[[Sheet], None]
 
 
@@ -97,9 +98,10 @@ class _Battery:
         chosen: list[Device] = [home, *(others if with_others else [])]
         labels = [device.label for device in chosen]
         traits, spec = Traits(self._program), sizes.safe_spec(self._program, self._asked)
+        labels = [label + f" #{index}" * (labels.count(label) > 1) for index, label in enumerate(labels, 1)]
         return [
-            Rig(self._engine, traits, spec, device, label + f" #{index + 1}" * (labels.count(label) > 1))
-            for index, (device, label) in enumerate(zip(chosen, labels, strict=True))
+            Rig(self._engine, traits, spec, device, label, self._asked.repeats)
+            for device, label in zip(chosen, labels, strict=True)
         ]
 
     def _on_devices(self, home: Rig, work: list[tuple[str, Rig, Probe]]) -> None:
@@ -120,9 +122,9 @@ class _Battery:
 
     def _work(self, rigs: list[Rig], everywhere: bool) -> Iterator[tuple[str, Rig, Probe]]:
         for rig in rigs if everywhere else rigs[:1]:
-            yield "repeat", rig, functools.partial(repeat.probe, rig, runs=self._asked.repeats)
-            for name, module in (("poison", poison), ("guards", guards), ("launch", launch), ("fast-math", fast_math)):
-                yield name, rig, functools.partial(module.probe, rig)
+            for name in PROBES:
+                if name not in _APART:
+                    yield name, rig, functools.partial(probe_module(name).probe, rig)
         for rig in rigs[1:]:
             yield "devices", rig, functools.partial(devices.probe, rig, other=rigs[0])
         if len(rigs) == 1:

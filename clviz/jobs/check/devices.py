@@ -1,4 +1,4 @@
-"""Other devices: they should agree, to within rounding."""
+"""Other devices: compares each with the first."""
 
 import contextlib
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from clviz.jobs.check.traits import ROUGH_CALL
 from clviz.model.errors import InputError
 from clviz.model.plan import Plan
 
+PURPOSE = "Devices should agree, to within rounding."
 FEW = 0.01  # of the samples: so few may have fallen on the other side of a threshold
 
 

@@ -8,6 +8,7 @@ from clviz.jobs.check.controls import innocent
 from clviz.jobs.check.rig import Rig, Sheet
 from clviz.jobs.check.traits import ROUGH_CALL
 
+PURPOSE = "Shows what relaxed arithmetic and native_ functions cost in accuracy."
 LOOSE_FIX = "Build without the option. It lets the compiler reorder sums, and assume that no value is NaN or infinite."
 
 
@@ -17,22 +18,25 @@ def probe(rig: Rig, sheet: Sheet) -> None:
         return
     loose = variants.loose_options(rig.start)
     sheet.detail = f"Built it with and without {' '.join(loose) or variants.FAST_MATH}."
-    sheet.add(_made_strict(rig, " ".join(loose)) if loose else _made_loose(rig))
+    sheet.add(_made_strict(rig, " ".join(loose)) if loose else _made_loose(rig, sheet))
     if rig.traits.rough_calls:
         sheet.detail += f" Tried {', '.join(rig.traits.rough_calls)} at full precision."
         sheet.add(_made_precise(rig))
 
 
-def _made_loose(rig: Rig) -> Observation | None:
+def _made_loose(rig: Rig, sheet: Sheet) -> Observation | None:
     """The user did not ask for fast math, so whatever it does is no fault."""
     fast, strict = rig.run(variants.with_options(rig.start, add=[variants.FAST_MATH])), rig.baseline()
     large = compare.differences(strict, fast)
     if not rig.steady or not (masks := large or compare.differences(strict, fast, compare.any_bit)):
         return None
     difference = Difference(strict, fast, masks)
-    message = f"{variants.FAST_MATH} would change {difference.name} {difference.in_ulps}."
-    more = " That is more than rounding: keep it off." if large else ""
-    return difference.observe("fast-math", "note", message + more, ("when strict", "with fast math"))
+    change = f"would change {difference.name} {difference.in_ulps}."
+    if not large:  # true of most kernels, so not worth a note
+        sheet.detail += f" It {change} That is rounding."
+        return None
+    message = f"{variants.FAST_MATH} {change} That is more than rounding: keep it off."
+    return difference.observe("fast-math", "note", message, ("when strict", "with fast math"))
 
 
 def _made_strict(rig: Rig, options: str) -> Observation | None:

@@ -1,4 +1,4 @@
-"""Guard zones: nothing beside a buffer should be written, and nothing there should matter."""
+"""Guard zones: puts a pattern on each side of each buffer."""
 
 from clviz.analysis.faults import Observation
 from clviz.analysis.faults_compare import Difference
@@ -11,6 +11,7 @@ from clviz.model.plan import Plan
 from clviz.model.run import Run
 from clviz.model.units import size
 
+PURPOSE = "Nothing beside a buffer should be written, and nothing there should matter."
 MISLEADING = ("barrier-divergence", "data-race", "uninitialised")  # with these, any change may move the output
 
 

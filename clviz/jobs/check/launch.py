@@ -1,4 +1,4 @@
-"""Vary the launch: other work-group sizes, and an item count that the size does not divide."""
+"""Vary the launch: other work-group sizes, an item count that the size does not divide, and other shapes."""
 
 import dataclasses
 import math
@@ -15,6 +15,7 @@ from clviz.model.run import Run
 from clviz.model.spec import work_group_text
 from clviz.model.units import count
 
+PURPOSE = "Other work-group sizes, and ranges that are oblong or end in mid-group, should work too."
 # Kernels that work in groups mostly assume a power of two, and enough items for a tile. Any other must take any size.
 COOPERATIVE_SIZES, ANY_SIZES = (256, 16, 32, 128), (1, 256, 48, 16, 2)
 MOST_SIZES = 2
@@ -27,12 +28,14 @@ def probe(rig: Rig, sheet: Sheet) -> None:
         tried.append(f"work-groups of {' and '.join(map(_group, others))}")
     if ragged:
         tried.append(f"{count(ragged.items, 'item')}, which {_group(ragged)} does not divide")
+    if oblongs := sizes.oblongs(rig.plan, rig.program, rig.spec):
+        tried.append(f"ranges of {' and '.join(work_group_text(plan.main_launch.wanted_size) for plan in oblongs)}")
     if not tried:
         sheet.needless("The work-group size is fixed, and the launch is never padded.")
         return
     sheet.detail = f"Tried {', and '.join(tried)}."
-    if ragged:
-        _ragged(rig, sheet, ragged)
+    for plan in filter(None, (ragged, *oblongs)):
+        _odd_size(rig, sheet, plan)
     for plan in others:
         seen = Sheet()
         try:
@@ -67,7 +70,7 @@ def _other_sizes(rig: Rig) -> list[Plan]:
     return list(plans.values())[1:]
 
 
-def _ragged(rig: Rig, sheet: Sheet, plan: Plan) -> None:
+def _odd_size(rig: Rig, sheet: Sheet, plan: Plan) -> None:
     zeros = guards.look_beside(rig, sheet, plan)
     poisoned, ones = (rig.run(variants.filled(plan, fill)) for fill in ("poison", "ones"))
     for name, mask in poison.never_written(zeros, poisoned, ones).items():

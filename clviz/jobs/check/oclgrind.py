@@ -1,4 +1,4 @@
-"""Oclgrind: a simulator that watches every access, and so sees faults that changed no value."""
+"""Oclgrind: simulates a few work-groups, in a process of its own."""
 
 import contextlib
 import dataclasses
@@ -20,6 +20,7 @@ from clviz.model.errors import DeviceError, InputError, StoppedError, TimeLimitE
 from clviz.model.plan import ArgPlan, LaunchPlan, Plan
 from clviz.model.units import count, size
 
+PURPOSE = "A simulator watches every access, and so sees faults that changed no value."
 MOST_STEPS = 3
 MOST_WORK_ITEMS = 8192  # above this, only the first and last work-groups are simulated
 MOST_BYTES = 8 << 20  # the race detector keeps about 100 bytes for each
@@ -67,9 +68,7 @@ class Simulator:
             attempt = self._attempt(sheet, _Attempt(uninitialised=False, quick=attempt.quick))
         if attempt.plans:
             steps = attempt.plans[0].steps
-            sheet.detail = (
-                f"Simulated {' and '.join(map(size_of, attempt.plans))}{f', for {steps} steps' * (steps > 1)}."
-            )
+            sheet.detail = f"Simulated {'; '.join(map(size_of, attempt.plans))}{f', for {steps} steps' * (steps > 1)}."
         if accused:
             return
         if isinstance(attempt.failure, TimeLimitError):
@@ -128,7 +127,7 @@ class Simulator:
         sheet.add(*Simulation(self._program, plan, buffers, trial).observations(theirs))
 
     def _plans(self, engine: Engine, tiny: bool) -> list[Plan]:
-        """One that fills its last work-group, and one that does not."""
+        """One that fills its last work-group, one that does not, and any that are not square."""
         device = next((device for device in engine.devices() if device.kind == "simulator"), None)
         if device is None:
             raise UntestedError("Oclgrind's library was found, but it did not load as an OpenCL driver.")
@@ -159,6 +158,8 @@ class Simulator:
         odd = [] if sizes.is_ragged(main) else [*FEW_ODD * tiny, *sizes.RAGGED]
         ragged = sizes.first_plan(planner, odd, lambda plan: sizes.is_ragged(plan) and suits(plan))
         plans = [ragged] if ragged and tiny and ragged.items < 2 * main.items else [main, *filter(None, [ragged])]
+        if not tiny:
+            plans += filter(suits, sizes.oblongs(planner, self._program, spec))
         if (size_bytes := sum(buffer.size_bytes for buffer in main.buffers.values())) > MOST_BYTES:
             raise UntestedError(
                 f"Even at {count(main.items, 'item')} the buffers take {size(size_bytes)}, and Oclgrind can watch "

@@ -1,4 +1,4 @@
-"""Poison: what outputs and local memory held beforehand should not matter."""
+"""Poison: fills outputs and local memory with patterns before the launch."""
 
 import dataclasses
 
@@ -15,6 +15,7 @@ from clviz.model.run import Channel, Run
 from clviz.model.types import is_poison
 from clviz.model.units import count
 
+PURPOSE = "What outputs and local memory held before the launch should not matter."
 # min and max pass over a NaN, and a product hides a 1, so there are two patterns.
 FILLS = {"poison": "a poison value", "ones": "ones"}
 LOCAL_WORDS = {0x7FC0DEAD: "NaN", 0xC9742400: "a large negative number"}

@@ -1,20 +1,21 @@
-"""Repeat: the same input should give the same output."""
+"""Repeat: runs the same input again and again."""
 
 from clviz.analysis import faults_compare as compare
 from clviz.analysis.faults_compare import Difference
 from clviz.jobs.check.controls import order_of_atomics
 from clviz.jobs.check.rig import Rig, Sheet
 
+PURPOSE = "The same input should give the same output."
 RUNS, LEAST_RUNS = 8, 3
 SLOW_S = 2.0
 
 
-def probe(rig: Rig, sheet: Sheet, runs: int | None = None) -> None:
+def probe(rig: Rig, sheet: Sheet) -> None:
     first = rig.baseline()
     if not first.channels:
         sheet.needless("It ran, but it has no output to compare.")
         return
-    runs = max(2, runs or (LEAST_RUNS if rig.first_s > SLOW_S else RUNS))
+    runs = max(2, rig.repeats or (LEAST_RUNS if rig.first_s > SLOW_S else RUNS))
     sheet.detail = f"Ran it {runs} times on the same input."
     for number in range(2, runs + 1):
         later = rig.run(rig.start)

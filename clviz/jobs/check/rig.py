@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from clviz.analysis import breakdown
-from clviz.analysis.faults import Observation
+from clviz.analysis.faults import Observation, launch_size
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
 from clviz.jobs.check import variants
@@ -18,8 +18,7 @@ from clviz.model.errors import DeviceError, StoppedError, TimeLimitError
 from clviz.model.plan import Build, Plan
 from clviz.model.program import Program
 from clviz.model.run import Run
-from clviz.model.spec import Spec, work_group_text
-from clviz.model.units import count
+from clviz.model.spec import Spec
 
 LIMIT_S = 10.0
 LIMIT_AFTER_HANG_S = 1.5
@@ -66,13 +65,15 @@ def run_from(program: Program, measurement: Measurement, plan: Plan) -> Run:
 
 
 def size_of(plan: Plan) -> str:
-    return f"{count(plan.items, 'item')} in work-groups of {work_group_text(plan.main_launch.local_size)}"
+    return launch_size(plan, plan.main_launch)
 
 
 class Rig:
-    def __init__(self, engine: Engine, traits: Traits, spec: Spec, device: Device, label: str) -> None:
+    def __init__(
+        self, engine: Engine, traits: Traits, spec: Spec, device: Device, label: str, repeats: int | None = None
+    ) -> None:
         self.engine, self.traits, self.device, self.label = engine, traits, device, label
-        self.program = traits.program
+        self.program, self.repeats = traits.program, repeats
         self.spec = spec.but(device=device.key)
         self.steady = True  # no two runs of the same plan have differed in a bit
         self.erratic = False  # two have differed by more than atomics explain

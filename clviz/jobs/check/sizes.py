@@ -1,10 +1,13 @@
 """Chooses the sizes to check at: small enough to be quick, and awkward enough to matter."""
 
 import contextlib
+import itertools
+import math
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from clviz.model.errors import BuildError, InputError
+from clviz.model.expression import names_in
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.spec import Spec
@@ -13,6 +16,7 @@ from clviz.planning.names import FALLBACK_WORK_GROUP, with_defaults
 MOST_ITEMS, MOST_STEPS = 4096, 32
 # Squares, so that they suit kernels that lay their items out in two dimensions. 729 and 4,096 are cubes too.
 RAGGED = (13**2, 25**2, 27**2, 37**2, 67**2)
+OBLONGS = ((21, 13), (32, 16))  # the second for a range that cannot be padded
 ROUND = (256, 1024, 4096, 16384, 65536)
 
 Planner: TypeAlias = Callable[..., Plan]  # takes changes to the spec
@@ -57,6 +61,24 @@ def starting_plan(planner: Planner, spec: Spec, items_given: bool) -> Plan:
             with contextlib.suppress(InputError):
                 return planner(items=plan.items, work_group=size)
     return plan
+
+
+def oblongs(planner: Planner, program: Program, spec: Spec) -> list[Plan]:
+    """A wide range and a tall one. In a square, the width in place of the height does no harm.
+
+    Only where the kernel takes both sides, and one follows from the other and the item count: then any shape must do.
+    """
+    manifest = program.manifest
+    names = {str(size) for launch in manifest.launches for size in launch.global_size}
+    sides = names & set(manifest.params) & set(manifest.args)
+    if len(sides) != 2 or sides & set(spec.params):
+        return []
+    for first, second in itertools.permutations(sides):
+        if names_in(manifest.params[second].default or 0) == {"items", first}:
+            for shape in OBLONGS:
+                with contextlib.suppress(InputError):
+                    return [planner(items=math.prod(shape), params=spec.params | {first: side}) for side in shape]
+    return []
 
 
 def is_ragged(plan: Plan) -> bool:

@@ -104,7 +104,11 @@ class CodeEditor(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, cursor = event.key(), self.textCursor()
         plain = not event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier)
-        if self.isReadOnly() or not plain:
+        if key == Qt.Key.Key_Escape:  # Tab indents, so this is the way out
+            self.setTabChangesFocus(True)
+            self.focusNextChild()
+            self.setTabChangesFocus(False)
+        elif self.isReadOnly() or not plain:
             super().keyPressEvent(event)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             indenting.new_line(cursor, self._indent)
@@ -150,7 +154,8 @@ class CodeEditor(QPlainTextEdit):
                     end.movePosition(QTextCursor.MoveOperation.EndOfBlock)
                     box = QRectF(self.cursorRect(end)).translated(metrics.horizontalAdvance("    "), 0)
                     box.setRight(self.viewport().width() - 8)
-                    text = metrics.elidedText(f"← {marks[0].message}", Qt.TextElideMode.ElideRight, int(box.width()))
+                    remark = marks[0].message.partition("\n")[0]
+                    text = metrics.elidedText(f"← {remark}", Qt.TextElideMode.ElideRight, int(box.width()))
                     painter.setPen(QColor(mark_colour(self.gutter.theme, marks[0].kind)))
                     painter.drawText(box, Qt.TextFlag.TextSingleLine, text)
 

@@ -1,6 +1,5 @@
 """Line numbers, and the marks that errors and findings leave beside them."""
 
-import html
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -9,6 +8,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QToolTip, QWidget
 
 from clviz.ui.theme import Theme, current
+from clviz.ui.widgets import tip
 
 MarkKind: TypeAlias = Literal["error", "warning", "finding"]
 SYMBOLS: dict[MarkKind, str] = {"error": "✕", "warning": "▲", "finding": "◆"}
@@ -65,6 +65,6 @@ class Gutter(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             marks = self.by_line().get(self._editor.cursorForPosition(QPoint(0, event.y())).blockNumber(), [])
-            QToolTip.showText(event.globalPos(), "".join(f"<p>{html.escape(m.message)}</p>" for m in marks), self)
+            QToolTip.showText(event.globalPos(), "".join(tip(mark.message) for mark in marks), self)
             return True
         return super().event(event)

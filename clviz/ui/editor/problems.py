@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFocusEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from clviz.model.errors import Diagnostic
@@ -47,6 +47,11 @@ class ProblemList(QListWidget):
             # Half a row shows that there are more.
             rows = min(len(diagnostics), ROWS_IN_VIEW + 0.5)
             self.setFixedHeight(round(self.sizeHintForRow(0) * rows) + 4)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if item := self.currentItem():  # the one that Enter goes to
+            item.setSelected(True)
 
     def _choose(self, item: QListWidgetItem) -> None:
         self.chosen.emit(self.row(item))

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QComboBox, QLineEdit
-
 from clviz.engine.client import Engine
 from clviz.jobs.live import Progress, Watcher
 from clviz.model.errors import BuildError, ClvizError, ConsentError
@@ -52,7 +50,7 @@ class Checking:
 
     def start(self) -> None:
         if spec := self._bench.spec():
-            self._bench.tabs.show_view(TAB)
+            self._bench.tabs.show_view(TAB).setFocus()
             self._submit(spec)
 
     def _submit(self, spec: Spec) -> None:
@@ -90,9 +88,6 @@ class Checking:
     def _show(self, report: "Report", kernel: str) -> None:
         self.report, self._kernel = report, kernel
         self.panel.show_report(report)
-        typing = isinstance(self._bench.window.focusWidget(), QLineEdit | QComboBox)
-        if self.panel.isVisible() and not typing:
-            self.panel.findings.setFocus()
         hint = " Press Enter on a finding to go to its line." * any(fault.places for fault in report.faults)
         self._bench.say(f"Checked {report.program.name} in {report.elapsed_s:.1f} s.{hint}")
         self._mark_lines()

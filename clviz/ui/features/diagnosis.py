@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from clviz.ui.panels.diagnosis import DiagnosisPanel
 
 ORDER = 45
-QUICK_EVENTS = 100_000  # more than this would take over a frame or two to diagnose
+QUICK_EVENTS = 25_000  # more than this would take over a frame or two to diagnose
 
 
 class Diagnosing:

@@ -154,6 +154,11 @@ class KernelFiles:
             return  # its source is about to be known, and should be the file in front
         if program and program.manifest_path:
             paths[program.manifest_path.name] = program.manifest_path
+            paths |= {
+                name: program.manifest_path.parent / name
+                for name in program.python
+                if (program.manifest_path.parent / name).is_file()
+            }
         if paths and self._shown != paths:
             self._shown = paths
             self._source.show_files(paths, read_only=self._is_built_in())

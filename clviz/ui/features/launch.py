@@ -1,5 +1,7 @@
 """The Launch tab, and saving a launch as a manifest."""
 
+from pathlib import Path
+
 from PySide6.QtWidgets import QWidget
 
 from clviz.model.errors import ClvizError
@@ -46,6 +48,7 @@ def install(bench: Workbench) -> None:
             else:
                 text = f"From {program.name}.toml. Changes apply to the next run."
             panel.summary.setText(text)
+            panel.folder = Path(choices.kernel).parent
             panel.show_rows(launch_form(program) if program else [], choices.params)
             panel.save_button.setVisible(can_save())
             panel.reset_button.setEnabled(bool(choices.params))

@@ -2,7 +2,7 @@
 
 from clviz.analysis.explain import cost_of_fix, device_agreement, safe_spec, why
 from clviz.model.device import Device, choose_device
-from clviz.model.errors import ClvizError
+from clviz.model.errors import BuildError, ClvizError
 from clviz.model.finding import Finding
 from clviz.model.run import Run
 from clviz.ui.actions import Action
@@ -24,6 +24,7 @@ class Verdicts:
         bench.tabs.currentChanged.connect(self._tab_changed)
         bench.choices.changed.connect(self._choices_changed)
         bench.worker.busy_changed.connect(self._busy_changed)
+        bench.runner.failed.connect(self._shorten_build_error)
         bench.outputs.sample_chosen.connect(self._sample_chosen)
         self._banner.why_button.clicked.connect(self._explain)
         self._banner.fix_button.clicked.connect(self.fix)
@@ -99,6 +100,11 @@ class Verdicts:
     def _busy_changed(self, busy: bool) -> None:
         if busy and self._banner.has_error:
             self._redraw()
+
+    def _shorten_build_error(self, error: ClvizError) -> None:
+        """The editor needs the room. In the same words as Settings, which then does not repeat them."""
+        if isinstance(error, BuildError) and error.diagnostics:
+            self._banner.show_error("The kernel does not build. The Source tab lists the errors.")
 
     def _next(self, direction: int) -> None:
         if self._bench.tabs.current_name not in ("traces", "heat-map", "difference"):

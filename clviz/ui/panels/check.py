@@ -1,9 +1,10 @@
 """The Check tab: what each probe found, and for each fault its lines, its items, its evidence and its fix."""
 
-from PySide6.QtCore import Qt, QUrl, Signal
+import dataclasses
+
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
-    QFrame,
     QHBoxLayout,
     QListWidget,
     QListWidgetItem,
@@ -69,15 +70,14 @@ class CheckPanel(QStackedWidget):
         self.findings.setMinimumHeight(2 * self.fontMetrics().height())
         self.details.setAccessibleName("The chosen finding")
         self.details.document().setDocumentMargin(8)
-        for frame in (self.findings, self.details):
-            frame.setFrameShape(QFrame.Shape.NoFrame)
+        self.details.setStyleSheet("QTextBrowser:focus { border-color: palette(accent) }")
         self.selection = Selection(self)
         self.view, self.caption = TracesView(self.selection), label(wrap=True, muted=True)
         self.caption.setContentsMargins(8, 2, 8, 2)
         self.plot = _stack(self.view, self.caption)
         self._splitter = QSplitter(childrenCollapsible=False)
         for stretch, widget in zip(
-            (0, 1, 1), (_stack(self.findings, self.table), self.details, self.plot), strict=True
+            (0, 3, 2), (_stack(self.findings, self.table), self.details, self.plot), strict=True
         ):
             self._splitter.addWidget(widget)
             self._splitter.setStretchFactor(self._splitter.count() - 1, stretch)
@@ -92,15 +92,19 @@ class CheckPanel(QStackedWidget):
         column.addLayout(top)
         column.addWidget(self._splitter, 1)
         self.findings.currentRowChanged.connect(self._choose_row)
+        self.findings.itemActivated.connect(lambda: self._go_to(0))
         self.table.chosen.connect(self._choose_cell)
-        self.details.anchorClicked.connect(self._follow_link)
+        self.details.anchorClicked.connect(lambda address: self._go_to(int(address.fragment())))
         return page
 
     def show_waiting(self, text: str | None) -> None:
         """In place of the results while a check runs. None goes back to them."""
+        focused = self.window().focusWidget()
         self.invitation.setText(text or INVITATION)
         self.start_button.setVisible(text is None)
         self.setCurrentIndex(int(text is None and self.report is not None))
+        if focused in (self, self.start_button):  # the focus waits here, and then goes to what has appeared
+            (self if text else self.findings if self.report else self.start_button).setFocus()
 
     def show_report(self, report: Report | None) -> None:
         self.report, self.fault = report, None
@@ -111,7 +115,7 @@ class CheckPanel(QStackedWidget):
         self._fill(report, 0 if report.verdict != "ok" else len(report.faults))
         left_px = self.table.wanted_width_px
         rest_px = max(self.width() - left_px, 2)
-        self._splitter.setSizes([left_px, rest_px // 2, rest_px // 2])
+        self._splitter.setSizes([left_px, rest_px * 3 // 5, rest_px * 2 // 5])
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -125,7 +129,7 @@ class CheckPanel(QStackedWidget):
         self.verdict.setText(VERDICT_SYMBOLS[report.verdict] + word)
         self.verdict.setStyleSheet(f"color: {colours[report.verdict]}; font-weight: bold")
         self.headline.setText(report.headline)
-        self.about.setText(f"{report.program.name}, {report.settings}, {report.elapsed_s:.1f} s")
+        self.about.setText(f"{report.program.name}, {report.settings}")
         self.table.show_report(report, self._theme)
         self.findings.clear()
         for fault in report.faults:
@@ -151,7 +155,7 @@ class CheckPanel(QStackedWidget):
     def _show(self, fault: Fault | None, html: str) -> None:
         self.fault = fault
         self.details.setHtml(html)
-        run = fault.trial if fault and fault.finding.item_ranges else None
+        run = _as_lines(fault.trial) if fault and fault.trial and fault.finding.item_ranges else None
         channels = [one for one in run.channels.values() if fault and one.output == fault.finding.output] if run else []
         self.plot.setVisible(bool(channels))
         if fault and run and channels:
@@ -180,9 +184,15 @@ class CheckPanel(QStackedWidget):
         lines = "Upright lines: work-groups." if selection.per_group and not channel.plan.timed else ""
         self.caption.setText(" ".join(filter(None, (caption, lines, run.checked))))
 
-    def _follow_link(self, address: QUrl) -> None:
-        if self.fault:
-            self.place_chosen.emit(self.fault, self.fault.places[int(address.fragment())])
+    def _go_to(self, index: int) -> None:
+        if self.fault and self.fault.places:
+            self.place_chosen.emit(self.fault, self.fault.places[index])
+
+
+def _as_lines(trial: Run) -> Run:
+    """The plot would point to the Heat map tab for an image, and that tab shows another run."""
+    outputs = {name: output.model_copy(update={"image": None}) for name, output in trial.plan.outputs.items()}
+    return dataclasses.replace(trial, plan=trial.plan.model_copy(update={"outputs": outputs}))
 
 
 def _stack(top: QWidget, bottom: QWidget) -> QWidget:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.check import PROBES, Report
-from clviz.ui.panels.check_text import NOTE_SYMBOL, PURPOSES
+from clviz.ui.panels.check_text import NOTE_SYMBOL, purpose
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme
 from clviz.ui.widgets import tip
 
@@ -52,11 +52,11 @@ class ProbeTable(QTableWidget):
         self._report = report
         self.clearContents()
         self.setColumnCount(1 + len(report.columns))
-        # The kind alone keeps the table narrow, where it tells the devices apart.
+        # The kind alone keeps the table narrow. A cell's details name its device.
         kinds = [column.split()[0] for column in report.columns]
         self.setHorizontalHeaderItem(0, QTableWidgetItem("Probe"))
         for index, (kind, column) in enumerate(zip(kinds, report.columns, strict=True), 1):
-            heading = QTableWidgetItem(kind if kinds.count(kind) == 1 else column)
+            heading = QTableWidgetItem(kind if kinds.count(kind) == 1 else f"{kind} {kinds[:index].count(kind)}")
             heading.setToolTip(tip(column))
             self.setHorizontalHeaderItem(index, heading)
         colours = {"clean": theme.verdicts["ok"], "fault": theme.verdicts["corrupt"], "note": theme.text}
@@ -65,7 +65,7 @@ class ProbeTable(QTableWidget):
             self.setRowHeight(row, self.fontMetrics().height() + 4)
             for index, cell in enumerate((None, *(report.cell(probe, column) for column in report.columns))):
                 item = QTableWidgetItem(_WORDS[cell.state] if cell else "" if index else title)
-                item.setToolTip(tip(cell.detail if cell else PURPOSES[probe]))
+                item.setToolTip(tip(cell.detail if cell else purpose(probe)))
                 item.setForeground(QColor(colours[cell.state] if cell else theme.text))
                 if cell is None:
                     item.setFlags(Qt.ItemFlag.ItemIsEnabled)

@@ -2,19 +2,19 @@
 
 from html import escape
 
+from clviz.jobs.check import probe_module
 from clviz.model.check import PROBES, STATE_WORDS, Cell, Fault
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme
 
-PURPOSES = {
-    "repeat": "The same input should give the same output.",
-    "poison": "What outputs and local memory held before the launch should not matter.",
-    "guards": "Nothing beside a buffer should be written, and nothing there should matter.",
-    "launch": "Other work-group sizes, and an item count that the size does not divide, should work too.",
-    "fast-math": "Shows what relaxed arithmetic and native_ functions cost in accuracy.",
-    "devices": "Devices should agree, to within rounding.",
-    "oclgrind": "A simulator watches every access, and so sees faults that changed no value.",
-}
 NOTE_SYMBOL = "•"
+NOT_PROOF = (
+    "Other inputs, sizes or devices may still show a fault. Check cannot see a wrong formula: "
+    "for that, name a file under Expected in the Launch tab, and press Run."
+)
+
+
+def purpose(probe: str) -> str:
+    return str(probe_module(probe).PURPOSE)
 
 
 def fault_title(fault: Fault) -> str:
@@ -22,7 +22,7 @@ def fault_title(fault: Fault) -> str:
     lines = f", line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, finding.lines))}" if finding.lines else ""
     if finding.severity == "note":
         return f"{NOTE_SYMBOL} Note: {finding.kind}{lines}"
-    return f"{VERDICT_SYMBOLS[finding.severity]} {finding.kind.capitalize()}{lines}"
+    return f"{VERDICT_SYMBOLS[finding.severity]} {finding.kind.replace('-', ' ').capitalize()}{lines}"
 
 
 def fault_html(fault: Fault, theme: Theme) -> str:
@@ -44,7 +44,7 @@ def fault_html(fault: Fault, theme: Theme) -> str:
 def cell_html(cell: Cell, theme: Theme) -> str:
     return (
         f"<p><b>{PROBES[cell.probe]}, {escape(cell.device)}: {STATE_WORDS[cell.state].lower()}</b></p>"
-        f'<p>{escape(cell.detail)}</p><p style="color: {theme.muted}">{PURPOSES[cell.probe]}</p>'
+        f'<p>{escape(cell.detail)}</p><p style="color: {theme.muted}">{purpose(cell.probe)}</p>'
     )
 
 
@@ -55,6 +55,4 @@ def overview_html(cells: tuple[Cell, ...], theme: Theme) -> str:
     for cell in {(cell.probe, cell.detail): cell for cell in ordered if cell.state != "needless"}.values():
         title = PROBES[cell.probe] + " (not tested)" * (cell.state == "untested")
         parts.append(f'<p style="margin: 3px 0"><b>{title}.</b> {escape(cell.detail)}</p>')
-    return (
-        "".join(parts) + f'<p style="color: {theme.muted}">Other inputs, sizes or devices may still show a fault.</p>'
-    )
+    return "".join(parts) + f'<p style="color: {theme.muted}">{NOT_PROOF}</p>'

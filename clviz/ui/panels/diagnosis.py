@@ -46,6 +46,7 @@ class DiagnosisPanel(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(splitter)
         self.ranking.try_wanted.connect(self.try_wanted)
+        self.measure_button.clicked.connect(lambda: self.sides.setFocus())  # it is disabled while it works
         self.measure_button.clicked.connect(self.measure_wanted)
         self.roofline.run_chosen.connect(self.run_chosen)
 

@@ -1,10 +1,12 @@
 """Every limit of a run, costliest first."""
 
+import itertools
 import re
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
+from clviz.analysis.diagnosis import limits_note
 from clviz.model.advice import Advice, Change, times
 from clviz.model.units import duration, percent
 from clviz.ui.panels.diagnosis_strip import Shown
@@ -32,6 +34,8 @@ class Ranking(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAccessibleName("What limits this run")
+        self.setStyleSheet("Ranking { border: 1px solid transparent } Ranking:focus { border-color: palette(accent) }")
         self.buttons: list[tuple[Change, QPushButton]] = []
         self._drawn: object = None
 
@@ -53,26 +57,28 @@ class Ranking(QScrollArea):
         if trial := shown.came_from:
             column.addWidget(_bold(f"{VERDICT_SYMBOLS[trial.verdict]} {trial.text}"))
             column.addSpacing(8)
+        # What there is to say about the device's limits stands beside them.
+        notes = [note for note in shown.diagnosis.notes if note != limits_note(shown.limits)] if shown.run else [EMPTY]
+        if notes:
+            column.addWidget(label(" ".join(notes), wrap=True, muted=True))
+            column.addSpacing(6)
         for rank, advice in enumerate(shown.diagnosis.advice, 1):
             self._add(column, rank, advice, shown)
-        notes = shown.diagnosis.notes if shown.run else (EMPTY,)
-        if len(shown.diagnosis.advice) > 1:
-            notes = (*notes, "Limits overlap, so their shares need not sum to 100%.")
-        for note in notes:
-            column.addWidget(label(note, wrap=True, muted=True))
         column.addStretch()
         # The old page may hold the very button whose click led here.
         if old := self.takeWidget():
             old.deleteLater()
         self.setWidget(page)
+        for earlier, later in itertools.pairwise([self, *(button for _, button in self.buttons)]):
+            self.setTabOrder(earlier, later)  # a new widget would come last in the whole window
 
     def _add(self, column: QVBoxLayout, rank: int, advice: Advice, shown: Shown) -> None:
         bar = QProgressBar(textVisible=False, maximum=1000, value=round(1000 * advice.cost_ms / advice.wall_ms))
         bar.setFixedSize(90, 8)
+        bar.setToolTip(f"{percent(advice.cost_ms, advice.wall_ms)} of the wall time")
         top = QHBoxLayout()
         top.setSpacing(8)
         top.addWidget(_bold(f"{rank}. {advice.title}"), 1)
-        top.addWidget(label(f"{duration(advice.cost_ms)}, {percent(advice.cost_ms, advice.wall_ms)}", muted=True))
         top.addWidget(bar)
         column.addLayout(top)
         column.addWidget(_prose(advice.message))
@@ -80,6 +86,7 @@ class Ranking(QScrollArea):
         if change := advice.change:
             trial = next((each for each in reversed(shown.tried) if each.change.choices == change.choices), None)
             button = QPushButton("Try it again" if trial else "Try it")
+            button.clicked.connect(lambda: self.setFocus())  # the button is disabled while it works
             button.clicked.connect(lambda: self.try_wanted.emit(change))
             self.buttons.append((change, button))
             gain = times(advice.wall_ms * change.work_factor / change.predicted_ms)

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from clviz.model.advice import Change, Diagnosis, Trial, times
 from clviz.model.device import Device
 from clviz.model.limits import DeviceLimits
 from clviz.model.run import Run
-from clviz.model.units import duration, percent
-from clviz.ui.widgets import tip
+from clviz.model.units import duration
+from clviz.ui.widgets import label, tip
 
 
 @dataclass(frozen=True)
@@ -52,22 +51,6 @@ class Shown:
         return tip(self.obstacle or predicted)
 
 
-class ElidedLabel(QLabel):
-    """One line of plain text, cut to fit, so that it never widens its dock."""
-
-    def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, self.fontMetrics().height())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
-
-
 class DiagnosisStrip(QWidget):
     try_wanted = Signal(object)
     measure_wanted = Signal()
@@ -75,7 +58,9 @@ class DiagnosisStrip(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.heading, self.detail = ElidedLabel(), ElidedLabel()
+        self.heading, self.detail = label(wrap=True), label(wrap=True)
+        for line in (self.heading, self.detail):
+            line.setMinimumWidth(1)  # so that it never widens its dock
         self.heading.setStyleSheet("font-weight: 600")
         self.try_button, self.measure_button = QPushButton("Try it"), QPushButton("Measure limits")
         self.more_button = QPushButton("More")
@@ -89,6 +74,8 @@ class DiagnosisStrip(QWidget):
         for column, button in enumerate((self.try_button, self.measure_button, self.more_button), 1):
             button.setStyleSheet("padding: 1px 8px")
             layout.addWidget(button, 0, column)
+        for button in (self.try_button, self.measure_button):  # disabled while it works, which would drop the focus
+            button.clicked.connect(lambda: self.more_button.setFocus())
         layout.addWidget(self.detail, 1, 0, 1, 4)
         self.try_button.clicked.connect(lambda: self.try_wanted.emit(self._change))
         self.measure_button.clicked.connect(self.measure_wanted)
@@ -100,8 +87,9 @@ class DiagnosisStrip(QWidget):
         top = next(iter(shown.diagnosis.advice), None)
         self._change = top.change if top else None
         if top:
-            heading = f"{top.title}: {percent(top.cost_ms, top.wall_ms)}, up to {times(top.most_gain)} to gain"
-            detail = f"Try {top.change.label}. {top.message}" if top.change else top.message
+            heading = f"{top.title}: up to {times(top.most_gain)} to gain"
+            cost = top.message.partition(". ")[0].rstrip(".")
+            detail = f"{cost}. Try {top.change.label}." if top.change else f"{cost}."
             whole = f"{top.message}\n{top.remedy} {top.bound}"
         else:
             heading = "What limits this run"

@@ -31,8 +31,10 @@ class FindingsPanel(QWidget):
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.verticalHeader().hide()
+        self.table.setAccessibleName("Findings")
         header = self.table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
         for column in range(4):
             mode = QHeaderView.ResizeMode.Stretch if column % 2 else QHeaderView.ResizeMode.ResizeToContents
             header.setSectionResizeMode(column, mode)
@@ -54,10 +56,12 @@ class FindingsPanel(QWidget):
         self._run = run = None if run is None or run.running else run
         findings, theme, fixes = run.findings if run else (), current(), set()
         notes = (run.partial, run.checked, *run.plan.notes) if run else ("Findings appear here when a run ends.",)
-        hint = "Double-click a finding to go there." if findings else "Nothing was found." if run else ""
+        hint = "Enter or a double click goes to a finding." if findings else "Nothing was found." if run else ""
         self.summary.setText(" ".join(filter(None, (*notes, hint))))
         self.log.setPlainText(run.log if run else "")
         self.log.setVisible(bool(run and run.log.strip()))
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignLeft if findings else Qt.AlignmentFlag.AlignCenter)
+        self.table.setVisible(bool(findings))
         self.table.setRowCount(len(findings))
         for row, finding in enumerate(findings):
             kind = f"{VERDICT_SYMBOLS.get(finding.severity, '·')} {finding.kind}"
@@ -74,6 +78,7 @@ class FindingsPanel(QWidget):
                 if column == 0:
                     cell.setForeground(QColor(theme.verdicts.get(finding.severity, theme.muted)))
                 self.table.setItem(row, column, cell)
+        self.table.setCurrentCell(0, 0)
         self.table.resizeRowsToContents()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

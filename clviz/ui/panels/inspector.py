@@ -21,7 +21,7 @@ from clviz.ui.widgets import having
 ROWS: dict[str, Callable[[Device], object]] = {
     "Name": lambda d: d.name,
     "Vendor": lambda d: d.vendor,
-    "Driver": lambda d: f"{d.platform} {d.driver}",
+    "Driver": lambda d: d.driver if d.driver.startswith(d.platform) else f"{d.platform} {d.driver}",
     "Version": lambda d: d.version,
     "Compute units": lambda d: f"{d.compute_units:,} at {d.clock_mhz:,} MHz",
     "Largest work-group": lambda d: f"{d.max_work_group:,} ({' x '.join(map(str, d.max_work_items))})",
@@ -42,20 +42,25 @@ class DeviceInspector(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Device details")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.table = having(QTableWidget(len(ROWS), len(devices)), showGrid=False, alternatingRowColors=True)
-        self.table.setHorizontalHeaderLabels([device.label for device in devices])
-        self.table.setVerticalHeaderLabels(list(ROWS))
+        self.table = having(QTableWidget(len(ROWS), 1 + len(devices)), showGrid=False, alternatingRowColors=True)
+        self.table.setAccessibleName("Device details")
+        self.table.setHorizontalHeaderLabels(["", *(device.label for device in devices)])
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.setTabKeyNavigation(False)
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.table.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
-        for row, describe in enumerate(ROWS.values()):
-            for column, device in enumerate(devices):
-                cell = QTableWidgetItem(str(describe(device)))
+        self.table.verticalHeader().hide()
+        header = self.table.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.sectionResized.connect(self.table.resizeRowsToContents)
+        for row, (title, describe) in enumerate(ROWS.items()):
+            for column, text in enumerate((title, *map(describe, devices))):
+                cell = QTableWidgetItem(str(text))
                 cell.setTextAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+                if column == 0:
+                    cell.setForeground(self.palette().placeholderText())
                 self.table.setItem(row, column, cell)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)

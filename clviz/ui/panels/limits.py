@@ -15,6 +15,7 @@ class LimitsTable(QWidget):
         super().__init__()
         self.tree = QTreeWidget()
         self.tree.setRootIsDecorated(False)
+        self.tree.setAccessibleName("Device limits")
         self.tree.setHeaderLabels(["", "Limit", "Measured"])
         self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.note = label(EMPTY, wrap=True, muted=True)
