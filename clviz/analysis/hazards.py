@@ -31,31 +31,6 @@ def uncovered_looks(events: Array) -> Array:
     return np.flatnonzero((events["op"] == Op.LOOK) & uncovered)
 
 
-def read_hazards(plan: Plan, events: Array, rounds_seen: int) -> list[Finding]:
-    if len(events):
-        rounds = events["round"][uncovered_looks(events)]
-        looks = int(((events["op"] == Op.LOOK) & (events["needs"] >= 0)).sum())
-    else:  # the child was killed with its log, but the order of its calls follows from the plan
-        racy = plan.locking == "none" and plan.finish != "step"
-        looks = rounds_seen if any(output.timed for output in plan.outputs.values()) else 0
-        rounds = np.arange(looks if racy else 0)
-    if not len(rounds):
-        return []
-    forced = " (the race was forced)" if plan.spec.force_race else ""
-    often = f", in {len(rounds):,} of {count(looks, 'look')}" if looks > 1 else ""
-    return [
-        Finding(
-            kind="read-before-complete",
-            severity="unsafe",
-            message=f"The host looked at its data without waiting for the read{often}{forced}.",
-            fix=SAFE_LOCKING,
-            output=next(iter(plan.outputs)),
-            step=int(rounds[0]) * plan.chunk,
-            count=len(rounds),
-        )
-    ]
-
-
 def early_clock(events: Array, timing: Timing) -> list[Finding]:
     if not (events["op"] == Op.DRAIN).any() or timing.apparent_ms > 0.995 * timing.wall_ms:
         return []

@@ -12,6 +12,7 @@ from clviz.model.limits import DeviceLimits
 def measure_limits(engine: Engine, device: Device, on_stage: Callable[[str, float], None]) -> DeviceLimits:
     if device.kind == "simulator":
         raise InputError(f"{device.name} is a simulator, so its speed says nothing about hardware. Try --device cpu.")
+    device.require_opencl_1_2()
 
     def progress(frame: Frame) -> bool:
         on_stage(frame.head["text"], frame.head["fraction"])

@@ -4,8 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from clviz.analysis import comparison_outputs
 from clviz.analysis.sweep_noise import ratio_of
 from clviz.engine.client import Engine
 from clviz.jobs.preparing import prepare
@@ -16,10 +15,8 @@ from clviz.model.errors import BuildError, InputError
 from clviz.model.program import Program
 from clviz.model.run import Run
 from clviz.model.spec import Spec, work_group_text
-from clviz.model.units import duration, three_figures
+from clviz.model.units import duration
 from clviz.store.trust import is_installed_python
-
-BLOCK_SAMPLES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -99,19 +96,7 @@ def compare_outputs(before: Run, after: Run) -> str:
         return ""
     if same_outputs(before, after):
         return "The outputs are the same, bit for bit."
-    for name, old in before.channels.items():
-        new = after.channels.get(name)
-        if new is None or (old.plan.count, old.plan.recorded) != (new.plan.count, new.plan.recorded):
-            return f"{name} has other sizes here, so its values cannot be compared."
-        rows = min(len(old.values), len(new.values))
-        largest, differing, block = 0.0, 0, max(1, BLOCK_SAMPLES // old.plan.recorded)
-        for start in range(0, rows, block):
-            a, b = (channel.values[start : min(rows, start + block)] for channel in (old, new))
-            with np.errstate(all="ignore"):
-                differing += int(np.count_nonzero((a != b) & ((a == a) | (b == b))))
-                gaps = np.abs(a.astype(np.float64) - b)
-            largest = max(largest, float(gaps.max(initial=0, where=np.isfinite(gaps))))
-        if differing:
-            by = f", by up to {three_figures(largest)} {old.plan.declared.unit}".rstrip() if largest else ""
-            return f"{name} differs in {differing:,} of {rows * old.plan.recorded:,} samples{by}."
+    changes = [change for change in comparison_outputs.compare_outputs(before, after) if change.kind != "identical"]
+    if first := min(changes, key=lambda change: change.kind != "different", default=None):
+        return f"{first.name}: {first.text}"
     return "The outputs agree as far as both runs went."

@@ -9,7 +9,7 @@ from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.planning.names import make_build
-from clviz.planning.planner import make_plan, work_group_choices
+from clviz.planning.planner import lowered_work_group, make_plan, work_group_choices
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,10 @@ def prepare(engine: Engine, program: Program, spec: Spec) -> Prepared:
     """Builds the kernel, and runs nothing."""
     device = choose_device(engine.devices(), spec.device)
     built, setup_ms = engine.build(make_build(program, spec, device), program.source)
+    if lowered := lowered_work_group(program, spec, device, built):
+        plan = prepare(engine, program, spec.but(work_group=lowered)).plan  # the build may depend on it
+        note = f"The work-group is {lowered}, because the kernel's default is too large for this device."
+        return Prepared(program, plan.model_copy(update={"notes": (*plan.notes, note)}), setup_ms)
     return Prepared(program, make_plan(program, spec, device, built), setup_ms)
 
 
@@ -39,5 +43,5 @@ def require_consent(program: Program, spec: Spec, allow_python: bool) -> None:
     if needed and not (allow_python or program.built_in):
         raise ConsentError(
             f"{program.name} wants to run Python ({', '.join(needed)}), which could do anything that you can. "
-            "Read it, then agree with --allow-python (allow_python=True in a script)."
+            "Read it, then agree with --allow-python."
         )

@@ -43,7 +43,7 @@ def expected_for(engine: Engine, prepared: Prepared, allow_python: bool = False)
         return Expected(values_by_name, reference.label or reference.python, advance=_advance(engine, program, plan))
     if reference and reference.kernel:
         return _from_kernel(engine, prepared, reference.kernel, allow_python)
-    if plan.locking == "none" and plan.finish != "step":
+    if plan.may_race:
         return _from_device(engine, prepared, plan.device.key, allow_python)
     return None
 

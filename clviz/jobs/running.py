@@ -7,6 +7,8 @@ import secrets
 import numpy as np
 
 from clviz.analysis import breakdown, clock, hazards
+from clviz.analysis.findings import findings_of
+from clviz.analysis.findings.repeat import Repeat
 from clviz.analysis.verdict import Expected, judge
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
@@ -50,18 +52,14 @@ def execute(
 
 def run_of(prepared: Prepared, measurement: Measurement) -> Run:
     """One repeat, with its timing and hazards but no verdict yet."""
-    program, plan, events = prepared.program, measurement.plan, measurement.events
-    findings, error_ns = [], 0
+    plan, events, error_ns = measurement.plan, measurement.events, 0
     if measurement.finished:
-        findings += clock.impossible_timestamps(events, measurement.wall_ns, plan.device.timer_resolution_ns)
         events, error_ns = clock.align(events)
         timing = breakdown.timing_of(events, measurement.wall_ns, measurement.apparent_ns)
     else:
         timing = breakdown.estimate(measurement.busy_ns, measurement.wall_ns)
-    findings += hazards.read_hazards(plan, events, measurement.rounds_seen)
-    findings += hazards.overrun_findings(plan, measurement.overruns, program.guessed)
-    return Run(
-        program=program,
+    run = Run(
+        program=prepared.program,
         plan=plan,
         records={name: rows for name, rows in measurement.seen().items() if len(rows)},
         steps_done=plan.steps_after(measurement.rounds_seen),
@@ -69,8 +67,9 @@ def run_of(prepared: Prepared, measurement: Measurement) -> Run:
         events=events,
         setup_ms=prepared.setup_ms | measurement.setup_ms,
         clock_error_ns=error_ns,
-        findings=tuple(findings),
     )
+    repeat = Repeat(run, measurement.events, measurement.wall_ns, measurement.rounds_seen, measurement.overruns)
+    return dataclasses.replace(run, findings=findings_of(repeat))
 
 
 def same_outputs(a: Run, b: Run) -> bool:
@@ -113,7 +112,7 @@ class _Repeats:
 
     def _measure(self, number: int, measurement: Measurement) -> None:
         plan = self._plan
-        marks = LiveMarks(self._expected, may_race=plan.locking == "none")
+        marks = LiveMarks(self._expected, plan.may_race)
         repeat = f"repeat {number + 1} of {self._total}" if self._total > 1 else ""
 
         def report() -> None:

@@ -11,7 +11,7 @@ from clviz.engine.sample import Sampler
 from clviz.jobs.live import Progress, Watcher
 from clviz.jobs.preparing import prepare
 from clviz.jobs.running import run_of
-from clviz.jobs.sweep_checks import Checker, Keeper, may_race, reference_key
+from clviz.jobs.sweep_checks import Checker, Keeper, reference_key
 from clviz.jobs.sweep_point import Sampling, Slot
 from clviz.jobs.sweep_programs import Loaded, Loader, load_all, short_names
 from clviz.model.device import Device, choose_device
@@ -190,7 +190,7 @@ class _Sweeper:
         if slot.timings and self._metric == "kernel":
             slot.add_kernel_time(self._sampler.kernel_ms(slot.number, program, plan, last_ms))
             return
-        keeping = self._keeper and not slot.timings and self._keeper.has_room(plan, may_race(plan))
+        keeping = self._keeper and not slot.timings and self._keeper.has_room(plan, plan.may_race)
         unwanted = slot.corrupt or plan.spec.reference == "off"
         known = [] if keeping else None if unwanted else self._checker.known(slot.reference_key)
         measurement, token = self._sampler.end_to_end(slot.number, program, plan, last_ms, known)

@@ -21,10 +21,6 @@ KEEP_BYTES = 128 << 20
 _RUN_OVERHEAD_BYTES = 256 << 10  # charged for every kept run, which also bounds their number
 
 
-def may_race(plan: Plan) -> bool:
-    return plan.locking == "none" and plan.finish != "step"
-
-
 def reference_key(prepared: Prepared) -> str:
     """Equal for two points only if their outputs are checked against the same values."""
     program, plan = prepared.program, prepared.plan
@@ -32,7 +28,7 @@ def reference_key(prepared: Prepared) -> str:
     if spec.reference == "off" or (spec.reference == "auto" and reference and reference.python):
         inputs = reference_cache.key_of(program, plan, "", 0)
     else:
-        inputs = repr(spec.model_copy(update={"locking": may_race(plan), "finish": None, "host_memory": None}))
+        inputs = repr(spec.model_copy(update={"locking": plan.may_race, "finish": None, "host_memory": None}))
     return f"{id(program)} {spec.reference} {inputs}"
 
 

@@ -94,6 +94,8 @@ class Slot:
         brief = tuple(finding.model_copy(update={"item_ranges": ()}) for finding in findings[:MOST_FINDINGS])
         launch = run.plan.main_launch
         self.note(verdict=run.verdict, findings=brief, checked=run.checked, local_size=launch.local_size)
+        # The kernel's default work-group may have been lowered to suit the device.
+        self.note(spec=self.start.spec.model_copy(update={"work_group": run.plan.spec.work_group}))
         self.note(groups=launch.groups, work_bytes=run.plan.work_bytes, work_flops=run.plan.work_flops)
         return dataclasses.replace(run, findings=findings, shown_repeat=len(self.timings) - 1)
 

@@ -51,6 +51,14 @@ class Device(Frozen):
     def label(self) -> str:
         return f"{self.kind.upper() if len(self.kind) == 3 else self.kind.capitalize()} {self.short_name}"
 
+    def require_opencl_1_2(self) -> None:
+        """An older driver has no entry for some of the calls, so the process would crash."""
+        if self.version.startswith(("OpenCL 1.0", "OpenCL 1.1")):
+            raise InputError(
+                f"{self.label} has {self.version[:10]}, and clviz needs 1.2 or later. "
+                "Update its driver, or choose another device."
+            )
+
 
 class BuiltArg(Frozen):
     name: str
@@ -60,7 +68,6 @@ class BuiltArg(Frozen):
 
 class BuiltKernel(Frozen):
     max_work_group: int
-    preferred_multiple: int
     required_work_group: tuple[int, ...] | None
     local_bytes: int
     arg_count: int

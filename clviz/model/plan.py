@@ -140,6 +140,11 @@ class Plan(Frozen):
         return self.spec.host_memory or "pageable"
 
     @property
+    def may_race(self) -> bool:
+        """Whether the host looks at reads that nothing has waited for."""
+        return self.locking == "none" and self.finish != "step"
+
+    @property
     def rounds(self) -> int:
         return -(-self.steps // self.chunk)
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from typing import Any
 
 from clviz.model.errors import InputError
@@ -30,10 +31,14 @@ def build_choices(text: str) -> dict[str, Any]:
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""  # a backslash belongs to a Windows path
     try:
-        words = iter(list(lexer))
+        return sorted_options(list(lexer))
     except ValueError as error:
         raise InputError(f"The build options cannot be read: {error}.") from None
-    defines, folders, others = {}, [], []
+
+
+def sorted_options(given: Iterable[str]) -> dict[str, Any]:
+    """A compiler's words, with the -D and -I that reading the source depends on set apart from the rest."""
+    words, defines, folders, others = iter(given), {}, [], []
     for word in words:
         if word[:2] not in ("-D", "-I"):
             others.append(word)

@@ -1,6 +1,7 @@
 """The length, initial data and guard zone of each buffer."""
 
 import hashlib
+import re
 import weakref
 import zlib
 from collections.abc import Mapping
@@ -8,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from clviz.model.base import Array
-from clviz.model.device import Device
+from clviz.model.device import BuiltKernel, Device
 from clviz.model.errors import InputError
 from clviz.model.expression import Number, evaluate, evaluate_size
 from clviz.model.manifest import BUFFER_ROLES, Arg, Init
@@ -26,6 +27,21 @@ def _digest(array: Array) -> str:
         _digests[id(array)] = hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).hexdigest()[:24]
         weakref.finalize(array, _digests.pop, id(array), None)
     return _digests[id(array)]
+
+
+def constant_buffers(program: Program, built: Mapping[str, BuiltKernel]) -> set[str]:
+    """The buffers in constant memory. Where the driver keeps no argument info, the source has to say."""
+    found = set()
+    for launch in program.manifest.launches:
+        spaces = [arg.space for arg in built[launch.kernel].args or ()]
+        if not spaces and (
+            match := re.search(rf"\bvoid\s+{re.escape(launch.kernel)}\s*\(([^{{;]*)", program.source.text)
+        ):
+            declared = re.sub(r"//.*|/\*(?s:.*?)\*/", "", match[1]).split(",")
+            spaces = ["constant" if re.search(r"\b(__)?constant\b", text) else "" for text in declared]
+        names = program.manifest.args_of(launch)
+        found |= {name for name, space in zip(names, spaces, strict=False) if space == "constant"}
+    return found
 
 
 def resolve_buffers(
@@ -81,11 +97,9 @@ def image_size(sides: tuple[Number | str, Number | str], names: Mapping[str, Num
 
 
 def _check_image(name: str, arg: Arg, image: tuple[int, int], device: Device) -> None:
-    if device.max_image is None:
-        raise InputError(f"{name} is an image, and {device.label} does not support images. Try another device.")
-    if image[0] > device.max_image[0] or image[1] > device.max_image[1]:
-        most = "x".join(map(str, device.max_image))
-        raise InputError(f"Image {name} is {image[0]}x{image[1]}, above this device's limit of {most}.")
+    width, height = device.max_image or (0, 0)
+    if image[0] > width or image[1] > height:
+        raise InputError(f"Image {name} is {image[0]}x{image[1]}, above this device's limit of {width}x{height}.")
     base, lanes = split_type(arg.type) or ("", 0)
     if lanes not in (1, 2, 4) or base in ("long", "ulong", "double"):
         raise InputError(f"Image {name} cannot hold {arg.type}. Use 1, 2 or 4 components of up to 32 bits.")

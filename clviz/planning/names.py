@@ -10,6 +10,7 @@ from clviz.model.manifest import Computed, Manifest
 from clviz.model.plan import Build
 from clviz.model.program import Program
 from clviz.model.spec import Spec, work_group_total
+from clviz.model.types import split_type
 
 GROUP_NAMES = frozenset({"work_group", "groups", "global_size", "local_x", "local_y", "local_z"})
 ROUND_NAMES = frozenset({"step", "chunk"})
@@ -75,15 +76,28 @@ def base_names(manifest: Manifest, spec: Spec, device: Device) -> dict[str, Numb
     return names
 
 
+def _require_features(manifest: Manifest, device: Device) -> None:
+    """Before the build, because what a compiler says of a missing feature seldom names it."""
+    device.require_opencl_1_2()
+    for name, arg in manifest.args.items():
+        if arg.image and device.max_image is None:
+            raise InputError(f"{name} is an image, and {device.label} does not support images. Try another device.")
+        if (split_type(arg.type) or ("",))[0] == "double" and not any("fp64" in word for word in device.extensions):
+            raise InputError(
+                f"{name} holds {arg.type}, and {device.label} has no double precision. Use float, or another device."
+            )
+
+
 def make_build(program: Program, spec: Spec, device: Device) -> Build:
     """Defines go in front of the source, because drivers split `-D` values at spaces."""
     manifest = program.manifest
+    _require_features(manifest, device)
     names = base_names(manifest, with_defaults(manifest, spec), device)
     header = []
     for name, define in _defines(manifest, spec).items():
         value = str(evaluate(define.expression, names, f"Define {name}") if isinstance(define, Computed) else define)
         if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", name) or re.search(r"[\r\n]|\\$", value):
-            raise InputError(f"Cannot define '{name}' as '{value}'. Write -D NAME or -D NAME=VALUE, on one line.")
+            raise InputError(f"Cannot define '{name}' as '{value}'. Write -D NAME=VALUE, on one line.")
         header.append(f"#define {name} {value}\n")
     return Build(
         device_key=device.key,

@@ -10,13 +10,13 @@ from clviz.model.device import BuiltKernel, Device
 from clviz.model.errors import InputError, nearest
 from clviz.model.expression import Expression, Number, evaluate
 from clviz.model.manifest import Manifest
-from clviz.model.plan import BufferPlan, LaunchPlan, Plan, StreamPlan
+from clviz.model.plan import BufferPlan, LaunchPlan, Plan
 from clviz.model.program import Program
 from clviz.model.spec import Spec, work_group_text, work_group_total
-from clviz.model.units import size
 from clviz.planning import ranges, recording, streaming
 from clviz.planning.arguments import resolve_args
-from clviz.planning.buffers import resolve_buffers
+from clviz.planning.buffers import constant_buffers, resolve_buffers
+from clviz.planning.memory import TooLargeError, check_memory
 from clviz.planning.names import base_names, make_build, needs_work_group, with_defaults
 
 Built = Mapping[str, BuiltKernel]
@@ -26,29 +26,19 @@ RING = 8
 RING_BYTES = 256 << 20
 
 
-class _TooLargeError(InputError):
-    """Fewer items would help."""
-
-    on_device = True
-
-
-class _HostTooSmallError(_TooLargeError):
-    on_device = False
-
-
 def make_plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int | None = None) -> Plan:
     """`free_bytes` is the host memory that the run may use; by default, what is free now."""
     free = psutil.virtual_memory().available if free_bytes is None else free_bytes
     spec = streaming.streamed_spec(program.manifest, with_defaults(program.manifest, spec))
     try:
         return _plan(program, spec, device, built, free)
-    except _TooLargeError as error:
+    except TooLargeError as error:
 
         def too_large(items: int) -> bool:
             try:
                 _plan(program, spec.model_copy(update={"items": items, "work_group": "auto"}), device, built, free)
             except InputError as refusal:
-                return isinstance(refusal, _TooLargeError) or "does not fit the type" in str(refusal)
+                return isinstance(refusal, TooLargeError) or "does not fit the type" in str(refusal)
             return False
 
         most = bisect.bisect_left(range(1, min(spec.items or 1, 2**62)), True, key=too_large)
@@ -71,6 +61,22 @@ def work_group_choices(program: Program, spec: Spec, device: Device, built: Buil
     return sorted(set.intersection(*offers)) if offers else []
 
 
+def lowered_work_group(program: Program, spec: Spec, device: Device, built: Built) -> int | None:
+    """The size to use instead, where the user chose none and the manifest's default is too large for this device."""
+    default = work_group_total(program.manifest.defaults.work_group)
+    if spec.work_group is not None or default is None:
+        return None
+    launches = [
+        launch for launch in program.manifest.launches if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
+    ]
+    most = min((ranges.largest_group(device, built[launch.kernel]) for launch in launches), default=default)
+    if all(len(launch.global_size) == 1 for launch in launches):
+        most = min(most, device.max_work_items[0])
+    if default <= most:
+        return None
+    return max((size for size in work_group_choices(program, spec, device, built) if size <= most), default=None)
+
+
 def _kernel(built: Built, name: str) -> BuiltKernel:
     if name not in built:
         raise InputError(f"The source has no kernel named '{name}'. {nearest(name, built)}")
@@ -86,12 +92,7 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
     names["recorded"] = min(most_items, int(names["items"]))
     chunk = recording.chunk_steps(manifest, names, device.max_alloc_bytes)
     names |= {"chunk": chunk, "step": 0}
-    constants = {
-        name
-        for launch in manifest.launches
-        for name, arg in zip(manifest.args_of(launch), built[launch.kernel].args or (), strict=False)
-        if arg.space == "constant"
-    }
+    constants = constant_buffers(program, built)
     buffers = resolve_buffers(program, names, device, constants)
     outputs = recording.resolve_outputs(manifest, names, buffers, most_items)
     read_bytes = sum(buffers[output.arg].size_bytes for output in outputs.values())
@@ -108,7 +109,7 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
         return _launches(manifest, piece_names, piece_sizes, device, built)
 
     stream = streaming.plan_stream(manifest, spec, device, names, buffers, piece_launches)
-    _check_memory(buffers, constants, ring * read_bytes, device, free_bytes, stream)
+    check_memory(buffers, constants, ring * read_bytes, spec, device, free_bytes, stream)
     _check_swaps(manifest, buffers)
     launches = _launches(manifest, names, sizes, device, built)
     reads = sum(output.timed for output in outputs.values()) * (2 if spec.host_memory == "mapped" else 1)
@@ -196,39 +197,6 @@ def _check_swaps(manifest: Manifest, buffers: Mapping[str, BufferPlan]) -> None:
     for a, b in manifest.loop.swap:
         if (buffers[a].type, buffers[a].length) != (buffers[b].type, buffers[b].length):
             raise InputError(f"{a} and {b} swap each step, so they need the same type and length.")
-
-
-def _check_memory(
-    buffers: Mapping[str, BufferPlan],
-    constants: set[str],
-    read_bytes: int,
-    device: Device,
-    free_bytes: int,
-    stream: StreamPlan | None,
-) -> None:
-    held_bytes = {name: buffer.size_bytes for name, buffer in buffers.items()}
-    if stream:
-        for name, each in stream.split.items():
-            held_bytes[name] = held_bytes[name] // buffers[name].length * each * stream.piece_items
-    for name, size_bytes in held_bytes.items():
-        limit, what = device.max_alloc_bytes, "one buffer"
-        if name in constants:
-            limit, what = device.constant_bytes, "constant memory"
-        if size_bytes > limit:
-            raise _TooLargeError(
-                f"Buffer {name} would take {size(size_bytes)}, above this device's limit of {size(limit)} for {what}."
-            )
-    device_bytes = stream.device_bytes if stream else sum(held_bytes.values())
-    if device_bytes > device.global_bytes:
-        raise _TooLargeError(
-            f"The buffers would take {size(device_bytes)}, and the device has {size(device.global_bytes)}."
-        )
-    initial_bytes = sum(buffer.size_bytes for buffer in buffers.values() if buffer.init or buffer.data_key)
-    host_bytes = initial_bytes + read_bytes + device_bytes * device.shares_host_memory
-    if host_bytes > free_bytes:
-        raise _HostTooSmallError(
-            f"The run would take {size(host_bytes)} of host memory, and {size(free_bytes)} is free."
-        )
 
 
 def _notes(plan: Plan) -> list[str]:

@@ -17,15 +17,16 @@ def wanted_size(launch: Launch, names: Mapping[str, Number]) -> Size:
     return tuple(evaluate_size(size, names, f"The global size of {launch.kernel}") for size in launch.global_size)
 
 
-def shape_for(total: int, dimensions: int) -> Size:
-    """Split a work-group as evenly as its factors allow, widest first: 64 is 8x8, and 128 is 16x8."""
+def shape_for(total: int, dimensions: int, device: Device) -> Size:
+    """Split a work-group as evenly as its factors and the device allow, widest first: 64 is 8x8, and 128 is 16x8."""
     if dimensions == 1:
         return (total,)
-    side = max(d for d in range(1, int(min(total, 1 << 20) ** (1 / dimensions) + 1e-9) + 1) if total % d == 0)
-    return (*shape_for(total // side, dimensions - 1), side)
+    most = min(int(min(total, 1 << 20) ** (1 / dimensions) + 1e-9), device.max_work_items[dimensions - 1])
+    side = max(side for side in range(1, most + 1) if total % side == 0)
+    return (*shape_for(total // side, dimensions - 1, device), side)
 
 
-def _limit(device: Device, kernel: BuiltKernel) -> int:
+def largest_group(device: Device, kernel: BuiltKernel) -> int:
     return min(device.max_work_group, kernel.max_work_group)
 
 
@@ -36,9 +37,9 @@ def _fits(local: Size, wanted: Size, pad: bool, device: Device) -> bool:
 
 def legal_work_groups(launch: Launch, wanted: Size, device: Device, kernel: BuiltKernel) -> list[int]:
     """The sizes worth offering: powers of two where the launch may be padded, or else all that divide it."""
-    limit = _limit(device, kernel)
+    limit = largest_group(device, kernel)
     sizes = [1 << power for power in range(limit.bit_length())] if launch.pad else range(1, limit + 1)
-    return [size for size in sizes if _fits(shape_for(size, len(wanted)), wanted, launch.pad, device)]
+    return [size for size in sizes if _fits(shape_for(size, len(wanted), device), wanted, launch.pad, device)]
 
 
 def is_fixed(launch: Launch, kernel: BuiltKernel) -> bool:
@@ -66,10 +67,10 @@ def local_size(
     elif isinstance(work_group, tuple):
         local = work_group
     elif isinstance(work_group, int):
-        local = shape_for(work_group, len(wanted))
+        local = shape_for(work_group, len(wanted), device)
     elif must_choose:
         legal = legal_work_groups(launch, wanted, device, kernel)
-        local = shape_for(max(size for size in legal if size <= FALLBACK_WORK_GROUP), len(wanted))
+        local = shape_for(max(size for size in legal if size <= FALLBACK_WORK_GROUP), len(wanted), device)
     else:
         return None
     _refuse_illegal(launch, wanted, local, device, kernel)
@@ -83,16 +84,17 @@ def _refuse_illegal(launch: Launch, wanted: Size, local: Size, device: Device, k
     if required and (*local, 1, 1)[:3] != required:
         needed = work_group_text(required[: len(wanted)] if math.prod(required[len(wanted) :]) == 1 else required)
         raise InputError(f"{launch.kernel} requires work-groups of {needed} (reqd_work_group_size), not {text}.")
-    if total <= _limit(device, kernel) and _fits(local, wanted, launch.pad, device):
+    if total <= largest_group(device, kernel) and _fits(local, wanted, launch.pad, device):
         return
     legal = legal_work_groups(launch, wanted, device, kernel)
-    if total > _limit(device, kernel):
+    if total > largest_group(device, kernel):
         whose = "this device's" if total > device.max_work_group else "this kernel's"
         limit = device.max_work_group if total > device.max_work_group else kernel.max_work_group
         best = max(size for size in legal if size <= 256)
         raise InputError(f"Work-group size {text} is above {whose} limit of {limit}. Try {best}.")
     if not _fits(local, wanted, True, device):
-        raise InputError(f"Work-group size {text} is above this device's {work_group_text(device.max_work_items)}.")
+        sides, best = work_group_text(device.max_work_items), max(size for size in legal if size <= total)
+        raise InputError(f"Work-group size {text} is above this device's longest sides, {sides}. Try {best}.")
     near = sorted(sorted(legal, key=lambda size: abs(math.log(size / total)))[:6])
     remedy = (
         f"Try a global size of {work_group_text(padded(wanted, local))}."

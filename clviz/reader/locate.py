@@ -1,14 +1,17 @@
 """Turns what the user named into files: a built-in, a manifest, or a source with or without one."""
 
 import re
+import shlex
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from clviz.model.errors import InputError, nearest
 from clviz.model.manifest import Manifest
 from clviz.model.spec import Spec
+from clviz.model.typed import sorted_options
 from clviz.reader.library import built_ins
 from clviz.reader.manifest_file import read_manifest
-from clviz.reader.source import split_options
 from clviz.reader.text import is_file
 
 
@@ -44,16 +47,23 @@ def find_manifest(path: Path, kernel_name: str | None) -> tuple[Path, Manifest] 
     return None
 
 
+def _split_options(options: Iterable[str]) -> dict[str, Any]:
+    try:
+        return sorted_options([word for option in options for word in shlex.split(option)])
+    except ValueError:
+        raise InputError("The build options have a quote that is never closed. Close it or remove it.") from None
+
+
 def settle_manifest(manifest: Manifest, folder: Path) -> Manifest:
     """Take -D and -I out of the options, and make a reference kernel's path independent of the working folder."""
-    options, reference = split_options(manifest.options), manifest.reference
+    options, reference = _split_options(manifest.options), manifest.reference
     if reference and reference.kernel and reference.kernel not in built_ins():
         reference = reference.model_copy(update={"kernel": str(folder / reference.kernel)})
     return manifest.model_copy(
         update={
-            "options": tuple(options.others),
-            "defines": options.defines | manifest.defines,
-            "include_dirs": (*manifest.include_dirs, *options.include_dirs),
+            "options": options["build_options"],
+            "defines": options["defines"] | manifest.defines,
+            "include_dirs": (*manifest.include_dirs, *options["include_dirs"]),
             "reference": reference,
         }
     )
@@ -61,11 +71,11 @@ def settle_manifest(manifest: Manifest, folder: Path) -> Manifest:
 
 def settle_spec(spec: Spec) -> Spec:
     """Likewise: drivers split a -D or -I at any space in it."""
-    options = split_options(spec.build_options)
-    if not options.defines and not options.include_dirs:
+    options = _split_options(spec.build_options)
+    if not options["defines"] and not options["include_dirs"]:
         return spec
     return spec.but(
-        build_options=options.others,
-        defines=options.defines | spec.defines,
-        include_dirs=(*spec.include_dirs, *options.include_dirs),
+        build_options=options["build_options"],
+        defines=options["defines"] | spec.defines,
+        include_dirs=(*spec.include_dirs, *options["include_dirs"]),
     )

@@ -1,9 +1,7 @@
 """Reads kernel source and pastes its includes in. Every other directive is left for the compiler."""
 
 import re
-import shlex
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
 from clviz.model.errors import InputError
@@ -22,32 +20,6 @@ _DIRECTIVE = re.compile(
     re.M,
 )
 _GUARD = re.compile(r"\s*#\s*(?:ifndef\s+|if\s*!\s*defined[\s(]+)(\w+)[\s)]*#\s*define\s+\1\b")
-
-
-@dataclass
-class Options:
-    """Build options, with the ones that reading the source depends on taken apart."""
-
-    defines: dict[str, str] = field(default_factory=dict)
-    include_dirs: list[str] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)
-
-
-def split_options(options: Iterable[str]) -> Options:
-    try:
-        words = iter([word for option in options for word in shlex.split(option)])
-    except ValueError:
-        raise InputError("The build options have a quote that is never closed. Close it or remove it.") from None
-    found = Options()
-    for word in words:
-        if word.startswith("-I"):
-            found.include_dirs.append(word[2:] or next(words, "."))
-        elif word.startswith("-D"):
-            name, equals, value = (word[2:] or next(words, "")).partition("=")
-            found.defines[name] = value if equals else "1"
-        else:
-            found.others.append(word)
-    return found
 
 
 def without_comments(text: str) -> str:

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clviz.analysis.breakdown import timing_of
-from clviz.analysis.clock import align, impossible_timestamps
+from clviz.analysis.clock import align
+from clviz.analysis.findings.timestamps import impossible_timestamps
 from clviz.analysis.hazards import uncovered_looks
 from clviz.model.events import EVENT, STAMPS, Op
 

@@ -1,5 +1,6 @@
 import dataclasses
 import inspect
+import re
 import shlex
 
 import numpy as np
@@ -84,7 +85,7 @@ def test_a_saved_built_in_runs_again_unasked(engine, saved, safe, racy):
     after, changes = again(engine, before)
     assert (after.verdict, changes) == ("ok", ()) and after.key != before.key
     assert compare_outputs(before, after) == "The outputs are the same, bit for bit."
-    assert compare_outputs(before, racy).startswith("Vout differs in 960 of 960 samples")
+    assert re.match(r"Vout: \d+ of 960 samples beyond the tolerance", compare_outputs(before, racy))
     assert "(corrupt) (forced race), against" in compare_times(before, racy)
 
 

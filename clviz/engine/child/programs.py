@@ -28,13 +28,10 @@ def timed(setup_ms: dict[str, float], name: str) -> Iterator[None]:
 
 @functools.lru_cache(maxsize=64)
 def built_program(build: Build) -> cl.Program:
-    device, context, _ = open_device(build.device_key)
-    options = list(build.options)
-    if not device.version.startswith(("OpenCL 1.0", "OpenCL 1.1")):
-        options.append("-cl-kernel-arg-info")
+    _, context, _ = open_device(build.device_key)
     try:
         with warnings.catch_warnings(action="ignore"):  # NVIDIA's compiler has something to say about clean code
-            program: cl.Program = cl.Program(context, build.text).build(options)
+            program: cl.Program = cl.Program(context, build.text).build([*build.options, "-cl-kernel-arg-info"])
             return program
     except cl.Error as error:
         if "INVALID_BUILD_OPTIONS" in str(error):
@@ -66,7 +63,6 @@ def _describe(kernel: cl.Kernel, device: cl.Device) -> BuiltKernel:
         most = device.max_work_group_size  # a kernel with too many registers for that fails at launch, with a message
     return BuiltKernel(
         max_work_group=most,
-        preferred_multiple=kernel.get_work_group_info(info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE, device),
         required_work_group=required if any(required) else None,
         local_bytes=kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device),
         arg_count=kernel.num_args,
