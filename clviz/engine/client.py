@@ -8,6 +8,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from clviz.engine.diagnostics import explain_crash, parse_build_log
+from clviz.engine.pocl_cache import explain_no_room
 from clviz.engine.process import ChildProcess
 from clviz.engine.wire import Frame
 from clviz.model.base import Array
@@ -126,7 +127,7 @@ class Engine:
                 if self.stop.is_set():
                     raise StoppedError("Stopped.")
                 status = self.close(grace_s=1.0)
-                raise CrashError(explain_crash(status, self._last_log))
+                raise CrashError(explain_no_room(child.environment) or explain_crash(status, self._last_log))
             if frame.head["type"] != "progress":
                 return frame
             if on_progress and on_progress(frame) and not timeout_s:
@@ -145,6 +146,9 @@ class Engine:
             answer = self.request({"type": "build", "build": build.model_dump()}, what="The compiler").head
         except BuildError as error:
             found = parse_build_log(str(error), lambda line: source.locate(line - build.header_lines))
+            if not found and self._child and (no_room := explain_no_room(self._child.environment)):
+                self.close()  # the next child looks for room elsewhere
+                raise DeviceError(no_room) from None
             detail = "\n".join(map(str, found[:20])) or str(error).strip()[-2000:]
             raise BuildError(f"{source.main} does not build:\n{detail}", found) from None
         if len(self._built) >= _BUILDS_KEPT:

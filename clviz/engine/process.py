@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from clviz.engine import wire
+from clviz.engine.pocl_cache import with_usable_cache
 from clviz.model.base import Array
 
 # Not multiprocessing: that would import the user's __main__ again, and a forked child hangs in the driver.
@@ -23,13 +24,15 @@ _PIPE_BYTES = 1 << 20
 
 class ChildProcess:
     def __init__(self, environment: Mapping[str, str]) -> None:
+        # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU device.
+        own = {"PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1"}
+        self.environment = with_usable_cache({**os.environ, **own, **environment})
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, str(Path(__file__).resolve().parents[2])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU device.
-            env={**os.environ, "PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1", **environment},
+            env=self.environment,
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
         if sys.platform == "linux" and self._process.stdout:

@@ -1,6 +1,8 @@
 """Hard use: many cycles, kills at random moments, and a machine that will not be written to."""
 
+import contextlib
 import gc
+import json
 import os
 import random
 import signal
@@ -11,7 +13,23 @@ import threading
 import psutil
 import pytest
 
+from clviz.engine.client import Engine
+from clviz.jobs.check.battery import check_kernel
+from clviz.jobs.running import execute
+from clviz.jobs.sweep import run_sweep
+from clviz.model.errors import CrashError
+from clviz.model.spec import Spec
+from clviz.ui.settings import Settings
+from clviz.ui.workbench import Workbench
+from clviz.ui.worker import Job
+
 STAGES = ("Building", "Computing the reference", "Warming up", "Step", "Checking")
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def usage(window):
@@ -60,9 +78,6 @@ def test_200_cycles_of_run_stop_and_change_leave_nothing_behind(qtbot, window):
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("blow", ["kill", "stop"])
 def test_a_blow_at_any_stage_leaves_a_working_window(qtbot, window, stage, blow):
-    from clviz.jobs.running import execute
-    from clviz.ui.worker import Job
-
     window.choices.set(steps=20)
     spec = window.spec().but(steps=1500 + STAGES.index(stage), items=32)
     outcomes, struck = [], []
@@ -84,10 +99,50 @@ def test_a_blow_at_any_stage_leaves_a_working_window(qtbot, window, stage, blow)
     assert window.runs.current.verdict == "ok"
 
 
-@pytest.mark.parametrize("delay_ms", [0, 150, 600])
-def test_closing_at_any_moment_leaves_no_process(qtbot, delay_ms):
-    from clviz.ui.workbench import Workbench
+@pytest.mark.parametrize("work", ["run", "sweep", "check"])
+def test_a_child_killed_at_random_moments_costs_an_explained_error_at_most(work):
+    spec = Spec(kernel="hh-step", device="cpu", items=8, steps=30, repeats=5)
+    job = {
+        "run": lambda: execute(engine, spec.but(repeats=30), live=True, watcher=lambda progress: None),
+        "sweep": lambda: run_sweep(engine, [spec.but(items=items) for items in (8, 9, 10)]),
+        "check": lambda: check_kernel(engine, spec, skip=["oclgrind", "fast-math", "launch"]),
+    }[work]
+    dice = random.Random(work)
+    with Engine() as engine:
+        for _ in range(2):
+            engine.devices()
+            killer = threading.Timer(dice.uniform(0, 0.5), engine.start().kill)
+            killer.start()
+            with contextlib.suppress(CrashError):
+                job()
+            killer.join()
+        engine.close(grace_s=1)
+        assert execute(engine, spec).verdict == "ok"
 
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_closing_at_any_stage_leaves_no_process_and_no_thread(qtbot, stage):
+    before = set(psutil.Process().children()), set(threading.enumerate())
+    bench, reached = Workbench(), threading.Event()
+
+    def work(engine, watch):
+        def hold(progress):
+            if progress.text.startswith(stage):
+                reached.set()
+                engine.stop.wait(30)
+
+        return execute(engine, Spec(kernel="hh-step", device="cpu", items=32, steps=600), watcher=hold, live=True)
+
+    bench.worker.submit(Job(work, lambda run: None, lambda error: None))
+    qtbot.waitUntil(reached.is_set, timeout=60_000)
+    bench.shut_down()
+    bench.window.deleteLater()
+    assert set(psutil.Process().children()) <= before[0]
+    assert [thread for thread in set(threading.enumerate()) - before[1] if thread.name.startswith("clviz")] == []
+
+
+@pytest.mark.parametrize("delay_ms", [0, 150])
+def test_closing_while_it_starts_leaves_no_process(qtbot, delay_ms):
     before = set(psutil.Process().children())
     bench = Workbench()
     bench.actions.trigger("run")
@@ -101,6 +156,7 @@ def test_a_home_that_cannot_be_written_only_means_nothing_is_remembered(qtbot, m
     (tmp_path / "file").touch()  # no folder can be made under a file, even by root
     for name in ("CONFIG", "CACHE", "STATE", "DATA"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / "file" / name))
+    monkeypatch.delenv("POCL_CACHE_DIR")  # PoCL then wants the home too, and lists no device without it
     window = request.getfixturevalue("window")
     window.choices.set(kernel="hh-loop", items=9, steps=9000)
     window.actions.trigger("run")
@@ -109,16 +165,31 @@ def test_a_home_that_cannot_be_written_only_means_nothing_is_remembered(qtbot, m
     assert "ERROR" not in window.window.banner.word.text()
 
 
-def test_two_windows_at_once_then_a_signal_ends_each_cleanly(qtbot):
+@pytest.mark.parametrize("value", ['"é\\u0000"', '[[], null, -1, "x"]', '{"kernel": [], "items": -1, "x": {}}'])
+def test_any_setting_of_the_wrong_kind_means_its_default(qtbot, value):
+    class Wrong(Settings):
+        """Whatever key the window asks for, now or in a later release, holds `value`."""
+
+        def get(self, key, default):
+            self.set(key, json.loads(value))
+            return super().get(key, default)
+
+    bench = Workbench(Wrong())
+    bench.shut_down()
+    qtbot.addWidget(bench.window)
+    assert bench.choices.spec().kernel == "hh-step"
+
+
+def test_two_windows_at_once_and_neither_a_signal_nor_a_kill_leaves_an_orphan(qtbot):
     windows = [psutil.Popen([sys.executable, "-m", "clviz"], stderr=subprocess.PIPE, text=True) for _ in range(2)]
     try:
         qtbot.waitUntil(lambda: all(window.children() for window in windows), timeout=60_000)
         qtbot.wait(2500)
         children = [child for window in windows for child in window.children()]
-        for window in windows:
-            window.terminate()
+        windows[0].terminate()
+        windows[1].kill()
         assert [window.communicate(timeout=30)[1] for window in windows] == ["", ""]
-        assert not [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE]
+        qtbot.waitUntil(lambda: not any(map(is_alive, children)), timeout=10_000)
     finally:
         for window in windows:
             if window.poll() is None:

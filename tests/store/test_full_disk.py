@@ -1,0 +1,99 @@
+"""With a limit of 0 on the size of a file, files can be made but not written, just as on a full disk."""
+
+import contextlib
+import resource
+
+import numpy as np
+import pytest
+
+from clviz.engine.client import Engine
+from clviz.jobs import reference_cache
+from clviz.jobs.running import execute
+from clviz.model.bundle import Bundle
+from clviz.model.errors import DeviceError, InputError
+from clviz.model.paths import cache_dir, config_dir, state_dir
+from clviz.model.spec import Spec
+from clviz.store.exports import EXPORTS, Request
+from clviz.store.recovery import Keeper, leftovers
+from clviz.store.run_file import save_bundle
+from clviz.ui.editor.drafts import load_draft
+from clviz.ui.settings import Settings
+from tests.ui.conftest import window  # noqa: F401
+
+
+@contextlib.contextmanager
+def full_disk():
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def files_in(folder):
+    return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("export", [None, *EXPORTS], ids=lambda export: export.name if export else "save")
+def test_a_save_or_an_export_says_so_and_leaves_the_old_file(tmp_path, version_1, export):
+    (path := tmp_path / "old.clviz").write_bytes(b"old")
+    with pytest.raises(InputError, match=r"Could not write .*old\.clviz"), full_disk():
+        export.write(path, Request(version_1)) if export else save_bundle(path, version_1)
+    assert files_in(tmp_path) == {"old.clviz": b"old"}
+
+
+def test_a_reference_is_kept_in_memory_only(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with full_disk():
+        reference_cache.keep("full", {"y": np.arange(3)}, on_disk=True)
+    assert reference_cache.fetch("full")["y"].tolist() == [0, 1, 2]
+    assert files_in(cache_dir()) == {}
+
+
+def test_settings_keep_their_old_file_and_their_new_values(qapp):
+    settings = Settings()
+    settings.set("theme", "dark")
+    settings.sync()
+    before = files_in(config_dir())
+    with full_disk():
+        settings.set("theme", "light")
+        settings.sync()
+    assert (files_in(config_dir()), settings.get("theme", "")) == (before, "light")
+
+
+def test_recovery_reports_it_keeps_earlier_copies_and_catches_up(safe, racy):
+    keeper = Keeper()
+    assert keeper.keep(Bundle(runs=(safe,)))
+    before = files_in(state_dir())
+    with full_disk():
+        assert not keeper.keep(Bundle(runs=(safe, racy)))
+    assert files_in(state_dir()) == before
+    assert keeper.keep(Bundle(runs=(safe, racy)))
+    keeper.close()
+    assert [leftover.runs for leftover in leftovers()] == [2]
+
+
+def test_an_edit_that_cannot_be_saved_leaves_the_file_and_the_last_draft(window, tmp_path):  # noqa: F811
+    (path := tmp_path / "k.cl").write_text(source := "kernel void f(global int *y) { y[get_global_id(0)] = 1; }")
+    window.open([path])
+    window.wait()
+    (file,) = window.source.pages.files
+    file.editor.replace_text("// first")
+    file.keep_draft()
+    file.editor.replace_text("// second")
+    with full_disk():
+        assert not file.save()
+    assert (path.read_text(), load_draft(path).text, file.editor.text()) == (source, "// first", "// second")
+    assert file.save()
+
+
+def test_a_driver_that_loses_its_cache_says_so_and_the_next_run_works(tmp_path):
+    spec = Spec(kernel="square", device="cpu", items=8, repeats=1)
+    with Engine({"POCL_CACHE_DIR": str(tmp_path / "cache")}) as engine:
+        engine.devices()
+        (tmp_path / "cache").rename(tmp_path / "gone")
+        (tmp_path / "cache").touch()
+        with pytest.raises(DeviceError, match=r"cannot write to .*cache"):
+            execute(engine, spec)
+        assert execute(engine, spec).verdict == "ok"
