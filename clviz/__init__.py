@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from clviz.version import __version__
 
 if TYPE_CHECKING:
-    from clviz.api.checking import check
+    from clviz.api.checking import CheckResult, check
     from clviz.api.result import Result, load
     from clviz.api.running import run
     from clviz.api.sweeping import SweepResult, load_sweep, sweep
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from clviz.model.finding import Finding
 
 __all__ = [
+    "CheckResult",
     "ClvizError",
     "DeviceError",
     "Finding",
@@ -37,6 +38,7 @@ _HOMES = {
     "Result": "api.result",
     "load": "api.result",
     "run": "api.running",
+    "CheckResult": "api.checking",
     "check": "api.checking",
     "SweepResult": "api.sweeping",
     "load_sweep": "api.sweeping",

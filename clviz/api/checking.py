@@ -4,14 +4,42 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from clviz.api.running import build_words, by_name, folders, split_values
+from clviz.api.options import load_call
 from clviz.api.shared import shared_engine
+from clviz.api.wording import findings_for_python, for_python, python_errors
 from clviz.jobs.check.battery import check_kernel
 from clviz.model.check import Report
-from clviz.model.spec import Spec
-from clviz.reader.load import load_program
+from clviz.model.finding import Finding, Verdict
 
 
+class CheckResult:
+    """What `clviz.check` returns. Its attributes are named as in `clviz check --json`."""
+
+    def __init__(self, report: Report) -> None:
+        self._report = report
+
+    def __repr__(self) -> str:
+        return f"<CheckResult {self._report.program.name}: {self.verdict}. {self.summary}>"
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._report.verdict
+
+    @property
+    def summary(self) -> str:
+        return self._report.headline
+
+    @property
+    def findings(self) -> list[Finding]:
+        return findings_for_python(self._report.findings)
+
+    @property
+    def probes(self) -> list[dict[str, str]]:
+        """For each probe on each device, its `probe`, `device`, `state` and `detail`."""
+        return [vars(cell) | {"detail": for_python(cell.detail)} for cell in self._report.cells]
+
+
+@python_errors()
 def check(
     kernel: str | os.PathLike[str],
     *,
@@ -29,24 +57,9 @@ def check(
     skip: Collection[str] = (),
     timeout: float | None = None,
     allow_python: bool = False,
-) -> Report:
-    """Look for the faults that only some devices show. The report has `verdict`, `headline` and `findings`."""
-    settings, arrays = split_values(by_name(params, "params") | by_name(args, "args"))
-    spec = Spec.of(
-        kernel=os.fspath(kernel),
-        kernel_name=kernel_name,
-        device=None if device is None else str(device),
-        items=items,
-        steps=steps,
-        work_group=work_group,
-        repeats=repeats,
-        params=settings,
-        defines=by_name(defines, "defines"),
-        include_dirs=folders(include_dirs),
-        build_options=build_words(build_options),
-        timeout_s=timeout,
-    )
-    program, spec = load_program(spec, arrays=arrays)
+) -> CheckResult:
+    """Look for the faults that only some devices show."""
+    program, spec = load_call(locals())
     with shared_engine() as engine:
         probes = [skip] if isinstance(skip, str) else skip
-        return check_kernel(engine, spec, program=program, allow_python=allow_python, skip=probes)
+        return CheckResult(check_kernel(engine, spec, program=program, allow_python=allow_python, skip=probes))

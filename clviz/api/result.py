@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from clviz.analysis.explain import headline
+from clviz.api.wording import findings_for_python, python_errors
 from clviz.model.base import Array
 from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
@@ -45,12 +46,22 @@ class Result:
 
     @property
     def findings(self) -> list[Finding]:
-        return list(self._run.findings)
+        return findings_for_python(self._run.findings)
 
     @property
     def checked(self) -> str:
         """What the verdict was checked against, and how much."""
         return self._run.checked
+
+    @property
+    def partial(self) -> bool:
+        """Whether the run was stopped, or failed, before its end."""
+        return bool(self._run.partial)
+
+    @property
+    def forced(self) -> bool:
+        """Whether the race was forced."""
+        return self._run.plan.spec.force_race
 
     @property
     def wall_ms(self) -> float:
@@ -66,6 +77,7 @@ class Result:
         save_bundle(Path(path), Bundle(runs=(self._run,)))
 
 
+@python_errors()
 def load(path: str | os.PathLike[str], index: int = 0) -> Result:
     """Open a run from a run file. It needs no OpenCL, and runs nothing."""
     runs = load_bundle(Path(path)).runs

@@ -10,20 +10,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clviz.analysis.sweep_series import tally
-from clviz.api.running import split_values
+from clviz.api.options import as_choice, by_name, split_values
 from clviz.api.shared import shared_engine
+from clviz.api.wording import for_python, python_errors
 from clviz.jobs.live import Progress
 from clviz.jobs.sweep import Sampling, SweepProgress, run_sweep
 from clviz.model.bundle import Bundle
-from clviz.model.errors import InputError, StoppedError
+from clviz.model.errors import InputError, StoppedError, nearest
 from clviz.model.spec import Spec
 from clviz.model.sweep import Sweep
 from clviz.model.sweep_axes import TABLES, grid
 from clviz.reader.load import load_program
 from clviz.store.run_file import load_bundle, save_bundle
-from clviz.store.sweep_export import sweep_summary, write_sweep_csv, write_t4
+from clviz.store.sweep_export import write_sweep_csv, write_t4
+from clviz.store.sweep_summary import sweep_summary
 
 PathLike = str | os.PathLike[str]
+_OPTIONS = tuple("timeout" if name == "timeout_s" else name for name in Spec.model_fields)
 
 
 class SweepResult:
@@ -37,7 +40,12 @@ class SweepResult:
 
     @functools.cached_property
     def _summary(self) -> dict[str, Any]:
-        return sweep_summary(self._sweep)
+        summary = sweep_summary(self._sweep)
+        for point in summary["points"]:
+            point["reason"] = for_python(point["reason"])
+            for finding in point["findings"]:
+                finding["fix"] = for_python(finding["fix"])
+        return summary
 
     @property
     def points(self) -> list[dict[str, Any]]:
@@ -66,14 +74,6 @@ class SweepResult:
         write_t4(self._sweep, Path(path))
 
 
-def _plain(axis: str, value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return tuple(_plain(axis, part) for part in value)
-    value = value.item() if isinstance(value, np.generic) else value
-    value = os.fspath(value) if isinstance(value, os.PathLike) else value
-    return str(value) if axis in ("device", "reference") and value is not None else value
-
-
 def _values(axis: str, given: Any) -> list[Any]:
     """A list is an axis, unless the setting is a sequence itself: a work-group's shape, or compiler options."""
     given = given.tolist() if isinstance(given, np.ndarray) else given
@@ -82,15 +82,18 @@ def _values(axis: str, given: Any) -> list[Any]:
         several = several and not isinstance(given, tuple)
     elif axis in ("include_dirs", "build_options"):
         several = several and any(isinstance(part, list | tuple) for part in given)
-    return [_plain(axis, value) for value in (given if several else [given])]
+    return [as_choice(axis, value) for value in (given if several else [given])]
 
 
 def _axes(options: Mapping[str, Any]) -> dict[str, list[Any]]:
+    if unknown := next((name for name in options if name not in _OPTIONS), None):
+        raise InputError(f"Unknown option '{unknown}'. {nearest(unknown, _OPTIONS)}")
     flat = {"timeout_s" if name == "timeout" else name: v for name, v in options.items() if name not in TABLES}
-    flat |= {f"{table}.{name}": v for table in TABLES for name, v in (options.get(table) or {}).items()}
+    flat |= {f"{table}.{name}": v for table in TABLES for name, v in by_name(options, table).items()}
     return {axis: _values(axis, given) for axis, given in flat.items()}
 
 
+@python_errors()
 def sweep(
     kernel: PathLike | Sequence[PathLike],
     *,
@@ -109,7 +112,7 @@ def sweep(
     `progress` sees the sweep so far, and stops it by returning False. docs/sweeps.md has examples.
     """
     sampling = Sampling.of(time, budget)
-    settings, arrays = split_values(args or {})
+    settings, arrays = split_values(by_name(locals(), "args"))
     shared = _axes({"params": settings}) | _axes({"kernel": kernel, **options})
     specs = [spec for point in points for spec in grid(Spec(kernel=""), shared | _axes(point))]
 
@@ -118,7 +121,7 @@ def sweep(
         if progress and so_far and so_far.points and progress(SweepResult(so_far)) is False:
             raise StoppedError("Stopped.")
 
-    loader = functools.partial(load_program, arrays=arrays, expected=expected or {})
+    loader = functools.partial(load_program, arrays=arrays, expected=by_name(locals(), "expected"))
     with shared_engine() as engine:
         watcher = watch if progress else None
         return SweepResult(
@@ -126,6 +129,7 @@ def sweep(
         )
 
 
+@python_errors()
 def load_sweep(path: PathLike, index: int = 0) -> SweepResult:
     """Open a sweep from a run file. It needs no OpenCL, and runs nothing."""
     sweeps = load_bundle(Path(path)).sweeps

@@ -8,8 +8,20 @@ from clviz.model.units import size
 from clviz.reader.library import built_ins
 from clviz.reader.manifest_file import read_manifest
 
-DEVICE_KEYS = ("name", "kind", "vendor", "platform", "version", "driver", "compute_units", "max_work_group")
-DEVICE_KEYS_MORE = ("global_bytes", "max_alloc_bytes", "local_bytes", "extensions")
+DEVICE_KEYS = (
+    "name",
+    "kind",
+    "vendor",
+    "platform",
+    "version",
+    "driver",
+    "compute_units",
+    "max_work_group",
+    "global_bytes",
+    "max_alloc_bytes",
+    "local_bytes",
+    "extensions",
+)
 
 
 def devices(as_json: o.Json = False) -> None:
@@ -19,8 +31,7 @@ def devices(as_json: o.Json = False) -> None:
     default = choose_device(found, None)
     if as_json:
         listed = [
-            {"index": index, "default": device is default}
-            | {key: getattr(device, key) for key in (*DEVICE_KEYS, *DEVICE_KEYS_MORE)}
+            {"index": index, "default": device is default} | {key: getattr(device, key) for key in DEVICE_KEYS}
             for index, device in enumerate(found)
         ]
         print_json({"devices": listed})

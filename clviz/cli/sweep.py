@@ -22,7 +22,8 @@ from clviz.model.sweep_lists import read_values, split_list
 from clviz.model.units import count, duration
 from clviz.reader.text import is_file
 from clviz.store.run_file import save_bundle
-from clviz.store.sweep_export import sweep_summary, write_sweep_csv, write_t4
+from clviz.store.sweep_export import write_sweep_csv, write_t4
+from clviz.store.sweep_summary import sweep_summary
 
 MOST_REMARKS = 12
 _TIME_HELP = "What the repeats time: wall (end to end) or kernel. By default kernel, if only the launch varies."

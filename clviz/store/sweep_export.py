@@ -9,9 +9,6 @@ from clviz.model.events import PHASES
 from clviz.model.paths import atomic_write
 from clviz.model.sweep import Point, Samples, Sweep
 from clviz.store.exports.cells import write_rows
-from clviz.store.sweep_summary import sweep_summary
-
-__all__ = ["sweep_summary", "t4_document", "write_sweep_csv", "write_t4"]
 
 T4_VERSION = "1.0.0"
 _ALWAYS = ("kernel", "device", "items", "steps", "work_group", "locking", "finish", "host_memory")
