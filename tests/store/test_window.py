@@ -98,6 +98,16 @@ def test_unsaved_work_is_offered_after_a_crash_and_kept_at_quit(window, qtbot, s
     assert (leftover.runs, leftover.crashed) == (2, False)
 
 
+def test_opening_a_file_again_keeps_new_names(window, fixture_path):
+    window.open([fixture_path])
+    window.wait()
+    window.put_sweep(sweep := window.bundle().sweeps[0].model_copy(update={"name": "mine"}))
+    window.put_study(study := window.bundle().studies[0].model_copy(update={"name": "mine"}))
+    window.open([fixture_path])
+    window.wait()
+    assert window.features["files"].unsaved() == Bundle(sweeps=(sweep,), studies=(study,))
+
+
 def test_run_again_here_compares(window, fixture_path):
     window.open([fixture_path])
     window.wait()

@@ -68,7 +68,7 @@ def test_the_heat_maps_axes_end_with_its_cells(qtbot, mixed):
 
 
 def test_the_colour_bar_names_both_ends_and_round_ratios_between():
-    assert key_ticks(3.6, 8) == [1, 1.2, 1.5, 2, 3, 3.6]
+    assert key_ticks(3.6, 8) == [1, 1.2, 1.5, 2, 2.5, 3, 3.6]
     assert key_ticks(30, 6) == [1, 2, 5, 10, 30]
     assert key_ticks(30, 0.5) == [1, 30]
 

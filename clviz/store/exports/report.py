@@ -31,7 +31,6 @@ from clviz.store.exports import Request
 from clviz.store.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
 from clviz.version import __version__
 
-MOST_BESTS = 4  # a sweep over sizes has one for each, and the table holds the rest
 MOST_HIGHLIGHTED_CHARACTERS = 100_000
 LONGEST_HIGHLIGHTED_LINE = 400  # the C lexer backtracks
 _CLASSES = ((Comment.Preproc, "p"), (Comment, "c"), (Keyword, "k"), (Number, "n"), (String, "s"))
@@ -90,7 +89,7 @@ def _point_command(sweep: Sweep, point: Point) -> str:
 
 
 def conclusions(sweep: Sweep) -> list[str]:
-    bests = best_points(sweep, sweep.metric)[-MOST_BESTS:]
+    bests = best_points(sweep, sweep.metric)[-1:]  # each size has its own, and the table holds the rest
     return [race.text for race in races(sweep, sweep.metric)] + [best_text(sweep, b, sweep.metric) for b in bests]
 
 

@@ -138,7 +138,8 @@ class Exporting:
         if export.takes == "sweep":
             sweep = self._bench.features["sweep"].panel.sweep
         run = self._bench.runs.current if export.takes.startswith("run") else None
-        whose = sweep.name if sweep else run.name or run.program.name if run else ""
+        file = self._files.path.stem if self._files.path else "clviz"
+        whose = sweep.name if sweep else run.name or run.program.name if run else file
         stem, kinds = file_stem(f"{whose} {export.name}"), {export.suffix: export.label}
         if path := ask_for_path(self._window, self._bench.settings, "Export", stem, kinds):
             self.write(export, path, sweep)

@@ -66,8 +66,14 @@ class Files:
             if self.path != path.absolute():
                 self.path = path.absolute() if own and alone else None
             # What is open already may have been renamed since.
-            fresh = dataclasses.replace(bundle, runs=tuple(r for r in bundle.runs if not self._bench.runs.get(r.key)))
-            self._bench.show_bundle(fresh)
+            bench = self._bench
+            fresh = Bundle(
+                tuple(run for run in bundle.runs if not bench.runs.get(run.key)),
+                tuple(sweep for sweep in bundle.sweeps if sweep.key not in bench.sweeps),
+                tuple(study for study in bundle.studies if study.key not in bench.studies),
+                bundle.bookmarks,
+            )
+            bench.show_bundle(fresh)
             self._mark_saved(fresh, path)
             if own:
                 self._bench.features["kernel_files"].remember(path)

@@ -24,8 +24,9 @@ SAVE, DISCARD = "Save...", "Quit without saving"
 
 
 def _describe(leftover: "Leftover") -> str:
-    parts = [count(leftover.runs, "run")] * bool(leftover.runs) + ["sweeps, studies or bookmarks"] * leftover.has_more
-    return f"{' and '.join(parts)} from {datetime.fromtimestamp(leftover.modified_s):%a %d %b, %H:%M}"
+    runs = count(leftover.runs, "run") + " and other work" * leftover.has_more
+    what = runs if leftover.runs else "sweeps, studies or bookmarks"
+    return f"{what} from {datetime.fromtimestamp(leftover.modified_s):%a %d %b, %H:%M}"
 
 
 class Offer(QFrame):

@@ -33,7 +33,7 @@ from clviz.ui.widgets import combo, label, widen_popup
 
 VIEWS = ("Time", "Throughput", "Heat map", "Shares", "Table")
 EMPTY = "Choose what to vary, then press Sweep. Points appear as they are measured, and a click on one opens its run."
-LEAST_REDRAW_MS = 200
+LEAST_REDRAW_MS, PAINT_AFTER_MS = 200, 20
 REST_FACTOR = 25  # with painting, which costs as much again, live drawing takes under a tenth of a core
 MOST_MENU_VALUES = 40
 
@@ -172,6 +172,8 @@ class SweepPanel(QSplitter):
             began = time.perf_counter()
             self.redraw()
             if self.sweep and self.sweep.running:
+                self.stack.setUpdatesEnabled(False)  # so that the user is answered between arranging and painting
+                QTimer.singleShot(PAINT_AFTER_MS, self, lambda: self.stack.setUpdatesEnabled(True))
                 self._timer.start(max(LEAST_REDRAW_MS, round((time.perf_counter() - began) * 1e3 * REST_FACTOR)))
 
     def redraw(self) -> None:

@@ -136,6 +136,8 @@ class SweepForm(QWidget):
         for metric, text in _TIMES.items():
             self.time.addItem(text, metric)
         self.time.setToolTip(tip("Automatic times the kernel alone if only the launch varies, which is quicker."))
+        self.time.setAccessibleName("What to time")
+        self.budget.setAccessibleName("Budget")
         self.budget.setSuffix(" s a point")
         self.budget.setValue(Sampling.budget_s)
         self.budget.setToolTip(tip("Each point repeats until it settles, or for this long. Repeats, if set, wins."))

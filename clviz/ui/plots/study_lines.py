@@ -49,7 +49,8 @@ class StudyLines(SweepLines):
         self._add_thread(evidence, sweep, metric)
         added = [y for _, y, _ in self.quoted] + [float(y) for _, ys in self.guides for y in ys]
         if added and not self._zoomed:
-            (low, high), margin = self.plotItem.vb.viewRange()[1], 0.12 if self.log else max(added) * 0.05
+            low, high = self.plotItem.vb.viewRange()[1]
+            margin = (max(high, *added) - min(low, *added)) * 0.06
             low = min(low, min(added) - margin) if self.log else 0.0
             self.plotItem.vb.setYRange(low, max(high, max(added) + margin), padding=0)
         return None

@@ -46,6 +46,9 @@ class RowsPlot(PaintedPlot):
                 bands += [Band(rows[0].sweep.device_label(key), heading=True), *(Band(r.case, row=r) for r in rows)]
         return bands
 
+    def set_margins(self, left: float, top: float, right: float) -> None:
+        self.plotItem.layout.setContentsMargins(round(left), round(top), round(right), 5)  # room for descenders
+
     def least_height(self) -> int:
         return round(self.metrics.height() * (len(self.bands) * TIGHTEST_ROW + 4.5))
 

@@ -70,6 +70,9 @@ class SweepLines(SweepPlot):
         along = self.along or main_axis(sweep)
         asked = series_of(sweep, along, self.where)
         every = [series for series in asked if any(sweep.points[index].wall for index in series.indices)]
+        gpus = [key for key, device in sweep.devices.items() if device.kind == "gpu"]
+        # The GPU has the first colour in every chart of a talk, whichever device was listed first.
+        every.sort(key=lambda series: sweep.points[series.indices[0]].spec.device not in gpus)
         values = sweep.values(along)
         self._placement = placement = Placement.of(values, self.log)
         self._joined = any(not isinstance(value, str) for value in values)

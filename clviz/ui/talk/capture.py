@@ -16,7 +16,7 @@ RUN_VIEWS = (*PLOT_VIEWS, "findings", "diagnosis")  # the views that the verdict
 
 
 def usual_layout(view: str) -> str:
-    return "both" if view in PLOT_VIEWS else "view"
+    return "both" if view in (*PLOT_VIEWS, "compare") else "view"
 
 
 def layout_of(bookmark: Bookmark) -> str:
