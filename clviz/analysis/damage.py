@@ -30,6 +30,11 @@ def blocks(rows: int, width: int) -> list[slice]:
     return [slice(first, min(first + size, rows)) for first in range(0, rows, size)]
 
 
+def _span(rows: Array) -> Array | slice:
+    """Rising rows as a slice if they have no gap, which saves a copy."""
+    return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
+
+
 def wrong_samples(values: Array, expected: Array, tolerance: Tolerance, first: int = 0) -> Array:
     """For the rows from `first` on. A sample that was never written is wrong whatever was expected."""
     wrong = np.empty((len(values) - first, values.shape[1]), bool)
@@ -81,7 +86,7 @@ class _StaleSearch:
 
     def _whole_rows(self, rows: Array, first: int, last: int) -> tuple[Array, Array]:
         """Each row's likeliest source in [first, last), and whether they match in every item. Marks those that do."""
-        seen = self._values[rows]
+        seen = self._values[_span(rows)]
         # While no read completes, the host sees the very same bytes again: search for those once.
         fresh = np.append(True, (bits(seen[1:]) != bits(seen[:-1])).any(axis=1))
         seen, spread = seen if fresh.all() else seen[fresh], np.cumsum(fresh) - 1
@@ -90,8 +95,8 @@ class _StaleSearch:
         sources = sources[spread]
         if seen.shape[1] < LEAST_SAMPLES:
             whole &= (rows - sources <= SHORT_LAG) | self._in_a_stretch(rows, sources)
-        at = rows[whole] - self._first
-        self._result.codes[at] = (self._result.codes[at] != 0) * STALE
+        at = _span(rows[whole] - self._first)
+        self._result.codes[at] = (self._result.codes[at] != 0).view(np.uint8) * STALE
         self._result.lags[at] = (rows - sources)[whole]
         return sources, whole
 

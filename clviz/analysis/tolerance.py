@@ -49,10 +49,10 @@ class Tolerance:
             return np.asarray(values == wanted)
         with np.errstate(all="ignore"):
             gap = distance(values, wanted)
-            if gap.max(initial=0) <= self.atol:
+            if (widest := gap.max(initial=0)) <= self.atol:
                 return np.ones(gap.shape, bool)
             close: Array = gap <= self.allowed(expected, rows)
-            if not np.isfinite(wanted).all():  # expecting infinity allows nothing else
+            if not np.isfinite(widest) and not np.isfinite(wanted).all():  # expecting infinity allows nothing else
                 same = (values == wanted) | (np.isnan(values) & np.isnan(wanted))
                 close = (close & np.isfinite(wanted)) | same
         return close
