@@ -17,7 +17,7 @@ def main():
         panel.form.rows[0].set_axis("items", "1024..8e6")
         panel.form.start_button.click()
         settle(bench)
-        panel.timed.setCurrentText("kernel")
+        panel.timed.setCurrentIndex(panel.timed.findData("kernel"))
         panel.redraw()
         settle(bench)
         bench.tabs.grab().save(str(Path(__file__).resolve().parents[1] / "images" / "sweep-window.png"))
