@@ -1,6 +1,5 @@
 """The dialog for the user's own name and notes on a run, a sweep or a study."""
 
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
 from clviz.ui.widgets import form, label
@@ -19,8 +18,6 @@ class NotesDialog(QDialog):
         self.notes.setPlainText(notes)
         self.notes.setTabChangesFocus(True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        for button in buttons.buttons():
-            button.setIcon(QIcon())
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         fields, layout = form(), QVBoxLayout(self)
