@@ -39,7 +39,7 @@ def damage_findings(channel: Channel, classified: Classified, racy: bool, other_
     codes, items, timed = classified.codes, channel.plan.items, channel.plan.timed
     findings = []
     for damage in list(Damage)[1:]:
-        mask = codes == damage
+        mask = codes == damage.value  # with the member itself, NumPy would widen every code to 64 bits
         if not (samples := int(np.count_nonzero(mask))):
             continue
         rows, columns = mask.any(axis=1), mask.any(axis=0)

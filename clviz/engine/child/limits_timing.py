@@ -32,5 +32,6 @@ def kernel_s(queue: cl.CommandQueue, kernel: cl.Kernel, items: int, work_group: 
     waited_s = perf_counter() - start
     device_s = (event.profile.end - event.profile.start) / 1e9
     # Some drivers count in ticks, not nanoseconds, which makes a long kernel look many times too short.
-    believable = 0 < device_s <= waited_s and (queue.device.vendor != "Apple" or device_s > waited_s / 10)
+    least_s = 20 * queue.device.profiling_timer_resolution / 1e9  # the best of coarser times would be the luckiest
+    believable = least_s < device_s <= waited_s and (queue.device.vendor != "Apple" or device_s > waited_s / 10)
     return device_s if believable else waited_s

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from clviz.jobs.check.traits import Traits
 from clviz.model.errors import BuildError, InputError
 from clviz.model.expression import names_in
 from clviz.model.plan import Plan
@@ -16,7 +17,7 @@ from clviz.planning.names import FALLBACK_WORK_GROUP, with_defaults
 MOST_ITEMS, MOST_STEPS = 4096, 32
 # Squares, so that they suit kernels that lay their items out in two dimensions. 729 and 4,096 are cubes too.
 RAGGED = (13**2, 25**2, 27**2, 37**2, 67**2)
-OBLONGS = ((21, 13), (32, 16))  # the second for a range that cannot be padded
+OBLONG = (21, 13)
 ROUND = (256, 1024, 4096, 16384, 65536)
 
 Planner: TypeAlias = Callable[..., Plan]  # takes changes to the spec
@@ -32,7 +33,8 @@ def safe_spec(program: Program, spec: Spec) -> Spec:
     """A host loop with no race of its own, so that whatever differs is the kernel's doing."""
     steps = spec.steps or min(program.manifest.defaults.steps, MOST_STEPS)
     safe = spec.but(locking="vout", finish="never", host_memory="pageable", force_race=False, reference="off")
-    return with_defaults(program.manifest, safe.but(steps=steps, repeats=1, stream="off"))
+    filled = with_defaults(program.manifest, safe.but(steps=steps, repeats=1, stream="off"))
+    return filled.but(work_group=spec.work_group)  # if none was chosen, the default may have to suit the device
 
 
 def first_plan(
@@ -63,21 +65,22 @@ def starting_plan(planner: Planner, spec: Spec, items_given: bool) -> Plan:
     return plan
 
 
-def oblongs(planner: Planner, program: Program, spec: Spec) -> list[Plan]:
+def oblongs(planner: Planner, traits: Traits, spec: Spec) -> list[Plan]:
     """A wide range and a tall one. In a square, the width in place of the height does no harm.
 
-    Only where the kernel takes both sides, and one follows from the other and the item count: then any shape must do.
+    Only where any shape must do: the kernel guards with both sides, and one follows from the other and the item count.
+    A third size that follows from a side, such as a row's pitch, may be right only in a square.
     """
-    manifest = program.manifest
-    names = {str(size) for launch in manifest.launches for size in launch.global_size}
-    sides = names & set(manifest.params) & set(manifest.args)
-    if len(sides) != 2 or sides & set(spec.params):
+    manifest = traits.program.manifest
+    sides = {str(size) for launch in manifest.launches for size in launch.global_size} & set(manifest.params)
+    if len(sides) != 2 or sides & set(spec.params) or not all(map(traits.compares_with, sides)):
         return []
+    uses = {name: names_in(param.default) for name, param in manifest.params.items()}
+    following = [name for name, names in uses.items() if names & sides]
     for first, second in itertools.permutations(sides):
-        if names_in(manifest.params[second].default or 0) == {"items", first}:
-            for shape in OBLONGS:
-                with contextlib.suppress(InputError):
-                    return [planner(items=math.prod(shape), params=spec.params | {first: side}) for side in shape]
+        if following == [second] and uses[second] == {"items", first}:
+            with contextlib.suppress(InputError):
+                return [planner(items=math.prod(OBLONG), params=spec.params | {first: side}) for side in OBLONG]
     return []
 
 
