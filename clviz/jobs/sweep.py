@@ -217,7 +217,9 @@ class _Sweeper:
         if lap > 1:
             text = f"Repeat {lap}, {unsettled:,} of {total:,} points still sampling"
         left_s = (time.monotonic() - self._started) * (1 - done) / done if lap > 2 and done else None
-        self._watcher(SweepProgress(text, done, left_s, sweep=self._snapshot()))
+        # The first lap builds, warms up and checks, so it counts for half of the bar.
+        shown = (done + (slot.number / total if lap == 1 else 1)) / 2
+        self._watcher(SweepProgress(text, shown, left_s, sweep=self._snapshot()))
         self._reported = time.monotonic()
 
     def _share_done(self, slot: Slot) -> float:

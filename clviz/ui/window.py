@@ -42,8 +42,8 @@ class MainWindow(QMainWindow):
         self.breakdown, self.timeline = BreakdownPanel(), TimelinePanel()
         self.banner.error_changed.connect(self.controls.said_elsewhere)
         self.controls.problem_passed.connect(self.banner.dismiss_button.click)
-        centre, self.centre_layout = _column(self.banner, self.tabs)
-        self.setCentralWidget(centre)
+        self._centre, self.centre_layout = _column(self.banner, self.tabs)
+        self.setCentralWidget(self._centre)
         timing, self.breakdown_layout = _column(self.breakdown)
         runs_holder, runs_layout = _column(self.runs_panel)
         runs_layout.setContentsMargins(10, 6, 6, 6)
@@ -88,7 +88,7 @@ class MainWindow(QMainWindow):
         """In reading order: down the left side, then the middle, then along the bottom."""
         docks = sorted(self.findChildren(QDockWidget), key=lambda dock: (dock.x(), dock.y()))
         left = [dock for dock in docks if self.dockWidgetArea(dock) == LEFT]
-        return [*left, self.centralWidget(), *(dock for dock in docks if dock not in left)]
+        return [*left, self._centre, *(dock for dock in docks if dock not in left)]
 
     def focusNextPrevChild(self, next: bool) -> bool:
         docked = [panel for panel in self.panels if not panel.isWindow()]

@@ -321,3 +321,14 @@ def test_a_theme_recolours_the_lines_and_svg_keeps_them_as_vectors(views, neuron
         plot.scene().render(painter)
     text = bytes(file.data().data()).decode()
     assert f'stroke="{dark.series[1]}"' in text and text.count("<polyline") > 1000
+
+
+def test_the_axes_stay_beside_an_image_as_the_window_changes(views, execute):
+    views.show_run(with_output(execute("square", items=64 * 32), image=(64, 32)))
+    plot = views.bring_up("heat_map")
+    for width in (1800, 700, 1200):
+        plot.window().resize(width, 360)
+        views.bring_up("heat_map")
+        area = plot.frame().rect
+        assert area.width() == pytest.approx(2 * area.height(), abs=8)
+        assert area.center().x() == pytest.approx(plot.width() / 2, abs=40)

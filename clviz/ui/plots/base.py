@@ -34,6 +34,7 @@ class PlainAxis(pg.AxisItem):
     def __init__(self, orientation: str) -> None:
         super().__init__(orientation)
         self.whole = False  # for counts, which have no tick between 1 and 2
+        self.within = (-math.inf, math.inf)  # an image's axis has no ticks beyond the image
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, maxTextLevel=0, tickLength=4, tickAlpha=255)
 
@@ -56,7 +57,7 @@ class PlainAxis(pg.AxisItem):
         levels = self.tickSpacing(low, high, size)
         if self.logMode or self.scale != 1 or len(levels) != 1 or levels[0][1]:
             return list(super().tickValues(minVal, maxVal, size))
-        step = levels[0][0]
+        step, low, high = levels[0][0], max(low, self.within[0]), min(high, self.within[1])
         first = math.ceil(low / step)
         return [(step, [(first + index) * step for index in range(int(high / step - first + 1 + 1e-9))])]
 

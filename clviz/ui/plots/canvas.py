@@ -97,9 +97,13 @@ class SheetPlot(NavigablePlot):
     def sync(self) -> None:
         lines = len(self.heading) + max(len(self.wrapped_legend()), self.legend_lines)
         right = self.colour_bar.width(self.theme) if self.colour_bar else 20
-        margins = (6, round(lines * line_height(self.theme) + 10 + marker_radius(self.theme)), round(right), 5)
+        top = round(lines * line_height(self.theme) + 10 + marker_radius(self.theme))
+        spare = self._spare_px(self.width() - 6 - right, self.height() - top - 5) // 2
+        margins = (6 + spare, top, round(right) + spare, 5)
         if margins != self.plotItem.layout.getContentsMargins():
             self.plotItem.layout.setContentsMargins(*margins)
+            if self.plotItem.size().width() > self.width():  # the old margins kept it from shrinking
+                self.plotItem.setGeometry(self.range)
         frame = self.frame()
         self.plotItem.vb.invertY(self.y_down)
         box, wanted = self.plotItem.vb, {"xRange": frame.x, "yRange": frame.y}
@@ -108,6 +112,14 @@ class SheetPlot(NavigablePlot):
         }:
             box.setRange(**moved, padding=0)
         self._layer.update()
+
+    def _spare_px(self, width: float, height: float) -> int:
+        """The width that an image cannot fill. It becomes margin, so that the axis and the colour bar stay beside it."""
+        if not self.square:
+            return 0
+        (left, right), (low, high) = self.x_axis.whole, self.y_axis.whole
+        width, height = width - self.getAxis("left").width(), height - self.getAxis("bottom").height()
+        return max(0, int(width - height * max(1.0, (right - left) / (high - low))))
 
     def paint_sheet(self, painter: QPainter) -> None:
         sheet, frame, theme = self.sheet, self.frame(), self.theme

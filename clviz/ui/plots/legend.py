@@ -91,10 +91,11 @@ class ColourBar:
 
     def _ticks(self) -> list[tuple[float, str]]:
         low, high = self.limits
-        decade = 10.0 ** np.floor(np.log10((high - low) / 4))
-        step = next(decade * factor for factor in (1, 2, 5, 10) if (high - low) / (decade * factor) <= 4.5)
+        decade = 10.0 ** np.floor(np.log10((high - low) / 6))
+        step = next(decade * factor for factor in (1, 2, 5, 10) if (high - low) / (decade * factor) <= 6.5)
         figures = max(3, int(np.log10(max(abs(low), abs(high)) / step)) + 2)
-        values = np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step + 0.0
+        # A range that ends at 0.9999 still gets its tick at 1.
+        values = np.arange(np.ceil(low / step - 0.01), np.floor(high / step + 0.01) + 1) * step + 0.0
         return [(float(value), number(float(value), figures)) for value in values]
 
     def width(self, theme: Theme) -> float:

@@ -26,6 +26,8 @@ class HeatMap(SheetPlot):
         across, up = self._scales(sheet)
         self.x_axis, self.y_axis = self.scale_axis("bottom", across), self.scale_axis("left", up)
         self.y_down, self.square = sheet.layout.folded, sheet.layout.image
+        for side, axis in (("bottom", self.x_axis), ("left", self.y_axis)):
+            self.getAxis(side).within = axis.whole
         self.colour_bar, self.legend = self.colours(sheet)
 
     def colours(self, sheet: Sheet) -> tuple[ColourBar | None, list[Entry]]:
