@@ -19,6 +19,7 @@ from clviz.model.run import Run
 from clviz.model.units import count
 
 PADDING_FIX = "The global size is padded to whole work-groups, so guard each access with if (i < n)."
+UNPADDED_HINT = " If your own launch is never padded, set pad to false."
 LOCAL_RACE_FIX = (
     "Put barrier(CLK_LOCAL_MEM_FENCE) between the two accesses, where every work-item reaches it. "
     "A loop needs one after the reads too. For a shared counter, use an atomic function."
@@ -171,7 +172,7 @@ class Simulation:
         who = self._who(first, first.sides[0]) if first.sides else "a work-item"
         more["evidence"] = f"{who.capitalize()} {action} {self._element(first, buffer)}, and the length is {length:,}"
         more["subjects"].append(buffer)
-        more["fix"] += "" if padding else length_hint(self.program, buffer)
+        more["fix"] += UNPADDED_HINT * self.program.guessed if padding else length_hint(self.program, buffer)
         return f"The kernel {action} {side} of {buffer}.", [action], more
 
     def _unset(self, group: list[Entry]) -> tuple[str, list[str], dict[str, Any]]:

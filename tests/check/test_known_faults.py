@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.check.kernels import LEGITIMATE, PAIRS, SAMPLES, accusations, path_of
+from tests.check.kernels import DATA, LEGITIMATE, PAIRS, SAMPLES, accusations, path_of
 
 NO_REBUILD = ["repeat", "poison", "guards", "oclgrind"]
 
@@ -31,6 +31,10 @@ def test_the_simulator_names_the_kind_and_lines(check, name):
 def test_legitimate_kernels_are_not_accused(check, path):
     report = check(path, only=NO_REBUILD)
     assert not accusations(report) and not report.untested
+
+
+def test_guessed_pitches_are_not_tried_in_an_oblong(check):
+    assert not accusations(check(DATA / "fault_pairs/legitimate/leading_dimensions.cl", only=["oclgrind"]))
 
 
 @pytest.mark.parametrize("kernel", [path_of("barrier_in_branch", "good"), "hh-loop", "gather-image"], ids=str)

@@ -21,7 +21,7 @@ RULES = (
     "kernel_time",
 )
 LEAST_SHARE = 0.03
-OVERLAP = "Several limits explain the same idle time, so their costs and gains do not add up."
+OVERLAP = "Some limits claim the same idle time, so the costs do not add up."
 NO_LIMITS = "The device's limits have not been measured, so the kernel is not compared with them."
 
 

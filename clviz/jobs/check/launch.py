@@ -28,7 +28,7 @@ def probe(rig: Rig, sheet: Sheet) -> None:
         tried.append(f"work-groups of {' and '.join(map(_group, others))}")
     if ragged:
         tried.append(f"{count(ragged.items, 'item')}, which {_group(ragged)} does not divide")
-    if oblongs := sizes.oblongs(rig.plan, rig.program, rig.spec):
+    if oblongs := sizes.oblongs(rig.plan, rig.traits, rig.spec):
         tried.append(f"ranges of {' and '.join(work_group_text(plan.main_launch.wanted_size) for plan in oblongs)}")
     if not tried:
         sheet.needless("The work-group size is fixed, and the launch is never padded.")

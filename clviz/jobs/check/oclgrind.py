@@ -159,7 +159,7 @@ class Simulator:
         ragged = sizes.first_plan(planner, odd, lambda plan: sizes.is_ragged(plan) and suits(plan))
         plans = [ragged] if ragged and tiny and ragged.items < 2 * main.items else [main, *filter(None, [ragged])]
         if not tiny:
-            plans += filter(suits, sizes.oblongs(planner, self._program, spec))
+            plans += filter(suits, sizes.oblongs(planner, self._traits, spec))
         if (size_bytes := sum(buffer.size_bytes for buffer in main.buffers.values())) > MOST_BYTES:
             raise UntestedError(
                 f"Even at {count(main.items, 'item')} the buffers take {size(size_bytes)}, and Oclgrind can watch "

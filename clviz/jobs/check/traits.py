@@ -94,6 +94,9 @@ class Traits:
         """The native_ and half_ functions, whose accuracy is up to each device."""
         return tuple(dict.fromkeys(re.sub(r"\s*##.*", "*", match[0]) for match in ROUGH_CALL.finditer(self.code)))
 
+    def compares_with(self, scalar: str) -> bool:
+        return self._has(rf"[<>]=?\s*{re.escape(scalar)}\b")
+
     def places(self, pattern: str, action: str = "") -> tuple[Place, ...]:
         lines = [number for number, text in enumerate(self.code.split("\n"), 1) if re.search(pattern, text)]
         return tuple(place_of(self.program.source, line, action) for line in lines[:MOST_PLACES])

@@ -98,7 +98,8 @@ class RooflinePlot(ThemedPlot):
         self._text(peak, right, top, (1, 1), theme.text)
         foot = max(left, ridge - (top - bottom))  # where the slope leaves the plot
         memory = f"memory {rate(roof.bytes_per_s, 'B')}"
-        self._slope(memory, ridge, top, foot, theme.text, below=bool(own and own.cached))
+        crowded = bool(own and own.cached and own.bytes_per_s < 3 * roof.bytes_per_s)  # by the cache's slope above
+        self._slope(memory, ridge, top, foot, theme.text, below=crowded)
         dashed = pg.mkPen(theme.muted, width=1, style=Qt.PenStyle.DashLine)
         if own and own.cached:
             knee = math.log10(own.ridge)
