@@ -249,7 +249,7 @@ class ControlsPanel(QWidget):
             self.more.form.setRowVisible(self.fields[key], bool(program and getattr(program.manifest, "stream", None)))
         self.fields["force_race"].setEnabled(choices.can_force_race)
         self.more.set_changed(sum(map(choices.is_changed, _FOLDED)))
-        self.build.set_changed(choices.is_changed("build"))
+        self.build.set_changed(int(choices.is_changed("build")))
 
     def _show_kernel_names(self) -> None:
         names, box = list(self._choices.kernel_names), self.box("kernel_name")

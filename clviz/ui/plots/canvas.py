@@ -114,7 +114,7 @@ class SheetPlot(NavigablePlot):
         self._layer.update()
 
     def _spare_px(self, width: float, height: float) -> int:
-        """The width that an image cannot fill. It becomes margin, so that the axis and the colour bar stay beside it."""
+        """The width that an image cannot fill. It becomes margin, to keep the axis and colour bar beside it."""
         if not self.square:
             return 0
         (left, right), (low, high) = self.x_axis.whole, self.y_axis.whole
