@@ -65,6 +65,9 @@ class Diagnosis(Frozen):
     notes: tuple[str, ...] = ()  # what the ranking could not take into account
 
 
+NO_DIAGNOSIS = Diagnosis.model_construct()  # validating would build a schema while the window starts
+
+
 class Trial(Frozen):
     """A change that was run, beside its prediction."""
 

@@ -67,7 +67,7 @@ def show_window(files: Sequence[str]) -> int:
     fits = window.width() <= room.width() and window.height() + TITLE_BAR_PX <= room.height()
     (window.show if fits else window.showMaximized)()
     bench.open(files)
-    QTimer.singleShot(0, bench.started.emit)
+    bench.after_first_paint(bench.started.emit)
     try:
         return app.exec()
     finally:

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QWidget
 
 from clviz.engine.client import Engine
 from clviz.jobs.live import Progress, Watcher
-from clviz.jobs.running import execute
 from clviz.model.errors import ClvizError, ConsentError
 from clviz.model.program import Program
 from clviz.model.run import Run
@@ -53,6 +52,8 @@ class Runner(QObject):
         live: set[str] = set()
 
         def work(engine: Engine, watch: Watcher) -> Run:
+            from clviz.jobs.running import execute
+
             loaded.append((program, spec) if program else load_program(spec))
             read, resolved = loaded[0]
             return execute(engine, resolved, program=read, allow_python=self.trusts(read), watcher=watch, live=True)

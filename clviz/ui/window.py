@@ -1,19 +1,24 @@
 """The main window: it lays the panels out, and nothing else."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QProgressBar, QVBoxLayout, QWidget
 
 from clviz.ui.choices import Choices
+from clviz.ui.deferred import Deferred
 from clviz.ui.focus import move_focus
-from clviz.ui.panels.breakdown import BreakdownPanel
 from clviz.ui.panels.controls import ControlsPanel
 from clviz.ui.panels.runs import RunsPanel
-from clviz.ui.panels.timeline import TimelinePanel
 from clviz.ui.panels.verdict import VerdictBanner
 from clviz.ui.run_list import RunList
 from clviz.ui.tabs import Tabs
 from clviz.ui.widgets import having, label
+
+if TYPE_CHECKING:
+    from clviz.ui.panels.breakdown import BreakdownPanel
+    from clviz.ui.panels.timeline import TimelinePanel
 
 LEFT, BOTTOM = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.BottomDockWidgetArea
 SIDE_PX = 300
@@ -32,6 +37,8 @@ def _column(*widgets: QWidget) -> tuple[QWidget, QVBoxLayout]:
 class MainWindow(QMainWindow):
     closing = Signal(object)  # the QCloseEvent, which a listener may ignore
     files_dropped = Signal(object)
+    painted = Signal()
+    run_chosen = Signal(object)  # by its bar
 
     def __init__(self, choices: Choices, runs: RunList) -> None:
         super().__init__()
@@ -39,12 +46,17 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self.banner, self.tabs = VerdictBanner(), Tabs()
         self.controls, self.runs_panel = ControlsPanel(choices), RunsPanel(runs)
-        self.breakdown, self.timeline = BreakdownPanel(), TimelinePanel()
+        self.timing_panels = (
+            Deferred(
+                self._make_breakdown, "Press Run to see where the time goes: writing, the kernel, reading, or idle."
+            ),
+            Deferred(self._make_timeline, "Press Run to see each call on the host, in the queue and on the device."),
+        )
         self.banner.error_changed.connect(self.controls.said_elsewhere)
         self.controls.problem_passed.connect(self.banner.dismiss_button.click)
         self._centre, self.centre_layout = _column(self.banner, self.tabs)
         self.setCentralWidget(self._centre)
-        timing, self.breakdown_layout = _column(self.breakdown)
+        timing, self.breakdown_layout = _column(self.timing_panels[0])
         runs_holder, runs_layout = _column(self.runs_panel)
         runs_layout.setContentsMargins(10, 6, 6, 6)
         self.setCorner(Qt.Corner.BottomLeftCorner, LEFT)
@@ -52,7 +64,7 @@ class MainWindow(QMainWindow):
             "controls": self._dock("controls", "Settings", self.controls),
             "runs": self._dock("runs", "Runs", runs_holder),
             "breakdown": self._dock("breakdown", "Where the time went", timing),
-            "timeline": self._dock("timeline", "Timeline", self.timeline),
+            "timeline": self._dock("timeline", "Timeline", self.timing_panels[1]),
         }
         self.docks["controls"].setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
         self.status, self.progress = (
@@ -66,6 +78,26 @@ class MainWindow(QMainWindow):
         self.progress.hide()
         self.resize(1366, 768)
         self.reset_layout()
+
+    @property
+    def breakdown(self) -> "BreakdownPanel":
+        return self.timing_panels[0].panel()
+
+    @property
+    def timeline(self) -> "TimelinePanel":
+        return self.timing_panels[1].panel()
+
+    def _make_breakdown(self) -> "BreakdownPanel":
+        from clviz.ui.panels.breakdown import BreakdownPanel
+
+        panel = BreakdownPanel()
+        panel.run_chosen.connect(self.run_chosen)
+        return panel
+
+    def _make_timeline(self) -> "TimelinePanel":
+        from clviz.ui.panels.timeline import TimelinePanel
+
+        return TimelinePanel()
 
     def _dock(self, name: str, title: str, widget: QWidget) -> QDockWidget:
         dock = having(QDockWidget(title, self), objectName=name)
@@ -93,6 +125,10 @@ class MainWindow(QMainWindow):
     def focusNextPrevChild(self, next: bool) -> bool:
         docked = [panel for panel in self.panels if not panel.isWindow()]
         return move_focus(docked, next) or super().focusNextPrevChild(next)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        self.painted.emit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closing.emit(event)

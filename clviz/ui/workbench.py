@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -30,6 +30,8 @@ from clviz.ui.settings import Settings
 from clviz.ui.theme import THEME_NAMES, apply_theme, current
 from clviz.ui.window import MainWindow
 from clviz.ui.worker import Worker
+
+UNPAINTED_MS = 300
 
 
 class Workbench(QObject):
@@ -64,10 +66,9 @@ class Workbench(QObject):
         self.runner = Runner(
             self.window, self.worker, self.runs, self.show_error
         )  # run(spec, then=...); allows(program)
-        self._themed: list[Any] = [self.outputs, self.source]
-        self._themed += [
-            getattr(self.window, name) for name in ("banner", "controls", "runs_panel", "breakdown", "timeline")
-        ]
+        window = self.window
+        self._themed: list[Any] = [self.outputs, self.source, window.banner, window.controls, window.runs_panel]
+        self._themed += window.timing_panels
 
         self.worker.failed.connect(self.show_error)
         self.window.closing.connect(self._close)
@@ -86,6 +87,16 @@ class Workbench(QObject):
         self.tabs.setCurrentIndex(0)
         self.actions.refresh()
         self.window.controls.set_theme(current())
+        # Until the window is on screen, the worker thread would only hold it up.
+        self.after_first_paint(self.worker.start)
+
+    def after_first_paint(self, slot: Callable[[], object]) -> None:
+        """Or soon anyway, as a window that opens minimised is never painted."""
+        timer = QTimer(self, singleShot=True)
+        timer.timeout.connect(slot)
+        timer.timeout.connect(timer.deleteLater)
+        self.window.painted.connect(timer.start, Qt.ConnectionType.SingleShotConnection)
+        QTimer.singleShot(UNPAINTED_MS, timer, timer.start)
 
     def spec(self) -> Spec | None:
         """The spec in the controls, with edited source saved. None, with the reason shown, if there is none."""

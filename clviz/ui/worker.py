@@ -41,7 +41,6 @@ class Worker(QObject):
         self._busy = self._closing = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._thread = threading.Thread(target=self._serve, name="clviz-worker", daemon=True)
-        self._thread.start()
 
     @property
     def busy(self) -> bool:
@@ -80,7 +79,13 @@ class Worker(QObject):
             self._closing = True
             self.engine.abandon()
             self._wake.notify()
-        self._thread.join(3)
+        if self._thread.is_alive():
+            self._thread.join(3)
+
+    def start(self) -> None:
+        """Jobs wait until this is called."""
+        if not self._closing and self._thread.ident is None:
+            self._thread.start()
 
     def _drop(self, unwanted: Callable[[Job], bool]) -> None:
         for job in [job for job in self._waiting if unwanted(job)]:

@@ -230,3 +230,15 @@ def test_a_check_report_goes_when_the_source_changes(qtbot, window, tmp_path):
     window.source.editor.insertPlainText(SCALE % "x[i]")
     press_run(qtbot, window)
     assert window.features["check"].report is None
+
+
+def test_the_timing_panels_appear_with_the_first_run_and_go_with_the_last(qtbot, window):
+    main = window.window
+    assert all(deferred.sentence.isVisible() for deferred in main.timing_panels)
+    window.set_theme("dark")
+    window.choices.set(steps=20)
+    run = press_run(qtbot, window)
+    assert main.breakdown.bars.isVisible()
+    assert (main.timeline.plot.run, main.timeline.plot.theme.name) == (run, "dark")
+    window.actions.trigger("remove-run")
+    assert all(deferred.sentence.isVisible() for deferred in main.timing_panels)

@@ -1,10 +1,14 @@
 """Run again here: the current run on a local device, side by side with the original."""
 
-from clviz.jobs.again import Again, compare_outputs, compare_times, prepare_again
+from typing import TYPE_CHECKING
+
 from clviz.model.run import Run
 from clviz.ui.actions import Action
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
+
+if TYPE_CHECKING:
+    from clviz.jobs.again import Again
 
 ORDER = 28
 TIP = "With the saved source and data, on the device chosen in Settings, or else the most similar one"
@@ -12,15 +16,19 @@ TIP = "With the saved source and data, on the device chosen in Settings, or else
 
 def install(bench: Workbench) -> None:
     def start() -> None:
+        from clviz.jobs.again import prepare_again
+
         if before := bench.runs.current:
             device = bench.choices.values.get("device")
             job = Job(lambda engine, _: prepare_again(engine, before, device), lambda again: run(before, again))
             bench.worker.submit(job)
 
-    def run(before: Run, again: Again) -> None:
+    def run(before: Run, again: "Again") -> None:
         bench.runner.run(again.spec, again.program, lambda after: compare(before, after, again))
 
-    def compare(before: Run, after: Run, again: Again) -> None:
+    def compare(before: Run, after: Run, again: "Again") -> None:
+        from clviz.jobs.again import compare_outputs, compare_times
+
         def show(outputs: str) -> None:
             bench.runs.tick_only([before.key, after.key])
             bench.runs.choose(after.key)

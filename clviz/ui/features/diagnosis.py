@@ -10,7 +10,7 @@ from clviz.engine.client import Engine
 from clviz.jobs.advice import changed_spec, trial_of
 from clviz.jobs.limits import cache_path, cached_limits, limits_of
 from clviz.jobs.live import Watcher
-from clviz.model.advice import Change, Diagnosis, Trial
+from clviz.model.advice import NO_DIAGNOSIS, Change, Diagnosis, Trial
 from clviz.model.device import Device, choose_device
 from clviz.model.errors import ClvizError
 from clviz.model.limits import DeviceLimits
@@ -93,7 +93,7 @@ class Diagnosing:
         here = device is not None and any(cache_path(each) == cache_path(device) for each in self._bench.devices)
         self.shown = Shown(
             run=run,
-            diagnosis=self._diagnosis(run) if run else Diagnosis(),
+            diagnosis=self._diagnosis(run) if run else NO_DIAGNOSIS,
             device=device,
             limits=run.limits if run else cached_limits(device) if device else None,
             device_here=here,

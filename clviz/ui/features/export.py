@@ -49,7 +49,7 @@ class Exporting:
             Action("copy-command", "File", "Copy as command", lambda: self.copy_spec(python=False), group=25),
             Action("copy-python", "File", "Copy as Python", lambda: self.copy_spec(python=True), group=25),
         )
-        for holder in (bench.tabs, bench.window.breakdown, bench.window.timeline):
+        for holder in (bench.tabs, *bench.window.timing_panels):
             holder.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             holder.customContextMenuRequested.connect(functools.partial(self._plot_menu, holder))
 

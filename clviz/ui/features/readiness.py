@@ -12,6 +12,7 @@ from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 from clviz.ui.actions import Action
+from clviz.ui.choices import FIRST_KERNEL
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
 
@@ -37,7 +38,8 @@ class Readiness:
         bench.actions.add(
             Action("inspect", "Run", "Device details...", self._inspect, ("Ctrl+I",), "", 70, self._known)
         )
-        bench.worker.submit(Job(lambda *_: None, lambda _: self.review(), quiet="start"))  # once the window is up
+        # The first spec builds its validator, which is too slow for the GUI thread.
+        bench.worker.submit(Job(lambda *_: Spec(kernel=FIRST_KERNEL), lambda _: self.review(), quiet="start"))
         self._find_devices()
 
     def _find_devices(self) -> None:

@@ -1,6 +1,8 @@
 """Shows the current run in every view, and keeps the theme and the layout."""
 
-from PySide6.QtCore import QByteArray
+import functools
+
+from PySide6.QtCore import QByteArray, QTimer
 
 from clviz.model.run import Run
 from clviz.ui.actions import Action
@@ -9,6 +11,7 @@ from clviz.ui.theme import current
 from clviz.ui.workbench import Workbench
 
 ORDER = 10
+TURN_MS = 120
 SAVED_STATES = {"geometry": ("saveGeometry", "restoreGeometry"), "layout": ("saveState", "restoreState")}
 
 
@@ -22,6 +25,8 @@ def install(bench: Workbench) -> None:
     pair: list[Run] = []
 
     def show_ticked() -> None:
+        for deferred in window.timing_panels:
+            deferred.reveal(bool(bench.runs.all))
         window.breakdown.show_runs(bench.runs.ticked, bench.runs.current)
         if (latest := [run for run in bench.runs.ticked if not run.running][-2:]) != pair:
             pair[:] = latest
@@ -48,10 +53,13 @@ def install(bench: Workbench) -> None:
         settings.set("unfolded", [fold.title for fold in window.controls.folds if fold.header.isChecked()])
 
     bench.runs.current_changed.connect(outputs.show_run)
-    bench.runs.current_changed.connect(window.timeline.show_run)
+    bench.runs.current_changed.connect(lambda run: window.timeline.show_run(run))
     bench.runs.changed.connect(show_ticked)
-    window.breakdown.run_chosen.connect(lambda run: bench.runs.choose(run.key))
+    window.run_chosen.connect(lambda run: bench.runs.choose(run.key))
     bench.closed.connect(remember)
+    # One at a time while the devices are being found, so that neither the start nor the first Run waits for them.
+    for turn, deferred in enumerate(window.timing_panels, 1):
+        bench.started.connect(functools.partial(QTimer.singleShot, turn * TURN_MS, deferred, deferred.panel))
     bench.actions.add(
         Action("next-tab", "View", "Next view", lambda: step_tab(1), ("Ctrl+PgDown",), group=10),
         Action("previous-tab", "View", "Previous view", lambda: step_tab(-1), ("Ctrl+PgUp",), group=10),

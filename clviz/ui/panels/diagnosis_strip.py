@@ -1,11 +1,11 @@
 """The top limit and its Try it button, in two lines under the breakdown."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
-from clviz.model.advice import Change, Diagnosis, Trial, times
+from clviz.model.advice import NO_DIAGNOSIS, Change, Diagnosis, Trial, times
 from clviz.model.device import Device
 from clviz.model.limits import DeviceLimits
 from clviz.model.run import Run
@@ -18,7 +18,7 @@ class Shown:
     """All that the strip and the tab draw."""
 
     run: Run | None = None
-    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    diagnosis: Diagnosis = NO_DIAGNOSIS
     device: Device | None = None
     limits: DeviceLimits | None = None
     device_here: bool = False
