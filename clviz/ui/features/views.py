@@ -58,8 +58,9 @@ def install(bench: Workbench) -> None:
     window.run_chosen.connect(lambda run: bench.runs.choose(run.key))
     bench.closed.connect(remember)
     # One at a time while the devices are being found, so that neither the start nor the first Run waits for them.
-    for turn, deferred in enumerate(window.timing_panels, 1):
-        bench.started.connect(functools.partial(QTimer.singleShot, turn * TURN_MS, deferred, deferred.panel))
+    for turn in range(len(window.timing_panels)):
+        build = window.timing_panels[turn].panel
+        bench.started.connect(functools.partial(QTimer.singleShot, (turn + 1) * TURN_MS, window, build))
     bench.actions.add(
         Action("next-tab", "View", "Next view", lambda: step_tab(1), ("Ctrl+PgDown",), group=10),
         Action("previous-tab", "View", "Previous view", lambda: step_tab(-1), ("Ctrl+PgUp",), group=10),
