@@ -76,7 +76,13 @@ def main():
         run, panel = lengthened(measured, count), TimelinePanel()
         start = time.perf_counter()
         panel.show_run(run)
-        print(f"{count:,} events: show_run takes {(time.perf_counter() - start) * 1e3:.0f} ms")
+        ticks = [start, time.perf_counter()]
+        while not panel.plot.lanes:
+            time.sleep(0.002)
+            app.processEvents()
+            ticks.append(time.perf_counter())
+        stall_ms, whole_ms = np.diff(ticks).max() * 1e3, (ticks[-1] - start) * 1e3
+        print(f"{count:,} events: laid out in {whole_ms:.0f} ms, with a longest stall of {stall_ms:.0f} ms")
         end_ns = panel.plot.extent_ns[1]
         for size in SIZES:
             report("clviz", panel, panel.plot.show_span, end_ns, size)

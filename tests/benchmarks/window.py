@@ -46,7 +46,10 @@ def watch_run(bench):
 
 
 def main(wanted=None, rounds=5):
+    state = tempfile.TemporaryDirectory()
+    os.environ["XDG_STATE_HOME"] = state.name
     bench = open_bench()
+    bench.started.emit()  # as for a user, whose runs are copied for recovery
     settle(bench)
     device = choose_device(bench.devices, wanted)
     bench.choices.set(device=device.key)
@@ -80,6 +83,7 @@ def main(wanted=None, rounds=5):
         total, driver = map(statistics.median, zip(*rows, strict=True))
         print(f"  edit to plot {total:.0f} ms, of which the driver compiles for {driver:.0f} ms (target: 300 more)")
     bench.shut_down()
+    state.cleanup()
 
 
 if __name__ == "__main__":

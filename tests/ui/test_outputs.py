@@ -332,3 +332,17 @@ def test_the_axes_stay_beside_an_image_as_the_window_changes(views, execute):
         area = plot.frame().rect
         assert area.width() == pytest.approx(2 * area.height(), abs=8)
         assert area.center().x() == pytest.approx(plot.width() / 2, abs=40)
+
+
+def test_after_a_movement_the_plot_is_drawn_in_full(views, qtbot, neurons):
+    views.show_run(plant(neurons, ((4000, 0), 1e6, Damage.MISMATCH)))
+    plot = views.bring_up("traces")
+    views.selection.set_zoom({"time": (20.0, 90.0)})
+    assert not views.selection.moving
+    at_rest = plot.grab().toImage()
+    for shown in ((10.0, 50.0), (20.0, 90.0)):
+        views.selection.set_zoom({"time": shown})
+    assert views.selection.moving
+    qtbot.waitUntil(lambda: not views.selection.moving)
+    assert plot.grab().toImage() == at_rest
+    assert plot.getAxis("bottom").range == [20, 90]

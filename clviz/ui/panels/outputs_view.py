@@ -96,6 +96,7 @@ class OutputView(QWidget):
 
     def settle(self) -> None:
         """Take in everything now, shown or not, as before a screenshot or an export."""
+        self.selection.come_to_rest()
         self._work(all_at_once=True)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from clviz.model.finding import Damage
+from clviz.ui.plots.base import SIDES
 from clviz.ui.plots.layout import Range, Scale, column_of
 from clviz.ui.plots.legend import ColourBar, Entry, draw_entries, line_height, number, wrap
 from clviz.ui.plots.navigation import Axis, NavigablePlot
@@ -56,6 +57,9 @@ class SheetPlot(NavigablePlot):
         self.colour_bar: ColourBar | None = None
         self.markers: list[Marker] = []  # as last painted, which is what a click aims at
         self._layer = _Layer(self)
+        self._legend_px, self._legend_exposed = 0, True
+        for side in SIDES:  # the view box holds nothing, and going through it would cost a tenth of a frame
+            self.getAxis(side).unlinkFromView()
         self.getAxis("bottom").setStyle(hideOverlappingLabels=20)  # pixels that the end ticks may overhang
         self.plotItem.vb.sigResized.connect(self.sync)
         selection.zoomed.connect(self._zoomed)
@@ -92,26 +96,35 @@ class SheetPlot(NavigablePlot):
 
     def _zoomed(self) -> None:
         if self.sheet is not None:  # one that gets a sheet later catches up in `present`
-            self.sync()
+            self._set_axes()
+            # The legend stays as it is, unless the cursor's ring may have reached into it.
+            top = 0 if self.selection.cursor else self._legend_px + 3
+            self._layer.update(QRectF(0, top, self.width(), self.height()))
 
     def sync(self) -> None:
         lines = len(self.heading) + max(len(self.wrapped_legend()), self.legend_lines)
         right = self.colour_bar.width(self.theme) if self.colour_bar else 20
-        top = round(lines * line_height(self.theme) + 10 + marker_radius(self.theme))
+        self._legend_px = round(4 + lines * line_height(self.theme))
+        top = self._legend_px + 5 + round(1.3 * marker_radius(self.theme))
         spare = self._spare_px(self.width() - 6 - right, self.height() - top - 5) // 2
         margins = (6 + spare, top, round(right) + spare, 5)
         if margins != self.plotItem.layout.getContentsMargins():
             self.plotItem.layout.setContentsMargins(*margins)
             if self.plotItem.size().width() > self.width():  # the old margins kept it from shrinking
                 self.plotItem.setGeometry(self.range)
-        frame = self.frame()
-        self.plotItem.vb.invertY(self.y_down)
-        box, wanted = self.plotItem.vb, {"xRange": frame.x, "yRange": frame.y}
-        if moved := {
-            name: to for (name, to), at in zip(wanted.items(), box.viewRange(), strict=True) if to != tuple(at)
-        }:
-            box.setRange(**moved, padding=0)
+        self._set_axes()
         self._layer.update()
+
+    def _set_axes(self) -> None:
+        frame = self.frame()
+        for side, shown in (("bottom", frame.x), ("left", frame.y[::-1] if self.y_down else frame.y)):
+            if tuple((axis := self.getAxis(side)).range) != shown:
+                axis.setRange(*shown)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._legend_exposed = event.rect().top() < self._legend_px
+        super().paintEvent(event)
+        self._legend_exposed = True  # for an export, which paints with no event
 
     def _spare_px(self, width: float, height: float) -> int:
         """The width that an image cannot fill. It becomes margin, to keep the axis and colour bar beside it."""
@@ -137,7 +150,7 @@ class SheetPlot(NavigablePlot):
         if cursor and (point := self.point_of(sheet, frame, cursor)) is not None:
             draw_ring(painter, theme, point)
         height = line_height(theme)
-        for index, entries in enumerate(self.heading + self.wrapped_legend()):
+        for index, entries in enumerate(self.heading + self.wrapped_legend() if self._legend_exposed else ()):
             draw_entries(painter, theme, QRectF(12, 4 + index * height, self.width() - 24, height), entries)
         if self.colour_bar:
             self.colour_bar.draw(painter, theme, frame.rect)
@@ -171,12 +184,13 @@ class SheetPlot(NavigablePlot):
         if window is None:
             return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        top, height = frame.rect.top(), marker_radius(self.theme) * 1.2
         for kind in sheet.counts:
             bad = (window.grids[0] & bit(kind)).any(axis=1)
             edges = np.flatnonzero(np.diff(bad, prepend=False, append=False)) * window.bin[0] + window.rows[0]
-            for left, right in frame.px(rows.at(edges.clip(max=window.rows[1]) - 0.5)).reshape(-1, 2):
-                strip = QRectF(left - 1, frame.rect.top(), right - left + 2, marker_radius(self.theme) * 1.2)
-                painter.fillRect(strip, QColor(self.theme.damage[kind.kind]))
+            colour = QColor(self.theme.damage[kind.kind])
+            for left, right in frame.px(rows.at(edges.clip(max=window.rows[1]) - 0.5)).reshape(-1, 2).tolist():
+                painter.fillRect(QRectF(left - 1, top, right - left + 2, height), colour)
 
     def draw_groups(self, painter: QPainter, frame: Frame, per_group: int | None, across: bool) -> None:
         """Shade the marked items and rule off the work-groups, along an axis that counts items."""

@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from clviz.model.plan import OutputPlan
 from clviz.ui.plots.layout import Range, column_of, item_of
 from clviz.ui.plots.sheet import Sample
 
 MOST_PICKED = 6
+REST_MS = 120  # zooms that come closer together than this are one movement
 
 
 class Selection(QObject):
@@ -27,6 +28,9 @@ class Selection(QObject):
         self.cursor: Sample | None = None
         self.marked: tuple[tuple[int, int], ...] = ()
         self.per_group: int | None = None
+        self.moving = False  # backgrounds may be drawn coarsely until the movement ends
+        self._rest = QTimer(self, singleShot=True, interval=REST_MS)
+        self._rest.timeout.connect(self.come_to_rest)
 
     def columns(self, output: OutputPlan) -> list[int]:
         """The picked items, as the nearest recorded ones."""
@@ -52,7 +56,15 @@ class Selection(QObject):
 
     def set_zoom(self, ranges: Mapping[str, Range | None]) -> None:
         self.zoom = {name: shown for name, shown in {**self.zoom, **ranges}.items() if shown}
+        self.moving = self._rest.isActive()
+        self._rest.start()
         self.zoomed.emit()
+
+    def come_to_rest(self) -> None:
+        self._rest.stop()
+        if self.moving:
+            self.moving = False
+            self.zoomed.emit()
 
     def state(self) -> dict[str, Any]:
         zoom = {name: list(shown) for name, shown in self.zoom.items()}

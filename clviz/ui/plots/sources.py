@@ -114,6 +114,12 @@ class Folded:
         return flat.reshape(-1, self.width)[:, key[1]]
 
 
+def value_of(source: Source, row: int, column: int) -> float:
+    if isinstance(source, Values):  # a frame may mark a hundred samples, and slicing costs ten times more
+        return float(source.array.item(row, column))
+    return float(source[row : row + 1, column : column + 1].item())
+
+
 def next_marked(channel: Channel, after: tuple[int, int] | None, direction: int) -> tuple[int, int] | None:
     """The row and column of the nearest bad sample beyond `after`, in order of step and then item."""
     rows, width = len(channel.values), channel.plan.recorded

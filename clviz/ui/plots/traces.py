@@ -16,7 +16,7 @@ from clviz.ui.plots.navigation import Axis
 from clviz.ui.plots.painting import Frame, colour_table, draw_line, draw_pixels, marker_radius
 from clviz.ui.plots.selection import Selection
 from clviz.ui.plots.sheet import Sheet
-from clviz.ui.plots.sources import bit
+from clviz.ui.plots.sources import bit, value_of
 from clviz.ui.theme import blend
 
 MOST_DENSITY_TRACES = 330  # neighbours are merged above this
@@ -78,10 +78,9 @@ class TracePlot(SheetPlot):
         x = sheet.layout.rows.at(float(cell[0]))
         if not frame.x[0] <= x <= frame.x[1] or cell[0] >= sheet.values.source.shape[0]:
             return None
-        key = (slice(cell[0], cell[0] + 1), slice(cell[1], cell[1] + 1))
-        y = sheet.values.source[key].item()
+        y = value_of(sheet.values.source, *cell)
         if math.isnan(y) and cell[0] < sheet.reference.source.shape[0]:
-            y = sheet.reference.source[key].item()  # a NaN is marked where it should have been
+            y = value_of(sheet.reference.source, *cell)  # a NaN is marked where it should have been
         return frame.point(x, y)
 
     def cell_at(self, sheet: Sheet, frame: Frame, point: QPointF) -> Cell | None:
@@ -129,6 +128,7 @@ class TracePlot(SheetPlot):
     def _draw_density(self, painter: QPainter, sheet: Sheet, frame: Frame) -> None:
         scale, (width, height) = sheet.layout.rows, frame.size
         everything = (0, sheet.layout.columns.length)
+        width //= 2 if self.selection.moving else 1
         window = sheet.values.window(scale.span(frame.x, beyond=1), everything, (width * 2 // 3, MOST_DENSITY_TRACES))
         if window is None or len(window.grids[0]) < 2:
             return
@@ -145,7 +145,7 @@ class TracePlot(SheetPlot):
         read: Extremes = extremes
         if window.bin[0] == 1 and bins < width // 2:
             # Zoomed in, there are more pixels than samples: follow each line from one sample to the next.
-            bins = max(2, int(right - left) // 2)
+            bins = max(2, int((right - left) * width / frame.size[0]) // 2)
             read = interpolated(*extremes(slice(None)), bins)
         shades = colour_table(self._density_stops())[(np.sqrt(np.linspace(0, 1, traces + 1)) * 255).astype(np.intp)]
         shades[0] = 0
