@@ -1,11 +1,16 @@
 """What one run file holds."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from clviz.model.bookmark import Bookmark
 from clviz.model.run import Run
-from clviz.model.study import StudyResult
-from clviz.model.sweep import Sweep
+
+if TYPE_CHECKING:
+    from clviz.model.study import StudyResult
+    from clviz.model.sweep import Sweep
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ import bisect
 import math
 from collections.abc import Mapping
 
+import psutil
+
 from clviz.model.device import BuiltKernel, Device
 from clviz.model.errors import InputError, nearest
 from clviz.model.expression import Expression, Number, evaluate
@@ -26,8 +28,6 @@ RING_BYTES = 256 << 20
 
 def make_plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int | None = None) -> Plan:
     """`free_bytes` is the host memory that the run may use; by default, what is free now."""
-    import psutil  # here, as it would slow the window's start
-
     free = psutil.virtual_memory().available if free_bytes is None else free_bytes
     spec = streaming.streamed_spec(program.manifest, with_defaults(program.manifest, spec))
     try:

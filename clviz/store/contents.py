@@ -1,8 +1,14 @@
 """What a bundle holds, as its user would count it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from clviz.model.bundle import Bundle
-from clviz.model.sweep import Sweep
 from clviz.model.units import count
+
+if TYPE_CHECKING:
+    from clviz.model.sweep import Sweep
 
 
 def own_sweeps(bundle: Bundle) -> list[Sweep]:

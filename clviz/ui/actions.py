@@ -54,14 +54,16 @@ class Actions:
 
     def place(self, menu: QMenu, item: QAction, group: int) -> None:
         entries = self._groups.setdefault(menu, [])
-        entries.append((group, item))
-        entries.sort(key=lambda entry: entry[0])
-        for old in menu.actions():
-            menu.removeAction(old)
-        for index, (number, entry) in enumerate(entries):
-            if index and entries[index - 1][0] != number:
-                menu.addSeparator()
-            menu.addAction(entry)
+        new = [item]
+        if all(number != group for number, _ in entries):  # a menu hides a separator at its top
+            new.insert(0, QAction(menu))
+            new[0].setSeparator(True)
+        at = sum(number <= group for number, _ in entries)
+        if at < len(entries):
+            menu.insertActions(entries[at][1], new)
+        else:
+            menu.addActions(new)
+        entries[at:at] = [(group, each) for each in new]
         menu.menuAction().setVisible(True)
 
     def trigger(self, action_id: str) -> None:

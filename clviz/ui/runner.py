@@ -11,7 +11,6 @@ from clviz.model.errors import ClvizError, ConsentError
 from clviz.model.program import Program
 from clviz.model.run import Run
 from clviz.model.spec import Spec
-from clviz.reader.load import load_program
 from clviz.ui.run_list import RunList
 from clviz.ui.widgets import ask
 from clviz.ui.worker import Job, Worker
@@ -36,6 +35,23 @@ class Runner(QObject):
         """Whether the program's Python may run, asking the user if they have not yet said."""
         return not program.python or self.trusts(program) or self._ask(program, [AGREE]) == AGREE
 
+    def loader(self, last_read: list[Program]) -> Callable[[Spec], tuple[Program, Spec]]:
+        """For work over several kernels, where agreeing to one's Python is not agreeing to all.
+
+        It refuses Python that is not trusted, and leaves that program in `last_read` to be asked about.
+        """
+
+        def load(spec: Spec) -> tuple[Program, Spec]:
+            from clviz.jobs.preparing import require_consent
+            from clviz.reader.load import load_program
+
+            program, resolved = load_program(spec)
+            last_read[:] = [program]
+            require_consent(program, resolved, self.trusts(program))
+            return program, resolved
+
+        return load
+
     def _ask(self, program: Program, choices: list[str]) -> str | None:
         question = (
             f"{program.name} wants to run Python ({', '.join(program.manifest.python_functions)}), "
@@ -53,6 +69,7 @@ class Runner(QObject):
 
         def work(engine: Engine, watch: Watcher) -> Run:
             from clviz.jobs.running import execute
+            from clviz.reader.load import load_program
 
             loaded.append((program, spec) if program else load_program(spec))
             read, resolved = loaded[0]

@@ -3,11 +3,13 @@
 A feature is a module in `clviz.ui.features` with an `ORDER` and an `install(bench)`.
 """
 
+from __future__ import annotations
+
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
@@ -17,8 +19,6 @@ from clviz.model.bundle import Bundle
 from clviz.model.device import Device
 from clviz.model.errors import ClvizError, StoppedError
 from clviz.model.spec import Spec
-from clviz.model.study import StudyResult
-from clviz.model.sweep import Sweep
 from clviz.ui import features
 from clviz.ui.actions import Actions
 from clviz.ui.choices import Choices
@@ -30,6 +30,10 @@ from clviz.ui.settings import Settings
 from clviz.ui.theme import THEME_NAMES, apply_theme, current
 from clviz.ui.window import MainWindow
 from clviz.ui.worker import Worker
+
+if TYPE_CHECKING:
+    from clviz.model.study import StudyResult
+    from clviz.model.sweep import Sweep
 
 UNPAINTED_MS = 300
 

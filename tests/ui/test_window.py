@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import psutil
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -242,3 +245,17 @@ def test_the_timing_panels_appear_with_the_first_run_and_go_with_the_last(qtbot,
     assert (main.timeline.plot.run, main.timeline.plot.theme.name) == (run, "dark")
     window.actions.trigger("remove-run")
     assert all(deferred.sentence.isVisible() for deferred in main.timing_panels)
+
+
+def test_the_window_opens_without_what_only_later_work_needs():
+    code = (
+        "import os, sys; from clviz.ui import app, settings, workbench; app.application('light'); "
+        "bench = workbench.Workbench(settings.Settings(remember=False)); print(*sys.modules, flush=True); os._exit(0)"
+    )
+    loaded = set(
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    )
+    assert "clviz.ui.features.sweep" in loaded
+    later = {"psutil", "pygments", "jinja2", "typer", "pydantic.plugin._loader"}
+    later |= {"clviz.planning.planner", "clviz.reader.load", "clviz.model.sweep", "clviz.ui.panels.timeline"}
+    assert not loaded & later

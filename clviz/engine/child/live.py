@@ -17,7 +17,7 @@ from clviz.model.events import PHASE_OPS, Op, phase_of
 FIRST_REPORT_S = 0.02
 STREAM_PERIOD_S = 0.05
 # With few cores, drawing competes with the loop that is being timed, so it gets fewer frames.
-FEW_CORES, FEW_CORES_PERIOD_S = 4, 0.15
+FEW_CORES, FEW_CORES_PERIOD_S = 4, 0.25
 QUIET_PERIOD_S = 0.25
 SAMPLE = 24  # events read at each report; reading all of them would slow the run
 

@@ -7,7 +7,6 @@ from clviz.jobs.live import Progress, Watcher
 from clviz.model.errors import BuildError, ClvizError, ConsentError
 from clviz.model.program import Program
 from clviz.model.spec import Spec
-from clviz.reader.load import load_program
 from clviz.ui.actions import Action
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
@@ -60,6 +59,7 @@ class Checking:
         def work(engine: Engine, watch: Watcher) -> "Report":
             from clviz.jobs.check.battery import check_kernel
             from clviz.jobs.check.sizes import small_enough
+            from clviz.reader.load import load_program
 
             program, resolved = load_program(small_enough(spec))
             loaded.append(program)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from clviz.engine.client import Engine
-from clviz.jobs.advice import changed_spec, trial_of
 from clviz.jobs.limits import cache_path, cached_limits, limits_of
 from clviz.jobs.live import Watcher
 from clviz.model.advice import NO_DIAGNOSIS, Change, Diagnosis, Trial
@@ -136,6 +135,8 @@ class Diagnosing:
             self.try_change(change)
 
     def try_change(self, change: Change) -> None:
+        from clviz.jobs.advice import changed_spec, trial_of
+
         before = self.shown.run
         if before is None or not self.shown.can_run:
             return

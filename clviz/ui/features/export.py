@@ -1,5 +1,7 @@
 """The Export menu, a plot's own menu, and copying the current spec as a command or as Python."""
 
+from __future__ import annotations
+
 import dataclasses
 import functools
 from collections.abc import Iterator
@@ -12,7 +14,6 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from clviz.model.bundle import Bundle
 from clviz.model.errors import ClvizError
-from clviz.model.sweep import Sweep
 from clviz.store.exports import EXPORTS, Export, Figure, Request
 from clviz.ui.actions import Action
 from clviz.ui.export import PICTURES
@@ -20,6 +21,7 @@ from clviz.ui.features.files import Files
 from clviz.ui.workbench import Workbench
 
 if TYPE_CHECKING:
+    from clviz.model.sweep import Sweep
     from clviz.ui.export.on_screen import Shown
     from clviz.ui.export.page import Page
 
@@ -64,7 +66,7 @@ class Exporting:
         text, tip = export.menu_text, f"Of {WHOSE[export.takes]}"
         return Action(f"export-{export.name}", MENU, text, lambda: self.ask_and_write(export), (), tip, 20, enabled)
 
-    def _shown(self, at: QPoint | None = None) -> "list[Shown]":
+    def _shown(self, at: QPoint | None = None) -> list[Shown]:
         """With the one at a point of the screen first, or else the one under the pointer or with the focus."""
         from clviz.ui.export.on_screen import shown_plots
 
@@ -91,7 +93,7 @@ class Exporting:
         else:
             self._bench.say(NO_PLOT)
 
-    def _copy(self, page: "Page", title: str) -> None:
+    def _copy(self, page: Page, title: str) -> None:
         from clviz.ui.export.pictures import as_image
 
         QApplication.clipboard().setImage(as_image(page))
@@ -106,11 +108,11 @@ class Exporting:
             return
         dialog = ExportDialog(self._window, shown, self._bench.runs.current, self._bench.settings)
 
-        def copy(page: "Page") -> None:
+        def copy(page: Page) -> None:
             self._copy(page, dialog.chosen.title)
             dialog.accept()
 
-        def save(page: "Page") -> None:
+        def save(page: Page) -> None:
             kinds = {suffix: suffix[1:].upper() for suffix in PICTURES}
             stem = file_stem(dialog.chosen.name(self._bench.runs.current))
             if path := ask_for_path(dialog, self._bench.settings, "Export", stem, kinds):
@@ -122,7 +124,7 @@ class Exporting:
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.open()
 
-    def write_plot(self, path: Path, page: "Page") -> None:
+    def write_plot(self, path: Path, page: Page) -> None:
         from clviz.ui.export.pictures import paint_for
 
         try:
@@ -201,7 +203,7 @@ class Exporting:
         self._bench.say("Copied the settings as Python." if python else f"Copied: {text}")
 
 
-def _holds(shown: "Shown", at: QPoint) -> bool:
+def _holds(shown: Shown, at: QPoint) -> bool:
     return any(plot.rect().contains(plot.mapFromGlobal(at)) for plot in shown.plots)
 
 

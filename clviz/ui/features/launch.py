@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from clviz.model.errors import ClvizError
-from clviz.reader.load import load_program
 from clviz.ui.actions import Action
 from clviz.ui.workbench import Workbench
 
@@ -19,6 +18,7 @@ def install(bench: Workbench) -> None:
         return bool(choices.program and not choices.program.built_in)
 
     def save() -> None:
+        from clviz.reader.load import load_program
         from clviz.reader.manifest_writer import save_manifest
 
         if (spec := bench.spec()) is None:

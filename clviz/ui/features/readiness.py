@@ -1,20 +1,24 @@
 """Keeps the controls true: finds the devices, and tries each change of settings as far as the plan."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QTimer
 
 from clviz.engine.client import Engine
 from clviz.jobs.live import Watcher
-from clviz.jobs.preparing import Prepared, prepare, work_groups_for
-from clviz.jobs.references import expected_for
 from clviz.model.device import NO_DEVICE, Device, choose_device
 from clviz.model.errors import BuildError, ClvizError, StoppedError
 from clviz.model.program import Program
 from clviz.model.spec import Spec
-from clviz.reader.load import load_program
 from clviz.ui.actions import Action
 from clviz.ui.choices import FIRST_KERNEL
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
+
+if TYPE_CHECKING:
+    from clviz.jobs.preparing import Prepared
 
 ORDER = 30
 PREFETCH_DELAY_MS = 400
@@ -98,6 +102,11 @@ class Readiness:
         except ClvizError as error:
             spec, problem = Spec(kernel=choices.kernel), str(error)
 
+        def load(*_: object) -> tuple[Program, Spec]:
+            from clviz.reader.load import load_program
+
+            return load_program(spec)
+
         def loaded(found: tuple[Program, Spec]) -> None:
             if version == self._version:
                 choices.show_program(found[0], found[1].items if spec.items is None else None)
@@ -111,12 +120,14 @@ class Readiness:
                 choices.show_program(choices.program)
                 self._show_refusal(error)
 
-        self._bench.worker.submit(Job(lambda *_: load_program(spec), loaded, failed, quiet="load"))
+        self._bench.worker.submit(Job(load, loaded, failed, quiet="load"))
 
     def _plan(self, version: int, program: Program, spec: Spec) -> None:
         worker = self._bench.worker
 
         def work(engine: Engine, watch: Watcher) -> Prepared:
+            from clviz.jobs.preparing import prepare, work_groups_for
+
             sizes = work_groups_for(engine, program, spec)
             worker.call_on_gui(lambda: self._controls.show_work_groups(sizes))
             return prepare(engine, program, spec)
@@ -138,6 +149,8 @@ class Readiness:
         return True
 
     def _compute_reference(self) -> None:
+        from clviz.jobs.references import expected_for
+
         prepared, worker = self._prepared, self._bench.worker
         if prepared is None or not prepared.program.built_in or prepared.plan.spec.reference != "auto" or worker.busy:
             return

@@ -8,13 +8,10 @@ from PySide6.QtWidgets import QFileDialog
 
 from clviz.engine.client import Engine
 from clviz.jobs.live import Progress, Watcher
-from clviz.jobs.preparing import require_consent
 from clviz.model.bundle import Bundle
 from clviz.model.errors import ClvizError, ConsentError
 from clviz.model.program import Program
-from clviz.model.spec import Spec
 from clviz.model.units import duration
-from clviz.reader.load import load_program
 from clviz.ui.actions import Action
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
@@ -126,12 +123,7 @@ class Studies:
 
         bench, small = self._bench, self.quick if quick is None else quick
         last_read: list[Program] = []
-
-        def load(spec: Spec) -> tuple[Program, Spec]:
-            program, resolved = load_program(spec)
-            last_read[:] = [program]
-            require_consent(program, resolved, bench.runner.trusts(program))  # agreeing to one is not agreeing to all
-            return program, resolved
+        load = bench.runner.loader(last_read)
 
         def work(engine: Engine, watch: Watcher) -> Bundle:
             return run_study(engine, load_study(name), quick=small, allow_python=agreed, watcher=watch, loader=load)

@@ -1,20 +1,18 @@
 """Runs sweeps from the window, and opens the run behind a point."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from clviz.engine.client import Engine
 from clviz.jobs.live import Progress, Watcher
-from clviz.jobs.preparing import require_consent
 from clviz.model.bundle import Bundle
 from clviz.model.errors import ClvizError, ConsentError
 from clviz.model.program import Program
 from clviz.model.run import Run
 from clviz.model.spec import Spec
-from clviz.model.sweep import Sweep
-from clviz.model.sweep_axes import grid
 from clviz.model.units import duration
-from clviz.reader.load import load_program
 from clviz.store.contents import own_sweeps
 from clviz.store.exports import EXPORTS
 from clviz.ui.actions import Action
@@ -23,6 +21,7 @@ from clviz.ui.worker import Job
 
 if TYPE_CHECKING:
     from clviz.jobs.sweep import Keeper, Sampling
+    from clviz.model.sweep import Sweep
     from clviz.ui.panels.sweep import SweepPanel
 
 ORDER = 40
@@ -42,14 +41,14 @@ class Sweeping:
         bench.actions.add(Action("sweep", "Run", "Sweep...", self._show_form, ("Ctrl+Shift+W",), tip, 30))
 
     @property
-    def panel(self) -> "SweepPanel":
+    def panel(self) -> SweepPanel:
         from clviz.ui.panels.sweep import SweepPanel
 
         panel = self._bench.tabs.view(TAB)
         assert isinstance(panel, SweepPanel)
         return panel
 
-    def _make_panel(self) -> "SweepPanel":
+    def _make_panel(self) -> SweepPanel:
         from clviz.ui.panels.sweep import SweepPanel
         from clviz.ui.panels.sweep_form import SweepForm
 
@@ -89,6 +88,8 @@ class Sweeping:
             self._bench.tabs.show_view(TAB)
 
     def start_from_form(self) -> None:
+        from clviz.model.sweep_axes import grid
+
         if (base := self._bench.spec()) is None:
             return
         try:
@@ -100,7 +101,7 @@ class Sweeping:
             self._bench.worker.stop()
         self.start(specs, sampling)
 
-    def start(self, specs: Sequence[Spec], sampling: "Sampling", agreed: bool = False) -> None:
+    def start(self, specs: Sequence[Spec], sampling: Sampling, agreed: bool = False) -> None:
         from clviz.analysis.sweep_series import tally
         from clviz.jobs.sweep import Keeper, SweepProgress, run_sweep
 
@@ -108,12 +109,7 @@ class Sweeping:
         self._keeper = keeper
         last_read: list[Program] = []
         live: list[Sweep] = []
-
-        def load(spec: Spec) -> tuple[Program, Spec]:
-            program, resolved = load_program(spec)
-            last_read[:] = [program]
-            require_consent(program, resolved, bench.runner.trusts(program))  # agreeing to one is not agreeing to all
-            return program, resolved
+        load = bench.runner.loader(last_read)
 
         def work(engine: Engine, watch: Watcher) -> Sweep:
             return run_sweep(
