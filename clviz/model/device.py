@@ -49,6 +49,8 @@ class Device(Frozen):
 
     @property
     def label(self) -> str:
+        if self.kind in self.short_name.lower().split():  # "Oclgrind Simulator" says it already
+            return self.short_name
         return f"{self.kind.upper() if len(self.kind) == 3 else self.kind.capitalize()} {self.short_name}"
 
     def require_opencl_1_2(self) -> None:

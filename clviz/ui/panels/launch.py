@@ -37,6 +37,7 @@ LAUNCH_ROWS = {
     "pad": ("Pad", "Round the global size up to whole work-groups. Safe only if the kernel guards its index."),
     "swap": ("Swap", "Two buffers that change places after each step, such as: old, new"),
 }
+HINTS = {"expected": "a file", "length": "automatic"}
 
 
 class LaunchPanel(QWidget):
@@ -79,7 +80,7 @@ class LaunchPanel(QWidget):
                 refresh_text(editor, text)
                 if not editor.hasFocus():
                     editor.setCursorPosition(0)
-                editor.setPlaceholderText("needed" if field.needed else "a file" * field.key.endswith(".expected"))
+                editor.setPlaceholderText("needed" if field.needed else HINTS.get(field.key.partition(".")[2], ""))
 
     def _build(self, rows: Sequence[Row]) -> None:
         self.editors, page = {}, QWidget()
