@@ -2,7 +2,7 @@
 
     python docs/figures/sweeps.py [FOLDER]
 
-It measures unless FOLDER already holds crossovers.clviz, and then draws from that file.
+It draws from crossovers.clviz in FOLDER, by default the one beside this script. If there is none, it measures first.
 """
 
 import sys
@@ -50,13 +50,14 @@ def draw(sweeps):
             layout.addWidget(SweepLines(sweep, metric=metric, where={"host_memory": "pageable"}))
         pair.resize(1100, 380)
         pair.show()
+        pair.setFocus()  # or the first plot would wear the focus border
         pair.grab()  # the axes find their width in the first painting
         application("light").processEvents()
         pair.grab().save(str(IMAGES / f"sweep-{sweep.points[0].spec.kernel}.png"))
 
 
 def main():
-    path = Path(sys.argv[1] if len(sys.argv) > 1 else ".") / "crossovers.clviz"
+    path = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent) / "crossovers.clviz"
     if not path.exists():
         measure(path)
     sweeps = load_bundle(path).sweeps

@@ -205,6 +205,23 @@ def test_two_devices_side_by_side(qtbot, monkeypatch, request):
     assert (a.verdict, b.verdict, window.tabs.current_name) == ("ok", "ok", "side-by-side")
 
 
+def test_the_worse_of_two_devices_has_the_banner(qtbot, monkeypatch, request, tmp_path):
+    monkeypatch.setenv("POCL_DEVICES", "pthread basic")
+    window = request.getfixturevalue("window")
+    first, second = (device for device in window.devices if device.kind == "cpu")
+    assert first.compute_units != second.compute_units
+    source = tmp_path / "units.cl"
+    source.write_text("kernel void units(global int *y, int cores) { y[get_global_id(0)] = cores; }")
+    (tmp_path / "y.csv").write_text(f"{second.compute_units}\n" * 64)
+    window.open([source])
+    window.choices.set(items=64, params={"cores": "compute_units", "y.expected": str(tmp_path / "y.csv")})
+    window.actions.trigger("two-devices")
+    window.wait()
+    assert [run.verdict for run in window.runs.ticked] == ["corrupt", "ok"]
+    assert "CORRUPT" in window.window.banner.word.text()
+    assert f"ok on {second.label}" in window.window.banner.detail.text()
+
+
 def test_an_error_or_another_kernels_verdict_does_not_linger(qtbot, window):
     banner = window.window.banner
     window.choices.set(steps=20, repeats="-3")

@@ -3,7 +3,7 @@
 from clviz.analysis.explain import cost_of_fix, device_agreement, safe_spec, why
 from clviz.model.device import Device, choose_device
 from clviz.model.errors import BuildError, ClvizError
-from clviz.model.finding import Finding
+from clviz.model.finding import BY_BADNESS, Finding
 from clviz.model.run import Run
 from clviz.ui.actions import Action
 from clviz.ui.panels.findings import FindingsPanel
@@ -180,11 +180,16 @@ class Verdicts:
             )
             return
 
+        def show(a: Run, b: Run) -> None:
+            if a.expected and BY_BADNESS.index(a.verdict) > BY_BADNESS.index(b.verdict):
+                self._runs.choose(a.key)  # or a green banner would stand over a corrupt device
+            self._side_by_side(a, b, device_agreement(a, b))
+
         def then_other(a: Run) -> None:
             other = a.plan.spec.but(device=second.key)
             if not a.expected and spec.reference == "auto":  # with no reference, the devices check each other
                 other = other.but(reference=first.key)
-            self._bench.runner.run(other, a.program, lambda b: self._side_by_side(a, b, device_agreement(a, b)))
+            self._bench.runner.run(other, a.program, lambda b: show(a, b))
 
         self._bench.runner.run(spec, then=then_other)
 

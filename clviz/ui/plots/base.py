@@ -54,6 +54,8 @@ class PlainAxis(pg.AxisItem):
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, list[float]]]:
         """pyqtgraph's own spends a twentieth of a frame removing ticks that two levels share. There is one level."""
         low, high = sorted((minVal, maxVal))
+        # Its own length, so that grid lines drawn from these values always meet the ticks.
+        size = (self.height() if self.orientation == "left" else self.width()) or size
         levels = self.tickSpacing(low, high, size)
         if self.logMode or self.scale != 1 or len(levels) != 1 or levels[0][1]:
             return list(super().tickValues(minVal, maxVal, size))

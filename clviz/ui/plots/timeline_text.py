@@ -66,6 +66,6 @@ def handover_text(run: Run, handover: Handover) -> str:
     elif handover.gap_ns > 0:
         text = f"the host looked at {name} {gap} before its read ended."
     else:
-        text = f"the read of {name} ended {gap} before the look, by luck: the host did not wait."
+        text = f"the read of {name} ended {gap} before the look, but with no wait its data may come later."
     text = f"{steps}: {text}" if steps else text
     return text[0].upper() + text[1:]
