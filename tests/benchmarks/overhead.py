@@ -44,11 +44,11 @@ def overhead(spec, device, rounds):
         print(f"  {locking:6} {shown[0]}, plain pyopencl {shown[1]}: {ratio:.2f} times (target 1.05)")
 
 
-def main(wanted=None, rounds=7, steps=13000):
+def main(wanted=None, rounds=9, steps=6500):
     with Engine() as engine:
         device = choose_device(engine.devices(), wanted)
     spec = Spec(kernel="hh-step", device=device.key, reference="off")
-    overhead(spec.but(steps=steps), device, int(rounds))
+    overhead(spec.but(steps=int(steps)), device, int(rounds))
     with Engine() as engine, tempfile.TemporaryDirectory() as cache:
         os.environ["XDG_CACHE_HOME"] = cache
         prepared = prepare(engine, *load_program(spec.but(reference="auto")))
