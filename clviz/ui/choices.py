@@ -27,6 +27,7 @@ class Choices(QObject):
         self.kernel_names: tuple[str, ...] = ()
         self._items_from_data: int | None = None
         self._left: dict[str, dict[str, Any]] = {}  # each kernel's own settings, for when the user comes back
+        self._planned_group: tuple[Program, Any] | None = None
         self.restoring = False
 
     @contextlib.contextmanager
@@ -53,6 +54,8 @@ class Choices(QObject):
     def default(self, key: str) -> Any:
         if key == "items" and self._items_from_data:
             return self._items_from_data
+        if key == "work_group" and self._planned_group and self._planned_group[0] is self.program:
+            return self._planned_group[1]
         if self.program and hasattr(self.program.manifest.defaults, key):
             return getattr(self.program.manifest.defaults, key)
         return Spec.model_fields[key].default if key in Spec.model_fields else None
@@ -105,6 +108,12 @@ class Choices(QObject):
         self.program, self._items_from_data = program, items_from_data
         self.kernel_names = program.kernel_names if program else self.kernel_names
         self.program_changed.emit()
+
+    def show_planned_group(self, work_group: Any) -> None:
+        """A plan lowers a default work-group size that the device cannot run."""
+        if self.program and "work_group" not in self.values and work_group != self.default("work_group"):
+            self._planned_group = self.program, work_group
+            self.program_changed.emit()
 
     def _replace(self, values: Mapping[str, Any]) -> None:
         before, self.values = self.values, {key: value for key, value in values.items() if value is not None}

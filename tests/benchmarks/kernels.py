@@ -4,6 +4,7 @@ python -m tests.benchmarks.kernels [cpu] [gpu] [projection]
 """
 
 import ctypes
+import itertools
 import statistics
 import subprocess
 import sys
@@ -81,8 +82,9 @@ def gpu(engine):
     figure = f"wall {duration(small.timing.wall_ms)}, kernel {duration(small.timing.phases_ms['kernel'])}"
     show(f"hh-tuned, 302 x 13,000 ({small.verdict})", figure, "target 3 ms", small.timing.wall_ms < 3)
     bandwidth = limits_of(engine, large.plan.device, again=True).memory_bytes_per_s
-    for kernel, params in (("square", {}), ("gather", {"coalesced": 1})):
-        result = run(engine, kernel, device="gpu", items=1 << 26, params=params, repeats=5, record_mib=8)
+    sizes = [items for items in (1 << 26, 1 << 28) if 4 * items <= large.plan.device.max_alloc_bytes]
+    for (kernel, params), items in itertools.product((("square", {}), ("gather", {"coalesced": 1})), sizes):
+        result = run(engine, kernel, device="gpu", items=items, params=params, repeats=5, record_mib=8)
         per_s = result.plan.work_bytes / result.timing.phases_ms["kernel"] * 1e3
         figure = f"{rate(per_s, 'B')}, {per_s / bandwidth:.0%} of the measured {rate(bandwidth, 'B')}"
         show(

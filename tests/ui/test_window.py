@@ -205,6 +205,15 @@ def test_two_devices_side_by_side(qtbot, monkeypatch, request):
     assert (a.verdict, b.verdict, window.tabs.current_name) == ("ok", "ok", "side-by-side")
 
 
+def test_a_default_work_group_that_was_lowered_is_shown_as_it_will_run(qtbot, monkeypatch, request):
+    monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "32")
+    window = request.getfixturevalue("window")
+    window.choices.set(steps=20)
+    window.wait()
+    assert window.window.controls.box("work_group").currentText() == "32"
+    assert press_run(qtbot, window).plan.spec.work_group == 32
+
+
 def test_the_worse_of_two_devices_has_the_banner(qtbot, monkeypatch, request, tmp_path):
     monkeypatch.setenv("POCL_DEVICES", "pthread basic")
     window = request.getfixturevalue("window")

@@ -135,6 +135,7 @@ class Readiness:
         def ready(prepared: Prepared) -> None:
             if version == self._version:
                 self._prepared = prepared
+                self._bench.choices.show_planned_group(prepared.plan.spec.work_group)
                 self._bench.source.show_diagnostics(())
                 self._prefetch.start()
 
