@@ -16,6 +16,7 @@ SMALLEST_LEVEL = 1 << 14
 CHEAP_SAMPLES = 1 << 20
 MOST_SAMPLES = 1 << 22  # the most that one window reads, even if its bins must then be coarser than asked
 OUTLIER_SPANS = 50
+TRUSTED_SPANS = 5.0  # the same, where a reference gives the span
 ABSURD = 1e20
 
 
@@ -157,7 +158,11 @@ def robust_range(values: Array, trusted: Array | None = None) -> tuple[float, fl
     finite = values[np.isfinite(values)].astype(np.float64).clip(-1e300, 1e300)
     core = robust_range(trusted) if trusted is not None else None
     if core and core[0] < core[1]:
-        (low, high), reach = core, 2.0
+        (low, high), reach = core, TRUSTED_SPANS
+        # Most values far off are a wrong factor, not outliers, and should be seen.
+        middle = float(np.percentile(finite, 50, method="nearest")) if finite.size else low
+        if not low - reach * (high - low) <= middle <= high + reach * (high - low):
+            reach = max(reach, OUTLIER_SPANS * max(abs(low), abs(high)) / (high - low))
     elif finite.size:
         sane = finite[np.abs(finite) < ABSURD]
         finite = sane if sane.size * 10 > finite.size else finite

@@ -88,4 +88,5 @@ def tally(sweep: Sweep) -> str:
     outcomes = collections.Counter(point.outcome for point in sweep.points)
     reached = f"{len(sweep.points):,} of " if len(sweep.points) < sweep.planned else ""
     parts = ", ".join(f"{total:,} {outcome}" for outcome, total in outcomes.most_common())
-    return f"{reached}{count(max(sweep.planned, len(sweep.points)), 'point')}{': ' * bool(parts)}{parts}"
+    so_far = ", still sampling" * (sweep.running and not reached)
+    return f"{reached}{count(max(sweep.planned, len(sweep.points)), 'point')}{so_far}{': ' * bool(parts)}{parts}"

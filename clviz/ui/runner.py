@@ -15,7 +15,7 @@ from clviz.ui.run_list import RunList
 from clviz.ui.widgets import ask
 from clviz.ui.worker import Job, Worker
 
-AGREE, WITHOUT = "Run the Python", "Run without checking"
+AGREE, WITHOUT = "Run the Python", "Run without the Python"
 
 
 class Runner(QObject):

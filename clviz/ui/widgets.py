@@ -35,6 +35,12 @@ def label(text: str = "", *, wrap: bool = False, muted: bool = False, selectable
     return made
 
 
+def inset(text: QLabel, left_px: int, around_px: int) -> None:
+    """Not with contents margins, which a label loses whenever it is restyled."""
+    text.setMargin(around_px)
+    text.setIndent(left_px - around_px)
+
+
 def tip(text: str) -> str:
     """Plain text as a tooltip that wraps."""
     return "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in text.splitlines())

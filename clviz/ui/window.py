@@ -14,7 +14,7 @@ from clviz.ui.panels.runs import RunsPanel
 from clviz.ui.panels.verdict import VerdictBanner
 from clviz.ui.run_list import RunList
 from clviz.ui.tabs import Tabs
-from clviz.ui.widgets import having, label
+from clviz.ui.widgets import having, inset, label
 
 if TYPE_CHECKING:
     from clviz.ui.panels.breakdown import BreakdownPanel
@@ -72,7 +72,7 @@ class MainWindow(QMainWindow):
             having(QProgressBar(textVisible=False), maximumWidth=220, maximumHeight=10),
         )
         self.status.setMinimumWidth(1)
-        self.status.setContentsMargins(8, 0, 0, 0)
+        inset(self.status, 8, 0)
         self.statusBar().addWidget(self.status, 1)
         self.statusBar().addPermanentWidget(self.progress)
         self.progress.hide()

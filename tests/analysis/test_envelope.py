@@ -100,3 +100,9 @@ def test_the_range_keeps_honest_extremes():
 
 def test_a_reference_sets_the_range_when_most_values_are_wild():
     assert robust_range(np.append(np.full(500, 1e9), 120.0), np.linspace(0, 100, 50)) == (0, 120)
+
+
+def test_output_that_is_wrong_by_a_factor_stays_in_view():
+    assert robust_range(np.array([4.0, 6, 4, 4]), np.array([2.0, 3, 2, 2])) == (2, 6)
+    assert robust_range(np.array([1000.0, 1010]), np.array([100.0, 101])) == (100, 1010)
+    assert robust_range(np.array([100.0, 101, 1010]), np.array([100.0, 101])) == (100, 101)

@@ -33,8 +33,17 @@ def test_legitimate_kernels_are_not_accused(check, path):
     assert not accusations(report) and not report.untested
 
 
-def test_guessed_pitches_are_not_tried_in_an_oblong(check):
-    assert not accusations(check(DATA / "fault_pairs/legitimate/leading_dimensions.cl", only=["oclgrind"]))
+@pytest.mark.parametrize("name", ["leading_dimensions", "image_transpose"])
+def test_guessed_pitches_and_images_are_not_tried_in_an_oblong(check, name):
+    assert not accusations(check(DATA / f"fault_pairs/legitimate/{name}.cl", only=["oclgrind"]))
+
+
+def test_a_length_that_the_user_set_is_not_tried_in_an_oblong(check, tmp_path):
+    (tmp_path / "gain.cl").write_text(
+        "kernel void gain(global const float *g, global float *out, int w, int h) {"
+        "int x = get_global_id(0), y = get_global_id(1); if (x < w && y < h) out[y * w + x] = g[x]; }"
+    )
+    assert not accusations(check(tmp_path / "gain.cl", items=256, params={"g.length": 16}, only=["launch", "oclgrind"]))
 
 
 @pytest.mark.parametrize("kernel", [path_of("barrier_in_branch", "good"), "hh-loop", "gather-image"], ids=str)

@@ -22,6 +22,9 @@ def test_one_key_strips_the_window_and_another_puts_it_back(bench, qtbot):
     assert current().name == "projector"
     assert bench.replay.playing
     assert controls_in_sight(bench) == []
+    qtbot.wait(20)
+    for plot in (bench.outputs.traces.plots[0], window.breakdown.bars, window.timeline.plot):
+        assert plot.visibleRegion().boundingRect().width() > 100
     bench.press("T")
     assert not window.timeline.isVisible()
     bench.press("T")

@@ -153,3 +153,18 @@ def test_a_tiled_transpose_gives_a_turned_image(guess):
 def test_a_shift_in_a_condition_stays_within_64_bits(guess, shift, kept):
     choice = f"#if 1u << {shift}\n#define T int\n#else\n#define T float\n#endif\n"
     assert guess(choice + kernel("y[i] = 1;", "global T *y")).manifest.args["y"].type == kept
+
+
+@pytest.mark.parametrize(
+    ("body", "is_count"),
+    [
+        ("y[i] = i > k ? x[i] - x[i - k] : 0;", False),
+        ("if (i <= k) y[i] = x[i]; else y[i] = -x[i];", False),
+        ("float v = i < k ? x[i] : 0; if (i < k) y[i] = v;", True),
+        ("if (i >= k) return; y[i] = x[i];", True),
+    ],
+)
+def test_a_threshold_is_not_taken_for_the_count(guess, body, is_count):
+    program = guess(kernel(body, "global const float *x, global float *y, int k"))
+    assert ("item count" in program.reasons["k"]) == is_count
+    assert program.manifest.args["y"].length == "items"

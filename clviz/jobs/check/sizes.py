@@ -69,11 +69,16 @@ def oblongs(planner: Planner, traits: Traits, spec: Spec) -> list[Plan]:
     """A wide range and a tall one. In a square, the width in place of the height does no harm.
 
     Only where any shape must do: the kernel guards with both sides, and one follows from the other and the item count.
-    A third size that follows from a side, such as a row's pitch, may be right only in a square.
+    A third size that follows from a side, such as a row's pitch, may be right only in a square. So may an image's
+    guessed shape, and a length that the user set for the range in hand.
     """
     manifest = traits.program.manifest
     sides = {str(size) for launch in manifest.launches for size in launch.global_size} & set(manifest.params)
     if len(sides) != 2 or sides & set(spec.params) or not all(map(traits.compares_with, sides)):
+        return []
+    if any(arg.image for arg in manifest.args.values()) or any(key.endswith(".length") for key in spec.params):
+        return []
+    if any(isinstance(arg.length, int) and arg.length > 1 and arg.role != "local" for arg in manifest.args.values()):
         return []
     uses = {name: names_in(param.default) for name, param in manifest.params.items()}
     following = [name for name, names in uses.items() if names & sides]

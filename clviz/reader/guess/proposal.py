@@ -146,7 +146,7 @@ class Proposal:
         role, init, reason = buffers.guess_role(arg, self.usage)
         if init == buffers.RANDOM and name in self.index_data:
             init, reason = self.index_data[name][0], f"{reason}; {self.index_data[name][1]}"
-        self.reasons[name] = reason + "."
+        self.reasons[name] = reason + (", filled at random." if init is buffers.RANDOM and role == "input" else ".")
         if arg.type == "image2d_t":
             width, height = [*map(_text, geometry.extents), 1][:2]
             self.outputs |= {} if role == "input" else {name: Output()}

@@ -81,18 +81,39 @@ class Evaluator(ABC):
             return self._touch(node, "read")
         if (node.kind, node.text) == ("unary", "&"):
             return self._address(node.parts[0])[0]
+        if node.kind == "?":
+            return self._choose(*node.parts)
         values = [self.value(part) for part in node.parts]
         if node.kind == "call":
             return self._call(node.text, values)
         if node.kind == "cast":
             return self._cast(node.text, values[0])
-        if node.kind == "?":
-            return either(values[1], values[2])
         if (node.kind, node.text) == ("unary", "-"):
             return self._binary("-", Value(Poly()), values[0])
         if node.kind in COMPARISONS:
             self.compare(node.kind, *values)
         return self._binary(node.kind, *values) if len(values) == 2 else _opaque(values)
+
+    def _choose(self, test: Node, then: Node, otherwise: Node) -> Value:
+        within, first = None, len(self.usage.guards)
+        if test.kind in COMPARISONS:
+            within = self.compare(test.kind, *map(self.value, test.parts))
+        else:
+            self.value(test)
+        guards, values = self.usage.guards[first:], []
+        for part, beyond in ((then, within is False), (otherwise, within is True)):
+            start = len(self.usage.accesses)
+            values.append(self.value(part))
+            if beyond:
+                self.doubt(guards, self.usage.accesses[start:])
+        return either(*values)
+
+    def doubt(self, guards: list[tuple[Poly, Poly]], beyond: list[Access]) -> None:
+        """An argument is a threshold, not a count, if work-items beyond it go on to use their own elements."""
+        for left, limit in guards:
+            if limit.name and left.name in ids.GLOBAL_IDS and any(access.index == left for access in beyond):
+                self.usage.guards.remove((left, limit))
+                self.usage.steering.add(limit.name)
 
     def compare(self, operator: str, a: Value, b: Value) -> bool | None:
         """True if it says that an id is within a count, False if beyond it, None for any other test."""

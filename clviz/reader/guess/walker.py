@@ -82,11 +82,15 @@ class _Walker(Evaluator):
         return None
 
     def _branch(self, test: Node, then: Node, otherwise: Node) -> None:
-        narrows, base = self._test(test) is None, self.conditions
+        first = len(self.usage.guards)
+        within, base = self._test(test), self.conditions
+        narrows, guards = within is None, self.usage.guards[first:]
         before, ends, written = self.variables, [], []
-        for body in (then, otherwise):
+        for body, beyond in ((then, within is False), (otherwise, within is True)):
             start, self.variables, self.conditions = len(self.usage.accesses), dict(before), base + narrows
             self.run(body)
+            if beyond:
+                self.doubt(guards, self.usage.accesses[start:])
             ends.append(self.variables)
             written.append([a for a in self.usage.accesses[start:] if a.kind == "write" and a.conditions == base + 1])
         leaves = then.kind == "return" or (then.kind == "block" and any(part.kind == "return" for part in then.parts))

@@ -73,7 +73,10 @@ class Files:
                 tuple(study for study in bundle.studies if study.key not in bench.studies),
                 bundle.bookmarks,
             )
-            bench.show_bundle(fresh)
+            # Those are put again as they stand, so that opening a file always shows it.
+            sweeps = tuple(bench.sweeps.get(sweep.key, sweep) for sweep in bundle.sweeps)
+            studies = tuple(bench.studies.get(study.key, study) for study in bundle.studies)
+            bench.show_bundle(Bundle(fresh.runs, sweeps, studies, bundle.bookmarks))
             self._mark_saved(fresh, path)
             if own:
                 self._bench.features["kernel_files"].remember(path)

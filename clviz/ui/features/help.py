@@ -29,7 +29,7 @@ def install(bench: Workbench) -> None:
                 listed = [a for a, _ in bench.actions.table.values() if a.keys and a.menu.partition("/")[0] == menu]
                 rows += [f"<tr><th align=left>{menu}</th></tr>"] + [
                     f"<tr><td>{'Export: ' * (a.menu == 'File/Export')}{a.text.removesuffix('...')}</td>"
-                    f"<td style='padding: 0 24px 0 12px'>{a.keys[0]}</td></tr>"
+                    f"<td style='padding: 0 24px 0 12px'>{', '.join(a.keys[:2])}</td></tr>"
                     for a in sorted(listed, key=lambda a: a.group)
                 ]
             return f"<td><table style='white-space: nowrap'>{''.join(rows)}</table></td>"

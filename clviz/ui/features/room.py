@@ -15,6 +15,8 @@ class Room:
         bench.tabs.currentChanged.connect(lambda _: self.follow_tab())
         bench.runs.current_changed.connect(self._show_live)
         bench.closed.connect(self.give_back)
+        for dock in bench.window.docks.values():  # once the user has shown or closed one, it is theirs
+            dock.toggleViewAction().triggered.connect(lambda _=False, dock=dock: self._hidden.discard(dock))
 
     def follow_tab(self) -> None:
         tabs, docks = self._bench.tabs, self._bench.window.docks

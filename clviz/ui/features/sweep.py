@@ -110,6 +110,7 @@ class Sweeping:
         last_read: list[Program] = []
         live: list[Sweep] = []
         load = bench.runner.loader(last_read)
+        bench.features["room"].follow_tab()  # a run may have taken the room back
 
         def work(engine: Engine, watch: Watcher) -> Sweep:
             return run_sweep(

@@ -79,7 +79,10 @@ class Verdicts:
         self._redraw()
 
     def _belongs_aside(self) -> bool:
-        return self._other_kernel or self._bench.tabs.current_name in OWN_VERDICTS
+        bench, run, tab = self._bench, self._runs.current, self._bench.tabs.current_name
+        about_the_settings = tab == "launch" or (tab == "source" and bench.source.is_modified)
+        elsewhere = about_the_settings and run is not None and run.plan.spec.kernel != bench.choices.kernel
+        return self._other_kernel or elsewhere or tab in OWN_VERDICTS
 
     def _redraw(self) -> None:
         self._aside = self._belongs_aside()
@@ -186,7 +189,7 @@ class Verdicts:
             self._side_by_side(a, b, device_agreement(a, b))
 
         def then_other(a: Run) -> None:
-            other = a.plan.spec.but(device=second.key)
+            other = a.plan.spec.but(device=second.key, work_group=spec.work_group)  # a default may be lowered there
             if not a.expected and spec.reference == "auto":  # with no reference, the devices check each other
                 other = other.but(reference=first.key)
             self._bench.runner.run(other, a.program, lambda b: show(a, b))

@@ -27,6 +27,7 @@ from clviz.ui.plots.breakdown import BreakdownPlot
 from clviz.ui.plots.latency import LatencyPlot
 from clviz.ui.plots.timeline_canvas import verdict_text
 from clviz.ui.theme import Theme
+from clviz.ui.widgets import inset
 
 BARS, TABLE, LATENCY = range(3)
 TABS = {
@@ -55,7 +56,7 @@ class BreakdownPanel(QWidget):
         self.copy_button.setToolTip("Copy the table, in milliseconds, for a spreadsheet")
         self.sentence = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.sentence.setContentsMargins(10, 3, 10, 3)
+        inset(self.sentence, 10, 3)
 
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

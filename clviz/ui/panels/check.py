@@ -25,7 +25,7 @@ from clviz.ui.panels.outputs_single import TracesView
 from clviz.ui.plots.layout import item_scale
 from clviz.ui.plots.selection import Selection
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
-from clviz.ui.widgets import label, tip
+from clviz.ui.widgets import inset, label, tip
 
 INVITATION = (
     "Check looks for races, overruns and unset values: the faults that one device forgives and another does not.\n"
@@ -73,7 +73,7 @@ class CheckPanel(QStackedWidget):
         self.details.setStyleSheet("QTextBrowser:focus { border-color: palette(accent) }")
         self.selection = Selection(self)
         self.view, self.caption = TracesView(self.selection), label(wrap=True, muted=True)
-        self.caption.setContentsMargins(8, 2, 8, 2)
+        inset(self.caption, 8, 2)
         self.plot = _stack(self.view, self.caption)
         self._splitter = QSplitter(childrenCollapsible=False)
         for stretch, widget in zip(

@@ -9,7 +9,7 @@ from clviz.ui.panels.diagnosis_strip import Shown
 from clviz.ui.panels.limits import LimitsTable
 from clviz.ui.plots.roofline import RooflinePlot
 from clviz.ui.theme import Theme
-from clviz.ui.widgets import label, tip
+from clviz.ui.widgets import inset, label, tip
 
 
 class DiagnosisPanel(QWidget):
@@ -21,7 +21,7 @@ class DiagnosisPanel(QWidget):
         super().__init__()
         self.ranking, self.roofline, self.limits = Ranking(), RooflinePlot(), LimitsTable()
         self.caption = label(wrap=True, selectable=True)
-        self.caption.setContentsMargins(6, 2, 6, 4)
+        inset(self.caption, 6, 2)
         self.measure_button = QPushButton()
         self.measure_button.setStyleSheet("padding: 1px 8px")
         page = QWidget()

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.finding import sample_place
+from clviz.model.finding import Finding, sample_place
 from clviz.model.run import Run
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
 from clviz.ui.widgets import having, label, tip
@@ -24,6 +24,7 @@ class FindingsPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._run: Run | None = None
+        self.findings: list[Finding] = []  # in the table's order
         self.summary = label(wrap=True, muted=True, selectable=True)
         self.table = having(QTableWidget(0, 4), showGrid=False, alternatingRowColors=True, tabKeyNavigation=False)
         self.table.setHorizontalHeaderLabels(["Kind", "What was found", "Where", "What to do"])
@@ -46,7 +47,7 @@ class FindingsPanel(QWidget):
         layout = QVBoxLayout(self)
         for widget in (self.summary, self.table, self.log):
             layout.addWidget(widget)
-        self.table.cellActivated.connect(lambda row: self._run and self.finding_chosen.emit(self._run.findings[row]))
+        self.table.cellActivated.connect(lambda row: self.finding_chosen.emit(self.findings[row]))
         self.show_run(None)
 
     def set_theme(self, theme: Theme) -> None:
@@ -54,7 +55,9 @@ class FindingsPanel(QWidget):
 
     def show_run(self, run: Run | None) -> None:
         self._run = run = None if run is None or run.running else run
-        findings, theme, fixes = run.findings if run else (), current(), set()
+        # A host that looks too soon explains all the damage, so it goes first.
+        findings = self.findings = sorted(run.findings if run else (), key=lambda f: f.kind != "read-before-complete")
+        theme, fixes = current(), set()
         notes = (run.partial, run.checked, *run.plan.notes) if run else ("Findings appear here when a run ends.",)
         hint = "Enter or a double click goes to a finding." if findings else "Nothing was found." if run else ""
         self.summary.setText(" ".join(filter(None, (*notes, hint))))

@@ -106,8 +106,9 @@ class LaunchPanel(QWidget):
                     if field := fields.get(name):
                         grid.addWidget(self._cell(field, about), number, column)
             first = len(COLUMNS) + 1 if "role" in row.fields else 3
-            grid.addWidget(label(row.reason, wrap=True, muted=True), number, first, 1, len(COLUMNS) + 2 - first)
-        for column, stretch in enumerate((0, 0, 5, 11, 14, 0, 11, 19 if any(row.reason for row in rows) else 0)):
+            reason = having(label(row.reason, wrap=True, muted=True), margin=3)
+            grid.addWidget(reason, number, first, 1, len(COLUMNS) + 2 - first)
+        for column, stretch in enumerate((0, 0, 5, 9, 12, 0, 9, 26 if any(row.reason for row in rows) else 0)):
             grid.setColumnStretch(column, stretch)
         grid.setRowStretch(len(rows) + 1, 1)
         if old := self._scroller.takeWidget():

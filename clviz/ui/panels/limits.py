@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLa
 
 from clviz.analysis.limits_table import disturbance, limit_rows, provenance
 from clviz.model.limits import DeviceLimits
-from clviz.ui.widgets import label, tip
+from clviz.ui.widgets import inset, label, tip
 
 EMPTY = "Press Measure limits. It takes a few seconds, once for each device and driver."
 
@@ -19,7 +19,7 @@ class LimitsTable(QWidget):
         self.tree.setHeaderLabels(["", "Limit", "Measured"])
         self.tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.note = label(EMPTY, wrap=True, muted=True)
-        self.note.setContentsMargins(6, 2, 6, 4)
+        inset(self.note, 6, 2)
         self._limits: DeviceLimits | None = None
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -28,7 +28,7 @@ class OutputView(QWidget):
         super().__init__()
         self.selection, self.plots, self.theme = selection, list(plots), current()
         self._picks_items = picks_items
-        self._stale = True
+        self._stale, self._cursor = True, selection.cursor
         self._timer = QTimer(self, singleShot=True, interval=4)
         self._timer.timeout.connect(self._work)
         self._build()
@@ -127,7 +127,8 @@ class OutputView(QWidget):
         for sheet in sheets:
             sheet.advance(math.inf if all_at_once else time.perf_counter() + SLICE_S / len(sheets))
         self.present()
-        if not any(plot.underMouse() for plot in self.plots):
+        moved, self._cursor = self.selection.cursor is not self._cursor, self.selection.cursor
+        if moved or not any(plot.underMouse() for plot in self.plots):
             self._show_read_out("")
         if self.isVisible() and any(sheet.pending for sheet in sheets):
             self._timer.start()

@@ -14,6 +14,7 @@ from clviz.ui.plots.timeline_canvas import verdict_text
 from clviz.ui.plots.timeline_overview import TimelineOverview
 from clviz.ui.plots.timeline_text import handover_text
 from clviz.ui.theme import Theme, current
+from clviz.ui.widgets import inset
 
 HELP = (
     "Scroll to zoom, drag to pan, and double-click a slice or a label to zoom to it.\n"
@@ -37,7 +38,7 @@ class TimelinePanel(QWidget):
         self.whole_button.setToolTip("Zoom out to the whole run (Home)")
         self.caption = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.caption.setContentsMargins(10, 3, 10, 3)
+        inset(self.caption, 10, 3)
         self.caption.setToolTip(HELP)
 
         toolbar = QWidget()

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from clviz.analysis.titles import distinct_titles
 from clviz.model.events import PHASES
 from clviz.model.run import Run
 from clviz.model.timing import Timing
@@ -46,6 +47,7 @@ class BreakdownPlot(PaintedPlot):
         self._current_key = ""
         self._extent_ms = self._least_ms = 0.0
         self._roomy = True
+        self.titles: dict[str, str] = {}
         self.setAccessibleName("Time by phase")
         self.show_runs((), None)
 
@@ -53,6 +55,7 @@ class BreakdownPlot(PaintedPlot):
         """The axis reaches `least_ms` at least, which holds it still under a bar that grows."""
         self._least_ms = least_ms
         self.runs, self._current_key = tuple(runs), current.key if current else ""
+        self.titles = distinct_titles(runs)
         self.set_empty_text(None if runs else EMPTY)
         self._rescale()
 
@@ -90,7 +93,7 @@ class BreakdownPlot(PaintedPlot):
         if self._roomy:
             self.set_margins(PAD + 2, line + 8, PAD + 2)
             return
-        titles = max((self.metrics.horizontalAdvance(run.title) for run in self.runs), default=0)
+        titles = max((self.metrics.horizontalAdvance(self.titles[run.key] + run.marks) for run in self.runs), default=0)
         self.set_margins(
             min(titles, self.plotItem.width() * 0.36) + 2 * PAD, line + 8, sum(self._columns()) + 1.5 * PAD
         )
@@ -222,7 +225,7 @@ class BreakdownPlot(PaintedPlot):
         metrics = QFontMetricsF(painter.font())
         # The marks must be seen wherever the run is, so they are never the part that is cut.
         room -= metrics.horizontalAdvance(run.marks)
-        title = metrics.elidedText(run.title.removesuffix(run.marks), Qt.TextElideMode.ElideMiddle, room) + run.marks
+        title = metrics.elidedText(self.titles[run.key], Qt.TextElideMode.ElideMiddle, room) + run.marks
         write(painter, QRectF(PAD + 2, top, 1, height), title, self.theme.text)
         painter.setFont(self._row_font(row, bold=True))
         write(painter, QRectF(split - 1, top, 1, height), _wall_text(run), self.theme.text, RIGHT)

@@ -96,11 +96,12 @@ class Stage:
         They are shrunk to nothing rather than hidden, because their views show and hide them as runs change.
         """
         window = self._window
-        columns, core = (window.centre_layout, window.breakdown_layout), (window.banner, window.tabs, window.breakdown)
+        columns = window.centre_layout, window.breakdown_layout
+        core = window.banner, window.tabs, window.timing_panels[0]
         items = (column.itemAt(index) for column in columns for index in range(column.count()))
         added = [widget for item in items if item and (widget := item.widget()) and widget not in core]
         found = [widget for widget in added if widget.property("control") is not False]
-        for root in (*core, window.timeline, *added):
+        for root in (window.banner, window.tabs, window.breakdown, window.timeline, *added):
             for widget in root.findChildren(QWidget):
                 marked = widget.property("control")
                 if marked or (marked is None and isinstance(widget, QPushButton | QToolButton)):
