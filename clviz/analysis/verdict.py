@@ -7,6 +7,7 @@ import numpy as np
 
 from clviz.analysis.damage import classify, wrong_samples
 from clviz.analysis.divergence import Advance, forgive_divergence
+from clviz.analysis.explain import is_racy
 from clviz.analysis.spikes import compare_spikes
 from clviz.analysis.tolerance import Tolerance
 from clviz.analysis.wording import damage_findings, drift_finding, item_ranges
@@ -62,7 +63,7 @@ def _check(run: Run, channels: list[Channel], expected: Expected) -> tuple[list[
         step_atol = {channel.name: channel.plan.declared.step_atol for channel in channels}
         if len(drifted := forgive_divergence(values, wanted, wrong, step_atol, expected.advance)):
             findings.append(_divergence_note(channels[0], drifted))
-    racy = any(finding.kind == "read-before-complete" for finding in run.findings)
+    racy = is_racy(run)
     for channel in channels:
         name, declared = channel.name, channel.plan.declared
         if wrong[name].any():

@@ -14,6 +14,7 @@ from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.ui.actions import Action
 from clviz.ui.choices import FIRST_KERNEL
+from clviz.ui.panels.control_text import DOES_NOT_BUILD
 from clviz.ui.workbench import Workbench
 from clviz.ui.worker import Job
 
@@ -144,7 +145,7 @@ class Readiness:
     def _show_refusal(self, error: ClvizError) -> bool:
         if isinstance(error, BuildError) and error.diagnostics:
             self._bench.source.show_diagnostics(error.diagnostics)
-            self._controls.show_problem("The kernel does not build. The Source tab lists the errors.")
+            self._controls.show_problem(DOES_NOT_BUILD)
         elif not isinstance(error, StoppedError):
             self._controls.show_problem(str(error))
         return True

@@ -6,6 +6,7 @@ from clviz.model.errors import BuildError, ClvizError
 from clviz.model.finding import BY_BADNESS, Finding
 from clviz.model.run import Run
 from clviz.ui.actions import Action
+from clviz.ui.panels.control_text import DOES_NOT_BUILD
 from clviz.ui.panels.findings import FindingsPanel
 from clviz.ui.panels.outputs import Sample
 from clviz.ui.workbench import Workbench
@@ -105,9 +106,9 @@ class Verdicts:
             self._redraw()
 
     def _shorten_build_error(self, error: ClvizError) -> None:
-        """The editor needs the room. In the same words as Settings, which then does not repeat them."""
+        """The editor needs the room."""
         if isinstance(error, BuildError) and error.diagnostics:
-            self._banner.show_error("The kernel does not build. The Source tab lists the errors.")
+            self._banner.show_error(DOES_NOT_BUILD)
 
     def _next(self, direction: int) -> None:
         if self._bench.tabs.current_name not in ("traces", "heat-map", "difference"):

@@ -70,7 +70,6 @@ class CheckPanel(QStackedWidget):
         self.findings.setMinimumHeight(2 * self.fontMetrics().height())
         self.details.setAccessibleName("The chosen finding")
         self.details.document().setDocumentMargin(8)
-        self.details.setStyleSheet("QTextBrowser:focus { border-color: palette(accent) }")
         self.selection = Selection(self)
         self.view, self.caption = TracesView(self.selection), label(wrap=True, muted=True)
         inset(self.caption, 8, 2)

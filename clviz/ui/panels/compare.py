@@ -99,7 +99,6 @@ class ComparePanel(QWidget):
         )
         empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         for half, name in ((self.effects, "The change in time"), (self.causes, "The settings, source and output")):
-            half.setStyleSheet("QTextEdit:focus { border-color: palette(highlight); }")
             half.setAccessibleName(name)
             half.document().setDocumentMargin(8)
             halves.addWidget(half)

@@ -54,3 +54,6 @@ TIPS = {
     "kernel_name": "Which of the file's kernels to run.",
     "build": "Options for the compiler, such as -D TILE=16 -I include -cl-fast-relaxed-math.",
 }
+
+# Settings leaves a problem out while the banner shows the very same words.
+DOES_NOT_BUILD = "The kernel does not build. The Source tab lists the errors."

@@ -24,6 +24,7 @@ from clviz.model.errors import ClvizError
 from clviz.model.spec import work_group_text
 from clviz.ui.choices import Choices
 from clviz.ui.panels import control_text as words
+from clviz.ui.panels.menu_button import MORE
 from clviz.ui.panels.parameters import ParameterFold
 from clviz.ui.theme import Theme
 from clviz.ui.widgets import Fold, combo, form, having, label, refresh_text, tip, widen_popup
@@ -54,7 +55,7 @@ class ControlsPanel(QWidget):
         self.fields: dict[str, QWidget] = {}
         self._problem = self._said_elsewhere = ""
         self.inspect_button = having(
-            QToolButton(), text="•••", toolTip="Device details", accessibleName="Device details"
+            QToolButton(), text=MORE, toolTip="Device details", accessibleName="Device details"
         )
         self.run_button = having(QPushButton("Run"), objectName="primary", toolTip="Run with these settings (F5)")
         self.stop_button = having(QPushButton("Stop"), toolTip="Stop, and keep the trace so far (Esc)")

@@ -1,6 +1,5 @@
 """Every limit of a run, costliest first."""
 
-import itertools
 import re
 
 from PySide6.QtCore import Qt, Signal
@@ -69,8 +68,6 @@ class Ranking(QScrollArea):
         if old := self.takeWidget():
             old.deleteLater()
         self.setWidget(page)
-        for earlier, later in itertools.pairwise([self, *(button for _, button in self.buttons)]):
-            self.setTabOrder(earlier, later)  # a new widget would come last in the whole window
 
     def _add(self, column: QVBoxLayout, rank: int, advice: Advice, shown: Shown) -> None:
         bar = QProgressBar(textVisible=False, maximum=1000, value=round(1000 * advice.cost_ms / advice.wall_ms))

@@ -1,6 +1,5 @@
 """How the kernel is called, as a form. For a bare .cl file every entry is a guess, with its reason beside it."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -114,9 +113,6 @@ class LaunchPanel(QWidget):
         if old := self._scroller.takeWidget():
             old.deleteLater()
         self._scroller.setWidget(page)
-        stops = [each for each in page.findChildren(QWidget) if isinstance(each, QLineEdit | QComboBox | QToolButton)]
-        for earlier, later in itertools.pairwise([self.save_button, *stops]):
-            self.setTabOrder(earlier, later)  # a new widget would come last in the whole window
 
     def _cell(self, field: Field, explanation: str) -> QWidget:
         if len(field.choices) == 1:

@@ -151,8 +151,6 @@ class SourcePanel(QWidget):
         file = pages.file_of(editor)
         self._list_files()
         self.finder.editor = editor
-        if editor:  # made late, so it would come last in the whole window
-            self.setTabOrder(self.notice.drop_button, editor)
         # A notice names its file, so one about a file that is out of sight can be shown too.
         self.notice.show_file(next((each for each in (file, *pages.files) if each and each.notice), None))
         self.copy_button.setVisible(bool(file and file.read_only))

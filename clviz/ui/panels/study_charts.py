@@ -37,7 +37,6 @@ class StudyCharts(QScrollArea):
             while len(self.lines) < len(evidence.sweeps):
                 self.lines.append(line := StudyLines())
                 self._row.addWidget(line, 1)
-                self.setTabOrder(self.lines[-2] if self.lines[:-1] else self.ulps, line)
                 line.picked.connect(functools.partial(self._pick, line))
             self.shown = list(self.lines[: len(evidence.sweeps)])
             for line, sweep in zip(self.lines, evidence.sweeps, strict=False):

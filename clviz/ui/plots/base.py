@@ -2,13 +2,13 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 # isort: off
 # pyqtgraph uses whichever Qt binding is already loaded.
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 import pyqtgraph as pg
 
 # isort: on
@@ -137,3 +137,17 @@ class ThemedPlot(pg.PlotWidget):
     def _label(self, side: str, text: str) -> None:
         axis = self.getAxis(side)
         axis.setLabel(html.escape(text), color=self.theme.muted)
+
+
+class Layer(QGraphicsItem):
+    """Lets a plot paint in pixels over all of itself. It is a scene item, so it exports as vectors."""
+
+    def __init__(self, plot: ThemedPlot, draw: Callable[[QPainter], None]) -> None:
+        super().__init__(plot.plotItem)
+        self._draw = draw
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(0, 0, 1 << 15, 1 << 15)
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        self._draw(painter)

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from clviz.model.finding import Damage
-from clviz.ui.plots.base import SIDES
+from clviz.ui.plots.base import SIDES, Layer
 from clviz.ui.plots.layout import Range, Scale, column_of
 from clviz.ui.plots.legend import ColourBar, Entry, draw_entries, line_height, number, wrap
 from clviz.ui.plots.navigation import Axis, NavigablePlot
@@ -31,18 +30,6 @@ def padded(limits: Range | None, share: float) -> Range:
     return low - margin, high + margin
 
 
-class _Layer(QGraphicsItem):
-    def __init__(self, plot: "SheetPlot") -> None:
-        super().__init__(plot.plotItem)
-        self._plot = plot
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, 1 << 15, 1 << 15)
-
-    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        self._plot.paint_sheet(painter)
-
-
 class SheetPlot(NavigablePlot):
     read_out = Signal(str)
 
@@ -56,7 +43,7 @@ class SheetPlot(NavigablePlot):
         self.legend_lines = 1  # the least room to keep, so that plots side by side stay level
         self.colour_bar: ColourBar | None = None
         self.markers: list[Marker] = []  # as last painted, which is what a click aims at
-        self._layer = _Layer(self)
+        self._layer = Layer(self, self.paint_sheet)
         self._legend_px, self._legend_exposed = 0, True
         for side in SIDES:  # the view box holds nothing, and going through it would cost a tenth of a frame
             self.getAxis(side).unlinkFromView()

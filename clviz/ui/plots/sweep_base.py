@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
-from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from clviz.model.sweep import Metric, Point, Sweep
 from clviz.model.sweep_axes import Value
-from clviz.ui.plots.base import ThemedPlot, plot_font
+from clviz.ui.plots.base import Layer, ThemedPlot, plot_font
 from clviz.ui.plots.legend import Entry, draw_entries, line_height, wrap
 from clviz.ui.plots.painting import Frame, marker_radius
 from clviz.ui.plots.sweep_scales import SuppliedAxis
@@ -24,18 +24,6 @@ _MOVES: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Up: (-1, 0),
     Qt.Key.Key_Down: (1, 0),
 }
-
-
-class _Layer(QGraphicsItem):
-    def __init__(self, plot: "SweepPlot") -> None:
-        super().__init__(plot.plotItem)
-        self._plot = plot
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, 1 << 15, 1 << 15)
-
-    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        self._plot.paint_sweep(painter)
 
 
 class SweepPlot(ThemedPlot):
@@ -63,7 +51,7 @@ class SweepPlot(ThemedPlot):
         self.top_px, self.right_px = 0.0, 22.0  # beside the plotting area, for a subclass to draw in
         self._lines: list[list[Entry]] = []
         self._pressed = QPointF()
-        self._layer = _Layer(self)
+        self._layer = Layer(self, self.paint_sweep)
         self.plotItem.vb.setMouseEnabled(False, False)
         self.plotItem.vb.sigResized.connect(self._make_room)
         self.present()
