@@ -7,7 +7,9 @@ from hypothesis import settings
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # PoCL's compiled kernels may outlive the tests. Nothing of clviz's own may touch the user's folders.
-os.environ.setdefault("POCL_CACHE_DIR", str(Path(tempfile.gettempdir()) / f"clviz-tests-pocl-{os.getuid()}"))
+os.environ.setdefault(
+    "POCL_CACHE_DIR", str(Path(tempfile.gettempdir()) / f"clviz-tests-pocl-{os.getuid()}")
+)
 _HOME = tempfile.TemporaryDirectory(prefix="clviz-tests-", ignore_cleanup_errors=True)
 os.environ["XDG_CACHE_HOME"] = _HOME.name
 
@@ -27,15 +29,17 @@ def engine():
     from clviz.engine.client import Engine
 
     with Engine() as shared:
-        assert any(device.kind == "cpu" for device in shared.devices()), "The tests need an OpenCL CPU device."
+        assert any(device.kind == "cpu" for device in shared.devices()), (
+            "The tests need an OpenCL CPU device."
+        )
         yield shared
 
 
 @pytest.fixture(scope="session")
 def execute(engine):
     """execute("hh-step", steps=100, ...) gives a real Run, on the CPU unless a device is named."""
-    from clviz.jobs.running import execute as execute_spec
     from clviz.model.spec import Spec
+    from clviz.runs.running import execute as execute_spec
 
     def run(kernel, allow_python=False, **choices):
         spec = Spec.of(**{"kernel": str(kernel), "device": "cpu", **choices})

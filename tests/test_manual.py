@@ -12,10 +12,14 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/locking.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/command-line.md", "docs/locking.md", "docs/python.md"]
+)
 def test_commands_and_scripts_run(page, tmp_path):
     def status(*words):
-        return subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(
+            [sys.executable, *words], cwd=tmp_path, capture_output=True, text=True
+        )
 
     ran = []
     for language, text in re.findall(r"```(sh|python)\n((?s:.*?))```", (ROOT / page).read_text()):

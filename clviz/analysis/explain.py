@@ -26,7 +26,8 @@ def safe_spec(run: Run) -> Spec | None:
 
 
 def cost_of_fix(before: Run, after: Run) -> str:
-    old, new = before.timing, after.timing
+    old = before.timing
+    new = after.timing
     change = new.wall_ms - old.wall_ms
     text = (
         f"With locking {after.plan.locking} the run is {after.verdict} and takes {duration(new.wall_ms)}: "
@@ -34,13 +35,17 @@ def cost_of_fix(before: Run, after: Run) -> str:
         f"locking {before.plan.locking}{before.marks}"
     )
     return text + (
-        f", which seemed to take {duration(old.apparent_ms)}." if old.apparent_ms < 0.98 * old.wall_ms else "."
+        f", which seemed to take {duration(old.apparent_ms)}."
+        if old.apparent_ms < 0.98 * old.wall_ms
+        else "."
     )
 
 
 def device_agreement(a: Run, b: Run) -> str:
     """Two devices' times and outputs. It takes an independent reference to say which device is wrong."""
-    times = " and ".join(f"{duration(run.timing.wall_ms)} on {run.plan.device.label}" for run in (a, b))
+    times = " and ".join(
+        f"{duration(run.timing.wall_ms)} on {run.plan.device.label}" for run in (a, b)
+    )
     if a.expected:
         outputs = ", and ".join(f"{run.verdict} on {run.plan.device.label}" for run in (a, b))
         return f"The run took {times}. Its output is {outputs}."
@@ -64,14 +69,25 @@ def why(run: Run, output: str | None = None, step: int | None = None) -> str:
     first = faults[0]
     if not is_racy(run):
         step_text = "" if first.step is None else f", step {first.step:,}"
-        place = "" if first.item is None else f" The fault starts at item {first.item:,}{step_text}."
+        place = (
+            "" if first.item is None else f" The fault starts at item {first.item:,}{step_text}."
+        )
         return f"The host waited for every read, so locking is not the cause.{place} {first.fix}"
-    output = output if output in run.plan.outputs else first.output if first.output in run.plan.outputs else None
-    return _race_story(run, output or next(iter(run.plan.outputs)), (first.step if step is None else step))
+    output = (
+        output
+        if output in run.plan.outputs
+        else first.output
+        if first.output in run.plan.outputs
+        else None
+    )
+    return _race_story(
+        run, output or next(iter(run.plan.outputs)), (first.step if step is None else step)
+    )
 
 
 def _race_story(run: Run, output: str, step: int | None) -> str:
-    plan, events = run.plan, run.events
+    plan = run.plan
+    events = run.events
     timed = plan.outputs[output].timed
     number = (step or 0) // plan.chunk if timed else plan.rounds - 1
     rows = events[events["round"] == number]
@@ -91,8 +107,10 @@ def _race_story(run: Run, output: str, step: int | None) -> str:
     if not damage:
         return f"{first}. Nothing made it wait, so whether the data has arrived is luck, and can differ on another run."
     steps = max(finding.figures.get("steps", 1) for finding in damage)
-    held = {"stale": "an earlier step's values", "torn": "a mix of old and new values", "unwritten": "nothing yet"}
+    held = {
+        "stale": "an earlier step's values",
+        "torn": "a mix of old and new values",
+        "unwritten": "nothing yet",
+    }
     often = f", as it did in {steps:,.0f} of {count(run.steps_done, 'step')}" if timed else ""
-    return (
-        f"{first}. The array held whatever was there before, mostly {held.get(damage[0].kind, 'wrong values')}{often}."
-    )
+    return f"{first}. The array held whatever was there before, mostly {held.get(damage[0].kind, 'wrong values')}{often}."

@@ -12,7 +12,9 @@ from clviz.model.plan import Plan
 from clviz.model.timing import Timing
 from clviz.model.units import count, duration
 
-SAFE_LOCKING = "Use locking events, which waits for each read before looking, or vout, which blocks once."
+SAFE_LOCKING = (
+    "Use locking events, which waits for each read before looking, or vout, which blocks once."
+)
 
 
 def uncovered_looks(events: Array) -> Array:
@@ -22,8 +24,11 @@ def uncovered_looks(events: Array) -> Array:
     before its bytes reach the host's array. Each queue is in order, so covering a command covers all before it
     on its own queue, and none on another.
     """
-    rows, queues = np.arange(len(events)), events["queue"]
-    covers = np.where(events["op"] == Op.WAIT, events["needs"], np.where(events["blocking"], rows, -1))
+    rows = np.arange(len(events))
+    queues = events["queue"]
+    covers = np.where(
+        events["op"] == Op.WAIT, events["needs"], np.where(events["blocking"], rows, -1)
+    )
     uncovered = np.zeros(len(events), bool)
     for queue in np.unique(queues):
         reach = np.maximum.accumulate(np.where(queues[covers] == queue, covers, -1))
@@ -46,14 +51,20 @@ def early_clock(events: Array, timing: Timing) -> list[Finding]:
     ]
 
 
-def overrun_findings(plan: Plan, overruns: Sequence[Mapping[str, Any]], guessed: bool) -> list[Finding]:
+def overrun_findings(
+    plan: Plan, overruns: Sequence[Mapping[str, Any]], guessed: bool
+) -> list[Finding]:
     findings = []
     for overrun in overruns:
-        name, first, last = overrun["buffer"], overrun["first"], overrun["last"]
-        launch, length = plan.main_launch, plan.buffers[name].length
+        name = overrun["buffer"]
+        first = overrun["first"]
+        last = overrun["last"]
+        launch = plan.main_launch
+        length = plan.buffers[name].length
         whose = "its"
         if plan.stream and name in plan.stream.split:
-            whose, length = "a piece's", plan.stream.split[name] * plan.stream.piece_items
+            whose = "a piece's"
+            length = plan.stream.split[name] * plan.stream.piece_items
         fix = "Check the index against the buffer's length."
         if launch.global_size != launch.wanted_size:
             fix = "The global size is padded to whole work-groups: start the kernel with if (i >= n) return."

@@ -6,7 +6,11 @@ from clviz.model.run import Run
 
 
 def _choices(run: Run) -> list[str]:
-    params = [f"{name}={value}" for name, value in run.plan.spec.params.items() if isinstance(value, int | float)]
+    params = [
+        f"{name}={value}"
+        for name, value in run.plan.spec.params.items()
+        if isinstance(value, int | float)
+    ]
     return [*run.settings.split(", "), *params]
 
 
@@ -18,6 +22,8 @@ def distinct_titles(runs: Sequence[Run]) -> dict[str, str]:
     for key, title in titles.items():
         shared.setdefault(title, set(choices[key])).intersection_update(choices[key])
     return {
-        key: " · ".join([title, *(choice for choice in choices[key] if choice not in shared[title])])
+        key: " · ".join(
+            [title, *(choice for choice in choices[key] if choice not in shared[title])]
+        )
         for key, title in titles.items()
     }

@@ -7,8 +7,8 @@ from typing import Any
 from clviz.api.options import load_call
 from clviz.api.shared import shared_engine
 from clviz.api.wording import findings_for_python, for_python, python_errors
-from clviz.jobs.check.battery import check_kernel
-from clviz.model.check import Report
+from clviz.checks.battery import check_kernel
+from clviz.checks.report import Report
 from clviz.model.finding import Finding, Verdict
 
 
@@ -62,4 +62,6 @@ def check(
     program, spec = load_call(locals())
     with shared_engine() as engine:
         probes = [skip] if isinstance(skip, str) else skip
-        return CheckResult(check_kernel(engine, spec, program=program, allow_python=allow_python, skip=probes))
+        return CheckResult(
+            check_kernel(engine, spec, program=program, allow_python=allow_python, skip=probes)
+        )

@@ -16,14 +16,21 @@ from clviz.reader.load import load_program
 def by_name(given: Mapping[str, Any], option: str) -> dict[str, Any]:
     table = given.get(option)
     if table is not None and not isinstance(table, Mapping):
-        raise InputError(f"{option} must be a dict by name, such as {option}={{'x': ...}}, not {type(table).__name__}.")
+        raise InputError(
+            f"{option} must be a dict by name, such as {option}={{'x': ...}}, not {type(table).__name__}."
+        )
     return dict(table or {})
 
 
 def split_values(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, ArrayLike]]:
     """Numbers and text, which are settings, apart from arrays, which are data."""
-    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
-    settings = {name: value for name, value in plain.items() if isinstance(value, int | float | str)}
+    plain = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in values.items()
+    }
+    settings = {
+        name: value for name, value in plain.items() if isinstance(value, int | float | str)
+    }
     return settings, {name: value for name, value in plain.items() if name not in settings}
 
 
@@ -43,7 +50,11 @@ def as_choice(name: str, value: Any) -> Any:
 def load_call(given: Mapping[str, Any]) -> tuple[Program, Spec]:
     """From a function's own arguments, by name."""
     settings, arrays = split_values(by_name(given, "params") | by_name(given, "args"))
-    choices = {name: as_choice(name, given[name]) for name in Spec.model_fields if given.get(name) is not None}
+    choices = {
+        name: as_choice(name, given[name])
+        for name in Spec.model_fields
+        if given.get(name) is not None
+    }
     choices |= {"kernel": as_choice("kernel", given["kernel"]), "timeout_s": given["timeout"]}
     spec = Spec.of(**choices | {"params": settings, "defines": by_name(given, "defines")})
     return load_program(spec, arrays=arrays, expected=by_name(given, "expected"))

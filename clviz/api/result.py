@@ -7,12 +7,12 @@ from pathlib import Path
 from clviz.analysis.explain import headline
 from clviz.api.wording import findings_for_python, python_errors
 from clviz.model.base import Array
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.finding import Finding, Verdict
 from clviz.model.run import Run
 from clviz.model.types import to_plain
 from clviz.model.units import duration
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 
 

@@ -10,7 +10,7 @@ from clviz.api.options import load_call
 from clviz.api.result import Result
 from clviz.api.shared import shared_engine
 from clviz.api.wording import python_errors
-from clviz.jobs.running import execute
+from clviz.runs.running import execute
 
 
 @python_errors()

@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clviz.analysis.sweep_series import tally
 from clviz.api.options import as_choice, by_name, split_values
 from clviz.api.shared import shared_engine
 from clviz.api.wording import for_python, python_errors
-from clviz.jobs.live import Progress
-from clviz.jobs.sweep import Sampling, SweepProgress, run_sweep
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError, StoppedError, nearest
 from clviz.model.spec import Spec
-from clviz.model.sweep import Sweep
-from clviz.model.sweep_axes import TABLES, grid
 from clviz.reader.load import load_program
+from clviz.runs.progress import Progress
+from clviz.store.bundle import Bundle
+from clviz.store.exports.sweeps import write_sweep_csv, write_t4
 from clviz.store.run_file import load_bundle, save_bundle
-from clviz.store.sweep_export import write_sweep_csv, write_t4
-from clviz.store.sweep_summary import sweep_summary
+from clviz.sweeps.axes import TABLES, grid
+from clviz.sweeps.result import Sweep
+from clviz.sweeps.series import tally
+from clviz.sweeps.summary import sweep_summary
+from clviz.sweeps.sweeper import Sampling, SweepProgress, run_sweep
 
 PathLike = str | os.PathLike[str]
 _OPTIONS = tuple("timeout" if name == "timeout_s" else name for name in Spec.model_fields)
@@ -88,8 +88,14 @@ def _values(axis: str, given: Any) -> list[Any]:
 def _axes(options: Mapping[str, Any]) -> dict[str, list[Any]]:
     if unknown := next((name for name in options if name not in _OPTIONS), None):
         raise InputError(f"Unknown option '{unknown}'. {nearest(unknown, _OPTIONS)}")
-    flat = {"timeout_s" if name == "timeout" else name: v for name, v in options.items() if name not in TABLES}
-    flat |= {f"{table}.{name}": v for table in TABLES for name, v in by_name(options, table).items()}
+    flat = {
+        "timeout_s" if name == "timeout" else name: v
+        for name, v in options.items()
+        if name not in TABLES
+    }
+    flat |= {
+        f"{table}.{name}": v for table in TABLES for name, v in by_name(options, table).items()
+    }
     return {axis: _values(axis, given) for axis, given in flat.items()}
 
 
@@ -125,7 +131,14 @@ def sweep(
     with shared_engine() as engine:
         watcher = watch if progress else None
         return SweepResult(
-            run_sweep(engine, specs, sampling=sampling, allow_python=allow_python, watcher=watcher, loader=loader)
+            run_sweep(
+                engine,
+                specs,
+                sampling=sampling,
+                allow_python=allow_python,
+                watcher=watcher,
+                loader=loader,
+            )
         )
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from clviz.model.errors import BuildError, ClvizError
 from clviz.model.finding import Finding
+from clviz.model.options import number_or_text
 from clviz.model.spec import Spec
-from clviz.model.typed import number_or_text
 
 _KEYWORDS = "|".join(name.removesuffix("_s").replace("_", "-") for name in Spec.model_fields)
 _VALUE = r"[0-9]+(?:x[0-9]+)*|auto|off|cpu|double"
@@ -20,7 +20,9 @@ def _literal(text: str) -> str:
 
 
 def _table(match: re.Match[str]) -> str:
-    entries = ", ".join(f"{name!r}: {_literal(value)}" for name, value in re.findall(_ASSIGNMENT, match[0]))
+    entries = ", ".join(
+        f"{name!r}: {_literal(value)}" for name, value in re.findall(_ASSIGNMENT, match[0])
+    )
     return f"{'params' if match[0].startswith('--') else 'defines'}={{{entries}}}"
 
 

@@ -30,7 +30,9 @@ HELP = (
 
 
 def _app(names: list[str]) -> typer.Typer:
-    app = typer.Typer(help=HELP, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        help=HELP, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(lambda: None)
     for name in names:
         module, function = COMMANDS[name].split(":")
@@ -50,5 +52,7 @@ def run_command(words: list[str]) -> None:
         from clviz.reader.library import built_ins
 
         if first.isalpha() and not Path(first).exists() and first not in built_ins():
-            raise InputError(f"'{first}' is not a command, a file or a built-in kernel. {nearest(first, COMMANDS)}")
+            raise InputError(
+                f"'{first}' is not a command, a file or a built-in kernel. {nearest(first, COMMANDS)}"
+            )
         _app(["window"])(["window", *words], prog_name="clviz")

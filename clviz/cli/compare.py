@@ -7,7 +7,15 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from clviz.analysis.comparison import (
+from clviz.analysis.noise import TOLERANCE
+from clviz.cli import options as o
+from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say
+from clviz.model.errors import InputError
+from clviz.model.run import Run
+from clviz.model.units import count, duration
+from clviz.runs.summary import run_summary
+from clviz.store.run_file import load_bundle
+from clviz.sweeps.comparison import (
     Comparison,
     PointChange,
     compare_runs,
@@ -15,21 +23,15 @@ from clviz.analysis.comparison import (
     fixed_differences,
     signed_share,
 )
-from clviz.analysis.sweep_noise import TOLERANCE
-from clviz.cli import options as o
-from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say
-from clviz.model.errors import InputError
-from clviz.model.run import Run
-from clviz.model.sweep import Metric, Point, Sweep, metric_named
-from clviz.model.units import count, duration
-from clviz.store.run_file import load_bundle
-from clviz.store.summary import run_summary
-from clviz.store.sweep_summary import point_summary
+from clviz.sweeps.result import Metric, Point, Sweep, metric_named
+from clviz.sweeps.summary import point_summary
 
 Held = TypeVar("Held", Run, Sweep)
 _STYLES = {"faster": "bold green", "slower": "bold red", "same": "bold", "ambiguous": "bold yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
-_GATE_HELP = "Exit with 1 if B is slower, or is unsafe, corrupt or unfinished. An ambiguous change passes."
+_GATE_HELP = (
+    "Exit with 1 if B is slower, or is unsafe, corrupt or unfinished. An ambiguous change passes."
+)
 _PICK_HELP = "Which run or sweep of {}, from 0, where it holds several."
 
 
@@ -37,9 +39,12 @@ def compare(
     first: Annotated[Path, typer.Argument(metavar="A.clviz", help="The baseline.")],
     second: Annotated[Path, typer.Argument(metavar="B.clviz", help="The run to judge against it.")],
     fail_on_slowdown: Annotated[bool, typer.Option("--fail-on-slowdown", help=_GATE_HELP)] = False,
-    tolerance: Annotated[float, typer.Option(metavar="PERCENT", help="A smaller change counts as none.")] = TOLERANCE
-    * 100,
-    time: Annotated[str | None, typer.Option(metavar="WHAT", help="Judge by wall (the default) or kernel.")] = None,
+    tolerance: Annotated[
+        float, typer.Option(metavar="PERCENT", help="A smaller change counts as none.")
+    ] = TOLERANCE * 100,
+    time: Annotated[
+        str | None, typer.Option(metavar="WHAT", help="Judge by wall (the default) or kernel.")
+    ] = None,
     index_a: Annotated[int, typer.Option(metavar="N", help=_PICK_HELP.format("A"))] = 0,
     index_b: Annotated[int, typer.Option(metavar="N", help=_PICK_HELP.format("B"))] = 0,
     as_json: o.Json = False,
@@ -47,16 +52,29 @@ def compare(
     """Compare two saved runs, or two saved sweeps point by point: faster, slower, same or ambiguous."""
     metric = metric_named(time)
     if not 0 <= tolerance <= 1e6:
-        raise InputError(f"The tolerance cannot be {tolerance:g}. Give a percentage of 0 or more, such as 5.")
-    a, b = load_bundle(first), load_bundle(second)
-    if a.sweeps and b.sweeps and not (_has_own_runs(a.runs, a.sweeps) and _has_own_runs(b.runs, b.sweeps)):
+        raise InputError(
+            f"The tolerance cannot be {tolerance:g}. Give a percentage of 0 or more, such as 5."
+        )
+    a = load_bundle(first)
+    b = load_bundle(second)
+    if (
+        a.sweeps
+        and b.sweeps
+        and not (_has_own_runs(a.runs, a.sweeps) and _has_own_runs(b.runs, b.sweeps))
+    ):
         sweeps = _pick(a.sweeps, index_a, first, "sweep"), _pick(b.sweeps, index_b, second, "sweep")
         failed = _sweeps(*sweeps, metric or sweeps[0].metric, tolerance / 100, as_json)
     else:
         runs = _pick(a.runs, index_a, first, "run"), _pick(b.runs, index_b, second, "run")
         for path, held, flag in ((first, a.runs, "a"), (second, b.runs, "b")):
             if len(held) > 1:
-                say(plain(f"{path} holds {len(held)} runs. --index-{flag} chooses between them.", "dim"), stderr=True)
+                say(
+                    plain(
+                        f"{path} holds {len(held)} runs. --index-{flag} chooses between them.",
+                        "dim",
+                    ),
+                    stderr=True,
+                )
         failed = _runs(*runs, metric or "wall", tolerance / 100, as_json)
     raise typer.Exit(int(fail_on_slowdown and failed))
 
@@ -68,22 +86,42 @@ def _has_own_runs(runs: Sequence[Run], sweeps: Sequence[Sweep]) -> bool:
 
 def _pick(held: Sequence[Held], index: int, path: Path, noun: str) -> Held:
     if not held:
-        raise InputError(f"{path} holds no {noun}. Compare two files that hold runs, or two that hold sweeps.")
+        raise InputError(
+            f"{path} holds no {noun}. Compare two files that hold runs, or two that hold sweeps."
+        )
     if not -len(held) <= index < len(held):
-        raise InputError(f"{path} holds {count(len(held), noun)}, so there is none at index {index}. They start at 0.")
+        raise InputError(
+            f"{path} holds {count(len(held), noun)}, so there is none at index {index}. They start at 0."
+        )
     return held[index]
 
 
 def _runs(before: Run, after: Run, metric: Metric, tolerance: float, as_json: bool) -> bool:
     found = compare_runs(before, after, metric, tolerance)
     if as_json:
-        times = {t.name: {"a_ms": t.before_ms, "b_ms": t.after_ms, "change": t.ratio.change} for t in found.times}
+        times = {
+            t.name: {"a_ms": t.before_ms, "b_ms": t.after_ms, "change": t.ratio.change}
+            for t in found.times
+        }
         ratio = next(time.ratio for time in found.times if time.name == metric)
-        document: dict[str, object] = {"change": found.change, "metric": metric, "ratio": ratio.median}
-        document |= {"ratio_bounds": [ratio.low, ratio.high], "cautions": found.cautions, "times": times}
-        document |= {"settings": {each.name: {"a": each.before, "b": each.after} for each in found.settings}}
+        document: dict[str, object] = {
+            "change": found.change,
+            "metric": metric,
+            "ratio": ratio.median,
+        }
+        document |= {
+            "ratio_bounds": [ratio.low, ratio.high],
+            "cautions": found.cautions,
+            "times": times,
+        }
+        document |= {
+            "settings": {each.name: {"a": each.before, "b": each.after} for each in found.settings}
+        }
         document |= {"outputs": [dataclasses.asdict(output) for output in found.outputs]}
-        print_json(document | {"source_diff": found.source_diff, "a": run_summary(before), "b": run_summary(after)})
+        print_json(
+            document
+            | {"source_diff": found.source_diff, "a": run_summary(before), "b": run_summary(after)}
+        )
     else:
         _print_runs(before, after, found)
     return found.change == "slower" or after.verdict in ("unsafe", "corrupt") or bool(after.partial)
@@ -99,7 +137,14 @@ def _print_runs(before: Run, after: Run, found: Comparison) -> None:
         say(f"  {caution}")
     say()
     rows = [
-        (t.name, duration(t.before_ms), duration(t.after_ms), t.difference, t.relative, t.ratio.change)
+        (
+            t.name,
+            duration(t.before_ms),
+            duration(t.after_ms),
+            t.difference,
+            t.relative,
+            t.ratio.change,
+        )
         for t in found.times
     ]
     print_table(("Time", "Baseline", "This run", "Change", "", ""), rows, right=(1, 2, 3, 4))
@@ -110,7 +155,10 @@ def _print_runs(before: Run, after: Run, found: Comparison) -> None:
         say("The settings are the same.")
     say()
     if found.outputs:
-        print_table(("Output", "", ""), [(output.name, output.kind, output.text) for output in found.outputs])
+        print_table(
+            ("Output", "", ""),
+            [(output.name, output.kind, output.text) for output in found.outputs],
+        )
         say()
     for line in found.source_diff or ["The source is the same."]:
         say(plain(line, _DIFF_STYLES.get(line[:1], "")))
@@ -127,7 +175,9 @@ def _sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float, as_js
             f"'{before.title}' and '{after.title}' have no point in common. Sweep the same values in both."
         )
     words = [_word(change) for change in changes]
-    overall = next((word for word in ("slower", "ambiguous", "faster", "same") if word in words), "ambiguous")
+    overall = next(
+        (word for word in ("slower", "ambiguous", "faster", "same") if word in words), "ambiguous"
+    )
     unmatched = len(before.points) + len(after.points) - 2 * len(changes)
 
     settings = fixed_differences(before, after)
@@ -143,17 +193,31 @@ def _sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float, as_js
         ]
         differing = {each.name: {"a": each.before, "b": each.after} for each in settings}
         print_json(
-            {"change": overall, "metric": metric, "unmatched": unmatched, "settings": differing, "points": points}
+            {
+                "change": overall,
+                "metric": metric,
+                "unmatched": unmatched,
+                "settings": differing,
+                "points": points,
+            }
         )
     else:
         rows = [
-            (c.label, shown(c.before), shown(c.after), signed_share(c.ratio.median) if c.ratio else "", _word(c))
+            (
+                c.label,
+                shown(c.before),
+                shown(c.after),
+                signed_share(c.ratio.median) if c.ratio else "",
+                _word(c),
+            )
             for c in changes
         ]
         if settings:
             print_table(("Setting", "Baseline", "This sweep"), map(dataclasses.astuple, settings))
             say()
-        print_table(("Point", f"Baseline {metric}", f"This {metric}", "Change", ""), rows, right=(1, 2, 3))
+        print_table(
+            ("Point", f"Baseline {metric}", f"This {metric}", "Change", ""), rows, right=(1, 2, 3)
+        )
         tally = ", ".join(f"{words.count(word):,} {word}" for word in dict.fromkeys(words))
         say()
         say(

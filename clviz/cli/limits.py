@@ -5,15 +5,17 @@ from typing import Annotated
 import typer
 
 from clviz.analysis.diagnosis import diagnose
-from clviz.analysis.limits_table import disturbance, limit_rows, provenance
+from clviz.analysis.time.limits_table import disturbance, limit_rows, provenance
 from clviz.cli import options as o
 from clviz.cli.terminal import plain, print_json, print_table, say, watching
 from clviz.engine.client import Engine
-from clviz.jobs.limits import cached_limits, limits_of
 from clviz.model.device import choose_device
 from clviz.model.run import Run
+from clviz.runs.limits import cached_limits, limits_of
 
-Again = Annotated[bool, typer.Option("--again", help="Measure again, even if the figures are cached.")]
+Again = Annotated[
+    bool, typer.Option("--again", help="Measure again, even if the figures are cached.")
+]
 ADVICE_SHOWN = 3
 
 
@@ -30,7 +32,8 @@ def limits(device: o.Device = None, again: Again = False, as_json: o.Json = Fals
     say(plain(found.device_label, "bold"))
     say(provenance(found), *["Use --again to measure again."] * (cached is not None))
     say()
-    rows, above = [], None
+    rows = []
+    above = None
     for row in limit_rows(found):
         section = row.section if above is None or row.section != above.section else ""
         meaning = "" if above and row.meaning == above.meaning else row.meaning

@@ -31,19 +31,33 @@ def devices(as_json: o.Json = False) -> None:
     default = choose_device(found, None)
     if as_json:
         listed = [
-            {"index": index, "default": device is default} | {key: getattr(device, key) for key in DEVICE_KEYS}
+            {"index": index, "default": device is default}
+            | {key: getattr(device, key) for key in DEVICE_KEYS}
             for index, device in enumerate(found)
         ]
         print_json({"devices": listed})
         return
     rows = [
         (
-            *(index, device.kind, device.name + " (default)" * (device is default), device.compute_units),
-            *(device.max_work_group, size(device.global_bytes), f"{device.platform} {device.driver}"),
+            *(
+                index,
+                device.kind,
+                device.name + " (default)" * (device is default),
+                device.compute_units,
+            ),
+            *(
+                device.max_work_group,
+                size(device.global_bytes),
+                f"{device.platform} {device.driver}",
+            ),
         )
         for index, device in enumerate(found)
     ]
-    print_table(("Index", "Kind", "Name", "Units", "Work-group", "Memory", "Driver"), rows, right=(0, 3, 4, 5))
+    print_table(
+        ("Index", "Kind", "Name", "Units", "Work-group", "Memory", "Driver"),
+        rows,
+        right=(0, 3, 4, 5),
+    )
 
 
 def kernels(as_json: o.Json = False) -> None:
@@ -51,6 +65,16 @@ def kernels(as_json: o.Json = False) -> None:
     manifests = {name: read_manifest(path) for name, path in built_ins().items()}
     if as_json:
         keys = ("title", "description", "teaching")
-        print_json({"kernels": [{"name": name} | {k: getattr(m, k) for k in keys} for name, m in manifests.items()]})
+        print_json(
+            {
+                "kernels": [
+                    {"name": name} | {k: getattr(m, k) for k in keys}
+                    for name, m in manifests.items()
+                ]
+            }
+        )
     else:
-        print_table(("Name", "What it does"), [(name, f"{m.title}. {m.description}") for name, m in manifests.items()])
+        print_table(
+            ("Name", "What it does"),
+            [(name, f"{m.title}. {m.description}") for name, m in manifests.items()],
+        )

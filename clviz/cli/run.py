@@ -5,16 +5,24 @@ import typer
 from clviz.analysis.explain import headline
 from clviz.cli import options as o
 from clviz.cli.limits import print_advice
-from clviz.cli.terminal import VERDICT_STYLES, plain, print_findings, print_json, print_table, say, watching
+from clviz.cli.terminal import (
+    VERDICT_STYLES,
+    plain,
+    print_findings,
+    print_json,
+    print_table,
+    say,
+    watching,
+)
 from clviz.engine.client import Engine
-from clviz.jobs.running import execute
-from clviz.model.bundle import Bundle
 from clviz.model.errors import DeviceError
 from clviz.model.finding import exit_status
 from clviz.model.run import Run
 from clviz.model.units import duration, percent
+from clviz.runs.running import execute
+from clviz.runs.summary import run_summary
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import save_bundle
-from clviz.store.summary import run_summary
 
 
 def run(
@@ -67,7 +75,8 @@ def run(
 
 
 def print_run(result: Run) -> None:
-    timing, quartiles = result.timing, result.wall_quartiles_ms
+    timing = result.timing
+    quartiles = result.wall_quartiles_ms
     say(plain(result.title, "bold"))
     say(result.settings)
     for name, reason in result.program.reasons.items():
@@ -82,11 +91,23 @@ def print_run(result: Run) -> None:
         say(f"  {result.checked}")
     say()
     spread = f"(median of {len(result.timings)}; quartiles {duration(quartiles.low)} to {duration(quartiles.high)})"
-    say(plain(f"Wall time {duration(timing.wall_ms)}", "bold"), *[spread] * (len(result.timings) > 1))
+    say(
+        plain(f"Wall time {duration(timing.wall_ms)}", "bold"),
+        *[spread] * (len(result.timings) > 1),
+    )
     columns = [
-        [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split.items()] or [("", "", "")] * 4
+        [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split.items()]
+        or [("", "", "")] * 4
         for split in (timing.phases_ms, timing.host_ms)
     ]
     rows = [(*phase, "", *host) for phase, host in zip(*columns, strict=True)]
-    print_table(("Device", "Time", "Share", "  ", "Host", "Time", "Share"), rows, right=(1, 2, 5, 6))
-    say(plain("Set-up, apart: " + ", ".join(f"{name} {duration(ms)}" for name, ms in result.setup_ms.items()), "dim"))
+    print_table(
+        ("Device", "Time", "Share", "  ", "Host", "Time", "Share"), rows, right=(1, 2, 5, 6)
+    )
+    say(
+        plain(
+            "Set-up, apart: "
+            + ", ".join(f"{name} {duration(ms)}" for name, ms in result.setup_ms.items()),
+            "dim",
+        )
+    )

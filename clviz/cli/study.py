@@ -6,24 +6,23 @@ from typing import Annotated
 
 import typer
 
-from clviz.analysis.answers import projected_to
-from clviz.analysis.answers.evidence import Evidence, Row
-from clviz.analysis.answers.thread import LABEL, figure_for, thread_lines
 from clviz.cli import options as o
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say, watching
 from clviz.engine.client import Engine
-from clviz.jobs.study import run_study
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.events import PHASES
-from clviz.model.study import StudyResult
-from clviz.model.study_sizes import read_size
-from clviz.model.sweep_axes import axis_label, value_text
-from clviz.model.sweep_lists import split_list
 from clviz.model.units import duration, percent
-from clviz.reader.study_file import known_studies, load_study
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
-from clviz.store.study_summary import study_summary
+from clviz.studies.answers import projected_to
+from clviz.studies.answers.evidence import PartEvidence, Row
+from clviz.studies.answers.thread import LABEL, figure_for, thread_lines
+from clviz.studies.projection import read_size
+from clviz.studies.reading import known_studies, load_study
+from clviz.studies.result import StudyResult
+from clviz.studies.running import run_study
+from clviz.studies.summary import study_summary
+from clviz.sweeps.axes import axis_label, split_list, value_text
 
 MOST_ROWS = 60
 _NO_PROJECTION = "This study projects nothing, so --data-size and --device-memory do not apply. Try random-access."
@@ -33,12 +32,25 @@ def _text(flag: str, metavar: str, help_text: str) -> object:
     return typer.Option(flag, metavar=metavar, help=help_text, show_default=False)
 
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="A study's name or .toml file, or a run file to read back.")]
+Name = Annotated[
+    str,
+    typer.Argument(
+        metavar="NAME", help="A study's name or .toml file, or a run file to read back."
+    ),
+]
 Quick = Annotated[bool, typer.Option("--quick", help="Use the study's small sizes.")]
-Devices = Annotated[str | None, _text("--device", "DEVICES", "A comma list. By default, every device.")]
-Repeats = Annotated[str | None, _text("--repeats", "N", "Repeats for every point, in place of the study's own.")]
-DataSize = Annotated[str | None, _text("--data-size", "SIZE", "The data size to project to, such as 30GB.")]
-DeviceMemory = Annotated[str | None, _text("--device-memory", "SIZE", "The device memory to project to, such as 1GB.")]
+Devices = Annotated[
+    str | None, _text("--device", "DEVICES", "A comma list. By default, every device.")
+]
+Repeats = Annotated[
+    str | None, _text("--repeats", "N", "Repeats for every point, in place of the study's own.")
+]
+DataSize = Annotated[
+    str | None, _text("--data-size", "SIZE", "The data size to project to, such as 30GB.")
+]
+DeviceMemory = Annotated[
+    str | None, _text("--device-memory", "SIZE", "The device memory to project to, such as 1GB.")
+]
 
 
 def studies(as_json: o.Json = False) -> None:
@@ -47,13 +59,20 @@ def studies(as_json: o.Json = False) -> None:
     for name, path in known_studies().items():
         try:
             found = load_study(name).study
-            listed.append({"name": name, "title": found.title, "question": found.question, "path": str(path)})
+            listed.append(
+                {"name": name, "title": found.title, "question": found.question, "path": str(path)}
+            )
         except InputError as error:  # one bad file of the user's must not hide the rest
-            listed.append({"name": name, "title": "", "question": "", "path": str(path), "error": str(error)})
+            listed.append(
+                {"name": name, "title": "", "question": "", "path": str(path), "error": str(error)}
+            )
     if as_json:
         print_json({"studies": listed})
     else:
-        print_table(("Name", "Question"), [(each["name"], each["title"] or each["error"]) for each in listed])
+        print_table(
+            ("Name", "Question"),
+            [(each["name"], each["title"] or each["error"]) for each in listed],
+        )
 
 
 def study(
@@ -82,7 +101,9 @@ def study(
     if saved := name.lower().endswith(".clviz"):
         bundle = load_bundle(Path(name))
         if not bundle.studies:
-            raise InputError(f"{name} holds no study. Make one with clviz study NAME --out FILE.clviz.")
+            raise InputError(
+                f"{name} holds no study. Make one with clviz study NAME --out FILE.clviz."
+            )
         parts = [result.part for result in bundle.studies[-1].parts]
     else:
         file = load_study(name)
@@ -92,9 +113,16 @@ def study(
     if not saved:
         devices = split_list(device) if device else ()
         with Engine() as engine, watching(engine.stop) as watcher:
-            bundle = run_study(
-                engine, file, quick=quick, devices=devices, repeats=repeats, allow_python=allow_python, watcher=watcher
+            studied = run_study(
+                engine,
+                file,
+                quick=quick,
+                devices=devices,
+                repeats=repeats,
+                allow_python=allow_python,
+                watcher=watcher,
             )
+        bundle = Bundle.of(studied)
     try:
         if sizes:
             result = projected_to(bundle.studies[-1], bundle, data_size, device_memory)
@@ -110,21 +138,30 @@ def study(
     raise typer.Exit(130 if result.partial and not saved else 0)
 
 
-def _cells(evidence: Evidence, row: Row) -> dict[str, object]:
-    point, part = row.point, evidence.part
+def _cells(evidence: PartEvidence, row: Row) -> dict[str, object]:
+    point = row.point
+    part = evidence.part
     cells: dict[str, object] = {"Device": row.tag, "Case": row.case}
     if part.chart == "lines":
         cells[axis_label(part.along).capitalize()] = value_text(row.at(part.along))
-    cells |= {name: duration(s.median_ms) if s else "-" for name, s in (("Wall", point.wall), ("Kernel", point.kernel))}
+    cells |= {
+        name: duration(s.median_ms) if s else "-"
+        for name, s in (("Wall", point.wall), ("Kernel", point.kernel))
+    }
     if part.chart == "bars":
         timing = point.timing
-        cells |= {f"{p} %": percent(timing.phases_ms[p], timing.wall_ms)[:-1] if timing else "-" for p in PHASES}
+        cells |= {
+            f"{p} %": percent(timing.phases_ms[p], timing.wall_ms)[:-1] if timing else "-"
+            for p in PHASES
+        }
     if any(figure_for(part, each) for each in evidence.rows):
         cells["Thread's"] = duration(figure.ms) if (figure := figure_for(part, row)) else ""
-    return cells | {"Verdict": plain(point.outcome, VERDICT_STYLES[point.verdict] if point.wall else "dim")}
+    return cells | {
+        "Verdict": plain(point.outcome, VERDICT_STYLES[point.verdict] if point.wall else "dim")
+    }
 
 
-def _print_points(evidence: Evidence) -> None:
+def _print_points(evidence: PartEvidence) -> None:
     if evidence.part.chart == "ulps" and (ulps := evidence.result.ulps):
         outputs = list(dict.fromkeys(each.output for each in ulps))
         largest = {(each.device, each.case, each.output): f"{each.largest:,}" for each in ulps}
@@ -137,7 +174,11 @@ def _print_points(evidence: Evidence) -> None:
             )
             for row in evidence.rows
         ]
-        print_table(("Device", "Largest error (ULPs)", *outputs, "Verdict"), table, right=range(2, 2 + len(outputs)))
+        print_table(
+            ("Device", "Largest error (ULPs)", *outputs, "Verdict"),
+            table,
+            right=range(2, 2 + len(outputs)),
+        )
     elif len(evidence.rows) > MOST_ROWS:
         say(
             plain(
@@ -146,18 +187,24 @@ def _print_points(evidence: Evidence) -> None:
             )
         )
     elif rows := [_cells(evidence, row) for row in evidence.rows]:
-        print_table(list(rows[0]), [list(row.values()) for row in rows], right=range(2, len(rows[0]) - 1))
+        print_table(
+            list(rows[0]), [list(row.values()) for row in rows], right=range(2, len(rows[0]) - 1)
+        )
 
 
 def print_study(result: StudyResult, bundle: Bundle) -> None:
     say(plain(result.title, "bold"))
-    say(plain(f"Measured in {duration(result.elapsed_s * 1e3)} on {'; '.join(result.devices)}.", "dim"))
+    say(
+        plain(
+            f"Measured in {duration(result.elapsed_s * 1e3)} on {'; '.join(result.devices)}.", "dim"
+        )
+    )
     if result.partial:
         say(result.partial)
     for part in result.parts:
         say()
         say(plain(part.part.title, "bold underline"))
-        _print_points(Evidence.of(part, bundle))
+        _print_points(PartEvidence.of(part, bundle))
         say()
         for sentence in part.sentences:
             say(sentence)

@@ -7,43 +7,60 @@ from typing import Annotated, Any
 
 import typer
 
-from clviz.analysis.crossover import races
-from clviz.analysis.sweep_series import best_points, best_text, tally
 from clviz.cli import options as o
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say, watching
 from clviz.engine.client import Engine
-from clviz.jobs.sweep import Keeper, Sampling, run_sweep
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.spec import Spec
-from clviz.model.sweep import METRIC_NAMES, Samples, Sweep
-from clviz.model.sweep_axes import FIELDS, axis_label, grid
-from clviz.model.sweep_lists import read_values, split_list
 from clviz.model.units import count, duration
 from clviz.reader.text import is_file
+from clviz.store.bundle import Bundle
+from clviz.store.exports.sweeps import write_sweep_csv, write_t4
 from clviz.store.run_file import save_bundle
-from clviz.store.sweep_export import write_sweep_csv, write_t4
-from clviz.store.sweep_summary import sweep_summary
+from clviz.sweeps.axes import FIELDS, axis_label, grid, read_values, split_list
+from clviz.sweeps.crossover import races
+from clviz.sweeps.result import METRIC_NAMES, Samples, Sweep
+from clviz.sweeps.series import best_points, best_text, tally
+from clviz.sweeps.summary import sweep_summary
+from clviz.sweeps.sweeper import Keeper, Sampling, run_sweep
 
 MOST_REMARKS = 12
 _TIME_HELP = "What the repeats time: wall (end to end) or kernel. By default kernel, if only the launch varies."
-_BUDGET_HELP = "Without --repeats, sample each point until its median settles or for this long (default 0.5)."
-Time = Annotated[str | None, typer.Option("--time", metavar="WHAT", help=_TIME_HELP, show_default=False)]
-Budget = Annotated[float, typer.Option("--budget", metavar="SECONDS", help=_BUDGET_HELP, show_default=False)]
-Csv = Annotated[Path | None, typer.Option("--csv", metavar="FILE.csv", help="Write a row for each point.")]
-T4 = Annotated[Path | None, typer.Option("--t4", metavar="FILE.json", help="Write T4 autotuning results.")]
-KeepRuns = Annotated[bool, typer.Option("--keep-runs", help="With --out, also save the runs behind some points.")]
+_BUDGET_HELP = (
+    "Without --repeats, sample each point until its median settles or for this long (default 0.5)."
+)
+Time = Annotated[
+    str | None, typer.Option("--time", metavar="WHAT", help=_TIME_HELP, show_default=False)
+]
+Budget = Annotated[
+    float, typer.Option("--budget", metavar="SECONDS", help=_BUDGET_HELP, show_default=False)
+]
+Csv = Annotated[
+    Path | None, typer.Option("--csv", metavar="FILE.csv", help="Write a row for each point.")
+]
+T4 = Annotated[
+    Path | None, typer.Option("--t4", metavar="FILE.json", help="Write T4 autotuning results.")
+]
+KeepRuns = Annotated[
+    bool, typer.Option("--keep-runs", help="With --out, also save the runs behind some points.")
+]
 
 
 def specs_from(given: Mapping[str, Any]) -> list[Spec]:
     """From the command's own parameters, by name."""
     listed = (name for name in FIELDS if isinstance(given.get(name), str))
     axes = {name: read_values(name, given[name]) for name in listed if name != "kernel"}
-    axes["kernel"] = [given["kernel"]] if is_file(Path(given["kernel"])) else read_values("kernel", given["kernel"])
+    axes["kernel"] = (
+        [given["kernel"]]
+        if is_file(Path(given["kernel"]))
+        else read_values("kernel", given["kernel"])
+    )
     for table, flag, default in (("params", "--set", None), ("defines", "-D", "1")):
         for name, text in o.assignments(given.get(table), flag, default).items():
             axes[f"{table}.{name}"] = read_values(f"{table}.{name}", str(text))
-    axes["include_dirs"] = list(itertools.product(*map(split_list, given.get("include_dirs") or ())))
+    axes["include_dirs"] = list(
+        itertools.product(*map(split_list, given.get("include_dirs") or ()))
+    )
     return grid(Spec.of(kernel=given["kernel"], force_race=given["force_race"]), axes)
 
 
@@ -91,9 +108,18 @@ def sweep(
     o.check_run_file(out)
     keeper = Keeper() if keep_runs else None
     with Engine() as engine, watching(engine.stop) as watcher:
-        result = run_sweep(engine, specs, sampling=sampling, allow_python=allow_python, watcher=watcher, keeper=keeper)
+        result = run_sweep(
+            engine,
+            specs,
+            sampling=sampling,
+            allow_python=allow_python,
+            watcher=watcher,
+            keeper=keeper,
+        )
     if out:
-        save_bundle(out, Bundle(runs=tuple(keeper.runs.values()) if keeper else (), sweeps=(result,)))
+        save_bundle(
+            out, Bundle(runs=tuple(keeper.runs.values()) if keeper else (), sweeps=(result,))
+        )
     if csv:
         write_sweep_csv(result, csv)
     if t4:
@@ -110,11 +136,14 @@ def _median(samples: Samples | None) -> str:
 
 
 def print_sweep(result: Sweep) -> None:
-    metric, axes = result.metric, result.axes or ("kernel",)
+    metric = result.metric
+    axes = result.axes or ("kernel",)
     bests = best_points(result, metric)
     marked = {best.index for best in bests}
     say(plain(result.title, "bold"))
-    fixed = [axis for axis in ("device", "items") if axis not in axes and len(result.values(axis)) == 1]
+    fixed = [
+        axis for axis in ("device", "items") if axis not in axes and len(result.values(axis)) == 1
+    ]
     say("; ".join(filter(None, [result.describe(result.points[0], fixed), tally(result)])))
     if result.partial:
         say(result.partial)
@@ -123,12 +152,28 @@ def print_sweep(result: Sweep) -> None:
     for index, point in enumerate(result.points):
         samples = point.samples(metric)
         spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}" if samples else "-"
-        times = (_median(point.wall), _median(point.kernel), spread, len(samples.values_ms) if samples else "-")
+        times = (
+            _median(point.wall),
+            _median(point.kernel),
+            spread,
+            len(samples.values_ms) if samples else "-",
+        )
         outcome = plain(point.outcome, VERDICT_STYLES[point.verdict] if point.wall else "dim")
-        rows.append((*(result.text(point, axis) for axis in axes), *times, outcome, "best" * (index in marked)))
+        rows.append(
+            (
+                *(result.text(point, axis) for axis in axes),
+                *times,
+                outcome,
+                "best" * (index in marked),
+            )
+        )
     headings = [axis_label(axis) if "." in axis else axis_label(axis).capitalize() for axis in axes]
     headings += ["Wall", "Kernel", f"{metric.capitalize()} quartiles", "Repeats", "Verdict", ""]
-    numeric = [at for at, axis in enumerate(axes) if any(not isinstance(v, str) for v in result.values(axis))]
+    numeric = [
+        at
+        for at, axis in enumerate(axes)
+        if any(not isinstance(v, str) for v in result.values(axis))
+    ]
     print_table(headings, rows, right=(*numeric, *range(len(axes), len(axes) + 4)))
     say()
     _print_remarks(result)
@@ -138,7 +183,12 @@ def print_sweep(result: Sweep) -> None:
         for race in races(result, each) if metric in ("wall", each) else ():
             say(plain(f"{name.capitalize()}.", "bold"), race.text)
     if metric == "kernel":
-        say(plain("Each point ran end to end once, then the kernel alone. --time wall repeats all of it.", "dim"))
+        say(
+            plain(
+                "Each point ran end to end once, then the kernel alone. --time wall repeats all of it.",
+                "dim",
+            )
+        )
 
 
 def _print_remarks(result: Sweep) -> None:
@@ -151,4 +201,9 @@ def _print_remarks(result: Sweep) -> None:
         more = f" and {count(len(others), 'more point')}" if others else ""
         say(plain(f"{first}{more}:", "dim"), remark)
     if len(places) > MOST_REMARKS:
-        say(plain(f"--json or --csv gives the other {count(len(places) - MOST_REMARKS, 'reason')}.", "dim"))
+        say(
+            plain(
+                f"--json or --csv gives the other {count(len(places) - MOST_REMARKS, 'reason')}.",
+                "dim",
+            )
+        )

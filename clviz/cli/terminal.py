@@ -18,9 +18,14 @@ from clviz.model.errors import ClvizError
 from clviz.model.finding import Finding, sample_place, source_place
 
 if TYPE_CHECKING:
-    from clviz.jobs.live import Progress, Watcher
+    from clviz.runs.progress import Progress, Watcher
 
-VERDICT_STYLES = {"ok": "bold green", "unsafe": "bold yellow", "corrupt": "bold red", "unchecked": "bold"}
+VERDICT_STYLES = {
+    "ok": "bold green",
+    "unsafe": "bold yellow",
+    "corrupt": "bold red",
+    "unchecked": "bold",
+}
 
 
 def plain(value: object, style: str = "") -> Text:
@@ -31,14 +36,24 @@ def console(stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     if hasattr(stream, "reconfigure"):
         stream.reconfigure(errors="replace")
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else 200)
+    return Console(
+        stderr=stderr,
+        markup=False,
+        highlight=False,
+        emoji=False,
+        width=None if stream.isatty() else 200,
+    )
 
 
 def say(*parts: object, stderr: bool = False) -> None:
-    console(stderr).print(*(part if isinstance(part, Text) else plain(part) for part in parts), soft_wrap=True)
+    console(stderr).print(
+        *(part if isinstance(part, Text) else plain(part) for part in parts), soft_wrap=True
+    )
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[int] = ()) -> None:
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], right: Sequence[int] = ()
+) -> None:
     table = Table(box=None, pad_edge=False, header_style="dim")
     for index, heading in enumerate(headings):
         table.add_column(plain(heading), justify="right" if index in right else "left")
@@ -68,9 +83,15 @@ def print_error(error: ClvizError, as_json: bool) -> None:
 def print_findings(findings: Iterable[Finding]) -> None:
     fixes = set()
     for finding in findings:
-        place = source_place(finding) + (sample_place(finding) if finding.severity != "note" else [])
+        place = source_place(finding) + (
+            sample_place(finding) if finding.severity != "note" else []
+        )
         style = "dim" if finding.severity == "note" else VERDICT_STYLES[finding.severity]
-        say(plain(f"  {finding.kind}:", style), finding.message, *([f"First at {', '.join(place)}."] if place else []))
+        say(
+            plain(f"  {finding.kind}:", style),
+            finding.message,
+            *([f"First at {', '.join(place)}."] if place else []),
+        )
         if finding.fix and finding.fix not in fixes:
             fixes.add(finding.fix)
             say(plain(f"    Fix: {finding.fix}", "dim"))
@@ -87,7 +108,12 @@ def watching(stop: threading.Event) -> Iterator["Watcher"]:
     def show(progress: "Progress") -> None:
         left = f", {progress.left_s:.0f} s left" if progress.left_s and progress.left_s >= 1 else ""
         if sys.stderr.isatty():
-            print(f"\r\x1b[K{plain(progress.text).plain[:70]}{left}", end="", file=sys.stderr, flush=True)
+            print(
+                f"\r\x1b[K{plain(progress.text).plain[:70]}{left}",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
 
     previous = signal.signal(signal.SIGINT, interrupt)
     try:

@@ -17,20 +17,35 @@ from clviz.model.plan import Plan
 from clviz.model.program import Program
 
 TIMEOUT_S = 600.0
-_START = "import sys; sys.path.append(sys.argv[1]); from clviz.engine.child.baseline import main; main()"
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); from clviz.engine.child.baseline import main; main()"
+)
 
 
-def time_references(wanted: Sequence[tuple[Program, Plan, str]], stop: threading.Event) -> list[list[float] | str]:
+def time_references(
+    wanted: Sequence[tuple[Program, Plan, str]], stop: threading.Event
+) -> list[list[float] | str]:
     """For each program, plan and function: the repeats in ms, or why there are none."""
     with tempfile.TemporaryFile() as requests, tempfile.TemporaryFile() as answers:
         for program, plan, function in wanted:
             head, arrays = plan_request("baseline", program, plan)
             wire.send(requests, head | {"function": function}, arrays)
         requests.seek(0)
-        command = [sys.executable, "-P", "-c", _START, str(Path(__file__).resolve().parents[2]), str(len(wanted))]
+        command = [
+            sys.executable,
+            "-P",
+            "-c",
+            _START,
+            str(Path(__file__).resolve().parents[2]),
+            str(len(wanted)),
+        ]
         deadline = time.monotonic() + TIMEOUT_S
         with subprocess.Popen(
-            command, stdin=requests, stdout=answers, stderr=subprocess.DEVNULL, start_new_session=os.name == "posix"
+            command,
+            stdin=requests,
+            stdout=answers,
+            stderr=subprocess.DEVNULL,
+            start_new_session=os.name == "posix",
         ) as process:
             try:
                 while process.poll() is None and time.monotonic() < deadline:

@@ -13,7 +13,14 @@ from clviz.engine.process import ChildProcess
 from clviz.engine.wire import Frame
 from clviz.model.base import Array
 from clviz.model.device import BuiltKernel, Device
-from clviz.model.errors import BuildError, CrashError, DeviceError, InputError, StoppedError, TimeLimitError
+from clviz.model.errors import (
+    BuildError,
+    CrashError,
+    DeviceError,
+    InputError,
+    StoppedError,
+    TimeLimitError,
+)
 from clviz.model.plan import Build
 from clviz.model.program import Source
 
@@ -27,7 +34,9 @@ _ERRORS = {"input": InputError, "build": BuildError, "device": DeviceError}
 class Engine:
     """One caller at a time. `stop` and `abandon` may be used from any thread."""
 
-    def __init__(self, environment: Mapping[str, str] | None = None, stop: threading.Event | None = None) -> None:
+    def __init__(
+        self, environment: Mapping[str, str] | None = None, stop: threading.Event | None = None
+    ) -> None:
         self.stop = stop or threading.Event()
         self.environment = dict(environment or {})
         self._child: ChildProcess | None = None
@@ -38,7 +47,9 @@ class Engine:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
         self.close()
 
     @property
@@ -53,11 +64,14 @@ class Engine:
             try:
                 self._child = ChildProcess(self.environment)
             except OSError as error:
-                raise DeviceError(f"Could not start the OpenCL process: {error.strerror}.") from error
+                raise DeviceError(
+                    f"Could not start the OpenCL process: {error.strerror}."
+                ) from error
         return self._child
 
     def close(self, grace_s: float = 0.0) -> int:
-        child, self._child = self._child, None
+        child = self._child
+        self._child = None
         if child is None:
             return 0
         status = child.end(grace_s)
@@ -72,7 +86,8 @@ class Engine:
             child.kill()
 
     def take_log(self) -> str:
-        log, self._last_log = self._last_log, ""
+        log = self._last_log
+        self._last_log = ""
         return log + (self._child.take_log() if self._child else "")
 
     def request(
@@ -101,7 +116,11 @@ class Engine:
         return answer
 
     def _wait(
-        self, child: ChildProcess, on_progress: Callable[[Frame], bool] | None, timeout_s: float | None, what: str
+        self,
+        child: ChildProcess,
+        on_progress: Callable[[Frame], bool] | None,
+        timeout_s: float | None,
+        what: str,
     ) -> Frame:
         deadline = time.monotonic() + (timeout_s or STALL_S)
         kill_at = None
@@ -113,7 +132,9 @@ class Engine:
                 raise StoppedError("Stopped.")
             if time.monotonic() > deadline:
                 waited = (
-                    f"did not finish within {timeout_s:g} s" if timeout_s else f"made no progress for {STALL_S:g} s"
+                    f"did not finish within {timeout_s:g} s"
+                    if timeout_s
+                    else f"made no progress for {STALL_S:g} s"
                 )
                 raise TimeLimitError(
                     f"{what} {waited}, and was ended. Look for an endless loop, make the run smaller, "
@@ -127,7 +148,9 @@ class Engine:
                 if self.stop.is_set():
                     raise StoppedError("Stopped.")
                 status = self.close(grace_s=1.0)
-                raise CrashError(explain_no_room(child.environment) or explain_crash(status, self._last_log))
+                raise CrashError(
+                    explain_no_room(child.environment) or explain_crash(status, self._last_log)
+                )
             if frame.head["type"] != "progress":
                 return frame
             if on_progress and on_progress(frame) and not timeout_s:
@@ -135,17 +158,25 @@ class Engine:
 
     def devices(self) -> list[Device]:
         if not self._devices:
-            self._devices = [Device(**device) for device in self.request({"type": "devices"}).head["devices"]]
+            self._devices = [
+                Device(**device) for device in self.request({"type": "devices"}).head["devices"]
+            ]
         return self._devices
 
-    def build(self, build: Build, source: Source) -> tuple[dict[str, BuiltKernel], dict[str, float]]:
+    def build(
+        self, build: Build, source: Source
+    ) -> tuple[dict[str, BuiltKernel], dict[str, float]]:
         """The program's kernels, and the set-up time that this call took."""
         if build in self._built:
             return self._built[build], {"context": 0.0, "build": 0.0}
         try:
-            answer = self.request({"type": "build", "build": build.model_dump()}, what="The compiler").head
+            answer = self.request(
+                {"type": "build", "build": build.model_dump()}, what="The compiler"
+            ).head
         except BuildError as error:
-            found = parse_build_log(str(error), lambda line: source.locate(line - build.header_lines))
+            found = parse_build_log(
+                str(error), lambda line: source.locate(line - build.header_lines)
+            )
             if not found and self._child and (no_room := explain_no_room(self._child.environment)):
                 self.close()  # the next child looks for room elsewhere
                 raise DeviceError(no_room) from None
@@ -153,5 +184,7 @@ class Engine:
             raise BuildError(f"{source.main} does not build:\n{detail}", found) from None
         if len(self._built) >= _BUILDS_KEPT:
             self._built.clear()
-        self._built[build] = {name: BuiltKernel(**kernel) for name, kernel in answer["kernels"].items()}
+        self._built[build] = {
+            name: BuiltKernel(**kernel) for name, kernel in answer["kernels"].items()
+        }
         return self._built[build], answer["setup_ms"]

@@ -24,7 +24,13 @@ def parse_build_log(log: str, locate: Callable[[int], tuple[str, int]]) -> list[
             file, line = locate(int(match["line"]))
             column = int(match["column"] or 1)
             found.append(
-                Diagnostic(file=file, line=line, column=column, severity=match["severity"], message=match["message"])
+                Diagnostic(
+                    file=file,
+                    line=line,
+                    column=column,
+                    severity=match["severity"],
+                    message=match["message"],
+                )
             )
     return sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.severity != "error")
 
@@ -35,7 +41,9 @@ def explain_crash(status: int, log: str) -> str:
     except ValueError:
         how = f"exit status {status}"
     last = next((line.strip() for line in reversed(log.splitlines()) if line.strip()), "")
-    if re.search(r"final linking|unable to execute command|cannot find -l|linker command failed", log, re.I):
+    if re.search(
+        r"final linking|unable to execute command|cannot find -l|linker command failed", log, re.I
+    ):
         return (
             "PoCL could not link the kernel, because this machine has no linker or C library files. "
             "On Debian and Ubuntu: apt install gcc libc6-dev."

@@ -9,9 +9,13 @@ from clviz.model.errors import BuildError, DeviceError, InputError, StoppedError
 from clviz.model.limits import DeviceLimits
 
 
-def measure_limits(engine: Engine, device: Device, on_stage: Callable[[str, float], None]) -> DeviceLimits:
+def measure_limits(
+    engine: Engine, device: Device, on_stage: Callable[[str, float], None]
+) -> DeviceLimits:
     if device.kind == "simulator":
-        raise InputError(f"{device.name} is a simulator, so its speed says nothing about hardware. Try --device cpu.")
+        raise InputError(
+            f"{device.name} is a simulator, so its speed says nothing about hardware. Try --device cpu."
+        )
     device.require_opencl_1_2()
 
     def progress(frame: Frame) -> bool:
@@ -20,9 +24,13 @@ def measure_limits(engine: Engine, device: Device, on_stage: Callable[[str, floa
 
     head = {"type": "limits", "device": device.model_dump(mode="json")}
     try:
-        found = engine.request(head, on_progress=progress, what="Measuring the device").head["limits"]
+        found = engine.request(head, on_progress=progress, what="Measuring the device").head[
+            "limits"
+        ]
     except BuildError as error:
-        raise DeviceError(f"The driver of {device.label} could not build the measuring kernels: {error}") from None
+        raise DeviceError(
+            f"The driver of {device.label} could not build the measuring kernels: {error}"
+        ) from None
     if found is None:
         raise StoppedError("Stopped.")
     return DeviceLimits(**found)

@@ -13,7 +13,16 @@ from clviz.model.events import EVENT, no_events
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 
-_REPORTED = ("rounds_seen", "rounds_done", "pieces_done", "wall_ns", "apparent_ns", "busy_ns", "setup_ms", "overruns")
+_REPORTED = (
+    "rounds_seen",
+    "rounds_done",
+    "pieces_done",
+    "wall_ns",
+    "apparent_ns",
+    "busy_ns",
+    "setup_ms",
+    "overruns",
+)
 
 
 @dataclass
@@ -27,8 +36,12 @@ class Measurement:
     pieces_done: int = 0  # of a streamed run, which is one round
     wall_ns: int = 0
     apparent_ns: int = 0
-    busy_ns: dict[str, float] = field(default_factory=dict)  # estimated from a sample, while running
-    events: Array = field(default_factory=no_events)  # device timestamps are still on the device's clock
+    busy_ns: dict[str, float] = field(
+        default_factory=dict
+    )  # estimated from a sample, while running
+    events: Array = field(
+        default_factory=no_events
+    )  # device timestamps are still on the device's clock
     setup_ms: dict[str, float] = field(default_factory=dict)
     overruns: list[dict[str, Any]] = field(default_factory=list)
     finished: bool = False
@@ -36,15 +49,23 @@ class Measurement:
     @property
     def share_done(self) -> float:
         plan = self.plan
-        return self.pieces_done / plan.stream.pieces if plan.stream else plan.steps_after(self.rounds_done) / plan.steps
+        return (
+            self.pieces_done / plan.stream.pieces
+            if plan.stream
+            else plan.steps_after(self.rounds_done) / plan.steps
+        )
 
     def seen(self) -> dict[str, Array]:
         """The rows that have arrived. They do not change afterwards."""
-        return {name: record[: self.plan.rows_after(name, self.rounds_seen)] for name, record in self.records.items()}
+        return {
+            name: record[: self.plan.rows_after(name, self.rounds_seen)]
+            for name, record in self.records.items()
+        }
 
     def absorb(self, frame: Frame) -> bool:
         """Take in a frame, and say whether the run has moved on."""
-        head, before = frame.head, (self.rounds_done, self.pieces_done, len(self.setup_ms))
+        head = frame.head
+        before = (self.rounds_done, self.pieces_done, len(self.setup_ms))
         for name, output in self.plan.outputs.items():
             if (raw := frame.arrays.get(f"output:{name}")) is None:
                 continue
@@ -60,12 +81,19 @@ class Measurement:
             if key in head:
                 setattr(self, key, head[key])
         if "events" in frame.arrays:
-            self.events, self.finished = frame.arrays["events"].view(EVENT), True
+            self.events = frame.arrays["events"].view(EVENT)
+            self.finished = True
         return before != (self.rounds_done, self.pieces_done, len(self.setup_ms))
 
 
-def plan_request(kind: str, program: Program, plan: Plan) -> tuple[dict[str, Any], dict[str, Array]]:
-    arrays = {f"data:{name}": program.data[name] for name, buffer in plan.buffers.items() if buffer.data_key}
+def plan_request(
+    kind: str, program: Program, plan: Plan
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    arrays = {
+        f"data:{name}": program.data[name]
+        for name, buffer in plan.buffers.items()
+        if buffer.data_key
+    }
     return {"type": kind, "plan": plan.model_dump(mode="json"), "python": program.python}, arrays
 
 
@@ -86,7 +114,11 @@ def measure(
             on_progress()
         return moved
 
-    head, arrays = plan_request("stream" if measurement.plan.stream else "measure", program, measurement.plan)
+    head, arrays = plan_request(
+        "stream" if measurement.plan.stream else "measure", program, measurement.plan
+    )
     head |= {"warmup": warmup, "stream": stream}
     timeout_s = measurement.plan.spec.timeout_s
-    measurement.absorb(engine.request(head, arrays, on_progress=progress, timeout_s=timeout_s, what="The kernel"))
+    measurement.absorb(
+        engine.request(head, arrays, on_progress=progress, timeout_s=timeout_s, what="The kernel")
+    )

@@ -15,7 +15,11 @@ LEAST_FREE_BYTES = 16 << 20
 def _has_room(folder: Path) -> bool:
     try:
         there = next(path for path in (folder, *folder.parents) if path.exists())
-        return there.is_dir() and os.access(there, os.W_OK) and shutil.disk_usage(there).free >= LEAST_FREE_BYTES
+        return (
+            there.is_dir()
+            and os.access(there, os.W_OK)
+            and shutil.disk_usage(there).free >= LEAST_FREE_BYTES
+        )
     except OSError:
         return False
 
@@ -33,7 +37,9 @@ def _spare() -> tempfile.TemporaryDirectory[str] | None:
     for parent in (os.environ.get("TMPDIR"), "/tmp", "/dev/shm"):
         if parent and _has_room(Path(parent)):
             with contextlib.suppress(OSError):
-                return tempfile.TemporaryDirectory(prefix="clviz-pocl-", dir=parent, ignore_cleanup_errors=True)
+                return tempfile.TemporaryDirectory(
+                    prefix="clviz-pocl-", dir=parent, ignore_cleanup_errors=True
+                )
     return None
 
 

@@ -17,7 +17,9 @@ from clviz.engine.pocl_cache import with_usable_cache
 from clviz.model.base import Array
 
 # Not multiprocessing: that would import the user's __main__ again, and a forked child hangs in the driver.
-_START = "import sys; sys.path.append(sys.argv[1]); from clviz.engine.child.server import main; main()"
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); from clviz.engine.child.server import main; main()"
+)
 _LOG_BLOCKS = 512
 _PIPE_BYTES = 1 << 20
 
@@ -40,7 +42,9 @@ class ChildProcess:
 
             with contextlib.suppress(OSError):
                 fcntl.fcntl(self._process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        self.frames: queue.SimpleQueue[wire.Frame | None] = queue.SimpleQueue()  # None: the child has gone
+        self.frames: queue.SimpleQueue[wire.Frame | None] = (
+            queue.SimpleQueue()
+        )  # None: the child has gone
         self._log: collections.deque[bytes] = collections.deque(maxlen=_LOG_BLOCKS)
         self._threads = [
             threading.Thread(target=drain, name="clviz-pipe", daemon=True)
@@ -72,7 +76,9 @@ class ChildProcess:
 
     def send(self, head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None:
         assert self._process.stdin
-        with contextlib.suppress(OSError, ValueError):  # a dead child shows up as the end of its frames
+        with contextlib.suppress(
+            OSError, ValueError
+        ):  # a dead child shows up as the end of its frames
             wire.send(self._process.stdin, head, arrays)
 
     def take_log(self) -> str:

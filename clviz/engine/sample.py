@@ -10,7 +10,9 @@ from clviz.model.errors import StoppedError
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 
-BRIEF_MS = 1.0  # a run this short is mostly cold caches and sleeping threads unless it has just been run
+BRIEF_MS = (
+    1.0  # a run this short is mostly cold caches and sleeping threads unless it has just been run
+)
 
 
 class Sampler:
@@ -21,7 +23,12 @@ class Sampler:
         self._head = {"sweep": sweep_key, "timing_kernels": timing_kernels}
 
     def end_to_end(
-        self, point: int, program: Program, plan: Plan, last_ms: float, known: Collection[str] | None
+        self,
+        point: int,
+        program: Program,
+        plan: Plan,
+        last_ms: float,
+        known: Collection[str] | None,
     ) -> tuple[Measurement, str]:
         """Also a token that equal outputs share. Outputs whose token is `known` are not sent; with None, none are."""
         known = None if known is None else list(known)
@@ -46,7 +53,10 @@ class Sampler:
 
         def moved(frame: Frame) -> bool:
             nonlocal rounds_done
-            before, rounds_done = rounds_done, frame.head["rounds_done"]
+            before = rounds_done
+            rounds_done = frame.head["rounds_done"]
             return bool(before != rounds_done)
 
-        return self._engine.request(head, arrays, on_progress=moved, timeout_s=plan.spec.timeout_s, what="The kernel")
+        return self._engine.request(
+            head, arrays, on_progress=moved, timeout_s=plan.spec.timeout_s, what="The kernel"
+        )

@@ -26,9 +26,13 @@ def as_bytes(array: Array) -> Array:
     return np.ascontiguousarray(whole).reshape(-1).view(np.uint8)
 
 
-def send(stream: IO[bytes], head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None:
+def send(
+    stream: IO[bytes], head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
+) -> None:
     raw = {name: as_bytes(array) for name, array in (arrays or {}).items()}
-    text = json.dumps({**head, "arrays": {name: len(array) for name, array in raw.items()}}).encode()
+    text = json.dumps(
+        {**head, "arrays": {name: len(array) for name, array in raw.items()}}
+    ).encode()
     stream.write(_LENGTH.pack(len(text)) + text)
     for array in raw.values():
         stream.write(array.data)
@@ -47,5 +51,9 @@ def _read(stream: Any, size_bytes: int) -> Array:
 
 def receive(stream: IO[bytes]) -> Frame:
     """Raises EOFError when the other side has gone."""
-    head = json.loads(_read(stream, _LENGTH.unpack(_read(stream, _LENGTH.size).tobytes())[0]).tobytes())
-    return Frame(head, {name: _read(stream, size_bytes) for name, size_bytes in head.pop("arrays").items()})
+    head = json.loads(
+        _read(stream, _LENGTH.unpack(_read(stream, _LENGTH.size).tobytes())[0]).tobytes()
+    )
+    return Frame(
+        head, {name: _read(stream, size_bytes) for name, size_bytes in head.pop("arrays").items()}
+    )

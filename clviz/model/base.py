@@ -10,4 +10,6 @@ Array: TypeAlias = npt.NDArray[Any]
 
 class Frozen(BaseModel):
     # Validators are built on first use, which keeps start-up short.
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants"
+    )

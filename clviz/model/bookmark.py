@@ -10,4 +10,6 @@ class Bookmark(Frozen):
     view: str = ""  # the name that `clviz screenshot --view` takes
     current: str | None = None  # the key of the run shown
     ticked: tuple[str, ...] = ()  # the keys of the runs compared
-    state: dict[str, JsonValue] = Field(default_factory=dict)  # zoom and the like; each view reads its own part
+    state: dict[str, JsonValue] = Field(
+        default_factory=dict
+    )  # zoom and the like; each view reads its own part

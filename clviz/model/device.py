@@ -93,7 +93,9 @@ def choose_device(devices: Sequence[Device], wanted: str | None) -> Device:
     else:
         found = [device for device in devices if device.key == wanted]
         found = found or [device for device in devices if word in device.name.lower()]
-        found = found or [device for device in devices if word in f"{device.platform} {device.label}".lower()]
+        found = found or [
+            device for device in devices if word in f"{device.platform} {device.label}".lower()
+        ]
     if not found:
         if not real:
             raise DeviceError(NO_DEVICE)

@@ -6,40 +6,92 @@ import traceback
 from collections.abc import Iterable, Sequence
 
 from clviz.model.base import Frozen
+from clviz.model.remedy import Remedy, Sentence, Voice, worded
 
 
 class ClvizError(Exception):
-    """Any failure that clviz can explain."""
+    """Any failure that clviz can explain.
 
+    Code decides on the class, which `code` names for JSON, and never on the words. The message
+    is given in parts, of which some may be remedies; each front end words those its own way.
+    """
+
+    code = "failed"
     exit_status = 3
+
+    def __init__(self, *sentence: str | Remedy, cause: str = "") -> None:
+        super().__init__(worded(sentence))
+        self.sentence: Sentence = sentence
+        self.cause = cause or str(self)  # what happened, with no advice
+
+    @property
+    def remedies(self) -> list[Remedy]:
+        return [part for part in self.sentence if isinstance(part, Remedy)]
+
+    def worded(self, voice: Voice) -> str:
+        return worded(self.sentence, voice)
 
 
 class InputError(ClvizError):
     """A file, option or value is wrong. Nothing ran."""
 
+    code = "bad-input"
     exit_status = 2
+
+
+class ValueRangeError(InputError):
+    """A value does not fit the type that has to hold it."""
+
+    code = "value-range"
+
+
+class ConsentError(InputError):
+    """A manifest names Python that the user has not agreed to run."""
+
+    code = "needs-consent"
 
 
 class DeviceError(ClvizError):
     """The device, the driver or the kernel failed."""
 
+    code = "device-failed"
     partial: object = None  # the run so far, where some of it was recorded
+
+
+class OutOfMemoryError(DeviceError):
+    """The device or the host had no room, which is no fault of the kernel's code."""
+
+    code = "out-of-memory"
+
+
+class EngineBugError(DeviceError):
+    """clviz's own code failed in the child process."""
+
+    code = "bug"
 
 
 class CrashError(DeviceError):
     """The child process died."""
 
+    code = "crashed"
+
+
+class KilledError(CrashError, OutOfMemoryError):
+    """The system killed the child process, as it does when memory runs out."""
+
+    code = "killed"
+
 
 class TimeLimitError(DeviceError):
     """The child process was ended for taking too long."""
+
+    code = "timed-out"
 
 
 class StoppedError(ClvizError):
     """The user stopped the work before it had anything to keep."""
 
-
-class ConsentError(InputError):
-    """A manifest names Python that the user has not agreed to run."""
+    code = "stopped"
 
 
 class Diagnostic(Frozen):
@@ -58,6 +110,8 @@ class Diagnostic(Frozen):
 class BuildError(InputError):
     """The kernel does not compile."""
 
+    code = "build-failed"
+
     def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(message)
         self.diagnostics = tuple(diagnostics)
@@ -68,10 +122,14 @@ def explained(error: BaseException) -> ClvizError:
     if isinstance(error, ClvizError):
         return error
     if isinstance(error, MemoryError):
-        return ClvizError("clviz ran out of memory. Try fewer items or steps, or a smaller recording budget.")
+        return ClvizError(
+            "clviz ran out of memory. Try fewer items or steps, or a smaller recording budget."
+        )
     if os.environ.get("CLVIZ_DEBUG"):
         traceback.print_exception(error)
-    return ClvizError(f"This is a bug in clviz ({type(error).__name__}: {error}). Set CLVIZ_DEBUG=1 to see where.")
+    return ClvizError(
+        f"This is a bug in clviz ({type(error).__name__}: {error}). Set CLVIZ_DEBUG=1 to see where."
+    )
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
@@ -80,4 +138,6 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     folded = {choice.lower(): choice for choice in known}
     if close := difflib.get_close_matches(word.lower(), folded, n=1, cutoff=0.6):
         return f"Did you mean '{folded[close[0]]}'?"
-    return f"Choose from: {', '.join(known)}." if known else "There are none to choose from."
+    if known:
+        return f"Choose from: {', '.join(known)}."
+    return "There are none to choose from."

@@ -64,10 +64,16 @@ def phase_of(op: int) -> str | None:
 
 
 def describe(plan: Plan, event: np.void) -> str:
-    op, target = Op(int(event["op"])), int(event["target"])
+    op = Op(int(event["op"]))
+    target = int(event["target"])
     if op == Op.KERNEL:
         return f"kernel {plan.launches[target].kernel}"
     if phase := phase_of(op):
         name = list(plan.buffers if phase == "write" else plan.outputs)[target]
         return f"{op.name.lower().split('_')[0]} {name}"
-    return {Op.WAIT: "wait for reads", Op.FINISH: "finish", Op.LOOK: "look at data", Op.DRAIN: "queue drains"}[op]
+    return {
+        Op.WAIT: "wait for reads",
+        Op.FINISH: "finish",
+        Op.LOOK: "look at data",
+        Op.DRAIN: "queue drains",
+    }[op]

@@ -80,25 +80,41 @@ _NODES = (
 @functools.lru_cache(maxsize=1024)
 def _parse(text: str) -> ast.expr:
     if len(text) > MAX_CHARACTERS:
-        raise InputError(f"An expression of {len(text):,} characters is above the limit of {MAX_CHARACTERS}.")
+        raise InputError(
+            f"An expression of {len(text):,} characters is above the limit of {MAX_CHARACTERS}."
+        )
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
-        hint = " Write numbers with a decimal point and no separators." if "," in text and "(" not in text else ""
-        raise InputError(f"'{text}' is not a number or an expression such as 2 * items.{hint}") from None
+        hint = (
+            " Write numbers with a decimal point and no separators."
+            if "," in text and "(" not in text
+            else ""
+        )
+        raise InputError(
+            f"'{text}' is not a number or an expression such as 2 * items.{hint}"
+        ) from None
     if isinstance(tree, ast.Tuple):
-        raise InputError(f"'{text}' has a comma. Write numbers with a decimal point and no separators.")
+        raise InputError(
+            f"'{text}' has a comma. Write numbers with a decimal point and no separators."
+        )
     for node in ast.walk(tree):
-        if not isinstance(node, _NODES) or (isinstance(node, ast.Constant) and not isinstance(node.value, Number)):
-            raise InputError(f"'{text}' may hold only numbers, names, arithmetic and {', '.join(FUNCTIONS)}.")
+        if not isinstance(node, _NODES) or (
+            isinstance(node, ast.Constant) and not isinstance(node.value, Number)
+        ):
+            raise InputError(
+                f"'{text}' may hold only numbers, names, arithmetic and {', '.join(FUNCTIONS)}."
+            )
     return tree
 
 
 def names_in(expression: Expression | None) -> set[str]:
     if not isinstance(expression, str):
         return set()
-    return {node.id for node in ast.walk(_parse(expression)) if isinstance(node, ast.Name)} - set(FUNCTIONS)
+    return {node.id for node in ast.walk(_parse(expression)) if isinstance(node, ast.Name)} - set(
+        FUNCTIONS
+    )
 
 
 def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> Number:
@@ -107,8 +123,12 @@ def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> 
         value: Any = expression
         if isinstance(expression, str):
             if unknown := sorted(names_in(expression) - set(names)):
-                raise InputError(f"'{expression}' uses the unknown name '{unknown[0]}'. {nearest(unknown[0], names)}")
-            evaluator = simpleeval.SimpleEval(operators=_OPERATORS, functions=FUNCTIONS, names=dict(names))
+                raise InputError(
+                    f"'{expression}' uses the unknown name '{unknown[0]}'. {nearest(unknown[0], names)}"
+                )
+            evaluator = simpleeval.SimpleEval(
+                operators=_OPERATORS, functions=FUNCTIONS, names=dict(names)
+            )
             value = evaluator.eval(expression, previously_parsed=_parse(expression))
         if not isinstance(value, Number) or not math.isfinite(value):
             raise InputError(f"'{expression}' is not a finite number.")
@@ -123,7 +143,9 @@ def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> 
     return int(value) if isinstance(value, bool) else value
 
 
-def evaluate_size(expression: Expression, names: Mapping[str, Number], what: str, least: int = 1) -> int:
+def evaluate_size(
+    expression: Expression, names: Mapping[str, Number], what: str, least: int = 1
+) -> int:
     value = evaluate(expression, names, what)
     shown = f"'{expression}' gives {value:g}" if isinstance(expression, str) else f"it is {value:g}"
     if value != int(value):

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from clviz.model.base import Frozen
+from clviz.model.remedy import Remedy, Sentence, Voice, if_remedied, worded
 
 Verdict: TypeAlias = Literal["ok", "unsafe", "corrupt", "unchecked"]
 Severity: TypeAlias = Literal["note", "unsafe", "corrupt"]
@@ -29,7 +30,7 @@ class Damage(IntEnum):
 
 
 class Finding(Frozen):
-    """One thing that clviz noticed. A `note` leaves the verdict alone."""
+    """One thing that clviz noticed. `kind` is its code. A `note` leaves the verdict alone."""
 
     kind: str
     severity: Severity
@@ -43,7 +44,17 @@ class Finding(Frozen):
     count: int | None = None
     figures: dict[str, int | float] = {}
     evidence: str = ""
-    item_ranges: tuple[tuple[int, int], ...] = ()  # first and last of each stretch of affected items
+    item_ranges: tuple[tuple[int, int], ...] = ()  # the first and last of each affected stretch
+    fix_parts: Sentence = ()  # the same as `fix`, where that names an option
+
+    def with_fix(self, *sentence: str | Remedy) -> Self:
+        return self.model_copy(update={"fix": worded(sentence), "fix_parts": if_remedied(sentence)})
+
+    def worded(self, voice: Voice) -> Self:
+        """With the options in its fix named as one front end names them."""
+        if not self.fix_parts:
+            return self
+        return self.model_copy(update={"fix": worded(self.fix_parts, voice)})
 
 
 def source_place(finding: Finding) -> list[str]:
@@ -51,7 +62,11 @@ def source_place(finding: Finding) -> list[str]:
 
 
 def sample_place(finding: Finding) -> list[str]:
-    return [f"{name} {at:,}" for name, at in (("item", finding.item), ("step", finding.step)) if at is not None]
+    return [
+        f"{name} {at:,}"
+        for name, at in (("item", finding.item), ("step", finding.step))
+        if at is not None
+    ]
 
 
 def verdict_of(findings: Iterable[Finding], checked: bool) -> Verdict:
@@ -64,7 +79,9 @@ def verdict_of(findings: Iterable[Finding], checked: bool) -> Verdict:
 
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda finding: ("corrupt", "unsafe", "note").index(finding.severity)))
+    return tuple(
+        sorted(findings, key=lambda finding: ("corrupt", "unsafe", "note").index(finding.severity))
+    )
 
 
 def exit_status(verdict: Verdict) -> int:

@@ -16,10 +16,12 @@ class LaunchLimits(Frozen):
     round_trip_us: float = Field(ge=0)  # from the call until a wait for it returns
     back_to_back_us: float = Field(ge=0)  # for each of many launches with no wait between them
     call_us: float = Field(ge=0)  # the host's time inside one enqueue call
-    python_us: float = Field(ge=0)  # the part of a call that is spent before the driver does any work
+    python_us: float = Field(
+        ge=0
+    )  # the part of a call that is spent before the driver does any work
 
 
-class Link(Frozen):
+class TransferRate(Frozen):
     """Blocking transfers in one direction, on the host's clock."""
 
     latency_us: float = Field(ge=0)  # for four bytes
@@ -27,8 +29,8 @@ class Link(Frozen):
 
 
 class TransferLimits(Frozen):
-    write: Link
-    read: Link
+    write: TransferRate
+    read: TransferRate
 
 
 class MemoryLevel(Frozen):
@@ -56,9 +58,13 @@ class DeviceLimits(Frozen):
     launch: LaunchLimits
     transfers: dict[HostMemory, TransferLimits]
     transfer_size_bytes: int
-    memory: tuple[MemoryLevel, ...] = Field(min_length=1)  # smallest first; the last is beyond the caches
+    memory: tuple[MemoryLevel, ...] = Field(
+        min_length=1
+    )  # smallest first; the last is beyond the caches
     flops_per_s: float = Field(gt=0)  # float multiply-adds, at the best vector width
-    scalar_flops_per_s: float = Field(gt=0)  # the same, as one chain of plain floats in each work-item
+    scalar_flops_per_s: float = Field(
+        gt=0
+    )  # the same, as one chain of plain floats in each work-item
     double_flops_per_s: float | None = Field(None, gt=0)
     lanes: int = Field(gt=0)  # the driver's preferred multiple for work-group sizes
     groups: tuple[GroupRate, ...] = ()
@@ -73,5 +79,8 @@ class DeviceLimits(Frozen):
 
     def bandwidth_for(self, size_bytes: int) -> float:
         """A ceiling for data of this size: the best seen from the nearest smaller size upwards."""
-        first = max((index for index, level in enumerate(self.memory) if level.size_bytes <= size_bytes), default=0)
+        first = max(
+            (index for index, level in enumerate(self.memory) if level.size_bytes <= size_bytes),
+            default=0,
+        )
         return max(level.bytes_per_s for level in self.memory[first:])

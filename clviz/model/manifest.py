@@ -12,7 +12,9 @@ from clviz.model.spec import Finish, HostMemory, Locking, WorkGroup
 FORMAT = 1
 Role: TypeAlias = Literal["input", "output", "inout", "scratch", "scalar", "local", "sampler"]
 BUFFER_ROLES = ("input", "output", "inout", "scratch")
-InitKind: TypeAlias = Literal["constant", "ramp", "random", "indices", "permutation", "file", "python", "recorded"]
+InitKind: TypeAlias = Literal[
+    "constant", "ramp", "random", "indices", "permutation", "file", "python", "recorded"
+]
 
 
 class Defaults(Frozen):
@@ -79,7 +81,9 @@ class Init(Frozen):
 class Arg(Frozen):
     role: Role
     type: str = "float"
-    length: Expression | None = None  # None: the data's own length, or `items` (`work_group` for local memory)
+    length: Expression | None = (
+        None  # None: the data's own length, or `items` (`work_group` for local memory)
+    )
     image: tuple[Expression, Expression] | None = None  # width, height
     normalized: bool = False
     init: Init | None = None
@@ -91,8 +95,12 @@ class Launch(Frozen):
 
     kernel: str
     args: tuple[str, ...] | None = None  # None: all of them, in the manifest's order
-    global_size: tuple[Expression, ...] = Field(("items",), alias="global", min_length=1, max_length=3)
-    local_size: tuple[Expression, ...] | None = Field(None, alias="local", min_length=1, max_length=3)
+    global_size: tuple[Expression, ...] = Field(
+        ("items",), alias="global", min_length=1, max_length=3
+    )
+    local_size: tuple[Expression, ...] | None = Field(
+        None, alias="local", min_length=1, max_length=3
+    )
     pad: bool = False
     when: Literal["before", "each", "after"] = "each"
 
@@ -135,8 +143,14 @@ class Reference(Frozen):
     @classmethod
     def _shorthand(cls, value: Any) -> Any:
         if isinstance(value, dict) and isinstance(value.get("files"), dict):
-            tables = {name: {"path": f} if isinstance(f, str) else f for name, f in value["files"].items()}
-            return value | {"files": {k: {"kind": "file"} | f if isinstance(f, dict) else f for k, f in tables.items()}}
+            tables = {
+                name: {"path": f} if isinstance(f, str) else f for name, f in value["files"].items()
+            }
+            return value | {
+                "files": {
+                    k: {"kind": "file"} | f if isinstance(f, dict) else f for k, f in tables.items()
+                }
+            }
         return value
 
     @model_validator(mode="after")
@@ -184,10 +198,19 @@ class Manifest(Frozen):
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         buffers = [name for name, arg in self.args.items() if arg.role in BUFFER_ROLES]
-        uses = [(f"launch '{launch.kernel}'", launch.args or (), list(self.args)) for launch in self.launches]
+        uses = [
+            (f"launch '{launch.kernel}'", launch.args or (), list(self.args))
+            for launch in self.launches
+        ]
         uses += [("loop.swap", pair, buffers) for pair in self.loop.swap]
-        uses += [(f"output '{name}'", (out.arg or name,), buffers) for name, out in self.outputs.items()]
-        uses += [("reference.files", tuple(self.reference.files), list(self.read_back))] if self.reference else []
+        uses += [
+            (f"output '{name}'", (out.arg or name,), buffers) for name, out in self.outputs.items()
+        ]
+        uses += (
+            [("reference.files", tuple(self.reference.files), list(self.read_back))]
+            if self.reference
+            else []
+        )
         if stream := self.stream:
             scalars = [name for name, arg in self.args.items() if arg.role == "scalar"]
             uses += [("stream.split", stream.split, buffers)]
@@ -195,7 +218,9 @@ class Manifest(Frozen):
         for place, names, known in uses:
             for name in names:
                 if name not in known:
-                    raise ValueError(f"{place} names '{name}', which is not declared. {nearest(name, known)}")
+                    raise ValueError(
+                        f"{place} names '{name}', which is not declared. {nearest(name, known)}"
+                    )
         return self
 
     @model_validator(mode="after")
@@ -203,21 +228,34 @@ class Manifest(Frozen):
         if self.stream is None:
             return self
         if self.uses_steps or not self.read_back:
-            raise ValueError("only a kernel that has an output and runs once, with no steps, can have a [stream] table")
+            raise ValueError(
+                "only a kernel that has an output and runs once, with no steps, can have a [stream] table"
+            )
         read = {output.arg or name for name, output in self.read_back.items()}
         for name, arg in self.args.items():
             if name in self.stream.split and arg.image:
                 raise ValueError(f"stream.split names '{name}', but an image cannot be split")
-            if name not in self.stream.split and (name in read or arg.role in ("output", "inout", "scratch")):
-                raise ValueError(f"stream.split must name '{name}': only inputs can be shared between pieces")
-        if self.stream.offset and self.args[self.stream.offset].type not in ("int", "uint", "long", "ulong"):
+            if name not in self.stream.split and (
+                name in read or arg.role in ("output", "inout", "scratch")
+            ):
+                raise ValueError(
+                    f"stream.split must name '{name}': only inputs can be shared between pieces"
+                )
+        if self.stream.offset and self.args[self.stream.offset].type not in (
+            "int",
+            "uint",
+            "long",
+            "ulong",
+        ):
             raise ValueError("stream.offset must name an argument of type int, uint, long or ulong")
         return self
 
     @property
     def read_back(self) -> dict[str, Output]:
         """The outputs, primary first. With none declared, every buffer that the kernel may change."""
-        return self.outputs or {name: Output() for name, arg in self.args.items() if arg.role in ("output", "inout")}
+        return self.outputs or {
+            name: Output() for name, arg in self.args.items() if arg.role in ("output", "inout")
+        }
 
     @property
     def uses_steps(self) -> bool:
@@ -225,7 +263,11 @@ class Manifest(Frozen):
 
     @property
     def python_functions(self) -> list[str]:
-        named = [arg.init.function for arg in self.args.values() if arg.init and arg.init.kind == "python"]
+        named = [
+            arg.init.function
+            for arg in self.args.values()
+            if arg.init and arg.init.kind == "python"
+        ]
         named += [self.reference.python, self.reference.step] if self.reference else []
         return [name for name in named if name]
 

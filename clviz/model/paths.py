@@ -48,7 +48,9 @@ def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
             shutil.copymode(target, scratch)
         scratch.replace(target)
     except OSError as error:
-        raise InputError(f"Could not write {path}: {error.strerror or error}. Try another folder.") from error
+        raise InputError(
+            f"Could not write {path}: {error.strerror or error}. Try another folder."
+        ) from error
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()

@@ -37,7 +37,9 @@ class ArgPlan(Frozen):
     name: str
     role: Role
     type: str
-    values: tuple[Expression, ...] = ()  # numbers, or expressions where they change from round to round
+    values: tuple[
+        Expression, ...
+    ] = ()  # numbers, or expressions where they change from round to round
     local_bytes: int = 0
 
 
@@ -51,7 +53,9 @@ class LaunchPlan(Frozen):
 
     @property
     def groups(self) -> int | None:
-        return math.prod(self.global_size) // math.prod(self.local_size) if self.local_size else None
+        return (
+            math.prod(self.global_size) // math.prod(self.local_size) if self.local_size else None
+        )
 
 
 class OutputPlan(Frozen):
@@ -77,7 +81,11 @@ class OutputPlan(Frozen):
 
 def spread(count: int, kept: int) -> Array:
     """`kept` of `count` indices, evenly spread, with the first and the last."""
-    return np.arange(count) if kept >= count else np.linspace(0, count - 1, kept).round().astype(np.int64)
+    return (
+        np.arange(count)
+        if kept >= count
+        else np.linspace(0, count - 1, kept).round().astype(np.int64)
+    )
 
 
 class StreamPlan(Frozen):
@@ -115,9 +123,13 @@ class Plan(Frozen):
     time_unit: str
     work_bytes: float | None
     work_flops: float | None
-    stream: StreamPlan | None = None  # with one, the buffers and launches above still describe the whole data
+    stream: StreamPlan | None = (
+        None  # with one, the buffers and launches above still describe the whole data
+    )
     notes: tuple[str, ...] = ()
-    fill: Literal["poison", "zeros", "ones", "nothing"] = "poison"  # what buffers with no initial data start as
+    fill: Literal["poison", "zeros", "ones", "nothing"] = (
+        "poison"  # what buffers with no initial data start as
+    )
 
     @property
     def items(self) -> int:
@@ -160,11 +172,14 @@ class Plan(Frozen):
 
     def rows_after(self, output: str, rounds: int) -> int:
         """How many rows of an output the host has seen after so many rounds."""
-        return self.steps_after(rounds) if self.outputs[output].timed else int(rounds >= self.rounds)
+        return (
+            self.steps_after(rounds) if self.outputs[output].timed else int(rounds >= self.rounds)
+        )
 
     def items_per_group(self, output: str) -> int | None:
         """How many neighbouring items one work-group makes, where that is plain from the sizes."""
-        launch, count = self.main_launch, self.outputs[output].count
+        launch = self.main_launch
+        count = self.outputs[output].count
         if launch.local_size is None or len(launch.local_size) > 1 or count < launch.wanted_size[0]:
             return None
         return launch.local_size[0] * -(-count // launch.wanted_size[0])

@@ -21,7 +21,9 @@ class Source(Frozen):
 
     def locate(self, line: int) -> tuple[str, int]:
         """The file and line that a line of `text` came from."""
-        first, file, offset = self.spans[max(0, bisect.bisect_right(self.spans, line, key=lambda s: s[0]) - 1)]
+        first, file, offset = self.spans[
+            max(0, bisect.bisect_right(self.spans, line, key=lambda s: s[0]) - 1)
+        ]
         return file, max(1, line - first + offset)
 
 
@@ -31,8 +33,12 @@ class Program:
     manifest: Manifest
     source: Source
     python: dict[str, str] = field(default_factory=dict)  # file name: code, not yet run
-    data: dict[str, Array] = field(default_factory=dict)  # argument: initial data from a file or the caller
-    expected: dict[str, Array] = field(default_factory=dict)  # output: expected values from a file or the caller
+    data: dict[str, Array] = field(
+        default_factory=dict
+    )  # argument: initial data from a file or the caller
+    expected: dict[str, Array] = field(
+        default_factory=dict
+    )  # output: expected values from a file or the caller
     paths: dict[str, Path] = field(default_factory=dict)  # where each of `source.files` lives
     manifest_path: Path | None = None
     built_in: bool = False

@@ -66,10 +66,14 @@ class Run:
     def channels(self) -> dict[str, Channel]:
         found = {}
         for output, record in self.records.items():
-            expected = dict(components(self.expected[output], output)) if output in self.expected else {}
+            expected = (
+                dict(components(self.expected[output], output)) if output in self.expected else {}
+            )
             for name, values in components(record, output):
                 plan = self.plan.outputs[output]
-                found[name] = Channel(name, output, plan, values, expected.get(name), self.damage.get(name))
+                found[name] = Channel(
+                    name, output, plan, values, expected.get(name), self.damage.get(name)
+                )
         return found
 
     @property
@@ -80,15 +84,22 @@ class Run:
 
     @property
     def title(self) -> str:
-        return (self.name or f"{self.program.name} · {self.plan.device.label} · {self.plan.locking}") + self.marks
+        return (
+            self.name or f"{self.program.name} · {self.plan.device.label} · {self.plan.locking}"
+        ) + self.marks
 
     @property
     def settings(self) -> str:
         plan = self.plan
         parts = [count(plan.items, "item")]
         parts += [count(plan.steps, "step")] if self.program.manifest.uses_steps else []
-        parts += [f"work-group {work_group_text(plan.main_launch.local_size)}", f"locking {plan.locking}"]
+        parts += [
+            f"work-group {work_group_text(plan.main_launch.local_size)}",
+            f"locking {plan.locking}",
+        ]
         parts += (
-            [{"end": "finish at the end", "step": "finish each step"}[plan.finish]] if plan.finish != "never" else []
+            [{"end": "finish at the end", "step": "finish each step"}[plan.finish]]
+            if plan.finish != "never"
+            else []
         )
         return ", ".join([*parts, f"{plan.host_memory} memory"])

@@ -32,7 +32,8 @@ class Quartiles(Frozen):
 def median_timing(timings: Sequence[Timing]) -> Timing:
     """The repeat with the median wall time. Medians taken phase by phase would not sum to it."""
     ordered = sorted(timings, key=lambda timing: timing.wall_ms)
-    a, b = ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]
+    a = ordered[(len(ordered) - 1) // 2]
+    b = ordered[len(ordered) // 2]
     return Timing(
         wall_ms=(a.wall_ms + b.wall_ms) / 2,
         apparent_ms=(a.apparent_ms + b.apparent_ms) / 2,

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from clviz.model.base import Array
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError, ValueRangeError, nearest
 
 DType: TypeAlias = np.dtype[Any]
 Structs: TypeAlias = Mapping[str, Mapping[str, str]]
@@ -45,32 +45,49 @@ def dtype_of(name: str, structs: Structs) -> DType:
     return _layout(name, structs, 0, {})[0]
 
 
-def _layout(name: str, structs: Structs, depth: int, done: dict[str, tuple[DType, int]]) -> tuple[DType, int]:
+def _layout(
+    name: str, structs: Structs, depth: int, done: dict[str, tuple[DType, int]]
+) -> tuple[DType, int]:
     if name in done:
         return done[name]
     if built_in := split_type(name):
-        base, lanes = np.dtype(SCALARS[built_in[0]]), built_in[1]
+        base = np.dtype(SCALARS[built_in[0]])
+        lanes = built_in[1]
         if lanes == 1:
             return base, base.itemsize
         size_bytes = base.itemsize * (4 if lanes == 3 else lanes)
         names = list("xyzw"[:lanes]) if lanes <= 4 else [f"s{lane:x}" for lane in range(lanes)]
-        return np.dtype({"names": names, "formats": [base] * lanes, "itemsize": size_bytes}), size_bytes
+        return np.dtype(
+            {"names": names, "formats": [base] * lanes, "itemsize": size_bytes}
+        ), size_bytes
     if name not in structs:
         raise InputError(f"Unknown type '{name}'. {nearest(name, [*SCALARS, 'float4', *structs])}")
     if depth > MAX_STRUCT_DEPTH or not structs[name]:
-        raise InputError(f"Struct '{name}' is empty, holds itself, or nests more than {MAX_STRUCT_DEPTH} deep.")
+        raise InputError(
+            f"Struct '{name}' is empty, holds itself, or nests more than {MAX_STRUCT_DEPTH} deep."
+        )
     formats: list[Any] = []
-    offsets, end, widest = [], 0, 1
+    offsets = []
+    end = 0
+    widest = 1
     for member in structs[name].values():
         array = _ARRAY.fullmatch(member)
         dtype, alignment = _layout(array[1] if array else member, structs, depth + 1, done)
         offsets.append(-(-end // alignment) * alignment)
         formats.append((dtype, (int(array[2]),)) if array else dtype)
-        end, widest = offsets[-1] + dtype.itemsize * (int(array[2]) if array else 1), max(widest, alignment)
+        end = offsets[-1] + dtype.itemsize * (int(array[2]) if array else 1)
+        widest = max(widest, alignment)
         if not 0 < end <= MAX_STRUCT_BYTES:
             raise InputError(f"Struct '{name}' must take between 1 byte and 1 MiB.")
     size_bytes = -(-end // widest) * widest
-    layout = np.dtype({"names": list(structs[name]), "formats": formats, "offsets": offsets, "itemsize": size_bytes})
+    layout = np.dtype(
+        {
+            "names": list(structs[name]),
+            "formats": formats,
+            "offsets": offsets,
+            "itemsize": size_bytes,
+        }
+    )
     done[name] = layout, widest
     return done[name]
 
@@ -91,13 +108,20 @@ def components(array: Array, name: str = "") -> Iterator[tuple[str, Array]]:
 
 def is_vector(dtype: DType) -> bool:
     names = dtype.names or ()
-    lanes = len(names) > 1 and names in (tuple("xyzw"[: len(names)]), tuple(f"s{i:x}" for i in range(len(names))))
+    lanes = len(names) > 1 and names in (
+        tuple("xyzw"[: len(names)]),
+        tuple(f"s{i:x}" for i in range(len(names))),
+    )
     return lanes and len({dtype[name] for name in names}) == 1 and dtype[0].kind in "fiu"
 
 
 def to_plain(array: Array) -> Array:
     """As users expect it: a vector's components on a last axis."""
-    return np.stack([part for _, part in components(array)], axis=-1) if is_vector(array.dtype) else array
+    return (
+        np.stack([part for _, part in components(array)], axis=-1)
+        if is_vector(array.dtype)
+        else array
+    )
 
 
 def from_plain(values: Any, dtype: DType, what: str) -> Array:
@@ -114,7 +138,9 @@ def from_plain(values: Any, dtype: DType, what: str) -> Array:
         padded = wanted == 3 and is_vector(dtype) and given.ndim > 1 and given.shape[-1] == 4
         width = 4 if padded else wanted
         if given.size % width:
-            raise InputError(f"{what} has {given.size:,} numbers, which is not a multiple of {width} per element.")
+            raise InputError(
+                f"{what} has {given.size:,} numbers, which is not a multiple of {width} per element."
+            )
         columns = list(given.reshape(-1, width).T[:wanted])
     if len(columns) != wanted:
         raise InputError(f"{what} has {len(columns)} fields, but the type has {wanted}.")
@@ -124,7 +150,9 @@ def from_plain(values: Any, dtype: DType, what: str) -> Array:
             part[...] = column
         lost = np.isinf(part) & np.isfinite(column) if part.dtype.kind == "f" else part != column
         if lost.any():
-            raise InputError(f"{what} holds {column[lost][0]}, which does not fit the type {part.dtype}.")
+            raise ValueRangeError(
+                f"{what} holds {column[lost][0]}, which does not fit the type {part.dtype}."
+            )
     return result
 
 

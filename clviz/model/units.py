@@ -18,7 +18,9 @@ def size(size_bytes: float) -> str:
     for unit, power in (("PiB", 50), ("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)):
         if size_bytes >= 2**power:
             value = size_bytes / 2**power
-            return f"{value:,.0f} {unit}" if value == int(value) else f"{three_figures(value)} {unit}"
+            return (
+                f"{value:,.0f} {unit}" if value == int(value) else f"{three_figures(value)} {unit}"
+            )
     return f"{size_bytes:.0f} B"
 
 
@@ -36,3 +38,11 @@ def percent(part: float, whole: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def times(factor: float) -> str:
+    if factor >= 9.95:
+        return f"{factor:,.0f}×"
+    if factor >= 1.095:
+        return f"{factor:.1f}×"
+    return f"{factor:.2f}×"

@@ -15,11 +15,19 @@ from clviz.planning.names import ROUND_NAMES
 
 
 def resolve_args(
-    manifest: Manifest, launch: Launch, names: Mapping[str, Number], device: Device, kernel: BuiltKernel
+    manifest: Manifest,
+    launch: Launch,
+    names: Mapping[str, Number],
+    device: Device,
+    kernel: BuiltKernel,
 ) -> tuple[ArgPlan, ...]:
-    args = tuple(_resolve(manifest, name, manifest.args[name], names) for name in manifest.args_of(launch))
+    args = tuple(
+        _resolve(manifest, name, manifest.args[name], names) for name in manifest.args_of(launch)
+    )
     _check_against(launch.kernel, args, kernel)
-    if (local_bytes := kernel.local_bytes + sum(arg.local_bytes for arg in args)) > device.local_bytes:
+    if (
+        local_bytes := kernel.local_bytes + sum(arg.local_bytes for arg in args)
+    ) > device.local_bytes:
         raise InputError(
             f"{launch.kernel} needs {size(local_bytes)} of local memory, and this device has "
             f"{size(device.local_bytes)}. Try a smaller work-group."
@@ -29,7 +37,9 @@ def resolve_args(
 
 def _resolve(manifest: Manifest, name: str, arg: Arg, names: Mapping[str, Number]) -> ArgPlan:
     if arg.role == "local":
-        length = evaluate_size("work_group" if arg.length is None else arg.length, names, f"The length of {name}")
+        length = evaluate_size(
+            "work_group" if arg.length is None else arg.length, names, f"The length of {name}"
+        )
         size_bytes = length * dtype_of(arg.type, manifest.structs).itemsize
         return ArgPlan(name=name, role=arg.role, type=arg.type, local_bytes=size_bytes)
     if arg.role != "scalar":
@@ -41,13 +51,17 @@ def _resolve(manifest: Manifest, name: str, arg: Arg, names: Mapping[str, Number
     wanted = len(list(components(np.empty(0, dtype))))
     parts: tuple[Expression, ...] = given if isinstance(given, tuple) else (given,) * wanted
     if len(parts) != wanted:
-        raise InputError(f"Argument {name} is a {arg.type} and needs {wanted} values, not {len(parts)}.")
+        raise InputError(
+            f"Argument {name} is a {arg.type} and needs {wanted} values, not {len(parts)}."
+        )
     last_round = {**names, "step": names["steps"] - 1}
     numbers = [evaluate(part, last_round, f"Argument {name}") for part in parts]
     if any(abs(number) >= 2**64 for number in numbers if isinstance(number, int)):
         raise InputError(f"Argument {name} is too large for a {arg.type}.")
     from_plain(numbers, dtype, f"Argument {name}")
-    values = tuple(part if names_in(part) & ROUND_NAMES else n for part, n in zip(parts, numbers, strict=True))
+    values = tuple(
+        part if names_in(part) & ROUND_NAMES else n for part, n in zip(parts, numbers, strict=True)
+    )
     return ArgPlan(name=name, role=arg.role, type=arg.type, values=values)
 
 
@@ -57,22 +71,36 @@ def _check_against(name: str, args: tuple[ArgPlan, ...], kernel: BuiltKernel) ->
         theirs = f" ({', '.join(arg.name for arg in kernel.args)})" if kernel.args else ""
         ours = ", ".join(arg.name for arg in args) or "none"
         remedy = "Make the manifest's [args] match, in order, or delete the manifest to have the launch guessed again."
-        lacking = next((arg for arg in kernel.args or () if arg.name not in [given.name for given in args]), None)
+        lacking = next(
+            (arg for arg in kernel.args or () if arg.name not in [given.name for given in args]),
+            None,
+        )
         if lacking and len(args) < kernel.arg_count:
             role = {"private": "scalar", "local": "local"}.get(lacking.space, "input")
-            entry = f'role = "{role}", type = "{lacking.type.rstrip("* ")}"' + ", value = 1" * (role == "scalar")
-            remedy = f"In the manifest, add {lacking.name} = {{ {entry} }} in its place under [args]."
-        raise InputError(f"{name} takes {kernel.arg_count} arguments{theirs}, but the manifest gives: {ours}. {remedy}")
+            entry = f'role = "{role}", type = "{lacking.type.rstrip("* ")}"' + ", value = 1" * (
+                role == "scalar"
+            )
+            remedy = (
+                f"In the manifest, add {lacking.name} = {{ {entry} }} in its place under [args]."
+            )
+        raise InputError(
+            f"{name} takes {kernel.arg_count} arguments{theirs}, but the manifest gives: {ours}. {remedy}"
+        )
     for arg, built in zip(args, kernel.args or (), strict=False):
         if arg.role == "sampler" or built.type.startswith("image"):
             continue
         spaces = (
-            ("global", "constant") if arg.role in BUFFER_ROLES else ("local" if arg.role == "local" else "private",)
+            ("global", "constant")
+            if arg.role in BUFFER_ROLES
+            else ("local" if arg.role == "local" else "private",)
         )
         if built.space not in spaces:
             actual = "a value" if built.space == "private" else f"a {built.space} pointer"
-            raise InputError(f"Argument {built.name} of {name} is {actual}, but '{arg.name}' has the role {arg.role}.")
-        theirs_type, ours_type = split_type(built.type.rstrip("* ")), split_type(arg.type)
+            raise InputError(
+                f"Argument {built.name} of {name} is {actual}, but '{arg.name}' has the role {arg.role}."
+            )
+        theirs_type = split_type(built.type.rstrip("* "))
+        ours_type = split_type(arg.type)
         # A buffer of floats may feed a float4 pointer; a value must match exactly.
         compared = slice(None) if arg.role == "scalar" else slice(1)
         if theirs_type and ours_type and theirs_type[compared] != ours_type[compared]:

@@ -24,7 +24,9 @@ _digests: dict[int, str] = {}
 def _digest(array: Array) -> str:
     """Remembered for as long as the array lives: a sweep plans the same data many times."""
     if id(array) not in _digests:
-        _digests[id(array)] = hashlib.sha256(np.ascontiguousarray(array).view(np.uint8).data).hexdigest()[:24]
+        _digests[id(array)] = hashlib.sha256(
+            np.ascontiguousarray(array).view(np.uint8).data
+        ).hexdigest()[:24]
         weakref.finalize(array, _digests.pop, id(array), None)
     return _digests[id(array)]
 
@@ -35,10 +37,14 @@ def constant_buffers(program: Program, built: Mapping[str, BuiltKernel]) -> set[
     for launch in program.manifest.launches:
         spaces = [arg.space for arg in built[launch.kernel].args or ()]
         if not spaces and (
-            match := re.search(rf"\bvoid\s+{re.escape(launch.kernel)}\s*\(([^{{;]*)", program.source.text)
+            match := re.search(
+                rf"\bvoid\s+{re.escape(launch.kernel)}\s*\(([^{{;]*)", program.source.text
+            )
         ):
             declared = re.sub(r"//.*|/\*(?s:.*?)\*/", "", match[1]).split(",")
-            spaces = ["constant" if re.search(r"\b(__)?constant\b", text) else "" for text in declared]
+            spaces = [
+                "constant" if re.search(r"\b(__)?constant\b", text) else "" for text in declared
+            ]
         names = program.manifest.args_of(launch)
         found |= {name for name, space in zip(names, spaces, strict=False) if space == "constant"}
     return found
@@ -68,7 +74,9 @@ def _resolve(
     elif arg.length is None and data is not None:
         length = len(data)
     else:
-        length = evaluate_size("items" if arg.length is None else arg.length, names, f"The length of {name}")
+        length = evaluate_size(
+            "items" if arg.length is None else arg.length, names, f"The length of {name}"
+        )
     if data is not None and len(data) < length:
         raise InputError(
             f"The data for {name} has {len(data):,} elements, but the buffer needs {length:,}. "
@@ -91,18 +99,26 @@ def _resolve(
     )
 
 
-def image_size(sides: tuple[Number | str, Number | str], names: Mapping[str, Number], name: str) -> tuple[int, int]:
+def image_size(
+    sides: tuple[Number | str, Number | str], names: Mapping[str, Number], name: str
+) -> tuple[int, int]:
     width, height = sides
-    return evaluate_size(width, names, f"The width of {name}"), evaluate_size(height, names, f"The height of {name}")
+    return evaluate_size(width, names, f"The width of {name}"), evaluate_size(
+        height, names, f"The height of {name}"
+    )
 
 
 def _check_image(name: str, arg: Arg, image: tuple[int, int], device: Device) -> None:
     width, height = device.max_image or (0, 0)
     if image[0] > width or image[1] > height:
-        raise InputError(f"Image {name} is {image[0]}x{image[1]}, above this device's limit of {width}x{height}.")
+        raise InputError(
+            f"Image {name} is {image[0]}x{image[1]}, above this device's limit of {width}x{height}."
+        )
     base, lanes = split_type(arg.type) or ("", 0)
     if lanes not in (1, 2, 4) or base in ("long", "ulong", "double"):
-        raise InputError(f"Image {name} cannot hold {arg.type}. Use 1, 2 or 4 components of up to 32 bits.")
+        raise InputError(
+            f"Image {name} cannot hold {arg.type}. Use 1, 2 or 4 components of up to 32 bits."
+        )
 
 
 def _resolve_init(name: str, arg: Arg, names: Mapping[str, Number], length: int) -> Init | None:
@@ -110,7 +126,9 @@ def _resolve_init(name: str, arg: Arg, names: Mapping[str, Number], length: int)
     if init is None:
         return None
     if init.kind == "file":
-        raise InputError(f"The data for {name} came from {init.path}, which is not at hand. Open the manifest again.")
+        raise InputError(
+            f"The data for {name} came from {init.path}, which is not at hand. Open the manifest again."
+        )
     scope = {**names, "length": length}
     numbers: dict[str, Number] = {
         key: evaluate(value, scope, f"The initial data of {name} ({key})")

@@ -34,22 +34,30 @@ def check_memory(
         for name, each in stream.split.items():
             held_bytes[name] = held_bytes[name] // buffers[name].length * each * stream.piece_items
     for name, size_bytes in held_bytes.items():
-        limit, what = device.max_alloc_bytes, "one buffer"
+        limit = device.max_alloc_bytes
+        what = "one buffer"
         if name in constants:
-            limit, what = device.constant_bytes, "constant memory"
+            limit = device.constant_bytes
+            what = "constant memory"
         if size_bytes > limit:
             raise TooLargeError(
                 f"Buffer {name} would take {size(size_bytes)}, above this device's limit of {size(limit)} for {what}."
             )
-    array_bytes = read_bytes + sum(buffer.size_bytes for buffer in buffers.values() if buffer.init or buffer.data_key)
-    what, device_bytes = "The buffers", stream.device_bytes if stream else sum(held_bytes.values())
+    array_bytes = read_bytes + sum(
+        buffer.size_bytes for buffer in buffers.values() if buffer.init or buffer.data_key
+    )
+    what = "The buffers"
+    device_bytes = stream.device_bytes if stream else sum(held_bytes.values())
     if not stream:  # which keeps within a cap of its own
         device_bytes += sum(buffer.guard_after_bytes for buffer in buffers.values())
         # OpenCL pins memory only as a buffer, and NVIDIA's driver backs each one with as much device memory.
         if spec.host_memory == "pinned" and not device.shares_host_memory:
-            what, device_bytes = "The buffers and their pinned host arrays", device_bytes + array_bytes
+            what = "The buffers and their pinned host arrays"
+            device_bytes = device_bytes + array_bytes
     if device_bytes > device.global_bytes:
-        raise TooLargeError(f"{what} would take {size(device_bytes)}, and the device has {size(device.global_bytes)}.")
+        raise TooLargeError(
+            f"{what} would take {size(device_bytes)}, and the device has {size(device.global_bytes)}."
+        )
     host_bytes = array_bytes + device_bytes * device.shares_host_memory
     if host_bytes > free_bytes:
         raise _HostTooSmallError(

@@ -29,7 +29,9 @@ def _expressions(manifest: Manifest) -> Iterator[Expression | None]:
     for launch in manifest.launches:
         yield from (*launch.global_size, *(launch.local_size or ()))
     yield from (output.count for output in manifest.outputs.values())
-    yield from (define.expression for define in manifest.defines.values() if isinstance(define, Computed))
+    yield from (
+        define.expression for define in manifest.defines.values() if isinstance(define, Computed)
+    )
 
 
 def needs_work_group(manifest: Manifest) -> bool:
@@ -46,19 +48,28 @@ def base_names(manifest: Manifest, spec: Spec, device: Device) -> dict[str, Numb
     names: dict[str, Number] = {
         "items": spec.items or 1,
         "steps": spec.steps or 1,
-        "work_group": work_group_total(spec.work_group) or min(FALLBACK_WORK_GROUP, device.max_work_group),
+        "work_group": work_group_total(spec.work_group)
+        or min(FALLBACK_WORK_GROUP, device.max_work_group),
         "compute_units": device.compute_units,
         "float_lanes": device.float_lanes,
         "is_cpu": int(device.kind == "cpu"),
     }
     # A define called `steps` still reaches the compiler, but leaves the name's meaning in expressions alone.
-    defines = {name: define for name, define in _defines(manifest, spec).items() if name not in RESERVED_NAMES}
+    defines = {
+        name: define
+        for name, define in _defines(manifest, spec).items()
+        if name not in RESERVED_NAMES
+    }
     for name, define in defines.items():
         if isinstance(define, int | float):
             names[name] = define
         elif isinstance(define, str) and re.fullmatch(r"-?[0-9]{1,18}", define):
             names[name] = int(define)
-    missing = [name for name, param in manifest.params.items() if spec.params.get(name, param.default) is None]
+    missing = [
+        name
+        for name, param in manifest.params.items()
+        if spec.params.get(name, param.default) is None
+    ]
     if missing:
         asks = " ".join(f"--set {name}=VALUE" for name in missing)
         why = " ".join(dict.fromkeys(manifest.params[name].help for name in missing))
@@ -67,9 +78,14 @@ def base_names(manifest: Manifest, spec: Spec, device: Device) -> dict[str, Numb
         given = spec.params.get(name, param.default)
         assert given is not None
         value = names[name] = evaluate(given, names, f"Parameter {name}")
-        for limit, side, sign in ((param.min, "below its minimum", -1), (param.max, "above its maximum", 1)):
+        for limit, side, sign in (
+            (param.min, "below its minimum", -1),
+            (param.max, "above its maximum", 1),
+        ):
             if limit is not None and sign * value > sign * limit:
-                raise InputError(f"Parameter {name} is {value:g}, {side} of {limit:g} {param.unit}".strip() + ".")
+                raise InputError(
+                    f"Parameter {name} is {value:g}, {side} of {limit:g} {param.unit}".strip() + "."
+                )
     for name, define in defines.items():
         if isinstance(define, Computed):
             names[name] = evaluate(define.expression, names, f"Define {name}")
@@ -81,8 +97,12 @@ def _require_features(manifest: Manifest, device: Device) -> None:
     device.require_opencl_1_2()
     for name, arg in manifest.args.items():
         if arg.image and device.max_image is None:
-            raise InputError(f"{name} is an image, and {device.label} does not support images. Try another device.")
-        if (split_type(arg.type) or ("",))[0] == "double" and not any("fp64" in word for word in device.extensions):
+            raise InputError(
+                f"{name} is an image, and {device.label} does not support images. Try another device."
+            )
+        if (split_type(arg.type) or ("",))[0] == "double" and not any(
+            "fp64" in word for word in device.extensions
+        ):
             raise InputError(
                 f"{name} holds {arg.type}, and {device.label} has no double precision. Use float, or another device."
             )
@@ -95,9 +115,17 @@ def make_build(program: Program, spec: Spec, device: Device) -> Build:
     names = base_names(manifest, with_defaults(manifest, spec), device)
     header = []
     for name, define in _defines(manifest, spec).items():
-        value = str(evaluate(define.expression, names, f"Define {name}") if isinstance(define, Computed) else define)
-        if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", name) or re.search(r"[\r\n]|\\$", value):
-            raise InputError(f"Cannot define '{name}' as '{value}'. Write -D NAME=VALUE, on one line.")
+        value = str(
+            evaluate(define.expression, names, f"Define {name}")
+            if isinstance(define, Computed)
+            else define
+        )
+        if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", name) or re.search(
+            r"[\r\n]|\\$", value
+        ):
+            raise InputError(
+                f"Cannot define '{name}' as '{value}'. Write -D NAME=VALUE, on one line."
+            )
         header.append(f"#define {name} {value}\n")
     return Build(
         device_key=device.key,

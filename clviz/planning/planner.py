@@ -26,7 +26,9 @@ RING = 8
 RING_BYTES = 256 << 20
 
 
-def make_plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int | None = None) -> Plan:
+def make_plan(
+    program: Program, spec: Spec, device: Device, built: Built, free_bytes: int | None = None
+) -> Plan:
     """`free_bytes` is the host memory that the run may use; by default, what is free now."""
     free = psutil.virtual_memory().available if free_bytes is None else free_bytes
     spec = streaming.streamed_spec(program.manifest, with_defaults(program.manifest, spec))
@@ -36,14 +38,24 @@ def make_plan(program: Program, spec: Spec, device: Device, built: Built, free_b
 
         def too_large(items: int) -> bool:
             try:
-                _plan(program, spec.model_copy(update={"items": items, "work_group": "auto"}), device, built, free)
+                _plan(
+                    program,
+                    spec.model_copy(update={"items": items, "work_group": "auto"}),
+                    device,
+                    built,
+                    free,
+                )
             except InputError as refusal:
                 return isinstance(refusal, TooLargeError) or "does not fit the type" in str(refusal)
             return False
 
         most = bisect.bisect_left(range(1, min(spec.items or 1, 2**62)), True, key=too_large)
         rounding = 10 ** max(0, len(str(most)) - 2)
-        remedy = f"Try {most // rounding * rounding:,} items or fewer." if most else "Make the buffers smaller."
+        remedy = (
+            f"Try {most // rounding * rounding:,} items or fewer."
+            if most
+            else "Make the buffers smaller."
+        )
         if error.on_device and program.manifest.stream and spec.stream == "off":
             remedy += " Or stream it in pieces, with --stream double."
         raise InputError(f"{error} {remedy}") from None
@@ -54,7 +66,11 @@ def work_group_choices(program: Program, spec: Spec, device: Device, built: Buil
     manifest = program.manifest
     names = base_names(manifest, with_defaults(manifest, spec), device)
     offers = [
-        set(ranges.legal_work_groups(launch, ranges.wanted_size(launch, names), device, _kernel(built, launch.kernel)))
+        set(
+            ranges.legal_work_groups(
+                launch, ranges.wanted_size(launch, names), device, _kernel(built, launch.kernel)
+            )
+        )
         for launch in manifest.launches
         if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
     ]
@@ -67,14 +83,21 @@ def lowered_work_group(program: Program, spec: Spec, device: Device, built: Buil
     if spec.work_group is not None or default is None:
         return None
     launches = [
-        launch for launch in program.manifest.launches if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
+        launch
+        for launch in program.manifest.launches
+        if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
     ]
-    most = min((ranges.largest_group(device, built[launch.kernel]) for launch in launches), default=default)
+    most = min(
+        (ranges.largest_group(device, built[launch.kernel]) for launch in launches), default=default
+    )
     if all(len(launch.global_size) == 1 for launch in launches):
         most = min(most, device.max_work_items[0])
     if default <= most:
         return None
-    return max((size for size in work_group_choices(program, spec, device, built) if size <= most), default=None)
+    return max(
+        (size for size in work_group_choices(program, spec, device, built) if size <= most),
+        default=None,
+    )
 
 
 def _kernel(built: Built, name: str) -> BuiltKernel:
@@ -112,7 +135,9 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
     check_memory(buffers, constants, ring * read_bytes, spec, device, free_bytes, stream)
     _check_swaps(manifest, buffers)
     launches = _launches(manifest, names, sizes, device, built)
-    reads = sum(output.timed for output in outputs.values()) * (2 if spec.host_memory == "mapped" else 1)
+    reads = sum(output.timed for output in outputs.values()) * (
+        2 if spec.host_memory == "mapped" else 1
+    )
     if rounds * (len(launches) + reads) > MAX_COMMANDS:
         raise InputError(
             f"This run would enqueue {rounds * (len(launches) + reads):,} commands, above the limit of "
@@ -121,7 +146,11 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
         )
 
     def total(per_item: Expression | None, what: str) -> float | None:
-        return None if per_item is None else float(evaluate(per_item, names, what) * names["items"] * names["steps"])
+        return (
+            None
+            if per_item is None
+            else float(evaluate(per_item, names, what) * names["items"] * names["steps"])
+        )
 
     plan = Plan(
         spec=spec,
@@ -168,12 +197,15 @@ def _launch_sizes(
     manifest: Manifest, spec: Spec, names: dict[str, Number], device: Device, built: Built
 ) -> list[tuple[ranges.Size, ranges.Size | None]]:
     """The wanted and local size of each launch. Adds the main launch's geometry to `names`."""
-    must_choose, launches = needs_work_group(manifest), manifest.launches
+    must_choose = needs_work_group(manifest)
+    launches = manifest.launches
     main = next((launch for launch in launches if launch.when == "each"), launches[0])
     sizes = {}
     for launch in (main, *(other for other in launches if other is not main)):
         kernel = _kernel(built, launch.kernel)
-        local = ranges.local_size(launch, names, spec.work_group or "auto", device, kernel, must_choose)
+        local = ranges.local_size(
+            launch, names, spec.work_group or "auto", device, kernel, must_choose
+        )
         wanted = ranges.wanted_size(launch, names)
         sizes[id(launch)] = wanted, local
         if launch is main and local:
@@ -201,12 +233,19 @@ def _check_swaps(manifest: Manifest, buffers: Mapping[str, BufferPlan]) -> None:
 
 def _notes(plan: Plan) -> list[str]:
     notes = streaming.stream_notes(plan)
-    local, asked = plan.main_launch.local_size, work_group_total(plan.spec.work_group)
+    local = plan.main_launch.local_size
+    asked = work_group_total(plan.spec.work_group)
     if local and asked is None:
-        notes.append(f"The work-group is {work_group_text(local)}: this kernel cannot leave the size to the driver.")
+        notes.append(
+            f"The work-group is {work_group_text(local)}: this kernel cannot leave the size to the driver."
+        )
     elif local and asked != math.prod(local):
-        notes.append(f"The work-group is {work_group_text(local)}, not {asked}: the manifest sets the local size.")
-    if thinned := next((output for output in plan.outputs.values() if output.recorded < output.count), None):
+        notes.append(
+            f"The work-group is {work_group_text(local)}, not {asked}: the manifest sets the local size."
+        )
+    if thinned := next(
+        (output for output in plan.outputs.values() if output.recorded < output.count), None
+    ):
         notes.append(
             f"Recorded {thinned.recorded:,} of {thinned.count:,} items, evenly spread from the first to the last, "
             f"to stay within {plan.spec.record_mib:,} MiB."

@@ -14,14 +14,19 @@ Size = tuple[int, ...]
 
 
 def wanted_size(launch: Launch, names: Mapping[str, Number]) -> Size:
-    return tuple(evaluate_size(size, names, f"The global size of {launch.kernel}") for size in launch.global_size)
+    return tuple(
+        evaluate_size(size, names, f"The global size of {launch.kernel}")
+        for size in launch.global_size
+    )
 
 
 def shape_for(total: int, dimensions: int, device: Device) -> Size:
     """Split a work-group as evenly as its factors and the device allow, widest first: 64 is 8x8, and 128 is 16x8."""
     if dimensions == 1:
         return (total,)
-    most = min(int(min(total, 1 << 20) ** (1 / dimensions) + 1e-9), device.max_work_items[dimensions - 1])
+    most = min(
+        int(min(total, 1 << 20) ** (1 / dimensions) + 1e-9), device.max_work_items[dimensions - 1]
+    )
     side = max(side for side in range(1, most + 1) if total % side == 0)
     return (*shape_for(total // side, dimensions - 1, device), side)
 
@@ -32,14 +37,24 @@ def largest_group(device: Device, kernel: BuiltKernel) -> int:
 
 def _fits(local: Size, wanted: Size, pad: bool, device: Device) -> bool:
     within = all(size <= most for size, most in zip(local, device.max_work_items, strict=False))
-    return within and (pad or all(whole % size == 0 for whole, size in zip(wanted, local, strict=True)))
+    return within and (
+        pad or all(whole % size == 0 for whole, size in zip(wanted, local, strict=True))
+    )
 
 
-def legal_work_groups(launch: Launch, wanted: Size, device: Device, kernel: BuiltKernel) -> list[int]:
+def legal_work_groups(
+    launch: Launch, wanted: Size, device: Device, kernel: BuiltKernel
+) -> list[int]:
     """The sizes worth offering: powers of two where the launch may be padded, or else all that divide it."""
     limit = largest_group(device, kernel)
-    sizes = [1 << power for power in range(limit.bit_length())] if launch.pad else range(1, limit + 1)
-    return [size for size in sizes if _fits(shape_for(size, len(wanted), device), wanted, launch.pad, device)]
+    sizes = (
+        [1 << power for power in range(limit.bit_length())] if launch.pad else range(1, limit + 1)
+    )
+    return [
+        size
+        for size in sizes
+        if _fits(shape_for(size, len(wanted), device), wanted, launch.pad, device)
+    ]
 
 
 def is_fixed(launch: Launch, kernel: BuiltKernel) -> bool:
@@ -61,7 +76,10 @@ def local_size(
     wanted = wanted_size(launch, names)
     required = kernel.required_work_group
     if launch.local_size is not None:
-        local = tuple(evaluate_size(size, names, f"The local size of {launch.kernel}") for size in launch.local_size)
+        local = tuple(
+            evaluate_size(size, names, f"The local size of {launch.kernel}")
+            for size in launch.local_size
+        )
     elif required and work_group in ("auto", math.prod(required)):
         local = required[: len(wanted)]
     elif isinstance(work_group, tuple):
@@ -70,20 +88,32 @@ def local_size(
         local = shape_for(work_group, len(wanted), device)
     elif must_choose:
         legal = legal_work_groups(launch, wanted, device, kernel)
-        local = shape_for(max(size for size in legal if size <= FALLBACK_WORK_GROUP), len(wanted), device)
+        local = shape_for(
+            max(size for size in legal if size <= FALLBACK_WORK_GROUP), len(wanted), device
+        )
     else:
         return None
     _refuse_illegal(launch, wanted, local, device, kernel)
     return local
 
 
-def _refuse_illegal(launch: Launch, wanted: Size, local: Size, device: Device, kernel: BuiltKernel) -> None:
-    text, total, required = work_group_text(local), math.prod(local), kernel.required_work_group
+def _refuse_illegal(
+    launch: Launch, wanted: Size, local: Size, device: Device, kernel: BuiltKernel
+) -> None:
+    text = work_group_text(local)
+    total = math.prod(local)
+    required = kernel.required_work_group
     if len(local) != len(wanted):
-        raise InputError(f"Work-group size {text} does not suit {launch.kernel}, whose range is {len(wanted)}-D.")
+        raise InputError(
+            f"Work-group size {text} does not suit {launch.kernel}, whose range is {len(wanted)}-D."
+        )
     if required and (*local, 1, 1)[:3] != required:
-        needed = work_group_text(required[: len(wanted)] if math.prod(required[len(wanted) :]) == 1 else required)
-        raise InputError(f"{launch.kernel} requires work-groups of {needed} (reqd_work_group_size), not {text}.")
+        needed = work_group_text(
+            required[: len(wanted)] if math.prod(required[len(wanted) :]) == 1 else required
+        )
+        raise InputError(
+            f"{launch.kernel} requires work-groups of {needed} (reqd_work_group_size), not {text}."
+        )
     if total <= largest_group(device, kernel) and _fits(local, wanted, launch.pad, device):
         return
     legal = legal_work_groups(launch, wanted, device, kernel)
@@ -93,8 +123,11 @@ def _refuse_illegal(launch: Launch, wanted: Size, local: Size, device: Device, k
         best = max(size for size in legal if size <= 256)
         raise InputError(f"Work-group size {text} is above {whose} limit of {limit}. Try {best}.")
     if not _fits(local, wanted, True, device):
-        sides, best = work_group_text(device.max_work_items), max(size for size in legal if size <= total)
-        raise InputError(f"Work-group size {text} is above this device's longest sides, {sides}. Try {best}.")
+        sides = work_group_text(device.max_work_items)
+        best = max(size for size in legal if size <= total)
+        raise InputError(
+            f"Work-group size {text} is above this device's longest sides, {sides}. Try {best}."
+        )
     near = sorted(sorted(legal, key=lambda size: abs(math.log(size / total)))[:6])
     remedy = (
         f"Try a global size of {work_group_text(padded(wanted, local))}."
@@ -108,4 +141,8 @@ def _refuse_illegal(launch: Launch, wanted: Size, local: Size, device: Device, k
 
 
 def padded(wanted: Size, local: Size | None) -> Size:
-    return tuple(-(-whole // size) * size for whole, size in zip(wanted, local, strict=True)) if local else wanted
+    return (
+        tuple(-(-whole // size) * size for whole, size in zip(wanted, local, strict=True))
+        if local
+        else wanted
+    )

@@ -41,7 +41,8 @@ def recorded_items(manifest: Manifest, steps: int, budget_bytes: int) -> int:
 
 def chunk_steps(manifest: Manifest, names: Mapping[str, Number], max_alloc_bytes: int) -> int:
     """Steps in one round: few enough that traces are live and the history fits, and no fewer."""
-    steps, loop = int(names["steps"]), manifest.loop
+    steps = int(names["steps"])
+    loop = manifest.loop
     if loop.kind != "chunk":
         return 1 if loop.kind == "step" else steps
     row_bytes = max(
@@ -52,29 +53,52 @@ def chunk_steps(manifest: Manifest, names: Mapping[str, Number], max_alloc_bytes
         ),
         default=1,
     )
-    wanted, most_bytes = max(LEAST_CHUNK, -(-steps // CHUNKS_FOR_LIVE)), CHUNK_BYTES
+    wanted = max(LEAST_CHUNK, -(-steps // CHUNKS_FOR_LIVE))
+    most_bytes = CHUNK_BYTES
     if loop.chunk is not None:
-        wanted, most_bytes = evaluate_size(loop.chunk, names, "loop.chunk"), CHOSEN_CHUNK_BYTES
+        wanted = evaluate_size(loop.chunk, names, "loop.chunk")
+        most_bytes = CHOSEN_CHUNK_BYTES
     return max(1, min(steps, wanted, min(most_bytes, max_alloc_bytes) // row_bytes))
 
 
 def _count(name: str, output: Output, names: Mapping[str, Number], default: int) -> int:
-    return default if output.count is None else evaluate_size(output.count, names, f"The count of {name}")
+    return (
+        default
+        if output.count is None
+        else evaluate_size(output.count, names, f"The count of {name}")
+    )
 
 
 def _stride(name: str, output: Output, names: Mapping[str, Number]) -> int:
-    least = int(names["recorded"]) if output.recorded_only else _count(name, output, names, int(names["items"]))
-    return least if output.stride is None else evaluate_size(output.stride, names, f"The stride of {name}", least)
+    least = (
+        int(names["recorded"])
+        if output.recorded_only
+        else _count(name, output, names, int(names["items"]))
+    )
+    return (
+        least
+        if output.stride is None
+        else evaluate_size(output.stride, names, f"The stride of {name}", least)
+    )
 
 
 def resolve_outputs(
-    manifest: Manifest, names: Mapping[str, Number], buffers: Mapping[str, BufferPlan], most_items: int
+    manifest: Manifest,
+    names: Mapping[str, Number],
+    buffers: Mapping[str, BufferPlan],
+    most_items: int,
 ) -> dict[str, OutputPlan]:
     outputs = {}
     for name, output in manifest.read_back.items():
         buffer = buffers[output.arg or name]
         image = image_size(output.image, names, name) if output.image else buffer.image
-        whole = image[0] * image[1] if image else int(names["items"]) if output.history else buffer.length
+        whole = (
+            image[0] * image[1]
+            if image
+            else int(names["items"])
+            if output.history
+            else buffer.length
+        )
         count = int(names["items"]) if output.recorded_only else _count(name, output, names, whole)
         stride = _stride(name, output, names) if output.history else count
         needed = stride * (int(names["chunk"]) if output.history else 1)

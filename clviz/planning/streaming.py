@@ -25,9 +25,13 @@ def streamed_spec(manifest: Manifest, spec: Spec) -> Spec:
             'Add a [stream] table, such as split = ["x", "y"], or turn streaming off.'
         )
     if spec.force_race:
-        raise InputError("A streamed run waits for every read, so there is no race to force. Turn one of them off.")
+        raise InputError(
+            "A streamed run waits for every read, so there is no race to force. Turn one of them off."
+        )
     if spec.host_memory == "mapped":
-        raise InputError("A streamed run copies its pieces, and cannot map them. Use pinned or pageable host memory.")
+        raise InputError(
+            "A streamed run copies its pieces, and cannot map them. Use pinned or pageable host memory."
+        )
     return spec.model_copy(update={"locking": "events", "finish": "never"})
 
 
@@ -40,19 +44,26 @@ def plan_stream(
     launches_for: Callable[[int], tuple[LaunchPlan, ...]],
 ) -> StreamPlan | None:
     """`launches_for` plans the launches for so many items."""
-    declared, items = manifest.stream, int(names["items"])
+    declared = manifest.stream
+    items = int(names["items"])
     if declared is None or spec.stream == "off":
         return None
     slots = 2 if spec.stream == "double" else 1
-    split = {name: _elements_per_item(manifest, name, buffers[name], names) for name in declared.split}
+    split = {
+        name: _elements_per_item(manifest, name, buffers[name], names) for name in declared.split
+    }
     widths = [buffers[name].size_bytes // items for name in split]
     resident_bytes = sum(buffer.size_bytes for name, buffer in buffers.items() if name not in split)
     cap_bytes = _cap_bytes(spec, device)
-    most = min((cap_bytes - resident_bytes) // (slots * sum(widths)), device.max_alloc_bytes // max(widths))
+    most = min(
+        (cap_bytes - resident_bytes) // (slots * sum(widths)), device.max_alloc_bytes // max(widths)
+    )
     unit = _smallest_piece(manifest, declared, names, launches_for(items))
     if most < min(unit, items):
         needed_bytes = resident_bytes + slots * min(unit, items) * sum(widths)
-        raise InputError(_does_not_fit(declared, min(unit, items), most, needed_bytes, cap_bytes, device))
+        raise InputError(
+            _does_not_fit(declared, min(unit, items), most, needed_bytes, cap_bytes, device)
+        )
     piece_items = items if most >= items else most // unit * unit
     if spec.stream_mib is None:
         piece_items = min(piece_items, -(-items // (PIECES_WITH_NO_CAP * unit)) * unit)
@@ -90,13 +101,19 @@ def stream_notes(plan: Plan) -> list[str]:
         f"{size(stream.device_bytes)} of device memory. A streamed run always uses locking events."
     ]
     if plan.host_memory == "pinned" and not plan.device.shares_host_memory:
-        notes.append("The driver may set device memory aside for pinned host arrays too, outside the cap.")
+        notes.append(
+            "The driver may set device memory aside for pinned host arrays too, outside the cap."
+        )
     return notes
 
 
 def _check_pinned(spec: Spec, device: Device, data_bytes: int, used_bytes: int) -> None:
     """OpenCL pins memory only as a buffer, and NVIDIA's driver backs each one with as much device memory."""
-    if spec.host_memory == "pinned" and not device.shares_host_memory and data_bytes + used_bytes > device.global_bytes:
+    if (
+        spec.host_memory == "pinned"
+        and not device.shares_host_memory
+        and data_bytes + used_bytes > device.global_bytes
+    ):
         raise InputError(
             f"Pinning {size(data_bytes)} would not fit, because drivers count pinned memory against the device's "
             f"{size(device.global_bytes)}. Use pageable host memory, or measure less data and project from it."
@@ -114,8 +131,11 @@ def _cap_bytes(spec: Spec, device: Device) -> int:
     return spec.stream_mib << 20
 
 
-def _elements_per_item(manifest: Manifest, name: str, buffer: BufferPlan, names: Mapping[str, Number]) -> int:
-    items, length = int(names["items"]), manifest.args[name].length
+def _elements_per_item(
+    manifest: Manifest, name: str, buffer: BufferPlan, names: Mapping[str, Number]
+) -> int:
+    items = int(names["items"])
+    length = manifest.args[name].length
     each = buffer.length // items
     # One length may be a multiple of the items by chance, so try the next two as well.
     grows_evenly = length is None or all(
@@ -131,7 +151,10 @@ def _elements_per_item(manifest: Manifest, name: str, buffer: BufferPlan, names:
 
 
 def _smallest_piece(
-    manifest: Manifest, declared: Stream, names: Mapping[str, Number], launches: tuple[LaunchPlan, ...]
+    manifest: Manifest,
+    declared: Stream,
+    names: Mapping[str, Number],
+    launches: tuple[LaunchPlan, ...],
 ) -> int:
     """Pieces are multiples of this. A launch that cannot be padded needs whole work-groups in each."""
     groups = [
@@ -142,7 +165,9 @@ def _smallest_piece(
     return math.lcm(evaluate_size(declared.align, names, "stream.align"), *groups)
 
 
-def _does_not_fit(declared: Stream, unit: int, most: int, needed_bytes: int, cap_bytes: int, device: Device) -> str:
+def _does_not_fit(
+    declared: Stream, unit: int, most: int, needed_bytes: int, cap_bytes: int, device: Device
+) -> str:
     sources = sorted(names_in(declared.align))
     why = f" (set by {', '.join(sources)})" if sources else ""
     remedies = []

@@ -22,21 +22,31 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
 
 
 def parse_csv(
-    text: str, file: str, column: int | str | None = None, decimal: str | None = None, lanes: int = 1
+    text: str,
+    file: str,
+    column: int | str | None = None,
+    decimal: str | None = None,
+    lanes: int = 1,
 ) -> Array:
     """As [row, column], or flat for one column. `lanes` is how many numbers make one element."""
     reader = _Reader(file, decimal)
     plain = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
-    lines = [(number, line) for number, line in enumerate(plain.split("\n"), 1) if not _is_blank(line)]
+    lines = [
+        (number, line) for number, line in enumerate(plain.split("\n"), 1) if not _is_blank(line)
+    ]
     rows = reader.split(lines, one_column=column is None and lanes == 1)
-    start = next((at for at, (_, cells) in enumerate(rows) if any(map(_NUMERIC.fullmatch, cells))), None)
+    start = next(
+        (at for at, (_, cells) in enumerate(rows) if any(map(_NUMERIC.fullmatch, cells))), None
+    )
     if start is None:
         raise InputError(f"{file} holds no numbers.")
     while start and all(map(_SPOILT.fullmatch, rows[start - 1][1])):
         start -= 1
     # The last row above the numbers is the header, unless that holds units and an earlier one names the column.
     above = [cells for _, cells in reversed(rows[:start])] or [[]]
-    header = next((cells for cells in above if str(column).casefold() in map(str.casefold, cells)), above[0])
+    header = next(
+        (cells for cells in above if str(column).casefold() in map(str.casefold, cells)), above[0]
+    )
     rows = rows[start:]
     columns = reader.columns(header, rows, column, lanes)
     cells = [(number, row[at] if at < len(row) else "") for number, row in rows for at in columns]
@@ -52,17 +62,22 @@ def _is_blank(line: str) -> bool:
 
 class _Reader:
     def __init__(self, file: str, decimal: str | None) -> None:
-        self.file, self.decimal = file, decimal
+        self.file = file
+        self.decimal = decimal
         name = Path(file).name
         self._say = f'say file("{name}", decimal=",") for decimal commas, or decimal="." otherwise'
         self._pick = f"{name}:COLUMN, or column = COLUMN in a manifest"
 
     def split(self, lines: list[tuple[int, str]], one_column: bool) -> list[Row]:
-        sample = "\n".join(re.sub(r'"[^"]*"', "", line).strip() for _, line in lines[len(lines) // 2 :][:50])
+        sample = "\n".join(
+            re.sub(r'"[^"]*"', "", line).strip() for _, line in lines[len(lines) // 2 :][:50]
+        )
         delimiter = next((mark for mark in "\t;|" if mark in sample), ",")
         if delimiter == "," and any(line.rstrip().endswith(";") for _, line in lines[-1:]):
             delimiter = ";"
-        if delimiter == "," and (self.decimal == "," or (one_column and self._has_decimal_commas(lines))):
+        if delimiter == "," and (
+            self.decimal == "," or (one_column and self._has_decimal_commas(lines))
+        ):
             delimiter = ";"
         elif delimiter == "," and "," not in sample and re.search(r"\d +[-+.\d]", sample):
             return [(number, line.split()) for number, line in self._without_grouping(lines)]
@@ -77,7 +92,9 @@ class _Reader:
 
     def _without_grouping(self, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
         """Spaces separate columns, unless every one of them could be a thousands separator."""
-        spaced = [(number, line.strip()) for number, line in lines if re.search(r"\d +[-+.\d]", line)]
+        spaced = [
+            (number, line.strip()) for number, line in lines if re.search(r"\d +[-+.\d]", line)
+        ]
         if all(re.fullmatch(r"-?\d{1,3}( \d{3})+(\.\d+)?", line) for _, line in spaced[1:]):
             number, line = spaced[-1]
             raise InputError(
@@ -88,9 +105,16 @@ class _Reader:
 
     def _has_decimal_commas(self, lines: list[tuple[int, str]]) -> bool:
         """`1,5` on every line is one column of decimals or two of integers. Only a header can tell."""
-        start = next((at for at, (_, line) in enumerate(lines) if re.match(r"\s*[-+]?\d+\s*(,|$)", line)), len(lines))
+        start = next(
+            (at for at, (_, line) in enumerate(lines) if re.match(r"\s*[-+]?\d+\s*(,|$)", line)),
+            len(lines),
+        )
         pairs = [(number, line.strip()) for number, line in lines[start:] if "," in line]
-        if self.decimal or not pairs or not all(_ONE_OR_TWO.fullmatch(line.strip()) for _, line in lines[start:]):
+        if (
+            self.decimal
+            or not pairs
+            or not all(_ONE_OR_TWO.fullmatch(line.strip()) for _, line in lines[start:])
+        ):
             return False
         if not start:
             raise InputError(
@@ -99,25 +123,39 @@ class _Reader:
             )
         return "," not in lines[start - 1][1]
 
-    def columns(self, header: list[str], rows: list[Row], column: int | str | None, lanes: int) -> list[int]:
+    def columns(
+        self, header: list[str], rows: list[Row], column: int | str | None, lanes: int
+    ) -> list[int]:
         width = max(len(cells) for _, cells in rows)
         used = sorted({at for _, cells in rows for at, cell in enumerate(cells) if cell})
         if isinstance(column, str):
             names = [name.casefold() for name in header]
             if names.count(column.casefold()) != 1:
                 problem = "more than one column" if column.casefold() in names else "no column"
-                raise InputError(f"{self.file} has {problem} named '{column}'. {nearest(column, header)}")
+                raise InputError(
+                    f"{self.file} has {problem} named '{column}'. {nearest(column, header)}"
+                )
             column = names.index(column.casefold())
         if column is None:
             if header:  # columns of labels or remarks are no candidates
-                used = [at for at in used if any(at < len(row) and _NUMERIC.fullmatch(row[at]) for _, row in rows)]
+                used = [
+                    at
+                    for at in used
+                    if any(at < len(row) and _NUMERIC.fullmatch(row[at]) for _, row in rows)
+                ]
             if len(list(filter(None, header))) > 1 and len(used) not in (1, lanes):
-                raise InputError(f"{self.file} has the columns {', '.join(header)[:200]}. Choose one: {self._pick}.")
+                raise InputError(
+                    f"{self.file} has the columns {', '.join(header)[:200]}. Choose one: {self._pick}."
+                )
             return used
         if not 0 <= column < width:
-            raise InputError(f"{self.file} has no column {column}: they are numbered from 0 to {width - 1}.")
+            raise InputError(
+                f"{self.file} has no column {column}: they are numbered from 0 to {width - 1}."
+            )
         # A decimal comma in a comma-separated file splits a cell, and moves every later one.
-        if header and (long := next((number for number, cells in rows if any(cells[len(header) :])), None)):
+        if header and (
+            long := next((number for number, cells in rows if any(cells[len(header) :])), None)
+        ):
             raise InputError(
                 f"{self.file}, line {long}: there are more cells than the header has names. "
                 "With decimal commas, put semicolons between the columns."
@@ -131,12 +169,18 @@ class _Reader:
                 f"{self.file}, line {commas[0][0]}: the comma in '{commas[0][1][:40]}' could be a decimal comma or a "
                 f"thousands separator. Remove thousands separators, or {self._say}."
             )
-        if commas and not self.decimal and (point := next((pair for pair in cells if "." in pair[1]), None)):
+        if (
+            commas
+            and not self.decimal
+            and (point := next((pair for pair in cells if "." in pair[1]), None))
+        ):
             raise InputError(
                 f"{self.file}, line {commas[0][0]}: '{commas[0][1][:40]}' has a comma and line {point[0]} a point. "
                 f"Remove thousands separators, or {self._say}."
             )
-        swap = str.maketrans(",.", ".,") if (self.decimal or ("," if commas else ".")) == "," else {}
+        swap = (
+            str.maketrans(",.", ".,") if (self.decimal or ("," if commas else ".")) == "," else {}
+        )
         plain = []
         for number, cell in cells:
             text = cell.translate(swap)
@@ -144,10 +188,16 @@ class _Reader:
                 text = text.replace(",", "")
             if len(text) > 100 or not _NUMBER.fullmatch(text):
                 problem = f"'{cell[:40]}' is not a plain number" if cell else "a cell is empty"
-                fix = "Write digits with no units or spaces, or nan" if cell else "Fill it, or write nan"
+                fix = (
+                    "Write digits with no units or spaces, or nan"
+                    if cell
+                    else "Fill it, or write nan"
+                )
                 raise InputError(f"{self.file}, line {number}: {problem}. {fix}.")
             plain.append(text)
         try:
-            return np.array([int(text) for text in plain], np.int64)  # exact, where a float would round
+            return np.array(
+                [int(text) for text in plain], np.int64
+            )  # exact, where a float would round
         except (ValueError, OverflowError):
             return np.array([float(text) for text in plain])

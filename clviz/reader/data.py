@@ -43,12 +43,27 @@ def from_file(init: Init, folder: Path, dtype: DType) -> Data:
     suffix = path.suffix.lower()
     if suffix in _CSV_SUFFIXES:
         lanes = len(list(components(np.empty(0, dtype))))
-        values = parse_csv(read_text(path, MAX_CSV_BYTES).text, str(path), init.column, init.decimal, lanes)
+        values = parse_csv(
+            read_text(path, MAX_CSV_BYTES).text, str(path), init.column, init.decimal, lanes
+        )
         return from_caller(values, dtype, str(path))
     raw = read_bytes(path, MAX_BINARY_BYTES)
     if suffix == ".npy" or raw.startswith(np.lib.format.MAGIC_PREFIX):
         return from_caller(_npy(raw, path), dtype, str(path))
-    if suffix in (".npz", ".xls", ".xlsx", ".ods", ".json", ".mat", ".h5", ".png", ".jpg", ".pkl", ".gz", ".zip"):
+    if suffix in (
+        ".npz",
+        ".xls",
+        ".xlsx",
+        ".ods",
+        ".json",
+        ".mat",
+        ".h5",
+        ".png",
+        ".jpg",
+        ".pkl",
+        ".gz",
+        ".zip",
+    ):
         raise InputError(f"{path} would be misread as raw numbers. Save the data as .npy or .csv.")
     if len(raw) % dtype.itemsize:
         raise InputError(
@@ -64,10 +79,18 @@ def _npy(raw: bytes, path: Path) -> Array:
     try:
         with warnings.catch_warnings(action="ignore"):
             old = np.lib.format.read_magic(stream) == (1, 0)
-            read_header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+            read_header = (
+                np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+            )
             shape, fortran, dtype = read_header(stream)
         if dtype.hasobject:
-            raise InputError(f"{path} holds Python objects, which are never loaded. Save an array of numbers.")
-        return np.frombuffer(raw, dtype, math.prod(shape), stream.tell()).reshape(shape, order="F" if fortran else "C")
+            raise InputError(
+                f"{path} holds Python objects, which are never loaded. Save an array of numbers."
+            )
+        return np.frombuffer(raw, dtype, math.prod(shape), stream.tell()).reshape(
+            shape, order="F" if fortran else "C"
+        )
     except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError):
-        raise InputError(f"{path} is not a whole .npy file. Save it again with numpy.save.") from None
+        raise InputError(
+            f"{path} is not a whole .npy file. Save it again with numpy.save."
+        ) from None

@@ -21,30 +21,46 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Row:
+class FormRow:
     name: str  # an argument, a parameter that is no argument, or global, local, pad or swap
-    fields: dict[str, Field]  # those that apply, of: role, type, length, image, init, value, plot, partial, expected
+    fields: dict[
+        str, Field
+    ]  # those that apply, of: role, type, length, image, init, value, plot, partial, expected
     reason: str = ""
 
 
-def launch_form(program: Program, spec: Spec | None = None) -> list[Row]:
+def launch_form(program: Program, spec: Spec | None = None) -> list[FormRow]:
     """With `spec`, parameters show the user's values in place of their defaults."""
-    manifest, reasons = program.manifest, program.reasons
-    values = {name: param.default for name, param in manifest.params.items()} | (spec.params if spec else {})
+    manifest = program.manifest
+    reasons = program.reasons
+    values = {name: param.default for name, param in manifest.params.items()} | (
+        spec.params if spec else {}
+    )
     texts = {name: list_text(values[name]) for name in manifest.params}
-    rows = [Row(name, _fields(program, name, arg, texts), reasons.get(name, "")) for name, arg in manifest.args.items()]
+    rows = [
+        FormRow(name, _fields(program, name, arg, texts), reasons.get(name, ""))
+        for name, arg in manifest.args.items()
+    ]
     shown = {row.fields["value"].key for row in rows if "value" in row.fields}
     for name, param in manifest.params.items():
         if name not in shown:
-            rows.append(Row(name, {"value": Field(name, texts[name], needed=not texts[name])}, param.help))
-    launch = next((launch for launch in manifest.launches if launch.when == "each"), manifest.launches[0])
+            rows.append(
+                FormRow(
+                    name, {"value": Field(name, texts[name], needed=not texts[name])}, param.help
+                )
+            )
+    launch = next(
+        (launch for launch in manifest.launches if launch.when == "each"), manifest.launches[0]
+    )
     launch_fields = (
         Field("global", list_text(launch.global_size)),
         Field("local", list_text(launch.local_size)),
         Field("pad", _FLAGS[launch.pad], _FLAGS),
         Field("swap", "; ".join(map(list_text, manifest.loop.swap))),
     )
-    return rows + [Row(field.key, {"value": field}, reasons.get(field.key, "")) for field in launch_fields]
+    return rows + [
+        FormRow(field.key, {"value": field}, reasons.get(field.key, "")) for field in launch_fields
+    ]
 
 
 def _fields(program: Program, name: str, arg: Arg, params: dict[str, str]) -> dict[str, Field]:
@@ -60,11 +76,19 @@ def _fields(program: Program, name: str, arg: Arg, params: dict[str, str]) -> di
     for key, output in manifest.read_back.items():
         if (output.arg or key) == name:
             timed = output.history or (manifest.loop.kind == "step" and output.read == "each")
-            texts["plot"] = "image" if output.image or arg.image else "traces" if timed else "index", PLOTS
+            texts["plot"] = (
+                "image" if output.image or arg.image else "traces" if timed else "index",
+                PLOTS,
+            )
             texts["partial"] = _FLAGS[output.partial], _FLAGS
-            texts["expected"] = init_text(manifest.reference.files.get(key) if manifest.reference else None), ()
+            texts["expected"] = (
+                init_text(manifest.reference.files.get(key) if manifest.reference else None),
+                (),
+            )
             texts.setdefault("image", (list_text(output.image), ()))
-    fields = {field: Field(f"{name}.{field}", text, choices) for field, (text, choices) in texts.items()}
+    fields = {
+        field: Field(f"{name}.{field}", text, choices) for field, (text, choices) in texts.items()
+    }
     if arg.role == "scalar":
         param = name if arg.value is None else str(arg.value)
         key, text = (param, params[param]) if param in params else (name, list_text(arg.value))

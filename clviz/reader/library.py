@@ -14,7 +14,10 @@ from clviz.reader.text import TextFile, read_text, write_text
 
 def built_ins() -> dict[str, Path]:
     """Each built-in's manifest, by name, family by family."""
-    return {path.stem: path for path in sorted(bundled("kernels").glob("*/*.toml"), key=lambda p: (p.parent, p.stem))}
+    return {
+        path.stem: path
+        for path in sorted(bundled("kernels").glob("*/*.toml"), key=lambda p: (p.parent, p.stem))
+    }
 
 
 def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
@@ -29,13 +32,18 @@ def copy_built_in(name: str, folder: Path) -> Path:
     known = built_ins()
     if name not in known:
         raise InputError(f"There is no built-in kernel '{name}'. {nearest(name, known)}")
-    manifest, home = read_manifest(known[name]), known[name].parent
-    files = read_source(home / manifest.source, [home / each for each in manifest.include_dirs])[1].values()
+    manifest = read_manifest(known[name])
+    home = known[name].parent
+    files = read_source(home / manifest.source, [home / each for each in manifest.include_dirs])[
+        1
+    ].values()
     target = unused_path(folder.absolute(), name)
     try:
         target.mkdir(parents=True)
     except OSError as error:
-        raise InputError(f"Could not make {target}: {error.strerror}. Try another folder.") from None
+        raise InputError(
+            f"Could not make {target}: {error.strerror}. Try another folder."
+        ) from None
     # The source takes the manifest's name, so that opening either one finds the other.
     main, *headers = files
     copies = {main: f"{name}.cl"} | {header: header.name for header in headers}
@@ -47,10 +55,16 @@ def copy_built_in(name: str, folder: Path) -> Path:
     document["source"] = copies[main]
     document.pop("include_dirs", None)
     for path, copy in (copies | {home / file: Path(file).name for file in python}).items():
-        write_text(target / copy, TextFile(_flatten_includes(read_text(path).text, set(copies.values()))))
+        write_text(
+            target / copy, TextFile(_flatten_includes(read_text(path).text, set(copies.values())))
+        )
     write_text(target / f"{name}.toml", TextFile(tomlkit.dumps(document)))
     return target / f"{name}.toml"
 
 
 def _flatten_includes(text: str, names: set[str]) -> str:
-    return re.sub(r'(#\s*include\s*")[^"\n]*/([^"\n]+)"', lambda m: f'{m[1]}{m[2]}"' if m[2] in names else m[0], text)
+    return re.sub(
+        r'(#\s*include\s*")[^"\n]*/([^"\n]+)"',
+        lambda m: f'{m[1]}{m[2]}"' if m[2] in names else m[0],
+        text,
+    )

@@ -25,16 +25,23 @@ Arrays = Mapping[str, ArrayLike]
 _NONE: Arrays = {}
 
 
-def load_program(spec: Spec, *, arrays: Arrays = _NONE, expected: Arrays = _NONE) -> tuple[Program, Spec]:
+def load_program(
+    spec: Spec, *, arrays: Arrays = _NONE, expected: Arrays = _NONE
+) -> tuple[Program, Spec]:
     """The spec comes back with the item count that the data sets, and -D and -I taken out of its build options."""
     spec, path = settle_spec(spec), named_path(spec.kernel)
     found = find_manifest(path, spec.kernel_name)
     program = _described(path, *found, spec, arrays) if found else _guessed(path, spec, arrays)
-    manifest, folder = _with_arrays(program.manifest, arrays), path.parent
+    manifest = _with_arrays(program.manifest, arrays)
+    folder = path.parent
     if spec.items is None:
         # A manifest that states its item count knows its own files.
         stated = not program.guessed and "items" in manifest.defaults.model_fields_set
-        data = {n: v for n, v in program.data.items() if not stated or n in arrays or f"{n}.init" in spec.params}
+        data = {
+            n: v
+            for n, v in program.data.items()
+            if not stated or n in arrays or f"{n}.init" in spec.params
+        }
         spec = spec.model_copy(update={"items": items_for_data(manifest, spec, data)})
     files = dict.fromkeys(function.rpartition(":")[0] for function in manifest.python_functions)
     return dataclasses.replace(
@@ -48,7 +55,10 @@ def load_program(spec: Spec, *, arrays: Arrays = _NONE, expected: Arrays = _NONE
 def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays: Arrays) -> Program:
     folder = path.parent
     manifest = apply_settings(settle_manifest(manifest, folder), spec.params, folder, guessed=False)
-    include_dirs = [*map(Path, spec.include_dirs), *(folder / name for name in manifest.include_dirs)]
+    include_dirs = [
+        *map(Path, spec.include_dirs),
+        *(folder / name for name in manifest.include_dirs),
+    ]
     source, paths = read_source(folder / manifest.source, include_dirs)
     _refuse_clashes(manifest, spec)
     return Program(
@@ -73,13 +83,18 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
     kernel = read_kernel(source, spec.defines, spec.kernel_name)
     proposal = Proposal(kernel, path.name, spec)
     manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
-    if data := _data(manifest, path.parent, arrays):  # reading it took the types; now its shapes improve the guess
+    if data := _data(
+        manifest, path.parent, arrays
+    ):  # reading it took the types; now its shapes improve the guess
         proposal = Proposal(kernel, path.name, spec, data)
         manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
     _refuse_clashes(manifest, spec)
     names = tuple(kernel.unit.kernels)
     # What the user has decided is no longer a guess.
-    decided = {"global" if key == "pad" else key.removesuffix(".role").removesuffix("_arg") for key in spec.params}
+    decided = {
+        "global" if key == "pad" else key.removesuffix(".role").removesuffix("_arg")
+        for key in spec.params
+    }
     return Program(
         name=path.stem if len(names) == 1 else f"{path.stem}.{kernel.function.name}",
         manifest=manifest,
@@ -104,7 +119,9 @@ def _kernel_names(source: Source) -> tuple[str, ...]:
 
 def _refuse_clashes(manifest: Manifest, spec: Spec) -> None:
     if name := next((name for name in spec.defines if name in manifest.params), None):
-        raise InputError(f"{name} is a parameter, not a define. Use --set {name}={spec.defines[name]}.")
+        raise InputError(
+            f"{name} is a parameter, not a define. Use --set {name}={spec.defines[name]}."
+        )
 
 
 def _dtype(manifest: Manifest, arg: str) -> DType:
@@ -113,11 +130,19 @@ def _dtype(manifest: Manifest, arg: str) -> DType:
 
 def _data(manifest: Manifest, folder: Path, arrays: Arrays) -> dict[str, Data]:
     buffers = {name: arg for name, arg in manifest.args.items() if arg.role in BUFFER_ROLES}
-    scalars = [name for name, arg in manifest.args.items() if arg.role == "scalar" and name not in manifest.params]
+    scalars = [
+        name
+        for name, arg in manifest.args.items()
+        if arg.role == "scalar" and name not in manifest.params
+    ]
     if unknown := [name for name in arrays if name not in [*buffers, *scalars]]:
         if unknown[0] in manifest.args:
-            raise InputError(f"{unknown[0]} is not a buffer, so it takes a number and not an array.")
-        raise InputError(f"There is no buffer '{unknown[0]}' to take an array. {nearest(unknown[0], buffers)}")
+            raise InputError(
+                f"{unknown[0]} is not a buffer, so it takes a number and not an array."
+            )
+        raise InputError(
+            f"There is no buffer '{unknown[0]}' to take an array. {nearest(unknown[0], buffers)}"
+        )
     data = {}
     for name, arg in buffers.items():
         if name in arrays:
@@ -142,9 +167,12 @@ def _with_arrays(manifest: Manifest, arrays: Arrays) -> Manifest:
 
 
 def _expected(manifest: Manifest, folder: Path, given: Arrays) -> dict[str, Array]:
-    outputs, files = manifest.read_back, manifest.reference.files if manifest.reference else {}
+    outputs = manifest.read_back
+    files = manifest.reference.files if manifest.reference else {}
     if unknown := [name for name in given if name not in outputs]:
-        raise InputError(f"There is no output '{unknown[0]}' to compare with. {nearest(unknown[0], outputs)}")
+        raise InputError(
+            f"There is no output '{unknown[0]}' to compare with. {nearest(unknown[0], outputs)}"
+        )
     expected = {}
     for name, output in outputs.items():
         dtype = _dtype(manifest, output.arg or name)

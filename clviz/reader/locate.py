@@ -8,8 +8,8 @@ from typing import Any
 
 from clviz.model.errors import InputError, nearest
 from clviz.model.manifest import Manifest
+from clviz.model.options import sorted_options
 from clviz.model.spec import Spec
-from clviz.model.typed import sorted_options
 from clviz.reader.library import built_ins
 from clviz.reader.manifest_file import read_manifest
 from clviz.reader.text import is_file
@@ -21,7 +21,9 @@ def named_path(kernel: str) -> Path:
         return known[kernel]
     path = Path(kernel).expanduser() if kernel.startswith("~/") else Path(kernel)
     if re.fullmatch(r"[\w-]*", kernel) and not is_file(path):
-        raise InputError(f"'{kernel}' is not a built-in kernel, a .cl file or a manifest. {nearest(kernel, known)}")
+        raise InputError(
+            f"'{kernel}' is not a built-in kernel, a .cl file or a manifest. {nearest(kernel, known)}"
+        )
     return path.absolute()
 
 
@@ -35,13 +37,19 @@ def find_manifest(path: Path, kernel_name: str | None) -> tuple[Path, Manifest] 
         manifest = read_manifest(path)
         launched = [launch.kernel for launch in manifest.launches]
         if kernel_name and kernel_name not in launched:
-            raise InputError(f"{path.name} launches {', '.join(launched)}, not {kernel_name}. Open {manifest.source}.")
+            raise InputError(
+                f"{path.name} launches {', '.join(launched)}, not {kernel_name}. Open {manifest.source}."
+            )
         return path, manifest
-    for beside in filter(is_file, dict.fromkeys((manifest_beside(path, kernel_name), manifest_beside(path)))):
+    for beside in filter(
+        is_file, dict.fromkeys((manifest_beside(path, kernel_name), manifest_beside(path)))
+    ):
         manifest = read_manifest(beside)
         source = beside.parent / manifest.source
         if is_file(path) and not (is_file(source) and source.samefile(path)):
-            raise InputError(f'{beside} is for {manifest.source}. To use it here, write source = "{path.name}" in it.')
+            raise InputError(
+                f'{beside} is for {manifest.source}. To use it here, write source = "{path.name}" in it.'
+            )
         if not kernel_name or any(launch.kernel == kernel_name for launch in manifest.launches):
             return beside, manifest
     return None
@@ -51,12 +59,15 @@ def _split_options(options: Iterable[str]) -> dict[str, Any]:
     try:
         return sorted_options([word for option in options for word in shlex.split(option)])
     except ValueError:
-        raise InputError("The build options have a quote that is never closed. Close it or remove it.") from None
+        raise InputError(
+            "The build options have a quote that is never closed. Close it or remove it."
+        ) from None
 
 
 def settle_manifest(manifest: Manifest, folder: Path) -> Manifest:
     """Take -D and -I out of the options, and make a reference kernel's path independent of the working folder."""
-    options, reference = _split_options(manifest.options), manifest.reference
+    options = _split_options(manifest.options)
+    reference = manifest.reference
     if reference and reference.kernel and reference.kernel not in built_ins():
         reference = reference.model_copy(update={"kernel": str(folder / reference.kernel)})
     return manifest.model_copy(

@@ -19,7 +19,12 @@ from clviz.reader.text import read_text
 MAX_MANIFEST_BYTES = 256 << 10
 Place = Sequence[str | int]
 
-_KINDS = {"model_type": "a table", "dict_type": "a table", "tuple_type": "a list, in [ ]", "string_type": "in quotes"}
+_KINDS = {
+    "model_type": "a table",
+    "dict_type": "a table",
+    "tuple_type": "a list, in [ ]",
+    "string_type": "in quotes",
+}
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -34,7 +39,9 @@ def parse_manifest(text: str, file: str) -> Manifest:
         hint += " Replace the non-breaking spaces with plain ones." * ("\xa0" in text)
         raise InputError(f"{file} is not valid TOML: {str(error)[:200]}.{hint}") from None
     if isinstance(found := table.get("format"), int) and found > FORMAT:
-        raise InputError(f"{file} is in format {found}, and this clviz reads up to format {FORMAT}. Update clviz.")
+        raise InputError(
+            f"{file} is in format {found}, and this clviz reads up to format {FORMAT}. Update clviz."
+        )
     try:
         manifest = Manifest.model_validate(table)
     except ValidationError as error:
@@ -50,9 +57,15 @@ def parse_manifest(text: str, file: str) -> Manifest:
 def _problems(manifest: Manifest) -> Iterator[tuple[Place, str]]:
     for name in manifest.params:
         if name in RESERVED_NAMES:
-            yield ("params", name), f"'{name}' has a meaning of its own in expressions. Rename the parameter."
+            yield (
+                ("params", name),
+                f"'{name}' has a meaning of its own in expressions. Rename the parameter.",
+            )
         if name in manifest.defines:
-            yield ("params", name), f"'{name}' is both a parameter and a define. Rename one of them."
+            yield (
+                ("params", name),
+                f"'{name}' is both a parameter and a define. Rename one of them.",
+            )
     for name, arg in manifest.args.items():
         try:
             dtype_of(arg.type, manifest.structs)
@@ -73,16 +86,23 @@ def explain(error: ValidationError) -> tuple[Place, str]:
 
 
 def _message(details: ErrorDetails, dotted: str, keys: list[str]) -> str:
-    kind, value = details["type"], details["input"]
+    kind = details["type"]
+    value = details["input"]
     if kind == "extra_forbidden":
         return f"Unknown key '{dotted}'. {nearest(str(details['loc'][-1]), keys)}"
     if kind == "missing":
         return f"'{dotted}' is missing or incomplete. Add it."
-    if kind == "literal_error" and (choices := re.findall(r"'([^']*)'", details["ctx"]["expected"])):
+    if kind == "literal_error" and (
+        choices := re.findall(r"'([^']*)'", details["ctx"]["expected"])
+    ):
         return f"'{dotted}' cannot be {value!r:.80}. {nearest(str(value), choices)}"
-    reason = details["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
+    reason = (
+        details["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
+    )
     if kind == "value_error" and isinstance(value, dict):
-        return (f"In '{dotted}', " if dotted else "") + reason + ("" if reason.endswith("?") else ".")
+        return (
+            (f"In '{dotted}', " if dotted else "") + reason + ("" if reason.endswith("?") else ".")
+        )
     if details["loc"] and details["loc"][-1] == "int" and kind != "value_error":
         reason = "it must be a number, or an expression in quotes"
     return f"'{dotted}' cannot be {value!r:.80}: {f'it must be {_KINDS[kind]}' if kind in _KINDS else reason}."
@@ -98,11 +118,16 @@ def _walk(location: Place) -> tuple[Place, list[str]]:
         if len(members := tuple(member for member in members if member is not type(None))) == 1:
             kind = members[0]
         elif members:
-            kind = next((member for member in members if getattr(member, "__name__", "") == part), None)
+            kind = next(
+                (member for member in members if getattr(member, "__name__", "") == part), None
+            )
             continue
         if isinstance(kind, type) and issubclass(kind, BaseModel):
-            fields = {field.alias or name: field.annotation for name, field in kind.model_fields.items()}
-            keys, kind = list(fields), fields.get(str(part))
+            fields = {
+                field.alias or name: field.annotation for name, field in kind.model_fields.items()
+            }
+            keys = list(fields)
+            kind = fields.get(str(part))
         elif typing.get_origin(kind) in (dict, tuple):
             kind = typing.get_args(kind)[typing.get_origin(kind) is dict]
         else:
@@ -115,7 +140,8 @@ def _line_of(text: str, place: Place) -> int | None:
     """tomllib keeps no positions, so find the line whose own key path shares the most with the place."""
     table: list[str | int] = []
     counts: dict[str, int] = {}
-    best, best_line = 0.0, None
+    best = 0.0
+    best_line = None
     for number, line in enumerate(text.split("\n"), 1):
         if header := re.match(r"\s*\[(\[?)([\w.\"' -]+)\]", line):
             here = table = [*re.findall(r"[\w-]+", header[2])]
@@ -127,5 +153,6 @@ def _line_of(text: str, place: Place) -> int | None:
         else:
             continue
         if here == list(place[: len(here)]) and len(here) > best:
-            best, best_line = len(here), number
+            best = len(here)
+            best_line = number
     return best_line

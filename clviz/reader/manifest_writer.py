@@ -33,16 +33,25 @@ _TABLES_OF_TABLES = ("args", "outputs", "structs")
 def save_manifest(program: Program, spec: Spec) -> Path:
     """Only what changed is rewritten in an existing manifest, so its comments and layout stay."""
     if program.built_in:
-        raise InputError(f"{program.name} is built in, so it cannot be changed. Copy it to a folder of your own first.")
+        raise InputError(
+            f"{program.name} is built in, so it cannot be changed. Copy it to a folder of your own first."
+        )
     if not program.paths:
-        raise InputError("This kernel came from a run file, so there is no source to save a manifest beside.")
-    source, several = program.paths[program.source.main], len(program.kernel_names) > 1
-    path = program.manifest_path or manifest_beside(source, program.manifest.launches[0].kernel if several else None)
+        raise InputError(
+            "This kernel came from a run file, so there is no source to save a manifest beside."
+        )
+    source = program.paths[program.source.main]
+    several = len(program.kernel_names) > 1
+    path = program.manifest_path or manifest_beside(
+        source, program.manifest.launches[0].kernel if several else None
+    )
     table = _table(program.manifest, path.parent)
     _fold_in(table, program, settle_spec(spec), path)
     if path.exists():
         file = read_text(path)
-        old = _table(settle_manifest(parse_manifest(file.text, str(path)), path.parent), path.parent)
+        old = _table(
+            settle_manifest(parse_manifest(file.text, str(path)), path.parent), path.parent
+        )
         document = tomlkit.parse(file.text)
         _update(document, old, table)
         file = TextFile(tomlkit.dumps(document), file.encoding, file.newline)
@@ -61,9 +70,13 @@ def _table(manifest: Manifest, folder: Path) -> Table:
     table = manifest.model_dump(mode="json", exclude_defaults=True)
     for name, arg in table.get("args", {}).items():
         arg.setdefault("type", manifest.args[name].type)  # worth seeing even when it is the default
-        table["args"][name] = {key: arg[key] for key in type(manifest.args[name]).model_fields if key in arg}
+        table["args"][name] = {
+            key: arg[key] for key in type(manifest.args[name]).model_fields if key in arg
+        }
     for launch, whole in zip(table["launches"], manifest.launches, strict=True):
-        launch.update({"global": list(whole.global_size)} | {key: launch.pop(key) for key in [*launch][1:]})
+        launch.update(
+            {"global": list(whole.global_size)} | {key: launch.pop(key) for key in [*launch][1:]}
+        )
     if "items" in manifest.defaults.model_fields_set:
         table.setdefault("defaults", {})["items"] = manifest.defaults.items
     reference = table.get("reference", {})
@@ -80,11 +93,17 @@ def _table(manifest: Manifest, folder: Path) -> Table:
 
 def _fold_in(table: Table, program: Program, spec: Spec, path: Path) -> None:
     chosen = {"items": spec.items, "steps": spec.steps if program.manifest.uses_steps else None}
-    size = work_group_text(spec.work_group) if isinstance(spec.work_group, tuple) else spec.work_group
-    table["defaults"] = table.get("defaults", {}) | {k: v for k, v in (chosen | {"work_group": size}).items() if v}
+    size = (
+        work_group_text(spec.work_group) if isinstance(spec.work_group, tuple) else spec.work_group
+    )
+    table["defaults"] = table.get("defaults", {}) | {
+        k: v for k, v in (chosen | {"work_group": size}).items() if v
+    }
     for name, value in spec.params.items():
         if name in program.manifest.params:
-            table["params"][name] = table["params"][name] | {"default": parse_expression(str(value))}
+            table["params"][name] = table["params"][name] | {
+                "default": parse_expression(str(value))
+            }
     table["defines"] = table.get("defines", {}) | spec.defines
     folders = [_relative(str(Path(folder).absolute()), path.parent) for folder in spec.include_dirs]
     table["include_dirs"] = list(dict.fromkeys([*folders, *table.get("include_dirs", [])]))
@@ -94,7 +113,9 @@ def _fold_in(table: Table, program: Program, spec: Spec, path: Path) -> None:
             table["args"][name]["init"] = _save_array(values, path, name)
     files = table.get("reference", {}).get("files", {})
     if new := {
-        name: _save_array(v, path, f"{name}.expected") for name, v in program.expected.items() if name not in files
+        name: _save_array(v, path, f"{name}.expected")
+        for name, v in program.expected.items()
+        if name not in files
     }:
         table["reference"] = {"files": files | new}
     for key in [key for key, value in table.items() if value in ({}, [])]:
@@ -146,7 +167,11 @@ def _item(key: str, value: Any, reasons: dict[str, str]) -> Any:
 
 def _fresh(table: Table, program: Program) -> str:
     document = tomlkit.document()
-    document.add(tomlkit.comment(f"How clviz launches {program.source.main}. It is picked up with the source."))
+    document.add(
+        tomlkit.comment(
+            f"How clviz launches {program.source.main}. It is picked up with the source."
+        )
+    )
     document["format"] = FORMAT
     if "params" in table:
         table["params"] = {name: _bare(param) for name, param in table["params"].items()}
@@ -160,10 +185,15 @@ def _update(written: MutableMapping[str, Any], old: Table, new: Table) -> None:
     for key in [key for key in old if key not in new and key in written]:
         del written[key]
     for key, value in new.items():
-        before, there = old.get(key, {}), written.get(key)
+        before = old.get(key, {})
+        there = written.get(key)
         if key in old and value == before:
             continue
-        if isinstance(value, dict) and isinstance(there, MutableMapping) and isinstance(before, dict):
+        if (
+            isinstance(value, dict)
+            and isinstance(there, MutableMapping)
+            and isinstance(before, dict)
+        ):
             _update(there, before, value)
         elif is_top and key == "launches" and there and len(value) == len(before):
             for parts in zip(there, before, value, strict=True):

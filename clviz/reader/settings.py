@@ -20,13 +20,16 @@ PLOTS = ("index", "traces", "image")
 STEPS_WHEN_STEPPING = 100
 
 
-def apply_settings(manifest: Manifest, settings: Mapping[str, object], folder: Path, guessed: bool) -> Manifest:
+def apply_settings(
+    manifest: Manifest, settings: Mapping[str, object], folder: Path, guessed: bool
+) -> Manifest:
     """Plain parameters are left to the planner. A file is looked for here first, then in `folder`."""
     # A role decides what the other keys of its argument mean.
     for key in sorted(settings, key=lambda key: not key.endswith(".role")):
         if key in manifest.params:
             continue
-        editor, text = _Editor(manifest, folder, guessed), str(settings[key]).strip()
+        editor = _Editor(manifest, folder, guessed)
+        text = str(settings[key]).strip()
         try:
             editor.set(key, text)
             manifest = Manifest.model_validate(editor.table)
@@ -38,7 +41,9 @@ def apply_settings(manifest: Manifest, settings: Mapping[str, object], folder: P
 
 class _Editor:
     def __init__(self, manifest: Manifest, folder: Path, guessed: bool) -> None:
-        self.manifest, self.folder, self.guessed = manifest, folder, guessed
+        self.manifest = manifest
+        self.folder = folder
+        self.guessed = guessed
         self.table: dict[str, Any] = manifest.model_dump(exclude_unset=True)
 
     def set(self, key: str, text: str) -> None:
@@ -52,25 +57,38 @@ class _Editor:
             self._argument(name, field, text)
         elif name in args:
             hint = nearest(key, (f"{name}.{known}" for known in ARG_KEYS))
-            raise InputError(hint if field else f"{name} is not a single value. For its data, set {name}.init.")
+            raise InputError(
+                hint if field else f"{name} is not a single value. For its data, set {name}.init."
+            )
         elif key in self.manifest.defines or key in ("items", "steps", "work_group"):
             option = f"-D {key}=" if key in self.manifest.defines else f"--{key.replace('_', '-')} "
             raise InputError(f"Use {option}{text[:80]} for that.")
         else:
             scalars = [known for known, arg in args.items() if arg.role == "scalar"]
-            known = args if field else dict.fromkeys([*self.manifest.params, *scalars, *LAUNCH_KEYS])
-            raise InputError(f"There is no {'argument' if field else 'parameter'} '{name}'. {nearest(name, known)}")
+            known = (
+                args if field else dict.fromkeys([*self.manifest.params, *scalars, *LAUNCH_KEYS])
+            )
+            raise InputError(
+                f"There is no {'argument' if field else 'parameter'} '{name}'. {nearest(name, known)}"
+            )
 
     def _value(self, name: str, text: str) -> None:
-        values, old = parse_list(text), self.manifest.args[name].value
-        if self.guessed and old == f"{name}_arg" and len(values) == 1:  # lengths may depend on the stand-in
+        values = parse_list(text)
+        old = self.manifest.args[name].value
+        if (
+            self.guessed and old == f"{name}_arg" and len(values) == 1
+        ):  # lengths may depend on the stand-in
             self.table["params"][old]["default"] = values[0]
         else:
             self.table["args"][name]["value"] = values[0] if len(values) == 1 else values
 
     def _launch(self, key: str, text: str) -> None:
-        main = next((at for at, launch in enumerate(self.manifest.launches) if launch.when == "each"), 0)
-        value = parse_flag(text) if key == "pad" else None if text in ("", "auto") else parse_list(text)
+        main = next(
+            (at for at, launch in enumerate(self.manifest.launches) if launch.when == "each"), 0
+        )
+        value = (
+            parse_flag(text) if key == "pad" else None if text in ("", "auto") else parse_list(text)
+        )
         self.table["launches"][main][key] = value
 
     def _swap(self, text: str) -> None:
@@ -111,7 +129,8 @@ class _Editor:
             self._plot(name, text)
 
     def _role(self, name: str, role: str) -> None:
-        arg, outputs = self.table["args"][name], self.table.get("outputs", {})
+        arg = self.table["args"][name]
+        outputs = self.table.get("outputs", {})
         if role == arg["role"]:
             return
         arg["role"] = role
@@ -119,7 +138,9 @@ class _Editor:
             arg["init"] = None
         own = [key for key, output in outputs.items() if (output.get("arg") or key) == name]
         if role not in ("output", "inout"):
-            self.table["outputs"] = {key: output for key, output in outputs.items() if key not in own}
+            self.table["outputs"] = {
+                key: output for key, output in outputs.items() if key not in own
+            }
         elif outputs and not own:
             outputs[name] = {}
 
@@ -135,12 +156,15 @@ class _Editor:
         sides = parse_list(text) if text else None
         if (sides or self.manifest.args[name].image) and len(sides or ()) != 2:
             raise InputError("Give a width and a height, such as 640, 480.")
-        (self.table["args"][name] if self.manifest.args[name].image else self._output(name)[1])["image"] = sides
+        (self.table["args"][name] if self.manifest.args[name].image else self._output(name)[1])[
+            "image"
+        ] = sides
 
     def _plot(self, name: str, plot: str) -> None:
         if plot not in PLOTS:
             raise InputError(nearest(plot, PLOTS))
-        output, length = self._output(name)[1], self.manifest.args[name].length or "items"
+        output = self._output(name)[1]
+        length = self.manifest.args[name].length or "items"
         if self.manifest.loop.kind == "step":
             output["read"] = "each" if plot == "traces" else "end"
         else:
@@ -149,10 +173,13 @@ class _Editor:
             self._give_steps()
             self.table["args"][name]["length"] = "steps * items" if length == "items" else length
         side = f"floor(sqrt({length}))"
-        output["image"] = (output.get("image") or (side, f"({length}) // {side}")) if plot == "image" else None
+        output["image"] = (
+            (output.get("image") or (side, f"({length}) // {side}")) if plot == "image" else None
+        )
 
     def _expected(self, name: str, text: str) -> None:
-        key, file = self._output(name)[0], self._located(parse_init(text))
+        key = self._output(name)[0]
+        file = self._located(parse_init(text))
         if file and file["kind"] != "file":
             raise InputError("Name a .npy, .csv or raw binary file.")
         files = (self.table.get("reference") or {}).get("files", {})

@@ -41,7 +41,8 @@ def parse_list(text: str) -> tuple[Expression, ...]:
     """Expressions between commas. `640x480` is two."""
     if re.fullmatch(r"\s*[1-9]\d*(\s*[x×]\s*\d+)+\s*", text):
         text = re.sub("[x×]", ",", text)
-    parts, depth = [""], 0
+    parts = [""]
+    depth = 0
     for character in text:
         depth += (character == "(") - (character == ")")
         if character == "," and depth == 0:
@@ -58,7 +59,16 @@ def list_text(values: Iterable[Expression] | Expression | None) -> str:
 
 
 def parse_flag(text: str) -> bool:
-    answers = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+    answers = {
+        "true": True,
+        "yes": True,
+        "on": True,
+        "1": True,
+        "false": False,
+        "no": False,
+        "off": False,
+        "0": False,
+    }
     if text.lower() not in answers:
         raise InputError("It must be true or false.")
     return answers[text.lower()]
@@ -73,29 +83,45 @@ def parse_init(text: str) -> dict[str, Any] | None:
             raise InputError('Write file("name.csv", column=0), with the name in quotes.')
         if file[1].endswith(".py"):
             return {"kind": "python", "function": text}
-        column = {"column": int(file[2]) if re.fullmatch("[0-9]{1,9}", file[2]) else file[2]} if file[2] else {}
+        column = (
+            {"column": int(file[2]) if re.fullmatch("[0-9]{1,9}", file[2]) else file[2]}
+            if file[2]
+            else {}
+        )
         if not re.fullmatch(r"[-+]?\d*\.(f|[eE]\d+)", text):
             return {"kind": "file", "path": file[1]} | column
     if not (word := re.match(r"[A-Za-z_]\w*", text)):
         return {"kind": "constant", "value": parse_expression(text)}
     if word[0] not in _KINDS:
-        raise InputError(f"It must be a number, a file or a kind of data. {nearest(word[0], _KINDS)}")
+        raise InputError(
+            f"It must be a number, a file or a kind of data. {nearest(word[0], _KINDS)}"
+        )
     return {"kind": word[0]} | ({} if text == word[0] else _arguments(text, word[0]))
 
 
 def _arguments(text: str, kind: str) -> dict[str, Any]:
     keys, unnamed = _KINDS[kind]
-    usage = InputError(f"Write {kind}({', '.join(key if at < unnamed else f'{key}=' for at, key in enumerate(keys))}).")
+    usage = InputError(
+        f"Write {kind}({', '.join(key if at < unnamed else f'{key}=' for at, key in enumerate(keys))})."
+    )
     try:
         with warnings.catch_warnings(action="ignore"):
             call = ast.parse(text if len(text) <= 4 * MAX_CHARACTERS else "", mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         raise usage from None
-    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or len(call.args) > unnamed:
+    if (
+        not isinstance(call, ast.Call)
+        or not isinstance(call.func, ast.Name)
+        or len(call.args) > unnamed
+    ):
         raise usage
-    if any(named.arg not in keys for named in call.keywords) or (kind == "random" and len(call.args) == 1):
+    if any(named.arg not in keys for named in call.keywords) or (
+        kind == "random" and len(call.args) == 1
+    ):
         raise usage
-    nodes = dict(zip(keys, call.args, strict=False)) | {str(named.arg): named.value for named in call.keywords}
+    nodes = dict(zip(keys, call.args, strict=False)) | {
+        str(named.arg): named.value for named in call.keywords
+    }
     return {
         key: node.value
         if isinstance(node, ast.Constant) and isinstance(node.value, str)

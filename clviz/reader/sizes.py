@@ -31,16 +31,26 @@ def items_for_data(manifest: Manifest, spec: Spec, data: Mapping[str, Array]) ->
     alike: dict[Expression, str] = {}
     for name, values in data.items():
         arg = manifest.args[name]
-        length = "({}) * ({})".format(*arg.image) if arg.image else "items" if arg.length is None else arg.length
+        length = (
+            "({}) * ({})".format(*arg.image)
+            if arg.image
+            else "items"
+            if arg.length is None
+            else arg.length
+        )
         if (items := _most_items(length, len(values), manifest, spec)) is None:
             continue
-        fits[name], other = items, alike.setdefault(length, name)
+        fits[name] = items
+        other = alike.setdefault(length, name)
         if len(data[other]) != len(values):
             raise InputError(
                 f"The data for {other} has {len(data[other]):,} elements and that for {name} has {len(values):,}, "
                 f"but both have the length {length}. Give --items, or --set {name}.length={len(values)}."
             )
-        if _value(length, manifest, spec, items) != len(values) and len(manifest.launches[0].global_size) > 1:
+        if (
+            _value(length, manifest, spec, items) != len(values)
+            and len(manifest.launches[0].global_size) > 1
+        ):
             raise InputError(
                 f"The {len(values):,} elements for {name} do not fill a grid of {length}. "
                 "Give a 2-D array, or the sides with --set."
@@ -61,11 +71,17 @@ def _most_items(length: Expression, elements: int, manifest: Manifest, spec: Spe
 
 def with_legal_work_group(manifest: Manifest, spec: Spec) -> Manifest:
     """A guessed work-group gives way to `auto` where it would not divide a range that cannot be padded."""
-    launch, size = manifest.launches[0], manifest.defaults.work_group
+    launch = manifest.launches[0]
+    size = manifest.defaults.work_group
     if launch.pad or not isinstance(size, int):
         return manifest
     side = round(size ** (1 / len(launch.global_size)))
-    extents = [_value(extent, manifest, spec, spec.items or manifest.defaults.items) for extent in launch.global_size]
+    extents = [
+        _value(extent, manifest, spec, spec.items or manifest.defaults.items)
+        for extent in launch.global_size
+    ]
     if side ** len(extents) == size and all(extent and extent % side == 0 for extent in extents):
         return manifest
-    return manifest.model_copy(update={"defaults": manifest.defaults.model_copy(update={"work_group": "auto"})})
+    return manifest.model_copy(
+        update={"defaults": manifest.defaults.model_copy(update={"work_group": "auto"})}
+    )

@@ -13,7 +13,9 @@ MAX_INCLUDE_DEPTH = 32
 MAX_INCLUDES = 5_000
 MAX_TOTAL_BYTES = 8 << 20
 
-_COMMENT = re.compile(r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])'""", re.S)
+_COMMENT = re.compile(
+    r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])'""", re.S
+)
 _DIRECTIVE = re.compile(
     r"""^[ \t]*(?P<all>\#[ \t]*(?:include[ \t]*(?:"(?P<near>[^"\n]+)"|<(?P<far>[^>\n]+)>)"""
     r"""|(?P<once>pragma[ \t]+once\b)|(?P<open>if)|(?P<close>endif)))""",
@@ -31,19 +33,24 @@ def read_source(path: Path, include_dirs: Sequence[Path]) -> tuple[Source, dict[
     """The source, and where each of its files lives."""
     paster = _Paster(path, include_dirs)
     paster.paste(path, (), certain=True)
-    return Source(files=paster.files, text="".join(paster.parts), spans=tuple(paster.spans)), paster.paths
+    return Source(
+        files=paster.files, text="".join(paster.parts), spans=tuple(paster.spans)
+    ), paster.paths
 
 
 class _Paster:
     def __init__(self, main: Path, include_dirs: Sequence[Path]) -> None:
-        self.main, self.include_dirs = main, include_dirs
+        self.main = main
+        self.include_dirs = include_dirs
         self.files: dict[str, str] = {}
         self.paths: dict[str, Path] = {}
         self.parts: list[str] = []
         self.spans: list[tuple[int, str, int]] = []
         self._names: dict[Path, str] = {}
         self._finished: set[str] = set()  # guarded headers that the compiler is sure to have seen
-        self._lines = self._characters = self._includes = 0
+        self._lines = 0
+        self._characters = 0
+        self._includes = 0
 
     def paste(self, path: Path, stack: tuple[str, ...], certain: bool) -> None:
         name = self._read(path)
@@ -52,9 +59,12 @@ class _Paster:
         text = self.files[name]
         code = without_comments(text)
         directives = list(_DIRECTIVE.finditer(code))
-        once, guard = any(match["once"] for match in directives), _has_guard(code, directives)
+        once = any(match["once"] for match in directives)
+        guard = _has_guard(code, directives)
         if name in stack:
-            if not (once or guard):  # only an error if the compiler gets here: it may be under an #if
+            if not (
+                once or guard
+            ):  # only an error if the compiler gets here: it may be under an #if
                 self._emit(f'#error "{name} includes itself. Give it an include guard."', name, 1)
             return
         if certain and (once or guard):
@@ -62,14 +72,17 @@ class _Paster:
         if once:
             macro = f"CLVIZ_ONCE_{list(self.files).index(name)}"
             self._emit(f"#ifndef {macro}\n#define {macro}", name, 1)
-        done, line, depth = 0, 1, -int(guard)
+        done = 0
+        line = 1
+        depth = -int(guard)
         for match in directives:
             depth += bool(match["open"]) - bool(match["close"])
             found = self._find(match, path)
             if found or match["once"]:
                 before = text[done : match.start("all")]
                 self._emit(before, name, line)
-                done, line = match.end(), line + before.count("\n")
+                done = match.end()
+                line = line + before.count("\n")
             if found:
                 self._check_limits(len(stack), f"{name}, line {line}")
                 self.paste(found, (*stack, name), certain and depth <= 0)
@@ -91,17 +104,29 @@ class _Paster:
         """None also for a missing file, which may be under an #if that the compiler skips."""
         if not (name := match["near"] or match["far"]):
             return None
-        folders = [includer.parent, *self.include_dirs] if match["near"] else [*self.include_dirs, includer.parent]
+        folders = (
+            [includer.parent, *self.include_dirs]
+            if match["near"]
+            else [*self.include_dirs, includer.parent]
+        )
         return next(
-            filter(is_file, (folder / name.replace("\\", "/") for folder in [*folders, self.main.parent])), None
+            filter(
+                is_file,
+                (folder / name.replace("\\", "/") for folder in [*folders, self.main.parent]),
+            ),
+            None,
         )
 
     def _check_limits(self, depth: int, place: str) -> None:
         self._includes += 1
         if depth >= MAX_INCLUDE_DEPTH:
-            raise InputError(f"{place}: includes nest more than {MAX_INCLUDE_DEPTH} deep, which is the limit.")
+            raise InputError(
+                f"{place}: includes nest more than {MAX_INCLUDE_DEPTH} deep, which is the limit."
+            )
         if self._includes > MAX_INCLUDES:
-            raise InputError(f"{place}: more than {MAX_INCLUDES:,} includes, which is the limit. Add include guards.")
+            raise InputError(
+                f"{place}: more than {MAX_INCLUDES:,} includes, which is the limit. Add include guards."
+            )
 
     def _emit(self, text: str, name: str, line: int) -> None:
         text += "" if text.endswith("\n") else "\n"
@@ -110,7 +135,9 @@ class _Paster:
         self._lines += text.count("\n")
         self._characters += len(text)
         if self._characters > MAX_TOTAL_BYTES:
-            raise InputError(f"With its includes, {self.main.name} is above the limit of {size(MAX_TOTAL_BYTES)}.")
+            raise InputError(
+                f"With its includes, {self.main.name} is above the limit of {size(MAX_TOTAL_BYTES)}."
+            )
 
 
 def _has_guard(code: str, directives: list[re.Match[str]]) -> bool:

@@ -11,7 +11,11 @@ from clviz.model.units import size
 
 MAX_TEXT_BYTES = 4 << 20
 # Each name also says that the file starts with a byte-order mark.
-_MARKED = {"utf-8-sig": codecs.BOM_UTF8, "utf-16-le": codecs.BOM_UTF16_LE, "utf-16-be": codecs.BOM_UTF16_BE}
+_MARKED = {
+    "utf-8-sig": codecs.BOM_UTF8,
+    "utf-16-le": codecs.BOM_UTF16_LE,
+    "utf-16-be": codecs.BOM_UTF16_BE,
+}
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,16 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
             raise InputError(f"{path} is a folder or a device, not a file. Name a file.")
         if status.st_size > limit_bytes:
-            raise InputError(f"{path} is {size(status.st_size)}, above the limit of {size(limit_bytes)} for its kind.")
+            raise InputError(
+                f"{path} is {size(status.st_size)}, above the limit of {size(limit_bytes)} for its kind."
+            )
         return path.read_bytes()
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. {_similar(path)}") from None
     except (OSError, ValueError) as error:
-        raise InputError(f"Could not read {path}: {getattr(error, 'strerror', None) or error}.") from None
+        raise InputError(
+            f"Could not read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from None
 
 
 def _similar(path: Path) -> str:
@@ -54,9 +62,12 @@ def read_text(path: Path, limit_bytes: int = MAX_TEXT_BYTES) -> TextFile:
     try:
         text = raw.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError:
-        text, encoding = raw.decode("latin-1"), "latin-1"
+        text = raw.decode("latin-1")
+        encoding = "latin-1"
     if "\0" in text:
-        raise InputError(f"{path} is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8.")
+        raise InputError(
+            f"{path} is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8."
+        )
     newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
     return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, newline)
 
@@ -65,9 +76,12 @@ def write_text(path: Path, file: TextFile) -> TextFile:
     """Returns what was written, which is UTF-8 when a character does not fit the file's own encoding."""
     text = file.text.replace("\n", file.newline)
     try:
-        raw = (("\ufeff" if file.encoding.startswith("utf-16-") else "") + text).encode(file.encoding)
+        raw = (("\ufeff" if file.encoding.startswith("utf-16-") else "") + text).encode(
+            file.encoding
+        )
     except UnicodeEncodeError:
-        raw, file = text.encode(errors="replace"), TextFile(file.text, "utf-8", file.newline)
+        raw = text.encode(errors="replace")
+        file = TextFile(file.text, "utf-8", file.newline)
     with atomic_write(path) as out:
         out.write(raw)
     return file

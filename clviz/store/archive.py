@@ -30,10 +30,12 @@ class DamageError(Exception):
 
 
 def not_a_run_file(path: Path, why: str) -> InputError:
-    return InputError(f"{path} is not a clviz run file: {why}. Run files come from Save, or from --out FILE.clviz.")
+    return InputError(
+        f"{path} is not a clviz run file: {why}. Run files come from Save, or from --out FILE.clviz."
+    )
 
 
-class Writer:
+class ArchiveWriter:
     """Gathers arrays first, so that the index that names them can stand at the front of the file."""
 
     def __init__(self, compress: bool) -> None:
@@ -44,14 +46,19 @@ class Writer:
     def add(self, array: Array, shrinks: bool = False) -> str:
         """Runs that share a reference hold views of the same memory, which is stored once."""
         content = array.tobytes() if self._compress else (array.ctypes.data, array.strides)
-        name = self._names.setdefault((content, array.shape, array.dtype), f"arrays/{len(self._names)}.npy")
+        name = self._names.setdefault(
+            (content, array.shape, array.dtype), f"arrays/{len(self._names)}.npy"
+        )
         self._members.setdefault(name, (array, shrinks or self._compress))
         return name
 
     def write(self, file: BinaryIO, index: dict[str, Any]) -> None:
         text = json.dumps(index, separators=(",", ":")).encode("ascii")
         total = sum(array.nbytes for array, _ in self._members.values())
-        for what, found, limit in (("samples", total, MAX_UNPACKED_BYTES), ("text", len(text), MAX_INDEX_BYTES)):
+        for what, found, limit in (
+            ("samples", total, MAX_UNPACKED_BYTES),
+            ("text", len(text), MAX_INDEX_BYTES),
+        ):
             if found > limit:
                 raise InputError(
                     f"These runs hold {size(found)} of {what}, and one run file takes {size(limit)}. "
@@ -68,12 +75,15 @@ class Writer:
 def open_zip(path: Path) -> zipfile.ZipFile:
     mode = path.stat().st_mode
     if not stat.S_ISREG(mode):  # opening a pipe would wait for ever
-        raise not_a_run_file(path, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file")
+        raise not_a_run_file(
+            path, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file"
+        )
     try:
         return zipfile.ZipFile(path)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         with path.open("rb") as file:
-            head, length = file.read(_FIRST_NAME_AT + len(INDEX)), file.seek(0, os.SEEK_END)
+            head = file.read(_FIRST_NAME_AT + len(INDEX))
+            length = file.seek(0, os.SEEK_END)
     if not head:
         raise InputError(f"{path} is empty. The copy or download may have failed: fetch it again.")
     if _ZIP_MAGIC.startswith(head[:4]) and INDEX.encode().startswith(head[_FIRST_NAME_AT:]):
@@ -82,54 +92,74 @@ def open_zip(path: Path) -> zipfile.ZipFile:
             "The copy or download may have been cut short: fetch it again."
         )
     if head.startswith(b"version https://git-lfs"):
-        raise InputError(f"{path} is a Git LFS pointer, not the run file itself. Fetch it with git lfs pull.")
+        raise InputError(
+            f"{path} is a Git LFS pointer, not the run file itself. Fetch it with git lfs pull."
+        )
     raise not_a_run_file(path, "it is not a zip archive")
 
 
-class Reader:
+class ArchiveReader:
     def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
-        self._path, self._archive = path, archive
+        self._path = path
+        self._archive = archive
         self._arrays: dict[str, Array] = {}
 
     def index(self) -> Any:
         if INDEX not in self._archive.namelist():
             inner = any(name.endswith((".clviz", f"/{INDEX}")) for name in self._archive.namelist())
-            why = "it is a zip with a run file inside, which must be unpacked" if inner else f"the zip has no {INDEX}"
+            why = (
+                "it is a zip with a run file inside, which must be unpacked"
+                if inner
+                else f"the zip has no {INDEX}"
+            )
             raise not_a_run_file(self._path, why)
         info = self._member(INDEX)
         self._refuse_over("an index of", info.file_size, MAX_INDEX_BYTES, "the limit of {}")
         with self._archive.open(info) as member:
-            text = member.read(info.file_size)  # with no count, a member that lies is unpacked whole
+            text = member.read(
+                info.file_size
+            )  # with no count, a member that lies is unpacked whole
         try:
             return json.loads(text)
         except (ValueError, RecursionError):
             raise DamageError(f"its {INDEX} is not valid JSON") from None
 
     def check_size(self) -> None:
-        total, packed = sum(info.file_size for info in self._archive.infolist()), self._path.stat().st_size
+        total = sum(info.file_size for info in self._archive.infolist())
+        packed = self._path.stat().st_size
         self._refuse_over("contents of", total, MAX_UNPACKED_BYTES, "the limit of {}")
         if total > max(ANY_RATIO_BYTES, MAX_RATIO * packed):
             raise InputError(
                 f"{self._path} would unpack from {size(packed)} to {size(total)}, above the limit of {MAX_RATIO} "
                 "times its size. clviz does not write such files: ask for the original."
             )
-        self._refuse_over("contents of", total, psutil.virtual_memory().available, "the {} of memory that is free")
+        self._refuse_over(
+            "contents of", total, psutil.virtual_memory().available, "the {} of memory that is free"
+        )
 
     def array(self, name: str) -> Array:
         if name not in self._arrays:
-            info, npy = self._member(name), np.lib.format
+            info = self._member(name)
+            npy = np.lib.format
             with self._archive.open(info) as member:
                 try:
                     old = npy.read_magic(member) == (1, 0)
-                    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(member)
+                    shape, _, dtype = (
+                        npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+                    )(member)
                 except zipfile.BadZipFile:
                     raise
-                except Exception:  # NumPy reads the header with Python's own parser, which fails in many ways
+                except (
+                    Exception
+                ):  # NumPy reads the header with Python's own parser, which fails in many ways
                     raise DamageError(f"{name:.80} is not a NumPy array") from None
                 if dtype.hasobject:
                     raise DamageError(f"{name:.80} holds pickled objects, which clviz never loads")
                 # NumPy sets aside what the header asks for before it reads anything.
-                if not dtype.itemsize or math.prod(shape) * dtype.itemsize != info.file_size - member.tell():
+                if (
+                    not dtype.itemsize
+                    or math.prod(shape) * dtype.itemsize != info.file_size - member.tell()
+                ):
                     raise DamageError(f"{name:.80} is not as long as its header says")
                 member.seek(0)
                 self._arrays[name] = npy.read_array(member, allow_pickle=False)

@@ -10,9 +10,9 @@ from clviz.model.events import EVENT, HOST_PHASES, PHASE_OPS, PHASES, Op
 from clviz.model.finding import Damage
 from clviz.model.plan import Plan
 from clviz.model.run import Run
-from clviz.model.sweep import Sweep
 from clviz.model.timing import Timing
 from clviz.store.archive import MAX_UNPACKED_BYTES, DamageError
+from clviz.sweeps.result import Sweep
 
 MAX_COUNT = 2**62
 MAX_MS = 1e12
@@ -31,7 +31,10 @@ def check_run(run: Run) -> None:
     source = run.program.source
     _require(source.files and source.spans, "its kernel source is missing")
     _require(0 <= run.steps_done <= run.plan.steps, "it has done more steps than it planned")
-    _require(run.verdict in ("ok", "unchecked") or run.findings, f"it is {run.verdict}, yet has no finding")
+    _require(
+        run.verdict in ("ok", "unchecked") or run.findings,
+        f"it is {run.verdict}, yet has no finding",
+    )
     for name, buffer in run.plan.buffers.items():
         if buffer.data_key:
             _require(name in run.program.data, f"the initial data of {name:.80} is missing")
@@ -40,17 +43,25 @@ def check_run(run: Run) -> None:
 def _check_plan(plan: Plan) -> None:
     _require(plan.launches, "its plan has no launch")
     counts = [plan.items, plan.steps, plan.chunk, plan.ring, plan.device.max_work_group]
-    counts += [*(plan.device.max_work_items or [0]), *(buffer.size_bytes + 1 for buffer in plan.buffers.values())]
+    counts += [
+        *(plan.device.max_work_items or [0]),
+        *(buffer.size_bytes + 1 for buffer in plan.buffers.values()),
+    ]
     for launch in plan.launches:
         _require(launch.wanted_size and launch.global_size, "a launch has no size")
         counts += [*launch.wanted_size, *launch.global_size, *(launch.local_size or ())]
-    _require(all(0 < each < MAX_COUNT for each in counts), "its plan has a size that is not a positive number")
+    _require(
+        all(0 < each < MAX_COUNT for each in counts),
+        "its plan has a size that is not a positive number",
+    )
     _require(plan.dt is None or math.isfinite(plan.dt), "its time step is not a number")
     for name, output in plan.outputs.items():
         sane = 0 < output.recorded <= output.count < MAX_COUNT and output.arg in plan.buffers
         sane &= output.rows == (plan.steps if output.timed else 1)
         sane &= output.rows * output.recorded <= MAX_UNPACKED_BYTES
-        sane &= not output.image or (min(output.image) > 0 and math.prod(output.image) == output.recorded)
+        sane &= not output.image or (
+            min(output.image) > 0 and math.prod(output.image) == output.recorded
+        )
         _require(sane, f"the planned sizes of {name:.80} do not agree")
 
 
@@ -58,25 +69,40 @@ def _check_timings(run: Run) -> None:
     _require(0 <= run.shown_repeat < len(run.timings), "its timings are missing")
     for timing in run.timings:
         _check_timing(timing)
-        _require(set(timing.host_ms) == set(run.timings[0].host_ms), "its repeats were timed in different ways")
+        _require(
+            set(timing.host_ms) == set(run.timings[0].host_ms),
+            "its repeats were timed in different ways",
+        )
     _check_times([*run.setup_ms.values(), run.clock_error_ns // 10**6])
 
 
 def _check_timing(timing: Timing) -> None:
-    host_known = set(timing.host_ms) == set(HOST_PHASES) or (timing.estimated and not timing.host_ms)
-    _require(set(timing.phases_ms) == set(PHASES) and host_known, "a timing lacks some of its phases")
+    host_known = set(timing.host_ms) == set(HOST_PHASES) or (
+        timing.estimated and not timing.host_ms
+    )
+    _require(
+        set(timing.phases_ms) == set(PHASES) and host_known, "a timing lacks some of its phases"
+    )
     _require(timing.wall_ms >= 0, "a wall time is negative or not a number")
-    _check_times([timing.wall_ms, timing.apparent_ms, *timing.phases_ms.values(), *timing.host_ms.values()])
+    _check_times(
+        [timing.wall_ms, timing.apparent_ms, *timing.phases_ms.values(), *timing.host_ms.values()]
+    )
 
 
 def _check_times(times_ms: Iterable[float]) -> None:
-    _require(all(abs(ms) < MAX_MS for ms in times_ms), "a time is not a number, or is longer than any run")
+    _require(
+        all(abs(ms) < MAX_MS for ms in times_ms),
+        "a time is not a number, or is longer than any run",
+    )
 
 
 def check_sweep(sweep: Sweep) -> None:
     for point in sweep.points:
         if point.timing:
-            _require(set(point.timing.phases_ms) == set(PHASES), "a sweep's timing lacks some of its phases")
+            _require(
+                set(point.timing.phases_ms) == set(PHASES),
+                "a sweep's timing lacks some of its phases",
+            )
             _check_times([point.timing.wall_ms, *point.timing.phases_ms.values()])
         for samples in filter(None, (point.wall, point.kernel)):
             _check_times([*samples.values_ms, samples.low_ms, samples.median_ms, samples.high_ms])
@@ -86,18 +112,31 @@ def _check_samples(run: Run) -> None:
     plan = run.plan
     for what, arrays in (("samples", run.records), ("expected values", run.expected)):
         for name, array in arrays.items():
-            _require(name in plan.outputs and name in run.records, f"it has {what} of {name:.80}, which is no output")
-            output = plan.outputs[name]
-            _require(array.dtype == plan.dtype(output.type), f"the {what} of {name:.80} are not {output.type:.80}")
             _require(
-                _fits(array, min(output.rows, len(np.atleast_1d(run.records[name]))), output.recorded),
+                name in plan.outputs and name in run.records,
+                f"it has {what} of {name:.80}, which is no output",
+            )
+            output = plan.outputs[name]
+            _require(
+                array.dtype == plan.dtype(output.type),
+                f"the {what} of {name:.80} are not {output.type:.80}",
+            )
+            _require(
+                _fits(
+                    array, min(output.rows, len(np.atleast_1d(run.records[name]))), output.recorded
+                ),
                 f"the {what} of {name:.80} have the shape {array.shape}, where the plan has "
                 f"({output.rows}, {output.recorded})",
             )
     for name, codes in run.damage.items():
         channel = run.channels.get(name)
-        fits = channel is not None and codes.dtype == np.uint8 and _fits(codes, *channel.values.shape)
-        _require(fits and codes.max(initial=0) <= max(Damage), f"the marks on {name:.80} do not fit its samples")
+        fits = (
+            channel is not None and codes.dtype == np.uint8 and _fits(codes, *channel.values.shape)
+        )
+        _require(
+            fits and codes.max(initial=0) <= max(Damage),
+            f"the marks on {name:.80} do not fit its samples",
+        )
 
 
 def _fits(array: Array, most_rows: int, columns: int) -> bool:
@@ -107,7 +146,16 @@ def _fits(array: Array, most_rows: int, columns: int) -> bool:
 def _check_events(events: Array, plan: Plan) -> None:
     _require(events.dtype == EVENT and events.ndim == 1, "its events are not an event table")
     _require(events["op"].max(initial=0) <= max(Op), "an event is of an unknown kind")
-    for phase, targets in (("write", plan.buffers), ("kernel", plan.launches), ("read", plan.outputs)):
+    for phase, targets in (
+        ("write", plan.buffers),
+        ("kernel", plan.launches),
+        ("read", plan.outputs),
+    ):
         used = events["target"][np.isin(events["op"], PHASE_OPS[phase])]
-        _require(not len(used) or used.max() < len(targets), f"a {phase} event is about something not in the plan")
-    _require(events["needs"].max(initial=-1) < len(events), "an event waits for one that is not there")
+        _require(
+            not len(used) or used.max() < len(targets),
+            f"a {phase} event is about something not in the plan",
+        )
+    _require(
+        events["needs"].max(initial=-1) < len(events), "an event waits for one that is not there"
+    )

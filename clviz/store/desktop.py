@@ -54,7 +54,9 @@ def install_entry() -> None:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise InputError(f"Could not make {path.parent}: {error.strerror}. Check XDG_DATA_HOME.") from error
+            raise InputError(
+                f"Could not make {path.parent}: {error.strerror}. Check XDG_DATA_HOME."
+            ) from error
         with atomic_write(path) as file:
             file.write(data)
     _tell_desktop()
@@ -65,13 +67,20 @@ def remove_entry() -> None:
         try:
             path.unlink(missing_ok=True)
         except OSError as error:
-            raise InputError(f"Could not remove {path}: {error.strerror}. Delete it by hand.") from error
+            raise InputError(
+                f"Could not remove {path}: {error.strerror}. Delete it by hand."
+            ) from error
     _tell_desktop()
 
 
 def _tell_desktop() -> None:
     """Without these tools the menu entry still works, and only opening files by double-click does not."""
-    for tool, folder in (("update-mime-database", "mime"), ("update-desktop-database", "applications")):
+    for tool, folder in (
+        ("update-mime-database", "mime"),
+        ("update-desktop-database", "applications"),
+    ):
         if found := shutil.which(tool):
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                subprocess.run([found, platformdirs.user_data_path() / folder], capture_output=True, timeout=20)
+                subprocess.run(
+                    [found, platformdirs.user_data_path() / folder], capture_output=True, timeout=20
+                )

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import psutil
 
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.paths import state_dir
 from clviz.model.run import Run
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import SUFFIX, load_bundle, save_bundle
 
 BUDGET_BYTES = 1 << 30
@@ -34,7 +34,10 @@ def _process_stamp(pid: int | None = None) -> str:
 def _in_use(folder: Path) -> bool:
     try:
         pid = int(folder.name.split("-")[0])
-        alive = folder.name.startswith(_process_stamp(pid) + "-") and psutil.Process(pid).status() != "zombie"
+        alive = (
+            folder.name.startswith(_process_stamp(pid) + "-")
+            and psutil.Process(pid).status() != "zombie"
+        )
     except (ValueError, psutil.Error):
         return False
     return alive and not (folder / _CLOSED).exists()
@@ -54,17 +57,19 @@ def _size_bytes(run: Run) -> int:
     return run.events.nbytes + sum(array.nbytes for group in groups for array in group.values())
 
 
-class Keeper:
+class SpareCopies:
     """One window's copies: a file for each run, so that a new run does not write the others again."""
 
     def __init__(self, budget_bytes: int = BUDGET_BYTES) -> None:
-        self._root, self._budget_bytes = _root(), budget_bytes
+        self._root = _root()
+        self._budget_bytes = budget_bytes
         self._folder = self._root / f"{_process_stamp()}-{secrets.token_hex(4)}"
         self._written: dict[str, Bundle] = {}
 
     def keep(self, unsaved: Bundle) -> bool:
         """Make the copies match `unsaved`. False if some of it is over the budget, or could not be written."""
-        wanted, room = {}, self._budget_bytes
+        wanted = {}
+        room = self._budget_bytes
         if (rest := dataclasses.replace(unsaved, runs=())) != Bundle():
             wanted[_REST] = rest
         whole = True
@@ -74,7 +79,9 @@ class Keeper:
                 continue
             room -= _size_bytes(run)
             # A key may have come from someone else's file, so it is no file name.
-            wanted[f"run-{hashlib.sha256(ascii(run.key).encode()).hexdigest()[:16]}{SUFFIX}"] = Bundle(runs=(run,))
+            wanted[f"run-{hashlib.sha256(ascii(run.key).encode()).hexdigest()[:16]}{SUFFIX}"] = (
+                Bundle(runs=(run,))
+            )
         try:
             for name in set(self._written) - set(wanted):
                 del self._written[name]
@@ -98,7 +105,9 @@ class Keeper:
 
     def _make_room(self, needed_bytes: int) -> None:
         """At the expense of the oldest copies that other windows left."""
-        others = [entry for entry in _files(self._root, f"*/*{SUFFIX}") if entry[0].parent != self._folder]
+        others = [
+            entry for entry in _files(self._root, f"*/*{SUFFIX}") if entry[0].parent != self._folder
+        ]
         excess = sum(size_bytes for _, size_bytes, _ in others) + needed_bytes - self._budget_bytes
         # Sweeps and bookmarks are small and slow to make again, so they go last.
         for file, size_bytes, _ in sorted(others, key=lambda entry: entry[0].name == _REST):
@@ -120,7 +129,9 @@ class Leftover:
 
     def load(self) -> tuple[Bundle, list[str]]:
         """All that can be read, and the reason for each part that cannot."""
-        runs, rest, problems = list[Run](), Bundle(), []
+        runs = list[Run]()
+        rest = Bundle()
+        problems = []
         for file, _, _ in _files(self.folder, f"*{SUFFIX}"):
             try:
                 part = load_bundle(file)
@@ -129,7 +140,9 @@ class Leftover:
                 continue
             runs += part.runs
             rest = part if file.name == _REST else rest
-        return dataclasses.replace(rest, runs=tuple(sorted(runs, key=lambda run: run.created))), problems
+        return dataclasses.replace(
+            rest, runs=tuple(sorted(runs, key=lambda run: run.created))
+        ), problems
 
     def mark_offered(self) -> None:
         """It stays on disk, but the next start does not ask about it again."""
@@ -153,6 +166,9 @@ def leftovers() -> list[Leftover]:
             shutil.rmtree(folder, ignore_errors=True)
             continue
         has_more = any(file.name == _REST for file, _, _ in files)
-        crashed, size_bytes = not (folder / _CLOSED).exists(), sum(entry[1] for entry in files)
-        found.append(Leftover(folder, crashed, len(files) - has_more, has_more, size_bytes, files[-1][2]))
+        crashed = not (folder / _CLOSED).exists()
+        size_bytes = sum(entry[1] for entry in files)
+        found.append(
+            Leftover(folder, crashed, len(files) - has_more, has_more, size_bytes, files[-1][2])
+        )
     return sorted(found, key=lambda leftover: leftover.modified_s, reverse=True)

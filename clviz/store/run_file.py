@@ -10,15 +10,22 @@ from pydantic import ValidationError
 
 from clviz.model.base import Frozen
 from clviz.model.bookmark import Bookmark
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
 from clviz.model.run import Run
-from clviz.model.study import StudyResult
-from clviz.model.sweep import Sweep
-from clviz.store.archive import INDEX, DamageError, Reader, Writer, not_a_run_file, open_zip
+from clviz.store.archive import (
+    INDEX,
+    ArchiveReader,
+    ArchiveWriter,
+    DamageError,
+    not_a_run_file,
+    open_zip,
+)
+from clviz.store.bundle import Bundle
 from clviz.store.consistency import check_run, check_sweep
 from clviz.store.stored import StoredRun, pack_run, unpack_run
+from clviz.studies.result import StudyResult
+from clviz.sweeps.result import Sweep
 from clviz.version import __version__
 
 FORMAT = 1
@@ -38,13 +45,17 @@ class Index(Frozen):
 def refuse_other_file(path: Path) -> None:
     """A mistyped name must not turn a kernel or its data into a run file."""
     if path.suffix.lower() != ".clviz" and path.is_file() and path.stat().st_size:
-        raise InputError(f"{path} exists and does not end in .clviz, so it was left alone. Choose another name.")
+        raise InputError(
+            f"{path} exists and does not end in .clviz, so it was left alone. Choose another name."
+        )
 
 
-def save_bundle(path: Path, bundle: Bundle, *, compress: bool = False, durable: bool = True) -> None:
+def save_bundle(
+    path: Path, bundle: Bundle, *, compress: bool = False, durable: bool = True
+) -> None:
     """`compress` trades seconds for a somewhat smaller file. Without `durable`, the disk is not waited for."""
     refuse_other_file(path)
-    writer = Writer(compress)
+    writer = ArchiveWriter(compress)
     index = Index(
         format=FORMAT,
         clviz=__version__,
@@ -59,26 +70,46 @@ def save_bundle(path: Path, bundle: Bundle, *, compress: bool = False, durable: 
 
 def _at_rest(work: Growing) -> Growing:
     """Nothing will ever finish a snapshot that is in a file."""
-    return work.model_copy(update={"running": False, "partial": "Saved while running."}) if work.running else work
+    return (
+        work.model_copy(update={"running": False, "partial": "Saved while running."})
+        if work.running
+        else work
+    )
 
 
 def load_bundle(path: Path) -> Bundle:
     """Runs nothing, and needs no OpenCL."""
     try:
         with open_zip(path) as archive:
-            reader = Reader(path, archive)
+            reader = ArchiveReader(path, archive)
             index = _read_index(path, reader.index())
             reader.check_size()
             for sweep in index.sweeps:
                 check_sweep(sweep)
-            runs = tuple(_read_run(number, stored, reader) for number, stored in enumerate(index.runs, 1))
-        return Bundle(runs, tuple(map(_at_rest, index.sweeps)), tuple(map(_at_rest, index.studies)), index.bookmarks)
+            runs = tuple(
+                _read_run(number, stored, reader) for number, stored in enumerate(index.runs, 1)
+            )
+        return Bundle(
+            runs,
+            tuple(map(_at_rest, index.sweeps)),
+            tuple(map(_at_rest, index.studies)),
+            index.bookmarks,
+        )
     except DamageError as error:
         cause = str(error)
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, NotImplementedError):
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        ValueError,
+        OverflowError,
+        NotImplementedError,
+    ):
         cause = "some of its bytes have changed since it was saved"
     except MemoryError:
-        raise InputError(f"{path} does not fit in memory. Close some runs or other programs first.") from None
+        raise InputError(
+            f"{path} does not fit in memory. Close some runs or other programs first."
+        ) from None
     except OSError as error:
         raise InputError(f"Could not open {path}: {error.strerror or error}.") from error
     raise InputError(f"{path} is damaged: {cause}. Fetch it again from where it was saved.")
@@ -91,7 +122,9 @@ def _read_index(path: Path, document: Any) -> Index:
     author = str(document.get("clviz", "unknown"))[:40]
     newer = f"{path} was saved by a newer clviz ({author}), in format {found!s:.20}"
     if found > FORMAT:
-        raise InputError(f"{newer}, and this one ({__version__}) reads up to format {FORMAT}. Upgrade to open it.")
+        raise InputError(
+            f"{newer}, and this one ({__version__}) reads up to format {FORMAT}. Upgrade to open it."
+        )
     try:
         return Index.model_validate(document)
     except ValidationError as error:
@@ -109,10 +142,13 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall("[0-9]+", version)[:3]]
 
 
-def _read_run(number: int, stored: StoredRun, reader: Reader) -> Run:
+def _read_run(number: int, stored: StoredRun, reader: ArchiveReader) -> Run:
     try:
         run = unpack_run(stored, reader)
         check_run(run)
-    except (DamageError, InputError) as error:  # the plan's types are read by the code that reads manifests
+    except (
+        DamageError,
+        InputError,
+    ) as error:  # the plan's types are read by the code that reads manifests
         raise DamageError(f"in run {number}, {str(error)[:300].rstrip('.?')}") from None
     return run

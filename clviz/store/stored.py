@@ -10,7 +10,7 @@ from clviz.model.plan import Plan
 from clviz.model.program import Program, Source
 from clviz.model.run import Run
 from clviz.model.timing import Timing
-from clviz.store.archive import Reader, Writer
+from clviz.store.archive import ArchiveReader, ArchiveWriter
 
 
 class StoredProgram(Frozen):
@@ -35,7 +35,9 @@ class StoredArrays(Frozen):
     records: dict[str, str]
     expected: dict[str, str] = Field(default_factory=dict)
     damage: dict[str, str] = Field(default_factory=dict)
-    data: dict[str, str] = Field(default_factory=dict)  # initial data that came from a file or a caller
+    data: dict[str, str] = Field(
+        default_factory=dict
+    )  # initial data that came from a file or a caller
     given: dict[str, str] = Field(default_factory=dict)  # expected values that did
 
 
@@ -63,12 +65,14 @@ class StoredRun(Frozen):
 _PLAIN = [name for name in StoredRun.model_fields if name not in ("program", "arrays")]
 
 
-def pack_run(run: Run, writer: Writer) -> StoredRun:
+def pack_run(run: Run, writer: ArchiveWriter) -> StoredRun:
     def group(arrays: dict[str, Array], shrinks: bool = False) -> dict[str, str]:
         return {name: writer.add(array, shrinks) for name, array in arrays.items()}
 
     return StoredRun(
-        program=StoredProgram(**{name: getattr(run.program, name) for name in StoredProgram.model_fields}),
+        program=StoredProgram(
+            **{name: getattr(run.program, name) for name in StoredProgram.model_fields}
+        ),
         # Deflating samples would take seconds and save a tenth. Marks are long runs of one byte.
         arrays=StoredArrays(
             events=writer.add(run.events),
@@ -82,13 +86,15 @@ def pack_run(run: Run, writer: Writer) -> StoredRun:
     )
 
 
-def unpack_run(stored: StoredRun, reader: Reader) -> Run:
+def unpack_run(stored: StoredRun, reader: ArchiveReader) -> Run:
     def group(members: dict[str, str]) -> dict[str, Array]:
         return {name: reader.array(member) for name, member in members.items()}
 
     arrays = stored.arrays
     return Run(
-        program=Program(**dict(stored.program), data=group(arrays.data), expected=group(arrays.given)),
+        program=Program(
+            **dict(stored.program), data=group(arrays.data), expected=group(arrays.given)
+        ),
         records=group(arrays.records),
         expected=group(arrays.expected),
         damage=group(arrays.damage),

@@ -15,7 +15,7 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 
 from clviz.model.errors import explained
 from clviz.model.paths import bundled
-from clviz.ui.settings import Settings
+from clviz.ui.shell.settings import Settings
 from clviz.ui.theme import THEME_NAMES, apply_theme
 from clviz.ui.workbench import Workbench
 
@@ -53,7 +53,9 @@ def show_window(files: Sequence[str]) -> int:
     app = application(settings.get("theme", ""))
     bench = Workbench(settings)
 
-    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+    def report(
+        kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+    ) -> None:
         bench.show_error(explained(error))
 
     sys.excepthook = report
@@ -63,7 +65,8 @@ def show_window(files: Sequence[str]) -> int:
     heartbeat = QTimer(interval=200)
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
-    window, room = bench.window, bench.window.screen().availableSize()
+    window = bench.window
+    room = bench.window.screen().availableSize()
     fits = window.width() <= room.width() and window.height() + TITLE_BAR_PX <= room.height()
     (window.show if fits else window.showMaximized)()
     bench.open(files)

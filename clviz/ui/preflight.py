@@ -53,10 +53,14 @@ def require_qt(offscreen: bool) -> None:
         raise ClvizError("PySide6 is not installed. Install clviz again with its dependencies.")
     if sys.platform != "linux":
         return
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    platform = os.environ.get("QT_QPA_PLATFORM") or (
+        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    )
     without = "Without one, use `clviz run` and `clviz screenshot`, or connect with ssh -X."
     if platform == "xcb" and not os.environ.get("DISPLAY"):
-        raise ClvizError(f"There is no display to open the window on (DISPLAY is not set). {without}")
+        raise ClvizError(
+            f"There is no display to open the window on (DISPLAY is not set). {without}"
+        )
     plugin = Path(found.origin).parent / "Qt" / "plugins" / "platforms" / f"libq{platform}.so"
     if plugin.exists():
         load_or_explain(plugin)

@@ -9,13 +9,14 @@ from clviz.model.errors import ClvizError
 from clviz.model.paths import atomic_write
 from clviz.store.run_file import load_bundle
 from clviz.ui.app import application
-from clviz.ui.settings import Settings
+from clviz.ui.shell.settings import Settings
 from clviz.ui.workbench import Workbench
 
 
 def settle(bench: Workbench) -> None:
     """Wait until the worker has nothing left to do, and every view has caught up."""
-    loop, calm = QEventLoop(), 0
+    loop = QEventLoop()
+    calm = 0
     while calm < 3:
         QTimer.singleShot(30, loop.quit)
         loop.exec()
@@ -42,7 +43,9 @@ def open_bench(size: tuple[int, int] = (1366, 768), theme: str = "light") -> Wor
     return bench
 
 
-def take_screenshot(files: Sequence[Path], out: Path, size: tuple[int, int], theme: str, view: str | None) -> None:
+def take_screenshot(
+    files: Sequence[Path], out: Path, size: tuple[int, int], theme: str, view: str | None
+) -> None:
     bundles = [load_bundle(file) for file in files]
     bench = open_bench(size, theme)
     failures: list[ClvizError] = []

@@ -49,7 +49,9 @@ def load_theme(name: str) -> Theme:
     if name not in THEME_NAMES:
         raise InputError(f"There is no theme called '{name}'. {nearest(name, THEME_NAMES)}")
     tokens = tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
-    lists: dict[str, Any] = {key: tuple(value) for key, value in tokens.items() if isinstance(value, list)}
+    lists: dict[str, Any] = {
+        key: tuple(value) for key, value in tokens.items() if isinstance(value, list)
+    }
     return Theme(name=name, **(tokens | lists))
 
 
@@ -78,7 +80,11 @@ def fit_projector(width_px: int, height_px: int) -> bool:
 @functools.cache
 def _scaled(name: str, scale: float) -> Theme:
     theme = load_theme(name)
-    return theme if scale == 1 else replace(theme, font_pt=theme.font_pt * scale, line_width=theme.line_width * scale)
+    return (
+        theme
+        if scale == 1
+        else replace(theme, font_pt=theme.font_pt * scale, line_width=theme.line_width * scale)
+    )
 
 
 def apply_theme(app: QApplication, name: str) -> Theme:
@@ -110,13 +116,16 @@ def _restyle(app: QApplication, theme: Theme) -> None:
     if size_before != theme.font_pt:
         # Even so, some keep the old size. A font with nothing set makes a widget inherit afresh.
         for widget in app.allWidgets():
-            if widget.font().pointSizeF() == size_before and not widget.testAttribute(Qt.WidgetAttribute.WA_SetFont):
+            if widget.font().pointSizeF() == size_before and not widget.testAttribute(
+                Qt.WidgetAttribute.WA_SetFont
+            ):
                 widget.setFont(QFont())
 
 
 def blend(base: str, over: str, share: float) -> str:
     """`base` with `share` of `over` mixed in."""
-    a, b = QColor(base), QColor(over)
+    a = QColor(base)
+    b = QColor(over)
     pairs = ((a.red(), b.red()), (a.green(), b.green()), (a.blue(), b.blue()))
     return "#" + "".join(f"{round(x + (y - x) * share):02x}" for x, y in pairs)
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QLabel,
     QLineEdit,
+    QMenu,
     QMessageBox,
     QSizePolicy,
     QStyle,
@@ -30,7 +31,9 @@ def having(widget: T, **properties: object) -> T:
     return widget
 
 
-def label(text: str = "", *, wrap: bool = False, muted: bool = False, selectable: bool = False) -> QLabel:
+def label(
+    text: str = "", *, wrap: bool = False, muted: bool = False, selectable: bool = False
+) -> QLabel:
     """A label that never reads its text as markup."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("muted", muted)
@@ -68,7 +71,9 @@ class ElidingCombo(QComboBox):
         room = self.style().subControlRect(
             QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField, self
         )
-        return self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room.width())
+        return self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room.width()
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.isEditable() or (text := self.shown_text()) == self.currentText():
@@ -106,15 +111,23 @@ def form() -> QFormLayout:
     return layout
 
 
-def ask(parent: QWidget, title: str, question: str, choices: list[str], details: str = "") -> str | None:
+def ask(
+    parent: QWidget, title: str, question: str, choices: list[str], details: str = ""
+) -> str | None:
     """One of `choices`, or None for Cancel."""
-    box = QMessageBox(QMessageBox.Icon.Question, title, question, QMessageBox.StandardButton.Cancel, parent)
+    box = QMessageBox(
+        QMessageBox.Icon.Question, title, question, QMessageBox.StandardButton.Cancel, parent
+    )
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDetailedText(details)
-    buttons = {box.addButton(choice, QMessageBox.ButtonRole.AcceptRole): choice for choice in choices}
+    buttons = {
+        box.addButton(choice, QMessageBox.ButtonRole.AcceptRole): choice for choice in choices
+    }
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.exec()
-    chosen = next((choice for button, choice in buttons.items() if button is box.clickedButton()), None)
+    chosen = next(
+        (choice for button, choice in buttons.items() if button is box.clickedButton()), None
+    )
     box.deleteLater()
     return chosen
 
@@ -124,7 +137,10 @@ class Fold(QWidget):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.title, self.header, self.body, self.form = title, having(QToolButton(), checkable=True), QWidget(), form()
+        self.title = title
+        self.header = having(QToolButton(), checkable=True)
+        self.body = QWidget()
+        self.form = form()
         self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.body.setLayout(self.form)
         self.form.setContentsMargins(0, 2, 0, 6)
@@ -145,6 +161,20 @@ class Fold(QWidget):
     def _refresh(self) -> None:
         unfolded = self.header.isChecked()
         self.header.setText(
-            f"{'▾' if unfolded else '▸'}  {self.title}" + f"  ({self._changed} set)" * bool(self._changed)
+            f"{'▾' if unfolded else '▸'}  {self.title}"
+            + f"  ({self._changed} set)" * bool(self._changed)
         )
         self.body.setVisible(unfolded)
+
+
+MORE = "•••"
+
+
+def menu_button(text: str, name: str) -> tuple[QToolButton, QMenu]:
+    button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    button.setText(text)
+    button.setToolTip(name)
+    button.setAccessibleName(name)
+    button.setStyleSheet("::menu-indicator { image: none; }")
+    button.setMenu(menu := QMenu(button))
+    return button, menu

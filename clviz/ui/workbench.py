@@ -6,7 +6,6 @@ A feature is a module in `clviz.ui.features` with an `ORDER` and an `install(ben
 from __future__ import annotations
 
 import importlib
-import pkgutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,27 +14,49 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from clviz.model.bundle import Bundle
 from clviz.model.device import Device
 from clviz.model.errors import ClvizError, StoppedError
 from clviz.model.spec import Spec
-from clviz.ui import features
-from clviz.ui.actions import Actions
-from clviz.ui.choices import Choices
-from clviz.ui.panels.outputs import OutputViews
-from clviz.ui.panels.source import SourcePanel
-from clviz.ui.run_list import RunList
-from clviz.ui.runner import Runner
-from clviz.ui.settings import Settings
+from clviz.store.bundle import Bundle
+from clviz.ui.code.source import SourcePanel
+from clviz.ui.output.views import OutputViews
+from clviz.ui.shell.actions import Actions
+from clviz.ui.shell.choices import Choices
+from clviz.ui.shell.run_list import RunList
+from clviz.ui.shell.runner import Runner
+from clviz.ui.shell.settings import Settings
+from clviz.ui.shell.window import MainWindow
+from clviz.ui.shell.worker import Worker
 from clviz.ui.theme import THEME_NAMES, apply_theme, current
-from clviz.ui.window import MainWindow
-from clviz.ui.worker import Worker
 
 if TYPE_CHECKING:
-    from clviz.model.study import StudyResult
-    from clviz.model.sweep import Sweep
+    from clviz.studies.result import StudyResult
+    from clviz.sweeps.result import Sweep
 
 UNPAINTED_MS = 300
+FEATURES = {
+    "replay": "present.replay.feature",
+    "bookmarks": "present.bookmarks",
+    "present": "present.presenting",
+    "room": "shell.room",
+    "views": "shell.views",
+    "running": "shell.running",
+    "kernel_files": "code.kernel_files",
+    "files": "shell.files",
+    "recovery": "shell.recovery",
+    "again": "shell.again",
+    "export": "export.feature",
+    "readiness": "shell.readiness",
+    "check": "problems.checking",
+    "launch": "code.launching",
+    "sweep": "tune.sweep.feature",
+    "verdicts": "problems.verdicts",
+    "compare": "tune.compare.feature",
+    "studies": "tune.study.feature",
+    "diagnosis": "time.diagnosis.feature",
+    "help": "shell.help",
+    "example": "shell.example",
+}
 
 
 class Workbench(QObject):
@@ -51,15 +72,21 @@ class Workbench(QObject):
         super().__init__()
         self.settings = settings or Settings()
         self.worker = Worker(self)  # submit(Job(...)); busy; stop()
-        self.choices = Choices(self)  # the controls' values: spec(), set(...), set_spec(spec), program
+        self.choices = Choices(
+            self
+        )  # the controls' values: spec(), set(...), set_spec(spec), program
         self.runs = RunList(self)  # put(run), current, ticked, and signals
         self._refreshed_for: str | None = None
         self.devices: list[Device] = []
         self.sweeps: dict[str, Sweep] = {}
         self.studies: dict[str, StudyResult] = {}
         self.openers: dict[str, Callable[[Path], object]] = {}  # by suffix; "" takes the rest
-        self.close_guards: list[Callable[[], bool]] = []  # each may keep the window open by returning False
-        self.bundle_parts: dict[str, Callable[[], Any]] = {}  # further fields of a Bundle, such as bookmarks
+        self.close_guards: list[
+            Callable[[], bool]
+        ] = []  # each may keep the window open by returning False
+        self.bundle_parts: dict[
+            str, Callable[[], Any]
+        ] = {}  # further fields of a Bundle, such as bookmarks
         self.features: dict[str, Any] = {}  # what each feature's install returned, by module name
 
         self.window = MainWindow(self.choices, self.runs)
@@ -71,7 +98,13 @@ class Workbench(QObject):
             self.window, self.worker, self.runs, self.show_error
         )  # run(spec, then=...); allows(program)
         window = self.window
-        self._themed: list[Any] = [self.outputs, self.source, window.banner, window.controls, window.runs_panel]
+        self._themed: list[Any] = [
+            self.outputs,
+            self.source,
+            window.banner,
+            window.controls,
+            window.runs_panel,
+        ]
         self._themed += window.timing_panels
 
         self.worker.failed.connect(self.show_error)
@@ -83,11 +116,8 @@ class Workbench(QObject):
             self.devices_changed,
         ):
             changed.connect(self._refresh_actions)
-        modules = [
-            importlib.import_module(f"{features.__name__}.{m.name}") for m in pkgutil.iter_modules(features.__path__)
-        ]
-        for module in sorted(modules, key=lambda module: module.ORDER):
-            self.features[module.__name__.rpartition(".")[2]] = module.install(self)
+        for name, module in FEATURES.items():
+            self.features[name] = importlib.import_module(f"clviz.ui.{module}").install(self)
         self.tabs.setCurrentIndex(0)
         self.actions.refresh()
         self.window.controls.set_theme(current())
@@ -181,7 +211,9 @@ class Workbench(QObject):
 
     def _refresh_actions(self, *_: object) -> None:
         run = self.runs.current
-        if not (run and run.running and self._refreshed_for == run.key):  # not for every live snapshot
+        if not (
+            run and run.running and self._refreshed_for == run.key
+        ):  # not for every live snapshot
             self.actions.refresh()
         self._refreshed_for = run.key if run and run.running else None
 

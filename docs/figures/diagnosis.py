@@ -19,7 +19,9 @@ def main() -> None:
             bench.actions.trigger(action)
             settle(bench)
         if (limits := bench.runs.all[0].limits) is None or limits.disturbed:
-            raise SystemExit("The machine is busy, so its limits would be too low. Try again when it is quiet.")
+            raise SystemExit(
+                "The machine is busy, so its limits would be too low. Try again when it is quiet."
+            )
         bench.runs.choose(bench.runs.all[0].key)
         bench.tabs.show_view("Diagnosis")
         save_picture(bench, OUT)

@@ -16,7 +16,12 @@ try:
     settle(bench)
     bench.actions.trigger("export-plot")
     settle(bench)
-    picture = bench.window.findChild(ExportDialog).grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+    picture = (
+        bench.window.findChild(ExportDialog)
+        .grab()
+        .toImage()
+        .convertToFormat(QImage.Format.Format_RGB32)
+    )
     picture.save(str(Path(__file__).resolve().parents[1] / "images" / "export.png"))
 finally:
     bench.shut_down()

@@ -17,7 +17,9 @@ def main() -> None:
     try:
         bench.show_bundle(load_bundle(bundled("resources") / "examples" / "cpu-and-gpu.clviz"))
         settle(bench)
-        right, wrong = (next(run for run in bench.runs.all if run.verdict == word) for word in ("ok", "corrupt"))
+        right, wrong = (
+            next(run for run in bench.runs.all if run.verdict == word) for word in ("ok", "corrupt")
+        )
         bench.runs.tick_only([right.key, wrong.key])
         bench.runs.choose(wrong.key)
         bench.tabs.show_view("Traces")
@@ -25,12 +27,15 @@ def main() -> None:
         settle(bench)
         bench.window.resize(1366, 768)  # the offscreen platform's own screen is square
         settle(bench)
-        replay, bookmarks = bench.features["replay"], bench.features["bookmarks"]
+        replay = bench.features["replay"]
+        bookmarks = bench.features["bookmarks"]
         replay.open()
         replay.seek(replay.wall_ns * 0.65)
         bookmarks.add()
         caption = {"caption": "With no locking, the host looks too early"}
-        bookmarks.deck.replace(bookmarks.deck.index, bookmarks.deck.current.model_copy(update=caption))
+        bookmarks.deck.replace(
+            bookmarks.deck.index, bookmarks.deck.current.model_copy(update=caption)
+        )
         bookmarks.go(bookmarks.deck.index)
         save_picture(bench, OUT)
     finally:

@@ -20,7 +20,9 @@ def main():
         panel.timed.setCurrentIndex(panel.timed.findData("kernel"))
         panel.redraw()
         settle(bench)
-        bench.tabs.grab().save(str(Path(__file__).resolve().parents[1] / "images" / "sweep-window.png"))
+        bench.tabs.grab().save(
+            str(Path(__file__).resolve().parents[1] / "images" / "sweep-window.png")
+        )
         print(panel.lines.heading)
     finally:
         bench.shut_down()

@@ -8,14 +8,13 @@ It draws from crossovers.clviz in FOLDER, by default the one beside this script.
 import sys
 from pathlib import Path
 
-from clviz.analysis.crossover import races
 from clviz.engine.client import Engine
-from clviz.jobs.sweep import Sampling, run_sweep
-from clviz.model.bundle import Bundle
 from clviz.model.spec import Spec
-from clviz.model.sweep_axes import grid
-from clviz.model.sweep_lists import read_values
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
+from clviz.sweeps.axes import grid, read_values
+from clviz.sweeps.crossover import races
+from clviz.sweeps.sweeper import Sampling, run_sweep
 
 IMAGES = Path(__file__).resolve().parents[1] / "images"
 DEVICES = ["cpu", "gpu"]
@@ -38,7 +37,7 @@ def draw(sweeps):
     from PySide6.QtWidgets import QHBoxLayout, QWidget
 
     from clviz.ui.app import application
-    from clviz.ui.plots.sweep_lines import SweepLines
+    from clviz.ui.tune.sweep.lines import SweepLines
 
     application("light")
     for sweep in sweeps:
@@ -62,10 +61,17 @@ def main():
         measure(path)
     sweeps = load_bundle(path).sweeps
     for sweep in sweeps:
-        print(sweep.title, f"{sweep.elapsed_s:.0f} s", [device.label for device in sweep.devices.values()])
+        print(
+            sweep.title,
+            f"{sweep.elapsed_s:.0f} s",
+            [device.label for device in sweep.devices.values()],
+        )
         for memory in sweep.values("host_memory"):
             for metric in ("wall", "kernel"):
-                print(f"  {memory}, {metric}:", *(r.text for r in races(sweep, metric, where={"host_memory": memory})))
+                print(
+                    f"  {memory}, {metric}:",
+                    *(r.text for r in races(sweep, metric, where={"host_memory": memory})),
+                )
     draw(sweeps)
 
 

@@ -21,7 +21,9 @@ def pointers(items, coalesced, cluster, region, rng):
     index, region = np.empty(items, np.uint32), int(region)
     for first in range(0, items, region):
         count = min(region, items - first)
-        np.add(_in_region(count, coalesced, int(cluster), rng), first, out=index[first : first + count])
+        np.add(
+            _in_region(count, coalesced, int(cluster), rng), first, out=index[first : first + count]
+        )
     return index
 
 

@@ -12,7 +12,14 @@ def _stepper(current, dt):
     """A function that advances a [4, neuron] state in place. One step is few NumPy calls, as calls are the cost."""
     offset, slope = (np.repeat(row[:, None], len(current), axis=1) for row in (OFFSET, SLOPE))
     x, rate = np.empty_like(offset), np.empty_like(offset)
-    singular, quotient, alpha, beta, alpha_n, beta_h = x[:2], rate[:2], rate[:3], rate[3:], rate[0], rate[5]
+    singular, quotient, alpha, beta, alpha_n, beta_h = (
+        x[:2],
+        rate[:2],
+        rate[:3],
+        rate[3:],
+        rate[0],
+        rate[5],
+    )
     drive = current + 0.3 * 10.613
 
     def step(state):
@@ -27,7 +34,12 @@ def _stepper(current, dt):
         np.multiply(alpha_n, 0.1, out=alpha_n)
         np.divide(1.0, beta_h + 1.0, out=beta_h)
         squared = n * n
-        v += dt * (drive - 0.3 * v - 36.0 * squared * squared * (v + 12.0) - 120.0 * m * m * m * h * (v - 115.0))
+        v += dt * (
+            drive
+            - 0.3 * v
+            - 36.0 * squared * squared * (v + 12.0)
+            - 120.0 * m * m * m * h * (v - 115.0)
+        )
         gates += dt * (alpha - (alpha + beta) * gates)
 
     return step

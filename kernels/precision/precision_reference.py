@@ -5,4 +5,11 @@ import numpy as np
 
 def exact(x):
     x = x.astype(np.float64)
-    return {"sin": np.sin(x), "exp": np.exp(x), "log": np.log(x), "sqrt": np.sqrt(x), "divide": 3 / x, "square": x * x}
+    return {
+        "sin": np.sin(x),
+        "exp": np.exp(x),
+        "log": np.log(x),
+        "sqrt": np.sqrt(x),
+        "divide": 3 / x,
+        "square": x * x,
+    }

@@ -28,7 +28,9 @@ def text(items, row_length, rng):
         rows[chosen[:, None], np.reshape(offsets, (-1, 1)) + np.arange(len(letters))] = letters
 
     for number, word in enumerate(map(_letters, WORDS)):
-        ends, inside, near_miss, split, after_split = (np.arange(8 * number + k, items, 32) for k in range(5))
+        ends, inside, near_miss, split, after_split = (
+            np.arange(8 * number + k, items, 32) for k in range(5)
+        )
         last = row_length - len(word)
         plant(ends, 0, word)
         plant(ends, last, word)
@@ -36,7 +38,11 @@ def text(items, row_length, rng):
         longer = np.append(word, word[:2])
         plant(inside, rng.integers(0, last - 1, len(inside)), longer)
         # These must not match: the last letter differs in its high byte alone, or lies in the next row.
-        plant(near_miss, rng.integers(0, last + 1, len(near_miss)), np.append(word[:-1], word[-1] ^ 0x100))
+        plant(
+            near_miss,
+            rng.integers(0, last + 1, len(near_miss)),
+            np.append(word[:-1], word[-1] ^ 0x100),
+        )
         plant(split, last + 1, word[:-1])
         plant(after_split, 0, word[-1:])
     rows[-1, -len(WORDS[-1]) :] = _letters(WORDS[-1])  # the very end of the buffer

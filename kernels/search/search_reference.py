@@ -19,7 +19,9 @@ def search(text, words, lengths, items, row_length):
     block = max(1, BLOCK_LETTERS // row_length)
     for first in range(0, items, block):
         for number, length in enumerate(lengths):
-            places = _places(text[first : first + block].ravel(), words[number, :length], row_length)
+            places = _places(
+                text[first : first + block].ravel(), words[number, :length], row_length
+            )
             rows, within = np.divmod(places, row_length)
             np.add.at(matches[:, number], first + rows, 1)
             np.add.at(offsets[:, number], first + rows, within)

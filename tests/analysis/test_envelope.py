@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clviz.analysis.envelope import EXTREMES, Pyramid, outline, robust_range, shrink
+from clviz.analysis.outputs.envelope import EXTREMES, Pyramid, outline, robust_range, shrink
 
 SHAPES = st.sampled_from([(1, 1), (7, 3), (1301, 302), (300_001, 1), (3, 100_003), (701, 703)])
 SEEDS = st.integers(0, 2**32 - 1)
@@ -27,7 +27,8 @@ def span_around(rng, index, length):
 def test_shrink_equals_a_plain_loop(rows, columns, down, across, seed):
     table = np.random.default_rng(seed).normal(size=(rows, columns))
     wanted = [
-        [table[i : i + down, j : j + across].max() for j in range(0, columns, across)] for i in range(0, rows, down)
+        [table[i : i + down, j : j + across].max() for j in range(0, columns, across)]
+        for i in range(0, rows, down)
     ]
     assert shrink(np.fmax, table, (down, across)).tolist() == wanted
 
@@ -46,7 +47,9 @@ def test_each_bin_holds_the_extremes_of_its_cells(shape, seed, down, across):
     for i, j in [(0, 0), np.subtract(low.shape, 1), *rng.integers(0, low.shape, (10, 2))]:
         cells = table[window.cells(i, j)]
         with warnings.catch_warnings(action="ignore"):
-            np.testing.assert_array_equal((low[i, j], high[i, j]), (np.nanmin(cells), np.nanmax(cells)))
+            np.testing.assert_array_equal(
+                (low[i, j], high[i, j]), (np.nanmin(cells), np.nanmax(cells))
+            )
 
 
 @given(SHAPES, SEEDS, st.integers(1, 1200), st.booleans())
@@ -55,7 +58,9 @@ def test_one_mark_survives_every_zoom(shape, seed, bins, last):
     place = np.subtract(shape, 1) if last else rng.integers(0, shape)
     marks = np.zeros(shape, np.uint8)
     marks[tuple(place)] = 8
-    rows, columns = (span_around(rng, index, length) for index, length in zip(place, shape, strict=True))
+    rows, columns = (
+        span_around(rng, index, length) for index, length in zip(place, shape, strict=True)
+    )
     window = built(marks, (np.bitwise_or,)).window(rows, columns, (bins, 200))
     ((i, j),) = np.argwhere(window.grids[0])
     assert marks[window.cells(i, j)].max() == 8

@@ -3,15 +3,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clviz.analysis.lanes import KINDS, Lane, build_lanes, extent_ns, find_handover, opening_view_ns
+from clviz.analysis.time.lanes import (
+    KINDS,
+    Lane,
+    build_lanes,
+    extent_ns,
+    find_handover,
+    opening_view_ns,
+)
 from clviz.model.events import Op, is_command, no_events
 
-slices = st.lists(st.tuples(st.integers(0, 500), st.integers(0, 200), st.integers(0, 2)), max_size=30)
+slices = st.lists(
+    st.tuples(st.integers(0, 500), st.integers(0, 200), st.integers(0, 2)), max_size=30
+)
 
 
 def lane_of(triples, offset_ns=0):
     starts, lengths, kinds = np.array(triples, np.int64).reshape(-1, 3).T
-    return Lane("queue", "queue", np.arange(len(starts)), kinds, starts + offset_ns, starts + lengths + offset_ns)
+    return Lane(
+        "queue",
+        "queue",
+        np.arange(len(starts)),
+        kinds,
+        starts + offset_ns,
+        starts + lengths + offset_ns,
+    )
 
 
 @given(slices, st.sampled_from([0, 10**12]), st.integers(1, 900))
@@ -28,7 +44,9 @@ def test_coverage_is_the_overlap_with_each_bin(triples, offset_ns, bins):
 def test_within_finds_every_slice_that_touches(triples, left, width):
     lane = lane_of(triples)
     touching = {
-        row for row, (start, length, _) in enumerate(triples) if start <= left + width and start + length >= left
+        row
+        for row, (start, length, _) in enumerate(triples)
+        if start <= left + width and start + length >= left
     }
     assert set(lane.rows[lane.within(left, left + width)]) == touching
     assert (lane.within(left, left + width, limit=2) is None) == (len(touching) > 2)
@@ -45,7 +63,11 @@ def test_the_device_lane_covers_the_busy_time(execute):
     host, queue, device = lanes = build_lanes(run.events)
     assert len(host.rows) == len(run.events) and len(queue.rows) == is_command(run.events).sum()
     left, right = extent_ns(lanes)
-    kernel_ms = device.coverage(np.linspace(left, right, 101))[KINDS.index("kernel")].mean() * (right - left) / 1e6
+    kernel_ms = (
+        device.coverage(np.linspace(left, right, 101))[KINDS.index("kernel")].mean()
+        * (right - left)
+        / 1e6
+    )
     assert kernel_ms == pytest.approx(run.timing.phases_ms["kernel"], rel=0.01)
     first, last = opening_view_ns(run.events)
     assert left <= first < last < first + (right - left) / 2
@@ -76,9 +98,17 @@ def test_no_events_give_empty_lanes():
     ],
 )
 def test_a_handover_pairs_a_look_with_its_read(execute, locking, finish, waited, host_memory):
-    run = execute("hh-step", steps=12, locking=locking, finish=finish, host_memory=host_memory, reference="off")
+    run = execute(
+        "hh-step",
+        steps=12,
+        locking=locking,
+        finish=finish,
+        host_memory=host_memory,
+        reference="off",
+    )
     handover = find_handover(run.events, run.plan, 5, "m")
-    look, read = run.events[handover.look_row], run.events[handover.read_row]
+    look = run.events[handover.look_row]
+    read = run.events[handover.read_row]
     assert (look["op"], look["round"], read["round"], read["target"]) == (Op.LOOK, 5, 5, 2)
     assert handover.waited == waited
     assert find_handover(run.events, run.plan, 12, "m") is None

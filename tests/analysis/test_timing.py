@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clviz.analysis.breakdown import timing_of
-from clviz.analysis.clock import align
 from clviz.analysis.findings.timestamps import impossible_timestamps
 from clviz.analysis.hazards import uncovered_looks
+from clviz.analysis.time.breakdown import timing_of
+from clviz.analysis.time.clock import align
 from clviz.model.events import EVENT, STAMPS, Op
 
 
@@ -19,7 +19,12 @@ def table(**columns):
 
 @given(
     st.lists(
-        st.tuples(st.sampled_from([Op.WRITE, Op.KERNEL, Op.READ]), st.integers(-5, 110), st.integers(0, 40)), min_size=1
+        st.tuples(
+            st.sampled_from([Op.WRITE, Op.KERNEL, Op.READ]),
+            st.integers(-5, 110),
+            st.integers(0, 40),
+        ),
+        min_size=1,
     )
 )
 def test_each_instant_is_counted_once(commands):
@@ -30,16 +35,24 @@ def test_each_instant_is_counted_once(commands):
             if op.name.lower() == phase:
                 owner[max(start, 0) : max(start + length, 0)] = phase
     phases = timing_of(table(op=ops, start=starts, end=starts + lengths), 100, 100).phases_ms
-    assert {name: round(ms * 1e6) for name, ms in phases.items()} == {name: (owner == name).sum() for name in phases}
+    assert {name: round(ms * 1e6) for name, ms in phases.items()} == {
+        name: (owner == name).sum() for name in phases
+    }
 
 
-@given(offset=st.integers(-(10**18), 10**18), drift_ppm=st.sampled_from([0, 50, -200]), seed=st.integers(0, 99))
+@given(
+    offset=st.integers(-(10**18), 10**18),
+    drift_ppm=st.sampled_from([0, 50, -200]),
+    seed=st.integers(0, 99),
+)
 def test_clocks_are_aligned_through_offset_and_drift(offset, drift_ppm, seed):
     calls = np.arange(3000) * 500_000
     true = calls + np.random.default_rng(seed).integers(0, 8000, len(calls))
     device = (true * (1 + drift_ppm / 1e6)).astype(np.int64) + offset
     stamps = {stamp: device + 1000 * index for index, stamp in enumerate(STAMPS)}
-    aligned, error_ns = align(table(op=[Op.KERNEL] * len(calls), call_start=calls, call_end=calls + 8000, **stamps))
+    aligned, error_ns = align(
+        table(op=[Op.KERNEL] * len(calls), call_start=calls, call_end=calls + 8000, **stamps)
+    )
     assert np.abs(aligned["queued"] - true).max() <= 2 * error_ns + 8000
     assert error_ns < 15_000
     assert np.abs(aligned["end"] - aligned["start"] - 1000).max() <= 2
@@ -61,13 +74,21 @@ def test_impossible_timestamps_are_flagged(stamps, resolution_ns, words):
     assert [words in finding.message for finding in found] == ([True] if words else [])
 
 
-@pytest.mark.parametrize("stamps", [(0, 0, 0, 0), (0, 0, 10**18 - 10**9, 10**18 - 10**9), (10**18 + 2000, 0, 5, 5)])
+@pytest.mark.parametrize(
+    "stamps", [(0, 0, 0, 0), (0, 0, 10**18 - 10**9, 10**18 - 10**9), (10**18 + 2000, 0, 5, 5)]
+)
 def test_an_untimed_unmap_does_not_spoil_the_clock(stamps):
     good = 10**18 + 50_000
     columns = {stamp: [stamps[index], good + 1000 * index] for index, stamp in enumerate(STAMPS)}
-    events = table(op=[Op.UNMAP_WRITE, Op.KERNEL], call_start=[0, 48_000], call_end=[4000, 52_000], **columns)
+    events = table(
+        op=[Op.UNMAP_WRITE, Op.KERNEL], call_start=[0, 48_000], call_end=[4000, 52_000], **columns
+    )
     aligned, error_ns = align(events)
-    assert (aligned["start"].tolist(), aligned["end"].tolist(), error_ns) == ([4000, 52_000], [4000, 53_000], 2000)
+    assert (aligned["start"].tolist(), aligned["end"].tolist(), error_ns) == (
+        [4000, 52_000],
+        [4000, 53_000],
+        2000,
+    )
     assert "did not time 1 map" in impossible_timestamps(events, 100_000, 1000)[0].message
 
 

@@ -8,15 +8,17 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from clviz.analysis.explain import why
-from clviz.analysis.tolerance import ulps
-from clviz.analysis.verdict import Expected, judge
-from clviz.jobs.preparing import Prepared
-from clviz.jobs.references import expected_for
+from clviz.analysis.outputs.tolerance import ulps
+from clviz.analysis.outputs.verdict import Expected, judge
 from clviz.model.finding import Damage
 from clviz.model.types import poison
+from clviz.runs.preparing import Prepared
+from clviz.runs.references import expected_for
 
-STEPS, ITEMS = 1500, 64
-steps, items = st.integers(10, STEPS - 1), st.integers(0, ITEMS - 1)
+STEPS = 1500
+ITEMS = 64
+steps = st.integers(10, STEPS - 1)
+items = st.integers(0, ITEMS - 1)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,13 @@ def test_a_clean_run_only_drifts(clean):
     step=steps,
     item=items,
     case=st.sampled_from(
-        [(np.nan, "non-finite"), (-np.inf, "non-finite"), (1e30, "mismatch"), (-55.5, "mismatch"), (None, "unwritten")]
+        [
+            (np.nan, "non-finite"),
+            (-np.inf, "non-finite"),
+            (1e30, "mismatch"),
+            (-55.5, "mismatch"),
+            (None, "unwritten"),
+        ]
     ),
 )
 def test_one_bad_sample_is_named_and_placed(clean, step, item, case):
@@ -53,7 +61,13 @@ def test_one_bad_sample_is_named_and_placed(clean, step, item, case):
         trace[step, item] = poison(trace.dtype)[0] if value is None else value
 
     run, (finding,) = planted(clean, change)
-    assert (run.verdict, finding.kind, finding.step, finding.item, finding.count) == ("corrupt", kind, step, item, 1)
+    assert (run.verdict, finding.kind, finding.step, finding.item, finding.count) == (
+        "corrupt",
+        kind,
+        step,
+        item,
+        1,
+    )
     assert np.argwhere(run.damage["Vout"]).tolist() == [[step, item]]
 
 
@@ -63,7 +77,12 @@ def test_a_stale_step_is_found_with_its_age(clean, step, lag):
         trace[step] = trace[step - lag]
 
     _, (finding,) = planted(clean, change)
-    assert (finding.kind, finding.step, finding.figures["lag"], finding.figures["steps"]) == ("stale", step, lag, 1)
+    assert (finding.kind, finding.step, finding.figures["lag"], finding.figures["steps"]) == (
+        "stale",
+        step,
+        lag,
+        1,
+    )
 
 
 @given(step=st.integers(20, 400), cut=st.integers(8, ITEMS - 8), lag=st.integers(1, 15))
@@ -75,14 +94,21 @@ def test_a_torn_read_is_found_from_its_cut(clean, step, cut, lag):
         trace[step, cut:] = trace[step - lag, cut:]
 
     _, (finding,) = planted(clean, change)
-    assert (finding.kind, finding.step, finding.item, finding.figures["lag"]) == ("torn", step, cut, lag)
+    assert (finding.kind, finding.step, finding.item, finding.figures["lag"]) == (
+        "torn",
+        step,
+        cut,
+        lag,
+    )
 
 
 def test_a_trace_one_step_late_is_caught_even_with_the_one_step_reference(clean, engine):
     def change(trace):
         trace[1:] = trace[:-1].copy()
 
-    run, (finding,) = planted(clean, change, expected_for(engine, Prepared(clean.program, clean.plan, {})))
+    run, (finding,) = planted(
+        clean, change, expected_for(engine, Prepared(clean.program, clean.plan, {}))
+    )
     spikes = next(finding for finding in run.findings if finding.kind == "spikes")
     assert (finding.kind, finding.figures["lag_max"]) == ("stale", 1)
     assert finding.figures["steps"] > 0.95 * STEPS
@@ -105,7 +131,9 @@ def test_another_device_only_disagrees(clean):
     def change(trace):
         trace[7, 3] = 500
 
-    _, (finding,) = planted(clean, change, Expected(clean.expected, "the same kernel", other_device="GPU X"))
+    _, (finding,) = planted(
+        clean, change, Expected(clean.expected, "the same kernel", other_device="GPU X")
+    )
     assert "disagrees with GPU X" in finding.message
     assert "either device" in finding.fix
 
@@ -126,7 +154,10 @@ def test_a_racy_run_with_no_reference_is_checked_against_a_safe_one(execute, req
     assert execute(kernel, locking="none", reference="off").verdict == "unsafe"
 
 
-@given(value=st.floats(width=32, allow_nan=False, min_value=-(2.0**100), max_value=2.0**100), apart=st.integers(0, 9))
+@given(
+    value=st.floats(width=32, allow_nan=False, min_value=-(2.0**100), max_value=2.0**100),
+    apart=st.integers(0, 9),
+)
 def test_ulps_count_representable_floats(value, apart):
     start = moved = np.array([value], np.float32)
     for _ in range(apart):

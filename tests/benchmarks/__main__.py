@@ -30,10 +30,14 @@ BENCHMARKS = {
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
-    sys.exit(f"There is no benchmark called {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+    sys.exit(
+        f"There is no benchmark called {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}."
+    )
 failed = []
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n== {name}", flush=True)
-    if subprocess.run([sys.executable, "-m", f"tests.benchmarks.{name}", *BENCHMARKS[name]]).returncode:
+    if subprocess.run(
+        [sys.executable, "-m", f"tests.benchmarks.{name}", *BENCHMARKS[name]]
+    ).returncode:
         failed.append(name)
 sys.exit(f"These did not finish: {', '.join(failed)}" if failed else 0)

@@ -9,11 +9,11 @@ from dataclasses import replace
 from PySide6.QtWidgets import QApplication, QTabWidget
 
 from clviz.engine.client import Engine
-from clviz.jobs.running import execute
 from clviz.model.run import Run
 from clviz.model.spec import Spec
-from clviz.ui.panels.outputs import OutputViews
-from clviz.ui.plots.base import ThemedPlot
+from clviz.runs.running import execute
+from clviz.ui.charts.base import ThemedPlot
+from clviz.ui.output.views import OutputViews
 from clviz.ui.theme import apply_theme
 
 SIZE = (1040, 360)
@@ -29,12 +29,14 @@ def timed(action: Callable[[], object]) -> float:
 
 
 def report(name: str, frames_s: list[float], extra: str = "") -> None:
-    rate, worst_ms = 1 / statistics.mean(frames_s), max(frames_s) * 1e3
+    rate = 1 / statistics.mean(frames_s)
+    worst_ms = max(frames_s) * 1e3
     print(f"{name:<46}{rate:7.1f} frames/s, slowest {worst_ms:5.0f} ms{extra}")
 
 
 def plain_curves(run: Run) -> None:
-    plot, values = ThemedPlot(), run.records["Vout"]
+    plot = ThemedPlot()
+    values = run.records["Vout"]
     plot.resize(*SIZE)
     for trace in values.T:
         plot.plot(trace, pen="k")
@@ -55,9 +57,14 @@ def pan_and_zoom(views: OutputViews, tabs: QTabWidget, name: str, run: Run, othe
             loading.append(timed(lambda: None))
         axis = view.plots[0].x_axis
         low, high = axis.whole
-        zooms = [(low + (high - low) * (1 - share) / 3, high - (high - low) * (1 - share) * 2 / 3) for share in SHARES]
+        zooms = [
+            (low + (high - low) * (1 - share) / 3, high - (high - low) * (1 - share) * 2 / 3)
+            for share in SHARES
+        ]
         frames = [timed(lambda z={axis.name: zoom}: views.selection.set_zoom(z)) for zoom in zooms]
-        extra = f"; loads in {sum(loading) * 1e3:4.0f} ms, longest stall {max(loading) * 1e3:3.0f} ms"
+        extra = (
+            f"; loads in {sum(loading) * 1e3:4.0f} ms, longest stall {max(loading) * 1e3:3.0f} ms"
+        )
         report(f"{name}, {VIEWS[index]}", frames, extra)
 
 
@@ -73,7 +80,10 @@ def live(views: OutputViews, tabs: QTabWidget, name: str, run: Run) -> None:
         )
         for rows in range(250, run.plan.steps + 1, 250)
     ]
-    report(f"{name}, live traces", [timed(lambda s=snapshot: views.show_run(s)) for snapshot in snapshots])
+    report(
+        f"{name}, live traces",
+        [timed(lambda s=snapshot: views.show_run(s)) for snapshot in snapshots],
+    )
 
 
 def main() -> None:
@@ -83,7 +93,8 @@ def main() -> None:
         racy = execute(engine, Spec(kernel="hh-step", work_group=64, locking="none"))
         long = execute(engine, Spec(kernel="square", work_group=64, items=33_000_000))
     app = QApplication([])
-    views, tabs = OutputViews(), QTabWidget()
+    views = OutputViews()
+    tabs = QTabWidget()
     for view, name in zip(views.views, VIEWS, strict=True):
         tabs.addTab(view, name)
     tabs.resize(*SIZE)

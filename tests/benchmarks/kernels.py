@@ -14,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
-from clviz.analysis.projection import overlap_ms, project, streamed_bytes
 from clviz.engine.client import Engine
-from clviz.jobs.limits import limits_of
-from clviz.jobs.running import execute
 from clviz.model.device import choose_device
 from clviz.model.spec import Spec
 from clviz.model.units import duration, rate, size
+from clviz.runs.limits import limits_of
+from clviz.runs.running import execute
+from clviz.studies.projection import overlap_ms, project, streamed_bytes
 
 BLOCK = 152  # neurons that hh.c takes at a time
 ROUNDS = 5
@@ -36,14 +36,21 @@ def show(what, figure, baseline, met):
 
 def build_c(folder):
     flags = f"-O3 -march=native -ffast-math -fopenmp -fPIC -DMATH=3 -DSTRICT -DB={BLOCK}".split()
-    subprocess.run(["gcc", *flags, "-c", Path(__file__).with_name("hh.c"), "-o", "hh.o"], cwd=folder, check=True)
-    subprocess.run(["gcc", "-shared", "-fopenmp", "hh.o", "-o", "hh.so", "-lm"], cwd=folder, check=True)
+    subprocess.run(
+        ["gcc", *flags, "-c", Path(__file__).with_name("hh.c"), "-o", "hh.o"],
+        cwd=folder,
+        check=True,
+    )
+    subprocess.run(
+        ["gcc", "-shared", "-fopenmp", "hh.o", "-o", "hh.so", "-lm"], cwd=folder, check=True
+    )
     return ctypes.CDLL(str(Path(folder) / "hh.so"))
 
 
 def c_ms(library, items, steps, recorded):
     currents = np.resize(np.linspace(7, 20, items, dtype=np.float32), -(-items // BLOCK) * BLOCK)
-    history, times = np.ones((steps, recorded), np.float32), []
+    history = np.ones((steps, recorded), np.float32)
+    times = []
     for _ in range(5):
         start = time.perf_counter()
         library.run(currents.ctypes, items, steps, recorded, history.ctypes)
@@ -53,17 +60,27 @@ def c_ms(library, items, steps, recorded):
 
 def cpu(engine):
     """In turns, so that both see the same load. hh.c records V alone, and hh-tuned all four outputs."""
-    items, steps = 30_002, 1300
+    items = 30_002
+    steps = 1300
     with tempfile.TemporaryDirectory() as folder:
         library = build_c(folder)
         for record_mib, host_memory in ((6, "pinned"), (128, "pinned"), (128, "mapped")):
-            choices = {"items": items, "steps": steps, "record_mib": record_mib, "host_memory": host_memory}
-            walls, kernels, theirs = [], [], []
+            choices = {
+                "items": items,
+                "steps": steps,
+                "record_mib": record_mib,
+                "host_memory": host_memory,
+            }
+            walls = []
+            kernels = []
+            theirs = []
             for _ in range(ROUNDS):
                 tuned = run(engine, "hh-tuned", device="cpu", repeats=3, **choices)
                 walls.append(tuned.timing.wall_ms)
                 kernels.append(tuned.timing.phases_ms["kernel"])
-                theirs.append(c_ms(library, items, steps, recorded := tuned.plan.outputs["Vout"].recorded))
+                theirs.append(
+                    c_ms(library, items, steps, recorded := tuned.plan.outputs["Vout"].recorded)
+                )
             wall, kernel, baseline = map(statistics.median, (walls, kernels, theirs))
             show(
                 f"hh-tuned, {items:,} x {steps:,}, {recorded:,} recorded, {host_memory} ({tuned.verdict})",
@@ -80,13 +97,23 @@ def gpu(engine):
     show(f"hh-tuned, 300,002 x 13,000 ({large.verdict})", figure, "target 500 G", per_s >= 500e9)
     small = run(engine, "hh-tuned", device="gpu", repeats=5)
     figure = f"wall {duration(small.timing.wall_ms)}, kernel {duration(small.timing.phases_ms['kernel'])}"
-    show(f"hh-tuned, 302 x 13,000 ({small.verdict})", figure, "target 3 ms", small.timing.wall_ms < 3)
+    show(
+        f"hh-tuned, 302 x 13,000 ({small.verdict})", figure, "target 3 ms", small.timing.wall_ms < 3
+    )
     bandwidth = limits_of(engine, large.plan.device, again=True).memory_bytes_per_s
-    sizes = [items for items in (1 << 26, 1 << 28) if 4 * items <= large.plan.device.max_alloc_bytes]
-    for (kernel, params), items in itertools.product((("square", {}), ("gather", {"coalesced": 1})), sizes):
-        result = run(engine, kernel, device="gpu", items=items, params=params, repeats=5, record_mib=8)
+    sizes = [
+        items for items in (1 << 26, 1 << 28) if 4 * items <= large.plan.device.max_alloc_bytes
+    ]
+    for (kernel, params), items in itertools.product(
+        (("square", {}), ("gather", {"coalesced": 1})), sizes
+    ):
+        result = run(
+            engine, kernel, device="gpu", items=items, params=params, repeats=5, record_mib=8
+        )
         per_s = result.plan.work_bytes / result.timing.phases_ms["kernel"] * 1e3
-        figure = f"{rate(per_s, 'B')}, {per_s / bandwidth:.0%} of the measured {rate(bandwidth, 'B')}"
+        figure = (
+            f"{rate(per_s, 'B')}, {per_s / bandwidth:.0%} of the measured {rate(bandwidth, 'B')}"
+        )
         show(
             f"{kernel}, {size(result.plan.work_bytes)} ({result.verdict})",
             figure,
@@ -98,13 +125,23 @@ def gpu(engine):
 def projection(engine):
     """On the default device. The measured run is already larger than the host's caches."""
     choices = {"params": {"region": 1 << 20}, "stream_mib": 24, "repeats": 5, "record_mib": 8}
-    for host_memory in ("pageable", "pinned")[: 1 + (choose_device(engine.devices(), None).kind == "gpu")]:
+    for host_memory in ("pageable", "pinned")[
+        : 1 + (choose_device(engine.devices(), None).kind == "gpu")
+    ]:
         for mode in ("serial", "double"):
             small, large = (
-                run(engine, "gather", items=items << 20, stream=mode, host_memory=host_memory, **choices)
+                run(
+                    engine,
+                    "gather",
+                    items=items << 20,
+                    stream=mode,
+                    host_memory=host_memory,
+                    **choices,
+                )
                 for items in (12, 120)
             )
-            projected, real = project(small, streamed_bytes(large)).wall_ms, large.timing.wall_ms
+            projected = project(small, streamed_bytes(large)).wall_ms
+            real = large.timing.wall_ms
             show(
                 f"gather, {mode}, {host_memory}, {size(streamed_bytes(small))} to {size(streamed_bytes(large))} "
                 f"({large.verdict}, overlap {duration(overlap_ms(large.events))})",

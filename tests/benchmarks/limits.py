@@ -17,17 +17,25 @@ import numpy as np
 from clviz.analysis.diagnosis import diagnose
 from clviz.engine.client import Engine
 from clviz.engine.limits import measure_limits
-from clviz.jobs.advice import try_change
-from clviz.jobs.running import execute
 from clviz.model.device import choose_device
 from clviz.model.limits import DeviceLimits
 from clviz.model.spec import Spec
 from clviz.model.units import duration, percent
+from clviz.runs.running import execute
+from clviz.runs.trying import try_change
 
 TARGET_S = 5.0
 TOLERANCE = 0.2
-CLPEAK_TESTS = ("--global-bandwidth", "--compute-sp", "--compute-dp", "--transfer-bandwidth", "--kernel-latency")
-BOTTLENECKS = sorted((Path(__file__).parents[1] / "diagnosis" / "kernels").glob("*.toml"))
+CLPEAK_TESTS = (
+    "--global-bandwidth",
+    "--compute-sp",
+    "--compute-dp",
+    "--transfer-bandwidth",
+    "--kernel-latency",
+)
+BOTTLENECKS = sorted(
+    (Path(__file__).parents[1] / "analysis" / "diagnosis" / "kernels").glob("*.toml")
+)
 
 
 def beside_clpeak(limits: DeviceLimits, report: str) -> None:
@@ -36,14 +44,35 @@ def beside_clpeak(limits: DeviceLimits, report: str) -> None:
         found = re.findall(rf"{row}\s*:\s*([0-9.]+)", section[0]) if section else []
         return max(map(float, found), default=None)
 
-    pageable, pinned = limits.transfers["pageable"], limits.transfers["pinned"]
+    pageable = limits.transfers["pageable"]
+    pinned = limits.transfers["pinned"]
     for name, ours, theirs in (
-        ("memory, GB/s", limits.memory_bytes_per_s / 1e9, best("Global memory bandwidth", r"float\d*")),
+        (
+            "memory, GB/s",
+            limits.memory_bytes_per_s / 1e9,
+            best("Global memory bandwidth", r"float\d*"),
+        ),
         ("float, GFLOP/s", limits.flops_per_s / 1e9, best("Single-precision", r"float\d*")),
-        ("scalar chain, GFLOP/s", limits.scalar_flops_per_s / 1e9, best("Single-precision", "float")),
-        ("double, GFLOP/s", (limits.double_flops_per_s or 0) / 1e9, best("Double-precision", r"double\d*")),
-        ("pageable write, GB/s", pageable.write.bytes_per_s / 1e9, best("Transfer bandwidth", "enqueueWriteBuffer")),
-        ("pageable read, GB/s", pageable.read.bytes_per_s / 1e9, best("Transfer bandwidth", "enqueueReadBuffer")),
+        (
+            "scalar chain, GFLOP/s",
+            limits.scalar_flops_per_s / 1e9,
+            best("Single-precision", "float"),
+        ),
+        (
+            "double, GFLOP/s",
+            (limits.double_flops_per_s or 0) / 1e9,
+            best("Double-precision", r"double\d*"),
+        ),
+        (
+            "pageable write, GB/s",
+            pageable.write.bytes_per_s / 1e9,
+            best("Transfer bandwidth", "enqueueWriteBuffer"),
+        ),
+        (
+            "pageable read, GB/s",
+            pageable.read.bytes_per_s / 1e9,
+            best("Transfer bandwidth", "enqueueReadBuffer"),
+        ),
         ("pinned write, GB/s", pinned.write.bytes_per_s / 1e9, None),
         ("pinned read, GB/s", pinned.read.bytes_per_s / 1e9, None),
         ("launch latency, µs", limits.launch.latency_us, best("Kernel launch latency", "latency")),
@@ -57,10 +86,15 @@ def beside_clpeak(limits: DeviceLimits, report: str) -> None:
 
 def beside_numpy(limits: DeviceLimits) -> None:
     """A CPU has a third witness: what NumPy really achieves is a floor under any true peak."""
-    for dtype, ours in ((np.float32, limits.flops_per_s), (np.float64, limits.double_flops_per_s or 0)):
+    for dtype, ours in (
+        (np.float32, limits.flops_per_s),
+        (np.float64, limits.double_flops_per_s or 0),
+    ):
         matrix = np.ones((1024, 1024), dtype)
         best_s = min(timeit.repeat(lambda matrix=matrix: matrix @ matrix, number=1, repeat=30))
-        print(f"  {dtype.__name__} matrix product: {2 * 1024**3 / best_s / 1e9:.0f} GFLOP/s, ours {ours / 1e9:.0f}")
+        print(
+            f"  {dtype.__name__} matrix product: {2 * 1024**3 / best_s / 1e9:.0f} GFLOP/s, ours {ours / 1e9:.0f}"
+        )
     for size_bytes in (limits.transfer_size_bytes, 512 << 20):  # ours, and clpeak's
         pair = np.ones(size_bytes, np.uint8), np.ones(size_bytes, np.uint8)
         best_s = min(timeit.repeat(lambda pair=pair: np.copyto(*pair), number=1, repeat=5))
@@ -70,11 +104,15 @@ def beside_numpy(limits: DeviceLimits) -> None:
 def trials(engine: Engine, limits: DeviceLimits) -> None:
     for kernel in (*map(str, BOTTLENECKS), "square", "hh-step", "hh-loop"):
         steps = 1300 if kernel.startswith("hh") else None
-        run = execute(engine, Spec.of(kernel=kernel, device=limits.device_key, steps=steps, repeats=5))
+        run = execute(
+            engine, Spec.of(kernel=kernel, device=limits.device_key, steps=steps, repeats=5)
+        )
         run = dataclasses.replace(run, limits=limits)
         advice = diagnose(run).advice
         ranking = ", ".join(f"{each.kind} {percent(each.cost_ms, each.wall_ms)}" for each in advice)
-        print(f"{run.program.name}, {duration(run.timing.wall_ms)}: {ranking}\n  {advice[0].message}")
+        print(
+            f"{run.program.name}, {duration(run.timing.wall_ms)}: {ranking}\n  {advice[0].message}"
+        )
         if change := advice[0].change:
             print(f"  {try_change(engine, run, change)[1].text}")
 
@@ -87,16 +125,27 @@ def main() -> None:
     parser.add_argument("--clpeak-device", default="0", help="clpeak's own index of the device")
     parser.add_argument("--no-trials", action="store_true")
     options = parser.parse_args()
-    with Engine({"POCL_KERNEL_CACHE": "0", "CUDA_CACHE_DISABLE": "1"}) as engine:  # as on a first use
+    with Engine(
+        {"POCL_KERNEL_CACHE": "0", "CUDA_CACHE_DISABLE": "1"}
+    ) as engine:  # as on a first use
         device = choose_device(engine.devices(), options.device)
         start = time.perf_counter()
         limits = measure_limits(engine, device, lambda text, fraction: None)
         took_s = time.perf_counter() - start
-    print(f"{device.label}: {took_s:.2f} s (target {TARGET_S:g} s), other load {percent(limits.other_load, 1)}")
+    print(
+        f"{device.label}: {took_s:.2f} s (target {TARGET_S:g} s), other load {percent(limits.other_load, 1)}"
+    )
     report = ""
     if options.clpeak:
         start = time.perf_counter()
-        command = [options.clpeak, "-p", options.platform, "-d", options.clpeak_device, *CLPEAK_TESTS]
+        command = [
+            options.clpeak,
+            "-p",
+            options.platform,
+            "-d",
+            options.clpeak_device,
+            *CLPEAK_TESTS,
+        ]
         report = subprocess.run(command, capture_output=True, text=True, check=False).stdout
         print(f"clpeak took {time.perf_counter() - start:.0f} s\n{report}")
         if device.name not in report:

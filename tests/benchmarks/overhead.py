@@ -8,14 +8,14 @@ import time
 
 import numpy as np
 
-from clviz.analysis.verdict import judge
+from clviz.analysis.outputs.verdict import judge
 from clviz.engine.client import Engine
-from clviz.jobs.preparing import prepare
-from clviz.jobs.references import expected_for
-from clviz.jobs.running import execute
 from clviz.model.device import choose_device
 from clviz.model.spec import LOCKING_MODES, Spec
 from clviz.reader.load import load_program
+from clviz.runs.preparing import prepare
+from clviz.runs.references import expected_for
+from clviz.runs.running import execute
 from tests.benchmarks.plain import PlainLoop
 
 
@@ -31,17 +31,27 @@ def plain_walls(device_name, steps):
 
 def overhead(spec, device, rounds):
     """Each side gets a new process in every round: a driver's speed can differ by half from one process to the next."""
-    ours, theirs = [], []
+    ours = []
+    theirs = []
     for _ in range(rounds):
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             theirs.append(pool.apply(plain_walls, (device.name, spec.steps)))
         with Engine() as engine:
-            ours.append([execute(engine, spec.but(locking=locking)).timing.wall_ms for locking in LOCKING_MODES])
-    print(f"{device.label}: hh-step, 302 items, {spec.steps:,} steps; median (range) of {rounds} alternating runs")
+            ours.append(
+                [
+                    execute(engine, spec.but(locking=locking)).timing.wall_ms
+                    for locking in LOCKING_MODES
+                ]
+            )
+    print(
+        f"{device.label}: hh-step, 302 items, {spec.steps:,} steps; median (range) of {rounds} alternating runs"
+    )
     for locking, a, b in zip(LOCKING_MODES, np.transpose(ours), np.transpose(theirs), strict=True):
         ratio = np.median(a) / np.median(b)
         shown = [f"{np.median(ms):.0f} ms ({ms.min():.0f} to {ms.max():.0f})" for ms in (a, b)]
-        print(f"  {locking:6} {shown[0]}, plain pyopencl {shown[1]}: {ratio:.2f} times (target 1.05)")
+        print(
+            f"  {locking:6} {shown[0]}, plain pyopencl {shown[1]}: {ratio:.2f} times (target 1.05)"
+        )
 
 
 def main(wanted=None, rounds=9, steps=6500):

@@ -14,27 +14,45 @@ RING = 8
 
 class PlainLoop:
     def __init__(self, device_name, items=302):
-        device = next(d for p in cl.get_platforms() for d in p.get_devices() if d.name.strip() == device_name)
-        self.context, self.items = cl.Context([device]), items
-        self.queue = cl.CommandQueue(self.context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+        device = next(
+            d for p in cl.get_platforms() for d in p.get_devices() if d.name.strip() == device_name
+        )
+        self.context = cl.Context([device])
+        self.items = items
+        self.queue = cl.CommandQueue(
+            self.context, properties=cl.command_queue_properties.PROFILING_ENABLE
+        )
         with warnings.catch_warnings(action="ignore"):
-            program = cl.Program(self.context, load_program(Spec(kernel="hh-step"))[0].source.text).build()
+            program = cl.Program(
+                self.context, load_program(Spec(kernel="hh-step"))[0].source.text
+            ).build()
         self.kernel = cl.Kernel(program, "hh_step")
         self.wall_ms(20, "all")
 
     def wall_ms(self, steps, locking):
-        queue, kernel, items = self.queue, self.kernel, self.items
-        start = [np.full(items, x, "f4") for x in (0, 0.3177, 0.0529, 0.5961)] + [np.linspace(7, 20, items, dtype="f4")]
+        queue = self.queue
+        kernel = self.kernel
+        items = self.items
+        start = [np.full(items, x, "f4") for x in (0, 0.3177, 0.0529, 0.5961)] + [
+            np.linspace(7, 20, items, dtype="f4")
+        ]
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         buffers = [cl.Buffer(self.context, flags, hostbuf=array) for array in start]
         kernel.set_args(*buffers, np.float32(0.01), np.int32(items))
         depth = RING if locking == "events" else 1
-        blocking = {"all": [True] * 4, "vout": [False, False, False, True]}.get(locking, [False] * 4)
+        blocking = {"all": [True] * 4, "vout": [False, False, False, True]}.get(
+            locking, [False] * 4
+        )
         ring = [
-            [(np.zeros(items, "f4"), buffers[k], b) for k, b in zip((1, 2, 3, 0), blocking, strict=True)]
+            [
+                (np.zeros(items, "f4"), buffers[k], b)
+                for k, b in zip((1, 2, 3, 0), blocking, strict=True)
+            ]
             for _ in range(depth)
         ]
-        trace, events, size = np.empty(steps, "f4"), [], (-(-items // 64) * 64,)
+        trace = np.empty(steps, "f4")
+        events = []
+        size = (-(-items // 64) * 64,)
         began = time.perf_counter()
         for step in range(steps):
             events.append(cl.enqueue_nd_range_kernel(queue, kernel, size, (64,)))

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from clviz.model.events import no_events
 from clviz.model.spec import Spec
-from clviz.ui.plots.base import pg
+from clviz.ui.charts.base import pg
 from clviz.ui.screenshot import open_bench, settle
 from clviz.ui.theme import current
 
@@ -36,7 +36,9 @@ class Frames(QObject):
 
     def report(self, name):
         gaps_s = np.diff(self.times_s)
-        print(f"  {name:44} {1 / gaps_s.mean():5.1f} frames/s, longest gap {gaps_s.max() * 1e3:4.0f} ms")
+        print(
+            f"  {name:44} {1 / gaps_s.mean():5.1f} frames/s, longest gap {gaps_s.max() * 1e3:4.0f} ms"
+        )
 
 
 def wait(seconds):
@@ -59,7 +61,8 @@ def played(bench, name, plot, slowdown=1):
 
 
 def driven(name, plot, move):
-    frames, deadline = Frames(plot), time.perf_counter() + SECONDS
+    frames = Frames(plot)
+    deadline = time.perf_counter() + SECONDS
     while time.perf_counter() < deadline or len(frames.times_s) < 3:
         move(1 - len(frames.times_s) * 0.013 % 0.9)
         QApplication.processEvents()
@@ -68,7 +71,8 @@ def driven(name, plot, move):
 
 def live(bench, spec, name):
     """From the first samples to the last."""
-    frames, kept = Frames(bench.outputs.traces.plot), []
+    frames = Frames(bench.outputs.traces.plot)
+    kept = []
 
     def note(run):
         if run and run.running and 0 < run.steps_done < run.plan.steps:
@@ -84,10 +88,17 @@ def live(bench, spec, name):
 
 def streamed(bench, name):
     """A real run's rows as snapshots, as fast as the window takes them. The engine itself sends fewer."""
-    run, frames = bench.runs.current, Frames(bench.outputs.traces.plot)
+    run = bench.runs.current
+    frames = Frames(bench.outputs.traces.plot)
     for steps in range(200, run.steps_done, 200):
-        rows = {part: {key: table[:steps] for key, table in getattr(run, part).items()} for part in ROWS}
-        bench.runs.put(dataclasses.replace(run, key="fed", running=True, steps_done=steps, events=no_events(), **rows))
+        rows = {
+            part: {key: table[:steps] for key, table in getattr(run, part).items()} for part in ROWS
+        }
+        bench.runs.put(
+            dataclasses.replace(
+                run, key="fed", running=True, steps_done=steps, events=no_events(), **rows
+            )
+        )
         QApplication.processEvents()
     frames.report(name)
     bench.runs.remove("fed")
@@ -115,8 +126,11 @@ def plain_plot(values, size):
 
 
 def main():
-    bench, spec = open_bench(), Spec(kernel="hh-step", device="cpu", locking="all")
-    outputs, replay, screen = bench.outputs, bench.features["replay"], bench.window.screen().size()
+    bench = open_bench()
+    spec = Spec(kernel="hh-step", device="cpu", locking="all")
+    outputs = bench.outputs
+    replay = bench.features["replay"]
+    screen = bench.window.screen().size()
     bench.runner.run(spec)  # so that the reference is ready, and no later run waits for it
     settle_quietly(bench)
     print(f"hh-step, 302 items by 13,000 steps, on a screen of {screen.width()}x{screen.height()}")
@@ -130,14 +144,21 @@ def main():
     played(bench, "replay: traces", outputs.traces.plot)
     played(bench, "replay: timeline scrolling", bench.window.timeline.plot, slowdown=2000)
     replay.open()
-    driven("scrubbing backwards", outputs.traces.plot, lambda share: replay.seek(share * replay.wall_ns))
+    driven(
+        "scrubbing backwards",
+        outputs.traces.plot,
+        lambda share: replay.seek(share * replay.wall_ns),
+    )
     replay.close()
     size = outputs.traces.plot.size()
     bench.tabs.show_view("Side by side")
     settle(bench)
     played(bench, "replay: side by side", outputs.side_by_side.plots[0])
     bench.window.hide()
-    driven("plain pyqtgraph: the two lines alone", *plain_plot(bench.runs.current.records["Vout"], size))
+    driven(
+        "plain pyqtgraph: the two lines alone",
+        *plain_plot(bench.runs.current.records["Vout"], size),
+    )
     bench.shut_down()
 
 

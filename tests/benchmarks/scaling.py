@@ -4,8 +4,8 @@ import sys
 import time
 
 from clviz.engine.client import Engine
-from clviz.jobs.running import execute
 from clviz.model.spec import Spec
+from clviz.runs.running import execute
 
 CASES = (
     ("hh-step", "steps", {"items": 302, "steps": 1300}),
@@ -29,7 +29,8 @@ def main(device=None):
 
         for kernel, grown, sizes in CASES:
             spec = Spec(kernel=kernel, device=device, repeats=1, **sizes)
-            (small, _), (large, mib) = seconds(spec), seconds(spec.but(**{grown: 10 * sizes[grown]}))
+            (small, _) = seconds(spec)
+            (large, mib) = seconds(spec.but(**{grown: 10 * sizes[grown]}))
             print(
                 f"{kernel}, 10 times the {grown}: {small:.3f} s to {large:.3f} s, {large / small:.1f} times "
                 f"(target 10); recorded {mib:.0f} MiB (budget 128)"

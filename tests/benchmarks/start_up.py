@@ -61,7 +61,9 @@ def times_s(code, home):
     folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("CONFIG", "STATE")}
     environment = os.environ | folders | {"QT_QPA_PLATFORM": "offscreen"}
     start = time.time()
-    done = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, env=environment, timeout=60)
+    done = subprocess.run(
+        [sys.executable, "-c", code], check=True, capture_output=True, env=environment, timeout=60
+    )
     ticks = [float(word) - start for word in done.stdout.split()]
     return ticks[0], ticks[-1], max((b - a for a, b in itertools.pairwise(ticks)), default=0)
 
@@ -71,8 +73,12 @@ def main(rounds=9):
     with tempfile.TemporaryDirectory() as home:
         rows = [(*times_s(OURS, home), times_s(BARE, home)[0]) for _ in range(int(rounds))]
     ours, devices, stall, bare = map(statistics.median, zip(*rows, strict=True))
-    print(f"start-up {ours:.2f} s, bare PySide6 and pyqtgraph {bare:.2f} s: {ours / bare:.2f} times (target 1.5)")
-    print(f"devices listed after {devices:.2f} s, with a longest stall of {stall * 1e3:.0f} ms meanwhile (target 100)")
+    print(
+        f"start-up {ours:.2f} s, bare PySide6 and pyqtgraph {bare:.2f} s: {ours / bare:.2f} times (target 1.5)"
+    )
+    print(
+        f"devices listed after {devices:.2f} s, with a longest stall of {stall * 1e3:.0f} ms meanwhile (target 100)"
+    )
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from clviz.engine.client import Engine
-from clviz.jobs.running import execute
-from clviz.model.bundle import Bundle
 from clviz.model.run import Run
 from clviz.model.spec import Spec
+from clviz.runs.running import execute
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 
 REPEATS = 3
@@ -38,7 +38,8 @@ def measured(action: Callable[[], object]) -> str:
 
 def compare(run: Run, folder: Path) -> None:
     arrays = [run.events, *run.records.values(), *run.expected.values(), *run.damage.values()]
-    ours, plain = folder / "run.clviz", folder / "run.npz"
+    ours = folder / "run.clviz"
+    plain = folder / "run.npz"
 
     def save_plain() -> None:
         with plain.open("wb") as file:
@@ -61,7 +62,10 @@ def compare(run: Run, folder: Path) -> None:
 
 def main() -> None:
     spec = Spec(kernel="hh-step", device="cpu", locking="none", warmup=0, record_mib=1024)
-    with Engine() as engine, tempfile.TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else None) as folder:
+    with (
+        Engine() as engine,
+        tempfile.TemporaryDirectory(dir=sys.argv[1] if sys.argv[1:] else None) as folder,
+    ):
         for steps in (13_000, 130_000):
             # The device is its own reference, because the Python one stops at 100,000 steps.
             compare(execute(engine, spec.but(steps=steps, reference="cpu")), Path(folder))

@@ -17,13 +17,15 @@ import numpy as np
 import psutil
 
 from clviz.engine.client import Engine
-from clviz.jobs.sweep import Sampling, run_sweep
 from clviz.model.device import choose_device
 from clviz.model.spec import Spec
-from clviz.model.sweep_axes import grid
 from clviz.reader.load import load_program
+from clviz.sweeps.axes import grid
+from clviz.sweeps.sweeper import Sampling, run_sweep
 
-ITEMS, REPEATS, ROUNDS = 5_079_040, 7, 7
+ITEMS = 5_079_040
+REPEATS = 7
+ROUNDS = 7
 SIZES = [8, 16, 32, 64, 128, 256, 512, 1024]
 TARGET = 0.7
 
@@ -37,17 +39,25 @@ def against_tuner(python):
         request["source"] = load_program(Spec(kernel="square"))[0].source.text
 
         def theirs(tool, check):
-            print(json.dumps(request | {"tool": tool, "check": check}), file=rival.stdin, flush=True)
+            print(
+                json.dumps(request | {"tool": tool, "check": check}), file=rival.stdin, flush=True
+            )
             answer = json.loads(rival.stdout.readline())
             request["version"] = answer["version"]
-            return answer["seconds"], {int(size): times for size, times in answer["times_ms"].items()}
+            return answer["seconds"], {
+                int(size): times for size, times in answer["times_ms"].items()
+            }
 
         def ours(metric, check):
             start = time.perf_counter()
-            base = Spec(kernel="square", items=ITEMS, repeats=REPEATS, reference="auto" if check else "off")
+            base = Spec(
+                kernel="square", items=ITEMS, repeats=REPEATS, reference="auto" if check else "off"
+            )
             sweep = run_sweep(engine, grid(base, {"work_group": SIZES}), sampling=Sampling(metric))
             assert {point.verdict for point in sweep.points} == {"ok" if check else "unchecked"}
-            return time.perf_counter() - start, {p.spec.work_group: p.kernel.values_ms for p in sweep.points}
+            return time.perf_counter() - start, {
+                p.spec.work_group: p.kernel.values_ms for p in sweep.points
+            }
 
         tools = {
             "Kernel Tuner": lambda check: theirs("tuner", check),
@@ -55,8 +65,11 @@ def against_tuner(python):
             "clviz": lambda check: ours(None, check),
             "clviz --time wall": lambda check: ours("wall", check),
         }
-        seconds, kernel_ms = collections.defaultdict(list), collections.defaultdict(list)
-        for lap in range(ROUNDS + 1):  # in turn, so that they share the noise; the first lap warms up
+        seconds = collections.defaultdict(list)
+        kernel_ms = collections.defaultdict(list)
+        for lap in range(
+            ROUNDS + 1
+        ):  # in turn, so that they share the noise; the first lap warms up
             for check in (False, True):
                 for name, tool in tools.items():
                     took, times = tool(check)
@@ -64,39 +77,53 @@ def against_tuner(python):
                     for size in SIZES if lap else ():
                         kernel_ms[name, size] += times[size]
         rival.stdin.close()
-    print(f"{device.label}, Kernel Tuner {request['version']}, load {os.getloadavg()[0]:.1f}; medians of {ROUNDS}")
+    print(
+        f"{device.label}, Kernel Tuner {request['version']}, load {os.getloadavg()[0]:.1f}; medians of {ROUNDS}"
+    )
     for (name, check), took in seconds.items():
-        ratio = statistics.median(a / b for a, b in zip(took, seconds["Kernel Tuner", check], strict=True))
+        ratio = statistics.median(
+            a / b for a, b in zip(took, seconds["Kernel Tuner", check], strict=True)
+        )
         target = f"  (target {TARGET})" * (name == "clviz")
-        print(f"checking {'on ' if check else 'off'}  {name:18} {statistics.median(took):5.2f} s  {ratio:.2f}{target}")
+        print(
+            f"checking {'on ' if check else 'off'}  {name:18} {statistics.median(took):5.2f} s  {ratio:.2f}{target}"
+        )
     print("Kernel time in ms, as median (quartiles): clviz, then Kernel Tuner")
     for size in SIZES:
         (a1, a2, a3), (b1, b2, b3) = (
             np.percentile(kernel_ms[n, size], (25, 50, 75)) for n in ("clviz", "Kernel Tuner")
         )
         overlap = "overlap" if a1 <= b3 and b1 <= a3 else "APART"
-        print(f"{size:5}  {a2:6.2f} ({a1:.2f} to {a3:.2f})  {b2:6.2f} ({b1:.2f} to {b3:.2f})  {overlap}")
+        print(
+            f"{size:5}  {a2:6.2f} ({a1:.2f} to {a3:.2f})  {b2:6.2f} ({b1:.2f} to {b3:.2f})  {overlap}"
+        )
 
 
 def large():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from PySide6.QtCore import QEventLoop, QTimer
 
-    from clviz.ui.panels.sweep import VIEWS
     from clviz.ui.screenshot import open_bench, settle
+    from clviz.ui.tune.sweep.panel import VIEWS
 
     bench = open_bench()
     bench.tabs.show_view("Sweep")
-    sweeping, me = bench.features["sweep"], psutil.Process()
+    sweeping = bench.features["sweep"]
+    me = psutil.Process()
     axes = {"items": [1024 * n for n in range(1, 101)], "work_group": [2**n for n in range(10)]}
     sweeping.start(grid(Spec(kernel="square", repeats=1), axes | {"items": [1024]}), Sampling())
     settle(bench)
 
     def resident_mib():
-        return [process.memory_info().rss / 2**20 for process in (me, psutil.Process(bench.worker.engine.pid))]
+        return [
+            process.memory_info().rss / 2**20
+            for process in (me, psutil.Process(bench.worker.engine.pid))
+        ]
 
     def pauses_ms(until):
-        ticks, loop, timer = [time.perf_counter()], QEventLoop(), QTimer(interval=5)
+        ticks = [time.perf_counter()]
+        loop = QEventLoop()
+        timer = QTimer(interval=5)
         timer.timeout.connect(lambda: loop.quit() if until() else ticks.append(time.perf_counter()))
         timer.start()
         loop.exec()
@@ -110,9 +137,13 @@ def large():
         sweeping.start(grid(Spec(kernel="square", repeats=3), axes), Sampling())
         pauses = pauses_ms(lambda: bench.worker.idle)
         sweep = sweeping.panel.sweep
-        print(f"Sweep {lap}: {len(sweep.points):,} points of 3 repeats in {sweep.elapsed_s:.1f} s", end="; ")
         print(
-            f"pauses {np.percentile(pauses, 99):.0f} ms at the 99th percentile, {pauses.max():.0f} ms at most", end="; "
+            f"Sweep {lap}: {len(sweep.points):,} points of 3 repeats in {sweep.elapsed_s:.1f} s",
+            end="; ",
+        )
+        print(
+            f"pauses {np.percentile(pauses, 99):.0f} ms at the 99th percentile, {pauses.max():.0f} ms at most",
+            end="; ",
         )
         print("window {:.0f} MiB, child {:.0f} MiB".format(*resident_mib()))
     for view in VIEWS:

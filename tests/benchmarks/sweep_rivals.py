@@ -20,7 +20,9 @@ def find(name):
         for device_index, device in enumerate(platform.get_devices()):
             if device.name.strip() == name:
                 return platform_index, device_index, device
-    raise SystemExit(f"This Python has no OpenCL device called {name}. Install the same driver in it.")
+    raise SystemExit(
+        f"This Python has no OpenCL device called {name}. Install the same driver in it."
+    )
 
 
 def tuner(request, x, wanted):
@@ -46,10 +48,15 @@ def plain(request, x, wanted):
     queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
     kernel = cl.Kernel(cl.Program(context, request["source"]).build(), "square")
     source = cl.Buffer(context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=x)
-    target, y, times = cl.Buffer(context, cl.mem_flags.WRITE_ONLY, x.nbytes), np.empty_like(x), {}
+    target = cl.Buffer(context, cl.mem_flags.WRITE_ONLY, x.nbytes)
+    y = np.empty_like(x)
+    times = {}
     kernel.set_args(source, target, np.int32(len(x)))
     for size in request["sizes"]:
-        events = [cl.enqueue_nd_range_kernel(queue, kernel, x.shape, (size,)) for _ in range(request["repeats"])]
+        events = [
+            cl.enqueue_nd_range_kernel(queue, kernel, x.shape, (size,))
+            for _ in range(request["repeats"])
+        ]
         queue.finish()
         times[size] = [(event.profile.end - event.profile.start) / 1e6 for event in events]
         if request["check"]:
@@ -63,10 +70,15 @@ def main():
     for line in sys.stdin:
         request = json.loads(line)
         x = np.linspace(-1, 1, request["items"], dtype=np.float32)
-        wanted, start = x * x, time.perf_counter()
+        wanted = x * x
+        start = time.perf_counter()
         with contextlib.redirect_stdout(sys.stderr):
             times = {"tuner": tuner, "plain": plain}[request["tool"]](request, x, wanted)
-        answer = {"seconds": time.perf_counter() - start, "times_ms": times, "version": version("kernel_tuner")}
+        answer = {
+            "seconds": time.perf_counter() - start,
+            "times_ms": times,
+            "version": version("kernel_tuner"),
+        }
         print(json.dumps(answer), flush=True)
 
 

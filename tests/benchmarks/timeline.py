@@ -12,14 +12,14 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from clviz.analysis.lanes import build_lanes
+from clviz.analysis.time.lanes import build_lanes
 from clviz.engine.client import Engine
-from clviz.jobs.running import execute
 from clviz.model.events import STAMPS
 from clviz.model.spec import Spec
-from clviz.ui.panels.timeline import TimelinePanel
-from clviz.ui.plots.base import pg
+from clviz.runs.running import execute
+from clviz.ui.charts.base import pg
 from clviz.ui.theme import apply_theme
+from clviz.ui.time.timeline.panel import TimelinePanel
 
 SIZES = ((520, 270), (1600, 700))
 SECONDS = 3.0
@@ -39,13 +39,16 @@ def lengthened(run, count):
 def plain_plot(events):
     plot = pg.PlotWidget()
     for level, lane in enumerate(build_lanes(events)):
-        plot.addItem(pg.BarGraphItem(x0=lane.starts, x1=lane.ends, y0=level, height=0.8, pen=pg.mkPen(None)))
+        plot.addItem(
+            pg.BarGraphItem(x0=lane.starts, x1=lane.ends, y0=level, height=0.8, pen=pg.mkPen(None))
+        )
     return plot
 
 
 def frame_times_s(widget, show_span, end_ns):
     """Sweeps from the whole run down to 200 µs, drifting sideways, and paints every frame."""
-    times, deadline = [], time.perf_counter() + SECONDS
+    times = []
+    deadline = time.perf_counter() + SECONDS
     widths_ns = np.geomspace(end_ns, 2e5, ZOOMS)
     while time.perf_counter() < deadline or len(times) % ZOOMS:
         width_ns = widths_ns[len(times) % ZOOMS]
@@ -63,7 +66,9 @@ def report(name, widget, show_span, end_ns, size):
     QApplication.processEvents()
     times = frame_times_s(widget, show_span, end_ns)
     slowest = np.median(times.reshape(-1, ZOOMS), axis=0).max()
-    print(f"  {name:16} {size[0]}x{size[1]}: {1 / times.mean():6.1f} frames/s, {1 / slowest:6.1f} at the slowest zoom")
+    print(
+        f"  {name:16} {size[0]}x{size[1]}: {1 / times.mean():6.1f} frames/s, {1 / slowest:6.1f} at the slowest zoom"
+    )
     widget.hide()
 
 
@@ -73,7 +78,8 @@ def main():
     with Engine() as engine:
         measured = execute(engine, Spec(kernel="hh-step", locking="none", reference="off"))
     for count in (80_000, 1_000_000):
-        run, panel = lengthened(measured, count), TimelinePanel()
+        run = lengthened(measured, count)
+        panel = TimelinePanel()
         start = time.perf_counter()
         panel.show_run(run)
         ticks = [start, time.perf_counter()]
@@ -81,8 +87,11 @@ def main():
             time.sleep(0.002)
             app.processEvents()
             ticks.append(time.perf_counter())
-        stall_ms, whole_ms = np.diff(ticks).max() * 1e3, (ticks[-1] - start) * 1e3
-        print(f"{count:,} events: laid out in {whole_ms:.0f} ms, with a longest stall of {stall_ms:.0f} ms")
+        stall_ms = np.diff(ticks).max() * 1e3
+        whole_ms = (ticks[-1] - start) * 1e3
+        print(
+            f"{count:,} events: laid out in {whole_ms:.0f} ms, with a longest stall of {stall_ms:.0f} ms"
+        )
         end_ns = panel.plot.extent_ns[1]
         for size in SIZES:
             report("clviz", panel, panel.plot.show_span, end_ns, size)

@@ -22,7 +22,9 @@ from tests.benchmarks.plain import PlainLoop
 
 def watch_run(bench):
     """Press Run. Gives the time to the first trace and the longest stall of the event loop, in ms."""
-    loop, ticks, first = QEventLoop(), [], []
+    loop = QEventLoop()
+    ticks = []
+    first = []
     timer = QTimer(interval=2, timeout=lambda: ticks.append(time.perf_counter()))
     before = bench.runs.current
 
@@ -42,7 +44,9 @@ def watch_run(bench):
     loop.exec()
     bench.runs.current_changed.disconnect(seen)
     bench.worker.busy_changed.disconnect(busy)
-    return (first[0] - start) * 1e3, max(b - a for a, b in itertools.pairwise([start, *ticks])) * 1e3
+    return (first[0] - start) * 1e3, max(
+        b - a for a, b in itertools.pairwise([start, *ticks])
+    ) * 1e3
 
 
 def main(wanted=None, rounds=5):
@@ -55,16 +59,28 @@ def main(wanted=None, rounds=5):
     bench.choices.set(device=device.key)
     plain = PlainLoop(device.name)
     watch_run(bench)
-    print(f"{device.label}: hh-step, 302 items, 13,000 steps, drawn live; medians of {rounds} alternating runs")
+    print(
+        f"{device.label}: hh-step, 302 items, 13,000 steps, drawn live; medians of {rounds} alternating runs"
+    )
     for locking in ("all", "none"):
         bench.choices.set(locking=locking)
         rows = []
         for _ in range(int(rounds)):
             settle(bench)
-            rows.append((plain.wall_ms(13000, locking), *watch_run(bench), bench.runs.current.timing.wall_ms))
+            rows.append(
+                (
+                    plain.wall_ms(13000, locking),
+                    *watch_run(bench),
+                    bench.runs.current.timing.wall_ms,
+                )
+            )
         theirs, first, _, ours = map(statistics.median, zip(*rows, strict=True))
-        print(f"  {locking:4} {ours:.0f} ms, plain pyopencl {theirs:.0f} ms: {ours / theirs:.2f} times (target 1.25)")
-        print(f"       first trace {first:.0f} ms (target 150); stall {max(r[2] for r in rows):.0f} ms (target 100)")
+        print(
+            f"  {locking:4} {ours:.0f} ms, plain pyopencl {theirs:.0f} ms: {ours / theirs:.2f} times (target 1.25)"
+        )
+        print(
+            f"       first trace {first:.0f} ms (target 150); stall {max(r[2] for r in rows):.0f} ms (target 100)"
+        )
 
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "mine.cl")
@@ -81,7 +97,9 @@ def main(wanted=None, rounds=5):
             setup = bench.runs.current.setup_ms
             rows.append((first, setup["build"] + setup["warm-up"]))
         total, driver = map(statistics.median, zip(*rows, strict=True))
-        print(f"  edit to plot {total:.0f} ms, of which the driver compiles for {driver:.0f} ms (target: 300 more)")
+        print(
+            f"  edit to plot {total:.0f} ms, of which the driver compiles for {driver:.0f} ms (target: 300 more)"
+        )
     bench.shut_down()
     state.cleanup()
 

@@ -19,7 +19,10 @@ def calls(run, number):
         ({"locking": "none"}, "kernel read read read read look"),
         ({"locking": "events"}, "kernel read read read read wait! look"),
         ({"locking": "none", "finish": "step"}, "kernel read read read read finish! look"),
-        ({"locking": "vout", "host_memory": "mapped"}, f"kernel {'map_read ' * 3}map_read! look{' unmap_read' * 4}"),
+        (
+            {"locking": "vout", "host_memory": "mapped"},
+            f"kernel {'map_read ' * 3}map_read! look{' unmap_read' * 4}",
+        ),
     ],
 )
 def test_one_step_makes_these_calls(execute, choices, wanted):
@@ -51,7 +54,8 @@ def test_phases_and_host_split_sum_to_the_wall_time(execute, locking):
 
 def test_device_and_host_share_one_clock(execute):
     run = execute("hh-step", steps=200)
-    commands, slack = run.events[is_command(run.events)], 2 * run.clock_error_ns + 2000
+    commands = run.events[is_command(run.events)]
+    slack = 2 * run.clock_error_ns + 2000
     assert len(commands) == 5 + 5 * 200
     assert (commands["queued"] >= commands["call_start"] - slack).all()
     assert (commands["queued"] <= commands["call_end"] + slack).all()
@@ -67,7 +71,11 @@ def test_without_finish_the_clock_stops_before_the_work(execute):
 
 
 def test_a_write_past_the_end_is_found_in_an_ordinary_run(execute, request):
-    run = execute(request.config.rootpath / "tests/data/faults/no_bounds_guard.bad.cl", items=1000, work_group=64)
+    run = execute(
+        request.config.rootpath / "tests/data/faults/no_bounds_guard.bad.cl",
+        items=1000,
+        work_group=64,
+    )
     assert (run.verdict, run.findings[0].kind, run.findings[0].item, run.findings[0].count) == (
         "unsafe",
         "out-of-bounds",
@@ -79,7 +87,9 @@ def test_a_write_past_the_end_is_found_in_an_ordinary_run(execute, request):
 def test_a_streamed_run_is_credited_with_its_own_bytes(execute):
     from clviz.analysis.diagnosis.evidence import Evidence
 
-    evidence = Evidence(execute("square", items=1_000_000, stream="double", stream_mib=2, repeats=1))
+    evidence = Evidence(
+        execute("square", items=1_000_000, stream="double", stream_mib=2, repeats=1)
+    )
     assert (evidence.written.size_bytes, evidence.read.size_bytes) == (4_000_000, 4_000_000)
 
 

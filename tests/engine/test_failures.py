@@ -12,9 +12,9 @@ import pytest
 from clviz.engine import wire
 from clviz.engine.client import Engine
 from clviz.engine.diagnostics import parse_build_log
-from clviz.jobs.running import execute
 from clviz.model.errors import BuildError, CrashError, DeviceError, StoppedError, TimeLimitError
 from clviz.model.spec import Spec
+from clviz.runs.running import execute
 
 ENDLESS = "kernel void f(global volatile int *y) { y[get_global_id(0)] = 1; while (y[get_global_id(0)]) {} }"
 WILD = "kernel void f(global float *y) { y[0] = 1; *(global volatile float *)((ulong)y ^ (1UL << 45)) = 1; }"
@@ -67,18 +67,22 @@ def test_stop_ends_an_endless_kernel(own, tmp_path):
 
 @pytest.mark.parametrize("locking", ["all", "events"])
 def test_stop_keeps_the_trace_so_far(own, execute, locking):
-    from clviz.jobs.running import execute as execute_spec
+    from clviz.runs.running import execute as execute_spec
 
     def watcher(progress):
         if progress.run and progress.run.steps_done > 50:
             own.stop.set()
 
-    spec = Spec(kernel="hh-step", device="cpu", items=8, steps=200_000, locking=locking, reference="off")
+    spec = Spec(
+        kernel="hh-step", device="cpu", items=8, steps=200_000, locking=locking, reference="off"
+    )
     run = execute_spec(own, spec, watcher=watcher, live=True)
     assert 50 < run.steps_done < 200_000
     assert "partial" in run.title
     assert len(run.records["Vout"]) == run.steps_done
-    assert np.array_equal(run.records["Vout"][:50], execute("hh-step", items=8, steps=50).records["Vout"])
+    assert np.array_equal(
+        run.records["Vout"][:50], execute("hh-step", items=8, steps=50).records["Vout"]
+    )
 
 
 def test_a_killed_child_leaves_a_partial_run(own):
@@ -95,7 +99,7 @@ def test_a_killed_child_leaves_a_partial_run(own):
 
 def test_a_killed_parent_leaves_no_orphan(tmp_path):
     script = (
-        "import sys\nfrom clviz.engine.client import Engine\nfrom clviz.jobs.running import execute\n"
+        "import sys\nfrom clviz.engine.client import Engine\nfrom clviz.runs.running import execute\n"
         "from clviz.model.spec import Spec\ne = Engine()\n"
         "execute(e, Spec(kernel=sys.argv[1], device='cpu', items=64), "
         "watcher=lambda p: p.text == 'Warming up' and print(e.pid, flush=True))"
@@ -114,7 +118,10 @@ def test_a_killed_parent_leaves_no_orphan(tmp_path):
 
 
 def test_no_driver_says_what_to_install(tmp_path):
-    with Engine({"OCL_ICD_VENDORS": str(tmp_path / "missing")}) as engine, pytest.raises(DeviceError, match="PoCL"):
+    with (
+        Engine({"OCL_ICD_VENDORS": str(tmp_path / "missing")}) as engine,
+        pytest.raises(DeviceError, match="PoCL"),
+    ):
         execute(engine, Spec(kernel="square"))
 
 
@@ -143,6 +150,10 @@ def test_frames_survive_the_wire():
     stream = io.BytesIO()
     wire.send(stream, {"text": "é"}, {"a": np.arange(6.0).reshape(2, 3).T, "empty": np.empty(0)})
     head, arrays = wire.receive(io.BytesIO(stream.getvalue()))
-    assert (head, arrays["a"].view(float).tolist(), len(arrays["empty"])) == ({"text": "é"}, [0, 3, 1, 4, 2, 5], 0)
+    assert (head, arrays["a"].view(float).tolist(), len(arrays["empty"])) == (
+        {"text": "é"},
+        [0, 3, 1, 4, 2, 5],
+        0,
+    )
     with pytest.raises(EOFError):
         wire.receive(io.BytesIO(stream.getvalue()[:-1]))

@@ -9,20 +9,20 @@ import numpy as np
 import pytest
 
 from clviz.analysis.diagnosis import diagnose
+from clviz.checks.variants import guarded_in_front
 from clviz.engine.client import Engine
 from clviz.engine.limits import measure_limits
 from clviz.engine.measure import Measurement, measure
-from clviz.jobs.check.variants import guarded_in_front
-from clviz.jobs.preparing import prepare
-from clviz.jobs.running import execute
-from clviz.jobs.sweep import run_sweep
 from clviz.model.device import choose_device
 from clviz.model.errors import InputError
 from clviz.model.events import EVENT, STAMPS
 from clviz.model.spec import HOST_MEMORIES, LOCKING_MODES, Spec
 from clviz.reader.library import built_ins
 from clviz.reader.load import load_program
-from clviz.store.sweep_summary import sweep_summary
+from clviz.runs.preparing import prepare
+from clviz.runs.running import execute
+from clviz.sweeps.summary import sweep_summary
+from clviz.sweeps.sweeper import run_sweep
 
 BRIEF = {"hops": 9, "nodes": 16, "row_length": 67, "ticks": 3, "terms": 3}
 TICK_NS = 10_000_000
@@ -32,7 +32,8 @@ class Lesser(Engine):
     """Kernels really run. Only the limits, and the timer's last digits, are taken away."""
 
     def lower(self, kernel=None, **device):
-        self.kernel_limits, self.device_limits = kernel or {}, device
+        self.kernel_limits = kernel or {}
+        self.device_limits = device
         return self
 
     def devices(self):
@@ -40,10 +41,13 @@ class Lesser(Engine):
 
     def build(self, build, source):
         built, setup_ms = super().build(build, source)
-        return {name: kernel.model_copy(update=self.kernel_limits) for name, kernel in built.items()}, setup_ms
+        return {
+            name: kernel.model_copy(update=self.kernel_limits) for name, kernel in built.items()
+        }, setup_ms
 
     def request(self, head, arrays=None, **options):
-        answer, tick_ns = super().request(head, arrays, **options), self.device_limits.get("timer_resolution_ns", 1)
+        answer = super().request(head, arrays, **options)
+        tick_ns = self.device_limits.get("timer_resolution_ns", 1)
         for stamp in STAMPS if "events" in answer.arrays else ():
             answer.arrays["events"].view(EVENT)[stamp] //= tick_ns
             answer.arrays["events"].view(EVENT)[stamp] *= tick_ns
@@ -61,7 +65,12 @@ def lesser():
 @pytest.fixture(scope="module")
 def tiny():
     """OpenCL 1.2, work-groups of 1, and the least local memory that the specification allows."""
-    limits = {"MAX_WGSIZE": 1, "LOCAL_MEM_SIZE": 1 << 10, "GLOBAL_MEM_SIZE": 4 << 20, "CHECK_API": 1}
+    limits = {
+        "MAX_WGSIZE": 1,
+        "LOCAL_MEM_SIZE": 1 << 10,
+        "GLOBAL_MEM_SIZE": 4 << 20,
+        "CHECK_API": 1,
+    }
     with Lesser({f"OCLGRIND_{name}": str(value) for name, value in limits.items()}) as engine:
         yield engine.lower(extensions=())
 
@@ -71,7 +80,9 @@ def on_cpu(engine, kernel, **choices):
 
 
 def simulated(engine, kernel, **choices):
-    run = execute(engine, Spec.of(kernel=kernel, device="oclgrind", steps=3, repeats=1, warmup=0, **choices))
+    run = execute(
+        engine, Spec.of(kernel=kernel, device="oclgrind", steps=3, repeats=1, warmup=0, **choices)
+    )
     assert run.plan.device.version.startswith("OpenCL 1.2")
     # pyopencl itself asks for a vendor's property at each build, and takes no for an answer.
     assert set(re.findall(r"Function: (\w+)", run.log)) <= {"clGetDeviceInfo"}
@@ -92,7 +103,9 @@ def test_every_built_in_is_right_on_the_least_device_with_no_doubles(tiny, kerne
     assert run.verdict == "ok"
 
 
-@pytest.mark.parametrize(("locking", "memory"), list(itertools.product(LOCKING_MODES, HOST_MEMORIES)))
+@pytest.mark.parametrize(
+    ("locking", "memory"), list(itertools.product(LOCKING_MODES, HOST_MEMORIES))
+)
 def test_every_host_loop_keeps_to_opencl_1_2(tiny, locking, memory):
     run = simulated(tiny, "hh-step", items=3, locking=locking, host_memory=memory)
     assert run.verdict in (("unsafe", "corrupt") if locking == "none" else ("ok",))
@@ -101,7 +114,9 @@ def test_every_host_loop_keeps_to_opencl_1_2(tiny, locking, memory):
 def test_data_larger_than_the_device_is_refused_or_streamed(tiny):
     with pytest.raises(InputError, match=r"Try [\d,]+ items or fewer. Or stream it"):
         simulated(tiny, "square", items=600_000)
-    assert simulated(tiny, "square", items=64, stream="double", host_memory="pinned").verdict == "ok"
+    assert (
+        simulated(tiny, "square", items=64, stream="double", host_memory="pinned").verdict == "ok"
+    )
 
 
 def test_local_memory_is_refused_before_the_launch(lesser):
@@ -111,7 +126,11 @@ def test_local_memory_is_refused_before_the_launch(lesser):
 
 @pytest.mark.parametrize(
     ("limits", "local"),
-    [({"max_work_group": 96}, 64), ({"max_work_items": (32, 32, 32)}, 32), ({"kernel": {"max_work_group": 1}}, 1)],
+    [
+        ({"max_work_group": 96}, 64),
+        ({"max_work_items": (32, 32, 32)}, 32),
+        ({"kernel": {"max_work_group": 1}}, 1),
+    ],
 )
 def test_a_default_work_group_is_lowered_and_a_chosen_one_refused(lesser, limits, local):
     engine = lesser(**limits)
@@ -123,13 +142,21 @@ def test_a_default_work_group_is_lowered_and_a_chosen_one_refused(lesser, limits
 
 
 def test_a_sweep_names_the_work_group_that_ran(tiny):
-    (point,) = run_sweep(tiny, [Spec(kernel="square", device="oclgrind", items=8, repeats=1)]).points
+    (point,) = run_sweep(
+        tiny, [Spec(kernel="square", device="oclgrind", items=8, repeats=1)]
+    ).points
     assert (point.verdict, point.spec.work_group) == ("ok", 1)
 
 
 def test_a_device_with_flat_work_groups_gets_flat_ones(lesser):
-    spec = Spec(kernel=str(Path(__file__).parents[1] / "data/kernels/matmul.cl"), device="cpu", work_group=64)
-    assert prepare(lesser(max_work_items=(1024, 1, 1)), *load_program(spec)).plan.main_launch.local_size == (64, 1)
+    spec = Spec(
+        kernel=str(Path(__file__).parents[1] / "data/kernels/matmul.cl"),
+        device="cpu",
+        work_group=64,
+    )
+    assert prepare(
+        lesser(max_work_items=(1024, 1, 1)), *load_program(spec)
+    ).plan.main_launch.local_size == (64, 1)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +167,9 @@ def test_a_device_with_flat_work_groups_gets_flat_ones(lesser):
         ({"version": "OpenCL 1.1 Mesa"}, "global float *y", "has OpenCL 1.1, and clviz needs 1.2"),
     ],
 )
-def test_a_missing_feature_is_named_before_the_compiler_trips_on_it(lesser, tmp_path, limits, source, words):
+def test_a_missing_feature_is_named_before_the_compiler_trips_on_it(
+    lesser, tmp_path, limits, source, words
+):
     (tmp_path / "k.cl").write_text(f"kernel void f({source}) {{ does_not_build(y); }}")
     with pytest.raises(InputError, match=words):
         on_cpu(lesser(**limits), tmp_path / "k.cl")
@@ -154,16 +183,24 @@ def test_with_no_argument_info_constant_memory_is_still_known(lesser, tmp_path):
     engine = lesser(kernel={"args": None}, constant_bytes=1024)
     run = on_cpu(engine, tmp_path / "k.cl", items=256, params={"x.init": 2, "k.init": 3})
     assert (run.records["y"] == 6).all()
-    assert [bool(buffer.guard_after_bytes) for buffer in run.plan.buffers.values()] == [True, True, False]
+    assert [bool(buffer.guard_after_bytes) for buffer in run.plan.buffers.values()] == [
+        True,
+        True,
+        False,
+    ]
     with pytest.raises(InputError, match=r"limit of 1 KiB for constant memory\. Try 250 items"):
         on_cpu(engine, tmp_path / "k.cl", items=512)
 
 
 @pytest.mark.parametrize("memory", HOST_MEMORIES)
 def test_no_allocation_is_above_a_small_limit(lesser, memory):
-    run = on_cpu(lesser(max_alloc_bytes=1 << 16), "hh-loop", steps=600, locking="events", host_memory=memory)
+    run = on_cpu(
+        lesser(max_alloc_bytes=1 << 16), "hh-loop", steps=600, locking="events", host_memory=memory
+    )
     assert (run.verdict, run.plan.chunk) == ("ok", 54)
-    assert all(each.size_bytes + each.guard_after_bytes <= 1 << 16 for each in run.plan.buffers.values())
+    assert all(
+        each.size_bytes + each.guard_after_bytes <= 1 << 16 for each in run.plan.buffers.values()
+    )
 
 
 def test_pinned_rings_count_against_a_device_with_its_own_memory(lesser):
@@ -185,7 +222,9 @@ def test_a_guard_in_front_keeps_a_sub_buffer_aligned(lesser):
 
 def test_limits_are_measured_within_a_small_device(lesser):
     engine = lesser(max_alloc_bytes=1 << 20, max_work_items=(1, 1, 1), extensions=())
-    limits = measure_limits(engine, choose_device(engine.devices(), "cpu"), lambda text, share: None)
+    limits = measure_limits(
+        engine, choose_device(engine.devices(), "cpu"), lambda text, share: None
+    )
     assert (limits.transfer_size_bytes, limits.memory[-1].size_bytes) == (1 << 20, 1 << 20)
     assert (limits.double_flops_per_s, [group.work_group for group in limits.groups]) == (None, [1])
 
@@ -198,6 +237,13 @@ def test_a_coarse_timer_is_flagged_and_nothing_divides_by_its_zeros(lesser):
     assert min(run.timing.phases_ms.values()) >= 0
     assert sum(run.timing.phases_ms.values()) == pytest.approx(run.timing.wall_ms)
     assert all(advice.cost_ms <= run.timing.wall_ms for advice in diagnose(run).advice)
-    specs = [Spec(kernel="square", device="cpu", items=64, work_group=size, repeats=3) for size in (64, 256)]
-    points = json.loads(json.dumps(sweep_summary(run_sweep(engine, specs)), allow_nan=False))["points"]
-    assert [{finding["kind"] for finding in point["findings"]} >= {"timestamps"} for point in points] == [True, True]
+    specs = [
+        Spec(kernel="square", device="cpu", items=64, work_group=size, repeats=3)
+        for size in (64, 256)
+    ]
+    points = json.loads(json.dumps(sweep_summary(run_sweep(engine, specs)), allow_nan=False))[
+        "points"
+    ]
+    assert [
+        {finding["kind"] for finding in point["findings"]} >= {"timestamps"} for point in points
+    ] == [True, True]

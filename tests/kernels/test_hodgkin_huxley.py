@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clviz.analysis.spikes import crossings
+from clviz.analysis.outputs.spikes import crossings
 
 NEURON = json.loads((Path(__file__).parents[1] / "data" / "hh_spike_times.json").read_text())
 KERNELS = ("hh-step", "hh-step4", "hh-loop")
@@ -35,15 +35,21 @@ def test_every_safe_mode_is_ok(execute, kernel, memory, device):
         ("none", "step"),
     ):
         choices = {"locking": locking, "finish": finish, "host_memory": memory, "steps": 450}
-        run = execute(kernel, device=device, params={"current_min": 0, "current_max": 50}, **choices)
+        run = execute(
+            kernel, device=device, params={"current_min": 0, "current_max": 50}, **choices
+        )
         assert run.verdict == "ok", (choices, run.findings)
         assert run.records["Vout"].shape == (450, 302)
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize(("low", "high", "v0"), [(0, 50, 0), (6, 7, 0), (6.1, 6.3, 0), (0, 50, 10), (0, 50, 25)])
+@pytest.mark.parametrize(
+    ("low", "high", "v0"), [(0, 50, 0), (6, 7, 0), (6.1, 6.3, 0), (0, 50, 10), (0, 50, 25)]
+)
 def test_no_false_alarm_near_thresholds_and_singularities(execute, low, high, v0, device):
-    run = execute("hh-loop", device=device, params={"current_min": low, "current_max": high, "v0": v0})
+    run = execute(
+        "hh-loop", device=device, params={"current_min": low, "current_max": high, "v0": v0}
+    )
     assert run.verdict == "ok", run.findings
     assert np.isfinite(run.records["Vout"]).all()
 
@@ -53,7 +59,9 @@ def test_no_false_alarm_near_thresholds_and_singularities(execute, low, high, v0
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_no_locking_is_never_ok(execute, kernel, memory, device):
     for finish in ("never", "end"):
-        run = execute(kernel, device=device, steps=450, locking="none", finish=finish, host_memory=memory)
+        run = execute(
+            kernel, device=device, steps=450, locking="none", finish=finish, host_memory=memory
+        )
         assert run.verdict in ("corrupt", "unsafe")
         assert "read-before-complete" in [finding.kind for finding in run.findings]
 
@@ -61,14 +69,24 @@ def test_no_locking_is_never_ok(execute, kernel, memory, device):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("memory", MEMORIES)
 def test_a_forced_race_is_one_step_stale_and_says_so(execute, memory, device):
-    run = execute("hh-step", device=device, steps=450, locking="none", force_race=True, host_memory=memory)
-    stale = next(finding for finding in run.findings if finding.kind == "stale" and finding.output == "Vout")
+    run = execute(
+        "hh-step", device=device, steps=450, locking="none", force_race=True, host_memory=memory
+    )
+    stale = next(
+        finding for finding in run.findings if finding.kind == "stale" and finding.output == "Vout"
+    )
     assert run.verdict == "corrupt"
-    assert (stale.figures["lag_min"], stale.figures["lag_max"], stale.figures["steps"]) == (1, 1, 449)
+    assert (stale.figures["lag_min"], stale.figures["lag_max"], stale.figures["steps"]) == (
+        1,
+        1,
+        449,
+    )
     assert "forced" in run.title
 
 
-@pytest.mark.parametrize(("items", "work_group"), [(1, 64), (3, 1), (302, 7), (301, "auto"), (5, 256)])
+@pytest.mark.parametrize(
+    ("items", "work_group"), [(1, 64), (3, 1), (302, 7), (301, "auto"), (5, 256)]
+)
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_any_count_works_with_any_work_group(execute, kernel, items, work_group):
     run = execute(kernel, items=items, steps=231, work_group=work_group)

@@ -41,7 +41,11 @@ def test_awkward_sizes_are_right(execute, kernel, choices):
 @pytest.mark.parametrize("build", ["strict", "fast", "native"])
 def test_precision_is_reported_in_ulps(execute, build):
     run = execute(f"precision-{build}", items=20_000, repeats=1)
-    ulps = {finding.output: finding.figures["max_ulps"] for finding in run.findings if finding.kind == "drift"}
+    ulps = {
+        finding.output: finding.figures["max_ulps"]
+        for finding in run.findings
+        if finding.kind == "drift"
+    }
     assert run.verdict == "ok"
     assert ulps
     assert "square" not in ulps  # a product is correctly rounded
@@ -49,18 +53,25 @@ def test_precision_is_reported_in_ulps(execute, build):
 
 
 def test_buffer_and_image_gather_the_same_values(execute):
-    buffer, image = (execute(kernel, items=20_003, repeats=1).records["out"] for kernel in ("gather", "gather-image"))
+    buffer, image = (
+        execute(kernel, items=20_003, repeats=1).records["out"]
+        for kernel in ("gather", "gather-image")
+    )
     np.testing.assert_array_equal(buffer, image)
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 1])
 def test_pointers_have_the_coalesced_share_asked_for(share):
-    index = python_of("gather/gather_reference.py")["pointers"](128_000, share, 1, 128_000, np.random.default_rng(1))
+    index = python_of("gather/gather_reference.py")["pointers"](
+        128_000, share, 1, 128_000, np.random.default_rng(1)
+    )
     assert np.mean(index == np.arange(len(index))) == pytest.approx(share, abs=0.001)
 
 
 def test_pointers_cluster_and_stay_in_their_region():
-    index = python_of("gather/gather_reference.py")["pointers"](8192, 0, 16, 2048, np.random.default_rng(1))
+    index = python_of("gather/gather_reference.py")["pointers"](
+        8192, 0, 16, 2048, np.random.default_rng(1)
+    )
     assert (np.ptp(index.reshape(-1, 16), axis=1) < 16).all()
     assert (index // 2048 == np.arange(8192) // 2048).all()
     assert np.ptp(index[:2048]) > 1500
@@ -68,7 +79,9 @@ def test_pointers_cluster_and_stay_in_their_region():
 
 def test_chase_reference_matches_a_walk():
     code = python_of("chase/chase_reference.py")
-    links, at, seen = code["one_cycle"](97, np.random.default_rng(1)), 3, set()
+    links = code["one_cycle"](97, np.random.default_rng(1))
+    at = 3
+    seen = set()
     for _ in range(1000):
         seen.add(at := int(links[at]))
     assert len(seen) == 97
@@ -76,8 +89,12 @@ def test_chase_reference_matches_a_walk():
 
 
 def test_search_reference_matches_string_search():
-    data, rows, length = python_of("search/search_data.py"), 70, 67
-    text, words, lengths = data["text"](rows, length, np.random.default_rng(1)), data["words"](), data["lengths"]()
+    data = python_of("search/search_data.py")
+    rows = 70
+    length = 67
+    text = data["text"](rows, length, np.random.default_rng(1))
+    words = data["words"]()
+    lengths = data["lengths"]()
     answer = python_of("search/search_reference.py")["search"](text, words, lengths, rows, length)
     lines = ["".join(map(chr, row)) for row in text]
     for number, letters in enumerate(words):
@@ -86,7 +103,10 @@ def test_search_reference_matches_string_search():
         assert answer["matches"][:, number].tolist() == [len(places) for places in found]
         assert answer["offsets"][:, number].tolist() == [sum(places) for places in found]
         assert [0, length - len(word)] in found
-        assert any(line.endswith(word[:-1]) and after[0] == word[-1] for line, after in itertools.pairwise(lines))
+        assert any(
+            line.endswith(word[:-1]) and after[0] == word[-1]
+            for line, after in itertools.pairwise(lines)
+        )
         if number == 0:
             assert any(len(places) == 2 and places[1] - places[0] < len(word) for places in found)
 
@@ -103,7 +123,15 @@ def test_every_search_finds_the_planted_matches(execute, kernel, items, row_leng
 @pytest.mark.parametrize(
     "kernel",
     [
-        *("hh-tuned", "spring-scalar", "spring-packed", "pointer-chase", "square-heavy", "gather", "gather-image"),
+        *(
+            "hh-tuned",
+            "spring-scalar",
+            "spring-packed",
+            "pointer-chase",
+            "square-heavy",
+            "gather",
+            "gather-image",
+        ),
         *("precision-strict", "precision-fast", "precision-native", *SEARCHES),
     ],
 )

@@ -4,9 +4,9 @@ import pytest
 
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
-from clviz.jobs.preparing import prepare
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
+from clviz.runs.preparing import prepare
 
 SMALL = {
     "hh-tuned": {"items": 37, "steps": 5},
@@ -33,12 +33,22 @@ def simulator():
 
 
 def complaints(engine, kernel, **choices):
-    program, spec = load_program(Spec.of(kernel=kernel, device="oclgrind", host_memory="pageable", **choices))
+    program, spec = load_program(
+        Spec.of(kernel=kernel, device="oclgrind", host_memory="pageable", **choices)
+    )
     plan = prepare(engine, program, spec.but(build_options=("-cl-opt-disable",))).plan
     # A guard zone would hide a small overrun, and a fill an unset value.
-    exact = {name: buffer.model_copy(update={"guard_after_bytes": 0}) for name, buffer in plan.buffers.items()}
+    exact = {
+        name: buffer.model_copy(update={"guard_after_bytes": 0})
+        for name, buffer in plan.buffers.items()
+    }
     engine.take_log()
-    measure(engine, program, Measurement(plan.model_copy(update={"buffers": exact, "fill": "nothing"})), warmup=0)
+    measure(
+        engine,
+        program,
+        Measurement(plan.model_copy(update={"buffers": exact, "fill": "nothing"})),
+        warmup=0,
+    )
     return engine.take_log()
 
 

@@ -15,7 +15,8 @@ from clviz.reader.load import load_program
 @pytest.fixture(scope="module")
 def parts(engine):
     """The real device's description. Tests lower its limits to stand for smaller ones; nothing runs on those."""
-    device, found = choose_device(engine.devices(), "cpu"), {}
+    device = choose_device(engine.devices(), "cpu")
+    found = {}
     for kernel in ("square", "hh-step", "hh-step4", "hh-loop"):
         program, spec = load_program(Spec(kernel=kernel))
         found[kernel] = program, engine.build(make_build(program, spec, device), program.source)[0]
@@ -25,7 +26,8 @@ def parts(engine):
 @pytest.fixture(scope="module")
 def plan(parts):
     def make(kernel, limits=None, free_bytes=1 << 33, **choices):
-        device, (program, built) = parts[0].model_copy(update=limits), parts[1][kernel]
+        device = parts[0].model_copy(update=limits)
+        (program, built) = parts[1][kernel]
         return make_plan(program, Spec.of(kernel=kernel, **choices), device, built, free_bytes)
 
     return make
@@ -39,7 +41,8 @@ def plan(parts):
 )
 def test_plans_cover_every_item_and_step_within_the_budget(plan, kernel, items, steps, work_group):
     made = plan(kernel, items=items, steps=steps, work_group=work_group)
-    (size,), (wanted,) = made.main_launch.global_size, made.main_launch.wanted_size
+    (size,) = made.main_launch.global_size
+    (wanted,) = made.main_launch.wanted_size
     assert size % work_group == 0
     assert 0 <= size - wanted < work_group
     assert (made.rounds - 1) * made.chunk < steps <= made.rounds * made.chunk
@@ -79,7 +82,11 @@ def test_the_suggested_item_count_works(plan, limit):
     with pytest.raises(InputError) as caught:
         plan("square", {"max_alloc_bytes": limit}, items=10**10)
     suggested = int(re.search(r"Try ([\d,]+)", str(caught.value))[1].replace(",", ""))
-    assert limit / 4 * 0.9 <= suggested == plan("square", {"max_alloc_bytes": limit}, items=suggested).items
+    assert (
+        limit / 4 * 0.9
+        <= suggested
+        == plan("square", {"max_alloc_bytes": limit}, items=suggested).items
+    )
 
 
 def test_chunks_shrink_to_a_small_allocation_limit(plan):
@@ -88,8 +95,17 @@ def test_chunks_shrink_to_a_small_allocation_limit(plan):
 
 
 def test_work_group_choices_follow_the_limits(parts):
-    device, (program, built) = parts[0].model_copy(update={"max_work_group": 96}), parts[1]["square"]
-    assert work_group_choices(program, Spec(kernel="square"), device, built) == [1, 2, 4, 8, 16, 32, 64]
+    device = parts[0].model_copy(update={"max_work_group": 96})
+    (program, built) = parts[1]["square"]
+    assert work_group_choices(program, Spec(kernel="square"), device, built) == [
+        1,
+        2,
+        4,
+        8,
+        16,
+        32,
+        64,
+    ]
 
 
 def test_a_simulator_is_never_the_default(parts):

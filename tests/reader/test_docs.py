@@ -21,9 +21,17 @@ def test_the_tutorial(tmp_path):
             (tmp_path / file).write_text(text)
         for line in text.splitlines() if language == "sh" else ():
             program, *words = shlex.split(line, comments=True)
-            command = [sys.executable, *words] if program == "python" else [sys.executable, "-m", program, *words]
-            done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-            assert done.returncode == int(line.partition("# exit status")[2] or 0), line + done.stderr
+            command = (
+                [sys.executable, *words]
+                if program == "python"
+                else [sys.executable, "-m", program, *words]
+            )
+            done = subprocess.run(
+                command, cwd=tmp_path, capture_output=True, text=True, timeout=120
+            )
+            assert done.returncode == int(line.partition("# exit status")[2] or 0), (
+                line + done.stderr
+            )
             printed.append(done.stdout)
     verdicts = re.findall(r"^(UNCHECKED|OK|CORRUPT)\b", "".join(printed[:6]), re.M)
     assert verdicts == ["UNCHECKED", "UNCHECKED", "OK", "CORRUPT", "OK"]

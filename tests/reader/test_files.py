@@ -12,7 +12,8 @@ from clviz.reader.text import MAX_TEXT_BYTES, TextFile, read_text, write_text
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
 def test_text_reads_the_same_and_is_written_back_as_it_was(tmp_path, encoding, newline):
-    path, raw = tmp_path / "k.cl", f"// é{newline}int x;{newline}".encode(encoding)
+    path = tmp_path / "k.cl"
+    raw = f"// é{newline}int x;{newline}".encode(encoding)
     path.write_bytes(raw)
     file = read_text(path)
     write_text(path, file)
@@ -42,9 +43,15 @@ def source_of(folder, **files):
 
 
 def test_every_pasted_line_knows_where_it_came_from(tmp_path):
-    source = source_of(tmp_path, main='m1\n#include "a" // why\n/*\n#include "a"\n*/\nm6', a="#pragma once\na2")
+    source = source_of(
+        tmp_path, main='m1\n#include "a" // why\n/*\n#include "a"\n*/\nm6', a="#pragma once\na2"
+    )
     lines = source.text.split("\n")
-    assert [source.locate(lines.index(line) + 1) for line in ("m1", "a2", "m6")] == [("main", 1), ("a", 2), ("main", 6)]
+    assert [source.locate(lines.index(line) + 1) for line in ("m1", "a2", "m6")] == [
+        ("main", 1),
+        ("a", 2),
+        ("main", 6),
+    ]
     assert lines.count("a2") == 1
 
 
@@ -60,7 +67,9 @@ def test_cycles_and_missing_files_are_left_to_the_compiler(tmp_path):
     assert '#include "gone"' in text
 
 
-@pytest.mark.parametrize(("depth", "copies", "message"), [(40, 1, "32 deep"), (20, 2, "5,000 includes")])
+@pytest.mark.parametrize(
+    ("depth", "copies", "message"), [(40, 1, "32 deep"), (20, 2, "5,000 includes")]
+)
 def test_include_limits(tmp_path, depth, copies, message):
     headers = {f"h{n}": f'#include "h{n + 1}"\n' * copies for n in range(depth)}
     with pytest.raises(InputError, match=message):
@@ -116,7 +125,11 @@ def test_binary_data_that_is_refused(kernels, load):
     np.save(kernels / "cut.npy", np.zeros(100))
     (kernels / "cut.npy").write_bytes((kernels / "cut.npy").read_bytes()[:200])
     (kernels / "odd.bin").write_bytes(b"12345")
-    for file, message in {"objects.npy": "Python objects", "cut.npy": "not a whole", "odd.bin": "5 bytes"}.items():
+    for file, message in {
+        "objects.npy": "Python objects",
+        "cut.npy": "not a whole",
+        "odd.bin": "5 bytes",
+    }.items():
         with pytest.raises(InputError, match=message):
             load(kernels / "saxpy.cl", params={"x.init": file})
 

@@ -22,18 +22,21 @@ from clviz.reader.library import built_ins
 from clviz.reader.load import load_program
 from clviz.reader.manifest_file import parse_manifest
 from clviz.reader.settings import ARG_KEYS, LAUNCH_KEYS
+from clviz.runs.summary import run_summary
 from clviz.store.run_file import load_bundle
-from clviz.store.summary import run_summary
-from clviz.store.sweep_summary import sweep_summary
+from clviz.sweeps.summary import sweep_summary
 
 KERNELS = Path(__file__).parent.parent / "data" / "kernels"
 QUICK = settings(max_examples=200)
-MOST_CPU_S, MOST_BYTES = 20, 128 << 20  # far above any honest reading, so that only a runaway meets them
+MOST_CPU_S = 20
+MOST_BYTES = 128 << 20  # far above any honest reading, so that only a runaway meets them
 
 
 @contextlib.contextmanager
 def read_or_refused():
-    previous = signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail(f"still reading after {MOST_CPU_S} s"))
+    previous = signal.signal(
+        signal.SIGVTALRM, lambda *_: pytest.fail(f"still reading after {MOST_CPU_S} s")
+    )
     signal.setitimer(signal.ITIMER_VIRTUAL, MOST_CPU_S)
     tracemalloc.start()
     try:
@@ -54,9 +57,26 @@ def soup(words, most=12):
 def damaged(draw, paths):
     """A real file with a few of its tokens removed, or replaced with others."""
     tokens = re.findall(r'"[^"\n]*"|\w+|\s+|.', draw(st.sampled_from(paths)).read_text())
-    odd = ["", "", "0", "-1", "9" * 30, "[]", "{}", "(", "}", "\n#if", "\n#define", "é", "true", "1e999"]
+    odd = [
+        "",
+        "",
+        "0",
+        "-1",
+        "9" * 30,
+        "[]",
+        "{}",
+        "(",
+        "}",
+        "\n#if",
+        "\n#define",
+        "é",
+        "true",
+        "1e999",
+    ]
     for _ in range(draw(st.integers(1, 4))):
-        tokens[draw(st.integers(0, len(tokens) - 1))] = draw(st.sampled_from(odd) | st.sampled_from(tokens))
+        tokens[draw(st.integers(0, len(tokens) - 1))] = draw(
+            st.sampled_from(odd) | st.sampled_from(tokens)
+        )
     return "".join(tokens)
 
 
@@ -100,12 +120,20 @@ def test_csv(text, column, decimal):
 )
 def test_settings(key, text):
     with read_or_refused():
-        assert load_program(Spec(kernel=str(KERNELS / "saxpy.cl"), params={key: text}))[0].manifest.launches
+        assert load_program(Spec(kernel=str(KERNELS / "saxpy.cl"), params={key: text}))[
+            0
+        ].manifest.launches
 
 
 def places(value, path=()):
     """The path to every part of a JSON document."""
-    parts = value.items() if isinstance(value, dict) else enumerate(value[:2]) if isinstance(value, list) else ()
+    parts = (
+        value.items()
+        if isinstance(value, dict)
+        else enumerate(value[:2])
+        if isinstance(value, list)
+        else ()
+    )
     return [found for key, part in parts for found in [(*path, key), *places(part, (*path, key))]]
 
 
@@ -115,7 +143,9 @@ with zipfile.ZipFile(KERNELS.parent / "formats" / "v1.clviz") as _archive:
 
 @given(
     st.sampled_from(places(json.loads(MEMBERS["clviz.json"]))),
-    st.sampled_from([None, 0, -1, 10**9, 10**30, 1e308, math.nan, "", "x", "arrays/0.npy", [], [0], {}]),
+    st.sampled_from(
+        [None, 0, -1, 10**9, 10**30, 1e308, math.nan, "", "x", "arrays/0.npy", [], [0], {}]
+    ),
 )
 def test_run_files(place, value):
     part = index = json.loads(MEMBERS["clviz.json"])
@@ -135,9 +165,18 @@ DOUBLING = "#define A0 1\n" + "".join(f"#define A{n + 1} (A{n} + A{n})\n" for n 
 RUNAWAYS = {
     "doubling macros": ("k.cl", DOUBLING + "kernel void f(global int *y) { y[A60] = 1; }"),
     "a huge index": ("k.cl", "kernel void f(global int *y) { y[1 << 2000000000] = 1; }"),
-    "nested brackets": ("k.cl", "kernel void f(global int *y) { y[" + "(" * 2000 + "0" + ")" * 2000 + "] = 1; }"),
-    "a file that includes itself": ("k.cl", '#include "k.cl"\n#include "k.cl"\nkernel void f(global int *y) {}'),
-    "a huge struct": ("k.cl", "typedef struct { int a[2000000000]; } s;\nkernel void f(global s *y, s v) {}"),
+    "nested brackets": (
+        "k.cl",
+        "kernel void f(global int *y) { y[" + "(" * 2000 + "0" + ")" * 2000 + "] = 1; }",
+    ),
+    "a file that includes itself": (
+        "k.cl",
+        '#include "k.cl"\n#include "k.cl"\nkernel void f(global int *y) {}',
+    ),
+    "a huge struct": (
+        "k.cl",
+        "typedef struct { int a[2000000000]; } s;\nkernel void f(global s *y, s v) {}",
+    ),
     "nested arrays": ("k.toml", "source = " + "[" * 5000 + "]" * 5000),
     "a long number": ("k.toml", "source = " + "9" * 5000),
 }

@@ -2,7 +2,7 @@ import pytest
 
 from clviz.model.errors import BuildError, InputError
 from clviz.reader.guess.kernel import KernelChoiceError
-from tests.check.kernels import DATA
+from tests.checks.kernels import DATA
 
 ID = "int i = get_global_id(0);"
 
@@ -50,7 +50,11 @@ def test_roles(guess, body, role):
         ("if (i % 2) y[i] = 0; else y[i] = 1;", "items", False),
         ("if (i % 2) return; y[i] = 1;", "items", True),
         ("if (i < n) for (int k = 0; k < 3; k++) { y[i] = 0; y += n; }", "3 * items", False),
-        ("int j = get_group_id(0) * get_local_size(0) + get_local_id(0); y[j] = 0;", "items", False),
+        (
+            "int j = get_group_id(0) * get_local_size(0) + get_local_id(0); y[j] = 0;",
+            "items",
+            False,
+        ),
     ],
 )
 def test_lengths(guess, body, length, partial):
@@ -74,26 +78,42 @@ def test_padding_needs_a_count(guess, args, body, pad):
 
 def test_the_work_group_is_64_where_that_is_legal(guess):
     source = kernel("y[i] = 0;", "global int *y")
-    assert [guess(source, items=items).manifest.defaults.work_group for items in (None, 1000)] == [64, "auto"]
+    assert [guess(source, items=items).manifest.defaults.work_group for items in (None, 1000)] == [
+        64,
+        "auto",
+    ]
 
 
 def test_sizes_follow_a_count_that_the_user_sets(guess):
     manifest = guess(kernel("if (i < n) y[i] = 0;"), params={"n": 1000}).manifest
-    assert (manifest.defaults.items, manifest.args["y"].length, manifest.launches[0].global_size) == (1000, "n", ("n",))
+    assert (
+        manifest.defaults.items,
+        manifest.args["y"].length,
+        manifest.launches[0].global_size,
+    ) == (1000, "n", ("n",))
 
 
 def test_an_integer_is_asked_for_only_where_it_steers(guess):
     source = kernel(
-        "int k = 0; while (y[i] < 4 && k < most) k++; y[i] = k * seed;", "global int *y, int most, int seed"
+        "int k = 0; while (y[i] < 4 && k < most) k++; y[i] = k * seed;",
+        "global int *y, int most, int seed",
     )
-    assert {name: param.default for name, param in guess(source).manifest.params.items()} == {"most": None, "seed": 1}
+    assert {name: param.default for name, param in guess(source).manifest.params.items()} == {
+        "most": None,
+        "seed": 1,
+    }
 
 
 def test_an_argument_with_a_reserved_name_gets_a_stand_in(guess):
-    source = kernel("for (int k = 0; k < chunk; k++) y[i * chunk + k] = 0;", "global int *y, int chunk")
+    source = kernel(
+        "for (int k = 0; k < chunk; k++) y[i * chunk + k] = 0;", "global int *y, int chunk"
+    )
     assert guess(source).manifest.params["chunk_arg"].default is None
     manifest = guess(source, params={"chunk": 4}).manifest
-    assert (manifest.params["chunk_arg"].default, manifest.args["y"].length) == (4, "chunk_arg * items")
+    assert (manifest.params["chunk_arg"].default, manifest.args["y"].length) == (
+        4,
+        "chunk_arg * items",
+    )
 
 
 def test_what_the_user_sets_is_no_longer_a_guess(guess):
@@ -113,7 +133,10 @@ def test_several_kernels_need_a_choice(kernels, load):
     [
         (kernel("", "global REAL *y"), "-D REAL=float"),
         (kernel("", "global flaot *y"), "Did you mean 'float'"),
-        ('#include "gone.h"\n' + kernel("", "global real *y"), 'k.cl:1:1: error: "gone.h" was not found'),
+        (
+            '#include "gone.h"\n' + kernel("", "global real *y"),
+            'k.cl:1:1: error: "gone.h" was not found',
+        ),
         (kernel("", "image3d_t y"), "image3d_t is not supported"),
         ("typedef union { int a; float b; } U;" + kernel("", "global U *y"), "U is a union"),
         ("#ifdef GPU\n" + kernel("") + "\n#endif", "needs a -D"),
@@ -136,20 +159,30 @@ def test_a_guard_that_is_off_by_one_does_not_change_the_lengths(guess):
     body = "if (i %s n) return; y[i] = edge[i + 1] - edge[i];"
     for test in (">=", ">"):
         program = guess(kernel(body % test, "global const float *edge, global float *y, int n"))
-        assert [program.manifest.args[name].length for name in ("edge", "y")] == ["items + 1", "items"]
+        assert [program.manifest.args[name].length for name in ("edge", "y")] == [
+            "items + 1",
+            "items",
+        ]
 
 
 def test_a_plain_counter_starts_at_zero_and_says_nothing_of_lengths(guess):
-    args = guess(kernel("if (i < n) y[(*used)++] = 1;", "global float *y, global int *used, int n")).manifest.args
+    args = guess(
+        kernel("if (i < n) y[(*used)++] = 1;", "global float *y, global int *used, int n")
+    ).manifest.args
     assert (args["y"].length, args["used"].init.kind) == ("items", "constant")
 
 
 def test_a_tiled_transpose_gives_a_turned_image(guess):
     manifest = guess((DATA / "fault_pairs/legitimate/swapped_tiles.cl").read_text()).manifest
-    assert (manifest.args["out"].length, manifest.outputs["out"].image) == ("height * width", ("height", "width"))
+    assert (manifest.args["out"].length, manifest.outputs["out"].image) == (
+        "height * width",
+        ("height", "width"),
+    )
 
 
-@pytest.mark.parametrize(("shift", "kept"), [("3", "int"), ("99999999999", "float"), ("-1", "float")])
+@pytest.mark.parametrize(
+    ("shift", "kept"), [("3", "int"), ("99999999999", "float"), ("-1", "float")]
+)
 def test_a_shift_in_a_condition_stays_within_64_bits(guess, shift, kept):
     choice = f"#if 1u << {shift}\n#define T int\n#else\n#define T float\n#endif\n"
     assert guess(choice + kernel("y[i] = 1;", "global T *y")).manifest.args["y"].type == kept

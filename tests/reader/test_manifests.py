@@ -15,7 +15,10 @@ LAUNCHES = [
     ("rotate.cl", {"params": {"swap": "now,next", "local": "16", "pad": "no"}}),
     ("transpose.cl", {"defines": {"TILE": 8}}),
     ("indexed.cl", {"kernel_name": "window", "params": {"taps": 5}}),
-    ("pipeline.toml", {"params": {"bias": 2, "x.init": "permutation", "y.plot": "image"}, "items": 64}),
+    (
+        "pipeline.toml",
+        {"params": {"bias": 2, "x.init": "permutation", "y.plot": "image"}, "items": 64},
+    ),
 ]
 
 
@@ -23,7 +26,11 @@ LAUNCHES = [
     ("right", "wrong", "message"),
     [
         ("items = 8", "itmes = 8", "line 8: Unknown key 'defaults.itmes'. Did you mean 'items'"),
-        ('global = ["2', 'globl = ["2', "line 23: Unknown key 'launches.globl'. Did you mean 'global'"),
+        (
+            'global = ["2',
+            'globl = ["2',
+            "line 23: Unknown key 'launches.globl'. Did you mean 'global'",
+        ),
         ('kernel = "add_pairs"', 'kernal = "add_pairs"', "line 27: .* Did you mean 'kernel'"),
         ('kind = "ramp"', 'kind = "ramp", strat = 1', "line 14: .* Did you mean 'start'"),
         ('"scratch"', '"scrach"', "line 15: .* Did you mean 'scratch'"),
@@ -76,8 +83,12 @@ def test_a_wrong_setting_says_what_would_work(kernels, load, key, value, message
 
 def test_python_named_on_the_command_line_does_not_pass_as_built_in(kernels, load):
     assert load("square")[0].built_in
-    name = next(name for name, arg in load("square")[0].manifest.args.items() if arg.role == "input")
-    assert not load("square", params={f"{name}.init": f"{kernels}/pipeline.py:expected"})[0].built_in
+    name = next(
+        name for name, arg in load("square")[0].manifest.args.items() if arg.role == "input"
+    )
+    assert not load("square", params={f"{name}.init": f"{kernels}/pipeline.py:expected"})[
+        0
+    ].built_in
 
 
 @pytest.mark.parametrize(("name", "choices"), LAUNCHES, ids=[name for name, _ in LAUNCHES])
@@ -95,7 +106,9 @@ def test_a_saved_manifest_loads_back_to_the_same_launch(kernels, load, name, cho
     path = save_manifest(program, spec)
     saved = load(kernels / name, kernel_name=spec.kernel_name)[0]
     assert (saved.manifest_path, saved.guessed) == (path, False)
-    assert [row.fields for row in launch_form(saved)] == [row.fields for row in launch_form(program, spec)]
+    assert [row.fields for row in launch_form(saved)] == [
+        row.fields for row in launch_form(program, spec)
+    ]
     assert saved.manifest.defines == spec.defines
     for key, value in saved.manifest.defaults:
         assert value == (getattr(spec, key) or getattr(program.manifest.defaults, key))
@@ -104,7 +117,9 @@ def test_a_saved_manifest_loads_back_to_the_same_launch(kernels, load, name, cho
 def test_saving_changes_only_what_changed(kernels, load):
     before = (kernels / "pipeline.toml").read_text()
     path = save_manifest(*load(kernels / "pipeline.cl", items=16, params={"bias": 2.5}))
-    assert path.read_text() == before.replace("items = 8", "items = 16").replace("bias = 0.5", "bias = 2.5")
+    assert path.read_text() == before.replace("items = 8", "items = 16").replace(
+        "bias = 0.5", "bias = 2.5"
+    )
 
 
 def test_a_saved_manifest_moves_with_its_folder(kernels, load):
@@ -122,8 +137,13 @@ def test_a_built_in_is_never_saved_over(load):
 
 @pytest.mark.parametrize("name", built_ins())
 def test_a_copy_of_a_built_in_is_whole_and_overwrites_nothing(tmp_path, load, name):
-    first, second = copy_built_in(name, tmp_path), copy_built_in(name, tmp_path)
-    original, copy = load(name)[0], load(second.with_suffix(".cl"))[0]
+    first = copy_built_in(name, tmp_path)
+    second = copy_built_in(name, tmp_path)
+    original = load(name)[0]
+    copy = load(second.with_suffix(".cl"))[0]
     assert first != second
     assert (copy.built_in, copy.manifest_path) == (False, second)
-    assert (copy.source.text, [*copy.python.values()]) == (original.source.text, [*original.python.values()])
+    assert (copy.source.text, [*copy.python.values()]) == (
+        original.source.text,
+        [*original.python.values()],
+    )

@@ -48,7 +48,9 @@ def test_defines_includes_and_macro_types(kernels):
 
 
 def test_small_and_wide_types_and_constant_memory(kernels):
-    outputs = run(kernels / "types.cl", args={"c": -X, "s": X * 600, "h": X, "weights": [1, 2, 0.25]}).outputs
+    outputs = run(
+        kernels / "types.cl", args={"c": -X, "s": X * 600, "h": X, "weights": [1, 2, 0.25]}
+    ).outputs
     assert outputs["sum"].tolist() == (1199.25 * X).tolist()
     assert outputs["halved"].dtype == np.float16
     assert outputs["halved"].tolist() == (X / 2).tolist()
@@ -57,11 +59,16 @@ def test_small_and_wide_types_and_constant_memory(kernels):
 def test_structs_and_vectors(kernels):
     particles = np.array([[1, 2, 3, 7, 0, 2], [4, 5, 6, 7, 0, 3]])
     args = {"particles": particles, "wind": (1, 0, -1), "field": "0.5, -2"}
-    assert run(kernels / "particles.cl", args=args).outputs["moved"].tolist() == [[-1, 2, 5], [1, 5, 9]]
+    assert run(kernels / "particles.cl", args=args).outputs["moved"].tolist() == [
+        [-1, 2, 5],
+        [1, 5, 9],
+    ]
 
 
 def test_a_length_that_is_not_n_and_a_range_that_cannot_be_padded(kernels):
-    assert run(kernels / "triples.cl", args={"points": [1, 2, 2, 3, 4, 0]}).outputs["radii"].tolist() == [9, 25]
+    assert run(kernels / "triples.cl", args={"points": [1, 2, 2, 3, 4, 0]}).outputs[
+        "radii"
+    ].tolist() == [9, 25]
     with pytest.raises(InputError, match="These sizes divide it"):
         run(kernels / "triples.cl", items=1000, work_group=64)
 
@@ -72,14 +79,20 @@ def test_one_result_for_each_group(kernels):
 
 
 def test_a_matrix_product_takes_its_sizes_from_the_arrays(kernels):
-    a, b = X[:15].reshape(3, 5), X[:35].reshape(5, 7)
-    assert run(kernels / "matmul.cl", args={"A": a, "B": b}).outputs["C"].tolist() == (a @ b).tolist()
+    a = X[:15].reshape(3, 5)
+    b = X[:35].reshape(5, 7)
+    assert (
+        run(kernels / "matmul.cl", args={"A": a, "B": b}).outputs["C"].tolist() == (a @ b).tolist()
+    )
 
 
 def test_a_local_size_tied_to_a_define(kernels):
     grid = X[:60].reshape(6, 10)
     assert (
-        run(kernels / "transpose.cl", args={"in": grid}, defines={"TILE": 4}).outputs["out"].tolist() == grid.T.tolist()
+        run(kernels / "transpose.cl", args={"in": grid}, defines={"TILE": 4})
+        .outputs["out"]
+        .tolist()
+        == grid.T.tolist()
     )
 
 
@@ -96,22 +109,31 @@ def test_a_3d_range(kernels):
 
 def test_an_output_that_is_rightly_left_partly_unwritten(kernels):
     assert (run(kernels / "interior.cl", args={"x": X * X}).outputs["y"][1:-1] == 2).all()
-    assert "unwritten" in kinds(clviz.run(kernels / "interior.cl", device="cpu", items=100, params={"y.partial": "no"}))
+    assert "unwritten" in kinds(
+        clviz.run(kernels / "interior.cl", device="cpu", items=100, params={"y.partial": "no"})
+    )
 
 
 def test_images_and_a_sampler(kernels):
     picture = X[:60].reshape(3, 5, 4)
-    assert run(kernels / "mirror.cl", args={"source": picture}).outputs["target"].tolist() == picture[:, ::-1].tolist()
+    assert (
+        run(kernels / "mirror.cl", args={"source": picture}).outputs["target"].tolist()
+        == picture[:, ::-1].tolist()
+    )
 
 
 def test_a_flat_history_has_a_time_axis(kernels):
-    history = run(kernels / "decay.cl", args={"start": [8, 16], "rate": 0.5}, steps=3).outputs["history"]
+    history = run(kernels / "decay.cl", args={"start": [8, 16], "rate": 0.5}, steps=3).outputs[
+        "history"
+    ]
     assert history.tolist() == [[4, 8], [2, 4], [1, 2]]
 
 
 def test_indices_permutations_and_atomics(kernels):
     path = kernels / "indexed.cl"
-    assert set(run(path, kernel_name="gather", items=500, args={"table": [3, 5, 7]}).outputs["y"]) == {3, 5, 7}
+    assert set(
+        run(path, kernel_name="gather", items=500, args={"table": [3, 5, 7]}).outputs["y"]
+    ) == {3, 5, 7}
     scattered = run(path, kernel_name="scatter", items=500).outputs["y"].tolist()
     assert sorted(scattered) == list(range(500)) != scattered
     bins = run(path, kernel_name="histogram", items=500, repeats=2).outputs["bins"]
@@ -126,7 +148,13 @@ def test_a_value_that_cannot_be_guessed_is_asked_for(kernels):
 
 
 def test_buffers_that_swap_each_step(kernels):
-    result = run(kernels / "rotate.cl", items=4, steps=3, repeats=2, params={"swap": "now,next", "now.init": "ramp"})
+    result = run(
+        kernels / "rotate.cl",
+        items=4,
+        steps=3,
+        repeats=2,
+        params={"swap": "now,next", "now.init": "ramp"},
+    )
     assert result.outputs["next"].tolist() == [[3, 0, 1, 2], [2, 3, 0, 1], [1, 2, 3, 0]]
 
 
@@ -147,7 +175,9 @@ def test_a_pipeline_whose_python_reference_needs_consent(kernels):
     ],
 )
 def test_kinds_of_initial_data(kernels, init, holds):
-    assert holds(run(kernels / "saxpy.cl", items=100, params={"x.init": init, "y.init": 0}).outputs["y"])
+    assert holds(
+        run(kernels / "saxpy.cl", items=100, params={"x.init": init, "y.init": 0}).outputs["y"]
+    )
 
 
 def test_initial_and_expected_data_from_files(kernels):
@@ -156,7 +186,9 @@ def test_initial_and_expected_data_from_files(kernels):
     np.savetxt(kernels / "want.csv", 3 * X, header="y", comments="")
     files = {"x.init": "x.npy", "y.init": "y.bin", "y.expected": "want.csv"}
     assert run(kernels / "saxpy.cl", params=files).verdict == "ok"
-    assert clviz.run(kernels / "saxpy.cl", device="cpu", params=files | {"a": 2}).verdict == "corrupt"
+    assert (
+        clviz.run(kernels / "saxpy.cl", device="cpu", params=files | {"a": 2}).verdict == "corrupt"
+    )
 
 
 @pytest.mark.parametrize(("twin", "verdict"), [("good", "ok"), ("bad", "corrupt")])

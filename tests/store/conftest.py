@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from clviz.model.bundle import Bundle
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 
 FIXTURE = Path(__file__).parent.parent / "data" / "formats" / "v1.clviz"
@@ -30,7 +30,9 @@ def version_1():
 
 @pytest.fixture(scope="session")
 def safe(execute):
-    return execute("hh-step", items=8, steps=120, work_group=8, repeats=2, params={"current_min": 10})
+    return execute(
+        "hh-step", items=8, steps=120, work_group=8, repeats=2, params={"current_min": 10}
+    )
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +54,9 @@ def marked_up(safe):
     text = '=1+1 <script>alert(1)</script> [bold]{{ 7*7 }} "&" \x1b[31m'
     source = safe.program.source.model_copy(update={"files": {"<i>.cl": f"// </pre>{text}\n"}})
     program = dataclasses.replace(safe.program, source=source)
-    return dataclasses.replace(safe, name=text, notes=f"@{text}\nµ", program=program, key="marked-up")
+    return dataclasses.replace(
+        safe, name=text, notes=f"@{text}\nµ", program=program, key="marked-up"
+    )
 
 
 @pytest.fixture

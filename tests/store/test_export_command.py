@@ -17,7 +17,9 @@ pytestmark = pytest.mark.usefixtures("qapp")
 SVG = "{http://www.w3.org/2000/svg}"
 
 
-@pytest.mark.parametrize("each", [each for each in EXPORTS if not each.needs_figures], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "each", [each for each in EXPORTS if not each.needs_figures], ids=lambda each: each.name
+)
 def test_a_line_in_the_table_is_all_that_the_command_needs(fixture_path, tmp_path, each):
     export([fixture_path, out := tmp_path / f"a{each.suffix}"], table=each.name)
     assert out.stat().st_size > 100
@@ -42,12 +44,23 @@ def test_svg_is_vector_with_legend_units_and_caption(saved, marked_up, tmp_path)
     export([saved(marked_up), tmp_path / "a.svg"])
     root = ElementTree.parse(tmp_path / "a.svg").getroot()
     text = " ".join(element.text or "" for element in root.iter(f"{SVG}text"))
-    for wanted in ("item 7", "reference", "Vout (mV)", "time (ms)", marked_up.plan.device.short_name, "<script>"):
+    for wanted in (
+        "item 7",
+        "reference",
+        "Vout (mV)",
+        "time (ms)",
+        marked_up.plan.device.short_name,
+        "<script>",
+    ):
         assert wanted in text
     assert max(path.get("d").count(",") for path in root.iter(f"{SVG}path")) >= 120
     # Qt's own clipping would leave the legend inside the curves' clip, and so out of sight.
     clips = {clip.get("id"): clip[0].get("d") for clip in root.iter(f"{SVG}clipPath")}
-    holder = next(group for group in root.iter(f"{SVG}g") if group.get("clip-path") and "item 7" in group.itertext())
+    holder = next(
+        group
+        for group in root.iter(f"{SVG}g")
+        if group.get("clip-path") and "item 7" in group.itertext()
+    )
     top = float(re.match(r"M[\d.]+,([\d.]+)", clips[holder.get("clip-path")[5:-1]])[1])
     assert top < 10
 
@@ -77,13 +90,18 @@ def test_pdf_is_one_page_of_the_right_size_with_real_text(fixture_path, tmp_path
 def test_a_study_is_reported_with_its_answer_and_chart(fixture_path, version_1, tmp_path):
     export([fixture_path, tmp_path / "a.html"], sweep="2")
     page = html.unescape((tmp_path / "a.html").read_text(encoding="utf-8"))
-    assert version_1.studies[0].parts[0].sentences[0] in page and page.count('src="data:image/png') == 1
+    assert (
+        version_1.studies[0].parts[0].sentences[0] in page
+        and page.count('src="data:image/png') == 1
+    )
     assert 'id="sweep-' not in page  # its points are folded under the part, and not said again
 
 
 def test_a_studys_picture_carries_its_answer(fixture_path, version_1, tmp_path):
     export([fixture_path, tmp_path / "a.svg"], part="1")
-    words = " ".join(element.text or "" for element in ElementTree.parse(tmp_path / "a.svg").iter(f"{SVG}text")).split()
+    words = " ".join(
+        element.text or "" for element in ElementTree.parse(tmp_path / "a.svg").iter(f"{SVG}text")
+    ).split()
     assert " ".join(version_1.studies[0].parts[0].sentences[0].split()) in " ".join(words)
 
 
@@ -116,10 +134,16 @@ def test_bad_options(fixture_path, tmp_path, name, options, cause):
     assert not list(tmp_path.iterdir())
 
 
-def test_it_needs_no_display_and_no_driver_and_prints_names_as_text(saved, marked_up, racy, tmp_path):
-    environment = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "QT_QPA_PLATFORM")}
+def test_it_needs_no_display_and_no_driver_and_prints_names_as_text(
+    saved, marked_up, racy, tmp_path
+):
+    environment = {
+        key: value for key, value in os.environ.items() if key not in ("DISPLAY", "QT_QPA_PLATFORM")
+    }
     command = [sys.executable, "-m", "clviz", "export", saved(marked_up, racy), tmp_path / "a.png"]
-    done = subprocess.run(command, env=environment | {"OCL_ICD_VENDORS": "/missing"}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=environment | {"OCL_ICD_VENDORS": "/missing"}, capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (0, "")
     assert "[bold]" in done.stdout and "\x1b" not in done.stdout
     assert QImage(tmp_path / "a.png").width() == 1600

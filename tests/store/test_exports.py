@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.events import is_command, no_events
+from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS, Request
 from clviz.store.exports.chrome_trace import levels_of
 
@@ -21,7 +21,9 @@ from clviz.store.exports.chrome_trace import levels_of
 def export(tmp_path):
     def write(name, *runs, sweeps=(), **options):
         chosen = next(each for each in EXPORTS if each.name == name)
-        chosen.write(path := tmp_path / f"out{chosen.suffix}", Request(Bundle(runs, sweeps), **options))
+        chosen.write(
+            path := tmp_path / f"out{chosen.suffix}", Request(Bundle(runs, sweeps), **options)
+        )
         return path
 
     return write
@@ -49,7 +51,11 @@ def test_an_output_with_no_time_axis_has_a_row_for_each_item(export, vectors):
 
 def test_timings_stand_beside_the_verdict_and_sum(export, safe, racy):
     rows = rows_of(export("timings", safe, racy))
-    assert [(row["verdict"], row["repeat"]) for row in rows] == [("ok", "1"), ("ok", "2"), ("corrupt", "1")]
+    assert [(row["verdict"], row["repeat"]) for row in rows] == [
+        ("ok", "1"),
+        ("ok", "2"),
+        ("corrupt", "1"),
+    ]
     for row in rows:
         phases = sum(float(row[f"{phase}_ms"]) for phase in ("write", "kernel", "read", "idle"))
         assert phases == pytest.approx(float(row["wall_ms"]))
@@ -59,7 +65,9 @@ def test_names_are_not_formulas(export, marked_up, version_1):
     row = rows_of(export("timings", marked_up))[0]
     assert (row["run"], row["notes"]) == ("'" + marked_up.name, "'" + marked_up.notes)
     sweep = version_1.sweeps[0].model_copy(update={"name": "-2+3"})
-    assert [row["sweep"] for row in rows_of(export("points", sweeps=(sweep, *version_1.sweeps)))][5:7] == [
+    assert [row["sweep"] for row in rows_of(export("points", sweeps=(sweep, *version_1.sweeps)))][
+        5:7
+    ] == [
         "'-2+3",
         "Groups",
     ]
@@ -78,7 +86,9 @@ def test_npz_opens_with_no_pickle(export, safe, racy, vectors):
         assert one["timing/wall_ms"].tolist() == [timing.wall_ms for timing in safe.timings]
     with np.load(export("arrays", racy, vectors), allow_pickle=False) as two:
         assert all(two[name].dtype != object for name in two)
-        assert np.array_equal(two["run1/damage/Vout"], racy.damage["Vout"]) and two["run2/p"].shape == (16, 3)
+        assert np.array_equal(two["run1/damage/Vout"], racy.damage["Vout"]) and two[
+            "run2/p"
+        ].shape == (16, 3)
 
 
 @given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 20)), max_size=40))
@@ -95,23 +105,35 @@ def test_the_trace_has_every_event_and_keeps_perfettos_rules(export, safe, racy,
     backlog = safe.events.copy()
     backlog["queued"] = -500  # every command waits from before the start
     runs = (safe, racy, marked_up, dataclasses.replace(safe, events=backlog))
-    events = json.loads(export("trace", *runs).read_text(encoding="utf-8"), parse_float=Decimal)["traceEvents"]
+    events = json.loads(export("trace", *runs).read_text(encoding="utf-8"), parse_float=Decimal)[
+        "traceEvents"
+    ]
     kinds = collections.Counter(event["ph"] for event in events)
-    assert kinds["X"] + kinds["b"] == sum(len(run.events) + 2 * is_command(run.events).sum() for run in runs)
+    assert kinds["X"] + kinds["b"] == sum(
+        len(run.events) + 2 * is_command(run.events).sum() for run in runs
+    )
     assert kinds["b"] == kinds["e"] > 0
-    free_at, named = {}, {(event["pid"], event["tid"]) for event in events if event["name"] == "thread_name"}
+    free_at = {}
+    named = {(event["pid"], event["tid"]) for event in events if event["name"] == "thread_name"}
     for event in (event for event in events if event["ph"] == "X"):
         track = event["pid"], event["tid"]
         assert track in named and event["ts"] >= free_at.get(track, 0) and event["dur"] >= 0
         free_at[track] = event["ts"] + event["dur"]
-    begun = {(event["pid"], event["id2"]["local"]): event["ts"] for event in events if event["ph"] == "b"}
-    assert all(0 <= begun.pop((e["pid"], e["id2"]["local"])) <= e["ts"] for e in events if e["ph"] == "e")
+    begun = {
+        (event["pid"], event["id2"]["local"]): event["ts"] for event in events if event["ph"] == "b"
+    }
+    assert all(
+        0 <= begun.pop((e["pid"], e["id2"]["local"])) <= e["ts"] for e in events if e["ph"] == "e"
+    )
 
 
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.links, self.ids, self.text = set(), [], set(), ""
+        self.tags = set()
+        self.links = []
+        self.ids = set()
+        self.text = ""
         self.feed(path.read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
@@ -125,7 +147,14 @@ class Page(HTMLParser):
 
 def test_the_report_says_it_all_and_needs_nothing_else(export, safe, racy, vectors, version_1):
     page = Page(export("report", safe, racy, vectors, sweeps=version_1.sweeps))
-    wanted = [racy.findings[0].message, safe.checked, "--set current_min=10", "--force-race", "Diagnosis", "illegal"]
+    wanted = [
+        racy.findings[0].message,
+        safe.checked,
+        "--set current_min=10",
+        "--force-race",
+        "Diagnosis",
+        "illegal",
+    ]
     for text in (*wanted, "big[i] = ULONG_MAX - i;", safe.plan.device.name):
         assert text in page.text
     assert {link.removeprefix("#") for link in page.links} <= page.ids

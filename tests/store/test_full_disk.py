@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 
 from clviz.engine.client import Engine
-from clviz.jobs import reference_cache
-from clviz.jobs.running import execute
-from clviz.model.bundle import Bundle
 from clviz.model.errors import DeviceError, InputError
 from clviz.model.paths import cache_dir, config_dir, state_dir
 from clviz.model.spec import Spec
+from clviz.runs import reference_cache
+from clviz.runs.running import execute
+from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS, Request
-from clviz.store.recovery import Keeper, leftovers
+from clviz.store.recovery import SpareCopies, leftovers
 from clviz.store.run_file import save_bundle
-from clviz.ui.editor.drafts import load_draft
-from clviz.ui.settings import Settings
+from clviz.ui.code.editor.drafts import load_draft
+from clviz.ui.shell.settings import Settings
 from tests.ui.conftest import window  # noqa: F401
 
 
@@ -35,7 +35,9 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("export", [None, *EXPORTS], ids=lambda export: export.name if export else "save")
+@pytest.mark.parametrize(
+    "export", [None, *EXPORTS], ids=lambda export: export.name if export else "save"
+)
 def test_a_save_or_an_export_says_so_and_leaves_the_old_file(tmp_path, version_1, export):
     (path := tmp_path / "old.clviz").write_bytes(b"old")
     with pytest.raises(InputError, match=r"Could not write .*old\.clviz"), full_disk():
@@ -63,7 +65,7 @@ def test_settings_keep_their_old_file_and_their_new_values(qapp):
 
 
 def test_recovery_reports_it_keeps_earlier_copies_and_catches_up(safe, racy):
-    keeper = Keeper()
+    keeper = SpareCopies()
     assert keeper.keep(Bundle(runs=(safe,)))
     before = files_in(state_dir())
     with full_disk():
@@ -75,7 +77,9 @@ def test_recovery_reports_it_keeps_earlier_copies_and_catches_up(safe, racy):
 
 
 def test_an_edit_that_cannot_be_saved_leaves_the_file_and_the_last_draft(window, tmp_path):  # noqa: F811
-    (path := tmp_path / "k.cl").write_text(source := "kernel void f(global int *y) { y[get_global_id(0)] = 1; }")
+    (path := tmp_path / "k.cl").write_text(
+        source := "kernel void f(global int *y) { y[get_global_id(0)] = 1; }"
+    )
     window.open([path])
     window.wait()
     (file,) = window.source.pages.files
@@ -84,7 +88,11 @@ def test_an_edit_that_cannot_be_saved_leaves_the_file_and_the_last_draft(window,
     file.editor.replace_text("// second")
     with full_disk():
         assert not file.save()
-    assert (path.read_text(), load_draft(path).text, file.editor.text()) == (source, "// first", "// second")
+    assert (path.read_text(), load_draft(path).text, file.editor.text()) == (
+        source,
+        "// first",
+        "// second",
+    )
     assert file.save()
 
 

@@ -3,9 +3,9 @@ import signal
 import subprocess
 import sys
 
-from clviz.model.bundle import Bundle
 from clviz.model.paths import state_dir
-from clviz.store.recovery import Keeper, leftovers
+from clviz.store.bundle import Bundle
+from clviz.store.recovery import SpareCopies, leftovers
 
 
 def copies(run, *keys):
@@ -24,7 +24,9 @@ from clviz.store.run_file import load_bundle
 Keeper().keep(load_bundle(pathlib.Path(sys.argv[1])))
 os.kill(os.getpid(), signal.SIGKILL)
 """
-    assert subprocess.run([sys.executable, "-c", script, fixture_path]).returncode == -signal.SIGKILL
+    assert (
+        subprocess.run([sys.executable, "-c", script, fixture_path]).returncode == -signal.SIGKILL
+    )
     (leftover,) = leftovers()
     bundle, problems = leftover.load()
     assert (leftover.crashed, leftover.runs, problems) == (True, 3, [])
@@ -37,7 +39,7 @@ os.kill(os.getpid(), signal.SIGKILL)
 
 
 def test_an_open_windows_work_is_not_offered_and_saved_work_is_not_kept(safe):
-    keeper = Keeper()
+    keeper = SpareCopies()
     assert keeper.keep(copies(safe, "../../a", "b")) and not leftovers()
     assert len(list(state_dir().glob("unsaved/*/*.clviz"))) == 2
     keeper.keep(Bundle())
@@ -46,20 +48,23 @@ def test_an_open_windows_work_is_not_offered_and_saved_work_is_not_kept(safe):
 
 
 def test_the_budget_holds_across_windows_and_the_oldest_go_first(safe):
-    earlier = Keeper()
+    earlier = SpareCopies()
     earlier.keep(copies(safe, "a"))
     earlier.close()
     budget_bytes = int(used_bytes() * 2.5)
-    keeper = Keeper(budget_bytes)
+    keeper = SpareCopies(budget_bytes)
     assert keeper.keep(copies(safe, "b")) and len(leftovers()) == 1
     assert not keeper.keep(copies(safe, "b", "c", "d"))
     keeper.close()
     (leftover,) = leftovers()
-    assert [run.key for run in leftover.load()[0].runs] == ["c", "d"] and used_bytes() <= budget_bytes
+    assert [run.key for run in leftover.load()[0].runs] == [
+        "c",
+        "d",
+    ] and used_bytes() <= budget_bytes
 
 
 def test_one_damaged_copy_does_not_cost_the_rest(safe):
-    keeper = Keeper()
+    keeper = SpareCopies()
     keeper.keep(copies(safe, "a", "b"))
     keeper.close()
     next(state_dir().rglob("*.clviz")).write_bytes(b"")
@@ -70,5 +75,5 @@ def test_one_damaged_copy_does_not_cost_the_rest(safe):
 def test_a_folder_that_cannot_be_written_is_reported(safe):
     state_dir().mkdir(parents=True)
     (state_dir() / "unsaved").write_text("in the way")
-    assert not Keeper().keep(copies(safe, "a"))
+    assert not SpareCopies().keep(copies(safe, "a"))
     assert leftovers() == []

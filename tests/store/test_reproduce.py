@@ -10,12 +10,12 @@ import typer
 import clviz
 from clviz.cli.options import spec_from
 from clviz.cli.run import run as run_command
-from clviz.jobs.again import compare_outputs, compare_times, prepare_again
-from clviz.jobs.running import execute
 from clviz.model.errors import ConsentError
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
-from clviz.store.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
+from clviz.runs.again import compare_outputs, compare_times, prepare_again
+from clviz.runs.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
+from clviz.runs.running import execute
 from clviz.store.run_file import load_bundle
 
 EVERYTHING = Spec(
@@ -60,7 +60,11 @@ def test_the_command_parses_back_to_the_same_spec():
 def test_the_python_uses_only_arguments_that_exist():
     call = as_python(EVERYTHING).partition("clviz.run")[2].rpartition("print")[0]
     bound = eval(f"bind{call}", {"bind": inspect.signature(clviz.run).bind}).arguments
-    assert (bound["kernel"], bound["params"], bound["timeout"]) == (EVERYTHING.kernel, EVERYTHING.params, 1.5)
+    assert (bound["kernel"], bound["params"], bound["timeout"]) == (
+        EVERYTHING.kernel,
+        EVERYTHING.params,
+        1.5,
+    )
 
 
 def test_the_python_gives_the_same_output(safe):
@@ -75,9 +79,13 @@ def again(engine, run):
 
 
 def from_elsewhere(run, **choices):
-    device = run.plan.device.model_copy(update={"key": "far away", "name": "Other", "kind": "accelerator"})
+    device = run.plan.device.model_copy(
+        update={"key": "far away", "name": "Other", "kind": "accelerator"}
+    )
     spec = run.plan.spec.but(device=device.key, **choices)
-    return dataclasses.replace(run, plan=run.plan.model_copy(update={"device": device, "spec": spec}))
+    return dataclasses.replace(
+        run, plan=run.plan.model_copy(update={"device": device, "spec": spec})
+    )
 
 
 def test_a_saved_built_in_runs_again_unasked(engine, saved, safe, racy):
@@ -96,12 +104,19 @@ def test_settings_that_do_not_fit_here_are_changed_and_named(engine, safe):
 
 
 def test_python_that_is_not_the_installed_built_ins_needs_consent(engine, saved, safe, tmp_path):
-    program, proof = safe.program, tmp_path / "ran"
-    python = {name: f"{code}\nopen({str(proof)!r}, 'w').close()" for name, code in program.python.items()}
-    reference = program.manifest.reference.model_copy(update={"python": program.manifest.reference.step})
+    program = safe.program
+    proof = tmp_path / "ran"
+    python = {
+        name: f"{code}\nopen({str(proof)!r}, 'w').close()" for name, code in program.python.items()
+    }
+    reference = program.manifest.reference.model_copy(
+        update={"python": program.manifest.reference.step}
+    )
     for changed in (
         dataclasses.replace(program, python=python),
-        dataclasses.replace(program, manifest=program.manifest.model_copy(update={"reference": reference})),
+        dataclasses.replace(
+            program, manifest=program.manifest.model_copy(update={"reference": reference})
+        ),
     ):
         run = load_bundle(saved(dataclasses.replace(safe, program=changed))).runs[0]
         assert needs_consent(run.program)
@@ -111,11 +126,14 @@ def test_python_that_is_not_the_installed_built_ins_needs_consent(engine, saved,
 
 
 def test_a_run_is_repeated_from_the_file_alone(engine, saved, tmp_path):
-    source, x = tmp_path / "twice.cl", np.arange(64, dtype="f4")
+    source = tmp_path / "twice.cl"
+    x = np.arange(64, dtype="f4")
     source.write_text(
         "kernel void f(global const float *x, global float *y) { int i = get_global_id(0); y[i] = 2 * x[i]; }"
     )
-    program, spec = load_program(Spec(kernel=str(source), device="cpu"), arrays={"x": x}, expected={"y": 2 * x})
+    program, spec = load_program(
+        Spec(kernel=str(source), device="cpu"), arrays={"x": x}, expected={"y": 2 * x}
+    )
     before = load_bundle(saved(execute(engine, spec, program=program))).runs[0]
     source.unlink()
     after, _ = again(engine, before)

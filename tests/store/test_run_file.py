@@ -12,10 +12,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.run import Run
 from clviz.store import archive
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.store.stored import StoredRun
 
@@ -40,23 +40,34 @@ def test_runs_come_back_whole(saved, safe, racy, vectors, marked_up):
     for before, after in zip(runs, load_bundle(saved(*runs)).runs, strict=True):
         for name in set(StoredRun.model_fields) - {"program", "arrays"}:
             assert getattr(after, name) == getattr(before, name), name
-        assert (after.program.source, after.program.manifest) == (before.program.source, before.program.manifest)
+        assert (after.program.source, after.program.manifest) == (
+            before.program.source,
+            before.program.manifest,
+        )
         assert np.array_equal(after.events, before.events)
         assert list(after.channels) == list(before.channels)
         for name, channel in before.channels.items():
             for part in ("values", "expected", "damage"):
-                np.testing.assert_array_equal(getattr(after.channels[name], part), getattr(channel, part))
+                np.testing.assert_array_equal(
+                    getattr(after.channels[name], part), getattr(channel, part)
+                )
 
 
 def test_no_field_of_a_run_is_forgotten():
     apart = {"records", "expected", "damage", "events", "running"}
-    assert {field.name for field in dataclasses.fields(Run)} - apart == set(StoredRun.model_fields) - {"arrays"}
+    assert {field.name for field in dataclasses.fields(Run)} - apart == set(
+        StoredRun.model_fields
+    ) - {"arrays"}
 
 
 def test_version_1_still_opens(version_1):
     safe, racy, square = version_1.runs
     assert [run.verdict for run in version_1.runs] == ["ok", "corrupt", "ok"]
-    assert (safe.name, safe.notes, len(safe.timings)) == ("Before lunch", "7 to 20 µA/cm²\nA second line", 3)
+    assert (safe.name, safe.notes, len(safe.timings)) == (
+        "Before lunch",
+        "7 to 20 µA/cm²\nA second line",
+        3,
+    )
     assert safe.records["Vout"].shape == (60, 4)
     assert safe.records["Vout"][0, 0] == pytest.approx(0.07, abs=1e-3)  # 7 µA/cm² for 0.01 ms
     assert racy.damage["Vout"].any() and "kernel void" in square.program.source.text
@@ -80,14 +91,21 @@ def test_a_file_is_never_built_in_and_names_no_local_file(saved, safe):
 
 
 def test_shared_arrays_are_stored_once(saved, safe):
-    twin = dataclasses.replace(safe, key="twin", expected={name: rows[:] for name, rows in safe.expected.items()})
-    with zipfile.ZipFile(saved(safe)) as one, zipfile.ZipFile(saved(safe, twin, name="two.clviz")) as two:
+    twin = dataclasses.replace(
+        safe, key="twin", expected={name: rows[:] for name, rows in safe.expected.items()}
+    )
+    with (
+        zipfile.ZipFile(saved(safe)) as one,
+        zipfile.ZipFile(saved(safe, twin, name="two.clviz")) as two,
+    ):
         assert one.namelist() == two.namelist()
 
 
 def test_a_file_name_that_is_not_unicode_can_be_saved(saved, safe):
     spec = safe.plan.spec.model_copy(update={"kernel": os.fsdecode(b"caf\xe9.cl")})
-    run = dataclasses.replace(safe, plan=safe.plan.model_copy(update={"spec": spec}), name=spec.kernel)
+    run = dataclasses.replace(
+        safe, plan=safe.plan.model_copy(update={"spec": spec}), name=spec.kernel
+    )
     assert load_bundle(saved(run)).runs[0].name.startswith("caf")
 
 
@@ -97,7 +115,12 @@ def test_opening_needs_no_driver_and_starts_no_process(fixture_path):
         "print(result.verdict, psutil.Process().children(), {'pyopencl', 'PySide6'} & set(sys.modules))"
     )
     environment = os.environ | {"OCL_ICD_VENDORS": "/missing"}
-    done = subprocess.run([sys.executable, "-c", script, fixture_path], env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, fixture_path],
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
     assert done.stdout == "corrupt [] set()\n", done.stderr
 
 
@@ -114,7 +137,9 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 save_bundle(pathlib.Path(sys.argv[2]), bundle)
 """
-    done = subprocess.run([sys.executable, "-B", "-c", script, fixture_path, path], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", script, fixture_path, path], capture_output=True, text=True
+    )
     assert path.read_bytes() == before
     if ending == "SIG_DFL":
         assert done.returncode == -signal.SIGXFSZ
@@ -157,9 +182,15 @@ def test_things_that_are_not_run_files(tmp_path, fixture_path):
 
 
 def test_newer_files_say_so(edited):
-    assert "newer clviz (7.0), in format 2" in refusal(edited(lambda index, _: index.update(format=2, clviz="7.0")))
-    assert "cannot read: movies" in refusal(edited(lambda index, _: index.update(movies=[], clviz="99.1")))
-    assert "movies is not part of the format" in refusal(edited(lambda index, _: index.update(movies=[])))
+    assert "newer clviz (7.0), in format 2" in refusal(
+        edited(lambda index, _: index.update(format=2, clviz="7.0"))
+    )
+    assert "cannot read: movies" in refusal(
+        edited(lambda index, _: index.update(movies=[], clviz="99.1"))
+    )
+    assert "movies is not part of the format" in refusal(
+        edited(lambda index, _: index.update(movies=[]))
+    )
 
 
 def put(group, data):
@@ -173,7 +204,9 @@ def put(group, data):
 
 def claiming(shape):
     file = io.BytesIO()
-    np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
+    np.lib.format.write_array_header_1_0(
+        file, {"descr": "<f4", "fortran_order": False, "shape": shape}
+    )
     return file.getvalue()
 
 
@@ -193,8 +226,14 @@ def claiming(shape):
         (lambda index, _: index["runs"][1].update(timings=[]), "timings are missing"),
         (lambda index, _: index["runs"][1].update(findings=[]), "no finding"),
         (lambda index, _: index["runs"][1]["plan"].update(chunk=0), "not a positive number"),
-        (lambda index, _: index["runs"][1]["plan"]["outputs"]["n"].update(type="quaternion"), "Unknown type"),
-        (lambda index, _: index["runs"][1]["program"].update(built_in=True), "built_in is not part of the format"),
+        (
+            lambda index, _: index["runs"][1]["plan"]["outputs"]["n"].update(type="quaternion"),
+            "Unknown type",
+        ),
+        (
+            lambda index, _: index["runs"][1]["program"].update(built_in=True),
+            "built_in is not part of the format",
+        ),
     ],
 )
 def test_a_file_that_contradicts_itself(edited, change, cause):
@@ -210,7 +249,10 @@ def test_an_event_must_point_into_the_plan(saved, safe):
 
 def test_a_zip_bomb_is_refused_unopened(edited):
     path = edited(lambda *_: None)
-    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb, bomb.open("zeros", "w") as member:
+    with (
+        zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as bomb,
+        bomb.open("zeros", "w") as member,
+    ):
         for _ in range(130):
             member.write(bytes(1 << 20))
     assert "100 times its size" in refusal(path)
@@ -218,7 +260,9 @@ def test_a_zip_bomb_is_refused_unopened(edited):
 
 
 @pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "MAX_INDEX_BYTES"])
-def test_what_is_too_large_to_open_is_not_saved(monkeypatch, tmp_path, fixture_path, version_1, limit):
+def test_what_is_too_large_to_open_is_not_saved(
+    monkeypatch, tmp_path, fixture_path, version_1, limit
+):
     monkeypatch.setattr(archive, limit, 4096)
     assert "above the limit of 4 KiB" in refusal(fixture_path)
     with pytest.raises(InputError, match="Save fewer runs"):
@@ -238,11 +282,16 @@ def test_a_changed_byte_is_refused_or_harmless(tmp_path, fixture_path, version_1
         assert "a.clviz" in str(error)
     else:
         for before, after in zip(version_1.runs, bundle.runs, strict=True):
-            assert all(after.records[name].tobytes() == rows.tobytes() for name, rows in before.records.items())
+            assert all(
+                after.records[name].tobytes() == rows.tobytes()
+                for name, rows in before.records.items()
+            )
 
 
 def test_deeply_nested_json(edited):
-    assert "not valid JSON" in refusal(edited(lambda _, members: members.update({"clviz.json": "[" * 100_000})))
+    assert "not valid JSON" in refusal(
+        edited(lambda _, members: members.update({"clviz.json": "[" * 100_000}))
+    )
 
 
 def test_the_index_is_plain_json_at_the_front(saved, safe):

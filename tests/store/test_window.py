@@ -7,15 +7,15 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 
-from clviz.model.bundle import Bundle
 from clviz.store import desktop
+from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS
-from clviz.store.recovery import Keeper, leftovers
+from clviz.store.recovery import SpareCopies, leftovers
 from clviz.store.run_file import load_bundle
 from clviz.ui.export.page import Page
 from clviz.ui.export.pictures import as_image
-from clviz.ui.features.example import EXAMPLE
 from clviz.ui.screenshot import settle
+from clviz.ui.shell.example import EXAMPLE
 from tests.ui.conftest import window  # noqa: F401
 
 # ruff: noqa: F811
@@ -57,7 +57,8 @@ def test_name_save_and_save_again(window, qtbot, safe, racy, tmp_path):
 
 
 def test_files_open_together_and_neither_is_saved_over(window, saved, safe, fixture_path, tmp_path):
-    mine, files = saved(safe), window.features["files"]
+    mine = saved(safe)
+    files = window.features["files"]
     window.open([mine])
     window.wait()
     assert files.path == mine
@@ -80,7 +81,7 @@ def test_saving_some_runs_over_a_file_makes_the_rest_unsaved(window, saved, safe
 
 
 def test_unsaved_work_is_offered_after_a_crash_and_kept_at_quit(window, qtbot, safe, racy):
-    earlier = Keeper()
+    earlier = SpareCopies()
     earlier.keep(Bundle(runs=(safe,)))
     earlier.close()
     folder = leftovers()[0].folder
@@ -115,12 +116,16 @@ def test_run_again_here_compares(window, fixture_path):
     window.runs.choose(before.key)
     window.actions.trigger("run-again")
     window.wait()
-    assert window.runs.ticked == [before, window.runs.current] and window.runs.current.verdict == "ok"
+    assert (
+        window.runs.ticked == [before, window.runs.current] and window.runs.current.verdict == "ok"
+    )
     assert window.tabs.current_name == "side-by-side"
     assert window.window.banner.detail.text().startswith("Now ")
 
 
-def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(window, safe, racy, tmp_path):
+def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(
+    window, safe, racy, tmp_path
+):
     window.set_theme("dark")
     window.show_bundle(Bundle(runs=(safe, racy)))
     window.tabs.show_view("Side by side")
@@ -132,7 +137,10 @@ def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(window,
     titles = [dialog.which.itemText(index) for index in range(dialog.which.count())]
     assert {"Side by side", "Time by phase", "Timeline"} <= set(titles)
     dialog.which.setCurrentText("Side by side")
-    assert len(dialog.chosen.plots) == 3 and dialog.caption.toPlainText().count(safe.plan.device.label) == 2
+    assert (
+        len(dialog.chosen.plots) == 3
+        and dialog.caption.toPlainText().count(safe.plan.device.label) == 2
+    )
     dialog.sides[0].setValue(1000)
     answer_with(tmp_path / "pair.svg")
     dialog.save_button.click()
@@ -151,7 +159,9 @@ def test_a_plot_in_a_scroll_area_fills_its_page(window, safe, racy):
     bars = window.window.breakdown.bars
     before = bars.size(), bars.minimumSize(), bars.maximumSize()
     image = as_image(Page([bars], size=(1600, 900)))
-    assert {image.pixelColor(x, y).name() for x in range(1200, 1600, 3) for y in range(600, 900, 3)} != {"#ffffff"}
+    assert {
+        image.pixelColor(x, y).name() for x in range(1200, 1600, 3) for y in range(600, 900, 3)
+    } != {"#ffffff"}
     assert (bars.size(), bars.minimumSize(), bars.maximumSize()) == before
 
 
@@ -192,7 +202,11 @@ def test_the_example_is_small_real_and_labelled(window):
     window.wait()
     runs = window.runs.all
     assert EXAMPLE.stat().st_size < 2_000_000 and window.features["files"].path is None
-    assert {(run.plan.device.kind, run.verdict) for run in runs} >= {("cpu", "ok"), ("gpu", "ok"), ("gpu", "corrupt")}
+    assert {(run.plan.device.kind, run.verdict) for run in runs} >= {
+        ("cpu", "ok"),
+        ("gpu", "ok"),
+        ("gpu", "corrupt"),
+    }
     assert all(run.plan.device.name in run.notes and not run.plan.spec.force_race for run in runs)
     assert "Recorded on" in window.window.banner.detail.text()
 
@@ -202,7 +216,10 @@ def test_the_desktop_entry_comes_and_goes(window):
     window.actions.trigger("desktop-entry")
     window.wait()
     entry = desktop.entry_path()
-    assert entry.is_relative_to(os.environ["XDG_DATA_HOME"]) and window.actions["desktop-entry"].isChecked()
+    assert (
+        entry.is_relative_to(os.environ["XDG_DATA_HOME"])
+        and window.actions["desktop-entry"].isChecked()
+    )
     assert f'Exec="{sys.executable}" -P -m clviz window %F' in entry.read_text()
     assert not QApplication.windowIcon().pixmap(32).isNull()
     window.actions.trigger("desktop-entry")

@@ -1,7 +1,8 @@
 import pytest
 
-from clviz.jobs.study import run_study
-from clviz.reader.study_file import load_study
+from clviz.store.bundle import Bundle
+from clviz.studies.reading import load_study
+from clviz.studies.running import run_study
 from tests.ui.conftest import window  # noqa: F401
 
 SMALL = """
@@ -59,7 +60,7 @@ def small_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def small(engine, small_file):
     """A real study with every kind of chart, as a Bundle."""
-    return run_study(engine, load_study(str(small_file)), devices=["cpu"])
+    return Bundle.of(run_study(engine, load_study(str(small_file)), devices=["cpu"]))
 
 
 @pytest.fixture

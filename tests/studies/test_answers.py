@@ -7,18 +7,18 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from clviz.analysis.answers import answered
-from clviz.analysis.answers.evidence import Evidence
-from clviz.analysis.answers.projection import Outlook, worth
-from clviz.analysis.answers.staircase import find_stairs, stairs_of
-from clviz.analysis.projection import project
-from clviz.model.bundle import Bundle
 from clviz.model.spec import Spec
-from clviz.model.study import PartResult
-from clviz.model.study_file import Part
-from clviz.model.sweep import Point, Samples, Sweep
 from clviz.model.timing import Timing
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle
+from clviz.studies.answers import answered
+from clviz.studies.answers.evidence import PartEvidence
+from clviz.studies.answers.projection import Outlook, worth
+from clviz.studies.answers.staircase import find_stairs, stairs_of
+from clviz.studies.definition import Part
+from clviz.studies.projection import project
+from clviz.studies.result import PartResult
+from clviz.sweeps.result import Point, Samples, Sweep
 
 
 @pytest.fixture
@@ -27,14 +27,17 @@ def words(engine):
     devices = {kind: real.model_copy(update={"key": kind, "kind": kind}) for kind in ("gpu", "cpu")}
 
     def point(device, case, ms, verdict="ok", early_ms=0, **choices):
-        samples, phases = (
-            Samples.of([ms * 0.99, ms, ms * 1.01]),
-            {"write": 0, "kernel": ms / 4, "read": 0, "idle": ms * 0.75},
-        )
+        samples = Samples.of([ms * 0.99, ms, ms * 1.01])
+        phases = {"write": 0, "kernel": ms / 4, "read": 0, "idle": ms * 0.75}
         timing = Timing(wall_ms=ms, apparent_ms=ms - early_ms, phases_ms=phases, host_ms={})
         spec = Spec(kernel="k", device=device, **choices)
         return Point(
-            spec=spec, series=f"{device}: {case}", verdict=verdict, wall=samples, kernel=samples, timing=timing
+            spec=spec,
+            series=f"{device}: {case}",
+            verdict=verdict,
+            wall=samples,
+            kernel=samples,
+            timing=timing,
         )
 
     def say(kind, *rows, **part):
@@ -48,15 +51,23 @@ def words(engine):
 
 
 def test_either_device_may_win_or_neither(words):
-    assert "The GPU is 4.0× faster than the CPU" in words("devices", ("gpu", "a", 1), ("cpu", "a", 4))
-    assert "The CPU is 4.0× faster than the GPU" in words("devices", ("gpu", "a", 4), ("cpu", "a", 1))
+    assert "The GPU is 4.0× faster than the CPU" in words(
+        "devices", ("gpu", "a", 1), ("cpu", "a", 4)
+    )
+    assert "The CPU is 4.0× faster than the GPU" in words(
+        "devices", ("gpu", "a", 4), ("cpu", "a", 1)
+    )
     assert "as fast as" in words("devices", ("gpu", "a", 1), ("cpu", "a", 1.01))
     assert "not clearly different" in words("devices", ("gpu", "a", 1), ("cpu", "a", 1.05))
 
 
 def test_a_wrong_result_never_wins(words):
     text = words(
-        "ladder", ("gpu", "a", 100), ("gpu", "racy", 1, {"verdict": "corrupt"}), ("gpu", "b", 50), ("gpu", "c", 5)
+        "ladder",
+        ("gpu", "a", 100),
+        ("gpu", "racy", 1, {"verdict": "corrupt"}),
+        ("gpu", "b", 50),
+        ("gpu", "c", 5),
     )
     assert "75% of it with the device idle" in text
     assert "The fastest sound case, “c”, takes 5.00 ms, which is 20× faster" in text
@@ -66,20 +77,33 @@ def test_a_wrong_result_never_wins(words):
 
 def test_a_crossover_or_none(words):
     def race(gpu_ms):
-        rows = [(d, "a", ms, {"items": n}) for n in (10, 1000, 100000) for d, ms in (("gpu", gpu_ms), ("cpu", n / 100))]
+        rows = [
+            (d, "a", ms, {"items": n})
+            for n in (10, 1000, 100000)
+            for d, ms in (("gpu", gpu_ms), ("cpu", n / 100))
+        ]
         return words("crossover", *rows, chart="lines")
 
     assert "the GPU overtakes the CPU near 10,000 items (between 1,000 and 100,000)" in race(100)
-    assert "no crossover in this range, 10 to 100,000 items; the CPU is faster throughout" in race(5000)
+    assert "no crossover in this range, 10 to 100,000 items; the CPU is faster throughout" in race(
+        5000
+    )
 
 
 def test_the_largest_work_group_may_or_may_not_be_best(words):
     def best(*times):
-        rows = [("cpu", "a", ms, {"work_group": size}) for size, ms in zip((1, 64, 4096), times, strict=True)]
+        rows = [
+            ("cpu", "a", ms, {"work_group": size})
+            for size, ms in zip((1, 64, 4096), times, strict=True)
+        ]
         return words("best-setting", *rows, chart="lines", along="work_group")
 
-    assert "at work-group 1. Of the values measured, the largest (4,096) is 3.0× slower" in best(1, 2, 3)
-    assert "at work-group 4,096. Of the values measured, the smallest (1) is 3.0× slower" in best(3, 2, 1)
+    assert "at work-group 1. Of the values measured, the largest (4,096) is 3.0× slower" in best(
+        1, 2, 3
+    )
+    assert "at work-group 4,096. Of the values measured, the smallest (1) is 3.0× slower" in best(
+        3, 2, 1
+    )
 
 
 def test_finish_is_blamed_only_for_what_it_costs(words):
@@ -96,7 +120,8 @@ def test_finish_is_blamed_only_for_what_it_costs(words):
 def test_worth_it_either_way(small):
     found = project(small.runs[0], 10**10)
     said = [
-        worth(Outlook("GPU", "gpu", "serial", "pinned", found, {"NumPy": found.wall_ms * k})) for k in (4, 1.1, 0.25)
+        worth(Outlook("GPU", "gpu", "serial", "pinned", found, {"NumPy": found.wall_ms * k}))
+        for k in (4, 1.1, 0.25)
     ]
     assert [text.split(":")[0] for text in said] == [
         "Worth it",
@@ -109,14 +134,16 @@ def test_worth_it_either_way(small):
 def test_stairs_are_found_through_noise(width, floors, seed):
     groups = np.arange(1, 6 * width + 1)
     noise = 1 + 0.01 * np.random.default_rng(seed).standard_normal(len(groups))
-    stairs = find_stairs(groups.tolist(), ((0.1 + np.maximum(np.ceil(groups / width), floors)) * noise).tolist())
+    stairs = find_stairs(
+        groups.tolist(), ((0.1 + np.maximum(np.ceil(groups / width), floors)) * noise).tolist()
+    )
     assert (stairs.width, stairs.first) == (width, width * floors)
 
 
 @pytest.mark.parametrize(("number", "width"), [(0, 132), (1, 16)])
 def test_the_stairs_of_a_recorded_gpu_and_cpu_match_their_compute_units(number, width):
     bundle = load_bundle(Path(__file__).parents[2] / "docs/figures/studies/squares.clviz")
-    rows = list(Evidence.of(bundle.studies[0].parts[1], bundle).lines().values())[number]
+    rows = list(PartEvidence.of(bundle.studies[0].parts[1], bundle).lines().values())[number]
     assert stairs_of(rows).width == width == rows[0].device.compute_units
 
 

@@ -7,29 +7,34 @@ import sys
 import numpy as np
 import pytest
 
-from clviz.analysis.answers.evidence import Evidence
-from clviz.analysis.answers.precision import ulps_of
 from clviz.engine.client import Engine
-from clviz.jobs.preparing import prepare
-from clviz.jobs.study import plan_study, run_study, study_devices
 from clviz.model.errors import ConsentError, InputError
 from clviz.reader.load import load_program
-from clviz.reader.study_file import load_study
+from clviz.runs.preparing import prepare
 from clviz.store.run_file import load_bundle, save_bundle
-from clviz.store.study_summary import study_summary
+from clviz.studies.answers.evidence import PartEvidence
+from clviz.studies.answers.precision import ulps_of
+from clviz.studies.reading import load_study
+from clviz.studies.running import plan_study, run_study, study_devices
+from clviz.studies.summary import study_summary
 
 
 def clviz(*words, **environment):
     command = [sys.executable, "-m", "clviz", *map(str, words)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | environment, check=False)
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", env=os.environ | environment, check=False
+    )
 
 
 def test_every_point_is_measured_or_explained(small):
     ladder = small.studies[0].parts[0]
-    outcomes = {row.case: row.point.outcome for row in Evidence.of(ladder, small).rows}
+    outcomes = {row.case: row.point.outcome for row in PartEvidence.of(ladder, small).rows}
     assert outcomes == {"all": "ok", "forced": "corrupt", "too wide": "illegal"}
     assert "“forced” is corrupt" in " ".join(ladder.sentences)
-    assert ["“elsewhere” was skipped" in ladder.remarks[0], "not measured (illegal)" in ladder.remarks[1]] == [True] * 2
+    assert [
+        "“elsewhere” was skipped" in ladder.remarks[0],
+        "not measured (illegal)" in ladder.remarks[1],
+    ] == [True] * 2
 
 
 def test_the_threads_figures_stay_out_of_the_answer(small):
@@ -37,7 +42,11 @@ def test_the_threads_figures_stay_out_of_the_answer(small):
     assert summary["parts"][0]["thread"]["figures"][0]["ms"] == 98765
     assert "98.8 s" not in " ".join(summary["answer"])
     assert all(part["answer"] for part in summary["parts"])
-    assert [each["items"] for each in summary["parts"][1]["numpy"] if each["wall_ms"]] == [1024, 2048, 4096]
+    assert [each["items"] for each in summary["parts"][1]["numpy"] if each["wall_ms"]] == [
+        1024,
+        2048,
+        4096,
+    ]
 
 
 def test_ulps_count_neighbouring_floats(execute):
@@ -53,18 +62,35 @@ def test_ulps_count_neighbouring_floats(execute):
 def test_a_saved_study_is_read_and_projected_with_no_opencl(small, tmp_path):
     save_bundle(path := tmp_path / "s.clviz", small)
     assert load_bundle(path).studies == small.studies
-    done = clviz("study", path, "--json", "--data-size", "300GB", OCL_ICD_VENDORS=str(tmp_path / "none"))
-    before, after = (each["parts"][3] for each in (study_summary(small.studies[0], small), json.loads(done.stdout)))
+    done = clviz(
+        "study", path, "--json", "--data-size", "300GB", OCL_ICD_VENDORS=str(tmp_path / "none")
+    )
+    before, after = (
+        each["parts"][3]
+        for each in (study_summary(small.studies[0], small), json.loads(done.stdout))
+    )
     assert after["answer"][0].startswith("Projection, not a measurement: 300GB through 1 GB")
     assert after["projections"][0]["rivals_ms"]["NumPy"] == pytest.approx(
         10 * before["projections"][0]["rivals_ms"]["NumPy"]
     )
     text = clviz("study", path).stdout
-    assert all(words in text for words in ("A <b>small</b> question", "From the thread", "98.8 s", "Largest error"))
+    assert all(
+        words in text
+        for words in ("A <b>small</b> question", "From the thread", "98.8 s", "Largest error")
+    )
 
 
 def test_the_command_runs_a_built_in(tmp_path):
-    done = clviz("study", "word-search", "--quick", "--json", "--device", "cpu", "--out", tmp_path / "w.clviz")
+    done = clviz(
+        "study",
+        "word-search",
+        "--quick",
+        "--json",
+        "--device",
+        "cpu",
+        "--out",
+        tmp_path / "w.clviz",
+    )
     points = json.loads(done.stdout)["points"]
     assert done.returncode == 0
     assert [point["verdict"] for point in points] == ["ok"] * 4
@@ -94,7 +120,12 @@ def test_a_users_python_needs_consent_and_is_then_timed(engine, with_python):
     with pytest.raises(ConsentError):
         run_study(engine, load_study(str(with_python)))
     assert not (with_python.parent / "ran").exists()
-    (baseline,) = run_study(engine, load_study(str(with_python)), allow_python=True).studies[0].parts[0].baselines
+    (baseline,) = (
+        run_study(engine, load_study(str(with_python)), allow_python=True)
+        .studies[0]
+        .parts[0]
+        .baselines
+    )
     assert baseline.wall.low_ms >= 50  # it sleeps for so long
 
 

@@ -4,7 +4,7 @@ import json
 import pytest
 from PySide6.QtCore import Qt
 
-from clviz.ui import runner
+from clviz.ui.shell import runner
 
 
 @pytest.fixture
@@ -22,13 +22,16 @@ def test_the_tab_is_lazy_and_starts_with_the_questions(window):
 
 def test_the_menu_runs_a_study_that_can_then_be_saved(window):
     menu = window.actions.menu("Studies")
-    assert not [item for item in menu.actions() if item.text().endswith("?")]  # no study is read at start-up
+    assert not [
+        item for item in menu.actions() if item.text().endswith("?")
+    ]  # no study is read at start-up
     for _ in range(2):
         menu.aboutToShow.emit()
     (question,) = [item for item in menu.actions() if "word search" in item.text()]
     question.trigger()
     window.wait()
-    bundle, panel = window.bundle(), window.features["studies"].panel
+    bundle = window.bundle()
+    panel = window.features["studies"].panel
     assert window.tabs.current_name == "study"
     assert bundle.studies[0].parts[0].sweep_keys == (bundle.sweeps[0].key,)
     assert "every case is ok" in panel.answer.toPlainText()
@@ -69,13 +72,20 @@ def test_typing_a_size_projects_again(window, panel, qtbot):
 
 def test_a_row_opens_its_run_and_the_docks_come_back(window, panel, qtbot):
     panel.pages.setCurrentIndex(4)
-    bars, timeline = panel.charts.bars, window.window.docks["timeline"]
+    bars = panel.charts.bars
+    timeline = window.window.docks["timeline"]
     assert timeline.isHidden()
     qtbot.wait(20)
-    qtbot.mouseClick(bars.viewport(), Qt.MouseButton.LeftButton, pos=bars.band_box(1).center().toPoint())
+    qtbot.mouseClick(
+        bars.viewport(), Qt.MouseButton.LeftButton, pos=bars.band_box(1).center().toPoint()
+    )
     assert panel.open_button.text() == "Open the run"
     panel.open_button.click()
-    assert (window.runs.current.name, window.tabs.current_name, timeline.isHidden()) == ("serial", "traces", False)
+    assert (window.runs.current.name, window.tabs.current_name, timeline.isHidden()) == (
+        "serial",
+        "traces",
+        False,
+    )
 
 
 def test_the_arrow_keys_choose_a_row(panel, qtbot):

@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from clviz.model.events import no_events
-from clviz.ui.panels.breakdown import LATENCY, TABLE, BreakdownPanel
 from clviz.ui.theme import load_theme
+from clviz.ui.time.breakdown.panel import LATENCY, TABLE, BreakdownPanel
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -35,7 +35,9 @@ def bar_width(panel, index):
 
 def test_bars_are_as_long_as_the_wall_time_or_all_alike_as_shares(qtbot, panel, runs):
     panel.show_runs(runs, runs[0])
-    assert bar_width(panel, 1) / bar_width(panel, 0) == pytest.approx(runs[1].timing.wall_ms / runs[0].timing.wall_ms)
+    assert bar_width(panel, 1) / bar_width(panel, 0) == pytest.approx(
+        runs[1].timing.wall_ms / runs[0].timing.wall_ms
+    )
     assert panel.bars.axis_text("bottom") in ("Time (ms)", "Time (s)")
     qtbot.keyClick(panel.shares_box, Qt.Key.Key_Space)
     assert bar_width(panel, 1) == pytest.approx(bar_width(panel, 0))
@@ -65,12 +67,19 @@ def test_twelve_bars_fit_and_a_click_chooses_one(qtbot, panel, runs):
 
 
 def test_a_live_bar_grows_and_says_that_it_is_an_estimate(qtbot, panel, runs):
-    widths, whole = [], runs[0].timing
+    widths = []
+    whole = runs[0].timing
     for share in (0.25, 0.5):
         phases_ms = {phase: ms * share for phase, ms in whole.phases_ms.items()}
-        timing = whole.model_copy(update={"wall_ms": whole.wall_ms * share, "phases_ms": phases_ms, "estimated": True})
+        timing = whole.model_copy(
+            update={"wall_ms": whole.wall_ms * share, "phases_ms": phases_ms, "estimated": True}
+        )
         live = dataclasses.replace(
-            runs[0], running=True, steps_done=int(200 * share), timings=(timing,), events=no_events()
+            runs[0],
+            running=True,
+            steps_done=int(200 * share),
+            timings=(timing,),
+            events=no_events(),
         )
         panel.show_runs([live], live)
         widths.append(bar_width(panel, 0))
@@ -95,7 +104,9 @@ def test_the_table_copies_figures_that_add_up(qtbot, panel, runs):
     qtbot.mouseClick(panel.copy_button, LEFT)
     rows = [line.split("\t") for line in QApplication.clipboard().text().splitlines()[2:]]
     ms = {row[0]: float(row[1]) for row in rows}
-    assert ms["write"] + ms["kernel"] + ms["read"] + ms["idle"] == pytest.approx(ms["Wall time"], abs=1e-3)
+    assert ms["write"] + ms["kernel"] + ms["read"] + ms["idle"] == pytest.approx(
+        ms["Wall time"], abs=1e-3
+    )
     assert {"blocked", "warm-up"} < set(ms)
 
 

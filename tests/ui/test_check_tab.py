@@ -13,13 +13,18 @@ def test_the_check_button_shows_a_race_in_the_table_the_plot_and_the_editor(wind
 
     simulator = panel.table.item(panel.table.rowCount() - 1, panel.table.columnCount() - 1)
     qtbot.mouseClick(
-        panel.table.viewport(), Qt.MouseButton.LeftButton, pos=panel.table.visualItemRect(simulator).center()
+        panel.table.viewport(),
+        Qt.MouseButton.LeftButton,
+        pos=panel.table.visualItemRect(simulator).center(),
     )
     assert "Simulated" in panel.details.toPlainText()
 
     panel.details.anchorClicked.emit(QUrl("#1"))
     assert window.tabs.current_name == "source"
-    assert sorted(mark.cursor.blockNumber() + 1 for mark in window.source.editor.gutter.marks) == [7, 11]
+    assert sorted(mark.cursor.blockNumber() + 1 for mark in window.source.editor.gutter.marks) == [
+        7,
+        11,
+    ]
 
     window.choices.set_kernel("barrier-fixed")
     assert panel.report is None

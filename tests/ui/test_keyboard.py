@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from clviz.ui.focus import stops_in
+from clviz.ui.shell.focus import stops_in
 
 
 @pytest.fixture
@@ -25,9 +25,13 @@ def press(qtbot, key, modifier=Qt.KeyboardModifier.NoModifier):
 
 
 def test_tab_follows_the_layout_both_ways(qtbot, active):
-    window, traces = active.window, active.outputs.traces
+    window = active.window
+    traces = active.outputs.traces
     window.controls.fields["device"].setFocus()
-    stops = [press(qtbot, Qt.Key.Key_Tab) for _ in range(sum(len(stops_in(panel)) for panel in window.panels))]
+    stops = [
+        press(qtbot, Qt.Key.Key_Tab)
+        for _ in range(sum(len(stops_in(panel)) for panel in window.panels))
+    ]
     landmarks = [
         window.controls.fields["locking"],
         window.controls.run_button,
@@ -44,7 +48,8 @@ def test_tab_follows_the_layout_both_ways(qtbot, active):
 
 
 def test_every_stop_of_every_view_shows_its_focus_and_lets_it_go(qtbot, active):
-    unseen, trapped = [], []
+    unseen = []
+    trapped = []
     for name in active.tabs.names:
         view = active.tabs.show_view(name)
         active.wait()
@@ -61,15 +66,26 @@ def test_f6_goes_round_the_panels(qtbot, active):
     window = active.window
     window.controls.fields["items"].setFocus()
     reached = [press(qtbot, Qt.Key.Key_F6) for _ in window.panels]
-    holders = [next(panel for panel in window.panels if panel.isAncestorOf(stop)) for stop in reached]
+    holders = [
+        next(panel for panel in window.panels if panel.isAncestorOf(stop)) for stop in reached
+    ]
     docks = window.docks
-    assert holders == [docks["runs"], window.centralWidget(), docks["breakdown"], docks["timeline"], docks["controls"]]
+    assert holders == [
+        docks["runs"],
+        window.centralWidget(),
+        docks["breakdown"],
+        docks["timeline"],
+        docks["controls"],
+    ]
 
 
 def test_no_two_actions_that_can_be_used_together_share_a_key(active):
     active.actions.refresh()
     keys = [
-        QKeySequence(key).toString() for a, item in active.actions.table.values() if item.isEnabled() for key in a.keys
+        QKeySequence(key).toString()
+        for a, item in active.actions.table.values()
+        if item.isEnabled()
+        for key in a.keys
     ]
     assert [key for key, uses in collections.Counter(keys).items() if uses > 1] == []
 
@@ -92,7 +108,8 @@ def test_arrows_step_from_the_work_group_size_that_is_shown(qtbot, active):
 
 
 def test_a_refused_setting_is_said_once_and_goes_when_it_is_mended(active):
-    banner, problem = active.window.banner, active.window.controls.problem
+    banner = active.window.banner
+    problem = active.window.controls.problem
     active.choices.set(work_group="99999")
     active.wait()
     assert problem.isVisible()

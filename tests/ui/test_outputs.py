@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QTabWidget
 
 from clviz.model.finding import Damage
 from clviz.model.types import SCALARS
-from clviz.ui.panels.outputs import OutputViews
-from clviz.ui.plots.layout import column_of, item_of
+from clviz.ui.output.layout import column_of, item_of
+from clviz.ui.output.views import OutputViews
 from clviz.ui.theme import current, load_theme
 
 SINGLE = ("traces", "heat_map", "difference")
@@ -29,7 +29,8 @@ def squares(execute):
 
 @pytest.fixture
 def views(qtbot):
-    views, tabs = OutputViews(), QTabWidget()
+    views = OutputViews()
+    tabs = QTabWidget()
     for view in views.views:
         tabs.addTab(view, "")
     qtbot.addWidget(tabs)
@@ -50,10 +51,14 @@ def views(qtbot):
 
 def plant(run, *spots):
     name = next(iter(run.records))
-    values, damage = run.records[name].copy(), np.zeros(run.records[name].shape, np.uint8)
+    values = run.records[name].copy()
+    damage = np.zeros(run.records[name].shape, np.uint8)
     for place, value, kind in spots:
-        values[place], damage[place] = value, kind
-    return replace(run, records=run.records | {name: values}, damage={name: damage}, verdict="corrupt")
+        values[place] = value
+        damage[place] = kind
+    return replace(
+        run, records=run.records | {name: values}, damage={name: damage}, verdict="corrupt"
+    )
 
 
 def with_output(run, **changes):
@@ -62,7 +67,9 @@ def with_output(run, **changes):
 
 
 def snapshot(run, rows, **changes):
-    return replace(run, running=True, records={name: r[:rows] for name, r in run.records.items()}, **changes)
+    return replace(
+        run, running=True, records={name: r[:rows] for name, r in run.records.items()}, **changes
+    )
 
 
 def pixels_of(plot, colour):
@@ -84,7 +91,9 @@ def click(qtbot, plot, point, modifier=Qt.KeyboardModifier.NoModifier):
 
 def scroll(plot, point, notches):
     none = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase)
-    event = QWheelEvent(QPointF(point), QPointF(point), QPoint(), QPoint(0, 120 * notches), *none, False)
+    event = QWheelEvent(
+        QPointF(point), QPointF(point), QPoint(), QPoint(0, 120 * notches), *none, False
+    )
     QApplication.sendEvent(plot.viewport(), event)
 
 
@@ -98,7 +107,9 @@ def test_empty_views_say_what_to_do(views):
 
 @pytest.mark.parametrize("name", SINGLE)
 @pytest.mark.parametrize(("value", "kind"), [(np.nan, Damage.NON_FINITE), (40.0, Damage.MISMATCH)])
-def test_one_bad_sample_in_four_million_shows_and_can_be_clicked(views, qtbot, neurons, name, value, kind):
+def test_one_bad_sample_in_four_million_shows_and_can_be_clicked(
+    views, qtbot, neurons, name, value, kind
+):
     views.show_run(plant(neurons, ((12_999, 77), value, kind)))
     plot = views.bring_up(name)
     for first_ms in (0, 100, 129, 129.9):
@@ -108,7 +119,12 @@ def test_one_bad_sample_in_four_million_shows_and_can_be_clicked(views, qtbot, n
         with qtbot.waitSignal(views.sample_chosen) as chosen:
             click(qtbot, plot, found[len(found) // 2])
         sample = chosen.args[0]
-        assert (sample.output, sample.item, sample.step, sample.damage) == ("Vout", 77, 12_999, kind)
+        assert (sample.output, sample.item, sample.step, sample.damage) == (
+            "Vout",
+            77,
+            12_999,
+            kind,
+        )
         assert sample.expected == neurons.expected["Vout"][12_999, 77]
 
 
@@ -128,7 +144,9 @@ def test_a_nan_is_marked_with_no_reference(views, neurons):
 
 @pytest.mark.parametrize("checked", [True, False])
 def test_a_huge_value_does_not_flatten_the_plot(views, neurons, checked):
-    run = plant(neurons, ((9000, 0), 1e30, Damage.MISMATCH), (np.s_[100:, 5], -np.inf, Damage.NON_FINITE))
+    run = plant(
+        neurons, ((9000, 0), 1e30, Damage.MISMATCH), (np.s_[100:, 5], -np.inf, Damage.NON_FINITE)
+    )
     views.show_run(run if checked else replace(run, expected={}, damage={}))
     low, high = views.bring_up("traces").frame().y
     assert -30 < low < -10 and 100 < high < 130
@@ -136,8 +154,14 @@ def test_a_huge_value_does_not_flatten_the_plot(views, neurons, checked):
 
 
 def test_next_bad_walks_in_order_wraps_and_brings_into_view(views, neurons):
-    views.show_run(plant(neurons, *(((step, item), 0, Damage.STALE) for step, item in [(10, 7), (10, 9), (9000, 2)])))
-    plot, seen = views.bring_up("traces"), []
+    views.show_run(
+        plant(
+            neurons,
+            *(((step, item), 0, Damage.STALE) for step, item in [(10, 7), (10, 9), (9000, 2)]),
+        )
+    )
+    plot = views.bring_up("traces")
+    seen = []
     views.sample_chosen.connect(lambda sample: seen.append((sample.step, sample.item)))
     views.restore_view_state({"zoom": {"time": [50, 51]}})
     for direction in (1, 1, 1, 1, -1):
@@ -166,7 +190,12 @@ def test_a_click_picks_a_trace(views, qtbot, neurons):
     assert abs(item - 200) <= 2
     plot = views.bring_up("traces")
     views.restore_view_state({"zoom": {"time": [0.5, 1.5], "value": [5, 15]}})
-    click(qtbot, plot, at(plot, 1.01, neurons.records["Vout"][100, 90]), Qt.KeyboardModifier.ControlModifier)
+    click(
+        qtbot,
+        plot,
+        at(plot, 1.01, neurons.records["Vout"][100, 90]),
+        Qt.KeyboardModifier.ControlModifier,
+    )
     assert views.view_state()["items"] == [0, 301, pytest.approx(90, abs=3)]
 
 
@@ -191,7 +220,9 @@ def test_typed_items_snap_to_recorded_ones(views, qtbot, execute):
     run = execute("hh-loop", items=5000, steps=500, record_mib=1)
     output = run.plan.outputs["Vout"]
     assert [item_of(output, column) for column in range(output.recorded)] == output.items.tolist()
-    assert [column_of(output, item) for item in output.items.tolist()] == list(range(output.recorded))
+    assert [column_of(output, item) for item in output.items.tolist()] == list(
+        range(output.recorded)
+    )
     views.show_run(replace(run, partial="stopped"))
     plot = views.bring_up("traces")
     views.traces.items.selectAll()
@@ -222,7 +253,7 @@ def test_live_snapshots_grow_restart_and_end(views, neurons):
 
 
 def test_large_outputs_finish_loading_by_themselves(views, qtbot, neurons, monkeypatch):
-    monkeypatch.setattr("clviz.ui.panels.outputs_view.SLICE_S", 0.0)
+    monkeypatch.setattr("clviz.ui.output.frame.SLICE_S", 0.0)
     views.show_run(neurons)
     sheet = views.traces.plot.sheet
     assert sheet.pending
@@ -242,7 +273,8 @@ def test_untimed_outputs_fold_by_work_group(views, qtbot, squares):
 @pytest.mark.parametrize("name", SINGLE)
 def test_marked_items_are_shaded_until_cleared(views, squares, name):
     views.show_run(squares)
-    plot, colour = views.bring_up(name), current().verdicts["corrupt"]
+    plot = views.bring_up(name)
+    colour = current().verdicts["corrupt"]
     views.mark_items([(30_000, 40_000)], 64)
     assert pixels_of(plot, colour)
     views.mark_items([], None)
@@ -251,7 +283,11 @@ def test_marked_items_are_shaded_until_cleared(views, squares, name):
 
 @pytest.mark.parametrize("dtype", SCALARS.values())
 def test_every_scalar_type_draws(views, squares, dtype):
-    garbage = np.random.default_rng(1).integers(0, 256, (1, 100_003 * np.dtype(dtype).itemsize), np.uint8).view(dtype)
+    garbage = (
+        np.random.default_rng(1)
+        .integers(0, 256, (1, 100_003 * np.dtype(dtype).itemsize), np.uint8)
+        .view(dtype)
+    )
     run = replace(squares, records={"y": garbage}, expected={"y": garbage[:, ::-1]})
     views.show_run(run)
     views.show_pair(run, replace(run, records=run.expected))
@@ -268,7 +304,10 @@ def test_a_single_sample_draws(views, execute, kernel, sizes):
 
 
 def test_an_image_keeps_square_pixels(views, qtbot, execute):
-    run = plant(with_output(execute("square", items=64 * 32), image=(64, 32)), ((0, 5 * 64 + 9), 3, Damage.MISMATCH))
+    run = plant(
+        with_output(execute("square", items=64 * 32), image=(64, 32)),
+        ((0, 5 * 64 + 9), 3, Damage.MISMATCH),
+    )
     views.show_run(run)
     plot = views.bring_up("heat_map")
     corner = plot.frame().point(10, 10) - plot.frame().point(0, 0)
@@ -285,7 +324,11 @@ def test_side_by_side_links_axes_and_names_both_runs(views, neurons, squares, ex
     views.show_pair(replace(plant(neurons, ((9, 9), 150, Damage.STALE)), name="<b>racy"), neurons)
     views.bring_up("side_by_side")
     a, b, difference = views.side_by_side.panes
-    assert legend(a)[:2] == ["A: <b>racy", "✕ corrupt"] and "stale 1" in legend(a) and "✓ ok" in legend(b)
+    assert (
+        legend(a)[:2] == ["A: <b>racy", "✕ corrupt"]
+        and "stale 1" in legend(a)
+        and "✓ ok" in legend(b)
+    )
     scroll(b, at(b, 30, 50), 4)
     assert a.frame().x == b.frame().x == difference.frame().x != a.x_axis.whole
     assert a.frame().y == b.frame().y
@@ -303,7 +346,9 @@ def test_view_state_survives_json_and_nonsense(views, neurons):
     views.traces.overlay.click()
     state = json.loads(json.dumps(views.view_state()))
     assert (state["channel"], state["items"], state["overlay"]) == ("m", [33], False)
-    views.restore_view_state({"channel": 4, "items": [10**30, "x"], "zoom": {"time": [5, float("nan")], "value": 1}})
+    views.restore_view_state(
+        {"channel": 4, "items": [10**30, "x"], "zoom": {"time": [5, float("nan")], "value": 1}}
+    )
     assert views.view_state()["zoom"] == {} and views.traces.items.text() == "301"
     views.restore_view_state(state)
     assert views.view_state() == state
@@ -311,10 +356,12 @@ def test_view_state_survives_json_and_nonsense(views, neurons):
 
 def test_a_theme_recolours_the_lines_and_svg_keeps_them_as_vectors(views, neurons):
     views.show_run(neurons)
-    plot, dark = views.bring_up("traces"), load_theme("dark")
+    plot = views.bring_up("traces")
+    dark = load_theme("dark")
     views.set_theme(dark)
     assert pixels_of(plot, dark.series[1])
-    file, svg = QBuffer(), QSvgGenerator()
+    file = QBuffer()
+    svg = QSvgGenerator()
     svg.setOutputDevice(file)
     svg.setSize(plot.size())
     with QPainter(svg) as painter:

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QToolButton
 
-from tests.check.kernels import path_of
+from tests.checks.kernels import path_of
 
 
 def do(window, action):
@@ -41,7 +41,9 @@ def test_an_expected_file_is_chosen_in_the_launch_form(window, tmp_path, monkeyp
     window.open([tmp_path / "k.cl"])
     window.choices.set(items=64)
     window.wait()
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "my (1).npy"), ""))
+    monkeypatch.setattr(
+        QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "my (1).npy"), "")
+    )
     window.tabs.show_view("Launch").findChild(QToolButton).click()
     do(window, "run")
     banner = window.window.banner

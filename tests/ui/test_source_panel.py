@@ -4,11 +4,12 @@ from PySide6.QtWidgets import QMessageBox
 
 from clviz.model.errors import Diagnostic
 from clviz.model.paths import state_dir
-from clviz.ui.editor.languages import state_after
-from clviz.ui.editor.lexers import spans
-from clviz.ui.panels.source import SourcePanel
+from clviz.ui.code.editor.languages import state_after
+from clviz.ui.code.editor.lexers import spans
+from clviz.ui.code.source import SourcePanel
 
-LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+LEFT = Qt.MouseButton.LeftButton
+CONTROL = Qt.KeyboardModifier.ControlModifier
 KERNEL = "kernel void twice(global float *x)\n{\n    x[get_global_id(0)] *= 2;\n}\n"
 
 
@@ -65,7 +66,11 @@ def test_saving_changes_only_what_was_typed(qtbot, open_panel, path, encoding, n
 
 def test_a_change_on_disk_reloads_each_time(qtbot, open_panel, path):
     panel = open_panel(path)
-    for text, write in (("// 1", replace_atomically), ("// 2", replace_atomically), ("// 3", type(path).write_text)):
+    for text, write in (
+        ("// 1", replace_atomically),
+        ("// 2", replace_atomically),
+        ("// 3", type(path).write_text),
+    ):
         with qtbot.waitSignal(panel.changed_on_disk):
             write(path, text)
         assert panel.editor.text() == text and not panel.is_modified
@@ -94,7 +99,9 @@ def test_loading_theirs_can_be_undone(qtbot, open_panel, path):
     assert panel.editor.text() == "mine" + KERNEL
     with qtbot.waitSignal(panel.changed_on_disk):
         qtbot.mouseClick(panel.notice.drop_button, LEFT)
-    assert panel.editor.text() == "theirs" and not panel.is_modified and not panel.notice.isVisible()
+    assert (
+        panel.editor.text() == "theirs" and not panel.is_modified and not panel.notice.isVisible()
+    )
     qtbot.keyClick(panel.editor, Qt.Key.Key_Z, CONTROL)
     assert panel.editor.text() == "mine" + KERNEL and panel.is_modified
 
@@ -138,13 +145,16 @@ def test_edits_outlast_whatever_is_shown_next(qtbot, open_panel, path, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("answer", "leaves", "saved"), [("Save", True, "x"), ("Discard", True, ""), ("Cancel", False, "")]
+    ("answer", "leaves", "saved"),
+    [("Save", True, "x"), ("Discard", True, ""), ("Cancel", False, "")],
 )
 def test_leaving_asks_first(qtbot, open_panel, path, answer, leaves, saved):
     panel = open_panel(path)
     assert panel.confirm_leave()
     qtbot.keyClicks(panel.editor, "x")
-    QTimer.singleShot(0, lambda: panel.findChild(QMessageBox).button(QMessageBox.StandardButton[answer]).click())
+    QTimer.singleShot(
+        0, lambda: panel.findChild(QMessageBox).button(QMessageBox.StandardButton[answer]).click()
+    )
     assert panel.confirm_leave() == leaves
     assert path.read_text() == saved + KERNEL
     assert panel.is_modified == bool(drafts()) == (not leaves)
@@ -153,9 +163,13 @@ def test_leaving_asks_first(qtbot, open_panel, path, answer, leaves, saved):
 def test_a_diagnostic_jumps_to_its_line_even_after_edits(qtbot, open_panel, path):
     (header := path.with_name("a.h")).write_text("one\ntwo\nthree\n")
     panel = open_panel(path, header)
-    panel.show_diagnostics([Diagnostic(file="a.h", line=2, column=3, severity="error", message="<b>bad</b>")])
+    panel.show_diagnostics(
+        [Diagnostic(file="a.h", line=2, column=3, severity="error", message="<b>bad</b>")]
+    )
     qtbot.mouseClick(
-        panel.problems.viewport(), LEFT, pos=panel.problems.visualItemRect(panel.problems.item(0)).center()
+        panel.problems.viewport(),
+        LEFT,
+        pos=panel.problems.visualItemRect(panel.problems.item(0)).center(),
     )
     cursor = panel.editor.textCursor()
     assert (panel.editor.name, cursor.blockNumber(), cursor.positionInBlock()) == ("a.h", 1, 2)
@@ -225,14 +239,24 @@ def test_a_long_file_is_coloured_where_it_is_read(open_panel, path):
     editor = panel.editor
     for line, coloured in ((2500, len("int a;")), (4500, len("int"))):
         editor.go_to(editor.cursor_at(line))
-        assert [each.length for each in editor.textCursor().block().layout().formats()] == [coloured]
+        assert [each.length for each in editor.textCursor().block().layout().formats()] == [
+            coloured
+        ]
     assert not editor.document().isModified()
 
 
 def test_opencl_and_toml_words_are_told_apart():
     line = "__kernel void f(global float4 *x) { x[get_global_id(0)] = 1.5f; } // /*"
     styles = {line[start:end]: style for start, end, style in spans("opencl", 0, line)}
-    wanted = {"__kernel": "keyword", "float4": "type", "get_global_id": "builtin", "1.5f": "number", "// /*": "comment"}
+    wanted = {
+        "__kernel": "keyword",
+        "float4": "type",
+        "get_global_id": "builtin",
+        "1.5f": "number",
+        "// /*": "comment",
+    }
     assert wanted.items() <= styles.items()
     assert state_after("opencl", 0, line) == 0
-    assert {style for *_, style in spans("toml", state_after("toml", 0, 'help = """'), "a = 1")} == {"string"}
+    assert {
+        style for *_, style in spans("toml", state_after("toml", 0, 'help = """'), "a = 1")
+    } == {"string"}

@@ -13,15 +13,15 @@ import threading
 import psutil
 import pytest
 
+from clviz.checks.battery import check_kernel
 from clviz.engine.client import Engine
-from clviz.jobs.check.battery import check_kernel
-from clviz.jobs.running import execute
-from clviz.jobs.sweep import run_sweep
 from clviz.model.errors import CrashError
 from clviz.model.spec import Spec
-from clviz.ui.settings import Settings
+from clviz.runs.running import execute
+from clviz.sweeps.sweeper import run_sweep
+from clviz.ui.shell.settings import Settings
+from clviz.ui.shell.worker import Job
 from clviz.ui.workbench import Workbench
-from clviz.ui.worker import Job
 
 STAGES = ("Building", "Computing the reference", "Warming up", "Step", "Checking")
 
@@ -63,16 +63,21 @@ def test_200_cycles_of_run_stop_and_change_leave_nothing_behind(qtbot, window):
                 qtbot.wait(dice.randrange(15))
                 window.worker.stop()
             window.wait()
-            assert "ERROR" not in window.window.banner.word.text(), window.window.banner.sentence.text()
+            assert "ERROR" not in window.window.banner.word.text(), (
+                window.window.banner.sentence.text()
+            )
             window.actions.trigger("clear-runs")
         window.actions.trigger("run")
         window.wait()
         qtbot.wait(50)
         return usage(window)
 
-    before, after = cycles(40), cycles(160)
+    before = cycles(40)
+    after = cycles(160)
     slack = {"mib": 60, "files": 4, "widgets": 20, "threads": 1}
-    assert {key: value for key, value in after.items() if value > before[key] + slack.get(key, 0)} == {}, before
+    assert {
+        key: value for key, value in after.items() if value > before[key] + slack.get(key, 0)
+    } == {}, before
 
 
 @pytest.mark.parametrize("stage", STAGES)
@@ -80,7 +85,8 @@ def test_200_cycles_of_run_stop_and_change_leave_nothing_behind(qtbot, window):
 def test_a_blow_at_any_stage_leaves_a_working_window(qtbot, window, stage, blow):
     window.choices.set(steps=20)
     spec = window.spec().but(steps=1500 + STAGES.index(stage), items=32)
-    outcomes, struck = [], []
+    outcomes = []
+    struck = []
 
     def work(engine, watch):
         def strike(progress):
@@ -103,7 +109,9 @@ def test_a_blow_at_any_stage_leaves_a_working_window(qtbot, window, stage, blow)
 def test_a_child_killed_at_random_moments_costs_an_explained_error_at_most(work):
     spec = Spec(kernel="hh-step", device="cpu", items=8, steps=30, repeats=5)
     job = {
-        "run": lambda: execute(engine, spec.but(repeats=30), live=True, watcher=lambda progress: None),
+        "run": lambda: execute(
+            engine, spec.but(repeats=30), live=True, watcher=lambda progress: None
+        ),
         "sweep": lambda: run_sweep(engine, [spec.but(items=items) for items in (8, 9, 10)]),
         "check": lambda: check_kernel(engine, spec, skip=["oclgrind", "fast-math", "launch"]),
     }[work]
@@ -123,7 +131,8 @@ def test_a_child_killed_at_random_moments_costs_an_explained_error_at_most(work)
 @pytest.mark.parametrize("stage", STAGES)
 def test_closing_at_any_stage_leaves_no_process_and_no_thread(qtbot, stage):
     before = set(psutil.Process().children()), set(threading.enumerate())
-    bench, reached = Workbench(), threading.Event()
+    bench = Workbench()
+    reached = threading.Event()
 
     def work(engine, watch):
         def hold(progress):
@@ -131,14 +140,23 @@ def test_closing_at_any_stage_leaves_no_process_and_no_thread(qtbot, stage):
                 reached.set()
                 engine.stop.wait(30)
 
-        return execute(engine, Spec(kernel="hh-step", device="cpu", items=32, steps=600), watcher=hold, live=True)
+        return execute(
+            engine,
+            Spec(kernel="hh-step", device="cpu", items=32, steps=600),
+            watcher=hold,
+            live=True,
+        )
 
     bench.worker.submit(Job(work, lambda run: None, lambda error: None))
     qtbot.waitUntil(reached.is_set, timeout=60_000)
     bench.shut_down()
     bench.window.deleteLater()
     assert set(psutil.Process().children()) <= before[0]
-    assert [thread for thread in set(threading.enumerate()) - before[1] if thread.name.startswith("clviz")] == []
+    assert [
+        thread
+        for thread in set(threading.enumerate()) - before[1]
+        if thread.name.startswith("clviz")
+    ] == []
 
 
 @pytest.mark.parametrize("delay_ms", [0, 150])
@@ -152,11 +170,15 @@ def test_closing_while_it_starts_leaves_no_process(qtbot, delay_ms):
     bench.window.deleteLater()
 
 
-def test_a_home_that_cannot_be_written_only_means_nothing_is_remembered(qtbot, monkeypatch, tmp_path, request):
+def test_a_home_that_cannot_be_written_only_means_nothing_is_remembered(
+    qtbot, monkeypatch, tmp_path, request
+):
     (tmp_path / "file").touch()  # no folder can be made under a file, even by root
     for name in ("CONFIG", "CACHE", "STATE", "DATA"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / "file" / name))
-    monkeypatch.delenv("POCL_CACHE_DIR")  # PoCL then wants the home too, and lists no device without it
+    monkeypatch.delenv(
+        "POCL_CACHE_DIR"
+    )  # PoCL then wants the home too, and lists no device without it
     window = request.getfixturevalue("window")
     window.choices.set(kernel="hh-loop", items=9, steps=9000)
     window.actions.trigger("run")
@@ -165,7 +187,9 @@ def test_a_home_that_cannot_be_written_only_means_nothing_is_remembered(qtbot, m
     assert "ERROR" not in window.window.banner.word.text()
 
 
-@pytest.mark.parametrize("value", ['"é\\u0000"', '[[], null, -1, "x"]', '{"kernel": [], "items": -1, "x": {}}'])
+@pytest.mark.parametrize(
+    "value", ['"é\\u0000"', '[[], null, -1, "x"]', '{"kernel": [], "items": -1, "x": {}}']
+)
 def test_any_setting_of_the_wrong_kind_means_its_default(qtbot, value):
     class Wrong(Settings):
         """Whatever key the window asks for, now or in a later release, holds `value`."""
@@ -181,7 +205,10 @@ def test_any_setting_of_the_wrong_kind_means_its_default(qtbot, value):
 
 
 def test_two_windows_at_once_and_neither_a_signal_nor_a_kill_leaves_an_orphan(qtbot):
-    windows = [psutil.Popen([sys.executable, "-m", "clviz"], stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    windows = [
+        psutil.Popen([sys.executable, "-m", "clviz"], stderr=subprocess.PIPE, text=True)
+        for _ in range(2)
+    ]
     try:
         qtbot.waitUntil(lambda: all(window.children() for window in windows), timeout=60_000)
         qtbot.wait(2500)

@@ -8,17 +8,23 @@ from PySide6.QtWidgets import QLabel
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.finding import BY_BADNESS, Damage
-from clviz.ui.plots.base import PlainAxis, ThemedPlot
-from clviz.ui.plots.selection import MOST_PICKED
+from clviz.ui.charts.base import PlainAxis, ThemedPlot
+from clviz.ui.charts.selection import MOST_PICKED
 from clviz.ui.theme import THEME_NAMES, VERDICT_SYMBOLS, apply_theme, current, load_theme
 
-every_theme = pytest.mark.parametrize("theme", [load_theme(name) for name in THEME_NAMES], ids=THEME_NAMES)
+every_theme = pytest.mark.parametrize(
+    "theme", [load_theme(name) for name in THEME_NAMES], ids=THEME_NAMES
+)
 
 
 def contrast(*colours):
     """The ratio that the web accessibility guidelines define."""
     rgb = np.array([QColor(colour).getRgbF()[:3] for colour in colours])
-    light = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4) @ (0.2126, 0.7152, 0.0722)
+    light = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4) @ (
+        0.2126,
+        0.7152,
+        0.0722,
+    )
     return (light.max() + 0.05) / (light.min() + 0.05)
 
 
@@ -27,14 +33,19 @@ def test_every_phase_verdict_and_damage_has_its_own_colour(theme):
     assert set(theme.phases) == {*PHASES, *HOST_PHASES}
     assert set(theme.verdicts) == set(VERDICT_SYMBOLS) == set(BY_BADNESS)
     assert set(theme.damage) == {kind.kind for kind in Damage if kind}
-    for colours in (theme.phases.values(), theme.verdicts.values(), [*theme.damage.values(), *theme.series]):
+    for colours in (
+        theme.phases.values(),
+        theme.verdicts.values(),
+        [*theme.damage.values(), *theme.series],
+    ):
         assert len(set(colours)) == len(colours)
     assert len(theme.series) >= MOST_PICKED
 
 
 @every_theme
 def test_text_is_readable(theme):
-    inks, grounds = (theme.text, theme.muted, *theme.verdicts.values()), (theme.window, theme.surface)
+    inks = (theme.text, theme.muted, *theme.verdicts.values())
+    grounds = (theme.window, theme.surface)
     assert min(itertools.starmap(contrast, itertools.product(inks, grounds))) >= 4.5
     assert contrast(theme.accent, theme.on_accent) >= 4.5
 

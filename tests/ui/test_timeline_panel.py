@@ -7,7 +7,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from clviz.model.events import STAMPS, no_events
-from clviz.ui.panels.timeline import TimelinePanel
+from clviz.ui.time.timeline.panel import TimelinePanel
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -42,17 +42,29 @@ def test_it_opens_on_slices_and_zooms_out_to_coverage(qtbot, panel, safe):
     assert span_ns(panel) >= safe.timing.wall_ms * 1e6
     device = panel.plot.lane_views()[2]
     assert device.slices is None
-    image, floor = panel.plot.grab().toImage(), round(device.box.bottom()) - 1
-    colours = {image.pixelColor(x, floor).name() for x in range(round(device.box.left()), round(device.box.right()))}
+    image = panel.plot.grab().toImage()
+    floor = round(device.box.bottom()) - 1
+    colours = {
+        image.pixelColor(x, floor).name()
+        for x in range(round(device.box.left()), round(device.box.right()))
+    }
     assert panel.plot.theme.phases["kernel"] in colours
 
 
 def test_wheel_keys_and_overview_move_the_view(qtbot, panel, safe):
     panel.show_run(safe)
     panel.reset_zoom()
-    whole_ns, at = span_ns(panel), QPointF(panel.plot.area.center())
-    none = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
-    QApplication.sendEvent(panel.plot.viewport(), QWheelEvent(at, at, QPoint(), QPoint(0, 1200), *none))
+    whole_ns = span_ns(panel)
+    at = QPointF(panel.plot.area.center())
+    none = (
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
+    QApplication.sendEvent(
+        panel.plot.viewport(), QWheelEvent(at, at, QPoint(), QPoint(0, 1200), *none)
+    )
     assert span_ns(panel) < whole_ns / 2
     qtbot.mouseClick(panel.overview, LEFT, pos=QPoint(panel.overview.width() // 4, 5))
     assert sum(panel.plot.x_range) / 2 == pytest.approx(panel.plot.extent_ns[1] / 4, rel=0.05)
@@ -73,7 +85,9 @@ def test_the_unit_follows_the_zoom(panel, safe):
 def test_hovering_gives_four_timestamps_and_the_clock_error(qtbot, panel, safe):
     panel.show_run(safe)
     device = panel.plot.lane_views()[2]
-    kernel = next(each for each in device.slices if each.kind == "kernel" and device.box.contains(each.box))
+    kernel = next(
+        each for each in device.slices if each.kind == "kernel" and device.box.contains(each.box)
+    )
     qtbot.mouseMove(panel.plot.viewport(), QPoint(1, 1))
     qtbot.mouseMove(panel.plot.viewport(), kernel.box.center().toPoint())
     qtbot.waitUntil(lambda: all(word in QToolTip.text() for word in (*STAMPS, "aligned to ±")))
@@ -88,14 +102,18 @@ def test_focus_shows_the_look_and_its_read_however_far_apart(qtbot, panel, force
         events[stamp] += delay_ns
     panel.show_run(dataclasses.replace(forced, events=events))
     assert panel.focus_step(20, "Vout")
-    handover, (left, right) = panel.plot.handover, panel.plot.x_range
+    handover = panel.plot.handover
+    (left, right) = panel.plot.x_range
     assert left < events["call_start"][handover.look_row] < events["end"][handover.read_row] < right
     assert panel.caption.text().startswith("Step 20: the host looked at Vout")
     assert "forced race" in panel.caption.text()
     label = panel.plot.focus_marks(panel.plot.lane_views()).labels[handover.read_row]
     assert panel.plot.area.contains(label)
     assert (
-        panel.plot.grab().toImage().pixelColor(round(label.left()) + 2, round(label.center().y())).name()
+        panel.plot.grab()
+        .toImage()
+        .pixelColor(round(label.left()) + 2, round(label.center().y()))
+        .name()
         == panel.plot.theme.phases["read"]
     )
     qtbot.mouseDClick(panel.plot.viewport(), LEFT, pos=label.center().toPoint())
@@ -128,7 +146,7 @@ def test_empty_states_say_what_to_do(panel, safe):
 def test_a_long_run_is_laid_out_in_the_background(qtbot, panel, safe, forced, monkeypatch):
     panel.show_run(safe)
     opening = panel.plot.x_range
-    monkeypatch.setattr("clviz.ui.panels.timeline.MANY_EVENTS", 10)
+    monkeypatch.setattr("clviz.ui.time.timeline.panel.MANY_EVENTS", 10)
     panel.show_run(forced)
     panel.show_run(safe)  # the earlier run's lanes must not arrive in its place
     assert "Laying out" in panel.plot.empty_text

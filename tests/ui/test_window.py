@@ -7,8 +7,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
 from clviz.model.paths import config_dir
-from clviz.ui import runner
-from clviz.ui.settings import Settings
+from clviz.ui.shell import runner
+from clviz.ui.shell.settings import Settings
 from clviz.ui.workbench import Workbench
 
 LEFT = Qt.MouseButton.LeftButton
@@ -58,7 +58,11 @@ def test_from_corruption_to_its_cause_and_its_fix(qtbot, window):
     qtbot.mouseClick(banner.fix_button, LEFT)
     window.wait()
     fixed = window.runs.current
-    assert (fixed.verdict, fixed.plan.locking, window.tabs.current_name) == ("ok", "events", "side-by-side")
+    assert (fixed.verdict, fixed.plan.locking, window.tabs.current_name) == (
+        "ok",
+        "events",
+        "side-by-side",
+    )
     assert window.runs.ticked == [racy, fixed]
     assert "than the" in banner.detail.text()
 
@@ -80,7 +84,10 @@ def test_stop_keeps_a_partial_run_and_closing_leaves_no_process(qtbot, window):
     window.choices.set(steps=300_000, items=8, reference="off")
     for _ in range(2):
         qtbot.mouseClick(window.window.controls.run_button, LEFT)
-        qtbot.waitUntil(lambda: bool((run := window.runs.current) and run.running and run.steps_done), timeout=30_000)
+        qtbot.waitUntil(
+            lambda: bool((run := window.runs.current) and run.running and run.steps_done),
+            timeout=30_000,
+        )
         if len(window.runs.all) == 1:
             qtbot.mouseClick(window.window.controls.stop_button, LEFT)
             window.wait()
@@ -95,16 +102,19 @@ def test_a_changed_setting_can_run_by_itself(qtbot, window):
     window.choices.set(steps=20)
     window.actions.trigger("auto-run")
     type_into(qtbot, window.window.controls.fields["items"], "77\r")
-    qtbot.waitUntil(lambda: bool(window.runs.current and not window.runs.current.running), timeout=30_000)
+    qtbot.waitUntil(
+        lambda: bool(window.runs.current and not window.runs.current.running), timeout=30_000
+    )
     assert window.runs.current.plan.items == 77
 
 
 def test_work_groups_and_details_come_from_the_device(window):
-    box, device = window.window.controls.box("work_group"), window.devices[0]
+    box = window.window.controls.box("work_group")
+    device = window.devices[0]
     assert box.itemText(0) == "auto"
     assert 1 < int(box.itemText(box.count() - 1)) <= device.max_work_group
     window.actions.trigger("inspect")
-    from clviz.ui.panels.inspector import DeviceInspector
+    from clviz.ui.shell.inspector import DeviceInspector
 
     assert window.window.findChild(DeviceInspector).table.item(0, 1).text() == device.name
 
@@ -116,7 +126,11 @@ def test_choices_and_theme_are_remembered(qtbot, window):
     again = Workbench()
     again.shut_down()
     qtbot.addWidget(again.window)
-    assert (again.choices.spec().items, again.choices.spec().locking, again.settings.get("theme", "")) == (
+    assert (
+        again.choices.spec().items,
+        again.choices.spec().locking,
+        again.settings.get("theme", ""),
+    ) == (
         55,
         "events",
         "dark",
@@ -124,7 +138,8 @@ def test_choices_and_theme_are_remembered(qtbot, window):
 
 
 @pytest.mark.parametrize(
-    "text", [b"\xff\x00[[[", b'[General]\nchoices="{\\"kernel\\": 5}"\nlayout="\\"zz\\""\nrecent=7\n']
+    "text",
+    [b"\xff\x00[[[", b'[General]\nchoices="{\\"kernel\\": 5}"\nlayout="\\"zz\\""\nrecent=7\n'],
 )
 def test_corrupt_settings_mean_defaults(qtbot, text):
     config_dir().mkdir(parents=True)
@@ -140,7 +155,9 @@ def test_a_dropped_kernel_runs_is_edited_and_gets_a_manifest(qtbot, window, tmp_
     path.write_text(SCALE % "2 * x[i]")
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path))])
-    window.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier))
+    window.window.dropEvent(
+        QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
+    )
     window.wait()
     assert window.runs.current.program.guessed
 
@@ -178,7 +195,9 @@ def test_a_file_with_several_kernels_offers_them(qtbot, window, tmp_path):
 
 def test_python_runs_only_after_agreeing(qtbot, window, tmp_path, monkeypatch):
     (tmp_path / "k.cl").write_text(SCALE % "2 * x[i]")
-    (tmp_path / "ref.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()\ndef twice(x): return 2 * x\n")
+    (tmp_path / "ref.py").write_text(
+        f"open({str(tmp_path / 'ran')!r}, 'w').close()\ndef twice(x): return 2 * x\n"
+    )
     (tmp_path / "k.toml").write_text(
         'source = "k.cl"\n[args]\nx = { role = "input" }\ny = { role = "output" }\n'
         'n = { role = "scalar", type = "int", value = "items" }\n[[launches]]\nkernel = "f"\n'
@@ -220,10 +239,14 @@ def test_the_worse_of_two_devices_has_the_banner(qtbot, monkeypatch, request, tm
     first, second = (device for device in window.devices if device.kind == "cpu")
     assert first.compute_units != second.compute_units
     source = tmp_path / "units.cl"
-    source.write_text("kernel void units(global int *y, int cores) { y[get_global_id(0)] = cores; }")
+    source.write_text(
+        "kernel void units(global int *y, int cores) { y[get_global_id(0)] = cores; }"
+    )
     (tmp_path / "y.csv").write_text(f"{second.compute_units}\n" * 64)
     window.open([source])
-    window.choices.set(items=64, params={"cores": "compute_units", "y.expected": str(tmp_path / "y.csv")})
+    window.choices.set(
+        items=64, params={"cores": "compute_units", "y.expected": str(tmp_path / "y.csv")}
+    )
     window.actions.trigger("two-devices")
     window.wait()
     assert [run.verdict for run in window.runs.ticked] == ["corrupt", "ok"]
@@ -279,9 +302,16 @@ def test_the_window_opens_without_what_only_later_work_needs():
         "bench = workbench.Workbench(settings.Settings(remember=False)); print(*sys.modules, flush=True); os._exit(0)"
     )
     loaded = set(
-        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+        subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, check=True
+        ).stdout.split()
     )
-    assert "clviz.ui.features.sweep" in loaded
+    assert "clviz.ui.tune.sweep.feature" in loaded
     later = {"psutil", "pygments", "jinja2", "typer", "pydantic.plugin._loader"}
-    later |= {"clviz.planning.planner", "clviz.reader.load", "clviz.model.sweep", "clviz.ui.panels.timeline"}
+    later |= {
+        "clviz.planning.planner",
+        "clviz.reader.load",
+        "clviz.sweeps.result",
+        "clviz.ui.time.timeline.panel",
+    }
     assert not loaded & later

@@ -2,9 +2,9 @@
 
 import importlib
 
+from clviz.analysis.diagnosis.advice import Advice, Diagnosis
 from clviz.analysis.diagnosis.evidence import Evidence
-from clviz.analysis.limits_table import disturbance
-from clviz.model.advice import Advice, Diagnosis
+from clviz.analysis.time.limits_table import disturbance
 from clviz.model.limits import DeviceLimits
 from clviz.model.run import Run
 
@@ -30,12 +30,20 @@ def diagnose(run: Run) -> Diagnosis:
     if run.running:
         return Diagnosis(notes=("The diagnosis follows when the run ends.",))
     if run.plan.device.kind == "simulator":
-        return Diagnosis(notes=("A simulator's times say nothing about hardware. Run on a real device.",))
+        return Diagnosis(
+            notes=("A simulator's times say nothing about hardware. Run on a real device.",)
+        )
     if run.timing.estimated or run.timing.wall_ms <= 0 or not len(run.events):
-        return Diagnosis(notes=("This run has no record of its commands to diagnose. Run it again, to the end.",))
+        return Diagnosis(
+            notes=("This run has no record of its commands to diagnose. Run it again, to the end.",)
+        )
     evidence = Evidence(run)
-    answers: list[Advice | None] = [importlib.import_module(f"{__name__}.{rule}").advise(evidence) for rule in RULES]
-    found = [advice for advice in answers if advice and advice.cost_ms >= LEAST_SHARE * evidence.wall_ms]
+    answers: list[Advice | None] = [
+        importlib.import_module(f"{__name__}.{rule}").advise(evidence) for rule in RULES
+    ]
+    found = [
+        advice for advice in answers if advice and advice.cost_ms >= LEAST_SHARE * evidence.wall_ms
+    ]
     found.sort(key=lambda advice: -round(advice.cost_ms / evidence.wall_ms, 6))
     if run.partial:  # the time of a part predicts nothing about a whole run
         found = [advice.model_copy(update={"change": None}) for advice in found]

@@ -1,8 +1,8 @@
 """Memory bandwidth: the kernel waits for its data."""
 
+from clviz.analysis.diagnosis.advice import Advice
 from clviz.analysis.diagnosis.ceilings import NEAR, floors_of
 from clviz.analysis.diagnosis.evidence import Evidence
-from clviz.model.advice import Advice
 from clviz.model.units import percent, rate, size, three_figures
 
 FAR = 0.1  # of the ceiling

@@ -1,19 +1,37 @@
-"""The measurements that rules read. Nothing here names a kernel."""
+"""Gives the device's idle time to the commands that it was waiting for."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from clviz.analysis.diagnosis.gaps import idle_around_ns
+from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.geometry import Geometry, geometry_of
 from clviz.analysis.explain import READS
-from clviz.analysis.roofline import Roof, roof_for, work_done
-from clviz.model.advice import Advice, Change
+from clviz.analysis.time.roofline import Roof, roof_for, work_done
 from clviz.model.base import Array
 from clviz.model.events import Op, is_command
 from clviz.model.expression import names_in
 from clviz.model.run import Run
 from clviz.model.units import duration
+
+
+def idle_around_ns(events: Array) -> Array:
+    """For each row, how long the device stood idle with that command on its way, or on its way back."""
+    rows = np.flatnonzero(is_command(events))
+    start = events["start"][rows]
+    end = events["end"][rows]
+    call_end = events["call_end"][rows]
+    gaps = np.maximum(start - np.maximum.accumulate(np.append(0, end[:-1])), 0)
+    # From the end of the host's previous call, so that its work to prepare this one counts too.
+    previous_call = np.append(0, events["call_end"])[rows]
+    blocking = events["blocking"][rows]
+    # Where it can be helped, no host time is subtracted from a device time: the clocks agree only roughly.
+    preparing = np.where(blocking, events["queued"][rows], call_end) - previous_call
+    under_way = np.maximum(start - events["queued"][rows], 0) + np.maximum(preparing, 0)
+    idle = np.zeros(len(events), np.int64)
+    idle[rows] = np.minimum(gaps, under_way) + blocking * np.maximum(call_end - end, 0)
+    return idle
+
 
 LEAST_MS = 1e-3  # nothing is predicted to take no time at all
 MOST_BYTES = 1 << 30  # a suggested run stays within this
@@ -36,7 +54,9 @@ def _cost_text(costs_ms: dict[str, float], phases_ms: dict[str, float]) -> str:
     total_ms = sum(costs_ms.values())
     parts = [(phase, duration(ms)) for phase, ms in costs_ms.items() if ms >= 0.01 * total_ms]
     if len(parts) > 1:
-        return f"Costs {duration(total_ms)}: {', '.join(f'{cost} {phase}' for phase, cost in parts)}."
+        return (
+            f"Costs {duration(total_ms)}: {', '.join(f'{cost} {phase}' for phase, cost in parts)}."
+        )
     phase, cost = parts[0]
     whole = duration(phases_ms[phase])
     return f"Costs {'the whole' if cost == whole else f'{cost} of the'} {whole} {phase} time."
@@ -46,10 +66,16 @@ class Evidence:
     """Counts come from the repeat whose events were kept, and times are scaled to the median repeat."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.plan, self.limits, self.device = run, run.plan, run.limits, run.plan.device
-        timing, events = run.timing, run.events
-        self.wall_ms, self.idle_ms = timing.wall_ms, timing.phases_ms["idle"]
-        self.busy_ms, self.kernel_ms = self.wall_ms - self.idle_ms, timing.phases_ms["kernel"]
+        self.run = run
+        self.plan = run.plan
+        self.limits = run.limits
+        self.device = run.plan.device
+        timing = run.timing
+        events = run.events
+        self.wall_ms = timing.wall_ms
+        self.idle_ms = timing.phases_ms["idle"]
+        self.busy_ms = self.wall_ms - self.idle_ms
+        self.kernel_ms = timing.phases_ms["kernel"]
         self.host_ms = timing.host_ms
         self.host_own_ms = max(0.0, self.wall_ms - self.host_ms["blocked"])
         self.commands = int(is_command(events).sum())
@@ -61,7 +87,8 @@ class Evidence:
         # What little lies above an empty kernel's time is noise, and says nothing about the kernel's insides.
         self.next_to_empty = self.computing_ms < self.empty_kernels_ms
         self.geometries = [] if self.next_to_empty else self._geometries()
-        idle_ns, moved = idle_around_ns(events), self._bytes_moved()
+        idle_ns = idle_around_ns(events)
+        moved = self._bytes_moved()
         self.launch_gaps_ms = self._scaled_ms(idle_ns[events["op"] == Op.KERNEL].sum(), "idle")
         # Two parts of a transfer fall outside its event: the driver copies pageable memory through a buffer of its
         # own, and with mapped memory the host does the copying in.
@@ -83,7 +110,9 @@ class Evidence:
         """The kernel time that is left to memory and arithmetic, once the launches' shapes have had their share."""
         if self.next_to_empty:
             return 0.0
-        return max(0.0, self.computing_ms - sum(each.unused_ms + each.group_ms for each in self.geometries))
+        return max(
+            0.0, self.computing_ms - sum(each.unused_ms + each.group_ms for each in self.geometries)
+        )
 
     def _geometries(self) -> list[Geometry]:
         kernels = self.run.events[self.run.events["op"] == Op.KERNEL]
@@ -97,14 +126,23 @@ class Evidence:
 
     def _bytes_moved(self) -> Array:
         """For each row of the events. A map counts for its buffer, and the unmap for nothing."""
-        events, buffers = self.run.events, self.plan.buffers
+        events = self.run.events
+        buffers = self.plan.buffers
         moved = np.zeros(len(events), np.int64)
-        for ops, names in ((WRITES, list(buffers)), (READS, [output.arg for output in self.plan.outputs.values()])):
+        for ops, names in (
+            (WRITES, list(buffers)),
+            (READS, [output.arg for output in self.plan.outputs.values()]),
+        ):
             rows = np.isin(events["op"], ops)
-            moved[rows] = np.array([buffers[name].size_bytes for name in names], np.int64)[events["target"][rows]]
-        if stream := self.plan.stream:  # a piece moves its share; the buffers that go whole are the ones that block
+            moved[rows] = np.array([buffers[name].size_bytes for name in names], np.int64)[
+                events["target"][rows]
+            ]
+        if (
+            stream := self.plan.stream
+        ):  # a piece moves its share; the buffers that go whole are the ones that block
             piece = np.minimum(
-                stream.piece_items, self.plan.items - events["round"].astype(np.int64) * stream.piece_items
+                stream.piece_items,
+                self.plan.items - events["round"].astype(np.int64) * stream.piece_items,
             )
             moved = np.where(events["blocking"], moved, moved // self.plan.items * piece)
         return moved
@@ -115,7 +153,8 @@ class Evidence:
 
     def _scaled_ms(self, shown_ns: float, part: str) -> float:
         """So much of the idle or look time of the repeat whose events were kept, as a time in the median repeat."""
-        timings, median = self.run.timings, self.run.timing
+        timings = self.run.timings
+        median = self.run.timing
         shown = timings[min(self.run.shown_repeat, len(timings) - 1)]
         whole_ms = (shown.phases_ms | shown.host_ms)[part]
         share = min(1.0, max(0.0, float(shown_ns)) / 1e6 / whole_ms) if whole_ms > 0 else 0.0
@@ -141,7 +180,9 @@ class Evidence:
         `saving_ms` is the most that lifting the limit could save, where that is not the whole cost.
         """
         phases_ms = self.run.timing.phases_ms
-        costs_ms = self.costs_ms[kind] = {phase: min(max(0.0, ms), phases_ms[phase]) for phase, ms in costs_ms.items()}
+        costs_ms = self.costs_ms[kind] = {
+            phase: min(max(0.0, ms), phases_ms[phase]) for phase, ms in costs_ms.items()
+        }
         cost_ms = sum(costs_ms.values())
         return Advice(
             kind=kind,
@@ -157,7 +198,8 @@ class Evidence:
 
     def more_items(self, wanted: float, kernel_grows: bool = True) -> Change | None:
         """A larger run, in which the fixed costs are shared by more items. None where the size is not ours to set."""
-        program, plan = self.run.program, self.plan
+        program = self.run.program
+        plan = self.plan
         follows = all(
             len(launch.global_size) == 1 and "items" in names_in(launch.global_size[0])
             for launch in program.manifest.launches
@@ -169,7 +211,10 @@ class Evidence:
             return None
         growing_ms = self.computing_ms * (factor if kernel_grows else 1)
         if self.limits and (both := self.limits.transfers.get(plan.host_memory)):
-            moving_s = self.written.size_bytes / both.write.bytes_per_s + self.read.size_bytes / both.read.bytes_per_s
+            moving_s = (
+                self.written.size_bytes / both.write.bytes_per_s
+                + self.read.size_bytes / both.read.bytes_per_s
+            )
             growing_ms += factor * moving_s * 1e3
         return Change(
             label=f"{factor} times the items",

@@ -1,9 +1,9 @@
 """Too few work-groups: a group runs on one compute unit, so the other units have nothing to do."""
 
+from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.diagnosis.geometry import Geometry
 from clviz.analysis.diagnosis.resizing import other_size
-from clviz.model.advice import Advice, Change
 from clviz.model.units import count, percent
 
 GROUPS_PER_UNIT = 8  # enough that an uneven last wave costs little
@@ -14,7 +14,11 @@ def advise(e: Evidence) -> Advice | None:
     worst = max(e.geometries, key=lambda each: each.unused_ms, default=None)
     if worst is None or worst.used > 0.8:
         return None
-    shape = f"{count(worst.groups, 'work-group')} of {worst.size:,}" if worst.size else count(worst.items, "work-item")
+    shape = (
+        f"{count(worst.groups, 'work-group')} of {worst.size:,}"
+        if worst.size
+        else count(worst.items, "work-item")
+    )
     which = f" in {worst.launch.kernel}" if len(e.plan.launches) > 1 else ""
     smaller = _smaller_groups(e, worst)
     return e.advice(
@@ -37,9 +41,15 @@ def _smaller_groups(e: Evidence, worst: Geometry) -> Change | None:
     least = WIDE * worst.lanes if e.device.kind == "gpu" else 1
     if worst.size is None or worst.size <= least:
         return None
-    size = other_size(e, worst, max(least, worst.items // (GROUPS_PER_UNIT * e.device.compute_units)))
+    size = other_size(
+        e, worst, max(least, worst.items // (GROUPS_PER_UNIT * e.device.compute_units))
+    )
     if size is None or size >= worst.size or size >= worst.items:
         return None
     used = min(1.0, worst.used * -(-worst.items // size) / worst.groups)
     saving_ms = worst.ms * (1 - worst.used / used)
-    return Change(label=f"work-groups of {size}", choices={"work_group": size}, predicted_ms=e.after_saving(saving_ms))
+    return Change(
+        label=f"work-groups of {size}",
+        choices={"work_group": size},
+        predicted_ms=e.after_saving(saving_ms),
+    )

@@ -31,17 +31,24 @@ class Geometry:
     @property
     def group_saving_ms(self) -> float:
         # Fuller groups are fewer groups, which gains nothing while some units have none.
-        return max(self.ms * (1 - self.filled), self.starting_ms) if self.used > 0.5 else self.starting_ms
+        return (
+            max(self.ms * (1 - self.filled), self.starting_ms)
+            if self.used > 0.5
+            else self.starting_ms
+        )
 
     @property
     def group_ms(self) -> float:
         return self.group_saving_ms * self.used
 
 
-def geometry_of(launch: LaunchPlan, count: int, ms: float, device: Device, limits: DeviceLimits | None) -> Geometry:
+def geometry_of(
+    launch: LaunchPlan, count: int, ms: float, device: Device, limits: DeviceLimits | None
+) -> Geometry:
     # A CPU's preferred multiple is no constraint: kernels with vector types run best there in groups of 1.
     lanes = (limits.lanes if limits else USUAL_LANES) if device.kind == "gpu" else 1
-    items, size = math.prod(launch.wanted_size), math.prod(launch.local_size) if launch.local_size else None
+    items = math.prod(launch.wanted_size)
+    size = math.prod(launch.local_size) if launch.local_size else None
     groups = launch.groups or -(-items // lanes)
     occupied = groups * -(-(size or lanes) // lanes) * lanes
     starting_ms = count * items * _excess_s(size, limits) * 1e3 if size and limits else 0.0
@@ -55,7 +62,9 @@ def _used(groups: int, occupied: int, device: Device, limits: DeviceLimits | Non
     if device.kind != "gpu":  # one group at a time on each unit, so the last wave may be part empty
         return groups / (-(-groups // units) * units)
     # The peak rate, at one multiply-add a cycle, tells how many work-items the device computes for at once.
-    at_once = limits.flops_per_s / (2e6 * device.clock_mhz) if limits and device.clock_mhz > 100 else 1.0
+    at_once = (
+        limits.flops_per_s / (2e6 * device.clock_mhz) if limits and device.clock_mhz > 100 else 1.0
+    )
     return min(1.0, groups / units, occupied / at_once)
 
 
@@ -77,8 +86,14 @@ def resized(geometry: Geometry, wanted: int, padded: bool, device: Device) -> in
     most = min(device.max_work_group, device.max_work_items[0], 256)
     if len(geometry.launch.wanted_size) > 1:
         # A power of two is split into a near-square shape, whose sides must divide the range unless it is padded.
-        sides = {1 << p: 1 << -(-p // len(geometry.launch.wanted_size)) for p in range(most.bit_length())}
-        legal = [n for n, side in sides.items() if padded or all(w % side == 0 for w in geometry.launch.wanted_size)]
+        sides = {
+            1 << p: 1 << -(-p // len(geometry.launch.wanted_size)) for p in range(most.bit_length())
+        }
+        legal = [
+            n
+            for n, side in sides.items()
+            if padded or all(w % side == 0 for w in geometry.launch.wanted_size)
+        ]
     elif padded:
         legal = [1 << power for power in range(most.bit_length())]
     else:

@@ -1,8 +1,8 @@
 """A poor work-group size: lanes left empty, or so many groups that starting them is the work."""
 
+from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.diagnosis.resizing import other_size
-from clviz.model.advice import Advice, Change
 from clviz.model.units import count, duration, percent
 
 GROUPS_PER_UNIT = 4  # a larger size must still leave every unit some groups
@@ -26,10 +26,13 @@ def advise(e: Evidence) -> Advice | None:
         )
     saving_ms = sum(each.group_saving_ms for each in e.geometries)
     wanted = min(256, max(worst.lanes, worst.items // (GROUPS_PER_UNIT * e.device.compute_units)))
-    size, change = other_size(e, worst, wanted), None
+    size = other_size(e, worst, wanted)
+    change = None
     if size and (size > worst.size or size % worst.lanes == 0 < worst.size % worst.lanes):
         predicted_ms = e.after_saving(saving_ms)
-        change = Change(label=f"work-groups of {size}", choices={"work_group": size}, predicted_ms=predicted_ms)
+        change = Change(
+            label=f"work-groups of {size}", choices={"work_group": size}, predicted_ms=predicted_ms
+        )
     multiple = f", a multiple of {worst.lanes}" if worst.lanes > 1 else ""
     return e.advice(
         "work-group-size",

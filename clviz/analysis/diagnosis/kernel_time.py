@@ -1,8 +1,8 @@
 """The kernel's own time, where there is too little to tell memory from arithmetic."""
 
+from clviz.analysis.diagnosis.advice import Advice
 from clviz.analysis.diagnosis.ceilings import floors_of
 from clviz.analysis.diagnosis.evidence import Evidence
-from clviz.model.advice import Advice
 from clviz.model.units import rate
 
 

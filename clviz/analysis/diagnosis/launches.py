@@ -1,7 +1,7 @@
 """Launch overhead: the fixed price of starting a kernel, paid for little work."""
 
+from clviz.analysis.diagnosis.advice import Advice
 from clviz.analysis.diagnosis.evidence import Evidence
-from clviz.model.advice import Advice
 from clviz.model.units import duration
 
 
@@ -12,7 +12,8 @@ def advise(e: Evidence) -> Advice | None:
     computing = "next to no" if e.next_to_empty else f"{duration(e.computing_ms / e.launches)} of"
     each = f"{duration(cost_ms / e.launches)} to start, for {computing} computing"
     if e.launches == 1:
-        message, remedy = f"The one launch takes {each}.", "Give the launch more to do."
+        message = f"The one launch takes {each}."
+        remedy = "Give the launch more to do."
     else:
         message = f"Each of {e.launches:,} launches takes {each}."
         remedy = "Do more in each launch: loop over the steps inside the kernel, or run more items."

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.evidence import Evidence
-from clviz.model.advice import Advice, Change
 from clviz.model.units import count, duration
 
 
@@ -14,7 +14,11 @@ def advise(e: Evidence) -> Advice | None:
         return None
     # With no waits the two work side by side, and the slower of them sets the time.
     saving_ms = e.wall_ms - max(e.busy_ms, e.host_own_ms)
-    often = f", {round(e.waits / plan.rounds, 1):g} a round" if e.waits >= plan.rounds > 1 and not e.run.partial else ""
+    often = (
+        f", {round(e.waits / plan.rounds, 1):g} a round"
+        if e.waits >= plan.rounds > 1 and not e.run.partial
+        else ""
+    )
     often = often.replace("round", "step") if plan.chunk == 1 else often
     return e.advice(
         "round-trips",
@@ -52,4 +56,6 @@ def _change(e: Evidence, saving_ms: float) -> Change | None:
         return None
     if e.stages:  # pinned memory shortens the transfers too
         saving_ms = e.wall_ms - max(e.kernel_ms, e.host_own_ms)
-    return Change(label=" and ".join(labels), choices=choices, predicted_ms=e.after_saving(saving_ms))
+    return Change(
+        label=" and ".join(labels), choices=choices, predicted_ms=e.after_saving(saving_ms)
+    )

@@ -10,7 +10,8 @@ from clviz.model.units import count
 
 
 def find(repeat: Repeat) -> list[Finding]:
-    plan, events = repeat.run.plan, repeat.run.events
+    plan = repeat.run.plan
+    events = repeat.run.events
     if len(events):
         rounds = events["round"][uncovered_looks(events)]
         looks = int(((events["op"] == Op.LOOK) & (events["needs"] >= 0)).sum())

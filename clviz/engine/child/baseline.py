@@ -17,7 +17,8 @@ from clviz.model.errors import explained
 from clviz.model.plan import Plan
 
 BUDGET_S = 0.5
-LEAST_REPEATS, MOST_REPEATS = 3, 15
+LEAST_REPEATS = 3
+MOST_REPEATS = 15
 LONG_S = 2.0  # a call that takes longer is not repeated
 
 
@@ -46,7 +47,8 @@ class _Stopwatch(Mapping[str, Any]):
 
 
 def _times_ms(request: wire.Frame) -> list[float]:
-    head, times_s = request.head, list[float]()
+    head = request.head
+    times_s = list[float]()
     plan = Plan(**head["plan"])
     every_item = np.arange(next(iter(plan.outputs.values())).count)
     inputs = _Stopwatch(Offered(request, plan, {"recorded": every_item}))
@@ -68,7 +70,8 @@ def _leave_with(parent: int) -> None:
 
 def main() -> None:
     """Reads requests from standard input, and writes a line of JSON for each."""
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", buffering=1)
+    requests = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # users' Python may print or read
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_leave_with, args=(os.getppid(),), daemon=True).start()

@@ -47,8 +47,11 @@ def _describe(key: str, device: cl.Device) -> Device:
         constant_bytes=device.max_constant_buffer_size,
         cache_bytes=device.global_mem_cache_size,
         align_bytes=device.mem_base_addr_align // 8,
-        shares_host_memory=bool(_info(device, "host_unified_memory", False)) or _kind(device) == "cpu",
-        max_image=(device.image2d_max_width, device.image2d_max_height) if device.image_support else None,
+        shares_host_memory=bool(_info(device, "host_unified_memory", False))
+        or _kind(device) == "cpu",
+        max_image=(device.image2d_max_width, device.image2d_max_height)
+        if device.image_support
+        else None,
         float_lanes=max(1, _info(device, "native_vector_width_float", 1)),
         timer_resolution_ns=device.profiling_timer_resolution,
         extensions=tuple(sorted(set(device.extensions.split()))),
@@ -89,5 +92,8 @@ def profiled_queue(context: cl.Context) -> cl.CommandQueue:
 
 
 def answer(request: Frame, link: Link) -> Answer:
-    devices = sorted((_describe(*pair) for pair in _found().items()), key=lambda device: _ORDER.index(device.kind))
+    devices = sorted(
+        (_describe(*pair) for pair in _found().items()),
+        key=lambda device: _ORDER.index(device.kind),
+    )
     return Answer({"devices": [device.model_dump() for device in devices]})

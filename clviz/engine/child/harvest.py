@@ -21,5 +21,7 @@ def event_table(entries: Sequence[Entry], start_ns: int) -> Array:
     queries = [entries[row][6].get_profiling_info for row in np.flatnonzero(commands).tolist()]
     for stamp in STAMPS:
         key = getattr(cl.profiling_info, stamp.upper())
-        table[stamp][commands] = np.array([query(key) for query in queries], np.uint64).view(np.int64)
+        table[stamp][commands] = np.array([query(key) for query in queries], np.uint64).view(
+            np.int64
+        )
     return table

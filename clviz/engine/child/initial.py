@@ -8,7 +8,7 @@ import numpy as np
 from clviz.engine.child.user_code import call
 from clviz.engine.wire import Frame
 from clviz.model.base import Array
-from clviz.model.errors import InputError
+from clviz.model.errors import InputError, ValueRangeError
 from clviz.model.expression import evaluate
 from clviz.model.manifest import Init
 from clviz.model.plan import ArgPlan, Plan, spread
@@ -18,7 +18,11 @@ from clviz.model.types import DType, components, from_plain, is_vector, to_plain
 def _ramp(init: Init, length: int) -> Array:
     count = int(init.count or length)
     index = np.minimum(np.arange(length), count - 1)
-    step = float(init.step) if init.stop is None else (float(init.stop) - float(init.start)) / max(count - 1, 1)
+    step = (
+        float(init.step)
+        if init.stop is None
+        else (float(init.stop) - float(init.start)) / max(count - 1, 1)
+    )
     ramp: Array = float(init.start) + step * index
     return ramp
 
@@ -29,14 +33,20 @@ def _random(init: Init, length: int, dtype: DType, rng: np.random.Generator, wha
     if not low < high:
         raise InputError(f"{what}: low ({low:g}) must be below high ({high:g}).")
     if dtype.kind == "f":
-        return low + (high - low) * rng.random(length, np.float64 if dtype.itemsize == 8 else np.float32)
+        return low + (high - low) * rng.random(
+            length, np.float64 if dtype.itemsize == 8 else np.float32
+        )
     limits = np.iinfo(dtype)
     if low < limits.min or high > limits.max + 1:
-        raise InputError(f"{what}: the range {low:g} to {high:g} does not fit the type {dtype}.")
+        raise ValueRangeError(
+            f"{what}: the range {low:g} to {high:g} does not fit the type {dtype}."
+        )
     return rng.integers(int(low), max(int(high), int(low) + 1), length, dtype)
 
 
-def _column(plan: Plan, init: Init, length: int, dtype: DType, rng: np.random.Generator, what: str) -> Array:
+def _column(
+    plan: Plan, init: Init, length: int, dtype: DType, rng: np.random.Generator, what: str
+) -> Array:
     if init.kind == "random":
         return _random(init, length, dtype, rng, what)
     if init.kind == "indices":
@@ -44,7 +54,8 @@ def _column(plan: Plan, init: Init, length: int, dtype: DType, rng: np.random.Ge
     if init.kind == "permutation":
         return rng.permutation(length)
     if init.kind == "recorded":
-        slots, kept = np.full(max(length, plan.items), -1), spread(plan.items, int(plan.names["recorded"]))
+        slots = np.full(max(length, plan.items), -1)
+        kept = spread(plan.items, int(plan.names["recorded"]))
         slots[kept] = np.arange(len(kept))
         return slots[:length]
     if init.kind == "ramp":
@@ -54,36 +65,54 @@ def _column(plan: Plan, init: Init, length: int, dtype: DType, rng: np.random.Ge
 
 def initial_data(request: Frame, plan: Plan, name: str) -> Array | None:
     buffer = plan.buffers[name]
-    dtype, init, what = plan.dtype(buffer.type), buffer.init, f"The initial data of {name}"
+    dtype = plan.dtype(buffer.type)
+    init = buffer.init
+    what = f"The initial data of {name}"
     if buffer.data_key:
         return request.arrays[f"data:{name}"].view(dtype)[: buffer.length]
     if init is None:
         return None
     if init.kind == "python":
         extra = {"length": buffer.length, "rng": np.random.default_rng(init.seed)}
-        made = call(request.head["python"], str(init.function), Offered(request, plan, extra, without=name))
+        made = call(
+            request.head["python"], str(init.function), Offered(request, plan, extra, without=name)
+        )
         data = from_plain(made, dtype, what)
         if len(data) != buffer.length:
-            raise InputError(f"{init.function} returned {len(data):,} elements, but {name} has {buffer.length:,}.")
+            raise InputError(
+                f"{init.function} returned {len(data):,} elements, but {name} has {buffer.length:,}."
+            )
         return data
-    data, rng = np.zeros(buffer.length, dtype), np.random.default_rng(init.seed)
+    data = np.zeros(buffer.length, dtype)
+    rng = np.random.default_rng(init.seed)
     parts = [part for _, part in components(data)]
-    if is_vector(dtype) and init.kind in ("ramp", "permutation"):  # these run on through the components
-        return from_plain(_column(plan, init, buffer.length * len(parts), parts[0].dtype, rng, what), dtype, what)
+    if is_vector(dtype) and init.kind in (
+        "ramp",
+        "permutation",
+    ):  # these run on through the components
+        return from_plain(
+            _column(plan, init, buffer.length * len(parts), parts[0].dtype, rng, what), dtype, what
+        )
     for part in parts:
-        part[...] = from_plain(_column(plan, init, buffer.length, part.dtype, rng, what), part.dtype, what)
+        part[...] = from_plain(
+            _column(plan, init, buffer.length, part.dtype, rng, what), part.dtype, what
+        )
     return data
 
 
 def scalar_value(plan: Plan, arg: ArgPlan, names: Mapping[str, Any]) -> Array:
     what = f"Argument {arg.name}"
-    return from_plain([evaluate(value, names, what) for value in arg.values], plan.dtype(arg.type), what)
+    return from_plain(
+        [evaluate(value, names, what) for value in arg.values], plan.dtype(arg.type), what
+    )
 
 
 class Offered(Mapping[str, Any]):
     """What a manifest's Python may ask for by naming a parameter. Buffers are made only when asked for."""
 
-    def __init__(self, request: Frame, plan: Plan, extra: Mapping[str, Any], without: str = "") -> None:
+    def __init__(
+        self, request: Frame, plan: Plan, extra: Mapping[str, Any], without: str = ""
+    ) -> None:
         def value(known: Any) -> Callable[[], Any]:
             return lambda: known
 
@@ -92,14 +121,23 @@ class Offered(Mapping[str, Any]):
 
         def buffer(name: str) -> Callable[[], Any]:
             def make() -> Array | None:
-                data, image = initial_data(request, plan, name), plan.buffers[name].image
-                return None if data is None else to_plain(data.reshape(image[::-1]) if image else data).copy()
+                data = initial_data(request, plan, name)
+                image = plan.buffers[name].image
+                return (
+                    None
+                    if data is None
+                    else to_plain(data.reshape(image[::-1]) if image else data).copy()
+                )
 
             return make
 
         self._makers = {name: value(number) for name, number in plan.names.items()}
-        self._makers["recorded"] = lambda: next((output.items for output in plan.outputs.values()), None)
-        self._makers |= {a.name: scalar(a) for launch in plan.launches for a in launch.args if a.role == "scalar"}
+        self._makers["recorded"] = lambda: next(
+            (output.items for output in plan.outputs.values()), None
+        )
+        self._makers |= {
+            a.name: scalar(a) for launch in plan.launches for a in launch.args if a.role == "scalar"
+        }
         self._makers |= {name: buffer(name) for name in plan.buffers if name != without}
         self._makers |= {name: value(known) for name, known in extra.items()}
 

@@ -21,19 +21,28 @@ def bindings(plan: Plan, memory: Memory) -> list[dict[str, Any]]:
         if following == cycle[0]:
             break
         cycle.append(following)
-    return [{name: memory.buffers[actual].memory for name, actual in binding.items()} for binding in cycle]
+    return [
+        {name: memory.buffers[actual].memory for name, actual in binding.items()}
+        for binding in cycle
+    ]
 
 
 class ReadyLaunch:
     """All the work of setting arguments is done here, before the clock starts, where it can be."""
 
-    def __init__(self, plan: Plan, launch: LaunchPlan, bound: list[dict[str, Any]], context: cl.Context) -> None:
-        self.global_size, self.local_size = launch.global_size, launch.local_size
+    def __init__(
+        self, plan: Plan, launch: LaunchPlan, bound: list[dict[str, Any]], context: cl.Context
+    ) -> None:
+        self.global_size = launch.global_size
+        self.local_size = launch.local_size
         self.kernels = [cl.Kernel(built_program(plan.build), launch.kernel) for _ in bound]
         self._alive: list[Any] = []  # a kernel does not hold on to its samplers
         for kernel, binding in zip(self.kernels, bound, strict=True):
             for index, arg in enumerate(launch.args):
-                kernel.set_arg(index, binding[arg.name] if arg.name in binding else self._value(plan, arg, context))
+                kernel.set_arg(
+                    index,
+                    binding[arg.name] if arg.name in binding else self._value(plan, arg, context),
+                )
         self.varying = [
             (index, [self._in_round(plan, arg, number) for number in range(plan.rounds)])
             for index, arg in enumerate(launch.args)
@@ -44,7 +53,9 @@ class ReadyLaunch:
         if arg.role == "local":
             return cl.LocalMemory(arg.local_bytes)
         if arg.role == "sampler":
-            self._alive.append(cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST))
+            self._alive.append(
+                cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST)
+            )
             return self._alive[-1]
         return self._in_round(plan, arg, 0)
 

@@ -14,38 +14,57 @@ from clviz.engine.child.transfers import CopiedOutput, Entry, MappedOutput, writ
 from clviz.model.events import Op
 from clviz.model.plan import Plan
 
-KERNEL, WAIT, LOOK = int(Op.KERNEL), int(Op.WAIT), int(Op.LOOK)
+KERNEL = int(Op.KERNEL)
+WAIT = int(Op.WAIT)
+LOOK = int(Op.LOOK)
 Outputs = list[CopiedOutput]
 
 
 class HostLoop:
     def __init__(self, plan: Plan, memory: Memory, link: Link) -> None:
-        self.plan, self._memory, self._link, self._queue = plan, memory, link, memory.queue
+        self.plan = plan
+        self._memory = memory
+        self._link = link
+        self._queue = memory.queue
         self.entries: list[Entry] = []
         self._log = self.entries.append
         bound = bindings(plan, memory)
-        self._launches: dict[str, list[tuple[int, ReadyLaunch]]] = {"before": [], "each": [], "after": []}
+        self._launches: dict[str, list[tuple[int, ReadyLaunch]]] = {
+            "before": [],
+            "each": [],
+            "after": [],
+        }
         for target, launch in enumerate(plan.launches):
-            self._launches[launch.when].append((target, ReadyLaunch(plan, launch, bound, self._queue.context)))
+            self._launches[launch.when].append(
+                (target, ReadyLaunch(plan, launch, bound, self._queue.context))
+            )
         self._mapped = plan.host_memory == "mapped"
         self.outputs = {
-            name: (MappedOutput if self._mapped and not plan.buffers[output.arg].image else CopiedOutput)(
-                plan, name, memory, bound, self._log
-            )
+            name: (
+                MappedOutput
+                if self._mapped and not plan.buffers[output.arg].image
+                else CopiedOutput
+            )(plan, name, memory, bound, self._log)
             for name, output in plan.outputs.items()
         }
         self._last_reads = list(self.outputs.values())
-        if plan.locking == "vout":  # the primary output goes last, so that waiting for it covers the others
+        if (
+            plan.locking == "vout"
+        ):  # the primary output goes last, so that waiting for it covers the others
             self._last_reads = self._last_reads[1:] + self._last_reads[:1]
         self._each_reads = [output for output in self._last_reads if output.output.timed]
-        self.rounds_seen = self.start_ns = self.apparent_ns = self.wall_ns = 0
+        self.rounds_seen = 0
+        self.start_ns = 0
+        self.apparent_ns = 0
+        self.wall_ns = 0
 
     def reset(self) -> None:
         self._memory.reset(self.plan)
         for output in self.outputs.values():
             output.reset()
         self.entries.clear()
-        self.rounds_seen = self.start_ns = 0
+        self.rounds_seen = 0
+        self.start_ns = 0
 
     def run(self, rounds: int) -> None:
         gc.disable()
@@ -53,13 +72,16 @@ class HostLoop:
             self.start_ns = now()
             write_inputs(self.plan, self._memory, self._log)
             self._launch("before", 0, None)
-            {"events": self._run_ring, "none": self._run_racy}.get(self.plan.locking, self._run_blocking)(rounds)
+            {"events": self._run_ring, "none": self._run_racy}.get(
+                self.plan.locking, self._run_blocking
+            )(rounds)
         finally:
             gc.enable()
 
     def _run_blocking(self, rounds: int) -> None:
         """`all` and `vout`: a blocking read covers the round, so the host looks straight after it."""
-        finish_each, link = self.plan.finish == "step", self._link
+        finish_each = self.plan.finish == "step"
+        link = self._link
         self._set_blocking(self._each_reads)
         for number in range(rounds):
             last = number == rounds - 1
@@ -77,7 +99,9 @@ class HostLoop:
 
     def _run_ring(self, rounds: int) -> None:
         """`events`: the device runs ahead, and the host waits for the oldest reads before it looks at them."""
-        finish_each, link, depth = self.plan.finish == "step", self._link, self.plan.ring
+        finish_each = self.plan.finish == "step"
+        link = self._link
+        depth = self.plan.ring
         pending: collections.deque[tuple[int, Outputs, int]] = collections.deque()
         for number in range(rounds):
             last = number == rounds - 1
@@ -101,7 +125,8 @@ class HostLoop:
         if self.plan.finish == "step":
             self._run_blocking(rounds)  # no read blocks, but the finish does
             return
-        link, forced = self._link, self.plan.spec.force_race
+        link = self._link
+        forced = self.plan.spec.force_race
         for number in range(rounds):
             gate = [cl.UserEvent(self._queue.context)] if forced else None
             outputs = self._enqueue(number, number == rounds - 1, gate)
@@ -116,7 +141,9 @@ class HostLoop:
 
     def _set_blocking(self, outputs: Outputs) -> None:
         for output in outputs:
-            output.blocking = self.plan.locking == "all" or (self.plan.locking == "vout" and output is outputs[-1])
+            output.blocking = self.plan.locking == "all" or (
+                self.plan.locking == "vout" and output is outputs[-1]
+            )
 
     def _enqueue(self, number: int, last: bool, gate: Any) -> Outputs:
         # Mapped memory may be the device's own, so to hold the data back the kernel has to wait too.
@@ -134,7 +161,9 @@ class HostLoop:
             start = now()
             for index, values in launch.varying:
                 kernel.set_arg(index, values[number])
-            event = cl.enqueue_nd_range_kernel(self._queue, kernel, launch.global_size, launch.local_size, None, gate)
+            event = cl.enqueue_nd_range_kernel(
+                self._queue, kernel, launch.global_size, launch.local_size, None, gate
+            )
             self._log((KERNEL, target, False, number, start, now(), event))
 
     def _wait(self, number: int, outputs: Outputs, needs: int) -> None:

@@ -13,17 +13,31 @@ from clviz.model.base import Array
 from clviz.model.plan import BufferPlan, Plan
 from clviz.model.types import DType, components, poison, split_type
 
-map_buffer: Any = cl.enqueue_map_buffer  # gives an array and an event; its type stub forgets the event
+map_buffer: Any = (
+    cl.enqueue_map_buffer
+)  # gives an array and an event; its type stub forgets the event
 _FLAGS = cl.mem_flags
 _CHANNELS = {"float": "FLOAT", "half": "HALF_FLOAT", "char": "SIGNED_INT8", "short": "SIGNED_INT16"}
-_CHANNELS |= {"int": "SIGNED_INT32", "uchar": "UNSIGNED_INT8", "ushort": "UNSIGNED_INT16", "uint": "UNSIGNED_INT32"}
-_NORMALIZED = {"uchar": "UNORM_INT8", "ushort": "UNORM_INT16", "char": "SNORM_INT8", "short": "SNORM_INT16"}
+_CHANNELS |= {
+    "int": "SIGNED_INT32",
+    "uchar": "UNSIGNED_INT8",
+    "ushort": "UNSIGNED_INT16",
+    "uint": "UNSIGNED_INT32",
+}
+_NORMALIZED = {
+    "uchar": "UNORM_INT8",
+    "ushort": "UNORM_INT16",
+    "char": "SNORM_INT8",
+    "short": "SNORM_INT16",
+}
 
 
 def pinned_array(queue: cl.CommandQueue, size_bytes: int) -> Array:
     """Page-locked host memory, which OpenCL gives out only as a mapped buffer."""
     buffer = cl.Buffer(queue.context, _FLAGS.READ_WRITE | _FLAGS.ALLOC_HOST_PTR, size_bytes)
-    array: Array = map_buffer(queue, buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, (size_bytes,), np.uint8)[0]
+    array: Array = map_buffer(
+        queue, buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, (size_bytes,), np.uint8
+    )[0]
     return array
 
 
@@ -44,21 +58,32 @@ def _guard(name: str, size_bytes: int) -> Array:
 
 class DeviceBuffer:
     def __init__(self, name: str, plan: BufferPlan, queue: cl.CommandQueue, mapped: bool) -> None:
-        self.name, self.plan, self._queue = name, plan, queue
+        self.name = name
+        self.plan = plan
+        self._queue = queue
         self.memory: Any
         self._zones: list[tuple[int, Array]] = []
         if plan.image:
             base, lanes = split_type(plan.type) or ("float", 4)
             order = getattr(cl.channel_order, {1: "R", 2: "RG", 4: "RGBA"}[lanes])
-            channel = getattr(cl.channel_type, (plan.normalized and _NORMALIZED.get(base)) or _CHANNELS[base])
-            self.memory = cl.create_image(queue.context, _FLAGS.READ_WRITE, cl.ImageFormat(order, channel), plan.image)
+            channel = getattr(
+                cl.channel_type, (plan.normalized and _NORMALIZED.get(base)) or _CHANNELS[base]
+            )
+            self.memory = cl.create_image(
+                queue.context, _FLAGS.READ_WRITE, cl.ImageFormat(order, channel), plan.image
+            )
             return
-        before, after = plan.guard_before_bytes, plan.guard_after_bytes
+        before = plan.guard_before_bytes
+        after = plan.guard_after_bytes
         flags = _FLAGS.READ_WRITE | (_FLAGS.ALLOC_HOST_PTR if mapped else 0)
         self._whole = cl.Buffer(queue.context, flags, before + plan.size_bytes + after)
-        self.memory = self._whole.get_sub_region(before, plan.size_bytes + after) if before else self._whole
+        self.memory = (
+            self._whole.get_sub_region(before, plan.size_bytes + after) if before else self._whole
+        )
         zones = ((0, before), (before + plan.size_bytes, after))
-        self._zones = [(offset, _guard(name, size_bytes)) for offset, size_bytes in zones if size_bytes]
+        self._zones = [
+            (offset, _guard(name, size_bytes)) for offset, size_bytes in zones if size_bytes
+        ]
         self._write_guards()
 
     def _write_guards(self) -> None:
@@ -75,18 +100,28 @@ class DeviceBuffer:
         if self.plan.image or len(pattern) > 128 or len(pattern).bit_count() > 1:
             self.upload(np.tile(pattern, self.plan.length))
         else:
-            cl.enqueue_fill_buffer(self._queue, self.memory, pattern, 0, self.plan.size_bytes).wait()
+            cl.enqueue_fill_buffer(
+                self._queue, self.memory, pattern, 0, self.plan.size_bytes
+            ).wait()
 
     def overruns(self) -> list[dict[str, Any]]:
         """Where the guard zones changed, as element indices counted from the buffer's start."""
-        found, element_bytes = [], self.plan.size_bytes // self.plan.length
+        found = []
+        element_bytes = self.plan.size_bytes // self.plan.length
         for offset, pattern in self._zones:
             now = np.empty_like(pattern)
             cl.enqueue_copy(self._queue, now, self._whole, src_offset=offset)
             if not np.array_equal(now, pattern):
                 changed = np.flatnonzero(now != pattern) + offset - self.plan.guard_before_bytes
                 hit = np.unique(changed // element_bytes)
-                found.append({"buffer": self.name, "first": int(hit[0]), "last": int(hit[-1]), "count": len(hit)})
+                found.append(
+                    {
+                        "buffer": self.name,
+                        "first": int(hit[0]),
+                        "last": int(hit[-1]),
+                        "count": len(hit),
+                    }
+                )
         if found:
             self._write_guards()
         return found
@@ -98,7 +133,10 @@ class Memory:
     def __init__(self, request: Frame, plan: Plan) -> None:
         self.queue = open_device(plan.device.key)[2]
         mapped = plan.host_memory == "mapped"
-        self.buffers = {name: DeviceBuffer(name, buffer, self.queue, mapped) for name, buffer in plan.buffers.items()}
+        self.buffers = {
+            name: DeviceBuffer(name, buffer, self.queue, mapped)
+            for name, buffer in plan.buffers.items()
+        }
         self._pinned = plan.host_memory == "pinned"
         self.initial: dict[str, Array] = {}
         for name in plan.buffers:
@@ -110,11 +148,14 @@ class Memory:
         self._hosts: dict[tuple[str, int], Array] = {}
 
     def _host_array(self, size_bytes: int) -> Array:
-        return pinned_array(self.queue, size_bytes) if self._pinned else np.empty(size_bytes, np.uint8)
+        return (
+            pinned_array(self.queue, size_bytes) if self._pinned else np.empty(size_bytes, np.uint8)
+        )
 
     def host(self, output: str, arg: str, slot: int) -> Array:
         """The array that reads of an output land in."""
-        key, size_bytes = (output, slot), self.buffers[arg].plan.size_bytes
+        key = (output, slot)
+        size_bytes = self.buffers[arg].plan.size_bytes
         if key not in self._hosts or len(self._hosts[key]) != size_bytes:
             self._hosts[key] = self._host_array(size_bytes)
         return self._hosts[key]
@@ -141,12 +182,23 @@ class MemoryCache:
 
     def get(self, request: Frame, plan: Plan) -> Memory:
         kinds = {buffer.init.kind for buffer in plan.buffers.values() if buffer.init}
-        depends = (str(plan.names), str(request.head["python"])) if kinds & {"python", "recorded"} else ()
-        key = (plan.device.key, plan.host_memory, plan.fill, str(plan.structs), tuple(plan.buffers.items()), depends)
+        depends = (
+            (str(plan.names), str(request.head["python"])) if kinds & {"python", "recorded"} else ()
+        )
+        key = (
+            plan.device.key,
+            plan.host_memory,
+            plan.fill,
+            str(plan.structs),
+            tuple(plan.buffers.items()),
+            depends,
+        )
         entry = self._kept.pop(key, None)
         size_bytes = sum(buffer.size_bytes for buffer in plan.buffers.values())
         budget = min(self.BUDGET_BYTES, plan.device.global_bytes // 4) - size_bytes
-        while self._kept and (len(self._kept) >= self.MOST or sum(size for _, size in self._kept.values()) > budget):
+        while self._kept and (
+            len(self._kept) >= self.MOST or sum(size for _, size in self._kept.values()) > budget
+        ):
             del self._kept[next(iter(self._kept))]
         self._kept[key] = entry or (Memory(request, plan), size_bytes)
         return self._kept[key][0]

@@ -30,12 +30,18 @@ def timed(setup_ms: dict[str, float], name: str) -> Iterator[None]:
 def built_program(build: Build) -> cl.Program:
     _, context, _ = open_device(build.device_key)
     try:
-        with warnings.catch_warnings(action="ignore"):  # NVIDIA's compiler has something to say about clean code
-            program: cl.Program = cl.Program(context, build.text).build([*build.options, "-cl-kernel-arg-info"])
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # NVIDIA's compiler has something to say about clean code
+            program: cl.Program = cl.Program(context, build.text).build(
+                [*build.options, "-cl-kernel-arg-info"]
+            )
             return program
     except cl.Error as error:
         if "INVALID_BUILD_OPTIONS" in str(error):
-            raise BuildError(f"The driver does not accept the build options '{' '.join(build.options)}'.") from None
+            raise BuildError(
+                f"The driver does not accept the build options '{' '.join(build.options)}'."
+            ) from None
         raise BuildError(str(error)) from None
 
 
@@ -60,7 +66,9 @@ def _describe(kernel: cl.Kernel, device: cl.Device) -> BuiltKernel:
     required = tuple(kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device))
     most = kernel.get_work_group_info(info.WORK_GROUP_SIZE, device)
     if most == NVIDIA_STOCK_LIMIT and "nvidia" in device.platform.name.lower():
-        most = device.max_work_group_size  # a kernel with too many registers for that fails at launch, with a message
+        most = (
+            device.max_work_group_size
+        )  # a kernel with too many registers for that fails at launch, with a message
     return BuiltKernel(
         max_work_group=most,
         required_work_group=required if any(required) else None,
@@ -77,5 +85,8 @@ def answer(request: Frame, link: Link) -> Answer:
         device, _, _ = open_device(build.device_key)
     with timed(setup_ms, "build"):
         program = built_program(build)
-        kernels = {kernel.function_name: _describe(kernel, device).model_dump() for kernel in program.all_kernels()}
+        kernels = {
+            kernel.function_name: _describe(kernel, device).model_dump()
+            for kernel in program.all_kernels()
+        }
     return Answer({"kernels": kernels, "setup_ms": setup_ms})

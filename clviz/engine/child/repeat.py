@@ -20,7 +20,9 @@ def answer(request: Frame, link: Link) -> Answer:
         memory = memories.get(request, plan)
         loop = HostLoop(plan, memory, link)
     link.send({"type": "progress", "setup_ms": setup_ms})
-    with timed(setup_ms, "warm-up"):  # drivers compile, and touch memory, at the first launch of each size
+    with timed(
+        setup_ms, "warm-up"
+    ):  # drivers compile, and touch memory, at the first launch of each size
         for _ in range(request.head["warmup"]):
             loop.reset()
             loop.run(min(plan.rounds, WARM_UP_ROUNDS))
@@ -38,7 +40,10 @@ def answer(request: Frame, link: Link) -> Answer:
 
     # The traces go first, so that they are safe if Stop runs out of patience during the harvest.
     head, arrays = reporter.new_rows()
-    link.send(head | {"type": "progress", "rounds_done": loop.rounds_seen, "wall_ns": loop.wall_ns}, arrays)
+    link.send(
+        head | {"type": "progress", "rounds_done": loop.rounds_seen, "wall_ns": loop.wall_ns},
+        arrays,
+    )
     overruns = [overrun for buffer in memory.buffers.values() for overrun in buffer.overruns()]
     events = event_table(loop.entries, loop.start_ns)
     return Answer({"apparent_ns": loop.apparent_ns, "overruns": overruns}, {"events": events})

@@ -21,7 +21,7 @@ HANDLERS = {
     "measure": "repeat",
     "reference": "python_code",
     "sample": "sampling",
-    "limits": "limits",
+    "limits": "limits.probes",
     "stream": "streaming",
 }
 _REMEDIES = {
@@ -47,11 +47,14 @@ def _listen(stream: IO[bytes], requests: queue.SimpleQueue[wire.Frame], link: Li
 
 
 def _failure(error: BaseException) -> Answer:
-    kind, message = "device", str(error)
+    kind = "device"
+    message = str(error)
     if isinstance(error, InputError):
         kind = "build" if isinstance(error, BuildError) else "input"
     elif isinstance(error, cl.Error):
-        remedy = next((text for code, text in _REMEDIES.items() if code in message), "Try another device.")
+        remedy = next(
+            (text for code, text in _REMEDIES.items() if code in message), "Try another device."
+        )
         message = f"The driver reported: {message.splitlines()[0]}. {remedy}"
     elif isinstance(error, MemoryError):
         message = _REMEDIES["OUT_OF_HOST_MEMORY"]
@@ -62,7 +65,8 @@ def _failure(error: BaseException) -> Answer:
 
 def main() -> None:
     # Kernels and users' Python may print or read, so the frames move off the standard streams.
-    incoming, link = os.fdopen(os.dup(0), "rb"), Link(os.fdopen(os.dup(1), "wb"))
+    incoming = os.fdopen(os.dup(0), "rb")
+    link = Link(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     requests: queue.SimpleQueue[wire.Frame] = queue.SimpleQueue()

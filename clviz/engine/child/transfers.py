@@ -21,17 +21,23 @@ from clviz.model.types import poison
 Entry: TypeAlias = tuple[int, int, bool, int, int, int, Any]
 Log: TypeAlias = Callable[[Entry], None]
 
-READ, MAP_READ, UNMAP_READ = int(Op.READ), int(Op.MAP_READ), int(Op.UNMAP_READ)
+READ = int(Op.READ)
+MAP_READ = int(Op.MAP_READ)
+UNMAP_READ = int(Op.UNMAP_READ)
 
 
 def write_inputs(plan: Plan, memory: Memory, log: Log) -> None:
-    queue, blocking = memory.queue, plan.locking == "all"
+    queue = memory.queue
+    blocking = plan.locking == "all"
     for target, (name, buffer) in enumerate(memory.buffers.items()):
         if buffer.plan.role not in ("input", "inout"):
             continue
-        data, start = memory.initial[name], now()
+        data = memory.initial[name]
+        start = now()
         if image := buffer.plan.image:
-            event = cl.enqueue_copy(queue, buffer.memory, data, origin=(0, 0), region=image, is_blocking=blocking)
+            event = cl.enqueue_copy(
+                queue, buffer.memory, data, origin=(0, 0), region=image, is_blocking=blocking
+            )
         elif plan.host_memory == "mapped":
             flags = cl.map_flags.WRITE_INVALIDATE_REGION
             mapped, event = map_buffer(queue, buffer.memory, flags, 0, data.shape, np.uint8)
@@ -51,10 +57,14 @@ def write_inputs(plan: Plan, memory: Memory, log: Log) -> None:
 class CopiedOutput:
     """An output that is read into host arrays, pageable or pinned, and recorded from there."""
 
-    def __init__(self, plan: Plan, name: str, memory: Memory, bound: list[dict[str, Any]], log: Log) -> None:
+    def __init__(
+        self, plan: Plan, name: str, memory: Memory, bound: list[dict[str, Any]], log: Log
+    ) -> None:
         self.output = output = plan.outputs[name]
-        self.target, self.blocking = list(plan.outputs).index(name), False
-        self._queue, self._log = memory.queue, log
+        self.target = list(plan.outputs).index(name)
+        self.blocking = False
+        self._queue = memory.queue
+        self._log = log
         self._buffers = [binding[output.arg] for binding in bound]
         self._image = plan.buffers[output.arg].image
         self._size_bytes = plan.buffers[output.arg].size_bytes
@@ -62,7 +72,9 @@ class CopiedOutput:
         self._advance = self._rows if output.timed else 0
         self._items = output.items if output.gathers else None
         dtype = plan.dtype(output.type)
-        self._element = np.dtype(f"V{dtype.itemsize}") if dtype.names else dtype  # structs copy fastest whole
+        self._element = (
+            np.dtype(f"V{dtype.itemsize}") if dtype.names else dtype
+        )  # structs copy fastest whole
         self._poison = poison(dtype).view(self._element)
         # Filled, not just allocated, so that no page is first touched while the clock runs.
         self.record = np.full((output.rows, output.recorded), self._poison[0], self._element)
@@ -82,18 +94,26 @@ class CopiedOutput:
             host.view(self._element)[:] = self._poison[0]
 
     def read(self, number: int, gate: list[cl.Event] | None) -> None:
-        buffer, host = self._buffers[number % len(self._buffers)], self._hosts[number % len(self._hosts)]
+        buffer = self._buffers[number % len(self._buffers)]
+        host = self._hosts[number % len(self._hosts)]
         start = now()
         if self._image:
             event = cl.enqueue_copy(
-                self._queue, host, buffer, origin=(0, 0), region=self._image, wait_for=gate, is_blocking=self.blocking
+                self._queue,
+                host,
+                buffer,
+                origin=(0, 0),
+                region=self._image,
+                wait_for=gate,
+                is_blocking=self.blocking,
             )
         else:
             event = _enqueue_read_buffer(self._queue, buffer, host, 0, gate, self.blocking)
         self._log((READ, self.target, self.blocking, number, start, now(), event))
 
     def look(self, number: int) -> None:
-        seen, first = self._views[number % len(self._views)], number * self._advance
+        seen = self._views[number % len(self._views)]
+        first = number * self._advance
         if self._rows == 1 and self._items is None:
             self.record[first] = seen
             return
@@ -114,9 +134,19 @@ class MappedOutput(CopiedOutput):
         return []
 
     def read(self, number: int, gate: list[cl.Event] | None) -> None:
-        buffer, start = self._buffers[number % len(self._buffers)], now()
+        buffer = self._buffers[number % len(self._buffers)]
+        start = now()
         self._mapped, event = map_buffer(
-            self._queue, buffer, cl.map_flags.READ, 0, (self._size_bytes,), np.uint8, "C", None, gate, self.blocking
+            self._queue,
+            buffer,
+            cl.map_flags.READ,
+            0,
+            (self._size_bytes,),
+            np.uint8,
+            "C",
+            None,
+            gate,
+            self.blocking,
         )
         self._log((MAP_READ, self.target, self.blocking, number, start, now(), event))
         self._views = [self._rows_of(self._mapped)]

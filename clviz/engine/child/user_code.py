@@ -13,7 +13,9 @@ from clviz.model.errors import InputError, nearest
 
 @functools.lru_cache(maxsize=16)
 def _module(file: str, code: str) -> types.ModuleType:
-    module = sys.modules["clviz_user_code"] = types.ModuleType("clviz_user_code")  # dataclasses look it up there
+    module = sys.modules["clviz_user_code"] = types.ModuleType(
+        "clviz_user_code"
+    )  # dataclasses look it up there
     exec(compile(code, file, "exec"), module.__dict__)
     return module
 
@@ -31,11 +33,17 @@ def call(files: Mapping[str, str], target: str, offered: Mapping[str, Any]) -> A
             if key in offered:
                 arguments[key] = offered[key]
             elif parameter.default is parameter.empty and parameter.kind != parameter.VAR_KEYWORD:
-                raise InputError(f"{target} asks for '{key}', which this kernel lacks. {nearest(key, offered)}")
+                raise InputError(
+                    f"{target} asks for '{key}', which this kernel lacks. {nearest(key, offered)}"
+                )
         return members[name](**arguments)
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        lines = [
+            frame.lineno
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename == file
+        ]
         place = f" at line {lines[-1]}" if lines else ""
         raise InputError(f"{target} failed{place}: {type(error).__name__}: {error}") from None

@@ -5,28 +5,41 @@ from collections.abc import Mapping
 
 from clviz.model.manifest import Init, Role
 from clviz.model.types import split_type
-from clviz.reader.guess.geometry import Geometry
+from clviz.reader.guess.geometry import GuessedRange
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Unit, Variable
 from clviz.reader.guess.usage import GLOBAL_IDS, GROUP_IDS, LOADED, Access, Usage, varies
 
-ZEROS, RANDOM = Init(kind="constant"), Init(kind="random")
+ZEROS = Init(kind="constant")
+RANDOM = Init(kind="random")
 
 
 def guess_role(arg: Variable, usage: Usage) -> tuple[Role, Init | None, str]:
     accesses = usage.of(arg.name)
     changes = [access for access in accesses if access.kind != "read"]
-    if arg.qualifiers & {"const", "constant", "read_only"} or (arg.type == "image2d_t" and not arg.qualifiers):
+    if arg.qualifiers & {"const", "constant", "read_only"} or (
+        arg.type == "image2d_t" and not arg.qualifiers
+    ):
         return "input", RANDOM, "It cannot be written, so it is an input"
     if not changes and (accesses or any(access.kind != "read" for access in usage.accesses)):
         return "input", RANDOM, "The kernel never writes it, so it is an input"
     if not changes:
         return "output", None, "It is not const, so it is an output"
     first = accesses[0]
-    if first.kind == "atomic" or (first.kind == "add" and (first.index is None or loaded_in(first))):
+    if first.kind == "atomic" or (
+        first.kind == "add" and (first.index is None or loaded_in(first))
+    ):
         return "inout", ZEROS, "The kernel counts into it, so it starts at 0"
-    if first.kind == "add" and _accumulates(first) and all(access.kind != "write" for access in changes):
-        return "output", None, "A loop sums into it, so it is an output that the kernel should clear first"
+    if (
+        first.kind == "add"
+        and _accumulates(first)
+        and all(access.kind != "write" for access in changes)
+    ):
+        return (
+            "output",
+            None,
+            "A loop sums into it, so it is an output that the kernel should clear first",
+        )
     if first.kind == "add" and first.index == Poly():
         return "inout", ZEROS, "The kernel adds to its first element, so it starts at 0"
     overwritten = first.kind == "write" and all(
@@ -47,10 +60,16 @@ def _accumulates(access: Access) -> bool:
 
 def loaded_in(access: Access) -> list[str]:
     """The integer buffers whose values make up the index."""
-    return [name.removeprefix(LOADED) for name in (access.index or Poly()).names if name.startswith(LOADED)]
+    return [
+        name.removeprefix(LOADED)
+        for name in (access.index or Poly()).names
+        if name.startswith(LOADED)
+    ]
 
 
-def guess_length(name: str, usage: Usage, known: Mapping[str, Poly], fallback: Poly, is_local: bool) -> list[Poly]:
+def guess_length(
+    name: str, usage: Usage, known: Mapping[str, Poly], fallback: Poly, is_local: bool
+) -> list[Poly]:
     """The length is the largest of these."""
     ends = []
     for access in usage.of(name):
@@ -73,7 +92,10 @@ def _end(access: Access, usage: Usage, known: Mapping[str, Poly], trim: bool) ->
     if access.index is None:
         raise LookupError
     last = access.index + (access.width - 1)
-    cap = next((limit for left, limit in usage.guards if left == last and not left.name and limit.name), None)
+    cap = next(
+        (limit for left, limit in usage.guards if left == last and not left.name and limit.name),
+        None,
+    )
     end = usage.end_of(_within_guards(last, usage) if cap is None else cap - 1, known)
     if any(name[0] == "#" for name in end.names):
         raise LookupError
@@ -89,7 +111,11 @@ def _within_guards(index: Poly, usage: Usage) -> Poly:
         if len(left.terms) == 2 and left.names & set(GROUP_IDS) and limit.name:
             part = Poly(tuple(term for term in index.terms if left.names & set(term[0])))
             first = Poly(tuple(term for term in part.terms if left.terms[0][0][0] in term[0]))
-            if (pitch := first.over(Poly(left.terms[:1]))) and not varies(pitch) and part == left * pitch:
+            if (
+                (pitch := first.over(Poly(left.terms[:1])))
+                and not varies(pitch)
+                and part == left * pitch
+            ):
                 index = index - part + (limit - 1) * pitch
     return index
 
@@ -103,21 +129,30 @@ def writes_part(arg: Variable, usage: Usage, unit: Unit, permutations: set[str])
         if access.index
         and permutations.issuperset(loaded_in(access))
         and (not access.conditions or access.index.names <= set(GROUP_IDS))
-        and (varies(access.index) or not any(other.index and varies(other.index) for other in writes))
+        and (
+            varies(access.index) or not any(other.index and varies(other.index) for other in writes)
+        )
     ]
     if not certain:
         return bool(writes)
     if all(access.member for access in certain):
-        members, vector = {access.member for access in certain}, split_type(arg.type)
+        members = {access.member for access in certain}
+        vector = split_type(arg.type)
         return (
-            len(set("".join(members)) & set("xyzw")) < vector[1] if vector else members != set(unit.structs[arg.type])
+            len(set("".join(members)) & set("xyzw")) < vector[1]
+            if vector
+            else members != set(unit.structs[arg.type])
         )
-    strided = [access.index for access in certain if access.index and access.index.names == {GLOBAL_IDS[0]}]
+    strided = [
+        access.index for access in certain if access.index and access.index.names == {GLOBAL_IDS[0]}
+    ]
     covered = sum({access.index: access.width for access in certain}.values())
-    return len(strided) == len(certain) and covered < min(index.factor(GLOBAL_IDS[0]) for index in strided)
+    return len(strided) == len(certain) and covered < min(
+        index.factor(GLOBAL_IDS[0]) for index in strided
+    )
 
 
-def history_steps(name: str, usage: Usage, geometry: Geometry) -> Poly | None:
+def history_steps(name: str, usage: Usage, geometry: GuessedRange) -> Poly | None:
     """For a buffer written as `[step * n + item]`, what the step stays below."""
     rows = [*map(Poly.of, geometry.sizes), *geometry.extents, Poly.of("#global0")]
     for access in usage.of(name):
@@ -126,17 +161,23 @@ def history_steps(name: str, usage: Usage, geometry: Geometry) -> Poly | None:
         for counter in usage.loop_counters & access.index.names:
             end = usage.bounds[counter][0]
             for row in rows[: None if not geometry.pad else -1]:
-                if access.index == Poly.of(counter) * row + Poly.of(GLOBAL_IDS[0]) and (end.name or end.number):
+                if access.index == Poly.of(counter) * row + Poly.of(GLOBAL_IDS[0]) and (
+                    end.name or end.number
+                ):
                     return None if varies(end) or end.name in geometry.sizes else end
     return None
 
 
-def image_sides(name: str, usage: Usage, geometry: Geometry, length: list[Poly]) -> tuple[str, str] | None:
+def image_sides(
+    name: str, usage: Usage, geometry: GuessedRange, length: list[Poly]
+) -> tuple[str, str] | None:
     """Width and height, for a buffer with one element for each point of a 2-D range."""
     if len(geometry.sides) != 2 or length != [geometry.whole]:
         return None
     width, height = geometry.sides
     # In `[id0 * n + id1]` it is the second id that runs along a row.
     indices = [access.index for access in usage.of(name) if access.index and access.kind != "read"]
-    turned = any(index.factor(GLOBAL_IDS[1]) == 1 or index.factor(GROUP_IDS[1]) for index in indices)
+    turned = any(
+        index.factor(GLOBAL_IDS[1]) == 1 or index.factor(GROUP_IDS[1]) for index in indices
+    )
     return (height, width) if turned else (width, height)

@@ -7,7 +7,15 @@ from dataclasses import dataclass, field
 
 from clviz.model.expression import Expression
 from clviz.reader.guess.polynomial import Poly
-from clviz.reader.guess.usage import GLOBAL_IDS, GLOBAL_SIZES, GROUP_COUNTS, GROUP_IDS, LOCAL_IDS, LOCAL_SIZES, Usage
+from clviz.reader.guess.usage import (
+    GLOBAL_IDS,
+    GLOBAL_SIZES,
+    GROUP_COUNTS,
+    GROUP_IDS,
+    LOCAL_IDS,
+    LOCAL_SIZES,
+    Usage,
+)
 
 _COUNT = re.compile(
     r"n|len|length|size|count|total|numel|items_arg"
@@ -17,17 +25,22 @@ _COUNT = re.compile(
 )
 _SIDES = (r"w|\w*width|nx|(n|num)?_?col(umn)?s", r"h|\w*height|ny|(n|num)?_?rows", r"d|\w*depth|nz")
 _SIDE_NAMES = ("width", "height", "depth")
-_SQUARE, _CUBE = "floor(sqrt(items))", "floor((items + 0.5) ** (1 / 3))"
+_SQUARE = "floor(sqrt(items))"
+_CUBE = "floor((items + 0.5) ** (1 / 3))"
 ITEMS = Poly.of("items")
 
 
 @dataclass
-class Geometry:
+class GuessedRange:
     extents: list[Poly]  # the global size, in the manifest's names
     pad: bool
     reason: str
-    sizes: dict[str, tuple[Expression, str]] = field(default_factory=dict)  # scalar: its value, and why
-    sides: list[str] = field(default_factory=list)  # the scalars that hold a width, a height and a depth
+    sizes: dict[str, tuple[Expression, str]] = field(
+        default_factory=dict
+    )  # scalar: its value, and why
+    sides: list[str] = field(
+        default_factory=list
+    )  # the scalars that hold a width, a height and a depth
     known: dict[str, Poly] = field(default_factory=dict)  # for `Usage.end_of`
 
     @property
@@ -35,12 +48,21 @@ class Geometry:
         return ITEMS if self.extents == [Poly.of(1)] else math.prod(self.extents, start=Poly.of(1))
 
 
-def guess_geometry(usage: Usage, integers: list[str], given: Container[str], taken: Container[str]) -> Geometry:
+def guess_geometry(
+    usage: Usage, integers: list[str], given: Container[str], taken: Container[str]
+) -> GuessedRange:
     """`given` names the scalars that the user has set, and `taken` every name that is in use."""
-    dimensions = max(usage.dimensions, *(d + 1 if size > 1 else 0 for d, size in (*usage.tiles.items(), (0, 0))))
-    geometry = _grid(usage, integers, dimensions, taken) if dimensions > 1 else _line(usage, integers, given)
+    dimensions = max(
+        usage.dimensions, *(d + 1 if size > 1 else 0 for d, size in (*usage.tiles.items(), (0, 0)))
+    )
+    geometry = (
+        _grid(usage, integers, dimensions, taken)
+        if dimensions > 1
+        else _line(usage, integers, given)
+    )
     if dimensions == 0:
-        geometry.extents, geometry.pad = [Poly.of(1)], False
+        geometry.extents = [Poly.of(1)]
+        geometry.pad = False
         geometry.reason = "The kernel never asks for an id, so one work-item runs it."
     flat = dimensions <= 1
     for d, extent in enumerate(geometry.extents):
@@ -58,33 +80,55 @@ def _limits(usage: Usage, d: int) -> list[tuple[Poly, int]]:
     found = []
     for left, limit in usage.guards:
         scale = left.factor(GLOBAL_IDS[d])
-        usable = all(name.isidentifier() for name in limit.names) and (limit.names or limit.factor() >= 16)
+        usable = all(name.isidentifier() for name in limit.names) and (
+            limit.names or limit.factor() >= 16
+        )
         if left.names == {GLOBAL_IDS[d]} and scale >= 1 and usable:
             found.append((limit, int(scale)))
     return sorted(found, key=lambda pair: not pair[0].names)
 
 
-def _line(usage: Usage, integers: list[str], given: Container[str]) -> Geometry:
+def _line(usage: Usage, integers: list[str], given: Container[str]) -> GuessedRange:
     limits = _limits(usage, 0)
     # A guard such as `i < offset` may come first, so a name that sounds like a count wins.
-    limit, scale = min(limits, key=lambda pair: not _COUNT.fullmatch(pair[0].name or ""), default=(None, 1))
-    strides = {scalar for a in usage.accesses for by, scalar in a.strides if by in (GLOBAL_IDS[0], GROUP_IDS[0])}
-    named = next((name for name in integers if _COUNT.fullmatch(name) and name not in strides), None)
+    limit, scale = min(
+        limits, key=lambda pair: not _COUNT.fullmatch(pair[0].name or ""), default=(None, 1)
+    )
+    strides = {
+        scalar
+        for a in usage.accesses
+        for by, scalar in a.strides
+        if by in (GLOBAL_IDS[0], GROUP_IDS[0])
+    }
+    named = next(
+        (name for name in integers if _COUNT.fullmatch(name) and name not in strides), None
+    )
     if limit and limit.degree == 2 and limit.terms[0][1] == 1 and scale == 1:
-        sides = sorted(limit.terms[0][0], key=lambda name: (not re.fullmatch(_SIDES[0], name, re.I), name))
+        sides = sorted(
+            limit.terms[0][0], key=lambda name: (not re.fullmatch(_SIDES[0], name, re.I), name)
+        )
         why = f"One work-item for each of the {limit} elements that the kernel guards with."
-        return Geometry([limit], True, why, _side_sizes(sides), sides)
+        return GuessedRange([limit], True, why, _side_sizes(sides), sides)
     if limit and limit.degree == 1:
-        count, why = min(limit.names), "The kernel compares the global id with it, so it is the item count."
+        count, why = (
+            min(limit.names),
+            "The kernel compares the global id with it, so it is the item count.",
+        )
         elements = int(scale / limit.terms[0][1]) or 1
     elif named:
         count, why, elements = named, "Its name says that it is the item count.", 1
     elif limit and limit.number:
-        return Geometry([Poly.of(-(-limit.number // scale))], True, f"The kernel stops at {limit.number}.")
+        return GuessedRange(
+            [Poly.of(-(-limit.number // scale))], True, f"The kernel stops at {limit.number}."
+        )
     else:
-        return Geometry([ITEMS], False, "One work-item for each item. Not padded: there is no count to guard with.")
+        return GuessedRange(
+            [ITEMS],
+            False,
+            "One work-item for each item. Not padded: there is no count to guard with.",
+        )
     reason = f"One work-item for each item, padded to whole groups because the kernel takes the count {count}."
-    geometry = Geometry([ITEMS], True, reason, {count: (str(ITEMS * elements), why)})
+    geometry = GuessedRange([ITEMS], True, reason, {count: (str(ITEMS * elements), why)})
     if count in given:  # every size then follows the user's value, whatever the item count is
         geometry.extents = [Poly.of(count).over(Poly.of(elements)) or ITEMS]
     else:
@@ -103,29 +147,62 @@ def _side_sizes(sides: list[str]) -> dict[str, tuple[Expression, str]]:
     return sizes
 
 
-def _grid(usage: Usage, integers: list[str], dimensions: int, taken: Container[str]) -> Geometry:
-    strides = [(a, by, scalar) for a in usage.accesses for by, scalar in a.strides if by in GLOBAL_IDS]
+def _grid(
+    usage: Usage, integers: list[str], dimensions: int, taken: Container[str]
+) -> GuessedRange:
+    strides = [
+        (a, by, scalar) for a in usage.accesses for by, scalar in a.strides if by in GLOBAL_IDS
+    ]
     extents: list[Poly] = []
     pad = not usage.geometry & set(GLOBAL_SIZES)
     for d in range(dimensions):
-        guarded = [limit for limit, scale in _limits(usage, d) if scale == 1 and (limit.name or limit.number)]
-        pitches = [scalar for access, _, scalar in strides if access.index and access.index.factor(GLOBAL_IDS[d]) == 1]
-        named = [name for name in integers if re.fullmatch(_SIDES[d], name, re.I) and Poly.of(name) not in extents]
+        guarded = [
+            limit
+            for limit, scale in _limits(usage, d)
+            if scale == 1 and (limit.name or limit.number)
+        ]
+        pitches = [
+            scalar
+            for access, _, scalar in strides
+            if access.index and access.index.factor(GLOBAL_IDS[d]) == 1
+        ]
+        named = [
+            name
+            for name in integers
+            if re.fullmatch(_SIDES[d], name, re.I) and Poly.of(name) not in extents
+        ]
         square = [name for name in integers if _COUNT.fullmatch(name)]
         fixed = _constant_pitch(usage, d)
         own = _SIDE_NAMES[d] if _SIDE_NAMES[d] not in taken else f"range_{_SIDE_NAMES[d]}"
-        extents.append([*guarded, *map(Poly.of, [*pitches, *named, *square]), *fixed, Poly.of(own)][0])
+        extents.append(
+            [*guarded, *map(Poly.of, [*pitches, *named, *square]), *fixed, Poly.of(own)][0]
+        )
         pad = pad and bool(guarded or named)
     sides = [extent.name or str(extent) for extent in extents]
     sizes = {name: size for name, size in _side_sizes(sides).items() if name.isidentifier()}
     for _, _, scalar in strides:  # such as the inner size of a matrix product
-        sizes.setdefault(scalar, (sides[0], "It is the length of a row, taken to be as long as the range is wide."))
-    ending = "padded to whole groups" if pad else "not padded, because the kernel may not guard every side"
-    return Geometry(extents, pad, f"The kernel uses {dimensions} dimensions; {ending}.", sizes, sides)
+        sizes.setdefault(
+            scalar,
+            (sides[0], "It is the length of a row, taken to be as long as the range is wide."),
+        )
+    ending = (
+        "padded to whole groups"
+        if pad
+        else "not padded, because the kernel may not guard every side"
+    )
+    return GuessedRange(
+        extents, pad, f"The kernel uses {dimensions} dimensions; {ending}.", sizes, sides
+    )
 
 
 def _constant_pitch(usage: Usage, d: int) -> list[Poly]:
     """`y * 640 + x` shows the width."""
-    indices = [access.index for access in usage.accesses if access.index and access.index.factor(GLOBAL_IDS[d]) == 1]
-    pitches = [index.factor(other) for index in indices for other in GLOBAL_IDS if index.factor(other) > 4]
+    indices = [
+        access.index
+        for access in usage.accesses
+        if access.index and access.index.factor(GLOBAL_IDS[d]) == 1
+    ]
+    pitches = [
+        index.factor(other) for index in indices for other in GLOBAL_IDS if index.factor(other) > 4
+    ]
     return [Poly.of(min(pitches))] if pitches else []

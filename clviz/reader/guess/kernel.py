@@ -36,7 +36,9 @@ def _read(text: str, defines: tuple[tuple[str, object], ...]) -> tuple[Code, Uni
     try:
         return code, read_unit(code)
     except RecursionError:
-        raise InputError("The declarations nest too deeply to guess a launch. Write a manifest.") from None
+        raise InputError(
+            "The declarations nest too deeply to guess a launch. Write a manifest."
+        ) from None
 
 
 def read_kernel(source: Source, defines: Mapping[str, object], name: str | None) -> Kernel:
@@ -49,12 +51,18 @@ def read_kernel(source: Source, defines: Mapping[str, object], name: str | None)
             if written
             else "there is no kernel. A kernel starts with 'kernel void'."
         )
-        raise _failure(source, code, source.text.count("\n", 0, written.start()) + 1 if written else 1, message)
+        raise _failure(
+            source, code, source.text.count("\n", 0, written.start()) + 1 if written else 1, message
+        )
     if name is None and len(names) > 1:
         listed = ", ".join(names)
-        raise KernelChoiceError(f"{source.main} has {len(names)} kernels: {listed}. Choose with --kernel-name.", names)
+        raise KernelChoiceError(
+            f"{source.main} has {len(names)} kernels: {listed}. Choose with --kernel-name.", names
+        )
     if name is not None and name not in names:
-        raise KernelChoiceError(f"{source.main} has no kernel named '{name}'. {nearest(name, names)}", names)
+        raise KernelChoiceError(
+            f"{source.main} has no kernel named '{name}'. {nearest(name, names)}", names
+        )
     function = unit.kernels[name or names[0]]
     structs: dict[str, dict[str, str]] = {}
     for arg in function.args:

@@ -11,7 +11,9 @@ from typing import TypeAlias
 from clviz.reader.guess.syntax import Node
 
 Term: TypeAlias = tuple[tuple[str, ...], Fraction]  # sorted names, and their coefficient
-MAX_TERMS, MAX_DEGREE, MAX_COEFFICIENT = 32, 6, 1 << 48
+MAX_TERMS = 32
+MAX_DEGREE = 6
+MAX_COEFFICIENT = 1 << 48
 
 
 @dataclass(frozen=True)
@@ -24,16 +26,21 @@ class Poly:
     def of(value: "Poly | str | int | Fraction") -> "Poly":
         if isinstance(value, Poly):
             return value
-        return Poly.sum([((value,), Fraction(1)) if isinstance(value, str) else ((), Fraction(value))])
+        return Poly.sum(
+            [((value,), Fraction(1)) if isinstance(value, str) else ((), Fraction(value))]
+        )
 
     @staticmethod
     def sum(terms: Iterable[Term]) -> "Poly":
         total: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
         for names, factor in terms:
             total[tuple(sorted(names))] += factor
-        kept = sorted((term for term in total.items() if term[1]), key=lambda term: (-len(term[0]), term[0]))
+        kept = sorted(
+            (term for term in total.items() if term[1]), key=lambda term: (-len(term[0]), term[0])
+        )
         if len(kept) > MAX_TERMS or any(
-            len(names) > MAX_DEGREE or max(abs(factor.numerator), factor.denominator) > MAX_COEFFICIENT
+            len(names) > MAX_DEGREE
+            or max(abs(factor.numerator), factor.denominator) > MAX_COEFFICIENT
             for names, factor in kept
         ):
             raise OverflowError
@@ -77,7 +84,11 @@ class Poly:
     @property
     def name(self) -> str | None:
         """The name, if the polynomial is just that."""
-        return self.terms[0][0][0] if self.degree == 1 and self == Poly.of(self.terms[0][0][0]) else None
+        return (
+            self.terms[0][0][0]
+            if self.degree == 1 and self == Poly.of(self.terms[0][0][0])
+            else None
+        )
 
     @property
     def leading(self) -> "Poly":
@@ -87,7 +98,9 @@ class Poly:
         return dict(self.terms).get(tuple(sorted(names)), Fraction(0))
 
     def substitute(self, value_of: Callable[[str], "Poly"]) -> "Poly":
-        products = (math.prod(map(value_of, names), start=Poly.of(factor)) for names, factor in self.terms)
+        products = (
+            math.prod(map(value_of, names), start=Poly.of(factor)) for names, factor in self.terms
+        )
         return Poly.sum(term for product in products for term in product.terms)
 
     def __str__(self) -> str:
@@ -96,7 +109,9 @@ class Poly:
         text = ""
         for names, factor in self.terms:
             size = abs(factor * scale)
-            text += (" - " if factor < 0 else " + ") + " * ".join([str(size)] * (size != 1 or not names) + list(names))
+            text += (" - " if factor < 0 else " + ") + " * ".join(
+                [str(size)] * (size != 1 or not names) + list(names)
+            )
         text = text.removeprefix(" + ").strip() or "0"
         return text if scale == 1 else f"ceil_div({text}, {scale})"
 
@@ -125,7 +140,11 @@ def constant(node: Node) -> int | None:
     if node.kind == "number":
         result = literal(node.text)
     elif len(node.parts) == 2 and (a := constant(node.parts[0])) is not None:
-        result = None if (b := constant(node.parts[1])) is None else combine(node.kind, Poly.of(a), Poly.of(b))
+        result = (
+            None
+            if (b := constant(node.parts[1])) is None
+            else combine(node.kind, Poly.of(a), Poly.of(b))
+        )
     else:
         return constant(node.parts[0]) if node.kind == "cast" else None
     return None if result is None else result.number

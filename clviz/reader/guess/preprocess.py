@@ -19,14 +19,19 @@ _PREDEFINED = {
     "__OPENCL_C_VERSION__": 120,
     "__ENDIAN_LITTLE__": 1,
     "__IMAGE_SUPPORT__": 1,
-    **{f"CL_VERSION_{version // 100}_{version // 10 % 10}": version for version in (100, 110, 120, 200, 300)},
+    **{
+        f"CL_VERSION_{version // 100}_{version // 10 % 10}": version
+        for version in (100, 110, 120, 200, 300)
+    },
     "cl_khr_fp64": 1,
 }
 _TOKEN = re.compile(
     r"""[^\W\d]\w*|\.?\d(?:[eEpP][-+]|[\w.])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
     r"|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\S"
 )
-_DOUBLED = re.compile(r"^__(?=(kernel|global|local|constant|private|read_only|write_only|read_write|restrict|const)$)")
+_DOUBLED = re.compile(
+    r"^__(?=(kernel|global|local|constant|private|read_only|write_only|read_write|restrict|const)$)"
+)
 
 # pcpp shifts first and cuts to 64 bits afterwards, so `#if 1 << 99999999999` would take all the memory there is.
 _shift = Value.__lshift__
@@ -37,15 +42,21 @@ Value.__lshift__ = lambda value, by: _shift(value, by if 0 <= int(by) < 64 else 
 class Code:
     tokens: list[str]  # `__global` and its like are spelt without the underscores
     lines: list[int]  # of each token, in the pasted source
-    obstacles: list[tuple[int, str]]  # a line and a message, for each #error and missing include that is reached
+    obstacles: list[
+        tuple[int, str]
+    ]  # a line and a message, for each #error and missing include that is reached
 
 
 def preprocess(text: str, defines: Mapping[str, object]) -> Code:
     code = re.sub(r"[ \t\f\v]+", " ", without_comments(text))
     if len(code) > MAX_CODE_CHARACTERS:
-        raise InputError("The source has more than 1 MiB of code, the limit for guessing a launch. Write a manifest.")
-    processor, obstacles = pcpp.Preprocessor(), list[tuple[int, str]]()
-    expand, spent = processor.expand_macros, 0
+        raise InputError(
+            "The source has more than 1 MiB of code, the limit for guessing a launch. Write a manifest."
+        )
+    processor = pcpp.Preprocessor()
+    obstacles = list[tuple[int, str]]()
+    expand = processor.expand_macros
+    spent = 0
 
     def expand_within_limit(tokens: list[Any], expanding_from: list[str] = []) -> Any:  # noqa: B006
         nonlocal spent
@@ -61,7 +72,9 @@ def preprocess(text: str, defines: Mapping[str, object]) -> Code:
     def on_directive(directive: Any, tokens: list[Any], *_: Any) -> bool:
         rest = "".join(token.value for token in tokens).strip()
         if directive.value == "include":  # those that exist are pasted in already
-            obstacles.append((directive.lineno, f"{rest} was not found. Give its folder with -I FOLDER."))
+            obstacles.append(
+                (directive.lineno, f"{rest} was not found. Give its folder with -I FOLDER.")
+            )
         elif directive.value == "error":
             obstacles.append((directive.lineno, f"#error {rest}"))
         raise pcpp.OutputDirective(pcpp.Action.IgnoreAndRemove)
@@ -71,9 +84,12 @@ def preprocess(text: str, defines: Mapping[str, object]) -> Code:
     processor.on_error = lambda *_: None
     processor.on_directive_unknown = on_directive
     processor.include = lambda tokens, line: on_directive(processor.lastdirective, tokens)
-    tokens, lines = [], []
+    tokens = []
+    lines = []
     try:
-        with contextlib.suppress(AssertionError, AttributeError, IndexError, KeyError, TypeError, ValueError):
+        with contextlib.suppress(
+            AssertionError, AttributeError, IndexError, KeyError, TypeError, ValueError
+        ):
             for name, value in (_PREDEFINED | dict(defines)).items():
                 processor.define(f"{name} {value}")
             processor.parse(code + "\n")
@@ -82,12 +98,16 @@ def preprocess(text: str, defines: Mapping[str, object]) -> Code:
                 while token := processor.token():
                     if not rows or (token.lineno != rows[-1][0] and not token.expanded_from):
                         rows.append((token.lineno, []))
-                    rows[-1][1].append(f" {token.value} " if token.expanded_from else str(token.value))
+                    rows[-1][1].append(
+                        f" {token.value} " if token.expanded_from else str(token.value)
+                    )
             finally:  # what pcpp read before it tripped is still worth having
                 for line, parts in rows:
                     found = [_DOUBLED.sub("", word) for word in _TOKEN.findall("".join(parts))]
                     tokens += found
                     lines += [line] * len(found)
     except RecursionError:
-        raise InputError("The macros nest too deeply to guess a launch. Write a manifest.") from None
+        raise InputError(
+            "The macros nest too deeply to guess a launch. Write a manifest."
+        ) from None
     return Code(tokens, lines, obstacles)

@@ -19,8 +19,11 @@ from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Variable
 from clviz.reader.guess.usage import LOADED, LOCAL_IDS, LOCAL_SIZES, alias
 
-DEFAULT_ITEMS, CUBE_ITEMS, QUADRATIC_ITEMS = 65536, 64**3, 1024
-DEFAULT_STEPS, DEFAULT_WORK_GROUP = 100, 64
+DEFAULT_ITEMS = 65536
+CUBE_ITEMS = 64**3
+QUADRATIC_ITEMS = 1024
+DEFAULT_STEPS = 100
+DEFAULT_WORK_GROUP = 64
 _SMALL_INDICES = {"char": 128, "uchar": 256, "short": 32768, "ushort": 65536}
 
 
@@ -38,13 +41,17 @@ class Proposal:
     reasons: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        args, self.usage = self.kernel.function.args, self.kernel.usage
+        args = self.kernel.function.args
+        self.usage = self.kernel.usage
         values = [arg for arg in args if not arg.pointer and arg.count == 0]
-        self.integers = [alias(arg.name) for arg in values if re.fullmatch("u?(char|short|int|long)", arg.type)]
+        self.integers = [
+            alias(arg.name) for arg in values if re.fullmatch("u?(char|short|int|long)", arg.type)
+        ]
         taken = {arg.name for arg in args} | set(self.spec.defines)
         self.chosen = {alias(name): value for name, value in self.spec.params.items()}
         self.geometry = guess_geometry(self.usage, self.integers, self.chosen, taken)
-        self.sizes, self.known = dict(self.geometry.sizes), dict(self.geometry.known)
+        self.sizes = dict(self.geometry.sizes)
+        self.known = dict(self.geometry.known)
         if len(self.geometry.extents) > 1 and not self.usage.geometry & set(LOCAL_SIZES):
             self.known |= {LOCAL_IDS[d]: Poly.of(size) for d, size in self.usage.tiles.items()}
         self.params: dict[str, Param] = {}
@@ -62,10 +69,17 @@ class Proposal:
         args = {arg.name: self._argument(arg) for arg in function.args}
         self._sizes_from_shapes()
         # The sizes come first and in their own order, because later ones are worked out from earlier ones.
-        sizes = {name: Param(default=_text(value), help=why) for name, (value, why) in self.sizes.items()}
+        sizes = {
+            name: Param(default=_text(value), help=why) for name, (value, why) in self.sizes.items()
+        }
         extents = tuple(_text(extent) for extent in self.geometry.extents)
         self.reasons["global"] = self.geometry.reason
-        launch = Launch(kernel=function.name, global_size=extents, local_size=self._local(), pad=self.geometry.pad)
+        launch = Launch(
+            kernel=function.name,
+            global_size=extents,
+            local_size=self._local(),
+            pad=self.geometry.pad,
+        )
         return Manifest(
             source=self.source,
             defaults=Defaults(**self._defaults()),
@@ -80,9 +94,14 @@ class Proposal:
         count = self.geometry.extents[0]
         self.outputs[name] = Output(history=True, count=None if count == ITEMS else _text(count))
         chosen = str(self.chosen.get(steps.name or "", ""))
-        self.defaults["steps"] = max(1, steps.number or (int(chosen) if chosen.isdecimal() else DEFAULT_STEPS))
+        self.defaults["steps"] = max(
+            1, steps.number or (int(chosen) if chosen.isdecimal() else DEFAULT_STEPS)
+        )
         if steps.name:
-            self.sizes[steps.name] = "steps", f"It counts the rows of {name}, so it is the step count."
+            self.sizes[steps.name] = (
+                "steps",
+                f"It counts the rows of {name}, so it is the step count.",
+            )
             self.known |= {} if chosen else {steps.name: Poly.of("steps")}
 
     def _indices(self, arg: Variable) -> None:
@@ -97,7 +116,8 @@ class Proposal:
             for use in uses
             if use.buffer in self.given and use.index
         ]
-        below, cap = Poly.of(min(tables)) if tables else self.geometry.whole, _SMALL_INDICES.get(arg.type)
+        below = Poly.of(min(tables)) if tables else self.geometry.whole
+        cap = _SMALL_INDICES.get(arg.type)
         if cap:
             below = Poly.of(min([cap, *tables]))
         if arg.name in self.given and self.given[arg.name].values.dtype.kind in "iu":
@@ -106,11 +126,15 @@ class Proposal:
         init = Init(kind="indices", below=_text(below))
         if below == self.geometry.whole and any(use.kind == "write" for use in uses):
             init = Init(kind="permutation")  # no two work-items may write the same element
-        self.index_data.setdefault(arg.name, (init, f"its values index {uses[0].buffer}, so they are valid indices"))
+        self.index_data.setdefault(
+            arg.name, (init, f"its values index {uses[0].buffer}, so they are valid indices")
+        )
 
     def _argument(self, arg: Variable) -> Arg:
         if arg.type == "sampler_t":
-            self.reasons[arg.name] = "It takes the nearest pixel, clamped to the edge, in pixel coordinates."
+            self.reasons[arg.name] = (
+                "It takes the nearest pixel, clamped to the edge, in pixel coordinates."
+            )
             return Arg(role="sampler")
         if not arg.pointer and arg.count == 0 and arg.type != "image2d_t":
             return self._scalar(arg)
@@ -121,15 +145,18 @@ class Proposal:
         return Arg(role="local", type=arg.type, length=length)
 
     def _scalar(self, arg: Variable) -> Arg:
-        name, built_in = alias(arg.name), split_type(arg.type)
+        name = alias(arg.name)
+        built_in = split_type(arg.type)
         default: Expression | None = 0.01 if name == "dt" and name not in self.integers else 1
         reason = f"Nothing in the source gives its value, so it is {default}."
         if name in self.sizes:
             default, reason = self.sizes[name]
         elif not built_in:
-            default, reason = None, f"{arg.name} is a struct: give its fields as a comma list."
+            default = None
+            reason = f"{arg.name} is a struct: give its fields as a comma list."
         elif name in self.usage.steering and built_in[0] not in ("half", "float", "double"):
-            default, reason = None, f"{arg.name} steers an index or a loop, so a guess could mislead."
+            default = None
+            reason = f"{arg.name} steers an index or a loop, so a guess could mislead."
         self.reasons[arg.name] = reason
         if not built_in or built_in[1] > 1:
             return Arg(role="scalar", type=arg.type, value=default)
@@ -138,25 +165,44 @@ class Proposal:
         return Arg(role="scalar", type=arg.type, value=None if name == arg.name else name)
 
     def _length(self, name: str, fallback: Poly, is_local: bool = False) -> Expression:
-        ends = self.lengths[name] = buffers.guess_length(name, self.usage, self.known, fallback, is_local)
+        ends = self.lengths[name] = buffers.guess_length(
+            name, self.usage, self.known, fallback, is_local
+        )
         return _text(ends[0]) if len(ends) == 1 else f"max({', '.join(map(str, ends[:8]))})"
 
     def _buffer(self, arg: Variable) -> Arg:
-        name, geometry = arg.name, self.geometry
+        name = arg.name
+        geometry = self.geometry
         role, init, reason = buffers.guess_role(arg, self.usage)
         if init == buffers.RANDOM and name in self.index_data:
-            init, reason = self.index_data[name][0], f"{reason}; {self.index_data[name][1]}"
-        self.reasons[name] = reason + (", filled at random." if init is buffers.RANDOM and role == "input" else ".")
+            init = self.index_data[name][0]
+            reason = f"{reason}; {self.index_data[name][1]}"
+        self.reasons[name] = reason + (
+            ", filled at random." if init is buffers.RANDOM and role == "input" else "."
+        )
         if arg.type == "image2d_t":
             width, height = [*map(_text, geometry.extents), 1][:2]
             self.outputs |= {} if role == "input" else {name: Output()}
-            return Arg(role=role, type=self.usage.pixel_types.get(name, "float4"), image=(width, height), init=init)
+            return Arg(
+                role=role,
+                type=self.usage.pixel_types.get(name, "float4"),
+                image=(width, height),
+                init=init,
+            )
         length = self._length(name, geometry.whole)
-        is_table = any(access.index is None or buffers.loaded_in(access) for access in self.usage.of(name))
-        if name in self.given and (is_table or isinstance(length, int)) and not self._follows_ids(name):
+        is_table = any(
+            access.index is None or buffers.loaded_in(access) for access in self.usage.of(name)
+        )
+        if (
+            name in self.given
+            and (is_table or isinstance(length, int))
+            and not self._follows_ids(name)
+        ):
             length = max(len(self.given[name].values), length if isinstance(length, int) else 0)
         if role != "input":
-            permutations = {key for key, (data, _) in self.index_data.items() if data.kind == "permutation"}
+            permutations = {
+                key for key, (data, _) in self.index_data.items() if data.kind == "permutation"
+            }
             ragged = sum(len(end.terms) for end in self.lengths[name]) > 1  # such as items + 1
             partial = role == "output" and (
                 ragged or buffers.writes_part(arg, self.usage, self.kernel.unit, permutations)
@@ -168,12 +214,17 @@ class Proposal:
         return Arg(role=role, type=arg.type, length=length, init=init)
 
     def _follows_ids(self, name: str) -> bool:
-        return any(a.index and any(n.startswith("@global") for n in a.index.names) for a in self.usage.of(name))
+        return any(
+            a.index and any(n.startswith("@global") for n in a.index.names)
+            for a in self.usage.of(name)
+        )
 
     def _sizes_from_shapes(self) -> None:
         """A 2-D array says how wide and high it is."""
         for name, given in self.given.items():
-            pitch = next((scalar for access in self.usage.of(name) for _, scalar in access.strides), None)
+            pitch = next(
+                (scalar for access in self.usage.of(name) for _, scalar in access.strides), None
+            )
             sides: list[str | None] = [*self.geometry.sides]
             if pitch and (rows := self.lengths[name][0].over(Poly.of(pitch))) and rows.name:
                 sides = [pitch, rows.name]
@@ -187,7 +238,8 @@ class Proposal:
                         self.reasons |= {side: self.sizes[side][1]} if side in self.reasons else {}
 
     def _local(self) -> tuple[Expression, ...] | None:
-        tiles, dimensions = self.usage.tiles, range(len(self.geometry.extents))
+        tiles = self.usage.tiles
+        dimensions = range(len(self.geometry.extents))
         if self.kernel.function.required_size:
             self.reasons["local"] = "The kernel's reqd_work_group_size sets it."
         elif all(d in tiles for d in dimensions) and not self.usage.geometry & set(LOCAL_SIZES):
@@ -201,19 +253,37 @@ class Proposal:
         return names[0] if len(names) == 1 and names[0] not in RESERVED_NAMES else size
 
     def _defaults(self) -> dict[str, Any]:
-        extents, tiles = self.geometry.extents, self.usage.tiles
+        extents = self.geometry.extents
+        tiles = self.usage.tiles
         items = CUBE_ITEMS if len(extents) == 3 else DEFAULT_ITEMS
-        counts = [Poly.of(name) for name, value in self.known.items() if value == ITEMS and name in self.sizes]
-        scans_all = any(self.usage.bounds[counter][0] in counts for counter in self.usage.loop_counters)
-        squared = any(names.count("items") > 1 for ends in self.lengths.values() for names, _ in ends[0].terms)
+        counts = [
+            Poly.of(name)
+            for name, value in self.known.items()
+            if value == ITEMS and name in self.sizes
+        ]
+        scans_all = any(
+            self.usage.bounds[counter][0] in counts for counter in self.usage.loop_counters
+        )
+        squared = any(
+            names.count("items") > 1 for ends in self.lengths.values() for names, _ in ends[0].terms
+        )
         if squared or (scans_all and self.geometry.pad and "#global0" not in self.usage.geometry):
             items = QUADRATIC_ITEMS
         if len(extents) == 1 and not self.geometry.pad:
             items = -(-items // tiles.get(0, 1)) * tiles.get(0, 1)
-        chosen = {name: str(self.chosen.get(name, value)) for name, (value, _) in self.sizes.items()}
-        with contextlib.suppress(KeyError, ValueError, OverflowError):  # every side is a plain number
-            items = self.geometry.whole.substitute(lambda name: Poly.of(int(chosen[name]))).number or items
-        work_group: Any = min(DEFAULT_WORK_GROUP, math.prod(tiles.values()) if tiles else DEFAULT_WORK_GROUP)
+        chosen = {
+            name: str(self.chosen.get(name, value)) for name, (value, _) in self.sizes.items()
+        }
+        with contextlib.suppress(
+            KeyError, ValueError, OverflowError
+        ):  # every side is a plain number
+            items = (
+                self.geometry.whole.substitute(lambda name: Poly.of(int(chosen[name]))).number
+                or items
+            )
+        work_group: Any = min(
+            DEFAULT_WORK_GROUP, math.prod(tiles.values()) if tiles else DEFAULT_WORK_GROUP
+        )
         if "local" in self.reasons or extents == [Poly.of(1)]:
             work_group = "auto"
         return self.defaults | {"items": max(1, items), "work_group": work_group}

@@ -41,7 +41,9 @@ class Unit:
     typedefs: dict[str, Variable] = field(default_factory=dict)
     structs: dict[str, dict[str, str]] = field(default_factory=dict)
     constants: dict[str, int] = field(default_factory=dict)
-    unusable: dict[str, str] = field(default_factory=dict)  # struct: why its layout cannot be described
+    unusable: dict[str, str] = field(
+        default_factory=dict
+    )  # struct: why its layout cannot be described
 
     @property
     def kernels(self) -> dict[str, Function]:
@@ -54,7 +56,9 @@ class Unit:
         while waiting:
             name = waiting.pop().partition("[")[0]
             if name in self.unusable:
-                raise LookupError(f"{name} {self.unusable[name]}. Write a manifest that passes it as uchar.")
+                raise LookupError(
+                    f"{name} {self.unusable[name]}. Write a manifest that passes it as uchar."
+                )
             if name in self.structs and name not in found:
                 found[name] = self.structs[name]
                 waiting += self.structs[name].values()
@@ -81,23 +85,35 @@ def read_unit(code: Code) -> Unit:
         words = words[words.index("kernel") :] if "kernel" in words else words
         if "(" in words[1:]:
             opening = words.index("(", 1)
-            parts = [part for part in split(words[opening + 1 : closing(words, opening)], ",") if part != ["void"]]
+            parts = [
+                part
+                for part in split(words[opening + 1 : closing(words, opening)], ",")
+                if part != ["void"]
+            ]
             args = tuple(_variable(unit, part) for part in parts)
-            name, is_kernel = words[opening - 1], "kernel" in words[:opening]
-            unit.functions[name] = Function(name, code.lines[start], args, body, is_kernel, _required(attributes))
+            name = words[opening - 1]
+            is_kernel = "kernel" in words[:opening]
+            unit.functions[name] = Function(
+                name, code.lines[start], args, body, is_kernel, _required(attributes)
+            )
     return unit
 
 
 def _top_level(tokens: list[str]) -> Iterator[tuple[int, list[str], list[str] | None]]:
     """Each declaration: where it starts, its tokens, and its body if it is a function."""
-    start = at = 0
+    start = 0
+    at = 0
     while at < len(tokens):
         if tokens[at] == "{":
-            end, head = closing(tokens, at), tokens[start:at]
+            end = closing(tokens, at)
+            head = tokens[start:at]
             plain = _without_attributes(head)[0]
             if plain[-1:] == [")"] or ("kernel" in plain and "(" in plain):
                 # A brace that is never closed must not swallow the kernels after it.
-                end = next((index for index in range(at, end) if tokens[index] == "kernel"), end + 1) - 1
+                end = (
+                    next((index for index in range(at, end) if tokens[index] == "kernel"), end + 1)
+                    - 1
+                )
                 yield start, head, tokens[at + 1 : end + 1]
                 start = end + 1
             at = end
@@ -108,9 +124,13 @@ def _top_level(tokens: list[str]) -> Iterator[tuple[int, list[str], list[str] | 
 
 
 def _without_attributes(tokens: list[str]) -> tuple[list[str], list[str]]:
-    words, attributes, at = [], [], 0
+    words = []
+    attributes = []
+    at = 0
     while at < len(tokens):
-        if tokens[at] in ("__attribute__", "__attribute", "_Pragma") and tokens[at + 1 : at + 2] == ["("]:
+        if tokens[at] in ("__attribute__", "__attribute", "_Pragma") and tokens[
+            at + 1 : at + 2
+        ] == ["("]:
             end = closing(tokens, at + 1)
             attributes += tokens[at + 2 : end]
             at = end
@@ -129,23 +149,38 @@ def _number(tokens: Sequence[str]) -> int | None:
 def _required(attributes: list[str]) -> tuple[int, ...] | None:
     for at, word in enumerate(attributes[:-1]):
         if word == "reqd_work_group_size" and attributes[at + 1] == "(":
-            sizes = [_number(part) for part in split(attributes[at + 2 : closing(attributes, at + 1)], ",")]
+            sizes = [
+                _number(part)
+                for part in split(attributes[at + 2 : closing(attributes, at + 1)], ",")
+            ]
             return tuple(max(1, size or 1) for size in sizes[:3])
     return None
 
 
 def _variable(unit: Unit, tokens: list[str]) -> Variable:
     bracket = tokens.index("[") if "[" in tokens else len(tokens)
-    sizes = [_number(tokens[at + 1 : closing(tokens, at)]) for at, token in enumerate(tokens) if token == "["]
+    sizes = [
+        _number(tokens[at + 1 : closing(tokens, at)])
+        for at, token in enumerate(tokens)
+        if token == "["
+    ]
     count = None if None in sizes else math.prod(filter(None, sizes)) if sizes else 0
-    *words, name = [word for word in tokens[:bracket] if word.isidentifier() and word not in QUALIFIERS] or ["unnamed"]
+    *words, name = [
+        word for word in tokens[:bracket] if word.isidentifier() and word not in QUALIFIERS
+    ] or ["unnamed"]
     # In `float *const x` it is the pointer that is constant, not the data.
     qualifiers = QUALIFIERS.intersection(tokens[: tokens.index("*")] if "*" in tokens else tokens)
     base = next((word for word in words if word not in ("unsigned", "signed", "int")), "int")
     base = "int" if "enum" in qualifiers else f"u{base}" if "unsigned" in words else base
     if alias := unit.typedefs.get(base):
         pointer = alias.pointer or "*" in tokens
-        return Variable(name, alias.type, qualifiers | alias.qualifiers, pointer, count if sizes else alias.count)
+        return Variable(
+            name,
+            alias.type,
+            qualifiers | alias.qualifiers,
+            pointer,
+            count if sizes else alias.count,
+        )
     return Variable(name, _ALIASES.get(base, base), qualifiers, "*" in tokens, count)
 
 
@@ -153,7 +188,11 @@ def _variables(unit: Unit, tokens: list[str]) -> Iterator[Variable]:
     """`float a, b[2]` declares two."""
     first, *others = split(tokens, ",") or [[]]
     yield (variable := _variable(unit, first))
-    base = [word for word in first[: first.index(variable.name) if variable.name in first else 0] if word != "*"]
+    base = [
+        word
+        for word in first[: first.index(variable.name) if variable.name in first else 0]
+        if word != "*"
+    ]
     for other in others:
         yield _variable(unit, base + other)
 
@@ -174,18 +213,25 @@ def _hoist_struct(unit: Unit, words: list[str], attributes: list[str], outer: st
     if "{" not in words or "=" in words[: words.index("{")]:
         return words
     start = words.index("{")
-    end, before = closing(words, start), words[:start]
+    end = closing(words, start)
+    before = words[:start]
     after = words[end + 1 :]
     if "enum" in before:
         return [*before[: before.index("enum")], "int", *after]
     tagged = bool(before) and before[-1] not in ("struct", "union")
-    name = before.pop() if tagged else outer + next((word for word in after if word.isidentifier()), "unnamed")
+    name = (
+        before.pop()
+        if tagged
+        else outer + next((word for word in after if word.isidentifier()), "unnamed")
+    )
     members = [
         member
         for part in split(words[start + 1 : end], ";")
         for member in _variables(unit, _hoist_struct(unit, part, [], f"{name}_"))
     ]
-    unit.structs[name] = {member.name: member.type + f"[{member.count}]" * bool(member.count) for member in members}
+    unit.structs[name] = {
+        member.name: member.type + f"[{member.count}]" * bool(member.count) for member in members
+    }
     if "union" in before or {"packed", "aligned", "__packed__", "__aligned__"} & set(attributes):
         unit.unusable[name] = "is a union, or has a packed or aligned attribute"
     elif any(member.pointer or member.count is None for member in members):

@@ -7,13 +7,26 @@ from dataclasses import dataclass
 from clviz.model.types import split_type
 
 QUALIFIERS = frozenset(
-    {"const", "volatile", "restrict", "static", "inline", "extern", "register", "struct", "enum", "union"}
+    {
+        "const",
+        "volatile",
+        "restrict",
+        "static",
+        "inline",
+        "extern",
+        "register",
+        "struct",
+        "enum",
+        "union",
+    }
     | {"global", "local", "constant", "private", "read_only", "write_only", "read_write", "kernel"}
 )
 ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="})
 _TYPE_WORDS = QUALIFIERS | {"unsigned", "signed", "void", "bool", "size_t", "ptrdiff_t"}
 _LEVELS = ("||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %")
-_BINDING = {operator: level for level, operators in enumerate(_LEVELS, 3) for operator in operators.split()}
+_BINDING = {
+    operator: level for level, operators in enumerate(_LEVELS, 3) for operator in operators.split()
+}
 _BINDING |= {",": 0, "?": 2} | dict.fromkeys(ASSIGNMENTS, 1)
 
 
@@ -29,7 +42,8 @@ NOTHING = Node("nothing")
 
 def closing(tokens: Sequence[str], start: int) -> int:
     """The index of the bracket that closes the one at `start`, or the end."""
-    opener, depth = tokens[start], 0
+    opener = tokens[start]
+    depth = 0
     closer = {"(": ")", "[": "]", "{": "}"}[opener]
     for index in range(start, len(tokens)):
         depth += (tokens[index] == opener) - (tokens[index] == closer)
@@ -52,7 +66,9 @@ def split(tokens: Sequence[str], separator: str) -> list[list[str]]:
 
 class Parser:
     def __init__(self, tokens: Sequence[str], types: Container[str] = ()) -> None:
-        self._tokens, self._types, self._at = tokens, types, 0
+        self._tokens = tokens
+        self._types = types
+        self._at = 0
 
     def _peek(self, ahead: int = 0) -> str:
         return self._tokens[self._at + ahead] if self._at + ahead < len(self._tokens) else ""
@@ -94,8 +110,12 @@ class Parser:
         if word in ("if", "while", "switch", "for") and self._peek(1) == "(":
             self._at += 2
             if word == "for":
-                return Node("for", (self._statement(), self._until(";"), self._until(")"), self._statement()))
-            test, body = self._until(")"), self._statement()
+                return Node(
+                    "for",
+                    (self._statement(), self._until(";"), self._until(")"), self._statement()),
+                )
+            test = self._until(")")
+            body = self._statement()
             if word == "while":
                 return Node("for", (NOTHING, test, NOTHING, body))
             return Node("if", (test, body, self._statement() if self._accept("else") else NOTHING))
@@ -113,15 +133,21 @@ class Parser:
 
     def _declaration(self) -> Node:
         """Each variable is a node that holds its value, then its array sizes."""
-        variables, is_local = [], False
+        variables = []
+        is_local = False
         while True:
-            while self._peek() == "*" or (self._peek().isidentifier() and re.match(r"[\w*]", self._peek(1))):
+            while self._peek() == "*" or (
+                self._peek().isidentifier() and re.match(r"[\w*]", self._peek(1))
+            ):
                 is_local |= self._next() == "local"
-            name, sizes = self._next(), []
+            name = self._next()
+            sizes = []
             while self._accept("["):
                 sizes.append(self._until("]"))
             value = self.expression(1) if self._accept("=") else NOTHING
-            variables.append(Node("local" if is_local and sizes else "variable", (value, *sizes), name))
+            variables.append(
+                Node("local" if is_local and sizes else "variable", (value, *sizes), name)
+            )
             if self._accept(";"):
                 return Node(",", tuple(variables))
             if not self._accept(","):
@@ -150,7 +176,8 @@ class Parser:
             return Node("unary", (self._unary(),), token)
         if token == "(" and self._is_type(self._peek()):
             end = closing(self._tokens, self._at - 1)
-            words, self._at = [word for word in self._tokens[self._at : end] if word not in QUALIFIERS], end + 1
+            words = [word for word in self._tokens[self._at : end] if word not in QUALIFIERS]
+            self._at = end + 1
             return Node("cast", (self._unary(),), " ".join(words))
         if token == "sizeof" and self._peek() == "(":
             self._at = closing(self._tokens, self._at) + 1
@@ -171,7 +198,9 @@ class Parser:
             elif token == "[":
                 node = Node("index", (node, self._until("]")))
             elif token in (".", "->"):
-                node = Node("member", (node if token == "." else Node("unary", (node,), "*"),), self._next())
+                node = Node(
+                    "member", (node if token == "." else Node("unary", (node,), "*"),), self._next()
+                )
             else:
                 node = Node(token[0] + "=", (node, Node("number", text="1")), "after")
         return node

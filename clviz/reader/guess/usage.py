@@ -10,8 +10,12 @@ from clviz.model.expression import RESERVED_NAMES
 from clviz.reader.guess.polynomial import Poly
 
 # In a polynomial, a name that starts with @ varies while the kernel runs, and one with # is a size of the launch.
-GLOBAL_IDS, LOCAL_IDS, GROUP_IDS = ([f"@{kind}{d}" for d in range(3)] for kind in ("global", "local", "group"))
-GLOBAL_SIZES, LOCAL_SIZES, GROUP_COUNTS = ([f"#{kind}{d}" for d in range(3)] for kind in ("global", "local", "group"))
+GLOBAL_IDS, LOCAL_IDS, GROUP_IDS = (
+    [f"@{kind}{d}" for d in range(3)] for kind in ("global", "local", "group")
+)
+GLOBAL_SIZES, LOCAL_SIZES, GROUP_COUNTS = (
+    [f"#{kind}{d}" for d in range(3)] for kind in ("global", "local", "group")
+)
 LOADED = "@loaded:"  # followed by the integer buffer that the value came from
 AccessKind: TypeAlias = Literal["read", "write", "add", "update", "atomic"]
 
@@ -46,13 +50,19 @@ class Access:
 @dataclass
 class Usage:
     accesses: list[Access] = field(default_factory=list)
-    guards: list[tuple[Poly, Poly]] = field(default_factory=list)  # something that varies, and what it stays below
-    bounds: dict[str, tuple[Poly, Poly]] = field(default_factory=dict)  # a varying name is below first / second
+    guards: list[tuple[Poly, Poly]] = field(
+        default_factory=list
+    )  # something that varies, and what it stays below
+    bounds: dict[str, tuple[Poly, Poly]] = field(
+        default_factory=dict
+    )  # a varying name is below first / second
     loop_counters: set[str] = field(default_factory=set)
     geometry: set[str] = field(default_factory=set)  # the ids and sizes that the kernel asks for
     steering: set[str] = field(default_factory=set)  # arguments that an index or a loop depends on
     offsets: set[str] = field(default_factory=set)  # integer buffers whose values start a loop
-    tiles: dict[int, int] = field(default_factory=dict)  # dimension: the local size that the code is written for
+    tiles: dict[int, int] = field(
+        default_factory=dict
+    )  # dimension: the local size that the code is written for
     pixel_types: dict[str, str] = field(default_factory=dict)
     minds_edges: bool = False  # it tests an id against more than the count, as a stencil does
 
@@ -77,11 +87,20 @@ class Usage:
             dividend, divisor = self.bounds[name]
             if depth > 8 or varies(divisor):
                 raise LookupError
-            end = self.end_of(dividend - 1, known, depth + 1).over(self.end_of(divisor, known, depth + 1) - 1)
+            end = self.end_of(dividend - 1, known, depth + 1).over(
+                self.end_of(divisor, known, depth + 1) - 1
+            )
             if end is None:
                 raise LookupError
             return end - 1
 
         # A term that is subtracted is largest when what varies in it is zero.
-        kept = [(names, factor) for names, factor in poly.terms if factor > 0 or not varies(Poly(((names, factor),)))]
-        return sum((math.prod(map(largest, names), start=Poly.of(factor)) for names, factor in kept), Poly.of(1))
+        kept = [
+            (names, factor)
+            for names, factor in poly.terms
+            if factor > 0 or not varies(Poly(((names, factor),)))
+        ]
+        return sum(
+            (math.prod(map(largest, names), start=Poly.of(factor)) for names, factor in kept),
+            Poly.of(1),
+        )

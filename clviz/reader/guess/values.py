@@ -35,15 +35,22 @@ class Value:
 
 def either(a: Value, b: Value) -> Value:
     """Of two possible values, the one that reaches further."""
-    reach = [(varies(value.poly), value.poly.degree) if value.poly else (True, 99) for value in (a, b)]
+    reach = [
+        (varies(value.poly), value.poly.degree) if value.poly else (True, 99) for value in (a, b)
+    ]
     return replace(b if reach[1] > reach[0] else a, sources=a.sources | b.sources)
 
 
 class Evaluator(ABC):
     def __init__(self, unit: Unit, kernel: Function) -> None:
-        self.unit, self.usage = unit, Usage()
+        self.unit = unit
+        self.usage = Usage()
         self.types = {arg.name: split_type(arg.type) or (arg.type, 1) for arg in kernel.args}
-        self.variables = {name: Value(Poly.of(value)) for name, value in unit.constants.items() if abs(value) < 2**40}
+        self.variables = {
+            name: Value(Poly.of(value))
+            for name, value in unit.constants.items()
+            if abs(value) < 2**40
+        }
         self.loops: tuple[str, ...] = ()
         self.conditions = 0
         self._remainders: dict[Poly, Poly | None] = {}  # each one, and what it is the remainder of
@@ -58,7 +65,10 @@ class Evaluator(ABC):
     def call(self, function: Function, values: list[Value]) -> Value: ...
 
     def is_integer(self, arg: str) -> bool:
-        return bool(re.fullmatch("u?(char|short|int|long)", self.types[arg][0])) and self.types[arg][1] == 1
+        return (
+            bool(re.fullmatch("u?(char|short|int|long)", self.types[arg][0]))
+            and self.types[arg][1] == 1
+        )
 
     def below(self, dividend: Poly, divisor: Poly = ONE) -> Poly:
         """A new name for something that is only known to lie between 0 and dividend / divisor."""
@@ -74,7 +84,11 @@ class Evaluator(ABC):
 
     def _value(self, node: Node) -> Value:
         if node.kind in ("number", "name"):
-            return Value(literal(node.text)) if node.kind == "number" else self.variables.get(node.text, Value())
+            return (
+                Value(literal(node.text))
+                if node.kind == "number"
+                else self.variables.get(node.text, Value())
+            )
         if node.kind in ASSIGNMENTS:
             return self._assign(node)
         if node.kind in ("index", "member") or (node.kind, node.text) == ("unary", "*"):
@@ -95,12 +109,14 @@ class Evaluator(ABC):
         return self._binary(node.kind, *values) if len(values) == 2 else _opaque(values)
 
     def _choose(self, test: Node, then: Node, otherwise: Node) -> Value:
-        within, first = None, len(self.usage.guards)
+        within = None
+        first = len(self.usage.guards)
         if test.kind in COMPARISONS:
             within = self.compare(test.kind, *map(self.value, test.parts))
         else:
             self.value(test)
-        guards, values = self.usage.guards[first:], []
+        guards = self.usage.guards[first:]
+        values = []
         for part, beyond in ((then, within is False), (otherwise, within is True)):
             start = len(self.usage.accesses)
             values.append(self.value(part))
@@ -111,7 +127,11 @@ class Evaluator(ABC):
     def doubt(self, guards: list[tuple[Poly, Poly]], beyond: list[Access]) -> None:
         """An argument is a threshold, not a count, if work-items beyond it go on to use their own elements."""
         for left, limit in guards:
-            if limit.name and left.name in ids.GLOBAL_IDS and any(access.index == left for access in beyond):
+            if (
+                limit.name
+                and left.name in ids.GLOBAL_IDS
+                and any(access.index == left for access in beyond)
+            ):
                 self.usage.guards.remove((left, limit))
                 self.usage.steering.add(limit.name)
 
@@ -119,7 +139,8 @@ class Evaluator(ABC):
         """True if it says that an id is within a count, False if beyond it, None for any other test."""
         if a.poly is None or b.poly is None or a.buffer or not (varies(a.poly) or varies(b.poly)):
             return None
-        left, right = a.poly, b.poly
+        left = a.poly
+        right = b.poly
         if not varies(left):
             left, right, operator = right, left, operator.translate(str.maketrans("<>", "><"))
         limit = right + (operator in ("<=", ">"))
@@ -132,7 +153,9 @@ class Evaluator(ABC):
         if left.names & set(ids.GLOBAL_IDS):
             self.usage.minds_edges = True
             self.usage.steering |= a.sources | b.sources
-            if not varies(right) and right.leading.name and left.leading.name:  # `i < n - 1` still shows the count
+            if (
+                not varies(right) and right.leading.name and left.leading.name
+            ):  # `i < n - 1` still shows the count
                 self.usage.guards.append((left.leading, right.leading))
         return None
 
@@ -144,7 +167,9 @@ class Evaluator(ABC):
             offset = combine(operator, a.poly, b.poly * a.stride) if a.poly and b.poly else None
             return replace(a, poly=offset and self._fold_ids(offset), sources=sources)
         if operator == "-" and a.poly and b.poly and self._remainders.get(b.poly) == a.poly:
-            multiple = self.usage.bounds[min(b.poly.names)][0]  # `i - i % 16` is a whole number of sixteens
+            multiple = self.usage.bounds[min(b.poly.names)][
+                0
+            ]  # `i - i % 16` is a whole number of sixteens
             return Value(self.below(a.poly + 1, multiple) * multiple, sources)
         if a.poly and b.poly and (exact := combine(operator, a.poly, b.poly)):
             return Value(self._fold_ids(exact), sources)
@@ -152,9 +177,13 @@ class Evaluator(ABC):
             remainder = self.below(b.poly + (operator == "&"))
             self._remainders[remainder] = a.poly
             return Value(remainder, sources)
-        divisor = b.poly and (b.poly if operator == "/" else combine("<<", ONE, b.poly) if operator == ">>" else None)
+        divisor = b.poly and (
+            b.poly if operator == "/" else combine("<<", ONE, b.poly) if operator == ">>" else None
+        )
         if a.poly and divisor:
-            return Value(self.below(a.poly + 1, divisor) if varies(a.poly) else a.poly.over(divisor), sources)
+            return Value(
+                self.below(a.poly + 1, divisor) if varies(a.poly) else a.poly.over(divisor), sources
+            )
         return Value(None, sources)
 
     def _fold_ids(self, poly: Poly) -> Poly:
@@ -164,8 +193,11 @@ class Evaluator(ABC):
                 continue
             if poly.factor(group, ids.LOCAL_SIZES[d]) == 1:
                 size = Poly.of(ids.LOCAL_SIZES[d])
-            elif 1 < poly.factor(group) <= self.usage.tiles.get(d, 0):  # a local array may be padded beyond its tile
-                size, self.usage.tiles[d] = Poly.of(poly.factor(group)), int(poly.factor(group))
+            elif (
+                1 < poly.factor(group) <= self.usage.tiles.get(d, 0)
+            ):  # a local array may be padded beyond its tile
+                size = Poly.of(poly.factor(group))
+                self.usage.tiles[d] = int(poly.factor(group))
             else:
                 continue
             poly = poly - Poly.of(group) * size - Poly.of(local) + Poly.of(ids.GLOBAL_IDS[d])
@@ -177,7 +209,11 @@ class Evaluator(ABC):
         base, lanes = self.types[value.buffer]
         new = split_type(to.rstrip(" *"))
         # Components, not bytes: a float3 pointer over packed triples is a fault that a longer buffer would hide.
-        return replace(value, stride=Fraction(new[1], lanes)) if new and new[0] == base else replace(value, poly=None)
+        return (
+            replace(value, stride=Fraction(new[1], lanes))
+            if new and new[0] == base
+            else replace(value, poly=None)
+        )
 
     def _address(self, node: Node) -> tuple[Value, str]:
         """The pointer behind something that can be assigned to, and the member that it names."""
@@ -190,7 +226,8 @@ class Evaluator(ABC):
         if node.parts[0].kind == "member":  # an array inside a struct
             self.value(node.parts[1])
             return self._address(node.parts[0])
-        base, index = self.value(node.parts[0]), self.value(node.parts[1])
+        base = self.value(node.parts[0])
+        index = self.value(node.parts[1])
         if base.sizes:
             if index.poly and index.poly.name in ids.LOCAL_IDS and (size := base.sizes[0]):
                 d = ids.LOCAL_IDS.index(index.poly.name)
@@ -206,7 +243,11 @@ class Evaluator(ABC):
 
     def _touch(self, node: Node, kind: AccessKind) -> Value:
         pointer, member = self._address(node)
-        return self._access(pointer, kind, member=member) if pointer.buffer else replace(pointer, poly=None)
+        return (
+            self._access(pointer, kind, member=member)
+            if pointer.buffer
+            else replace(pointer, poly=None)
+        )
 
     def _access(self, pointer: Value, kind: AccessKind, lanes: int = 1, member: str = "") -> Value:
         if not pointer.buffer:
@@ -220,12 +261,17 @@ class Evaluator(ABC):
         return Value(Poly.of(ids.LOADED + pointer.buffer) if is_index else None)
 
     def _assign(self, node: Node) -> Value:
-        target, value = node.parts[0], self.value(node.parts[1])
+        target = node.parts[0]
+        value = self.value(node.parts[1])
         if target.kind != "name":
-            self._touch(target, "write" if node.kind == "=" else "add" if node.kind == "+=" else "update")
+            self._touch(
+                target, "write" if node.kind == "=" else "add" if node.kind == "+=" else "update"
+            )
             return value if node.kind == "=" else Value()
         old = self.value(target)
-        new = self.variables[target.text] = value if node.kind == "=" else self._binary(node.kind[:-1], old, value)
+        new = self.variables[target.text] = (
+            value if node.kind == "=" else self._binary(node.kind[:-1], old, value)
+        )
         return old if node.text == "after" else new
 
     def _call(self, name: str, values: list[Value]) -> Value:
@@ -239,10 +285,14 @@ class Evaluator(ABC):
             return Value(Poly.of(_QUERIES[name][d]))
         if (vector := re.match(r"v(load|store)(?:a?_half)?(\d{0,2})", name)) and len(values) >= 2:
             lanes = int(vector[2] or 1)
-            start = self._binary("+", values[-1], self._binary("*", values[-2], Value(Poly.of(lanes))))
+            start = self._binary(
+                "+", values[-1], self._binary("*", values[-2], Value(Poly.of(lanes)))
+            )
             self._access(start, "read" if vector[1] == "load" else "write", lanes)
         elif (image := re.fullmatch("(read|write)_image(f|i|ui|h)", name)) and first.buffer:
-            self.usage.pixel_types[first.buffer] = {"i": "int4", "ui": "uint4"}.get(image[2], "float4")
+            self.usage.pixel_types[first.buffer] = {"i": "int4", "ui": "uint4"}.get(
+                image[2], "float4"
+            )
             self._access(first, "read" if image[1] == "read" else "write")
         elif re.match("atom(ic)?_", name):
             self._access(first, "atomic")
@@ -250,7 +300,9 @@ class Evaluator(ABC):
             self._access(replace(values[1], poly=None), "read")
             self._access(replace(first, poly=None), "write")
         elif name in ("mad24", "mul24") and len(values) >= 2:
-            return self._binary("+", self._binary("*", first, values[1]), [*values, Value(Poly())][2])
+            return self._binary(
+                "+", self._binary("*", first, values[1]), [*values, Value(Poly())][2]
+            )
         elif name == "max" and len(values) == 2:
             return either(*values)
         elif name in ("min", "clamp"):

@@ -19,7 +19,9 @@ def follow(unit: Unit, kernel: Function) -> Usage:
     for _ in range(2):
         walker = _Walker(unit, kernel)
         walker.usage.tiles = dict(tiles)
-        with contextlib.suppress(RecursionError, OverflowError):  # what was seen so far still makes a guess
+        with contextlib.suppress(
+            RecursionError, OverflowError
+        ):  # what was seen so far still makes a guess
             walker.run(walker.body(kernel))
         if walker.usage.tiles == tiles:
             break
@@ -42,11 +44,15 @@ class _Walker(Evaluator):
     def call(self, function: Function, values: list[Value]) -> Value:
         if len(self._results) > MAX_CALL_DEPTH:
             return Value()
-        outer, conditions = self.variables, self.conditions
-        self.variables = outer | {arg.name: value for arg, value in zip(function.args, values, strict=False)}
+        outer = self.variables
+        conditions = self.conditions
+        self.variables = outer | {
+            arg.name: value for arg, value in zip(function.args, values, strict=False)
+        }
         self._results.append([])
         self.run(self.body(function))
-        self.variables, self.conditions = outer, conditions
+        self.variables = outer
+        self.conditions = conditions
         results = self._results.pop() or [Value()]
         return either(results[-1], results[0])
 
@@ -61,7 +67,9 @@ class _Walker(Evaluator):
             self.variables[node.text] = self.value(node.parts[0])
         elif node.kind == "local":
             sizes = (self.value(size).poly for size in node.parts[1:])
-            self.variables[node.text] = Value(sizes=tuple(size.number if size else None for size in sizes))
+            self.variables[node.text] = Value(
+                sizes=tuple(size.number if size else None for size in sizes)
+            )
         elif node.kind == "return":
             self._results[-1].append(self.value(node.parts[0]))
         elif node.kind == "if":
@@ -83,45 +91,77 @@ class _Walker(Evaluator):
 
     def _branch(self, test: Node, then: Node, otherwise: Node) -> None:
         first = len(self.usage.guards)
-        within, base = self._test(test), self.conditions
-        narrows, guards = within is None, self.usage.guards[first:]
-        before, ends, written = self.variables, [], []
+        within = self._test(test)
+        base = self.conditions
+        narrows = within is None
+        guards = self.usage.guards[first:]
+        before = self.variables
+        ends = []
+        written = []
         for body, beyond in ((then, within is False), (otherwise, within is True)):
-            start, self.variables, self.conditions = len(self.usage.accesses), dict(before), base + narrows
+            start = len(self.usage.accesses)
+            self.variables = dict(before)
+            self.conditions = base + narrows
             self.run(body)
             if beyond:
                 self.doubt(guards, self.usage.accesses[start:])
             ends.append(self.variables)
-            written.append([a for a in self.usage.accesses[start:] if a.kind == "write" and a.conditions == base + 1])
-        leaves = then.kind == "return" or (then.kind == "block" and any(part.kind == "return" for part in then.parts))
+            written.append(
+                [
+                    a
+                    for a in self.usage.accesses[start:]
+                    if a.kind == "write" and a.conditions == base + 1
+                ]
+            )
+        leaves = then.kind == "return" or (
+            then.kind == "block" and any(part.kind == "return" for part in then.parts)
+        )
         self.conditions = base + (narrows and leaves)
-        in_both = {access.buffer for access in written[0]} & {access.buffer for access in written[1]}
+        in_both = {access.buffer for access in written[0]} & {
+            access.buffer for access in written[1]
+        }
         for access in written[0] + written[1]:
             access.conditions -= narrows and access.buffer in in_both
         self.variables = {name: either(ends[1][name], ends[0][name]) for name in before}
 
     def _loop(self, start: Node, test: Node, step: Node, body: Node) -> None:
         self.run(start)
-        self._test(test)  # with the first value, a loop that strides over the range is a bounds guard
+        self._test(
+            test
+        )  # with the first value, a loop that strides over the range is a bounds guard
         self.usage.steering |= self.value(test).sources
         while test.kind == "&&":
             test = test.parts[0]
         limits = [self.value(part) for part in test.parts]
         counter, rounds = self._count(test, step, limits)
-        outer, conditions = self.loops, self.conditions
+        outer = self.loops
+        conditions = self.conditions
         self.loops += (rounds.name or "" if rounds else "",)
-        before, seen = dict(self.variables), len(self.usage.accesses)
+        before = dict(self.variables)
+        seen = len(self.usage.accesses)
         self.run(body)
         self.run(step)
         # `at += n` in the body is `at + round * n`, which needs a second look.
-        moved = {name: value for name, value in before.items() if name != counter and self.variables[name] != value}
-        if rounds and any(value.poly and (value.buffer or value.poly.names) for value in moved.values()):
-            before |= {name: _advanced(value, self.variables[name], rounds) for name, value in moved.items()}
+        moved = {
+            name: value
+            for name, value in before.items()
+            if name != counter and self.variables[name] != value
+        }
+        if rounds and any(
+            value.poly and (value.buffer or value.poly.names) for value in moved.values()
+        ):
+            before |= {
+                name: _advanced(value, self.variables[name], rounds)
+                for name, value in moved.items()
+            }
             self.variables = dict(before)
             del self.usage.accesses[seen:]
             self.run(body)
-        self.variables = before | {name: _after_loop(before[name], self.variables[name]) for name in moved}
-        self.loops, self.conditions = outer, conditions
+        self.variables = before | {
+            name: _after_loop(before[name], self.variables[name]) for name in moved
+        }
+        self.loops = outer
+        self.conditions = conditions
 
     def _count(self, test: Node, step: Node, limits: list[Value]) -> tuple[str, Poly | None]:
         """Give the counter its range. Returns its name, and the number of rounds done if it counts up in ones."""
@@ -130,14 +170,20 @@ class _Walker(Evaluator):
         if step is NOTHING or not step.parts or step.parts[0].kind != "name":
             return "", None
         name = step.parts[0].text
-        first, stride = self.variables.get(name, Value()), self.value(step.parts[-1]).poly
+        first = self.variables.get(name, Value())
+        stride = self.value(step.parts[-1]).poly
         self.variables[name] = replace(first, poly=None)
         self.usage.steering |= first.sources
         if first.poly and first.poly.name and first.poly.name.startswith(LOADED):
             self.usage.offsets.add(first.poly.name.removeprefix(LOADED))
         elif first.poly and step.kind == "-=":
             self.variables[name] = replace(first, poly=self.below(first.poly + 1))
-        elif step.kind == "+=" and test.kind in ("<", "<=", "!=") and test.parts[0].text == name and limits[1].poly:
+        elif (
+            step.kind == "+="
+            and test.kind in ("<", "<=", "!=")
+            and test.parts[0].text == name
+            and limits[1].poly
+        ):
             end = limits[1].poly + (test.kind == "<=")
             if first.poly == Poly() and stride and not varies(stride):
                 end = end - stride + 1  # a tiled loop stops a whole tile short
@@ -151,7 +197,9 @@ class _Walker(Evaluator):
 
 def _advanced(first: Value, second: Value, rounds: Poly) -> Value:
     gain = second.poly - first.poly if first.poly and second.poly else None
-    return replace(first, poly=first.poly + gain * rounds if first.poly and gain and not varies(gain) else None)
+    return replace(
+        first, poly=first.poly + gain * rounds if first.poly and gain and not varies(gain) else None
+    )
 
 
 def _after_loop(before: Value, after: Value) -> Value:

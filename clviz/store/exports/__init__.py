@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, Literal, TypeAlias
 
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
 from clviz.model.run import Run
+from clviz.store.bundle import Bundle
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,16 @@ class Request:
     run: Run | None = None  # for an export that holds only one; None is the first
     output: str | None = None  # None is every output that the format has room for
     title: str = ""
-    figures: Mapping[str, Sequence[Figure]] = field(default_factory=dict)  # by the key of what they show; "" is for all
+    figures: Mapping[str, Sequence[Figure]] = field(
+        default_factory=dict
+    )  # by the key of what they show; "" is for all
 
     @property
     def runs(self) -> tuple[Run, ...]:
         if not self.bundle.runs:
-            raise InputError("There is no run to export. For a sweep, export its points (--table points) or a report.")
+            raise InputError(
+                "There is no run to export. For a sweep, export its points (--table points) or a report."
+            )
         return self.bundle.runs
 
     @property
@@ -66,8 +70,8 @@ EXPORTS = (
     Export("traces", ".csv", "Traces", "run", "traces_csv:write_traces"),
     Export("timings", ".csv", "Timings", "runs", "tables_csv:write_timings"),
     Export("events", ".csv", "Events", "run", "tables_csv:write_events"),
-    Export("points", ".csv", "Sweep points", "sweeps", "points_csv:write_points"),
+    Export("points", ".csv", "Sweep points", "sweeps", "sweeps:write_points"),
     Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
     Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),
-    Export("t4", ".json", "Sweep as T4", "sweep", "t4:write_results"),
+    Export("t4", ".json", "Sweep as T4", "sweep", "sweeps:write_results"),
 )

@@ -12,7 +12,11 @@ def as_text(cell: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe stands first."""
     if not isinstance(cell, str) or re.fullmatch(r"-[0-9.]+(e[+-]?[0-9]+)?", cell):
         return cell
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
+    return (
+        "'" + cell
+        if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
+        else cell
+    )
 
 
 def write_rows(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from clviz.analysis.lanes import KINDS, Lane, build_lanes, extent_ns
+from clviz.analysis.time.lanes import KINDS, Lane, build_lanes, extent_ns
 from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.run import Run
@@ -64,8 +64,12 @@ def _meta(kind: str, pid: int, tid: int, **args: Any) -> str:
 
 
 def _blocks(run: Run, pid: int) -> Iterator[list[str]]:
-    lanes = sorted(build_lanes(run.events), key=lambda lane: lane.role == "queue")  # its many tracks go last
-    origin_ns = extent_ns(lanes)[0]  # Perfetto drops negative times, which aligning the clocks can give
+    lanes = sorted(
+        build_lanes(run.events), key=lambda lane: lane.role == "queue"
+    )  # its many tracks go last
+    origin_ns = extent_ns(lanes)[
+        0
+    ]  # Perfetto drops negative times, which aligning the clocks can give
     names = np.array(list(map(functools.cache(_json), event_names(run))), object)
     yield [
         _meta("process_name", pid, pid, name=f"{run.title} [{run.verdict}]"),
@@ -98,9 +102,17 @@ def _slices(
     run: Run, lane: Lane, part: slice, names: Array, origin_ns: int, pid: int, tids: Array | None
 ) -> Iterator[str]:
     rows = lane.rows[part]
-    columns = (rows, names[rows], lane.kinds[part], lane.starts[part] - origin_ns, lane.ends[part] - origin_ns)
+    columns = (
+        rows,
+        names[rows],
+        lane.kinds[part],
+        lane.starts[part] - origin_ns,
+        lane.ends[part] - origin_ns,
+    )
     more = (run.events["round"][rows], rows if tids is None else tids)
-    for row, name, kind, start, end, number, tid in zip(*(c.tolist() for c in (*columns, *more)), strict=True):
+    for row, name, kind, start, end, number, tid in zip(
+        *(c.tolist() for c in (*columns, *more)), strict=True
+    ):
         args = f'"event":{row},"round":{number}'
         if tids is not None:
             yield (

@@ -12,14 +12,15 @@ from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.run import Run
 from clviz.model.types import to_plain
 from clviz.model.units import count
+from clviz.runs.summary import run_summary
 from clviz.store.exports import Request
-from clviz.store.summary import run_summary
 
 
 def _arrays(run: Run) -> Iterator[tuple[str, Array]]:
     """Outputs have their own names. The rest have a slash, which an output's name is made to lack."""
     for output_name, record in run.records.items():
-        output, name = run.plan.outputs[output_name], _safe(output_name)
+        output = run.plan.outputs[output_name]
+        name = _safe(output_name)
         for key, rows in ((name, record), (f"expected/{name}", run.expected.get(output_name))):
             if rows is not None and len(rows):
                 shaped = rows.reshape(len(rows), *output.image[::-1]) if output.image else rows
@@ -34,10 +35,16 @@ def _arrays(run: Run) -> Iterator[tuple[str, Array]]:
     for phase in PHASES:
         yield f"timing/{phase}_ms", np.array([timing.phases_ms[phase] for timing in run.timings])
     for phase in HOST_PHASES:
-        yield f"timing/host_{phase}_ms", np.array([timing.host_ms.get(phase, np.nan) for timing in run.timings])
+        yield (
+            f"timing/host_{phase}_ms",
+            np.array([timing.host_ms.get(phase, np.nan) for timing in run.timings]),
+        )
     yield "run/events", run.events
     yield "run/verdict", np.array(run.verdict)
-    yield "run/summary", np.array(json.dumps({"title": run.title, "user_notes": run.notes} | run_summary(run)))
+    yield (
+        "run/summary",
+        np.array(json.dumps({"title": run.title, "user_notes": run.notes} | run_summary(run))),
+    )
 
 
 def _safe(name: str) -> str:

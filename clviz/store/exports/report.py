@@ -13,22 +13,21 @@ from markupsafe import Markup
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Number, String
 
-from clviz.analysis.answers.thread import thread_lines
-from clviz.analysis.crossover import races
 from clviz.analysis.diagnosis import diagnose
 from clviz.analysis.explain import headline, why
-from clviz.analysis.sweep_series import best_points, best_text, tally
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.finding import VERDICT_SYMBOLS, Finding, sample_place, source_place
 from clviz.model.paths import bundled
 from clviz.model.run import Run
-from clviz.model.sweep import Point, Sweep
 from clviz.model.units import count, duration, percent, size
-from clviz.store.contents import contents, own_sweeps
+from clviz.runs.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
+from clviz.store.bundle import Bundle, contents, own_sweeps
 from clviz.store.exports import Request
-from clviz.store.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
+from clviz.studies.answers.thread import thread_lines
+from clviz.sweeps.crossover import races
+from clviz.sweeps.result import Point, Sweep
+from clviz.sweeps.series import best_points, best_text, tally
 from clviz.version import __version__
 
 MOST_HIGHLIGHTED_CHARACTERS = 100_000
@@ -44,13 +43,21 @@ class Listing:
 
 
 def _spans(name: str, text: str) -> Iterator[tuple[str, str]]:
-    too_long = len(text) > MOST_HIGHLIGHTED_CHARACTERS or max(map(len, text.split("\n"))) > LONGEST_HIGHLIGHTED_LINE
+    too_long = (
+        len(text) > MOST_HIGHLIGHTED_CHARACTERS
+        or max(map(len, text.split("\n"))) > LONGEST_HIGHLIGHTED_LINE
+    )
     if too_long or name.endswith(".py"):
         yield "", text
         return
     for token, word in get_lexer_by_name("c", stripnl=False).get_tokens(text):
         qualifier = re.fullmatch(r"(__)?(kernel|global|local|constant|private)", word)
-        yield "k" if qualifier else next((style for parent, style in _CLASSES if parent in token.split()), ""), word
+        yield (
+            "k"
+            if qualifier
+            else next((style for parent, style in _CLASSES if parent in token.split()), ""),
+            word,
+        )
 
 
 def highlighted(name: str, text: str) -> list[Markup]:
@@ -64,9 +71,21 @@ def highlighted(name: str, text: str) -> list[Markup]:
 
 def listings(bundle: Bundle) -> dict[tuple[str, str], Listing]:
     """By name and text: a file that several runs share appears once, and each edit of it appears apart."""
-    files = [pair for run in bundle.runs for pair in (*run.program.source.files.items(), *run.program.python.items())]
-    files += [pair for sweep in bundle.sweeps for source in sweep.sources.values() for pair in source.items()]
-    found = {(name, text): Listing(name, highlighted(name, text), set()) for name, text in dict.fromkeys(files)}
+    files = [
+        pair
+        for run in bundle.runs
+        for pair in (*run.program.source.files.items(), *run.program.python.items())
+    ]
+    files += [
+        pair
+        for sweep in bundle.sweeps
+        for source in sweep.sources.values()
+        for pair in source.items()
+    ]
+    found = {
+        (name, text): Listing(name, highlighted(name, text), set())
+        for name, text in dict.fromkeys(files)
+    }
     for run in bundle.runs:
         for finding in run.findings:
             if (text := run.program.source.files.get(finding.file or "")) is not None:
@@ -79,18 +98,29 @@ def place_of(finding: Finding) -> str:
 
 
 def _recipe(run: Run) -> dict[str, object]:
-    spec, consent = portable_spec(run), needs_consent(run.program)
-    return {"command": as_command(spec, consent), "python": as_python(spec, consent), "caveats": caveats(run)}
+    spec = portable_spec(run)
+    consent = needs_consent(run.program)
+    return {
+        "command": as_command(spec, consent),
+        "python": as_python(spec, consent),
+        "caveats": caveats(run),
+    }
 
 
 def _point_command(sweep: Sweep, point: Point) -> str:
     device = sweep.devices.get(point.spec.device or "")
-    return as_command(point.spec.model_copy(update={"device": device.name if device else point.spec.device}))
+    return as_command(
+        point.spec.model_copy(update={"device": device.name if device else point.spec.device})
+    )
 
 
 def conclusions(sweep: Sweep) -> list[str]:
-    bests = best_points(sweep, sweep.metric)[-1:]  # each size has its own, and the table holds the rest
-    return [race.text for race in races(sweep, sweep.metric)] + [best_text(sweep, b, sweep.metric) for b in bests]
+    bests = best_points(sweep, sweep.metric)[
+        -1:
+    ]  # each size has its own, and the table holds the rest
+    return [race.text for race in races(sweep, sweep.metric)] + [
+        best_text(sweep, b, sweep.metric) for b in bests
+    ]
 
 
 def _environment() -> jinja2.Environment:
@@ -101,12 +131,26 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"duration": duration, "size": size, "percent": percent, "counted": count}
+    environment.filters |= {
+        "duration": duration,
+        "size": size,
+        "percent": percent,
+        "counted": count,
+    }
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode("ascii")
-    environment.globals |= {"headline": headline, "why": why, "place_of": place_of, "recipe": _recipe}
+    environment.globals |= {
+        "headline": headline,
+        "why": why,
+        "place_of": place_of,
+        "recipe": _recipe,
+    }
     environment.globals |= {"diagnose": diagnose, "conclusions": conclusions, "tally": tally}
     environment.globals |= {"point_command": _point_command, "thread_lines": thread_lines}
-    environment.globals |= {"SYMBOLS": VERDICT_SYMBOLS, "PHASES": PHASES, "HOST_PHASES": HOST_PHASES}
+    environment.globals |= {
+        "SYMBOLS": VERDICT_SYMBOLS,
+        "PHASES": PHASES,
+        "HOST_PHASES": HOST_PHASES,
+    }
     return environment
 
 
@@ -115,7 +159,9 @@ def write_report(file: BinaryIO, request: Request) -> str:
     if not (bundle.runs or bundle.sweeps or bundle.studies):
         raise InputError("There is no run or sweep to report on. Run a kernel first.")
     sources = listings(bundle)
-    devices = [run.plan.device for run in bundle.runs] + [d for s in bundle.sweeps for d in s.devices.values()]
+    devices = [run.plan.device for run in bundle.runs] + [
+        d for s in bundle.sweeps for d in s.devices.values()
+    ]
     page = _environment().get_template("report.html")
     text = page.render(
         title=request.title or "clviz report",

@@ -14,7 +14,9 @@ from clviz.model.units import count
 from clviz.store.exports import Request
 from clviz.store.exports.cells import write_rows
 
-NO_EVENTS = "ended before its timestamps could be read, so it has no events. Export a run that finished."
+NO_EVENTS = (
+    "ended before its timestamps could be read, so it has no events. Export a run that finished."
+)
 
 
 def timing_rows(run: Run) -> Iterator[dict[str, object]]:
@@ -70,7 +72,12 @@ def write_events(file: BinaryIO, request: Request) -> str:
         "queue": events["queue"],
         "call_start_ns": events["call_start"],
         "call_end_ns": events["call_end"],
-        **{f"{stamp}_ns": np.where(is_command(events), events[stamp].astype(object), "") for stamp in STAMPS},
+        **{
+            f"{stamp}_ns": np.where(is_command(events), events[stamp].astype(object), "")
+            for stamp in STAMPS
+        },
     }
-    write_rows(file, [list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)])
+    write_rows(
+        file, [list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)]
+    )
     return f"{count(len(events), 'event')} of {run.title} ({run.verdict})"

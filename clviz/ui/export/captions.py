@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Sequence
 
-from clviz.analysis.answers.evidence import Evidence
 from clviz.analysis.explain import headline
-from clviz.analysis.sweep_series import tally
 from clviz.model.run import Run
-from clviz.model.sweep import Sweep
 from clviz.model.units import duration
+from clviz.studies.answers.evidence import PartEvidence
+from clviz.sweeps.result import Sweep
+from clviz.sweeps.series import tally
 from clviz.ui.theme import VERDICT_SYMBOLS
 
 MOST_NAMED = 6
@@ -17,7 +17,8 @@ FIXED_AXES = ("items", "steps", "work_group", "locking", "host_memory")
 
 
 def _spec_text(run: Run) -> str:
-    device, spec = run.plan.device, run.plan.spec
+    device = run.plan.device
+    spec = run.plan.spec
     changed = [f"{name}={value}" for name, value in (spec.params | spec.defines).items()]
     name = f"{run.name}: " if run.name else ""
     return f"{name}{run.program.name} on {device.label}{run.marks}. {', '.join([run.settings, *changed])}."
@@ -30,9 +31,14 @@ def caption_for(runs: Sequence[Run]) -> str:
             return f"{_spec_text(run)}\nStill running, and not yet checked."
         verdict = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()} in {duration(run.timing.wall_ms)}"
         return f"{_spec_text(run)}\n{verdict}. {headline(run)}"
-    lines = [f"{_spec_text(run)} {VERDICT_SYMBOLS[run.verdict]} {run.verdict}" for run in runs[:MOST_NAMED]]
+    lines = [
+        f"{_spec_text(run)} {VERDICT_SYMBOLS[run.verdict]} {run.verdict}"
+        for run in runs[:MOST_NAMED]
+    ]
     if rest := runs[MOST_NAMED:]:
-        lines += [f"And {len(rest)} more, on {', '.join(dict.fromkeys(run.plan.device.label for run in rest))}."]
+        lines += [
+            f"And {len(rest)} more, on {', '.join(dict.fromkeys(run.plan.device.label for run in rest))}."
+        ]
     return "\n".join(lines)
 
 
@@ -46,7 +52,7 @@ def sweep_caption(sweep: Sweep) -> str:
     return f"{what} on {devices}{settings}. {tally(sweep).rstrip('.')}."
 
 
-def part_caption(part: Evidence) -> str:
+def part_caption(part: PartEvidence) -> str:
     """The answer that a study's summary gives, in whole sentences, over what was measured for it."""
     sentences = part.result.answers[0] if part.result.answers else ()
     lengths = itertools.accumulate(map(len, sentences))

@@ -5,13 +5,22 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QPlainTextEdit, QPushButton, QSpinBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QPlainTextEdit,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
 
 from clviz.model.run import Run
 from clviz.ui.export.on_screen import Shown
 from clviz.ui.export.page import DEFAULT_SIZE, SIDE_LIMITS_PX, Page
 from clviz.ui.export.pictures import as_image
-from clviz.ui.settings import Settings
+from clviz.ui.shell.settings import Settings
 from clviz.ui.theme import THEME_NAMES
 from clviz.ui.widgets import combo, form, label
 
@@ -31,19 +40,29 @@ class ExportDialog(QDialog):
     copy_wanted = Signal(object)  # a Page
     save_wanted = Signal(object)
 
-    def __init__(self, parent: QWidget, shown: Sequence[Shown], current: Run | None, settings: Settings) -> None:
+    def __init__(
+        self, parent: QWidget, shown: Sequence[Shown], current: Run | None, settings: Settings
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a plot")
-        self._shown, self._current, self._settings = shown, current, settings
-        self.which, self.background, self.caption = combo(), combo(), QPlainTextEdit(tabChangesFocus=True)
+        self._shown = shown
+        self._current = current
+        self._settings = settings
+        self.which = combo()
+        self.background = combo()
+        self.caption = QPlainTextEdit(tabChangesFocus=True)
         self.which.addItems([each.title for each in shown])
         self.background.addItems([name.capitalize() for name in THEME_NAMES])
         self.caption.setFixedHeight(self.fontMetrics().lineSpacing() * 4 + 18)
-        self.sides = [self._side(*each) for each in zip(("Width", "Height"), remembered_size(settings), strict=True)]
+        self.sides = [
+            self._side(*each)
+            for each in zip(("Width", "Height"), remembered_size(settings), strict=True)
+        ]
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setAccessibleName("Preview")
         self.preview.setFixedSize(PREVIEW)
-        self.copy_button, self.save_button = QPushButton("&Copy"), QPushButton("&Save as...")
+        self.copy_button = QPushButton("&Copy")
+        self.save_button = QPushButton("&Save as...")
         self.save_button.setObjectName("primary")
         self._lay_out()
         self._timer = QTimer(self, singleShot=True, interval=250)
@@ -59,14 +78,20 @@ class ExportDialog(QDialog):
 
     @staticmethod
     def _side(name: str, value: int) -> QSpinBox:
-        box = QSpinBox(minimum=SIDE_LIMITS_PX[0], maximum=SIDE_LIMITS_PX[1], singleStep=100, suffix=" px")
+        box = QSpinBox(
+            minimum=SIDE_LIMITS_PX[0], maximum=SIDE_LIMITS_PX[1], singleStep=100, suffix=" px"
+        )
         box.setValue(value)
         box.setAccessibleName(name)
         return box
 
     def _lay_out(self) -> None:
-        row, fields, buttons, layout = QHBoxLayout(), form(), QHBoxLayout(), QVBoxLayout(self)
-        size, ground = label("Si&ze"), label("&Background")
+        row = QHBoxLayout()
+        fields = form()
+        buttons = QHBoxLayout()
+        layout = QVBoxLayout(self)
+        size = label("Si&ze")
+        ground = label("&Background")
         size.setBuddy(self.sides[0])
         ground.setBuddy(self.background)
         ground.setContentsMargins(12, 0, 2, 0)
@@ -91,7 +116,8 @@ class ExportDialog(QDialog):
         return self._shown[self.which.currentIndex()]
 
     def page(self) -> Page:
-        size, theme = (self.sides[0].value(), self.sides[1].value()), THEME_NAMES[self.background.currentIndex()]
+        size = (self.sides[0].value(), self.sides[1].value())
+        theme = THEME_NAMES[self.background.currentIndex()]
         return Page(self.chosen.plots, self.caption.toPlainText(), size, theme)
 
     def _choose(self) -> None:
@@ -100,11 +126,18 @@ class ExportDialog(QDialog):
 
     def _draw(self) -> None:
         self._timer.stop()
-        page, ratio = self.page(), self.devicePixelRatioF()
+        page = self.page()
+        ratio = self.devicePixelRatioF()
         shrink = min(1.0, max(MOST_PREVIEW_PX / max(page.size), 1000 / min(page.size)))
-        image = as_image(dataclasses.replace(page, size=(round(page.size[0] * shrink), round(page.size[1] * shrink))))
+        image = as_image(
+            dataclasses.replace(
+                page, size=(round(page.size[0] * shrink), round(page.size[1] * shrink))
+            )
+        )
         image = image.scaled(
-            PREVIEW * ratio, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+            PREVIEW * ratio,
+            Qt.AspectRatioMode.KeepAspectRatio,
+            Qt.TransformationMode.SmoothTransformation,
         )
         image.setDevicePixelRatio(ratio)
         self.preview.setPixmap(QPixmap.fromImage(image))

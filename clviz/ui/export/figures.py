@@ -8,30 +8,29 @@ from typing import Any
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from clviz.analysis.answers.evidence import Evidence
-from clviz.model.bundle import Bundle
 from clviz.model.errors import InputError
 from clviz.model.run import Run
-from clviz.model.sweep import Sweep
-from clviz.store.contents import own_sweeps
+from clviz.store.bundle import Bundle, own_sweeps
 from clviz.store.exports import Figure
+from clviz.studies.answers.evidence import PartEvidence
+from clviz.sweeps.result import Sweep
+from clviz.ui.charts.base import ThemedPlot
+from clviz.ui.charts.selection import Selection
 from clviz.ui.export import VIEWS
 from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
 from clviz.ui.export.page import Page
 from clviz.ui.export.pictures import as_png
-from clviz.ui.panels.outputs_pair import PairView
-from clviz.ui.panels.outputs_single import DifferenceView, HeatMapView, RunView, TracesView
-from clviz.ui.panels.study_charts import StudyCharts
-from clviz.ui.plots.base import ThemedPlot
-from clviz.ui.plots.breakdown import BreakdownPlot
-from clviz.ui.plots.latency import LatencyPlot
-from clviz.ui.plots.roofline import RooflinePlot
-from clviz.ui.plots.selection import Selection
-from clviz.ui.plots.sweep_heat import SweepHeatMap
-from clviz.ui.plots.sweep_lines import SweepLines
-from clviz.ui.plots.sweep_shares import SweepShares
-from clviz.ui.plots.timeline import TimelinePlot
+from clviz.ui.output.pair import PairView
+from clviz.ui.output.single import DifferenceView, HeatMapView, RunView, TracesView
 from clviz.ui.theme import apply_theme
+from clviz.ui.time.breakdown.bars import BreakdownPlot
+from clviz.ui.time.latency import LatencyPlot
+from clviz.ui.time.roofline import RooflinePlot
+from clviz.ui.time.timeline.chart import TimelinePlot
+from clviz.ui.tune.study.charts import StudyCharts
+from clviz.ui.tune.sweep.heat import SweepHeatMap
+from clviz.ui.tune.sweep.lines import SweepLines
+from clviz.ui.tune.sweep.shares import SweepShares
 
 REPORT_WIDTH_PX = 1840  # twice the page's width, for dense screens and for print
 REPORT_SCALE = 2.0
@@ -42,7 +41,7 @@ MOST_ILLUSTRATED = 12
 class Subject:
     runs: Sequence[Run] = ()  # a view of one run shows the first
     sweep: Sweep | None = None
-    part: Evidence | None = None  # of a study
+    part: PartEvidence | None = None  # of a study
     state: Mapping[str, Any] = field(default_factory=dict)  # the output and items to show
 
     @property
@@ -92,7 +91,9 @@ def _events(make: Callable[[], TimelinePlot | LatencyPlot]) -> Callable[[Subject
 
 def side_by_side(subject: Subject) -> Drawn:
     if len(subject.runs) < 2:
-        raise InputError("Side by side needs two runs. Give two files, or choose two with --run 1,2.")
+        raise InputError(
+            "Side by side needs two runs. Give two files, or choose two with --run 1,2."
+        )
     view = PairView(_selection(subject))
     view.show_pair(*subject.runs[:2])
     view.settle()
@@ -114,7 +115,9 @@ def roofline(subject: Subject) -> Drawn:
 def _sweep(make: Callable[[Sweep], ThemedPlot]) -> Callable[[Subject], Drawn]:
     def draw(subject: Subject) -> Drawn:
         if subject.sweep is None:
-            raise InputError("There is no sweep to draw. Make one with clviz sweep --out FILE.clviz.")
+            raise InputError(
+                "There is no sweep to draw. Make one with clviz sweep --out FILE.clviz."
+            )
         plot = make(subject.sweep)
         return Drawn(plot, [plot], sweep_caption(subject.sweep))
 
@@ -123,14 +126,17 @@ def _sweep(make: Callable[[Sweep], ThemedPlot]) -> Callable[[Subject], Drawn]:
 
 def study(subject: Subject) -> Drawn:
     if (part := subject.part) is None:
-        raise InputError("There is no study to draw. Make one with clviz study NAME --out FILE.clviz.")
+        raise InputError(
+            "There is no study to draw. Make one with clviz study NAME --out FILE.clviz."
+        )
     charts = StudyCharts()
     charts.show_part(part, part.part.time, "Nothing was measured for this part of the study.")
     return Drawn(charts, charts.shown, part_caption(part))
 
 
 traces, heat_map, difference = map(_outputs, (TracesView, HeatMapView, DifferenceView))
-timeline, latency = _events(TimelinePlot), _events(LatencyPlot)
+timeline = _events(TimelinePlot)
+latency = _events(LatencyPlot)
 sweep_lines, sweep_heat_map, sweep_shares = map(_sweep, (SweepLines, SweepHeatMap, SweepShares))
 
 
@@ -148,35 +154,71 @@ def drawn(view: str, subject: Subject) -> Iterator[Drawn]:
         made.owner.deleteLater()
 
 
-def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[tuple[str, str, str, Subject, int]]:
+def _wanted(
+    bundle: Bundle, state: Mapping[str, Any]
+) -> Iterator[tuple[str, str, str, Subject, int]]:
     """Whose figure it is, its title, its view, what it shows and its height."""
     if runs := bundle.runs[:40]:
-        yield "", "Where the time went, by what the device was doing", "breakdown", Subject(runs), 70 + 50 * len(runs)
+        yield (
+            "",
+            "Where the time went, by what the device was doing",
+            "breakdown",
+            Subject(runs),
+            70 + 50 * len(runs),
+        )
     for each in bundle.studies:
         for number, result in enumerate(each.parts):
-            part = Evidence.of(result, bundle)
+            part = PartEvidence.of(result, bundle)
             height = 380 if part.part.chart == "lines" else min(1500, 130 + 30 * len(part.rows))
             yield f"{each.key}/{number}", result.part.title, "study", Subject(part=part), height
     for sweep in own_sweeps(bundle):
         yield sweep.key, sweep_caption(sweep), "sweep", Subject(sweep=sweep), 380
         if {"items", "work_group"} <= set(sweep.axes):
-            yield sweep.key, "The best work-group size for each size", "sweep-heat-map", Subject(sweep=sweep), 380
+            yield (
+                sweep.key,
+                "The best work-group size for each size",
+                "sweep-heat-map",
+                Subject(sweep=sweep),
+                380,
+            )
     for run in bundle.runs[:MOST_ILLUSTRATED]:
-        subject = Subject([run], state={key: state[key] for key in ("channel", "items") if key in state})
+        subject = Subject(
+            [run], state={key: state[key] for key in ("channel", "items") if key in state}
+        )
         if run.channels:
             yield run.key, "The output", natural_view(run), subject, 300
         if run.damage:
-            shown = state.get("channel") if state.get("channel") in run.damage else next(iter(run.damage))
+            shown = (
+                state.get("channel")
+                if state.get("channel") in run.damage
+                else next(iter(run.damage))
+            )
             wrong = Subject([run], state={"channel": shown})
             yield run.key, f"Where {shown} departs from the reference", "difference", wrong, 260
-        yield run.key, "The calls on the host, in the queue and on the device", "timeline", subject, 200
+        yield (
+            run.key,
+            "The calls on the host, in the queue and on the device",
+            "timeline",
+            subject,
+            200,
+        )
         if run.limits and run.plan.work_flops and run.plan.work_bytes:
-            yield run.key, "The kernel against the device's measured limits", "roofline", subject, 300
+            yield (
+                run.key,
+                "The kernel against the device's measured limits",
+                "roofline",
+                subject,
+                300,
+            )
 
 
 def report_figures(bundle: Bundle, state: Mapping[str, Any] = {}) -> Iterator[tuple[str, Figure]]:
     for key, title, view, subject, height in _wanted(bundle, state):
         with drawn(view, subject) as made:
             if not any(plot.empty_text for plot in made.plots):
-                page = Page(made.plots, size=(REPORT_WIDTH_PX, round(height * REPORT_SCALE)), scale=REPORT_SCALE)
+                page = Page(
+                    made.plots,
+                    size=(REPORT_WIDTH_PX, round(height * REPORT_SCALE)),
+                    scale=REPORT_SCALE,
+                )
                 yield key, Figure(title, as_png(page))

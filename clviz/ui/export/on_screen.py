@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
 
-from clviz.analysis.answers.evidence import Evidence
 from clviz.model.run import Run
-from clviz.model.sweep import Sweep
+from clviz.studies.answers.evidence import PartEvidence
+from clviz.sweeps.result import Sweep
+from clviz.ui.charts.base import ThemedPlot
 from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
-from clviz.ui.plots.base import ThemedPlot
 
 
 @dataclass(frozen=True)
@@ -21,25 +21,28 @@ class Shown:
 
     def caption(self, current: Run | None) -> str:
         subject = self._subject(current)
-        if isinstance(subject, Evidence):
+        if isinstance(subject, PartEvidence):
             return part_caption(subject)
         return sweep_caption(subject) if isinstance(subject, Sweep) else caption_for(subject)
 
     def name(self, current: Run | None) -> str:
         """For its file."""
         subject = self._subject(current)
-        if isinstance(subject, Evidence):
+        if isinstance(subject, PartEvidence):
             return subject.part.title
         if isinstance(subject, Sweep):
             return subject.name
-        return " ".join([*(run.name or run.program.name for run in subject[:1]), self.title.lower()])
+        return " ".join(
+            [*(run.name or run.program.name for run in subject[:1]), self.title.lower()]
+        )
 
-    def _subject(self, current: Run | None) -> Evidence | Sweep | list[Run]:
+    def _subject(self, current: Run | None) -> PartEvidence | Sweep | list[Run]:
         """A plot, or a widget round it, says what it shows by having `evidence`, a `sweep`, `runs` or a `run`."""
         widget: QWidget | None = self.plots[0]
         while widget is not None:
             if isinstance(
-                whole := getattr(widget, "evidence", None) or getattr(widget, "sweep", None), Evidence | Sweep
+                whole := getattr(widget, "evidence", None) or getattr(widget, "sweep", None),
+                PartEvidence | Sweep,
             ):
                 return whole
             runs = getattr(widget, "runs", None)
@@ -53,7 +56,9 @@ class Shown:
 def shown_plots(window: QWidget) -> list[Shown]:
     """From the top left. Empty plots are left out."""
     rows: dict[object, list[ThemedPlot]] = {}
-    plots = [plot for plot in window.findChildren(ThemedPlot) if plot.isVisible() and not plot.empty_text]
+    plots = [
+        plot for plot in window.findChildren(ThemedPlot) if plot.isVisible() and not plot.empty_text
+    ]
     for plot in sorted(plots, key=lambda plot: plot.mapToGlobal(QPoint()).toTuple()[::-1]):
         rows.setdefault((plot.parentWidget(), plot.y(), type(plot)), []).append(plot)
     found = [Shown(_title(row[0]), tuple(row)) for row in rows.values()]

@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QResizeEvent,
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem
 
 from clviz.model.errors import InputError
-from clviz.ui.panels.outputs_view import OutputView
-from clviz.ui.plots.base import SIDES, ThemedPlot, plot_font
+from clviz.ui.charts.base import SIDES, ThemedPlot, plot_font
+from clviz.ui.output.frame import OutputView
 from clviz.ui.theme import Theme, load_theme
 
 DEFAULT_SIZE = (1600, 900)
@@ -46,13 +46,18 @@ class Page:
         # A larger theme gives images and decimated lines the page's full detail. Past a point, the fixed
         # margins would look mean beside the type, so the painter does the rest.
         zoom = max(1.0, scale / MOST_THEME_SCALE)
-        base, scale = load_theme(self.theme_name), scale / zoom
-        theme = dataclasses.replace(base, font_pt=base.font_pt * scale, line_width=base.line_width * scale)
+        base = load_theme(self.theme_name)
+        scale = scale / zoom
+        theme = dataclasses.replace(
+            base, font_pt=base.font_pt * scale, line_width=base.line_width * scale
+        )
         painter.fillRect(QRectF(0, 0, *self.size), QColor(theme.surface))
         painter.setClipRect(QRectF(0, 0, *self.size))
         painter.scale(zoom, zoom)
         margin = round(4 * scale)
-        area = QRectF(0, 0, self.size[0] / zoom, self.size[1] / zoom).adjusted(margin, margin, -margin, -margin)
+        area = QRectF(0, 0, self.size[0] / zoom, self.size[1] / zoom).adjusted(
+            margin, margin, -margin, -margin
+        )
         area.setBottom(self._paint_caption(painter, theme, area))
         each = QSize(int(area.width() / len(self.plots)), int(area.height()))
         with _staged(self.plots, theme, each):
@@ -66,7 +71,8 @@ class Page:
         """Returns where it starts."""
         if not self.caption.strip():
             return area.bottom()
-        font, room = plot_font(theme), area.adjusted(12, 0, -12, 0)
+        font = plot_font(theme)
+        room = area.adjusted(12, 0, -12, 0)
         for share in (0.95, 0.8, 0.65, 0.5):
             font.setPointSizeF(plot_font(theme).pointSizeF() * share)
             height = QFontMetricsF(font).boundingRect(room, _WRAPPED, self.caption).height()
@@ -102,7 +108,11 @@ def _staged(plots: Sequence[ThemedPlot], theme: Theme, size: QSize) -> Iterator[
     old_theme = plots[0].theme
     before = [(plot, plot.size(), plot.minimumSize(), plot.maximumSize()) for plot in plots]
     # An axis keeps its room unless the ticks shrink by more than ten pixels.
-    rooms = [(axis, axis.textWidth, axis.textHeight) for plot in plots for axis in map(plot.getAxis, SIDES)]
+    rooms = [
+        (axis, axis.textWidth, axis.textHeight)
+        for plot in plots
+        for axis in map(plot.getAxis, SIDES)
+    ]
     try:
         for plot in plots:
             _resize(plot, size)
@@ -122,7 +132,8 @@ def _staged(plots: Sequence[ThemedPlot], theme: Theme, size: QSize) -> Iterator[
             plot.setMaximumSize(most)
         _set_theme(plots, old_theme)
         for axis, width, height in rooms:
-            axis.textWidth, axis.textHeight = width, height
+            axis.textWidth = width
+            axis.textHeight = height
             axis._adjustSize()
 
 
@@ -135,7 +146,9 @@ def _resize(plot: ThemedPlot, size: QSize) -> None:
 
 
 def _set_theme(plots: Sequence[ThemedPlot], theme: Theme) -> None:
-    if isinstance(view := plots[0].parentWidget(), OutputView):  # it colours their headings, and links their axes
+    if isinstance(
+        view := plots[0].parentWidget(), OutputView
+    ):  # it colours their headings, and links their axes
         view.set_theme(theme)
         view.settle()
     else:

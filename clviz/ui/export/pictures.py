@@ -41,7 +41,9 @@ def as_image(page: Page) -> QImage:
     # With an alpha channel, text is smoothed in grey and not for one screen's red, green and blue stripes.
     image = QImage(*page.size, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
-        raise InputError(f"A picture of {page.size[0]}x{page.size[1]} does not fit in memory. Try a smaller size.")
+        raise InputError(
+            f"A picture of {page.size[0]}x{page.size[1]} does not fit in memory. Try a smaller size."
+        )
     image.setDotsPerMeterX(round(_dpi(page) / 0.0254))
     image.setDotsPerMeterY(round(_dpi(page) / 0.0254))
     with QPainter(image) as painter:
@@ -74,7 +76,9 @@ def svg(page: Page) -> Callable[[], bytes]:
         generator.setViewBox(QRect(0, 0, *page.size))
         with VectorPainter(generator, page.ground) as painter:
             page.paint(painter)
-    return functools.partial(tidied, bytes(buffer.data().data()).decode(errors="replace"), _title(page))
+    return functools.partial(
+        tidied, bytes(buffer.data().data()).decode(errors="replace"), _title(page)
+    )
 
 
 def pdf(page: Page) -> Callable[[], bytes]:
@@ -82,7 +86,9 @@ def pdf(page: Page) -> Callable[[], bytes]:
         writer = QPdfWriter(buffer)
         writer.setResolution(_dpi(page))
         points = QSizeF(*page.size) * (72 / _dpi(page))
-        writer.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        writer.setPageSize(
+            QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
+        )
         writer.setPageMargins(QMarginsF())
         writer.setTitle(_title(page))
         writer.setCreator(f"clviz {__version__}")

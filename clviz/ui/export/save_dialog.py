@@ -6,14 +6,16 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from clviz.ui.settings import Settings
+from clviz.ui.shell.settings import Settings
 
 
 def file_stem(text: str) -> str:
     return re.sub(r"\W+", "-", text).strip("-")[:60] or "clviz"
 
 
-def ask_for_path(parent: QWidget, settings: Settings, title: str, stem: str, kinds: Mapping[str, str]) -> Path | None:
+def ask_for_path(
+    parent: QWidget, settings: Settings, title: str, stem: str, kinds: Mapping[str, str]
+) -> Path | None:
     """`kinds` gives a name for each suffix. The answer always ends in one of them."""
     filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
     dialog = QFileDialog(parent, title, settings.get("save_folder", "") or str(Path.cwd()))

@@ -39,12 +39,15 @@ def _in_page_units(group: re.Match[str]) -> str:
 
 def _as_path(rect: re.Match[str]) -> str:
     x, y, width, height = map(float, rect.groups()[1:])
-    return f'<path {rect[1]} d="M{x},{y} {x + width},{y} {x + width},{y + height} {x},{y + height}Z"'
+    return (
+        f'<path {rect[1]} d="M{x},{y} {x + width},{y} {x + width},{y + height} {x},{y + height}Z"'
+    )
 
 
 def _joined(segments: re.Match[str]) -> str:
     """Lines are drawn as thousands of loose segments, for speed. An editor wants one path for each."""
-    steps, at = [], ""
+    steps = []
+    at = ""
     for start, end in re.findall(_SEGMENT, segments[0]):
         steps.append(f" {end}" if start == at else f"M{start} {end}")
         at = end

@@ -13,7 +13,9 @@ class VectorPainter(QPainter):
     def __init__(self, device: QPaintDevice, ground: str) -> None:
         super().__init__(device)
         self._ground = QColor(ground).rgb() & 0xFFFFFF
-        self.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # JPEG would blur a single bad sample
+        self.setRenderHint(
+            QPainter.RenderHint.LosslessImageRendering
+        )  # JPEG would blur a single bad sample
 
     def setClipRect(self, rect: Any, operation: Any = Qt.ClipOperation.ReplaceClip) -> None:  # type: ignore[override]
         """The SVG writer passes over a clip that is not given as a path."""

@@ -7,16 +7,16 @@ import dataclasses
 from pathlib import Path
 
 from clviz.engine.client import Engine
-from clviz.jobs.limits import limits_of
-from clviz.jobs.running import execute
-from clviz.jobs.study import run_study
-from clviz.jobs.sweep import run_sweep
 from clviz.model.bookmark import Bookmark
-from clviz.model.bundle import Bundle
 from clviz.model.spec import Spec
-from clviz.model.sweep_axes import grid
-from clviz.reader.study_file import StudyFile, parse_study
+from clviz.runs.limits import limits_of
+from clviz.runs.running import execute
+from clviz.store.bundle import Bundle
 from clviz.store.run_file import save_bundle
+from clviz.studies.reading import StudyFile, parse_study
+from clviz.studies.running import run_study
+from clviz.sweeps.axes import grid
+from clviz.sweeps.sweeper import run_sweep
 
 STUDY = """
 title = "Does pinned memory help?"
@@ -38,11 +38,20 @@ def main() -> None:
         square = dataclasses.replace(square, limits=limits_of(engine, square.plan.device))
         specs = grid(squares, {"items": [256, 512], "work_group": [16, 64, 1 << 20]})
         sweep = run_sweep(engine, specs, name="Groups")
-        study = run_study(engine, StudyFile(Path("tiny.toml"), parse_study(STUDY, Path("tiny.toml"))), devices=["cpu"])
+        study = run_study(
+            engine,
+            StudyFile(Path("tiny.toml"), parse_study(STUDY, Path("tiny.toml"))),
+            devices=["cpu"],
+        )
     safe = dataclasses.replace(safe, name="Before lunch", notes="7 to 20 µA/cm²\nA second line")
-    bookmark = Bookmark(caption="The race", view="traces", current=racy.key, ticked=(safe.key, racy.key))
+    bookmark = Bookmark(
+        caption="The race", view="traces", current=racy.key, ticked=(safe.key, racy.key)
+    )
     bundle = Bundle(
-        runs=(safe, racy, square), sweeps=(sweep, *study.sweeps), studies=study.studies, bookmarks=(bookmark,)
+        runs=(safe, racy, square),
+        sweeps=(sweep, *study.sweeps),
+        studies=study.studies,
+        bookmarks=(bookmark,),
     )
     save_bundle(Path(__file__).with_name("v1.clviz"), bundle, compress=True)
 

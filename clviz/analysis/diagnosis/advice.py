@@ -1,0 +1,111 @@
+"""What limits a run, what could be gained, and what a change did gain."""
+
+import shlex
+from typing import Any
+
+from clviz.model.base import Frozen
+from clviz.model.finding import Verdict
+from clviz.model.spec import Spec
+from clviz.model.units import duration, times
+
+
+class Change(Frozen):
+    """Something that clviz can try by itself."""
+
+    label: str  # follows "Try": "pinned memory"
+    choices: dict[str, Any]  # fields of the spec
+    predicted_ms: float  # the wall time if it goes as well as it can
+    work_factor: int = 1  # how many times the items it runs
+
+    def applied_to(self, spec: Spec) -> Spec:
+        return spec.but(**self.choices)
+
+    @property
+    def options(self) -> str:
+        """The same change on the command line."""
+        words = []
+        for name, value in self.choices.items():
+            if name == "build_options":
+                words.append(f"--build-options={shlex.quote(shlex.join(value))}")
+            elif name != "force_race":
+                words.append(f"--{name.replace('_', '-')} {value}")
+        return " ".join(words) + ", without --force-race" * ("force_race" in self.choices)
+
+
+class Advice(Frozen):
+    kind: str
+    title: str
+    message: str  # what was measured
+    remedy: str
+    wall_ms: float
+    cost_ms: float  # the time that this limit accounts for, which ranks it
+    best_ms: float  # the wall time could not fall below this by lifting this limit alone
+    bound_when: str  # what that would take: "With no waits"
+    change: Change | None = None
+
+    @property
+    def most_gain(self) -> float:
+        return self.wall_ms / self.best_ms
+
+    @property
+    def bound(self) -> str:
+        if self.most_gain < 1.005:
+            return f"{self.bound_when}, the run would be no faster."
+        return f"{self.bound_when}, the run would be at most {times(self.most_gain)} as fast ({duration(self.best_ms)})."
+
+
+class Diagnosis(Frozen):
+    advice: tuple[
+        Advice, ...
+    ] = ()  # costliest first. The costs overlap, so they do not sum to the wall time
+    notes: tuple[str, ...] = ()  # what the ranking could not take into account
+
+
+NO_DIAGNOSIS = (
+    Diagnosis.model_construct()
+)  # validating would build a schema while the window starts
+
+
+class TriedChange(Frozen):
+    """A change that was run, beside its prediction."""
+
+    change: Change
+    before_ms: float
+    measured_ms: float
+    verdict: Verdict
+    within_noise: bool  # the two runs' quartiles overlap
+
+    @property
+    def predicted_gain(self) -> float:
+        return self.before_ms * self.change.work_factor / self.change.predicted_ms
+
+    @property
+    def measured_gain(self) -> float:
+        return self.before_ms * self.change.work_factor / self.measured_ms
+
+    @property
+    def outcome(self) -> str:
+        gain = self.measured_gain
+        each = " per item" * (self.change.work_factor > 1)
+        if self.within_noise:
+            return "no change beyond the noise"
+        return f"{times(gain)} as fast{each}" if gain >= 1 else f"{times(1 / gain)} as slow{each}"
+
+    @property
+    def counts(self) -> bool:
+        return self.verdict in ("ok", "unchecked")
+
+    @property
+    def brief(self) -> str:
+        """For one line. A bad verdict comes first, where it cannot be cut off."""
+        measured = f"measured {duration(self.measured_ms)}: {self.outcome}"
+        text = f"Predicted {duration(self.change.predicted_ms)} at best, {measured}."
+        return text if self.counts else f"Output {self.verdict}. {text}"
+
+    @property
+    def text(self) -> str:
+        return (
+            f"Tried {self.change.label}. Predicted {duration(self.change.predicted_ms)} at best "
+            f"({times(self.predicted_gain)}), measured {duration(self.measured_ms)} ({self.outcome}). "
+            f"The output is {self.verdict}{'' if self.counts else ', so the time does not count'}."
+        )

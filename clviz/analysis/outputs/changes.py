@@ -1,0 +1,95 @@
+"""How the outputs of two runs differ, over the items and steps that both recorded."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from clviz.analysis.outputs.damage import blocks
+from clviz.analysis.outputs.tolerance import Tolerance, distance
+from clviz.model.run import Channel, Run
+from clviz.model.units import count
+
+
+@dataclass(frozen=True)
+class OutputChange:
+    name: str
+    kind: Literal["identical", "rounding", "different", "incomparable"]
+    text: str
+    compared: int = 0
+    beyond_tolerance: int = 0
+    largest: float = 0.0  # among the finite differences
+    item: int | None = None  # where the largest is
+    step: int | None = None
+
+
+def compare_outputs(before: Run, after: Run) -> list[OutputChange]:
+    changes = []
+    for name in dict.fromkeys((*before.channels, *after.channels)):
+        old = before.channels.get(name)
+        new = after.channels.get(name)
+        if old and new:
+            changes.append(_compare(old, new))
+        else:
+            changes.append(
+                OutputChange(
+                    name, "incomparable", f"Only {'the baseline' if old else 'this run'} has it."
+                )
+            )
+    return changes
+
+
+def _compare(old: Channel, new: Channel) -> OutputChange:
+    name = old.name
+    if old.plan.count != new.plan.count:
+        return OutputChange(
+            name, "incomparable", f"It has {count(new.plan.count, 'item')}, not {old.plan.count:,}."
+        )
+    if old.plan.timed != new.plan.timed:
+        return OutputChange(name, "incomparable", "Only one of the runs recorded it at every step.")
+    rows = min(len(old.values), len(new.values))
+    a = old.values[:rows]
+    b = new.values[:rows]
+    items = None
+    if old.plan.recorded != new.plan.recorded:
+        items, mine, theirs = np.intersect1d(
+            old.plan.items, new.plan.items, True, return_indices=True
+        )
+        a = a[:, mine]
+        b = b[:, theirs]
+    if not a.size:
+        return OutputChange(name, "incomparable", "The runs recorded no samples in common.")
+    tolerance = Tolerance.of(old.plan.declared, a)
+    unequal = 0
+    beyond = 0
+    largest = 0.0
+    where = (0, 0)
+    for block in blocks(*a.shape):
+        differs = (a[block] != b[block]) & ~(
+            (a[block] != a[block]) & (b[block] != b[block])
+        )  # NaN matches NaN
+        if differs.any():
+            unequal += int(np.count_nonzero(differs))
+            beyond += int(np.count_nonzero(differs & ~tolerance.agrees(b[block], a, block)))
+            gap = np.nan_to_num(distance(a[block], b[block]), copy=False, posinf=0)
+            row, column = np.unravel_index(gap.argmax(), gap.shape)
+            if gap[row, column] > largest:
+                largest = float(gap[row, column])
+                where = (int(row) + block.start, int(column))
+    if not unequal:
+        return OutputChange(
+            name, "identical", f"Equal in all {count(a.size, 'sample')} compared.", a.size
+        )
+    item = int((old.plan.items if items is None else items)[where[1]]) if largest else None
+    step = where[0] if largest and old.plan.timed else None
+    text = (
+        f"{beyond:,} of {count(a.size, 'sample')} beyond the tolerance"
+        if beyond
+        else "Within the tolerance"
+    )
+    if item is not None:
+        amount = f"{largest:.3g} {old.plan.declared.unit}".strip()
+        text += f"; at most {amount} apart, at item {item:,}{'' if step is None else f', step {step:,}'}"
+    return OutputChange(
+        name, "different" if beyond else "rounding", f"{text}.", a.size, beyond, largest, item, step
+    )

@@ -1,0 +1,98 @@
+"""Places a run under its device's two ceilings: memory bandwidth and arithmetic."""
+
+from dataclasses import dataclass
+
+from clviz.model.limits import DeviceLimits
+from clviz.model.plan import Plan
+from clviz.model.run import Run
+from clviz.model.units import percent, rate, three_figures
+
+
+@dataclass(frozen=True)
+class Roof:
+    bytes_per_s: float
+    flops_per_s: float
+    cached: bool  # the data is small enough for a cache to raise the ceiling
+    double: bool
+
+    @property
+    def ridge(self) -> float:
+        """The FLOPs per byte at which the ceilings meet."""
+        return self.flops_per_s / self.bytes_per_s
+
+    def at(self, flops_per_byte: float) -> float:
+        return min(self.flops_per_s, flops_per_byte * self.bytes_per_s)
+
+
+@dataclass(frozen=True)
+class Placement:
+    flops_per_byte: float
+    flops_per_s: float  # over the kernel time alone
+    roof: Roof
+
+    @property
+    def share(self) -> float:
+        return self.flops_per_s / self.roof.at(self.flops_per_byte)
+
+    @property
+    def text(self) -> str:
+        ceiling = "cache" if self.roof.cached else "memory"
+        ceiling = ceiling if self.flops_per_byte < self.roof.ridge else "arithmetic"
+        text = (
+            f"{rate(self.flops_per_s, 'FLOP')} at {three_figures(self.flops_per_byte)} FLOP/B: "
+            f"{percent(self.share, 1)} of the {ceiling} ceiling."
+        )
+        if self.share > 1.15:
+            text += " The manifest may count more work than is done, or the limits were measured on a busy machine."
+        return text
+
+
+def roof_for(plan: Plan, limits: DeviceLimits) -> Roof:
+    # The kernel may touch only a part of its buffers, and then no more than it moves in one round.
+    data_bytes = sum(buffer.size_bytes for buffer in plan.buffers.values())
+    if plan.work_bytes:
+        data_bytes = min(data_bytes, int(plan.work_bytes / plan.rounds))
+    bandwidth = limits.bandwidth_for(data_bytes)
+    types = {buffer.type.rstrip("0123456789") for buffer in plan.buffers.values()}
+    double_peak = limits.double_flops_per_s if "double" in types and "float" not in types else None
+    cached = bandwidth > 1.25 * limits.memory_bytes_per_s
+    bandwidth = bandwidth if cached else limits.memory_bytes_per_s
+    return Roof(bandwidth, double_peak or limits.flops_per_s, cached, double_peak is not None)
+
+
+def work_done(run: Run) -> tuple[float, float]:
+    """Bytes and FLOPs, as the manifest counts them, for the steps that ran. Zero where it gives none."""
+    share = run.steps_done / run.plan.steps
+    return max(0.0, run.plan.work_bytes or 0.0) * share, max(
+        0.0, run.plan.work_flops or 0.0
+    ) * share
+
+
+def why_unplaced(run: Run) -> str:
+    """Empty if the run has a place on the roofline."""
+    if run.plan.device.kind == "simulator":
+        return "A simulator's times say nothing about hardware. Run on a real device."
+    if run.running:
+        return "The run is placed on the roofline when it ends."
+    if run.limits is None:
+        return "Measure the device's limits to draw its roofline."
+    if run.plan.work_bytes is None or run.plan.work_flops is None:
+        return "To place this run, give bytes and flops for one item under [work] in its manifest."
+    if not all(work_done(run)):
+        return "A run with no bytes or no FLOPs has no place on a roofline."
+    return (
+        ""
+        if run.timing.phases_ms["kernel"] > 0
+        else "The kernel was too short for the timer. Try more items."
+    )
+
+
+def place(run: Run) -> Placement | None:
+    if run.limits is None or why_unplaced(run):
+        return None
+    work_bytes, flops = work_done(run)
+    return Placement(
+        flops / work_bytes,
+        flops / run.timing.phases_ms["kernel"] * 1e3,
+        roof_for(run.plan, run.limits),
+    )

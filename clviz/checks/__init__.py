@@ -1,0 +1,1 @@
+"""Check: looks for the faults that only some devices show."""

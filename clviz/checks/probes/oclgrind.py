@@ -1,0 +1,235 @@
+"""Oclgrind: simulates a few work-groups, in a process of its own."""
+
+import contextlib
+import dataclasses
+import math
+import tempfile
+import threading
+from pathlib import Path
+
+from clviz.checks import sizes, variants
+from clviz.checks.rig import ProbeNotes, UntestedError, run_from, size_of
+from clviz.checks.simulator.driver import MOST_REPORTS, checking_environment
+from clviz.checks.simulator.faults import Simulation
+from clviz.checks.simulator.log import LogEntry, parse_log
+from clviz.checks.traits import Traits
+from clviz.engine.client import Engine
+from clviz.engine.measure import Measurement, measure
+from clviz.model.errors import DeviceError, InputError, StoppedError, TimeLimitError
+from clviz.model.plan import ArgPlan, LaunchPlan, Plan
+from clviz.model.units import count, size
+from clviz.runs.preparing import prepare
+
+PURPOSE = "A simulator watches every access, and so sees faults that changed no value."
+MOST_STEPS = 3
+MOST_WORK_ITEMS = 8192  # above this, only the first and last work-groups are simulated
+MOST_BYTES = 8 << 20  # the race detector keeps about 100 bytes for each
+SMALL_ITEMS = 1024
+LIMIT_S = 3.5  # for each simulation
+# For a kernel that is too slow to simulate at the usual size.
+FEW = (4, 16, 64)
+FEW_ODD = (9, 25, 81)
+TINY_GROUP = 4
+
+# Reports name a buffer by a number of Oclgrind's own. A stray write far beyond each buffer, which the simulator
+# refuses, shows which is which, and that the checks are on.
+MARK_KERNEL = "clviz_mark"
+MARK_OFFSET = 1 << 30
+MARK_SOURCE = "\n__kernel void clviz_mark(__global char *clviz_bytes, int clviz_at) { clviz_bytes[clviz_at] = 0; }\n"
+
+
+def _work_items(plan: Plan) -> int:
+    return math.prod(plan.main_launch.global_size)
+
+
+@dataclasses.dataclass
+class _Attempt:
+    """One child process, from start to end."""
+
+    uninitialised: bool = True
+    quick: bool = False
+    tiny: bool = False
+    plans: list[Plan] = dataclasses.field(default_factory=list)
+    failure: DeviceError | None = None
+    fatal: str = ""
+
+
+class Simulator:
+    def __init__(
+        self, traits: Traits, start: Plan, items_given: bool, environment: dict[str, str]
+    ) -> None:
+        self.stop = threading.Event()
+        self._traits = traits
+        self._start = start
+        self._items_given = items_given
+        self._environment = environment
+        self._program = traits.program
+        self._marked = variants.with_source(traits.program, MARK_SOURCE)
+
+    def probe(self, sheet: ProbeNotes) -> None:
+        attempt = self._attempt(sheet, _Attempt())
+        accused = any(one.severity != "note" for one in sheet.observations)
+        if isinstance(attempt.failure, TimeLimitError) and not accused:
+            attempt = self._attempt(sheet, _Attempt(tiny=True))
+        elif (attempt.failure or attempt.fatal) and not accused:
+            # Tracking unset values is the check that fails on some valid code.
+            attempt = self._attempt(sheet, _Attempt(uninitialised=False, quick=attempt.quick))
+        if attempt.plans:
+            steps = attempt.plans[0].steps
+            sheet.detail = f"Simulated {'; '.join(map(size_of, attempt.plans))}{f', for {steps} steps' * (steps > 1)}."
+        if accused:
+            return
+        if isinstance(attempt.failure, TimeLimitError):
+            raise UntestedError(
+                "The simulation ran out of time. Shorten the kernel's loops with --set, or raise --timeout."
+            )
+        if attempt.failure or attempt.fatal:
+            raise UntestedError(f"Oclgrind itself failed on this kernel. {attempt.fatal}".strip())
+        if not attempt.uninitialised:
+            part = "ran only the first and last work-groups, and " if attempt.quick else ""
+            raise UntestedError(
+                f"{sheet.detail} That found nothing, but it {part}did not track unset values."
+            )
+
+    def _attempt(self, sheet: ProbeNotes, attempt: _Attempt) -> _Attempt:
+        with tempfile.TemporaryDirectory(prefix="clviz-oclgrind-") as folder:
+            log = Path(folder) / "log"
+            environment = self._environment | checking_environment(
+                log, attempt.uninitialised, attempt.quick
+            )
+            with Engine(environment, self.stop) as engine:
+                try:
+                    plans = self._plans(engine, attempt.tiny)
+                except DeviceError as error:
+                    attempt.failure = error
+                    return attempt
+                if attempt.quick or _work_items(plans[0]) <= MOST_WORK_ITEMS:
+                    self._simulate(engine, plans, log, sheet, attempt)
+                    return attempt
+        # What the skipped groups would have written would count as unset.
+        return self._attempt(sheet, _Attempt(uninitialised=False, quick=True, tiny=attempt.tiny))
+
+    def _simulate(
+        self, engine: Engine, plans: list[Plan], log: Path, sheet: ProbeNotes, attempt: _Attempt
+    ) -> None:
+        read = 0
+        for plan in plans:
+            attempt.plans.append(plan)
+            measurement = Measurement(self._with_marks(plan))
+            try:
+                measure(engine, self._program, measurement, warmup=0)
+            except DeviceError as error:
+                attempt.failure = error
+            if self.stop.is_set():
+                raise StoppedError("Stopped.")
+            text = log.read_text(errors="replace") if log.exists() else ""
+            entries = parse_log(text[read:])
+            read = len(text)
+            self._record(sheet, attempt, plan, measurement, entries)
+            if attempt.failure or attempt.fatal or len(entries) >= MOST_REPORTS:
+                return
+
+    def _record(
+        self,
+        sheet: ProbeNotes,
+        attempt: _Attempt,
+        plan: Plan,
+        done: Measurement,
+        entries: list[LogEntry],
+    ) -> None:
+        names = list(plan.buffers)
+        marks = [
+            entry
+            for entry in entries
+            if entry.kernel == MARK_KERNEL and entry.kind == "out-of-bounds"
+        ]
+        buffers = {entry.buffer or 0: names[entry.offset - MARK_OFFSET] for entry in marks}
+        if not marks and len(done.plan.launches) > len(plan.launches) and len(attempt.plans) == 1:
+            attempt.fatal = "It did not report a deliberate fault."
+        if fatal := next((entry for entry in entries if entry.kind == "fatal"), None):
+            attempt.fatal = "It met something that it cannot simulate."
+            entries = entries[: entries.index(fatal)]
+        trial = run_from(self._program, done, plan) if done.finished and not attempt.quick else None
+        theirs = [entry for entry in entries if entry.kernel != MARK_KERNEL]
+        sheet.add(*Simulation(self._program, plan, buffers, trial).observations(theirs))
+
+    def _plans(self, engine: Engine, tiny: bool) -> list[Plan]:
+        """One that fills its last work-group, one that does not, and any that are not square."""
+        device = next((device for device in engine.devices() if device.kind == "simulator"), None)
+        if device is None:
+            raise UntestedError(
+                "Oclgrind's library was found, but it did not load as an OpenCL driver."
+            )
+        start = self._start
+        spec = start.spec.but(
+            device=device.key,
+            steps=min(start.steps, MOST_STEPS),
+            timeout_s=start.spec.timeout_s or LIMIT_S,
+            # The optimiser removes the very accesses that are at fault, and Oclgrind crashes on its float3 code.
+            build_options=(*start.spec.build_options, "-cl-opt-disable"),
+        )
+
+        def planner(**changes: object) -> Plan:
+            return prepare(engine, self._marked, spec.but(**changes)).plan
+
+        if tiny and not self._traits.knows_groups:
+            with contextlib.suppress(InputError):
+                spec = planner(work_group=TINY_GROUP).spec
+
+        def suits(plan: Plan) -> bool:
+            return sizes.has_groups(plan) and _work_items(plan) <= MOST_WORK_ITEMS
+
+        asked = (
+            [start.items] if self._items_given and start.items <= SMALL_ITEMS and not tiny else []
+        )
+        # Where an item is a whole row or tile, even 256 of them are many work-items.
+        counts = (*FEW, *sizes.ROUND) if tiny else (*sizes.ROUND, *reversed(FEW))
+        main = sizes.first_plan(planner, asked, lambda plan: _work_items(plan) <= MOST_WORK_ITEMS)
+        main = (
+            main
+            or sizes.first_plan(planner, [items for items in counts if items < start.items], suits)
+            or planner()
+        )
+        odd = [] if sizes.is_ragged(main) else [*FEW_ODD * tiny, *sizes.RAGGED]
+        ragged = sizes.first_plan(planner, odd, lambda plan: sizes.is_ragged(plan) and suits(plan))
+        plans = (
+            [ragged]
+            if ragged and tiny and ragged.items < 2 * main.items
+            else [main, *filter(None, [ragged])]
+        )
+        if not tiny:
+            plans += filter(suits, sizes.oblongs(planner, self._traits, spec))
+        if (size_bytes := sum(buffer.size_bytes for buffer in main.buffers.values())) > MOST_BYTES:
+            raise UntestedError(
+                f"Even at {count(main.items, 'item')} the buffers take {size(size_bytes)}, and Oclgrind can watch "
+                f"{size(MOST_BYTES)}. Make them smaller with --set."
+            )
+        return plans
+
+    @staticmethod
+    def _with_marks(plan: Plan) -> Plan:
+        """Buffers are exact and unfilled: a guard zone would hide an overrun, and a fill an unset value."""
+        marks = tuple(
+            LaunchPlan(
+                kernel=MARK_KERNEL,
+                when="before",
+                args=(
+                    ArgPlan(name=name, role=buffer.role, type=buffer.type),
+                    ArgPlan(
+                        name="clviz_at", role="scalar", type="int", values=(MARK_OFFSET + index,)
+                    ),
+                ),
+                wanted_size=(1,),
+                global_size=(1,),
+                local_size=(1,),
+            )
+            for index, (name, buffer) in enumerate(plan.buffers.items())
+            if not buffer.image
+        )
+        buffers = {
+            name: buffer.model_copy(update={"guard_after_bytes": 0})
+            for name, buffer in plan.buffers.items()
+        }
+        return plan.model_copy(
+            update={"launches": (*marks, *plan.launches), "buffers": buffers, "fill": "nothing"}
+        )

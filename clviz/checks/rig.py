@@ -1,0 +1,186 @@
+"""One kernel on one device: runs the trials that the probes ask for."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from clviz.analysis.time import breakdown
+from clviz.checks import variants
+from clviz.checks.faults import Observation, launch_size
+from clviz.checks.report import State
+from clviz.checks.traits import Traits
+from clviz.engine.client import Engine
+from clviz.engine.measure import Measurement, measure
+from clviz.model.device import Device
+from clviz.model.errors import DeviceError, StoppedError, TimeLimitError
+from clviz.model.plan import Build, Plan
+from clviz.model.program import Program
+from clviz.model.run import Run
+from clviz.model.spec import Spec
+from clviz.runs.preparing import prepare
+
+LIMIT_S = 10.0
+LIMIT_AFTER_HANG_S = 1.5
+SLOW_TRIAL = 10  # times the first trial: an awkward work-group size may rightly take this long
+SLOW_BUILD = 2  # times the build: drivers compile again at the first launch, inside the time limit
+
+
+class TrialError(Exception):
+    """The kernel crashed or hung."""
+
+    def __init__(self, observation: Observation) -> None:
+        super().__init__(observation.message)
+        self.observation = observation
+
+
+class UntestedError(Exception):
+    """A probe could not do its work. The message says why."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    run: Run
+    overruns: list[dict[str, int | str]]
+
+
+@dataclass
+class ProbeNotes:
+    """What one probe writes down. It survives a crash in a later trial."""
+
+    observations: list[Observation] = field(default_factory=list)
+    detail: str = ""
+    state: State | None = None  # None: the observations decide
+
+    def add(self, *observations: Observation | None) -> None:
+        self.observations += filter(None, observations)
+
+    def needless(self, why: str) -> None:
+        self.state = "needless"
+        self.detail = why
+
+
+def run_from(program: Program, measurement: Measurement, plan: Plan) -> Run:
+    """Outputs only. Trials are not warmed up, so their times mean nothing."""
+    return Run(
+        program,
+        plan,
+        measurement.seen(),
+        plan.steps,
+        (breakdown.estimate({}, measurement.wall_ns),),
+    )
+
+
+def size_of(plan: Plan) -> str:
+    return launch_size(plan, plan.main_launch)
+
+
+class Rig:
+    def __init__(
+        self,
+        engine: Engine,
+        traits: Traits,
+        spec: Spec,
+        device: Device,
+        label: str,
+        repeats: int | None = None,
+    ) -> None:
+        self.engine = engine
+        self.traits = traits
+        self.device = device
+        self.label = label
+        self.program = traits.program
+        self.repeats = repeats
+        self.spec = spec.but(device=device.key)
+        self.steady = True  # no two runs of the same plan have differed in a bit
+        self.erratic = False  # two have differed by more than atomics explain
+        self.first_s = 0.0
+        self._built = variants.with_source(self.program, variants.SOIL_SOURCE * traits.uses_local)
+        self._build_s = 0.0
+        self._baseline: Trial | TrialError | None = None
+        self._hung = False
+        self._device_works = False
+
+    def plan(self, **changes: object) -> Plan:
+        """Buffers start at zero, as fresh memory often does: the most forgiving case."""
+        prepared = prepare(self.engine, self._built, self.spec.but(**changes))
+        self._build_s = max(self._build_s, prepared.setup_ms["build"] / 1e3)
+        return variants.filled(prepared.plan, "zeros")
+
+    def adopt(self, plan: Plan) -> None:
+        self.spec = plan.spec
+        self.start = plan
+
+    def first_trial(self) -> Trial:
+        if self._baseline is None:
+            began = time.monotonic()
+            try:
+                self._baseline = self.trial(self.start)
+                self.first_s = time.monotonic() - began
+            except TrialError as error:
+                self._baseline = error
+                raise
+        if isinstance(self._baseline, TrialError):
+            raise UntestedError(
+                "The first run did not finish, so there is nothing to compare with."
+            )
+        return self._baseline
+
+    def baseline(self) -> Run:
+        return self.first_trial().run
+
+    def run(self, plan: Plan, program: Program | None = None, local_word: int = 0) -> Run:
+        return self.trial(plan, program, local_word).run
+
+    def again(
+        self, plan: Plan, program: Program | None = None, local_word: int = 0
+    ) -> Callable[[], Run]:
+        return lambda: self.run(plan, program, local_word)
+
+    def trial(self, plan: Plan, program: Program | None = None, local_word: int = 0) -> Trial:
+        self.engine.build(plan.build, self.program.source)
+        limit_s = self.spec.timeout_s or max(
+            LIMIT_S + SLOW_BUILD * self._build_s, SLOW_TRIAL * self.first_s
+        )
+        limit_s = min(limit_s, LIMIT_AFTER_HANG_S) if self._hung and not self.first_s else limit_s
+        sent = variants.soiled(plan, local_word) if self.traits.uses_local else plan
+        try:
+            measurement = self._measure(program or self.program, sent, limit_s)
+        except TimeLimitError:
+            self._hung = True
+            message = f"The kernel did not finish within {limit_s:.3g} s, and was ended."
+            raise TrialError(
+                Observation("hang", "unsafe", message, f"With {size_of(plan)}.")
+            ) from None
+        except DeviceError as error:
+            self._blame_kernel(error)
+            evidence = f"With {size_of(plan)}: {str(error).split('. ')[0].rstrip('.')}."
+            raise TrialError(
+                Observation("crash", "unsafe", "The kernel crashed.", evidence)
+            ) from None
+        return Trial(run_from(self.program, measurement, plan), measurement.overruns)
+
+    def _measure(self, program: Program, plan: Plan, limit_s: float) -> Measurement:
+        measurement = Measurement(
+            plan.model_copy(update={"spec": plan.spec.but(timeout_s=limit_s)})
+        )
+        measure(self.engine, program, measurement, warmup=0)
+        if measurement.rounds_seen < plan.rounds:
+            raise StoppedError("Stopped.")
+        return measurement
+
+    def _blame_kernel(self, error: DeviceError) -> None:
+        """Raise the error itself if memory ran out, or if the device cannot run a harmless kernel either."""
+        if "of memory" in str(error) or "bug in clviz" in str(error):
+            raise error
+        if not self._device_works:
+            build = Build(
+                device_key=self.device.key, text=variants.SOIL_SOURCE, options=(), header_lines=0
+            )
+            launches = (variants.soil_launch(self.start, 0),)
+            empty = {"build": build, "launches": launches, "buffers": {}, "outputs": {}, "swap": ()}
+            with contextlib.suppress(DeviceError):
+                self._measure(self.program, self.start.model_copy(update=empty), 3 * LIMIT_S)
+                self._device_works = True
+        if not self._device_works:
+            raise error

@@ -1,0 +1,1 @@
+"""Oclgrind: finding it, reading its log, and judging its reports."""

@@ -1,0 +1,135 @@
+"""What the source says about which comparisons are fair."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from clviz.checks.report import Place
+from clviz.checks.simulator.faults import place_of
+from clviz.model.program import Program
+from clviz.reader.source import without_comments
+
+MOST_PLACES = 6
+ROUGH_FUNCTIONS = (
+    "cos",
+    "divide",
+    "exp",
+    "exp2",
+    "exp10",
+    "log",
+    "log2",
+    "log10",
+    "powr",
+    "recip",
+    "rsqrt",
+    "sin",
+    "sqrt",
+    "tan",
+)
+ROUGH_CALL = re.compile(rf"\b(?:native|half)_(?:(?:{'|'.join(ROUGH_FUNCTIONS)})\b|\s*##\s*\w+)")
+_KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{}#]*?\bvoid\b[^;{}#]*?\{")
+_ATOMIC = re.compile(r"\batom(?:ic)?_(?!init|work_item|u?int\b|u?long\b|float\b|flag\b)(\w+)\s*\(")
+
+
+@dataclass(frozen=True)
+class Traits:
+    program: Program
+
+    @cached_property
+    def code(self) -> str:
+        """The source, with comments and the kernels that are not launched turned into spaces."""
+        code = without_comments(self.program.source.text)
+        launched = {launch.kernel for launch in self.program.manifest.launches}
+        for match in _KERNEL.finditer(code):
+            names = set(re.findall(r"(\w+)\s*\(", match[0])) - {
+                "__attribute__",
+                "reqd_work_group_size",
+            }
+            end = _closing_brace(code, match.end())
+            outside = code[: match.start()] + code[end:]
+            if not names & launched and not any(
+                re.search(rf"\b{name}\s*\(", outside) for name in names
+            ):
+                code = (
+                    code[: match.start()]
+                    + re.sub(r"[^\n]", " ", code[match.start() : end])
+                    + code[end:]
+                )
+        return code
+
+    def _has(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.code))
+
+    @cached_property
+    def uses_local(self) -> bool:
+        return self._has(r"\b(__)?local\b")
+
+    @cached_property
+    def has_local_array(self) -> bool:
+        return self._has(r"\b(__)?local\b[\w\s]+\[")
+
+    @cached_property
+    def uses_floats(self) -> bool:
+        types = " ".join(arg.type for arg in self.program.manifest.args.values())
+        return bool(re.search(r"\b(half|float|double)\d*\b|\d\.|\.\d", f"{self.code} {types}"))
+
+    @cached_property
+    def knows_groups(self) -> bool:
+        """Whether the kernel can tell how its work-items were grouped."""
+        return self.uses_local or self._has(
+            r"\bget_(local_\w+|group_id|num_groups|enqueued_local_size)\b|barrier\b|\b(work|sub)_group_"
+        )
+
+    @cached_property
+    def knows_global_size(self) -> bool:
+        return self._has(r"\bget_global_size\b")
+
+    @cached_property
+    def uses_atomics(self) -> bool:
+        return bool(_ATOMIC.search(self.code))
+
+    @cached_property
+    def takes_turns(self) -> bool:
+        """Whether it uses what an atomic returns, as when taking a slot, so that any order is a right answer."""
+        for match in _ATOMIC.finditer(self.code):
+            used = self.code[: match.start()].rstrip()[-1:] not in (";", "{", "}", ")")
+            used = used and not self.code[: match.start()].rstrip().endswith("else")
+            if not re.match("cmpxchg|compare", match[1]) and (
+                used or re.match("xchg|exchange", match[1])
+            ):
+                return True
+        return False
+
+    @cached_property
+    def rough_calls(self) -> tuple[str, ...]:
+        """The native_ and half_ functions, whose accuracy is up to each device."""
+        return tuple(
+            dict.fromkeys(
+                re.sub(r"\s*##.*", "*", match[0]) for match in ROUGH_CALL.finditer(self.code)
+            )
+        )
+
+    def compares_with(self, scalar: str) -> bool:
+        return self._has(rf"[<>]=?\s*{re.escape(scalar)}\b")
+
+    def places(self, pattern: str, action: str = "") -> tuple[Place, ...]:
+        lines = [
+            number
+            for number, text in enumerate(self.code.split("\n"), 1)
+            if re.search(pattern, text)
+        ]
+        return tuple(place_of(self.program.source, line, action) for line in lines[:MOST_PLACES])
+
+    def uses_of(self, buffer: str) -> tuple[Place, ...]:
+        return self.places(
+            rf"\b{re.escape(buffer)}\s*[\[+]|\b{re.escape(buffer)}\s*\)\s*[\[;]", f"uses {buffer}"
+        )
+
+
+def _closing_brace(code: str, start: int) -> int:
+    depth = 1
+    for brace in re.finditer("[{}]", code[start:]):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return start + brace.end()
+    return start

@@ -1,0 +1,42 @@
+"""Sampling against the clock, so that measuring takes about as long on a slow device as on a fast one."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import TypeVar
+
+import pyopencl as cl
+
+Sample = TypeVar("Sample")
+
+
+def samples(take: Callable[[], Sample], budget_s: float, most: int = 300) -> list[Sample]:
+    """At least two, after one that is thrown away: drivers compile, and touch memory, on first use."""
+    take()
+    deadline = perf_counter() + budget_s
+    taken = [take(), take()]
+    while len(taken) < most and perf_counter() < deadline:
+        taken.append(take())
+    return taken
+
+
+def host_s(call: Callable[[], object]) -> float:
+    start = perf_counter()
+    call()
+    return perf_counter() - start
+
+
+def kernel_s(queue: cl.CommandQueue, kernel: cl.Kernel, items: int, work_group: int) -> float:
+    """START to END, unless that is impossible, in which case the host's clock is the safer one."""
+    start = perf_counter()
+    event = cl.enqueue_nd_range_kernel(queue, kernel, (items,), (work_group,))
+    event.wait()
+    waited_s = perf_counter() - start
+    device_s = (event.profile.end - event.profile.start) / 1e9
+    # Some drivers count in ticks, not nanoseconds, which makes a long kernel look many times too short.
+    least_s = (
+        20 * queue.device.profiling_timer_resolution / 1e9
+    )  # the best of coarser times would be the luckiest
+    believable = least_s < device_s <= waited_s and (
+        queue.device.vendor != "Apple" or device_s > waited_s / 10
+    )
+    return device_s if believable else waited_s

@@ -1,0 +1,1 @@
+"""The one path that measures: prepare, warm up, repeat, verify."""

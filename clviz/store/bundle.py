@@ -1,0 +1,51 @@
+"""What one run file holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from clviz.model.bookmark import Bookmark
+from clviz.model.run import Run
+from clviz.model.units import count
+
+if TYPE_CHECKING:
+    from clviz.studies.result import Results, StudyResult
+    from clviz.sweeps.result import Sweep
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Sweeps, studies and bookmarks are plain JSON data, and refer to runs and to each other by key."""
+
+    runs: tuple[Run, ...] = ()
+    sweeps: tuple[Sweep, ...] = ()
+    studies: tuple[StudyResult, ...] = ()
+    bookmarks: tuple[Bookmark, ...] = ()
+
+    @classmethod
+    def of(cls, results: Results) -> Bundle:
+        return cls(results.runs, results.sweeps, results.studies)
+
+
+def own_sweeps(bundle: Bundle) -> list[Sweep]:
+    """Those that were not measured for one of its studies."""
+    of_studies = {
+        key for study in bundle.studies for result in study.parts for key in result.sweep_keys
+    }
+    return [sweep for sweep in bundle.sweeps if sweep.key not in of_studies]
+
+
+def contents(bundle: Bundle) -> str:
+    """Such as "3 runs and 1 sweep"."""
+    nouns = {
+        "run": bundle.runs,
+        "sweep": own_sweeps(bundle),
+        "study": bundle.studies,
+        "bookmark": bundle.bookmarks,
+    }
+    counts = [
+        count(len(held), noun).replace("studys", "studies") for noun, held in nouns.items() if held
+    ]
+    *most, last = counts or ["nothing"]
+    return f"{', '.join(most)} and {last}" if most else last

@@ -1,0 +1,125 @@
+"""Writes a sweep as CSV, and as T4 JSON, the autotuning results format."""
+
+import json
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from clviz.model.errors import InputError
+from clviz.model.events import PHASES
+from clviz.model.paths import atomic_write
+from clviz.model.units import count
+from clviz.store.exports import Request
+from clviz.store.exports.cells import write_rows
+from clviz.sweeps.result import Point, Samples, Sweep
+from clviz.sweeps.series import best_points
+
+T4_VERSION = "1.0.0"
+_ALWAYS = ("kernel", "device", "items", "steps", "work_group", "locking", "finish", "host_memory")
+_INVALIDITY = {"illegal": "constraints", "build-failed": "compile", "timed-out": "timeout"}
+
+
+def _times(samples: Samples | None) -> list[Any]:
+    return (
+        [samples.median_ms, samples.low_ms, samples.high_ms, len(samples.values_ms)]
+        if samples
+        else ["", "", "", 0]
+    )
+
+
+def sweep_rows(sweep: Sweep) -> list[list[Any]]:
+    """Headings, then the points. `kernel_ms` is a median of its own; the `phase_` columns sum to `wall_ms`."""
+    settings = list(dict.fromkeys((*_ALWAYS, *sweep.axes)))
+    best = {each.index for each in best_points(sweep, sweep.metric)}
+    times = [
+        f"{metric}_{part}"
+        for metric in ("wall", "kernel")
+        for part in ("ms", "q1_ms", "q3_ms", "repeats")
+    ]
+    times += [f"phase_{phase}_ms" for phase in PHASES]
+    rows: list[list[Any]] = [
+        [*settings, "series", "status", "verdict", "best", *times, "ending", "remark"]
+    ]
+    for index, point in enumerate(sweep.points):
+        row: list[Any] = [sweep.value(point, axis) for axis in settings]
+        row += [point.series, point.status, point.verdict, int(index in best), *_times(point.wall)]
+        row += [
+            *_times(point.kernel),
+            *(point.timing.phases_ms[phase] if point.timing else "" for phase in PHASES),
+        ]
+        rows.append([*row, point.ending, point.remark])
+    return rows
+
+
+def write_sweep_csv(sweep: Sweep, path: Path) -> None:
+    with atomic_write(path) as file:
+        write_rows(file, sweep_rows(sweep))
+
+
+def _t4_result(sweep: Sweep, point: Point) -> dict[str, Any]:
+    invalidity = "correctness" if point.faulty else "correct"
+    if point.status != "measured":
+        invalidity = _INVALIDITY.get(point.status, "runtime")
+    samples = point.samples(sweep.metric)
+    times = {"time": samples, "wall_time": point.wall, "kernel_time": point.kernel}
+    measurements = [
+        {"name": name, "value": each.median_ms, "unit": "ms"}
+        for name, each in times.items()
+        if each
+    ]
+    measurements.append({"name": "verdict", "value": point.outcome, "unit": ""})
+    short = [axis.partition(".")[2] or axis for axis in sweep.axes]
+    return {
+        "timestamp": sweep.created,
+        "configuration": {
+            name if short.count(name) == 1 else axis: sweep.value(point, axis)
+            for name, axis in zip(short, sweep.axes, strict=True)
+        },
+        "times": {"runtimes": list(samples.values_ms) if samples else []},
+        "invalidity": invalidity,
+        "correctness": int(invalidity == "correct"),
+        "measurements": measurements,
+        "objectives": ["time"],
+    }
+
+
+def t4_document(sweep: Sweep) -> dict[str, Any]:
+    """T4 has no word for unchecked: as with Kernel Tuner it counts as correct, and `verdict` tells them apart."""
+    return {
+        "schema_version": T4_VERSION,
+        "metadata": {
+            "timeunit": "milliseconds",
+            "time": sweep.metric,
+            "name": sweep.name,
+            "devices": [device.name for device in sweep.devices.values()],
+        },
+        "results": [_t4_result(sweep, point) for point in sweep.points],
+    }
+
+
+def write_t4(sweep: Sweep, path: Path) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(t4_document(sweep), indent=1).encode())
+
+
+def write_points(file: BinaryIO, request: Request) -> str:
+    sweeps = request.bundle.sweeps
+    if not sweeps:
+        raise InputError(
+            "There is no sweep to export. For runs, choose --table timings, traces or events."
+        )
+    rows: list[dict[str, object]] = []
+    for sweep in sweeps:
+        own, *points = sweep_rows(sweep)
+        rows += [{"sweep": sweep.title} | dict(zip(own, point, strict=True)) for point in points]
+    # Sweeps over different parameters have different columns.
+    headings = list(dict.fromkeys(heading for row in rows for heading in row)) or ["sweep"]
+    write_rows(file, [headings, *([row.get(heading, "") for heading in headings] for row in rows)])
+    return f"{count(len(rows), 'point')} of {count(len(sweeps), 'sweep')}"
+
+
+def write_results(file: BinaryIO, request: Request) -> str:
+    if not request.bundle.sweeps:
+        raise InputError("There is no sweep to export. T4 holds the points of one sweep.")
+    sweep = request.bundle.sweeps[0]
+    file.write(json.dumps(t4_document(sweep), indent=1).encode())
+    return f"{count(len(sweep.points), 'point')} of {sweep.title}"

@@ -1,0 +1,262 @@
+"""A study from start to answer: the call behind the Studies menu and `clviz study`."""
+
+import dataclasses
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from clviz.engine.client import Engine
+from clviz.model.device import Device, choose_device
+from clviz.model.errors import ClvizError, ConsentError, InputError, StoppedError
+from clviz.model.run import Run
+from clviz.runs.progress import Progress, Watcher
+from clviz.studies.answers import answered
+from clviz.studies.answers.evidence import device_tags
+from clviz.studies.answers.precision import ulps_of
+from clviz.studies.baseline import time_baselines
+from clviz.studies.definition import Part
+from clviz.studies.in_turn import run_in_turn
+from clviz.studies.reading import StudyFile
+from clviz.studies.result import PartResult, Studied, StudyResult, series_name
+from clviz.studies.settings import Configuration, Setting, cases_of, configurations, device_names
+from clviz.sweeps.loading import Loader, load_all
+from clviz.sweeps.result import Sweep
+from clviz.sweeps.sweeper import Sampling, SweepProgress, run_sweep
+
+QUICK_BUDGET_S = 0.1
+
+
+@dataclass(frozen=True)
+class StudyProgress(Progress):
+    results: Studied | None = (
+        None  # a snapshot: one study, and the sweeps and runs that it refers to
+    )
+
+
+@dataclass
+class PlannedPart:
+    part: Part
+    by_device: dict[str, list[Configuration]] = field(default_factory=dict)
+    first_case: list[Configuration] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def _devices_for(wanted: str, devices: Sequence[Device]) -> list[Device]:
+    if wanted == "each":
+        return list(devices)
+    if wanted == "default":
+        return [min(devices, key=lambda device: device.kind != "gpu")]
+    return [choose_device(devices, wanted)]
+
+
+def plan_study(
+    file: StudyFile, devices: Sequence[Device], quick: bool, repeats: str | None = None
+) -> list[PlannedPart]:
+    """Runs nothing. A case whose device is missing is skipped, and said to be."""
+    planned = []
+    for number, part in enumerate(file.study.parts):
+        plan = PlannedPart(part, {device.key: [] for device in devices})
+        for case in cases_of(file.study, number, quick):
+            case.settings.update({"repeats": Setting(repeats, ())} if repeats else {})
+            try:
+                chosen = _devices_for(case.device, devices)
+            except InputError:
+                plan.remarks.append(
+                    f"“{case.label}” was skipped: no device in use matches '{case.device}'."
+                )
+                continue
+            for device in chosen:
+                try:
+                    found = configurations(part, case, device_names(device), file.path.parent)
+                except InputError as error:
+                    plan.remarks.append(f"“{case.label}” was skipped on {device.label}. {error}")
+                    continue
+                found = [
+                    dataclasses.replace(each, spec=each.spec.but(device=device.key))
+                    for each in found
+                ]
+                plan.by_device[device.key] += found
+                plan.first_case = plan.first_case or found
+        plan.by_device = {key: found for key, found in plan.by_device.items() if found}
+        planned.append(plan)
+    return planned
+
+
+def study_devices(engine: Engine, wanted: Sequence[str] = ()) -> list[Device]:
+    """Those asked for, or every real device, with GPUs first."""
+    present = engine.devices()
+    chosen = [choose_device(present, each) for each in wanted]
+    chosen = chosen or [
+        choose_device(present, None),
+        *(device for device in present if device.kind != "simulator"),
+    ]
+    return sorted(
+        {device.key: device for device in chosen}.values(), key=lambda device: device.kind != "gpu"
+    )
+
+
+def run_study(
+    engine: Engine,
+    file: StudyFile,
+    *,
+    quick: bool = False,
+    devices: Sequence[str] = (),
+    repeats: str | None = None,
+    allow_python: bool = False,
+    watcher: Watcher | None = None,
+    loader: Loader | None = None,
+) -> Studied:
+    """The study's result, with the sweeps and runs that it refers to. A stopped study keeps what it has."""
+    started = time.monotonic()
+    chosen = study_devices(engine, devices)
+    planned = plan_study(file, chosen, quick, repeats)
+    specs = [each.spec for plan in planned for found in plan.by_device.values() for each in found]
+    if not specs:
+        raise InputError(f"Nothing in this study can run here. {planned[0].remarks[0]}")
+    load_all(
+        specs, loader, allow_python, engine.stop.is_set
+    )  # a mistake in the last part must not cost the others
+    start = StudyResult(
+        name=file.study.title,
+        study=file.path.stem,
+        question=file.study.question,
+        quick=quick,
+        devices=tuple(device.label for device in chosen),
+    )
+    return _Studier(engine, start, planned, allow_python, watcher, loader, started).run()
+
+
+@dataclass
+class _Studier:
+    engine: Engine
+    start: StudyResult
+    planned: list[PlannedPart]
+    allow_python: bool
+    watcher: Watcher | None
+    loader: Loader | None
+    started: float
+    parts: list[PartResult] = field(default_factory=list)
+    sweeps: dict[str, Sweep] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+
+    def run(self) -> Studied:
+        partial = ""
+        for plan in self.planned:
+            self.parts.append(PartResult(part=plan.part, remarks=tuple(plan.remarks)))
+            try:
+                self._measure(plan)
+            except StoppedError:
+                partial = (
+                    f"Stopped in part {len(self.parts)} of {len(self.planned)}, {plan.part.title}."
+                )
+            except ConsentError:
+                raise
+            except ClvizError as error:
+                self._note(remarks=(*self.parts[-1].remarks, str(error)))
+            self.parts[-1] = answered(self.parts[-1], self._results())
+            if partial:
+                break
+        if partial and not self.parts[-1].sweep_keys:
+            self.parts.pop()
+        if not self.parts:
+            raise StoppedError("Stopped before anything had been measured.")
+        return self._results(partial=partial)
+
+    def _measure(self, plan: PlannedPart) -> None:
+        groups = list(plan.by_device.values())
+        if groups and not plan.part.apart:
+            groups = [[each for group in groups for each in group]]
+        for number, group in enumerate(groups):
+            sweep = self._sweep(plan.part, group, number, len(groups))
+            self._put(sweep)
+            if sweep.partial:
+                raise StoppedError(sweep.partial)
+        if plan.part.numpy and plan.first_case:
+            self._tell("Timing the NumPy reference", 1.0)
+            self._note(
+                baselines=time_baselines(
+                    self.engine, plan.first_case, self.loader, self.allow_python
+                )
+            )
+
+    def _sweep(self, part: Part, group: list[Configuration], number: int, total: int) -> Sweep:
+        if (
+            part.chart == "lines"
+        ):  # small sizes first, so that every line has begun if the study is stopped
+            group = sorted(group, key=lambda each: (each.spec.items or 1) * (each.spec.steps or 1))
+        specs = [each.spec for each in group]
+        devices = [
+            device
+            for device in self.engine.devices()
+            if any(spec.device == device.key for spec in specs)
+        ]
+        tags = device_tags(devices)
+        series = [
+            series_name(tags[str(each.spec.device)] if len(tags) > 1 else "", each.case)
+            for each in group
+        ]
+        name = f"{self.start.study}: {part.title}" + f", {devices[0].label}" * (total > 1)
+
+        def watch(progress: Progress) -> None:
+            if isinstance(progress, SweepProgress) and progress.sweep and progress.sweep.points:
+                self._put(progress.sweep)
+            self._tell(progress.text, (number + (progress.fraction or 0)) / total)
+
+        def take(index: int, run: Run) -> str:
+            if part.chart == "ulps" or "precision" in part.answers:
+                self._note(ulps=(*self.parts[-1].ulps, *ulps_of(run, group[index].case)))
+            if part.keep or run.plan.stream:  # a projection is made from the events
+                self.runs.append(run)
+                return run.key
+            return ""
+
+        whole_runs = (
+            part.keep or part.chart == "ulps" or "precision" in part.answers or not part.interleave
+        )
+        if whole_runs or any(spec.stream != "off" for spec in specs):
+            return run_in_turn(
+                self.engine,
+                specs,
+                name=name,
+                series=series,
+                allow_python=self.allow_python,
+                watcher=watch,
+                loader=self.loader,
+                take=take,
+            )
+        sampling = Sampling(
+            part.time, min(part.budget_s, QUICK_BUDGET_S) if self.start.quick else part.budget_s
+        )
+        return run_sweep(
+            self.engine,
+            specs,
+            name=name,
+            series=series,
+            sampling=sampling,
+            allow_python=self.allow_python,
+            watcher=watch,
+            loader=self.loader,
+        )
+
+    def _note(self, **fields: object) -> None:
+        self.parts[-1] = self.parts[-1].model_copy(update=fields)
+
+    def _put(self, sweep: Sweep) -> None:
+        if sweep.key not in self.sweeps:
+            self._note(sweep_keys=(*self.parts[-1].sweep_keys, sweep.key))
+        self.sweeps[sweep.key] = sweep
+
+    def _results(self, **more: object) -> Studied:
+        update = {"parts": tuple(self.parts), "elapsed_s": time.monotonic() - self.started, **more}
+        return Studied(
+            tuple(self.runs), tuple(self.sweeps.values()), (self.start.model_copy(update=update),)
+        )
+
+    def _tell(self, text: str, share: float) -> None:
+        if self.watcher:
+            done = len(self.parts) - 1
+            total = len(self.planned)
+            text = f"{self.parts[-1].part.title} ({done + 1} of {total}). {text}"
+            self.watcher(
+                StudyProgress(text, (done + share) / total, results=self._results(running=True))
+            )

@@ -1,0 +1,1 @@
+"""Sweeps: many configurations of a kernel, each measured and checked."""

@@ -1,0 +1,176 @@
+"""A sweep: many configurations of a kernel, each measured and checked."""
+
+import math
+import secrets
+import statistics
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from clviz.model.base import Frozen
+from clviz.model.device import Device
+from clviz.model.errors import InputError
+from clviz.model.events import PHASES
+from clviz.model.finding import Finding, Verdict
+from clviz.model.spec import Spec
+from clviz.model.timing import Timing
+from clviz.sweeps.axes import Value, axis_value, check_axis, setting_text, value_text
+
+Ms: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Metric: TypeAlias = Literal["wall", "kernel"]
+METRIC_NAMES: dict[Metric, str] = {"wall": "end-to-end time", "kernel": "kernel time"}
+Status: TypeAlias = Literal["measured", "illegal", "build-failed", "crashed", "timed-out", "failed"]
+# Why a point has the repeats that it has. Empty while it is still being sampled.
+Ending: TypeAlias = Literal["", "repeats", "settled", "budget", "limit", "stopped"]
+
+
+def metric_named(word: str | None) -> Metric | None:
+    found = next((metric for metric in METRIC_NAMES if metric == word), None)
+    if word is not None and found is None:
+        raise InputError(
+            f"The time cannot be '{word}'. Choose wall, which is end to end, or kernel."
+        )
+    return found
+
+
+class Samples(Frozen):
+    """The repeats of one time, in the order taken. The quartiles are stored, as every redraw needs them."""
+
+    values_ms: tuple[Ms, ...] = Field(min_length=1)
+    low_ms: Ms
+    median_ms: Ms
+    high_ms: Ms
+
+    @classmethod
+    def of(cls, values_ms: Sequence[float]) -> Self:
+        several = len(values_ms) > 1
+        low, median, high = (
+            statistics.quantiles(values_ms, method="inclusive") if several else [values_ms[0]] * 3
+        )
+        return cls(values_ms=tuple(values_ms), low_ms=low, median_ms=median, high_ms=high)
+
+
+class Point(Frozen):
+    """One configuration. It holds no output: `run_key` names a kept run, and `spec` can be run again."""
+
+    spec: Spec  # with the manifest's defaults and the device's key filled in
+    series: str = ""  # the caller's name for the line that it belongs to
+    status: Status = "measured"
+    reason: str = ""  # why there is no measurement
+    verdict: Verdict = "unchecked"  # of its worst repeat
+    findings: tuple[Finding, ...] = ()
+    checked: str = ""
+    timing: Timing | None = None  # the median end-to-end repeat
+    wall: Samples | None = None
+    kernel: Samples | None = None
+    ending: Ending = ""
+    local_size: tuple[int, ...] | None = None
+    groups: int | None = None
+    work_bytes: float | None = None
+    work_flops: float | None = None
+    run_key: str = ""
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if len({self.timing is None, self.wall is None, self.kernel is None}) > 1:
+            raise ValueError("a point has all of its times or none")
+        if self.timing and set(self.timing.phases_ms) != set(PHASES):
+            raise ValueError("a point's timing has every phase")
+        return self
+
+    def samples(self, metric: Metric) -> Samples | None:
+        return self.wall if metric == "wall" else self.kernel
+
+    def ms(self, metric: Metric) -> float:
+        """The median, or NaN where there is none."""
+        samples = self.samples(metric)
+        return samples.median_ms if samples else math.nan
+
+    @property
+    def faulty(self) -> bool:
+        return self.verdict in ("unsafe", "corrupt")
+
+    @property
+    def sound(self) -> bool:
+        """Whether its time may count for a best or a crossover."""
+        return self.status == "measured" and self.wall is not None and not self.faulty
+
+    @property
+    def work(self) -> int:
+        return (self.spec.items or 1) * (self.spec.steps or 1)
+
+    @property
+    def outcome(self) -> str:
+        """One word for lists: the verdict, or why there is no measurement."""
+        return self.verdict if self.status == "measured" else self.status
+
+    @property
+    def remark(self) -> str:
+        """The sentence behind `outcome`."""
+        return self.reason or (
+            self.findings[0].message if self.faulty and self.findings else self.checked
+        )
+
+
+class Sweep(Frozen):
+    key: str = Field(default_factory=lambda: secrets.token_hex(8))
+    name: str = ""
+    notes: str = ""
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    axes: tuple[str, ...] = ()  # the settings that vary: see sweep_axes
+    points: tuple[Point, ...] = ()  # those reached so far, in the order asked for
+    planned: int = 0
+    metric: Metric = (
+        "wall"  # what the repeats timed. With `kernel`, each point has one end-to-end run.
+    )
+    devices: dict[str, Device] = Field(default_factory=dict)  # by key
+    kernel_names: dict[str, str] = Field(
+        default_factory=dict
+    )  # a short name for each `Spec.kernel`
+    units: dict[str, str] = Field(default_factory=dict)  # of the parameters, by axis
+    sources: dict[str, dict[str, str]] = Field(
+        default_factory=dict
+    )  # for each `Spec.kernel`, its files as they were
+    elapsed_s: float = 0.0
+    partial: str = ""  # why it ended early, if it did
+    running: bool = False  # a snapshot: later ones have the same key
+
+    @model_validator(mode="after")
+    def _axes_exist(self) -> Self:
+        for axis in self.axes:
+            check_axis(axis, ValueError)
+        return self
+
+    @property
+    def title(self) -> str:
+        return (self.name or "Sweep") + " (partial)" * bool(self.partial)
+
+    def device_label(self, key: str | None) -> str:
+        if key not in self.devices:
+            return key or "default device"
+        label = self.devices[key].label
+        twins = [other for other, device in self.devices.items() if device.label == label]
+        return f"{label} #{twins.index(key) + 1}" if len(twins) > 1 else label
+
+    def value(self, point: Point, axis: str) -> Value:
+        """A number where the setting is one, and otherwise text that a person can read."""
+        if axis == "device":
+            return self.device_label(point.spec.device)
+        if axis == "kernel":
+            return self.kernel_names.get(point.spec.kernel, point.spec.kernel)
+        return axis_value(point.spec, axis)
+
+    def values(self, axis: str) -> list[Value]:
+        """Numbers in rising order, then the rest as they came."""
+        found = dict.fromkeys(self.value(point, axis) for point in self.points)
+        return sorted(found, key=lambda value: math.inf if isinstance(value, str) else value)
+
+    def text(self, point: Point, axis: str) -> str:
+        return value_text(self.value(point, axis))
+
+    def describe(self, point: Point, axes: Sequence[str] | None = None) -> str:
+        """Such as "CPU Ryzen, 4,096 items, work-group 64"."""
+        chosen = (self.axes or ("kernel",)) if axes is None else axes
+        return ", ".join(setting_text(axis, self.value(point, axis)) for axis in chosen)

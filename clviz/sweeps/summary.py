@@ -1,0 +1,63 @@
+"""A sweep as plain JSON data. These keys are public: add to them, and never rename one."""
+
+import dataclasses
+from typing import Any
+
+from clviz.sweeps.crossover import races
+from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
+from clviz.sweeps.series import best_points, main_axis
+
+
+def _quartiles(samples: Samples | None) -> list[float] | None:
+    return [samples.low_ms, samples.median_ms, samples.high_ms] if samples else None
+
+
+def point_summary(sweep: Sweep, point: Point) -> dict[str, Any]:
+    """Like a run's summary. The times are None where there is no measurement, and `reason` says why."""
+    device = sweep.devices.get(point.spec.device or "")
+    timing = point.timing
+    return {
+        "spec": point.spec.model_dump(mode="json") | ({"device": device.name} if device else {}),
+        "device": device
+        and {key: getattr(device, key) for key in ("name", "kind", "platform", "driver")},
+        "series": point.series,
+        "status": point.status,
+        "reason": point.reason,
+        "verdict": point.verdict,
+        "findings": [finding.model_dump(mode="json") for finding in point.findings],
+        "checked": point.checked,
+        "forced": point.spec.force_race,
+        "wall_ms": timing and timing.wall_ms,
+        "apparent_ms": timing and timing.apparent_ms,
+        "wall_quartiles_ms": _quartiles(point.wall),
+        "repeats_ms": list(point.wall.values_ms) if point.wall else [],
+        "kernel_ms": point.kernel and point.kernel.median_ms,
+        "kernel_quartiles_ms": _quartiles(point.kernel),
+        "kernel_repeats_ms": list(point.kernel.values_ms) if point.kernel else [],
+        "phases_ms": timing and timing.phases_ms,
+        "host_ms": timing and timing.host_ms,
+        "local_size": point.local_size and list(point.local_size),
+        "ending": point.ending,
+    }
+
+
+def sweep_summary(sweep: Sweep) -> dict[str, Any]:
+    best = {each.index for each in best_points(sweep, sweep.metric)}
+    return {
+        "name": sweep.name,
+        "axes": list(sweep.axes),
+        "metric": sweep.metric,
+        "planned": sweep.planned,
+        "partial": bool(sweep.partial),
+        "elapsed_s": sweep.elapsed_s,
+        "points": [
+            point_summary(sweep, point) | {"best": index in best}
+            for index, point in enumerate(sweep.points)
+        ],
+        "crossovers": [
+            {"metric": metric, "axis": main_axis(sweep), **dataclasses.asdict(crossover)}
+            for metric in METRIC_NAMES
+            for race in races(sweep, metric)
+            for crossover in race.crossovers
+        ],
+    }

@@ -1,0 +1,89 @@
+"""Splits OpenCL C and TOML into coloured spans, one line at a time."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from pygments.lexer import Lexer
+from pygments.lexers.c_cpp import CLexer
+from pygments.lexers.configs import TOMLLexer
+from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
+
+from clviz.model.types import SCALARS
+from clviz.ui.code.editor.languages import OPENERS, Language, Style
+
+MAX_LINE_CHARACTERS = 400  # the C lexer backtracks, and a generated table can be one huge line
+
+_WIDTH = "(?:2|3|4|8|16)?"
+_QUALIFIER = re.compile(
+    r"(?:__)?(?:kernel|global|local|constant|private|generic|read_only|write_only|read_write)"
+)
+_TYPE = re.compile(
+    rf"(?:{'|'.join(SCALARS)}){_WIDTH}|bool|(?:image[123]d\w*|sampler|event|size|ptrdiff)_t"
+)
+_BUILT_IN = re.compile(
+    rf"(?:get|native|half|atomic|atom|convert|as|work_group|sub_group|async_work_group|CLK|FLT|DBL|M)_\w+"
+    rf"|v(?:load|store)a?(?:_half)?{_WIDTH}|(?:read|write)_image(?:f|i|ui|h)|(?:read_|write_)?mem_fence|barrier"
+    r"|a?(?:sin|cos|tan)h?|atan2|exp(?:2|10|m1)?|log(?:2|10|1p)?|pow[nr]?|r?sqrt|cbrt|hypot|erfc?|f?(?:abs|min|max)"
+    r"|fmod|fma|mad|mad24|mul24|floor|ceil|round|rint|trunc|clamp|mix|smoothstep|sign|select|any|all|dot|cross"
+    r"|normalize|is(?:nan|inf|finite)|popcount|clz|rotate|shuffle2?|printf|prefetch|NAN|INFINITY"
+    r"|__attribute__|reqd_work_group_size"
+)
+_STYLES: tuple[tuple[_TokenType, Style], ...] = (
+    (Comment.Preproc, "directive"),
+    (Comment.PreprocFile, "string"),
+    (Comment, "comment"),
+    (Keyword.Type, "type"),
+    (Keyword, "keyword"),
+    (Name.Builtin, "builtin"),
+    (Number, "number"),
+    (String, "string"),
+)
+
+
+class OpenCLLexer(CLexer):
+    """C, with OpenCL's address spaces, vector types and built-in functions."""
+
+    name = "OpenCL C"
+
+    def get_tokens_unprocessed(  # type: ignore[override]
+        self, text: str
+    ) -> Iterator[tuple[int, _TokenType, str]]:
+        for index, token, word in super().get_tokens_unprocessed(text):  # type: ignore[no-untyped-call]
+            if token in Name:
+                if _QUALIFIER.fullmatch(word):
+                    token = Keyword
+                elif _TYPE.fullmatch(word):
+                    token = Keyword.Type
+                elif _BUILT_IN.fullmatch(word):
+                    token = Name.Builtin
+            yield index, token, word
+
+
+@functools.cache
+def _lexer(language: Language) -> Lexer:
+    return TOMLLexer() if language == "toml" else OpenCLLexer()  # type: ignore[no-untyped-call]
+
+
+@functools.lru_cache(maxsize=4096)
+def spans(language: Language, state: int, line: str) -> tuple[tuple[int, int, Style], ...]:
+    """Start, end and style of each coloured stretch of a line that begins in `state`."""
+    if language == "text":
+        return ()
+    prefix = OPENERS[state] + " " * bool(state)
+    if language == "toml" and (
+        state or not re.match(r"\s*(\[\[?[A-Za-z_]|[\w\"'. -]+=|#|$)", line)
+    ):
+        prefix = (
+            f"key = [{prefix}"  # a line from the middle of a value, which alone would read as a key
+        )
+    found = []
+    for index, token, word in _lexer(language).get_tokens_unprocessed(
+        f"{prefix}{line[:MAX_LINE_CHARACTERS]}\n"
+    ):
+        start = max(0, index - len(prefix))
+        end = min(len(line), index + len(word) - len(prefix))
+        style = next((style for parent, style in _STYLES if token[: len(parent)] == parent), None)
+        if style and end > start:
+            found.append((start, end, style))
+    return tuple(found)

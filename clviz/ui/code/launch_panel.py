@@ -1,0 +1,190 @@
+"""How the kernel is called, as a form. For a bare .cl file every entry is a guess, with its reason beside it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QGridLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.model.manifest import Init
+from clviz.reader.form import Field, FormRow
+from clviz.reader.short_text import init_text
+from clviz.ui.widgets import having, label, refresh_text, tip
+
+COLUMNS = {
+    "role": (
+        "Role",
+        "input: written before the run. output: read back. inout: both. scratch: neither.",
+    ),
+    "type": ("Type", "An OpenCL type, such as float, int4 or a struct's name."),
+    "length": ("Length", "In elements, as an expression such as 3 * items, groups or work_group."),
+    "init": (
+        "Data or value",
+        "0, random, random(-1, 1), ramp, indices(items), permutation, or a .npy or .csv file.",
+    ),
+    "plot": (
+        "Plot",
+        "Against item index, as traces from a [step * n + item] history, or as an image.",
+    ),
+    "expected": ("Expected", "A .npy, .csv or raw file to check the output against."),
+}
+LAUNCH_ROWS = {
+    "global": ("Global size", "One to three expressions, with commas between."),
+    "local": ("Local size", "Left empty, the work-group setting decides."),
+    "pad": (
+        "Pad",
+        "Round the global size up to whole work-groups. Safe only if the kernel guards its index.",
+    ),
+    "swap": ("Swap", "Two buffers that change places after each step, such as: old, new"),
+}
+HINTS = {"expected": "a file", "length": "automatic"}
+
+
+class LaunchPanel(QWidget):
+    edited = Signal(str, str)  # the setting's key, and its text
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.editors: dict[str, QLineEdit | QComboBox] = {}
+        self.folder = Path()  # the kernel's
+        self._shape: object = None
+        self.summary = label(wrap=True, muted=True)
+        self.reset_button = QPushButton("Undo my changes")
+        self.save_button = having(
+            QPushButton("Save manifest"),
+            toolTip="Write this launch as a TOML file beside the source",
+        )
+        self._scroller = having(
+            QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        top = QHBoxLayout()
+        top.addWidget(self.summary, 1)
+        top.addWidget(self.reset_button)
+        top.addWidget(self.save_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(10, 6, 8, 0)
+        layout.addLayout(top)
+        layout.addWidget(self._scroller, 1)
+
+    def show_rows(self, rows: Sequence[FormRow], given: Mapping[str, object]) -> None:
+        """The widgets are made again only when the rows differ, so that typing and focus survive."""
+        shape = [
+            (row.name, row.reason, [field.key for field in row.fields.values()]) for row in rows
+        ]
+        if shape != self._shape:
+            focused = next((key for key, editor in self.editors.items() if editor.hasFocus()), None)
+            self._shape = shape
+            self._build(rows)
+            if focused in self.editors:
+                self.editors[focused].setFocus()
+        for field in (field for row in rows for field in row.fields.values()):
+            editor = self.editors.get(field.key)
+            text = str(given.get(field.key, field.text))
+            if isinstance(editor, QComboBox):
+                editor.setCurrentText(field.text)
+            elif editor:
+                refresh_text(editor, text)
+                if not editor.hasFocus():
+                    editor.setCursorPosition(0)
+                editor.setPlaceholderText(
+                    "needed" if field.needed else HINTS.get(field.key.partition(".")[2], "")
+                )
+
+    def _build(self, rows: Sequence[FormRow]) -> None:
+        self.editors = {}
+        page = QWidget()
+        grid = QGridLayout(page)
+        grid.setContentsMargins(0, 0, 4, 6)
+        grid.setVerticalSpacing(3)
+        for column, (title, explanation) in enumerate(COLUMNS.values(), 1):
+            heading = label(title if rows else "", muted=True)
+            heading.setToolTip(tip(explanation))
+            grid.addWidget(heading, 0, column)
+        for number, row in enumerate(rows, 1):
+            title, explanation = (
+                LAUNCH_ROWS.get(row.name, (row.name, ""))
+                if "role" not in row.fields
+                else (row.name, "")
+            )
+            grid.addWidget(label(title), number, 0)
+            if "role" not in row.fields:
+                grid.addWidget(self._editor(row.fields["value"], explanation), number, 1, 1, 2)
+            else:
+                fields = {
+                    "init": row.fields.get("value"),
+                    "length": row.fields.get("image"),
+                    **row.fields,
+                }
+                if (
+                    row.fields.get("plot")
+                    and row.fields["plot"].text == "image"
+                    and "length" in row.fields
+                ):
+                    fields["length"] = row.fields["image"]
+                for column, (name, (_, about)) in enumerate(COLUMNS.items(), 1):
+                    if field := fields.get(name):
+                        grid.addWidget(self._cell(field, about), number, column)
+            first = len(COLUMNS) + 1 if "role" in row.fields else 3
+            reason = having(label(row.reason, wrap=True, muted=True), margin=3)
+            grid.addWidget(reason, number, first, 1, len(COLUMNS) + 2 - first)
+        for column, stretch in enumerate(
+            (0, 0, 5, 9, 12, 0, 9, 26 if any(row.reason for row in rows) else 0)
+        ):
+            grid.setColumnStretch(column, stretch)
+        grid.setRowStretch(len(rows) + 1, 1)
+        if old := self._scroller.takeWidget():
+            old.deleteLater()
+        self._scroller.setWidget(page)
+
+    def _cell(self, field: Field, explanation: str) -> QWidget:
+        if len(field.choices) == 1:
+            return having(label(field.text), indent=7)
+        if not field.key.endswith(".expected"):
+            return self._editor(
+                field, "Width, height" if field.key.endswith(".image") else explanation
+            )
+        both = QWidget()
+        button = having(QToolButton(), text="…", toolTip="Choose the file")
+        button.setAccessibleName(f"Choose a file for {field.key}")
+        button.clicked.connect(lambda: self._browse(field.key))
+        row = QHBoxLayout(both)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.addWidget(self._editor(field, explanation), 1)
+        row.addWidget(button)
+        return both
+
+    def _browse(self, key: str) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Expected values", str(self.folder))[0]:
+            beside = Path(path).parent == self.folder
+            self.edited.emit(
+                key, init_text(Init(kind="file", path=Path(path).name if beside else path))
+            )
+
+    def _editor(self, field: Field, explanation: str) -> QWidget:
+        if field.choices:
+            box = self.editors[field.key] = QComboBox()
+            box.addItems(field.choices)
+            box.textActivated.connect(lambda text: self.edited.emit(field.key, text))
+        else:
+            edit = self.editors[field.key] = having(QLineEdit(), minimumWidth=56)
+            edit.editingFinished.connect(lambda: self._typed(field.key, edit))
+        self.editors[field.key].setAccessibleName(field.key)
+        self.editors[field.key].setToolTip(tip(explanation))
+        return self.editors[field.key]
+
+    def _typed(self, key: str, edit: QLineEdit) -> None:
+        if edit.isModified():
+            edit.setModified(False)
+            self.edited.emit(key, edit.text().strip())

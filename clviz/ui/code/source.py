@@ -1,0 +1,197 @@
+"""The source tab: a kernel's files, edited in place, with build errors and findings on their lines."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.model.errors import Diagnostic
+from clviz.ui.code.editor.bars import FindBar, NoticeBar
+from clviz.ui.code.editor.code_editor import CodeEditor
+from clviz.ui.code.editor.gutter import Mark
+from clviz.ui.code.editor.pages import Pages
+from clviz.ui.code.editor.problems import ProblemList, kind_of
+from clviz.ui.theme import Theme, current
+
+
+class SourcePanel(QWidget):
+    changed_on_disk = Signal()
+    copy_requested = Signal()
+    run_requested = Signal()
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._places: dict[int, tuple[CodeEditor, Mark]] = {}  # by row of the problem list
+        self.pages = Pages()
+        self.notice = NoticeBar()
+        self.finder = FindBar()
+        self.problems = ProblemList()
+        self.chooser = QTabBar(expanding=False)
+        self.chooser.setAccessibleName("File")
+        self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.status.setProperty("muted", True)
+        self.copy_button = QPushButton("Copy to edit...")
+        self.run_button = QPushButton("Save and run")
+        self.copy_button.setToolTip(
+            "Copy this kernel and its manifest to a folder of yours, as a starting point"
+        )
+        self.run_button.setToolTip(
+            "Save every changed file, build and run. The last run stays, for comparison."
+        )
+
+        bar = QHBoxLayout()
+        bar.setContentsMargins(0, 2, 8, 2)
+        bar.setSpacing(10)
+        bar.addWidget(self.chooser, 1)
+        for widget in (self.status, self.copy_button, self.run_button):
+            bar.addWidget(widget)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(bar)
+        for part in (self.notice, self.pages, self.finder, self.problems):
+            layout.addWidget(part, part is self.pages)
+
+        find = QShortcut(QKeySequence.StandardKey.Find, self)
+        find.activated.connect(self.finder.open_bar)
+        self.chooser.currentChanged.connect(self._choose)
+        self.copy_button.clicked.connect(self.copy_requested)
+        self.run_button.clicked.connect(self.run_requested)
+        self.pages.state_changed.connect(self._refresh)
+        self.pages.reloaded.connect(self.changed_on_disk)
+        self.notice.reloaded.connect(self.changed_on_disk)
+        self.problems.chosen.connect(self._jump)
+        self.set_theme(current())
+        self._refresh()
+
+    @property
+    def editor(self) -> CodeEditor | None:
+        return self.pages.editor
+
+    @property
+    def is_modified(self) -> bool:
+        return any(file.is_modified for file in self.pages.files)
+
+    def set_theme(self, theme: Theme) -> None:
+        self.notice.set_theme(theme)
+        self.problems.set_theme(theme)
+        for editor in self.pages.all_editors:
+            editor.set_theme(theme)
+
+    def show_files(self, paths: Mapping[str, Path], read_only: bool) -> None:
+        """Files that are open already keep their cursor and edits."""
+        main = self.pages.named(None)
+        self.pages.show_files(paths, read_only)
+        if self.pages.named(None) is not main:
+            self.show_diagnostics(())
+
+    def show_stored(self, files: Mapping[str, str]) -> None:
+        self.pages.show_stored(files)
+        self.show_diagnostics(())
+
+    def show_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
+        self.problems.show_diagnostics(diagnostics)
+        self._places = {
+            row: (
+                editor,
+                Mark(editor.cursor_at(each.line, each.column), kind_of(each), each.message),
+            )
+            for row, each in enumerate(diagnostics)
+            if (editor := self.pages.named(each.file))
+        }
+        for editor in self.pages.all_editors:
+            editor.remove_marks("error", "warning")
+            editor.add_marks(mark for owner, mark in self._places.values() if owner is editor)
+
+    def mark_lines(self, file: str | None, lines: Iterable[int], message: str) -> None:
+        """Mark a finding's lines, and bring the first into view."""
+        if editor := self.pages.named(file):
+            marks = [Mark(editor.cursor_at(line), "finding", message) for line in lines]
+            editor.add_marks(marks)
+            if marks and not editor.hasFocus():  # never move the cursor under someone who is typing
+                self._reveal(editor, marks[0])
+
+    def clear_marks(self) -> None:
+        for editor in self.pages.all_editors:
+            editor.remove_marks("finding")
+
+    def save(self) -> bool:
+        """Save every changed file. Where one fails, it comes to the front with the reason."""
+        failed = [file for file in self.pages.files if not file.save()]
+        if failed:
+            self.pages.bring_up(failed[0])
+        return not failed
+
+    def confirm_leave(self) -> bool:
+        if not (changed := [file for file in self.pages.files if file.is_modified]):
+            return True
+        for file in changed:
+            file.keep_draft()
+        button = QMessageBox.StandardButton
+        question = f"Save your changes to {', '.join(file.name for file in changed)}?"
+        choices = button.Save | button.Discard | button.Cancel
+        box = QMessageBox(QMessageBox.Icon.Question, "Unsaved changes", question, choices, self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setDefaultButton(button.Save)
+        box.button(button.Discard).setText("Discard")
+        answer = box.exec()
+        box.deleteLater()
+        if answer == button.Discard:
+            for file in changed:
+                file.discard()
+            return True
+        return answer == button.Save and self.save()
+
+    def _choose(self, index: int) -> None:
+        self.pages.setCurrentWidget(self.pages.editors[index])
+        self._refresh()
+
+    def _jump(self, row: int) -> None:
+        if (place := self._places.get(row)) and place[0] in self.pages.editors:
+            self._reveal(*place)
+            place[0].setFocus()
+
+    def _reveal(self, editor: CodeEditor, mark: Mark) -> None:
+        self._choose(self.pages.editors.index(editor))
+        editor.go_to(mark.cursor)
+
+    def _refresh(self) -> None:
+        pages = self.pages
+        editor = self.editor
+        file = pages.file_of(editor)
+        self._list_files()
+        self.finder.editor = editor
+        # A notice names its file, so one about a file that is out of sight can be shown too.
+        self.notice.show_file(
+            next((each for each in (file, *pages.files) if each and each.notice), None)
+        )
+        self.copy_button.setVisible(bool(file and file.read_only))
+        self.run_button.setVisible(bool(file and not file.read_only))
+        if file:
+            self.status.setText("Built in, read-only" if file.read_only else file.form)
+        else:
+            self.status.setText("As stored in the run, read-only" if editor else "")
+
+    def _list_files(self) -> None:
+        editors = self.pages.editors
+        self.chooser.blockSignals(True)
+        while self.chooser.count() > len(editors):
+            self.chooser.removeTab(0)
+        for index, editor in enumerate(editors):
+            text = editor.name.replace("&", "&&") + " •" * editor.document().isModified()
+            if index == self.chooser.count():
+                self.chooser.addTab(text)
+            self.chooser.setTabText(index, text)
+            if editor is self.editor:
+                self.chooser.setCurrentIndex(index)
+        self.chooser.blockSignals(False)

@@ -1,0 +1,1 @@
+"""What came out: traces, maps and differences."""

@@ -1,0 +1,130 @@
+"""The three views of one run: traces, heat map and difference."""
+
+from collections.abc import Mapping
+
+from clviz.model.run import Channel, Run
+from clviz.ui.charts.canvas import SheetPlot
+from clviz.ui.charts.legend import Entry
+from clviz.ui.charts.selection import Selection
+from clviz.ui.output.frame import OutputView, notes_on
+from clviz.ui.output.layout import Layout, line_layout, map_layout
+from clviz.ui.output.maps import DamageMap, HeatMap
+from clviz.ui.output.sheet import Content, Sheet
+from clviz.ui.output.traces import TracePlot
+
+
+class RunView(OutputView):
+    content: Content
+    invitation: str
+
+    def __init__(self, selection: Selection, plot: SheetPlot, picks_items: bool = False) -> None:
+        super().__init__(selection, [plot], picks_items)
+        self.plot = plot
+        self.run: Run | None = None
+        self._restart = True
+        self._replayed: Mapping[tuple[str, str], int] = {}
+
+    def show_run(self, run: Run | None, continues: bool) -> None:
+        """`continues`: the rows that were shown before have not changed."""
+        self.run = run
+        self._restart |= not continues
+        if not continues and not self.isVisible():
+            self.plot.sheet = None  # a hidden view must not keep an old run's samples alive
+        self.invalidate()
+
+    def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
+        self._replayed = rows
+        sheet = self.plot.sheet
+        if (
+            sheet
+            and sheet.layout.image
+            and self.layout_for(sheet.run, sheet.channel) != sheet.layout
+        ):
+            self.invalidate()
+
+    def layout_for(self, run: Run, channel: Channel) -> Layout:
+        cursor = self.selection.cursor
+        last = max(0, len(channel.values) - 1)
+        step = min(cursor.step, last) if cursor and cursor.step is not None else last
+        step = max(0, self._replayed.get((run.key, channel.output), step + 1) - 1)
+        per_group = self.selection.per_group or run.plan.items_per_group(channel.output)
+        return map_layout(run.plan, channel.plan, per_group, step)
+
+    def obstacle(self, run: Run, channel: Channel) -> str | None:
+        if len(channel.values) or (run.running and channel.plan.timed):
+            return None
+        if run.running:
+            return f"{channel.name} will appear when the kernel has finished."
+        return f"The run ended before {channel.name} was read. Run it again to the end."
+
+    def load(self) -> None:
+        run = self.run
+        plot = self.plot
+        channels = run.channels if run else {}
+        channel = channels.get(self.selection.channel or "") or next(iter(channels.values()), None)
+        self.offer(list(channels), channel)
+        if run is None or channel is None:
+            silent = run is not None and not run.plan.outputs
+            text = "This kernel has no outputs. Give an argument the role 'output' to see its values here."
+            plot.set_empty_text(
+                text if silent else "Waiting for the first samples…" if run else self.invitation
+            )
+        else:
+            plot.set_empty_text(self.obstacle(run, channel))
+        if run is None or channel is None or plot.empty_text:
+            plot.sheet = None
+            return
+        layout = self.layout_for(run, channel)
+        sheet = plot.sheet
+        if (
+            self._restart
+            or sheet is None
+            or (sheet.layout, sheet.channel.name) != (layout, channel.name)
+        ):
+            sheet = plot.sheet = Sheet(run, channel, layout, self.content)
+        self._restart = False
+        sheet.follow(run, channel, channel.expected)
+        plot.notes = notes_on(run, channel, self.theme)
+        if layout.image and channel.plan.timed:
+            plot.notes += [Entry(f"step {layout.folded_step:,}")]
+        elif channel.plan.image and not layout.image:
+            plot.notes += [Entry("This output is an image: the heat map shows it as one.")]
+
+
+class TracesView(RunView):
+    content = "compared"
+    invitation = "Choose a kernel and press Run. Its output is drawn here while it runs."
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection, TracePlot(selection), picks_items=True)
+
+    def layout_for(self, run: Run, channel: Channel) -> Layout:
+        return line_layout(run.plan, channel.plan)
+
+
+class HeatMapView(RunView):
+    content = "values"
+    invitation = "Press Run to see every item at once, coloured by its value."
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection, HeatMap(selection))
+
+
+class DifferenceView(RunView):
+    content = "difference"
+    invitation = "Press Run to see where the output differs from its reference, and how."
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection, DamageMap(selection))
+
+    def obstacle(self, run: Run, channel: Channel) -> str | None:
+        if channel.expected is not None or channel.damage is not None:
+            return super().obstacle(run, channel)
+        if run.plan.spec.reference == "off":
+            return "Checking was off for this run. Choose a reference and run again to see where the output differs."
+        if run.running:
+            return "The difference will appear when the reference is ready."
+        return (
+            f"There is no reference for {channel.name}. Choose a device as the reference, "
+            "or add one to the kernel's manifest, and run again."
+        )

@@ -1,0 +1,226 @@
+"""Lines: the picked items over their reference, above the density of all items, with bad samples marked."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from clviz.analysis.outputs.density import Extremes, interpolated, joined_density
+from clviz.analysis.outputs.envelope import Pyramid, outline
+from clviz.model.base import Array
+from clviz.ui.charts.canvas import FEW, Cell, SheetPlot, padded
+from clviz.ui.charts.legend import Entry
+from clviz.ui.charts.navigation import Axis
+from clviz.ui.charts.painting import PixelFrame, colour_table, draw_line, draw_pixels, marker_radius
+from clviz.ui.charts.selection import Selection
+from clviz.ui.output.layout import Range, item_of
+from clviz.ui.output.sheet import Sheet
+from clviz.ui.output.sources import bit, value_of
+from clviz.ui.theme import blend
+
+MOST_DENSITY_TRACES = 330  # neighbours are merged above this
+PICKED_REACH_PX = 6
+DOT_PX = 12  # samples this far apart are drawn as dots too
+
+
+class TracePlot(SheetPlot):
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
+        self.shared_limits: Range | None = None  # to keep level with another plot
+        self.names_lines = True
+
+    def columns(self, sheet: Sheet) -> list[int]:
+        return [0] if sheet.layout.folded else self.selection.columns(sheet.channel.plan)
+
+    def overlaid(self, sheet: Sheet) -> bool:
+        return self.selection.overlay and sheet.layout.columns.length > len(self.columns(sheet))
+
+    def arrange(self, sheet: Sheet) -> None:
+        channel = sheet.channel
+        theme = self.theme
+        difference = sheet.content == "difference"
+        self.x_axis = self.scale_axis("bottom", sheet.layout.rows)
+        whole = padded(self.shared_limits or sheet.limits, 0.08)
+        self.y_axis = Axis(
+            "difference" if difference else "value",
+            whole,
+            (whole[1] - whole[0]) * 1e-9,
+            bounded=False,
+        )
+        self.set_axis(
+            "left", f"Δ {channel.name}" if difference else channel.name, channel.plan.declared.unit
+        )
+        self.legend = []
+        if self.names_lines:
+            names = [f"item {item_of(channel.plan, column):,}" for column in self.columns(sheet)]
+            names = [channel.name] if sheet.layout.folded else names
+            self.legend += [
+                Entry(name, "line", colour)
+                for name, colour in zip(names, theme.series, strict=False)
+            ]
+            self.legend += [Entry("reference", "dashed", theme.reference)] * (
+                sheet.reference.done > 0
+            )
+            self.legend += [Entry("all items", "patch", self._density_stops()[1])] * self.overlaid(
+                sheet
+            )
+        self.legend += [] if difference else self.damage_entries(sheet)
+
+    def draw(self, painter: QPainter, sheet: Sheet, frame: PixelFrame) -> None:
+        theme = self.theme
+        columns = self.columns(sheet)
+        painter.setPen(QColor(theme.grid))
+        for _, ticks in self.getAxis("left").tickValues(*frame.y, frame.rect.height()):
+            for y in map(frame.py, ticks):
+                painter.drawLine(QLineF(frame.rect.left(), y, frame.rect.right(), y))
+        if self.overlaid(sheet):
+            self._draw_density(painter, sheet, frame)
+        if sheet.layout.folded:
+            self.draw_groups(painter, frame, self.selection.per_group, across=True)
+        for column, colour in zip(columns, theme.series, strict=False):
+            x, y = self._line(sheet, sheet.reference, frame, column)
+            tint = blend(theme.reference, colour, 0.5) if len(columns) > 1 else theme.reference
+            draw_line(painter, x, y, tint, theme.line_width * 0.67, dashed=True)
+        for column, colour in zip(columns, theme.series, strict=False):
+            x, y = self._line(sheet, sheet.values, frame, column)
+            draw_line(painter, x, y, colour, theme.line_width)
+            if (frame.x[1] - frame.x[0]) / sheet.layout.rows.pitch * DOT_PX < frame.size[0]:
+                self._draw_dots(painter, x, y, colour)
+        if sheet.counts and sheet.content != "difference":
+            self.draw_rug(painter, sheet, frame)
+            self._place_markers(sheet, frame, columns)
+
+    def point_of(self, sheet: Sheet, frame: PixelFrame, cell: Cell) -> QPointF | None:
+        x = sheet.layout.rows.at(float(cell[0]))
+        if not frame.x[0] <= x <= frame.x[1] or cell[0] >= sheet.values.source.shape[0]:
+            return None
+        y = value_of(sheet.values.source, *cell)
+        if math.isnan(y) and cell[0] < sheet.reference.source.shape[0]:
+            y = value_of(sheet.reference.source, *cell)  # a NaN is marked where it should have been
+        return frame.point(x, y)
+
+    def cell_at(self, sheet: Sheet, frame: PixelFrame, point: QPointF) -> Cell | None:
+        scale = sheet.layout.rows
+        (x, _) = frame.value_at(point)
+        row = scale.index(x)
+        width = sheet.layout.columns.length
+        if sheet.counts and point.y() < frame.rect.top() + marker_radius(self.theme) * 2:
+            reach = (frame.x[1] - frame.x[0]) / frame.size[0] * 3
+            rug = sheet.marks.window(scale.span((x - reach, x + reach)), (0, width), (3, 1))
+            if rug is not None and rug.grids[0].any():
+                return sheet.first_in(rug)
+        if row >= sheet.values.done:
+            return None
+        columns = self.columns(sheet)
+        # The span of a pixel's worth of samples, because on a spike's edge one sample is far from the line.
+        reach = (
+            (frame.x[1] - frame.x[0]) / frame.size[0]
+            if width < 1 << 12 and not sheet.layout.folded
+            else 0
+        )
+        first, last = scale.span((x - reach, x + reach))
+        heights = frame.py(sheet.values.source[first:last, :].astype(np.float64))
+        above = np.fmin.reduce(heights) - point.y()
+        below = point.y() - np.fmax.reduce(heights)
+        distance = np.nan_to_num(np.maximum(above, below).clip(min=0), nan=np.inf)
+        best = min(columns, key=lambda column: distance[column])
+        if self.overlaid(sheet) and distance[best] > PICKED_REACH_PX:
+            best = int(distance.argmin())
+        return row, best
+
+    def _line(
+        self, sheet: Sheet, pyramid: Pyramid, frame: PixelFrame, column: int
+    ) -> tuple[Array, Array]:
+        scale = sheet.layout.rows
+        bins = int(frame.size[0] / max(1.0, self.theme.line_width * 0.75))
+        window = pyramid.window(scale.span(frame.x, beyond=1), (column, column + 1), (bins, 1))
+        if window is None:
+            return np.empty(0), np.empty(0)
+        rows, values = outline(window)
+        return frame.px(scale.at(rows)), frame.py(values)
+
+    def _draw_dots(self, painter: QPainter, x: Array, y: Array, colour: str) -> None:
+        radius = self.theme.line_width + 1
+        shown = np.abs(y) < 1e5
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        for across, down in zip(x[shown], y[shown], strict=True):
+            painter.drawEllipse(QPointF(across, down), radius, radius)
+
+    def _density_stops(self) -> list[str]:
+        return [blend(self.theme.surface, self.theme.muted, share) for share in (0.13, 0.32, 0.55)]
+
+    def _draw_density(self, painter: QPainter, sheet: Sheet, frame: PixelFrame) -> None:
+        scale = sheet.layout.rows
+        (width, height) = frame.size
+        everything = (0, sheet.layout.columns.length)
+        width //= 2 if self.selection.moving else 1
+        window = sheet.values.window(
+            scale.span(frame.x, beyond=1), everything, (width * 2 // 3, MOST_DENSITY_TRACES)
+        )
+        if window is None or len(window.grids[0]) < 2:
+            return
+        bins, traces = window.grids[0].shape
+        left = frame.px(scale.at(float(window.rows[0])))
+        right = frame.px(scale.at(window.rows[1] - 1.0))
+
+        def in_pixels(grid: Array) -> Array:
+            found: Array = (
+                (frame.py(grid) - frame.rect.top()).clip(-1e5, 1e5).astype(np.float32, copy=False)
+            )
+            return found
+
+        def extremes(part: slice) -> tuple[Array, Array]:
+            return in_pixels(window.grids[1][part]), in_pixels(window.grids[0][part])
+
+        read: Extremes = extremes
+        if window.bin[0] == 1 and bins < width // 2:
+            # Zoomed in, there are more pixels than samples: follow each line from one sample to the next.
+            bins = max(2, int((right - left) * width / frame.size[0]) // 2)
+            read = interpolated(*extremes(slice(None)), bins)
+        shades = colour_table(self._density_stops())[
+            (np.sqrt(np.linspace(0, 1, traces + 1)) * 255).astype(np.intp)
+        ]
+        shades[0] = 0
+        pixels = np.empty((height, bins), np.uint32)
+        for part, counts in joined_density(read, (bins, traces), height):
+            pixels[:, part] = shades.take(counts, mode="clip").T
+        draw_pixels(painter, QRectF(left, frame.rect.top(), right - left, height), pixels)
+
+    def _place_markers(self, sheet: Sheet, frame: PixelFrame, columns: list[int]) -> None:
+        """On the picked lines, thinned until they do not hide them. Rare damage is marked in other items too."""
+        scale = sheet.layout.rows
+        span = scale.span(frame.x)
+        slots = max(1, int(frame.size[0] / (marker_radius(self.theme) * 9)))
+        samples = span[1] - span[0]
+        pitch = 1 if samples * DOT_PX < frame.size[0] else -(-samples // slots)
+        windows = [
+            sheet.marks.window(span, (column, column + 1), (1 << 14, 1)) for column in columns
+        ]
+        others = sheet.marks.window(span, (0, sheet.layout.columns.length), (frame.size[0], 64))
+        for kind in sheet.counts:
+            cells: set[Cell] = set()
+            for window in filter(None, windows):
+                bins = np.flatnonzero(window.grids[0][:, 0] & bit(kind))
+                rows = window.rows[0] + bins * window.bin[0]
+                if len(bins) > FEW // 4:
+                    kept = np.diff(rows // pitch, prepend=-1) > 0
+                    bins = bins[kept]
+                    rows = rows[kept]
+                if window.bin[0] == 1:
+                    cells.update((row, window.columns[0]) for row in rows.tolist())
+                else:
+                    cells.update(sheet.locate(window, i, 0, bit(kind)) for i in bins.tolist())
+            if (
+                others is not None
+                and not sheet.layout.folded
+                and np.count_nonzero(found := others.grids[0] & bit(kind)) <= FEW
+            ):
+                cells.update(
+                    sheet.locate(others, i, j, bit(kind)) for i, j in np.argwhere(found).tolist()
+                )
+            for cell in sorted(cells):
+                if (point := self.point_of(sheet, frame, cell)) is not None:
+                    self.markers.append((kind, point, cell))

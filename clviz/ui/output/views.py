@@ -1,0 +1,210 @@
+"""The views of a run's outputs, and the selection that they share."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from clviz.model.run import Channel, Run
+from clviz.ui.charts.selection import Selection
+from clviz.ui.output.frame import OutputView
+from clviz.ui.output.layout import Range, Scale, column_of, line_layout
+from clviz.ui.output.pair import PairView
+from clviz.ui.output.sheet import Sample, sample_at
+from clviz.ui.output.single import DifferenceView, HeatMapView, TracesView
+from clviz.ui.output.sources import next_marked
+from clviz.ui.theme import Theme
+
+__all__ = ["OutputViews", "Sample"]
+
+Single = TypeVar("Single", TracesView, HeatMapView, DifferenceView)
+
+
+class OutputViews(QObject):
+    """Owns no layout: the window places `traces`, `heat_map`, `difference` and `side_by_side` where it likes."""
+
+    sample_chosen = Signal(object)  # a bad Sample
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.selection = Selection(self)
+        self.selection.chosen.connect(self.sample_chosen)
+        self.built: list[OutputView] = []  # each view is made when it is first wanted
+        self._single: list[TracesView | HeatMapView | DifferenceView] = []
+        self._run: Run | None = None
+        self._pair: tuple[Run | None, Run | None] = (None, None)
+        self._shape: object = None
+
+    def _adopt(self, view: Single) -> Single:
+        self.built.append(view)
+        self._single.append(view)
+        view.show_run(self._run, False)
+        return view
+
+    @functools.cached_property
+    def traces(self) -> TracesView:
+        return self._adopt(TracesView(self.selection))
+
+    @functools.cached_property
+    def heat_map(self) -> HeatMapView:
+        return self._adopt(HeatMapView(self.selection))
+
+    @functools.cached_property
+    def difference(self) -> DifferenceView:
+        return self._adopt(DifferenceView(self.selection))
+
+    @functools.cached_property
+    def side_by_side(self) -> PairView:
+        view = PairView(self.selection)
+        self.built.append(view)
+        view.show_pair(*self._pair)
+        return view
+
+    @property
+    def views(self) -> tuple[OutputView, ...]:
+        return self.traces, self.heat_map, self.difference, self.side_by_side
+
+    def show_run(self, run: Run | None) -> None:
+        before = self._run
+        self._run = run
+        if run is before:
+            return
+        continues = before is not None and run is not None and _continues(before, run)
+        if run is None or before is None or run.key != before.key:
+            self.selection.cursor = None
+        if run is not None and (shape := _shape(run)) != self._shape:
+            # The same sizes again keep the view, so that a rerun can be compared with the last at a glance.
+            if self._shape is not None:
+                self.selection.zoom = {}
+                self.selection.items = ()
+            self._shape = shape
+        for view in self._single:
+            view.show_run(run, continues)
+
+    def show_pair(self, a: Run | None, b: Run | None) -> None:
+        self._pair = a, b
+        if "side_by_side" in vars(self):
+            self.side_by_side.show_pair(a, b)
+
+    def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
+        """How far a replay has come, by run key and output. An image that changes in time shows that step."""
+        self.heat_map.show_rows(rows)
+        self.difference.show_rows(rows)
+
+    def set_theme(self, theme: Theme) -> None:
+        for view in self.built:
+            view.set_theme(theme)
+
+    def settle(self) -> None:
+        """Large outputs are taken in a slice at a time. This finishes the work now, for a screenshot or an export."""
+        for view in self.built:
+            view.settle()
+
+    def next_bad(self, direction: int = 1) -> Sample | None:
+        """Go to the next bad sample, or the previous one for -1: through this channel, then the others, then round."""
+        run = self._run
+        cursor = self.selection.cursor
+        direction = 1 if direction > 0 else -1
+        if run is None or not run.channels:
+            return None
+        channels = list(run.channels.values())[::direction]
+        first = next(
+            (i for i, each in enumerate(channels) if each.name == self._channel_name(run)), 0
+        )
+        channels = channels[first:] + channels[:first]
+        searches: list[tuple[Channel, tuple[int, int] | None]] = [
+            (channel, None) for channel in channels
+        ]
+        if cursor is not None and cursor.channel == channels[0].name:
+            here = (cursor.step or 0, column_of(channels[0].plan, cursor.item))
+            searches = [(channels[0], here), *searches[1:], searches[0]]
+        for channel, after in searches:
+            if found := next_marked(channel, after, direction):
+                return self._visit(run, channel, *found)
+        return None
+
+    def go_to(self, output: str | None, item: int | None, step: int | None) -> None:
+        """Put the cursor on a finding's place. `output` may name a channel, or an output with several."""
+        run = self._run
+        if run is None:
+            return
+        output = output or self._channel_name(run)
+        places = []
+        for channel in run.channels.values():
+            if output in (channel.name, channel.output) and len(channel.values):
+                row = min(max(step or 0, 0), len(channel.values) - 1)
+                column = column_of(channel.plan, item or 0)
+                sample = sample_at(run, channel, row, column)
+                places.append((bool(sample and sample.damage), channel, row, column))
+        if places:
+            self._visit(run, *max(places, key=lambda place: place[0])[1:], announce=False)
+
+    def mark_items(
+        self, ranges: Iterable[tuple[int, int]], items_per_group: int | None = None
+    ) -> None:
+        self.selection.marked = tuple(ranges)
+        self.selection.per_group = items_per_group if self.selection.marked else None
+        self.selection.changed.emit()
+
+    def reset_zoom(self) -> None:
+        self.selection.set_zoom(dict.fromkeys(self.selection.zoom))
+
+    def view_state(self) -> dict[str, Any]:
+        return self.selection.state()
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        self.selection.restore(state)
+
+    def _channel_name(self, run: Run) -> str | None:
+        return (
+            self.selection.channel
+            if self.selection.channel in run.channels
+            else next(iter(run.channels), None)
+        )
+
+    def _visit(
+        self, run: Run, channel: Channel, row: int, column: int, announce: bool = True
+    ) -> Sample | None:
+        sample = sample_at(run, channel, row, column)
+        if sample is None:
+            return None
+        zoom = self.selection.zoom
+        moves = dict[str, Range | None]()
+        for layout in (line_layout(run.plan, channel.plan), self.heat_map.layout_for(run, channel)):
+            for scale, index in zip(
+                (layout.rows, layout.columns), layout.cell(row, column), strict=True
+            ):
+                if scale.name in zoom:
+                    moves[scale.name] = _reaching(zoom[scale.name], scale, index)
+        if "value" in zoom and not zoom["value"][0] <= sample.value <= zoom["value"][1]:
+            moves["value"] = None
+        self.selection.set_zoom(moves)
+        self.selection.pick(sample, channel.plan, announce=announce)
+        return sample
+
+
+def _reaching(shown: Range, scale: Scale, index: int) -> Range:
+    """The same zoom, moved only if the cell lies outside it."""
+    at = scale.at(float(index))
+    half = (shown[1] - shown[0]) / 2
+    return shown if shown[0] <= at <= shown[1] else (at - half, at + half)
+
+
+def _continues(before: Run, run: Run) -> bool:
+    """Whether `run` only adds rows. The final snapshot never does: it may hold another repeat, and has new damage."""
+    same_repeat = (before.key, before.shown_repeat, len(before.timings)) == (
+        run.key,
+        run.shown_repeat,
+        len(run.timings),
+    )
+    grown = all(
+        len(run.records.get(name, ())) >= len(record) for name, record in before.records.items()
+    )
+    return same_repeat and grown and before.running and run.running
+
+
+def _shape(run: Run) -> object:
+    return run.plan.dt, [
+        (name, output.count, output.rows) for name, output in run.plan.outputs.items()
+    ][:1]

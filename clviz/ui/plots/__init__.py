@@ -1,1 +1,0 @@
-"""Plots that stay fast on millions of samples."""

@@ -1,0 +1,1 @@
+"""Giving a talk: the stage, bookmarks and replay."""

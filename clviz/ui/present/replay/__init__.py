@@ -1,0 +1,1 @@
+"""A finished run again, at a chosen speed."""

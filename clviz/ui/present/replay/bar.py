@@ -1,0 +1,132 @@
+"""The replay's controls: play, the scrubber, the clock and the speed."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QSlider, QWidget
+
+from clviz.analysis.time.replay import speed_text
+from clviz.ui.theme import Theme, current
+from clviz.ui.widgets import label
+
+NOTCHES = 1_000_000
+
+
+class Scrubber(QSlider):
+    """Goes straight to the pointer, where a plain slider would move by a page."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(NOTCHES)
+        self.setMinimumWidth(120)
+        self.setSingleStep(NOTCHES // 200)
+        self.setPageStep(NOTCHES // 10)
+        self.setAccessibleName("Replay position")
+        self.handle_px = 14
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.setSliderDown(True)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            share = (event.position().x() - self.handle_px / 2) / max(
+                1, self.width() - self.handle_px
+            )
+            self.setValue(round(NOTCHES * min(max(share, 0.0), 1.0)))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+
+class ReplayBar(QWidget):
+    sought = Signal(float)  # a share of the wall time
+    speed_chosen = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("control", False)
+        self.play_button = QPushButton("Pause")
+        self.close_button = QPushButton("End replay")
+        self.scrubber = Scrubber()
+        self.speeds = QComboBox()
+        self.speeds.setToolTip("Speed, and how long the replay takes at it")
+        self.state = label()
+        self.clock = label()
+        self.speeds.setAccessibleName("Replay speed")
+        self.speeds.setProperty("control", True)
+        self.speeds.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.clock.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._widest_clock = ""
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, 4, 10, 4)
+        row.setSpacing(10)
+        for widget in (
+            self.play_button,
+            self.state,
+            self.scrubber,
+            self.clock,
+            self.speeds,
+            self.close_button,
+        ):
+            row.addWidget(widget, widget is self.scrubber)
+        self.scrubber.valueChanged.connect(lambda notch: self.sought.emit(notch / NOTCHES))
+        self.speeds.activated.connect(
+            lambda index: self.speed_chosen.emit(self.speeds.itemData(index))
+        )
+        self.set_theme(current())
+        self.set_presenting(False)
+
+    def set_theme(self, theme: Theme) -> None:
+        radius = round(theme.font_pt * 0.7)
+        groove = 2 * round(theme.line_width + 0.5)
+        self.scrubber.handle_px = 2 * radius
+        self.scrubber.setFixedHeight(2 * radius + 4)
+        self.scrubber.setStyleSheet(
+            f"QSlider::groove {{ height: {groove}px; background: {theme.phases['idle']}; }}"
+            f"QSlider::sub-page {{ background: {theme.accent}; }}"
+            f"QSlider::handle {{ width: {2 * radius}px; margin: -{radius - groove // 2}px 0;"
+            f" border-radius: {radius}px; background: {theme.accent}; }}"
+            f"QSlider::handle:focus {{ background: {theme.text}; }}"
+        )
+        self._hold_widths()
+
+    def set_presenting(self, on: bool) -> None:
+        """With the buttons out of sight, words say what they would have shown."""
+        self.state.setVisible(on)
+
+    def offer(self, speeds: Sequence[float], wall_ns: int, widest_clock: str) -> None:
+        self.speeds.clear()
+        for speed in speeds:
+            self.speeds.addItem(f"{speed_text(speed)} ({_span_text(wall_ns / 1e9 / speed)})", speed)
+        self._widest_clock = widest_clock
+        self._hold_widths()
+
+    def show_position(self, share: float, clock: str) -> None:
+        self.clock.setText(clock)
+        if not self.scrubber.isSliderDown():
+            with QSignalBlocker(self.scrubber):
+                self.scrubber.setValue(round(share * NOTCHES))
+
+    def show_state(self, playing: bool, speed: float) -> None:
+        self.play_button.setText("Pause" if playing else "Play")
+        self.speeds.setCurrentIndex(self.speeds.findData(speed))
+        self.state.setText(f"Replay, {speed_text(speed)}")
+
+    def _hold_widths(self) -> None:
+        """Text that changes in every frame must not move the scrubber, nor lay the window out again."""
+        metrics = self.clock.fontMetrics()
+        self.clock.setFixedSize(
+            metrics.horizontalAdvance(self._widest_clock) + 6, metrics.height() + 2
+        )
+
+
+def _span_text(seconds: float) -> str:
+    if seconds < 0.95:
+        return "under 1 s"
+    for unit, scale in (("h", 3600), ("min", 60)):
+        if seconds >= 2 * scale:
+            return f"{seconds / scale:,.0f} {unit}"
+    return f"{seconds:.0f} s"

@@ -1,0 +1,225 @@
+"""Replay: a finished run again, at a chosen speed, with every view at the same instant."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from clviz.analysis.time.replay import USUAL_PLAY_S, Playback, nearest_speed, speeds, why_not
+from clviz.model.run import Run
+from clviz.ui.present.replay.bar import ReplayBar
+from clviz.ui.present.replay.views import ReplayViews
+from clviz.ui.shell.actions import Action
+from clviz.ui.time.canvas import unit_for
+from clviz.ui.workbench import Workbench
+
+ORDER = 3
+FRAME_MS = 16
+LONGEST_FRAME_S = 0.25  # after a stall, the replay carries on from where it was seen to be
+
+
+class Replay(QObject):
+    opened = Signal()
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self._bench = bench
+        self.playbacks: dict[str, Playback] = {}  # by run key; empty when there is no replay
+        self.position_ns = 0.0
+        self.wall_ns = 1
+        self.speed = 1.0
+        self._speeds = [1.0]
+        self._parts: tuple[ReplayBar, ReplayViews] | None = None
+        self._timeline_before: Mapping[str, Any] = {}
+        self._ticked_s = 0.0
+        self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        # Queued, so that the views have taken the change in first.
+        for changed in (bench.runs.changed, bench.tabs.currentChanged):
+            changed.connect(self._follow_runs, Qt.ConnectionType.QueuedConnection)
+        bench.worker.busy_changed.connect(self._make_way)
+        bench.closed.connect(self._timer.stop)
+
+        def add(name: str, text: str, do: Any, key: str) -> None:
+            bench.actions.add(
+                Action(
+                    name, "View/Replay", text, do, (key,), group=60, enabled=lambda: self.is_open
+                )
+            )
+
+        tip = "Animate this run, with traces, timeline and breakdown in step"
+        bench.actions.add(
+            Action("replay", "View/Replay", "Replay or pause", self.toggle, ("Ctrl+P",), tip, 60)
+        )
+        add("replay-faster", "Replay faster", lambda: self.change_speed(1), "]")
+        add("replay-slower", "Replay slower", lambda: self.change_speed(-1), "[")
+        add("replay-forward", "Skip forward", lambda: self.skip(0.5), "Shift+Right")
+        add("replay-back", "Skip back", lambda: self.skip(-0.5), "Shift+Left")
+        add("replay-end", "End replay", self.close, "Ctrl+Shift+P")
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.playbacks)
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    @property
+    def bar(self) -> ReplayBar:
+        return self._build()[0]
+
+    @property
+    def views(self) -> ReplayViews:
+        return self._build()[1]
+
+    def open(self) -> bool:
+        """Paused at the start."""
+        runs = self._wanted()
+        if reason := next(filter(None, map(why_not, runs)), "") if runs else why_not(None):
+            self._bench.say(reason)
+            return False
+        self.close()
+        timeline = self._bench.window.timeline
+        self._timeline_before = timeline.view_state()
+        timeline.restore_view_state({})
+        self._load(runs)
+        self.position_ns = 0.0
+        self.bar.show()
+        self.seek(0)
+        self.set_speed(self.wall_ns / 1e9 / USUAL_PLAY_S)
+        self.opened.emit()
+        self._bench.actions.refresh()
+        return True
+
+    def close(self) -> None:
+        if not self.is_open:
+            return
+        self._timer.stop()
+        timeline = self._bench.window.timeline
+        playbacks = self.playbacks
+        self.playbacks = {}
+        self.bar.hide()
+        self.views.clear()
+        if timeline.plot.run and timeline.plot.run.key in playbacks:
+            timeline.restore_view_state(self._timeline_before)
+        self._bench.actions.refresh()
+
+    def toggle(self) -> None:
+        if self.is_open or self.open():
+            self.set_playing(not self.playing)
+
+    def set_playing(self, on: bool) -> None:
+        if on and self.position_ns >= self.wall_ns:
+            self.seek(0)
+        self._ticked_s = time.perf_counter()
+        if on:
+            self._timer.start()
+        else:
+            self._timer.stop()
+        self.bar.show_state(on, self.speed)
+
+    def set_speed(self, wanted: float) -> None:
+        self.speed = nearest_speed(self._speeds, wanted)
+        self.views.fit_timeline(self.speed, self.wall_ns)
+        self.bar.show_state(self.playing, self.speed)
+
+    def change_speed(self, by: int) -> None:
+        self.set_speed(
+            self._speeds[min(max(self._speeds.index(self.speed) + by, 0), len(self._speeds) - 1)]
+        )
+
+    def skip(self, play_s: float) -> None:
+        self.seek(self.position_ns + play_s * self.speed * 1e9)
+
+    def seek(self, ns: float) -> None:
+        self.position_ns = min(max(ns, 0.0), self.wall_ns)
+        self.views.show(self.playbacks, round(self.position_ns))
+        self.views.follow()
+        self.bar.show_position(
+            self.position_ns / self.wall_ns, self._clock(round(self.position_ns))
+        )
+
+    def view_state(self) -> dict[str, Any]:
+        return (
+            {"position_ns": self.position_ns, "speed": self.speed, "playing": self.playing}
+            if self.is_open
+            else {}
+        )
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        """A replay that was playing starts over, and one that was paused rests at its instant."""
+        match state:
+            case {"position_ns": int() | float() as ns, "speed": int() | float() as speed} if (
+                0 <= ns < 1e18 and 0 < speed < 1e18 and self.open()
+            ):
+                self.seek(0 if state.get("playing") else ns)
+                self.set_speed(speed)
+                self.set_playing(bool(state.get("playing")))
+
+    def _build(self) -> tuple[ReplayBar, ReplayViews]:
+        if self._parts is None:
+            bench = self._bench
+            bar = ReplayBar()
+            self._parts = bar, ReplayViews(bench)
+            bench.window.centre_layout.addWidget(bar)
+            bar.hide()
+            bar.play_button.clicked.connect(self.toggle)
+            bar.close_button.clicked.connect(self.close)
+            bar.sought.connect(lambda share: self.seek(share * self.wall_ns))
+            bar.speed_chosen.connect(self.set_speed)
+            bench.theme_changed.connect(bar.set_theme)
+        return self._parts
+
+    def _wanted(self) -> list[Run]:
+        """Runs side by side race on one clock."""
+        pair = self._bench.outputs.side_by_side.runs
+        current = self._bench.runs.current
+        if pair and self._bench.tabs.current_name == "side-by-side":
+            return list(pair)
+        return [current] if current else []
+
+    def _load(self, runs: list[Run]) -> None:
+        self.playbacks = {run.key: Playback(run) for run in runs}
+        self.wall_ns = max(playback.wall_ns for playback in self.playbacks.values())
+        self._speeds = speeds(self.wall_ns, max(run.plan.rounds for run in runs))
+        self.bar.offer(self._speeds, self.wall_ns, self._clock(self.wall_ns))
+
+    def _follow_runs(self) -> None:
+        if not self.is_open:
+            return
+        runs = self._wanted()
+        keys = {run.key for run in runs}
+        if keys.isdisjoint(self.playbacks) or any(map(why_not, runs)):
+            self.close()
+            return
+        if keys != set(self.playbacks):
+            self._load(runs)
+            self.set_speed(self.speed)
+        self.seek(self.position_ns)
+
+    def _make_way(self, busy: bool) -> None:
+        """Animation would take processor time from whatever is being measured."""
+        if busy and self.playing:
+            self.set_playing(False)
+
+    def _tick(self) -> None:
+        before = self._ticked_s
+        self._ticked_s = time.perf_counter()
+        if not self.bar.scrubber.isSliderDown():
+            self.skip(min(self._ticked_s - before, LONGEST_FRAME_S))
+            if self.position_ns >= self.wall_ns:
+                self.set_playing(False)
+
+    def _clock(self, ns: int) -> str:
+        unit, scale = unit_for(self.wall_ns)
+        text = f"{ns / scale:,.3f} of {self.wall_ns / scale:,.3f} {unit}"
+        playback = max(self.playbacks.values(), key=lambda each: each.wall_ns)
+        if len(self.playbacks) == 1 and playback.run.plan.steps > 1:
+            text = f"step {playback.steps_at(ns):,} · {text}"
+        return text
+
+
+def install(bench: Workbench) -> Replay:
+    return Replay(bench)

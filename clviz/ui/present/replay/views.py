@@ -1,0 +1,201 @@
+"""Hides the part of a plot that a replay has not reached. The plot is drawn whole, so its axes hold still."""
+
+import functools
+from collections.abc import Callable, Mapping
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
+
+from clviz.analysis.time.replay import Playback
+from clviz.ui.charts.base import ThemedPlot, plot_font
+from clviz.ui.charts.canvas import SheetPlot
+from clviz.ui.charts.painting import marker_radius
+from clviz.ui.workbench import Workbench
+
+RESTING_MS = 400
+# The area to cover, whether a playhead stands at its left edge, and words to show in it.
+Cover = tuple[QRectF, bool, str]
+
+
+class Curtain(QGraphicsItem):
+    def __init__(self, plot: ThemedPlot, cover: Callable[[], Cover | None]) -> None:
+        super().__init__(plot.plotItem)
+        self._plot = plot
+        self.cover = cover
+        self._kept = False
+        self.setZValue(100)
+        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self._resting = QTimer(plot, singleShot=True, interval=RESTING_MS)
+        self._resting.timeout.connect(lambda: self._keep_picture(False))
+        # When a view grows, Qt paints only the new strip of a kept picture, and leaves the rest as it was.
+        plot.plotItem.geometryChanged.connect(lambda: self._keep_picture(False))
+        self.hide()
+
+    def moved(self) -> None:
+        self.show()
+        if self._plot.isVisible():
+            self._keep_picture(True)
+            self._resting.start()
+            self.update()
+
+    def lift(self) -> None:
+        self.hide()
+        self._keep_picture(False)
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(0, 0, 1 << 15, 1 << 15)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
+    ) -> None:
+        if (cover := self.cover()) is None:
+            return
+        (area, has_playhead, text) = cover
+        theme = self._plot.theme
+        painter.fillRect(area, QColor(theme.surface))
+        if has_playhead:
+            painter.fillRect(
+                QRectF(area.left(), area.top(), theme.line_width, area.height()), QColor(theme.text)
+            )
+        painter.setFont(plot_font(theme))
+        painter.setPen(QColor(theme.muted))
+        painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+
+    def _keep_picture(self, keep: bool) -> None:
+        """While the curtain moves, what lies under it is painted once. At rest it is vectors again, for exports."""
+        if keep != self._kept:
+            self._kept = keep
+            mode = QGraphicsItem.CacheMode
+            for item in self._plot.plotItem.childItems():
+                if item is not self and not isinstance(
+                    item, pg.AxisItem | pg.ViewBox
+                ):  # these are cheap
+                    item.setCacheMode(mode.DeviceCoordinateCache if keep else mode.NoCache)
+
+
+CROSSING_S = 4.0  # how long an instant stays in a timeline that scrolls
+WHOLE_RUN_S = 30.0  # a replay no longer than this is shown whole
+PLAYHEAD_SHARE = 0.85  # where the playhead stands in a timeline that scrolls
+
+
+class ReplayViews:
+    def __init__(self, bench: Workbench) -> None:
+        self._outputs = bench.outputs
+        self._timeline = bench.window.timeline
+        self._breakdown = bench.window.breakdown
+        self._playbacks: Mapping[str, Playback] = {}
+        self._ns = 0
+        self._plots = [plot for view in self._outputs.views for plot in view.plots]
+        self.curtains = {
+            plot: Curtain(plot, functools.partial(self._sheet_cover, plot)) for plot in self._plots
+        }
+        self.curtains[self._timeline.plot] = Curtain(self._timeline.plot, self._timeline_cover)
+
+    def show(self, playbacks: Mapping[str, Playback], ns: int) -> None:
+        """`playbacks` is by run key. Other runs stay whole."""
+        self._playbacks = playbacks
+        self._ns = ns
+        self._breakdown.show_replay(
+            {key: playback.timing_at(ns) for key, playback in playbacks.items()}
+        )
+        self._timeline.show_playhead(ns)
+        self._outputs.show_rows(
+            {
+                (key, output): playback.rows_at(output, ns)
+                for key, playback in playbacks.items()
+                for output in playback.run.records
+            }
+        )
+        for curtain in self.curtains.values():
+            curtain.moved()
+
+    def clear(self) -> None:
+        self._playbacks = {}
+        self._breakdown.show_replay({})
+        self._timeline.show_playhead(None)
+        self._outputs.show_rows({})
+        for curtain in self.curtains.values():
+            curtain.lift()
+
+    def fit_timeline(self, speed: float, wall_ns: int) -> None:
+        """A zoom at which the eye can follow this speed."""
+        if wall_ns / 1e9 / speed <= WHOLE_RUN_S:
+            self._timeline.plot.show_all()
+        else:
+            span_ns = speed * CROSSING_S * 1e9
+            left_ns = max(0.0, self._ns - span_ns * PLAYHEAD_SHARE)
+            self._timeline.plot.show_span(left_ns, left_ns + span_ns)
+
+    def follow(self) -> None:
+        """Keep the playhead in sight where a view is zoomed in: the timeline scrolls, and traces turn a page."""
+        plot = self._timeline.plot
+        (left_ns, right_ns) = plot.x_range
+        ns = min(self._ns, plot.extent_ns[1])
+        span_ns = right_ns - left_ns
+        if ns < left_ns or (
+            ns > left_ns + span_ns * PLAYHEAD_SHARE and right_ns < plot.extent_ns[1]
+        ):
+            left_ns = max(0.0, ns - span_ns * PLAYHEAD_SHARE)
+            plot.show_span(left_ns, left_ns + span_ns)
+        replayed = [
+            each for each in self._plots if each.isVisible() and self._rows(each) is not None
+        ]
+        shown = min(
+            replayed, key=lambda each: self._rows(each) or 0, default=None
+        )  # of two runs, the slower
+        if (
+            shown
+            and shown.sheet
+            and not shown.sheet.layout.folded
+            and (rows := self._rows(shown)) is not None
+        ):
+            scale = shown.sheet.layout.rows
+            (low, high) = shown.frame().x
+            at = scale.at(max(rows - 1.0, 0.0))
+            if scale.name in shown.selection.zoom and not low <= at <= high:
+                first = at - (high - low) * (0.05 if at > high else 0.5)
+                shown.selection.set_zoom(
+                    {scale.name: shown.x_axis.fit((first, first + high - low))}
+                )
+
+    def _rows(self, plot: SheetPlot) -> int | None:
+        """A difference between two runs reaches only as far as the slower."""
+        if plot.sheet is None or plot.sheet.run.key not in self._playbacks:
+            return None
+        paired = plot.sheet.content == "difference" and plot in self._outputs.side_by_side.plots
+        playbacks = self._playbacks.values() if paired else [self._playbacks[plot.sheet.run.key]]
+        return min(playback.rows_at(plot.sheet.channel.output, self._ns) for playback in playbacks)
+
+    def _sheet_cover(self, plot: SheetPlot) -> Cover | None:
+        sheet = plot.sheet
+        rows = self._rows(plot)
+        frame = plot.frame()
+        if sheet is None or rows is None or rows >= len(sheet.channel.values):
+            return None
+        overhang = marker_radius(plot.theme) * 1.4  # of markers at the edge
+        area = frame.rect.adjusted(1, -overhang, overhang, 0)
+        if not rows:
+            return area, False, f"The host has not looked at {sheet.channel.name} yet."
+        if sheet.layout.folded:
+            return (
+                (area, False, "This picture is of the last step.")
+                if sheet.layout.folded_step != rows - 1
+                else None
+            )
+        edge = frame.px(sheet.layout.rows.at(rows - 1.0 + 0.5 * (plot.colour_bar is not None)))
+        return _beyond(area, edge)
+
+    def _timeline_cover(self) -> Cover | None:
+        plot = self._timeline.plot
+        playback = self._playbacks.get(plot.run.key) if plot.run else None
+        if playback is None or self._ns >= playback.wall_ns:
+            return None
+        return _beyond(plot.area.adjusted(0, 0, 1, 0), plot.pixel_of(self._ns))
+
+
+def _beyond(area: QRectF, edge: float) -> Cover | None:
+    if edge >= area.right():
+        return None
+    return area.adjusted(max(0.0, edge - area.left()), 0, 0, 0), edge >= area.left(), ""

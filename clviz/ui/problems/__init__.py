@@ -1,0 +1,1 @@
+"""Whether it is right: the verdict, the findings and Check."""

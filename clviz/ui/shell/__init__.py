@@ -1,0 +1,1 @@
+"""The frame of the window, and the services that its parts share."""

@@ -1,0 +1,111 @@
+"""The runs that the window holds: which is current, and which are ticked for comparison."""
+
+from PySide6.QtCore import QObject, Signal
+
+from clviz.model.run import Run
+
+AUTO_TICKED = 4
+BUDGET_BYTES = 2 << 30
+MOST_RUNS = 100
+
+
+def _work(run: Run) -> object:
+    """The same for variants of one built-in, and for edits of one file."""
+    return list(run.plan.outputs), run.program.built_in
+
+
+class RunList(QObject):
+    changed = Signal()  # anything at all, live snapshots included
+    current_changed = Signal(object)  # a Run or None; again for each snapshot
+    finished = Signal(object)  # a finished Run was added or replaced
+    removed = Signal(object)
+    dropped = Signal(object)  # removed to stay within the memory budget
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._runs: dict[str, Run] = {}
+        self._ticked: dict[str, bool] = {}  # key: whether the user ticked it
+        self._current: str | None = None
+        self.kept: set[str] = set()  # keys that are never dropped for space
+
+    @property
+    def all(self) -> list[Run]:
+        return list(self._runs.values())
+
+    @property
+    def ticked(self) -> list[Run]:
+        return [run for key, run in self._runs.items() if key in self._ticked]
+
+    @property
+    def current(self) -> Run | None:
+        return self.get(self._current)
+
+    def get(self, key: str | None) -> Run | None:
+        return self._runs.get(key or "")
+
+    def put(self, run: Run, show: bool = True) -> None:
+        """Add a run, or replace the one with the same key. With `show`, a new run is ticked and made current."""
+        if run.key not in self._runs and show:
+            self._current = run.key
+            self._ticked[run.key] = False
+            automatic = [
+                key for key, by_user in self._ticked.items() if not by_user and key != run.key
+            ]
+            for (
+                key
+            ) in automatic:  # beside another kernel's long run, a short one would be a hairline
+                unlike = bool(run.program.paths) and _work(self._runs[key]) != _work(run)
+                if unlike or key not in automatic[1 - AUTO_TICKED :]:
+                    del self._ticked[key]
+        self._runs[run.key] = run
+        if run.key == self._current:
+            self.current_changed.emit(run)
+        self.changed.emit()
+        if not run.running:
+            self.finished.emit(run)
+            self._make_room()
+
+    def remove(self, key: str) -> None:
+        if (run := self._runs.pop(key, None)) is None:
+            return
+        self._ticked.pop(key, None)
+        if key == self._current:
+            self._current = next(reversed(self._runs), None)
+            self.current_changed.emit(self.current)
+        self.changed.emit()
+        self.removed.emit(run)
+
+    def choose(self, key: str) -> None:
+        if key in self._runs and key != self._current:
+            self._current = key
+            self.current_changed.emit(self.current)
+            self.changed.emit()
+
+    def tick(self, key: str, on: bool) -> None:
+        if on:
+            self._ticked[key] = True
+        else:
+            self._ticked.pop(key, None)
+        self.changed.emit()
+
+    def tick_only(self, keys: list[str]) -> None:
+        self._ticked = {key: False for key in keys if key in self._runs}
+        self.changed.emit()
+
+    def _size_bytes(self) -> int:
+        groups = (
+            group
+            for run in self._runs.values()
+            for group in (run.records, run.expected, run.damage)
+        )
+        # Runs share their references, through views of one array.
+        arrays = {array.ctypes.data: array.nbytes for group in groups for array in group.values()}
+        return sum(arrays.values()) + sum(run.events.nbytes for run in self._runs.values())
+
+    def _make_room(self) -> None:
+        for run in self.all:
+            if len(self._runs) <= MOST_RUNS and self._size_bytes() <= BUDGET_BYTES:
+                return
+            if not (run.name or run.notes or run.key in (*self._ticked, *self.kept, self._current)):
+                self.dropped.emit(run)
+                self.remove(run.key)

@@ -1,0 +1,157 @@
+"""The worker thread. It owns the engine and does one job at a time, so that nothing disturbs a measurement."""
+
+import collections
+import contextlib
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from clviz.engine.client import Engine
+from clviz.model.errors import ClvizError, explained
+from clviz.runs.progress import Progress, Watcher
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """`work` runs on the worker thread. The callbacks run on the GUI thread."""
+
+    work: Callable[[Engine, Watcher], Any]
+    done: Callable[[Any], object] | None = None
+    failed: Callable[[ClvizError], object] | None = None  # None: the window shows the error
+    progress: Callable[[Progress], object] | None = None  # gets the latest; some may be skipped
+    quiet: str = ""  # names background work, which shows no progress and replaces waiting work of the same name
+
+
+class Worker(QObject):
+    busy_changed = Signal(bool)
+    progressed = Signal(object)
+    failed = Signal(object)
+    _posted = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.engine = Engine()
+        self._waiting: collections.deque[Job] = collections.deque()
+        self._wake = threading.Condition()
+        self._open: list[Job] = []  # submitted and not yet answered; GUI thread only
+        self._latest: tuple[Job, Progress] | None = None
+        self._busy = False
+        self._closing = False
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._thread = threading.Thread(target=self._serve, name="clviz-worker", daemon=True)
+
+    @property
+    def busy(self) -> bool:
+        return self._busy
+
+    @property
+    def closed(self) -> bool:
+        return self._closing
+
+    @property
+    def idle(self) -> bool:
+        """Nothing is left to do, background work included."""
+        return not self._open
+
+    def submit(self, job: Job) -> None:
+        with self._wake:
+            if job.quiet:
+                self._drop(lambda waiting: waiting.quiet == job.quiet)
+            self._waiting.append(job)
+            self._wake.notify()
+        self._open.append(job)
+        self._update_busy()
+
+    def call_on_gui(self, function: Callable[[], object]) -> None:
+        """For work that has results on the way, none of which may be skipped."""
+        self._posted.emit(function)
+
+    def stop(self) -> None:
+        with self._wake:
+            self._drop(lambda waiting: not waiting.quiet)
+            self.engine.stop.set()
+        self._update_busy()
+
+    def close(self) -> None:
+        with self._wake:
+            self._closing = True
+            self.engine.abandon()
+            self._wake.notify()
+        if self._thread.is_alive():
+            self._thread.join(3)
+
+    def start(self) -> None:
+        """Jobs wait until this is called."""
+        if not self._closing and self._thread.ident is None:
+            self._thread.start()
+
+    def _drop(self, unwanted: Callable[[Job], bool]) -> None:
+        for job in [job for job in self._waiting if unwanted(job)]:
+            self._waiting.remove(job)
+            self._open.remove(job)
+
+    def _update_busy(self) -> None:
+        if (busy := any(not job.quiet for job in self._open)) != self._busy:
+            self._busy = busy
+            self.busy_changed.emit(busy)
+
+    def _serve(self) -> None:
+        with self.engine:
+            while self._serve_one():
+                pass
+
+    def _serve_one(self) -> bool:
+        with self._wake:
+            self._wake.wait_for(lambda: self._waiting or self._closing)
+            if self._closing:
+                return False
+            job = self._waiting.popleft()
+            self.engine.stop.clear()
+
+        def watch(progress: Progress) -> None:
+            with self._wake:
+                shown = self._latest is None
+                self._latest = (job, progress)
+            if shown:  # a slow window skips updates; it never queues them
+                self._post(self._show_progress)
+
+        outcome: tuple[Any, ClvizError | None]
+        try:
+            self.engine.start()
+            outcome = job.work(self.engine, watch), None
+        except Exception as error:
+            outcome = None, explained(error)
+        self._post(lambda: self._finish(job, *outcome))
+        return True
+
+    def _post(self, function: Callable[[], object]) -> None:
+        with contextlib.suppress(RuntimeError):  # the window has gone
+            self._posted.emit(function)
+
+    def _deliver(self, function: Callable[[], object]) -> None:
+        if not self._closing:
+            function()
+
+    def _show_progress(self) -> None:
+        with self._wake:
+            latest = self._latest
+            self._latest = None
+        if latest:
+            job, progress = latest
+            if not job.quiet:
+                self.progressed.emit(progress)
+            if job.progress:
+                job.progress(progress)
+
+    def _finish(self, job: Job, result: Any, error: ClvizError | None) -> None:
+        self._open.remove(job)
+        try:
+            if error is not None:
+                (job.failed or self.failed.emit)(error)
+            elif job.done:
+                job.done(result)
+        finally:
+            self._update_busy()

@@ -1,0 +1,1 @@
+"""The breakdown of the wall time."""

@@ -1,0 +1,1 @@
+"""The timeline of host, queue and device."""

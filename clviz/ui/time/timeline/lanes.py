@@ -1,0 +1,147 @@
+"""Draws one lane: slice by slice when zoomed in, and as per-pixel coverage when zoomed out."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
+
+from clviz.analysis.time.lanes import KINDS, Lane
+from clviz.ui.theme import Theme, blend
+from clviz.ui.time.canvas import CENTRE, ink_on, write
+
+PIXELS_PER_SLICE = 2.5  # any denser, and separate slices turn into moiré
+MAX_SLICES = 400
+MAX_LEVELS = 8
+
+
+@dataclass(frozen=True)
+class Slice:
+    row: int
+    kind: str
+    box: QRectF
+
+
+class LaneView:
+    """A lane, placed in a box, for one stretch of time."""
+
+    def __init__(self, lane: Lane, box: QRectF, left_ns: float, right_ns: float) -> None:
+        self.lane = lane
+        self.box = box
+        self.left_ns = left_ns
+        self.right_ns = right_ns
+        self.slices = self._place()
+
+    def pixel_of(self, ns: float) -> float:
+        """Clamped to just outside the box, because Qt's rasteriser fails on huge coordinates."""
+        share = (ns - self.left_ns) / (self.right_ns - self.left_ns)
+        return self.box.left() + min(max(share * self.box.width(), -20), self.box.width() + 20)
+
+    def ns_of(self, x: float) -> float:
+        return self.left_ns + (x - self.box.left()) / self.box.width() * (
+            self.right_ns - self.left_ns
+        )
+
+    def row_at(self, point: QPointF) -> int | None:
+        """The event under the pointer, or within a few pixels of it, so that thin slices can be hit."""
+        if self.slices is not None:
+            near = [each for each in self.slices if each.box.adjusted(-3, -1, 3, 1).contains(point)]
+            away = [
+                max(each.box.left() - point.x(), point.x() - each.box.right(), 0) for each in near
+            ]
+            return near[away.index(min(away))].row if near else None
+        lane = self.lane
+        now_ns = self.ns_of(point.x())
+        found = lane.within(self.ns_of(point.x() - 2), self.ns_of(point.x() + 2))
+        if found is None or not len(found):
+            return None
+        away_ns = np.maximum(np.maximum(lane.starts[found] - now_ns, now_ns - lane.ends[found]), 0)
+        return int(lane.rows[found[np.argmin(away_ns)]])
+
+    def draw(self, painter: QPainter, theme: Theme, labels: Callable[[int], list[str]]) -> None:
+        painter.fillRect(self.box, QColor(blend(theme.surface, theme.grid, 0.6)))
+        if self.slices is None:
+            self._draw_coverage(painter, theme)
+            return
+        metrics = QFontMetricsF(painter.font())
+        fills = {kind: self._fill(theme, kind) for kind in KINDS}
+        for each in self.slices:
+            # Neighbours of one colour would merge without the gap.
+            box = each.box.adjusted(0, 0, -1 if each.box.width() > 3 else 0, 0).intersected(
+                self.box
+            )
+            painter.fillRect(box, QColor(fills[each.kind]))
+            if box.width() > 12 and box.height() >= metrics.ascent():
+                fitting = (
+                    text
+                    for text in labels(each.row)
+                    if metrics.horizontalAdvance(text) + 4 < box.width()
+                )
+                write(painter, box, next(fitting, ""), ink_on(fills[each.kind]), CENTRE)
+
+    def _fill(self, theme: Theme, kind: str) -> str:
+        """Waiting is paler than running."""
+        return (
+            blend(theme.surface, theme.phases[kind], 0.5)
+            if self.lane.role == "queue"
+            else theme.phases[kind]
+        )
+
+    def _place(self) -> list[Slice] | None:
+        lane = self.lane
+        box = self.box
+        shown = lane.within(
+            self.left_ns, self.right_ns, min(MAX_SLICES, int(box.width() / PIXELS_PER_SLICE))
+        )
+        if shown is None:
+            return None
+        levels = lane.stack(shown, MAX_LEVELS) if lane.role == "queue" else [0] * len(shown)
+        if levels is None:
+            return None
+        height = box.height() / max(2 if lane.role == "queue" else 1, max(levels, default=0) + 1)
+        found = []
+        columns = (
+            column[shown].tolist() for column in (lane.rows, lane.kinds, lane.starts, lane.ends)
+        )
+        for level, row, kind, start, end in zip(levels, *columns, strict=True):
+            left = round(self.pixel_of(start))
+            right = round(self.pixel_of(end))
+            bottom = round(box.bottom() - level * height)
+            top = round(box.bottom() - (level + 1) * height)
+            top += lane.role == "queue"
+            found.append(
+                Slice(row, KINDS[kind], QRectF(left, top, max(1, right - left), bottom - top))
+            )
+        return found
+
+    def _draw_coverage(self, painter: QPainter, theme: Theme) -> None:
+        edges_ns = np.linspace(self.left_ns, self.right_ns, max(1, round(self.box.width())) + 1)
+        coverage = self.lane.coverage(edges_ns)
+        # In the queue, height stands for how many commands wait. Elsewhere it is the share of time in use.
+        deepest = (
+            max(1, math.ceil(coverage.sum(axis=0).max() - 1e-6)) if self.lane.role == "queue" else 1
+        )
+        height = max(1, round(self.box.height()))
+        pixels = np.zeros((height, coverage.shape[1]), np.uint32)
+        levels = np.arange(height, 0, -1, dtype=np.float32)[:, None] - 0.5
+        heights = coverage / deepest * height
+        tops = np.cumsum(heights, axis=0, dtype=np.float32)
+        # Work too brief to fill a pixel still shows, in the colour of its largest part.
+        faint = np.flatnonzero((tops[-1] > 1e-6) & (tops[-1] < 1))
+        tops[:, faint] = np.arange(len(KINDS))[:, None] >= heights[:, faint].argmax(axis=0)
+        for name in reversed(self.lane.kind_names):
+            np.copyto(
+                pixels,
+                QColor(self._fill(theme, name)).rgba(),
+                where=levels < tops[KINDS.index(name)],
+            )
+        painter.drawImage(
+            self.box,
+            QImage(pixels.data, pixels.shape[1], height, QImage.Format.Format_ARGB32).copy(),
+        )
+        if deepest > 1 and self.box.height() >= QFontMetricsF(painter.font()).height():
+            place = self.box.adjusted(4, 1, -4, 0)
+            align = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
+            write(painter, place, f"up to {deepest:,} waiting", theme.text, align)

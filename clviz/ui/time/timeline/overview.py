@@ -1,0 +1,73 @@
+"""A strip that shows the whole run, and which part of it the timeline is showing."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from clviz.ui.time.timeline.chart import TimelinePlot
+from clviz.ui.time.timeline.lanes import LaneView
+
+LEAST_WINDOW = 4
+
+
+class TimelineOverview(QWidget):
+    def __init__(self, plot: TimelinePlot) -> None:
+        super().__init__()
+        self._plot = plot
+        self.playhead_ns: int | None = None
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setToolTip("The device's work over the whole run. Click or drag to move the view.")
+        self.setAccessibleName("Timeline overview")
+        plot.view_changed.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme = self._plot.theme
+        views = self._views()
+        if not views:
+            return
+        with QPainter(self) as painter:
+            painter.fillRect(self._strip(), QColor(theme.surface))
+            for view in views:
+                view.draw(painter, theme, lambda _: [])
+            if self.playhead_ns is not None:
+                ahead = self._strip().adjusted(
+                    max(0.0, views[0].pixel_of(self.playhead_ns)), 0, 0, 0
+                )
+                painter.fillRect(ahead.normalized(), QColor(theme.surface))
+            painter.setPen(QColor(theme.border))
+            painter.drawRect(self._strip().adjusted(0, 0, -1, 0))
+            left, right = (views[0].pixel_of(ns) for ns in self._plot.x_range)
+            grow = max(0.0, LEAST_WINDOW - (right - left)) / 2
+            window = QRectF(left - grow, 1, right - left + 2 * grow, self.height() - 2)
+            tint = QColor(theme.accent)
+            tint.setAlphaF(0.18)
+            painter.setPen(QPen(QColor(theme.text), 1))
+            painter.setBrush(tint)
+            painter.drawRect(window.intersected(QRectF(0, 0, self.width() - 1, self.height() - 1)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if views := self._views():
+            left_ns, right_ns = self._plot.x_range
+            middle_ns = views[0].ns_of(min(max(event.position().x(), 0), self.width()))
+            self._plot.show_span(
+                middle_ns - (right_ns - left_ns) / 2, middle_ns + (right_ns - left_ns) / 2
+            )
+
+    def _strip(self) -> QRectF:
+        return QRectF(0, 3, self.width(), self.height() - 7)
+
+    def _views(self) -> list[LaneView]:
+        lanes = [lane for lane in self._plot.lanes if lane.role == "device"]
+        strip = self._strip()
+        height = strip.height() / max(1, len(lanes))
+        return [
+            LaneView(
+                lane,
+                QRectF(0, strip.top() + index * height, strip.width(), height),
+                *self._plot.extent_ns,
+            )
+            for index, lane in enumerate(lanes)
+        ]

@@ -1,0 +1,140 @@
+"""The timeline, with its overview strip, its buttons and a line that says what is in focus."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+
+from clviz.analysis.time.lanes import OPENING_ROUNDS, find_handover
+from clviz.model.run import Run
+from clviz.ui.theme import Theme, current
+from clviz.ui.time.canvas import verdict_text
+from clviz.ui.time.timeline.chart import TimelinePlot
+from clviz.ui.time.timeline.overview import TimelineOverview
+from clviz.ui.time.timeline.text import handover_text
+from clviz.ui.widgets import inset
+
+HELP = (
+    "Scroll to zoom, drag to pan, and double-click a slice or a label to zoom to it.\n"
+    "Keys: arrows, + and −, Home for the whole run, Esc to drop the highlight."
+)
+# Above these many events, laying them out would be felt. At the end of a run, every other view is busy too.
+MANY_EVENTS = 150_000
+MANY_AT_THE_END = 40_000
+
+
+class TimelinePanel(QWidget):
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._focus: tuple[int, str] | None = None
+        self.plot = TimelinePlot()
+        self.overview = TimelineOverview(self.plot)
+        self.steps_button = QToolButton()
+        self.steps_button.setText("A few steps")
+        self.steps_button.setToolTip(
+            f"Zoom to {OPENING_ROUNDS} rounds of the host loop, in the middle of the run"
+        )
+        self.whole_button = QToolButton()
+        self.whole_button.setText("Whole run")
+        self.whole_button.setToolTip("Zoom out to the whole run (Home)")
+        self.caption = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        inset(self.caption, 10, 3)
+        self.caption.setToolTip(HELP)
+
+        toolbar = QWidget()
+        toolbar.setProperty("control", True)
+        bar = QHBoxLayout(toolbar)
+        bar.setContentsMargins(10, 2, 4, 2)
+        bar.setSpacing(4)
+        bar.addWidget(self.overview, 1)
+        bar.addSpacing(4)
+        bar.addWidget(self.steps_button)
+        bar.addWidget(self.whole_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(toolbar)
+        layout.addWidget(self.plot, 1)
+        layout.addWidget(self.caption)
+
+        self.steps_button.clicked.connect(self._show_steps)
+        self.whole_button.clicked.connect(self.reset_zoom)
+        self.plot.focus_dropped.connect(self._describe)
+        self.plot.laid_out.connect(self._describe)
+        self.set_theme(current())
+        self._describe()
+
+    def set_theme(self, theme: Theme) -> None:
+        self.plot.set_theme(theme)
+        for button in (self.steps_button, self.whole_button):
+            button.setStyleSheet(f"QToolButton:!focus {{ border-color: {theme.border}; }}")
+        self.overview.update()
+
+    def show_run(self, run: Run | None) -> None:
+        many = MANY_AT_THE_END if self.plot.run and self.plot.run.running else MANY_EVENTS
+        self.plot.show_run(run, in_background=bool(run and len(run.events) > many))
+        self.overview.update()
+        self._describe()
+
+    def show_playhead(self, ns: int | None) -> None:
+        self.overview.playhead_ns = ns
+        self.overview.update()
+
+    def reset_zoom(self) -> None:
+        """Show the whole run."""
+        self.plot.settle()
+        self.plot.show_all()
+
+    def focus_step(self, step: int, output: str) -> bool:
+        """Point out the look at a step of an output or channel, and its read. False if the run has neither."""
+        self.plot.settle()
+        run = self.plot.run
+        handover = None
+        if run and self.plot.lanes:
+            output = run.channels[output].output if output in run.channels else output
+            handover = find_handover(run.events, run.plan, step, output)
+        self._focus = (step, output)
+        self.plot.set_focus_on(handover)
+        self._describe()
+        return handover is not None
+
+    def view_state(self) -> dict[str, Any]:
+        """Plain JSON data, for bookmarks."""
+        self.plot.settle()
+        if not self.plot.lanes:
+            return {}
+        focus = list(self._focus) if self._focus and self.plot.handover else None
+        return {"range_ns": list(self.plot.x_range), "focus": focus}
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        """States come from files too, so whatever does not fit is passed over."""
+        self.plot.settle()
+        match state.get("focus"):
+            case [int(step), str(output)] if 0 <= step < 2**31:
+                self.focus_step(step, output)
+            case _:
+                self.plot.set_focus_on(None)
+        match state.get("range_ns"):
+            case [int() | float() as left, int() | float() as right] if (
+                left < right and math.isfinite(right - left)
+            ):
+                self.plot.show_span(left, right)
+        self._describe()
+
+    def _show_steps(self) -> None:
+        self.plot.set_focus_on(None)
+        self.plot.show_steps()
+        self._describe()
+
+    def _describe(self) -> None:
+        run = self.plot.run
+        handover = self.plot.handover
+        for widget in (self.steps_button, self.whole_button, self.overview):
+            widget.setEnabled(bool(self.plot.lanes))
+        if run and handover:
+            self.caption.setText(handover_text(run, handover).removesuffix(".") + f"{run.marks}.")
+        else:
+            self.caption.setText(f"{run.title}   {verdict_text(run)}" if run else " ")

@@ -1,0 +1,1 @@
+"""What is better: sweeps, comparisons and studies."""

@@ -1,0 +1,288 @@
+"""The Sweep tab: the form beside the views of one sweep."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QMenu,
+    QScrollArea,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.sweeps.axes import Value, axis_label, setting_text, value_text
+from clviz.sweeps.result import METRIC_NAMES, Metric, Sweep
+from clviz.sweeps.series import main_axis, tally
+from clviz.ui.theme import Theme
+from clviz.ui.tune.sweep.chart import SweepPlot
+from clviz.ui.tune.sweep.form import SweepForm
+from clviz.ui.tune.sweep.heat import SweepHeatMap
+from clviz.ui.tune.sweep.lines import SweepLines
+from clviz.ui.tune.sweep.shares import SweepShares
+from clviz.ui.tune.sweep.table import SweepTable, point_text
+from clviz.ui.widgets import MORE, combo, label, menu_button, widen_popup
+
+VIEWS = ("Time", "Throughput", "Heat map", "Shares", "Table")
+EMPTY = "Choose what to vary, then press Sweep. Points appear as they are measured, and a click on one opens its run."
+LEAST_REDRAW_MS = 200
+PAINT_AFTER_MS = 20
+REST_FACTOR = (
+    25  # with painting, which costs as much again, live drawing takes under a tenth of a core
+)
+MOST_MENU_VALUES = 40
+
+
+class SweepPanel(QSplitter):
+    picked = Signal(object, int)  # a Sweep, and the index of one of its points
+    wants_room = True
+
+    def __init__(self, form: SweepForm, sweeps: Mapping[str, Sweep]) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.form = form
+        self._sweeps = sweeps
+        self._key = ""
+        self.where: dict[str, Value] = {}
+        self._selected: int | None = None
+        self._stale = False
+        self.chooser = combo()
+        self.view = QComboBox()
+        self.timed = QComboBox()
+        self.along = QComboBox()
+        self.view.addItems(VIEWS)
+        for metric, name in METRIC_NAMES.items():
+            self.timed.addItem(name.capitalize(), metric)
+        self.along.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.only, self._only_menu = menu_button("Only ▾", "Hold a setting at one value")
+        self.more, self.more_menu = menu_button(MORE, "Rename, remove or export this sweep")
+        self.lines = SweepLines()
+        self.heat_map = SweepHeatMap()
+        self.shares = SweepShares()
+        self.table = SweepTable()
+        self.plots: tuple[SweepPlot, ...] = (self.lines, self.heat_map, self.shares)
+        self.stack = QStackedWidget()
+        self.read_out = label(muted=True)
+        self._lay_out()
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._catch_up)
+        for plot in self.plots:
+            plot.picked.connect(self._pick)
+            plot.pointed.connect(self._tell)
+        self.table.picked.connect(self._pick)
+        self.chooser.activated.connect(lambda _: self.show_sweep(self.chooser.currentData()))
+        for box in (self.view, self.timed, self.along):
+            box.activated.connect(lambda _: self.redraw())
+        self._only_menu.aboutToShow.connect(self._fill_only_menu)
+        self.show_sweep(next(reversed(list(sweeps)), ""))
+
+    def _lay_out(self) -> None:
+        self._bar = QWidget()
+        right = QWidget()
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setWidget(self.form)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for control in (scroll, self._bar, self.read_out):
+            control.setProperty("control", True)  # folded away in a talk
+        row = QHBoxLayout(self._bar)
+        column = QVBoxLayout(right)
+        row.setContentsMargins(0, 4, 6, 4)
+        boxes = {
+            "Sweep": self.chooser,
+            "View": self.view,
+            "Which time": self.timed,
+            "Along the bottom": self.along,
+        }
+        for name, box in boxes.items():
+            box.setAccessibleName(name)
+            box.setToolTip(name)
+            row.addWidget(box)
+        row.addWidget(self.only)
+        row.addWidget(self.more)
+        for plot in self.plots:
+            self.stack.addWidget(plot)
+        self.stack.addWidget(self.table)
+        self.read_out.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.read_out.setContentsMargins(8, 2, 8, 2)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self._bar)
+        column.addWidget(self.stack, 1)
+        column.addWidget(self.read_out)
+        self.addWidget(scroll)
+        self.addWidget(right)
+        self.setStretchFactor(1, 1)
+        self.setCollapsible(1, False)
+        self.setSizes([self.fontMetrics().averageCharWidth() * 46, 700])
+
+    @property
+    def sweep(self) -> Sweep | None:
+        return self._sweeps.get(self._key)
+
+    @property
+    def chosen_metric(self) -> Metric:
+        return "kernel" if self.timed.currentData() == "kernel" else "wall"
+
+    def set_theme(self, theme: Theme) -> None:
+        for plot in self.plots:
+            plot.set_theme(theme)
+        self.redraw()
+
+    def show_view(self, name: str) -> None:
+        self.view.setCurrentText(name)
+        self.redraw()
+
+    def show_sweep(self, key: str) -> None:
+        self._key = key
+        self.where = {}
+        self._selected = None
+        self._list_sweeps()
+        self.along.clear()
+        if sweep := self.sweep:
+            self.timed.setCurrentIndex(self.timed.findData(sweep.metric))
+            for axis in sweep.axes:
+                self.along.addItem(f"by {axis_label(axis)}", axis)
+            self.along.setCurrentIndex(self.along.findData(main_axis(sweep)))
+        self.redraw()
+
+    def view_state(self) -> dict[str, Any]:
+        chosen = {
+            "view": self.view.currentText(),
+            "metric": self.chosen_metric,
+            "along": self.along.currentData(),
+        }
+        return {"sweep": self.sweep and self.sweep.key, **chosen, "where": dict(self.where)}
+
+    def restore_view_state(self, state: Mapping[str, Any]) -> None:
+        self.show_sweep(str(state.get("sweep")))
+        for box, key in ((self.timed, "metric"), (self.along, "along")):
+            if (index := box.findData(str(state.get(key)))) >= 0:
+                box.setCurrentIndex(index)
+        if (sweep := self.sweep) and isinstance(where := state.get("where"), dict):
+            self.where = {
+                axis: at
+                for axis, at in where.items()
+                if axis in sweep.axes and at in sweep.values(axis)
+            }
+        self.show_view(str(state.get("view")))
+
+    def take(self, sweep: Sweep) -> None:
+        """A sweep was added or has grown. A new one is shown."""
+        if self.chooser.findData(sweep.key) < 0:
+            self.show_sweep(sweep.key)
+            return
+        if not sweep.running:
+            self._list_sweeps()
+        if sweep.key == self._key:
+            self._stale = True
+            if not (sweep.running and self._timer.isActive()):
+                self._catch_up()
+
+    def _list_sweeps(self) -> None:
+        self.chooser.clear()
+        for number, sweep in enumerate(self._sweeps.values(), 1):
+            self.chooser.addItem(f"{number}. " * (len(self._sweeps) > 1) + sweep.title, sweep.key)
+        self.chooser.setCurrentIndex(self.chooser.findData(self._key))
+        widen_popup(self.chooser)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._stale and self.isVisible():
+            began = time.perf_counter()
+            self.redraw()
+            if self.sweep and self.sweep.running:
+                self.stack.setUpdatesEnabled(
+                    False
+                )  # so that the user is answered between arranging and painting
+                QTimer.singleShot(PAINT_AFTER_MS, self, lambda: self.stack.setUpdatesEnabled(True))
+                self._timer.start(
+                    max(LEAST_REDRAW_MS, round((time.perf_counter() - began) * 1e3 * REST_FACTOR))
+                )
+
+    def redraw(self) -> None:
+        """Only the view in front is brought up to date."""
+        sweep = self.sweep
+        view = self.view.currentText()
+        along = self.along.currentData()
+        self._stale = False
+        self._bar.setVisible(sweep is not None)
+        self.where.pop(along, None)
+        several = bool(sweep and len(sweep.axes) > 1)
+        self.along.setVisible(several)
+        self.along.setEnabled(view != "Table")
+        self.timed.setEnabled(view != "Shares")
+        self.only.setVisible(several)
+        held = ", ".join(setting_text(axis, value) for axis, value in self.where.items())
+        held = self.fontMetrics().elidedText(
+            f"Only {held}".strip(), Qt.TextElideMode.ElideRight, 170
+        )
+        self.only.setText(f"{held.replace('&', '&&')} ▾")
+        if sweep and view == "Table":
+            self.table.show_sweep(sweep, self.chosen_metric, self.where)
+            self.table.select(self._selected)
+            self.stack.setCurrentWidget(self.table)
+        else:
+            plot = {"Heat map": self.heat_map, "Shares": self.shares}.get(view, self.lines)
+            plot.chosen_metric = self.chosen_metric
+            plot.along = along
+            plot.where = dict(self.where)
+            self.lines.throughput = view == "Throughput"
+            plot.selected = self._selected
+            plot.set_sweep(sweep)
+            if sweep is None:
+                plot.set_empty_text(EMPTY)
+            self.stack.setCurrentWidget(plot)
+        self._tell(-1)
+
+    def hold(self, axis: str, value: Value | None) -> None:
+        self.where = {
+            name: held for name, held in (self.where | {axis: value}).items() if held is not None
+        }
+        self.redraw()
+
+    def _fill_only_menu(self) -> None:
+        for old in self._only_menu.findChildren(QMenu):
+            old.deleteLater()
+        self._only_menu.clear()
+        sweep = self.sweep or Sweep()
+        for axis in (axis for axis in sweep.axes if axis != self.along.currentData()):
+            menu = self._only_menu.addMenu(axis_label(axis).replace("&", "&&"))
+            values = sweep.values(axis)
+            for value in (None, *values[:: max(1, -(-len(values) // MOST_MENU_VALUES))]):
+                action = menu.addAction(
+                    "every value" if value is None else value_text(value).replace("&", "&&")
+                )
+                action.setCheckable(True)
+                action.setChecked(self.where.get(axis) == value)
+                action.triggered.connect(
+                    lambda _=False, axis=axis, value=value: self.hold(axis, value)
+                )
+
+    def _pick(self, index: int) -> None:
+        self._selected = index
+        self.table.select(index)
+        self._tell(index)
+        self.picked.emit(self.sweep, index)
+
+    def _tell(self, index: int) -> None:
+        sweep = self.sweep
+        if sweep is None:
+            self.read_out.clear()
+        elif 0 <= index < len(sweep.points):
+            self.read_out.setText(point_text(sweep, index, self.chosen_metric))
+        else:
+            once = sweep.metric == "kernel" and self.chosen_metric == "wall"
+            hint = (
+                "Each point ran end to end only once." if once else "Click a point to open its run."
+            )
+            self.read_out.setText(f"{tally(sweep)}. {sweep.partial or hint}")

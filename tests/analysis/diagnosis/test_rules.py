@@ -1,0 +1,189 @@
+"""Each rule, on a real kernel that is built to have its bottleneck."""
+
+import dataclasses
+
+import pytest
+
+from clviz.analysis import diagnosis
+from clviz.analysis.diagnosis import NO_LIMITS, diagnose, round_trips
+from clviz.analysis.diagnosis.advice import Change
+from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.analysis.time.roofline import place, why_unplaced
+from clviz.runs.preparing import prepare
+from clviz.runs.trying import changed_spec, trial_of, try_change
+from clviz.store.bundle import Bundle
+from clviz.store.run_file import load_bundle, save_bundle
+
+DEVICES = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
+# How long the host takes to wake depends on what else the machine is doing, so a kernel's own limits are ranked
+# against one another, and not against that.
+INSIDE = ("few-work-groups", "work-group-size", "memory-bandwidth", "arithmetic", "kernel")
+
+
+def ranked(run, among=None):
+    return [advice for advice in diagnose(run).advice if among is None or advice.kind in among]
+
+
+def of_kind(run, kind):
+    (advice,) = ranked(run, [kind])
+    return advice
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("name", "kind", "among"),
+    [
+        ("launches", "launch-overhead", (*INSIDE, "launch-overhead", "round-trips", "transfers")),
+        ("round_trips", "round-trips", None),
+        ("host_loop", "host-loop", (*INSIDE, "host-loop", "transfers", "launch-overhead")),
+        ("transfers", "transfers", (*INSIDE, "host-loop", "transfers")),
+        ("few_groups", "few-work-groups", INSIDE),
+        ("group_size", "work-group-size", INSIDE),
+        ("bandwidth", "memory-bandwidth", INSIDE),
+        ("arithmetic", "arithmetic", INSIDE),
+    ],
+)
+def test_the_built_in_bottleneck_ranks_first(bottleneck, engine, device, name, kind, among):
+    run = bottleneck(name, device)
+    if name == "few_groups" and run.plan.device.compute_units == 1:
+        assert not ranked(run, [kind])
+        return
+    assert ranked(run, among)[0].kind == kind
+    for advice in ranked(run):
+        assert 0 < advice.cost_ms <= advice.wall_ms
+        assert 0 < advice.best_ms <= advice.wall_ms
+        if advice.change:  # whatever is offered can be planned, and is safe
+            assert (
+                prepare(engine, run.program, changed_spec(run, advice.change)).plan.locking
+                != "none"
+            )
+
+
+def test_round_trips_are_counted_and_the_change_removes_them(bottleneck, engine):
+    run = bottleneck("hh-step", steps=100)
+    advice = of_kind(run, "round-trips")
+    assert "405 times, 4 a step" in advice.message  # five writes, and four reads a step
+    after, trial = try_change(engine, run, advice.change)
+    assert (after.plan.locking, after.verdict) == ("events", "ok")
+    assert not ranked(after, ["round-trips"])
+    assert (trial.before_ms, trial.measured_ms) == (run.timing.wall_ms, after.timing.wall_ms)
+    assert "Predicted" in trial.text
+    assert "measured" in trial.text
+
+
+@pytest.mark.parametrize(
+    ("choices", "expected"),
+    [
+        ({"locking": "events", "finish": "step"}, {"finish": "end"}),
+        ({"locking": "events", "host_memory": "mapped"}, {"host_memory": "pinned"}),
+        ({"locking": "none", "force_race": True}, {"locking": "events", "force_race": False}),
+    ],
+)
+def test_other_ways_of_waiting_are_round_trips_too(bottleneck, choices, expected):
+    assert (
+        round_trips.advise(Evidence(bottleneck("round_trips", steps=100, **choices))).change.choices
+        == expected
+    )
+
+
+@pytest.mark.parametrize("name", ["round_trips", "transfers", "few_groups", "launches"])
+def test_costs_are_parts_of_the_breakdown_and_an_overlap_is_owned_up_to(bottleneck, name):
+    run = bottleneck(name, repeats=1)
+    evidence = Evidence(run)
+    found = diagnose(run)
+    for rule in diagnosis.RULES:
+        getattr(diagnosis, rule).advise(evidence)
+    assert all(advice.message.startswith("Costs ") for advice in found.advice)
+    for phase, whole_ms in run.timing.phases_ms.items():
+        claimed_ms = sum(evidence.costs_ms[advice.kind].get(phase, 0) for advice in found.advice)
+        assert claimed_ms <= whole_ms * (1 + 1e-9) or (
+            phase == "idle" and diagnosis.OVERLAP in found.notes
+        )
+
+
+def test_a_new_rule_is_one_file_and_one_line(bottleneck, tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(
+        "def advise(e):\n"
+        "    return e.advice('mine', 'Mine', message='', remedy='', costs_ms={'kernel': e.kernel_ms}, bound_when='')\n"
+    )
+    monkeypatch.setattr(diagnosis, "__path__", [*diagnosis.__path__, str(tmp_path)])
+    monkeypatch.setattr(diagnosis, "RULES", (*diagnosis.RULES, "mine"))
+    assert of_kind(bottleneck("arithmetic", repeats=1), "mine").message.startswith(
+        "Costs the whole"
+    )
+
+
+def test_the_host_loop_is_named_with_pythons_share(bottleneck):
+    message = of_kind(bottleneck("host_loop", steps=10), "host-loop").message
+    assert "Python's share is at least" in message
+
+
+def test_a_larger_group_is_offered_and_is_then_no_limit(bottleneck):
+    assert of_kind(bottleneck("group_size"), "work-group-size").change.choices == {
+        "work_group": 256
+    }
+    assert not ranked(
+        bottleneck("group_size", work_group=256), ["work-group-size", "few-work-groups"]
+    )
+
+
+def test_an_offered_size_divides_a_range_that_cannot_be_padded(bottleneck):
+    items = 3**13
+    size = of_kind(bottleneck("group_size", items=items), "work-group-size").change.choices[
+        "work_group"
+    ]
+    assert size == 243
+
+
+def test_rules_do_not_read_names(bottleneck):
+    run = bottleneck("square", items=1 << 18)
+    renamed = dataclasses.replace(
+        run, program=dataclasses.replace(run.program, name="hh-step"), name="other"
+    )
+    assert diagnose(renamed) == diagnose(run)
+
+
+def test_without_limits_it_says_what_it_can(bottleneck):
+    run = dataclasses.replace(bottleneck("arithmetic"), limits=None)
+    assert NO_LIMITS in diagnose(run).notes
+    assert "FLOP/s" in of_kind(run, "kernel").message
+    assert not ranked(run, ["arithmetic", "memory-bandwidth"])
+    assert place(run) is None
+
+
+def test_a_wrong_output_is_never_counted_as_a_gain(bottleneck):
+    before = bottleneck("hh-step", steps=50)
+    after = bottleneck("hh-step", steps=50, locking="none", force_race=True)
+    trial = trial_of(
+        before, Change(label="locking none", choices={"locking": "none"}, predicted_ms=1), after
+    )
+    assert trial.brief.startswith("Output corrupt.")
+    assert "does not count" in trial.text
+    assert "corrupt" in diagnose(after).notes[0]
+
+
+def test_unfinished_runs(bottleneck):
+    run = bottleneck("round_trips", steps=20)
+    assert not diagnose(dataclasses.replace(run, running=True)).advice
+    assert not diagnose(dataclasses.replace(run, events=run.events[:0])).advice
+    assert [
+        advice.change
+        for advice in ranked(dataclasses.replace(run, partial="Stopped."), ["round-trips"])
+    ] == [None]
+
+
+def test_the_roofline_uses_the_manifests_counts_and_the_kernel_time(bottleneck):
+    run = bottleneck("square", items=1 << 18)
+    placement = place(run)
+    assert placement.flops_per_byte == 1 / 8
+    assert placement.flops_per_s == pytest.approx((1 << 18) / run.timing.phases_ms["kernel"] * 1e3)
+    assert placement.roof.at(1e9) == run.limits.flops_per_s
+    assert "[work]" in why_unplaced(bottleneck("transfers", repeats=1))
+
+
+def test_a_saved_run_keeps_its_diagnosis_and_roofline(bottleneck, tmp_path):
+    run = bottleneck("square", items=1 << 16)
+    save_bundle(tmp_path / "a.clviz", Bundle(runs=(run,)))
+    (loaded,) = load_bundle(tmp_path / "a.clviz").runs
+    assert diagnose(loaded) == diagnose(run)
+    assert place(loaded) == place(run)

@@ -1,0 +1,234 @@
+import dataclasses
+import itertools
+import json
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+
+from clviz.model.spec import Spec
+from clviz.store.bundle import Bundle
+from clviz.sweeps.series import series_of
+from clviz.ui.theme import THEME_NAMES, load_theme
+from clviz.ui.tune.sweep.heat import SweepHeatMap, key_ticks
+from clviz.ui.tune.sweep.lines import SweepLines, hues, styles_of
+from clviz.ui.tune.sweep.panel import VIEWS
+from clviz.ui.tune.sweep.shares import SweepShares
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def click_point(qtbot, plot, index):
+    plot.grab()  # the axes find their size in the first painting
+    qtbot.wait(1)
+    qtbot.mouseClick(plot.viewport(), LEFT, pos=plot.position_of(index).toPoint())
+
+
+@pytest.mark.parametrize("kind", [SweepLines, SweepHeatMap, SweepShares])
+def test_a_plot_stands_alone_and_its_points_can_be_clicked(qtbot, mixed, kind):
+    plot = kind(
+        mixed, where={"locking": "all", "work_group": 8}
+    )  # two lines could lie on one another
+    qtbot.addWidget(plot)
+    plot.resize(700, 400)
+    plot.show()
+    assert (
+        plot.empty_text is None
+        and "(" in plot.axis_text("left")
+        and "(" in plot.axis_text("bottom")
+    )
+    with qtbot.waitSignal(plot.picked) as signal:
+        click_point(qtbot, plot, 6)
+    assert signal.args == [6]
+    plot.set_sweep(mixed.model_copy(update={"points": mixed.points[2:3]}))
+    assert "above this device's limit" in plot.empty_text
+
+
+def test_the_heat_map_never_colours_a_faulty_point(qtbot, mixed):
+    plot = SweepHeatMap(mixed, rows="locking")
+    qtbot.addWidget(plot)
+    assert len(plot.cells) == 4
+    assert {mixed.points[index].spec.locking for index in plot.ratios} == {"all"}
+
+
+@pytest.mark.parametrize("kind", [SweepLines, SweepHeatMap, SweepShares])
+def test_the_arrow_keys_reach_every_point_and_enter_picks_it(qtbot, mixed, kind):
+    plot = kind(mixed)
+    reached = set()
+    qtbot.addWidget(plot)
+    plot.pointed.connect(reached.add)
+    for key in [Qt.Key.Key_Left] * 9 + (
+        [Qt.Key.Key_Right] * 9 + [Qt.Key.Key_Left] * 9 + [Qt.Key.Key_Down]
+    ) * 4:
+        qtbot.keyClick(plot, key)
+    assert reached == {
+        index for index in range(len(mixed.points)) if plot.position_of(index) is not None
+    }
+    with qtbot.waitSignal(plot.picked) as signal:
+        qtbot.keyClick(plot, Qt.Key.Key_Return)
+    assert signal.args == [plot.selected]
+
+
+def test_the_heat_maps_axes_end_with_its_cells(qtbot, mixed):
+    points = tuple(
+        point for point in mixed.points if (point.spec.locking, point.spec.items) != ("all", 256)
+    )
+    plot = SweepHeatMap(mixed.model_copy(update={"points": points}), where={"locking": "all"})
+    qtbot.addWidget(plot)
+    assert (plot.frame().x, plot.frame().y) == ((-0.5, 0.5), (-0.5, 2.5))
+
+
+def test_the_colour_bar_names_both_ends_and_round_ratios_between():
+    assert key_ticks(3.6, 8) == [1, 1.2, 1.5, 2, 2.5, 3, 3.6]
+    assert key_ticks(30, 6) == [1, 2, 5, 10, 30]
+    assert key_ticks(30, 0.5) == [1, 30]
+
+
+@pytest.mark.parametrize("theme", THEME_NAMES)
+def test_the_first_lines_differ_in_lightness_or_along_blue_to_yellow(theme):
+    """Those are the differences that someone who confuses red and green still sees."""
+    rgb = np.array([QColor(hue).getRgbF()[:3] for hue in hues(load_theme(theme))[:4]])
+    seen = rgb @ np.array([[0.3, 0.59, 0.11], [-0.5, -0.5, 1]]).T
+    assert min(np.hypot(*(a - b)) for a, b in itertools.combinations(seen, 2)) > 0.2
+
+
+def test_many_lines_on_two_devices_get_a_colour_for_each_case_and_dashes_for_one_device(mixed):
+    other = [
+        point.model_copy(update={"spec": point.spec.but(device="other")}) for point in mixed.points
+    ]
+    sweep = mixed.model_copy(
+        update={"points": (*mixed.points, *other), "axes": ("device", *mixed.axes)}
+    )
+    styles, legend = styles_of(sweep, series_of(sweep, "items"), "items", load_theme("light"))
+    assert (len(set(styles)), len({style.colour for style in styles}), len(legend)) == (12, 6, 8)
+
+
+def test_a_sweep_draws_no_conclusion_while_it_runs(qtbot, mixed):
+    plot = SweepLines(mixed, where={"work_group": 8})
+    qtbot.addWidget(plot)
+    assert "rossover" in plot.heading
+    plot.set_sweep(mixed.model_copy(update={"running": True}))
+    assert (plot.heading, len(plot.lines)) == ("", 2)
+
+
+def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path, monkeypatch):
+    window.choices.set_kernel("square")
+    window.choices.set(device="cpu", repeats=3)
+    window.wait()
+    window.actions.trigger("sweep")
+    panel = window.features["sweep"].panel
+    assert "press Sweep" in panel.lines.empty_text
+    for row in panel.form.rows[1:]:
+        row.remove.click()
+    qtbot.keyClicks(panel.form.rows[0].values, "256,,")
+    assert not panel.form.start_button.isEnabled() and "empty place" in panel.form.summary.text()
+    panel.form.rows[0].values.setText("256..4096x4")
+    panel.form.add_row("host_memory", "pageable,mapped")
+    qtbot.mouseClick(panel.form.start_button, LEFT)
+    window.wait()
+    assert [point.verdict for point in panel.sweep.points] == ["ok"] * 6
+    assert "rossover" in panel.lines.heading
+    panel.show_view("Heat map")
+    assert window.window.docks["timeline"].isHidden()
+    click_point(qtbot, panel.heat_map, 3)
+    assert not window.window.docks["timeline"].isHidden()
+    assert window.runs.current.key == panel.sweep.points[3].run_key and window.worker.idle
+    assert (window.runs.current.plan.items, window.runs.current.plan.host_memory) == (
+        1024,
+        "mapped",
+    )
+    monkeypatch.setattr("clviz.ui.export.save_dialog.ask_for_path", lambda *_: tmp_path / "a.json")
+    next(item for item in panel.more_menu.actions() if "T4" in item.text()).trigger()
+    qtbot.waitUntil((tmp_path / "a.json").exists)
+    assert len(json.loads((tmp_path / "a.json").read_text())["results"]) == 6
+    window.features["sweep"].remove_shown()
+    assert not window.sweeps and panel.sweep is None
+
+
+def test_stop_keeps_the_points_so_far(window, qtbot):
+    from clviz.sweeps.sweeper import Sampling
+
+    window.tabs.show_view("Sweep")
+    sweeping = window.features["sweep"]
+    sweeping.start([Spec(kernel="square", items=n, repeats=10_000) for n in (256, 512)], Sampling())
+    qtbot.waitUntil(
+        lambda: bool(sweeping.panel.lines.lines) and len(sweeping.panel.sweep.points) == 2,
+        timeout=60_000,
+    )
+    window.actions.trigger("stop")
+    window.wait()
+    (sweep,) = window.bundle().sweeps
+    assert sweep.partial and not sweep.running and all(point.sound for point in sweep.points)
+
+
+def test_a_saved_sweep_opens_sorts_and_runs_a_point_again(window, qtbot, mixed):
+    window.show_bundle(Bundle(sweeps=(mixed,)))
+    panel = window.features["sweep"].panel
+    assert panel.isVisible() and window.worker.idle
+    for view in VIEWS:
+        panel.show_view(view)
+        assert not panel.grab().isNull()
+    table = panel.table
+    model = panel.table.points
+    table.sortByColumn(model.headings.index("Wall"), Qt.SortOrder.DescendingOrder)
+    times = [mixed.points[index].ms("wall") for index in model.order]
+    assert times[:8] == sorted(times[:8], reverse=True) and not any(
+        mixed.points[i].wall for i in model.order[8:]
+    )
+    panel.hold("locking", "all")
+    assert model.rowCount() == 6
+    for row in (5, 0, 0):
+        qtbot.mouseClick(table.viewport(), LEFT, pos=table.visualRect(model.index(row, 0)).center())
+        window.wait()
+    (run,) = window.runs.all
+    assert run.plan.items == mixed.points[model.order[0]].spec.items and run.verdict == "ok"
+
+
+@pytest.mark.parametrize("agrees", [False, True])
+def test_a_manifests_python_runs_only_once_agreed(window, moody, monkeypatch, agrees):
+    from clviz.sweeps.sweeper import Sampling
+
+    asked = []
+
+    def answer(parent, title, question, choices, details):
+        asked.append(details)
+        return choices[0] if agrees else None
+
+    monkeypatch.setattr("clviz.ui.shell.runner.ask", answer)
+    window.features["sweep"].start(
+        [Spec(kernel=str(moody), items=n, repeats=1) for n in (64, 128)], Sampling()
+    )
+    window.wait()
+    assert len(asked) == 1 and "def twice" in asked[0]
+    assert [point.verdict for sweep in window.sweeps.values() for point in sweep.points] == [
+        "ok",
+        "ok",
+    ] * agrees
+
+
+def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute, moody):
+    first, second, third = (
+        execute(moody, allow_python=True, defines={"MOOD": mood, "TAG": f"<b>{mood}</b>"})
+        for mood in (0, 6, 1)
+    )
+    panel = window.tabs.show_view("Compare")
+    window.runs.put(first)
+    assert panel.pair is None
+    window.runs.put(second)
+    window.runs.put(third)
+    assert panel.pair == (second, third)
+    window.runs.choose(first.key)
+    window.actions.trigger("pin")
+    window.runs.choose(third.key)
+    window.wait()
+    assert panel.pair == (first, third) and panel.pinned.isChecked()
+    assert (
+        "but CORRUPT" in panel.effects.toPlainText() and "at item 5" in panel.causes.toPlainText()
+    )
+    assert "<b>1</b>" in panel.causes.toPlainText()
+    assert window.features["compare"].standing.text().endswith("but corrupt")
+    window.runs.put(dataclasses.replace(first, name="renamed"))
+    assert panel.pair[0].name == "renamed"
+    window.runs.remove(first.key)
+    assert panel.pair == (second, third) and not panel.pinned.isChecked()

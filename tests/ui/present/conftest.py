@@ -1,0 +1,43 @@
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from clviz.store.bundle import Bundle
+from tests.ui.conftest import window  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _no_old_windows(qapp):
+    """Each change of theme restyles every widget alive, so windows that wait to be deleted slow later tests."""
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture(scope="session")
+def safe(execute):
+    return execute("hh-step", steps=400, items=64, locking="all")
+
+
+@pytest.fixture(scope="session")
+def racy(execute):
+    return execute("hh-step", steps=400, items=64, locking="none", force_race=True)
+
+
+@pytest.fixture
+def bench(window, qtbot, safe, racy):  # noqa: F811
+    """The window with two runs open. `bench.press("F11", ...)` types keys as a user would."""
+
+    def press(*keys):
+        for key in keys:
+            window.window.activateWindow()
+            qtbot.waitUntil(window.window.isActiveWindow)
+            QTest.keySequence(QApplication.focusWidget() or window.window, QKeySequence(key))
+            qtbot.wait(5)
+
+    window.press = press
+    window.present, window.replay, window.marks = (
+        window.features[name] for name in ("present", "replay", "bookmarks")
+    )
+    window.show_bundle(Bundle((safe, racy)))
+    return window

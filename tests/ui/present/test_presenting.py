@@ -1,0 +1,138 @@
+import collections
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QWidget
+
+from clviz.ui.theme import current, fit_projector, load_theme
+
+
+def controls_in_sight(bench):
+    kinds = QAbstractButton | QComboBox | QLineEdit
+    return [
+        w
+        for w in bench.window.findChildren(QWidget)
+        if isinstance(w, kinds) and not w.visibleRegion().isEmpty()
+    ]
+
+
+def test_one_key_strips_the_window_and_another_puts_it_back(bench, qtbot):
+    window = bench.window
+    window.docks["runs"].hide()
+    qtbot.wait(20)
+    before = (
+        controls_in_sight(bench),
+        window.size(),
+        [dock.isVisible() for dock in window.docks.values()],
+    )
+    qtbot.mouseClick(window.menuBar().cornerWidget(), Qt.MouseButton.LeftButton)
+    bench.press("Space")
+    assert window.isFullScreen()
+    assert current().name == "projector"
+    assert bench.replay.playing
+    assert controls_in_sight(bench) == []
+    qtbot.wait(20)
+    for plot in (bench.outputs.traces.plots[0], window.breakdown.bars, window.timeline.plot):
+        assert plot.visibleRegion().boundingRect().width() > 100
+    bench.press("T")
+    assert not window.timeline.isVisible()
+    bench.press("T")
+    assert window.timeline.isVisible()
+    assert not window.tabs.isVisible()
+    bench.press("Ctrl+Shift+P", "Esc")
+    qtbot.wait(20)
+    assert (window.isFullScreen(), current().name) == (False, "light")
+    assert set(controls_in_sight(bench)) == set(before[0])
+    assert (window.size(), [dock.isVisible() for dock in window.docks.values()]) == before[1:]
+
+
+def test_a_clicker_steps_through_the_bookmarks_wherever_the_focus_is(bench):
+    for view in ("Traces", "Source", "Findings"):
+        bench.tabs.show_view(view)
+        bench.marks.add()
+    bench.press("F11", "Home")
+    bench.outputs.traces.plot.setFocus()
+    places = []
+    for key in ("Right", "PgDown", "PgDown", "PgUp", "Left", "Left", "End"):
+        bench.press(key)
+        places.append(bench.present.bar.place.text()[0])
+    assert "".join(places) == "2332113"
+    bench.press(".")
+    assert bench.present.blank.isVisible()
+    bench.press("PgUp")
+    assert (bench.present.blank.isVisible(), bench.tabs.current_name) == (False, "findings")
+
+
+def test_with_no_bookmarks_a_clicker_passes_over_tools_and_empty_views(bench):
+    bench.press("F11")
+    seen = []
+    for _ in range(10):
+        bench.press("Right")
+        seen.append(bench.tabs.current_name)
+    assert {"launch", "check", "sweep", "study"}.isdisjoint(seen)
+    assert (seen[0], seen[-1]) == ("heat-map", "compare")
+    assert bench.present.bar.caption.text() == " against ".join(
+        run.title for run in reversed(bench.runs.all)
+    )
+
+
+def test_a_live_run_shows_and_esc_stops_it_before_it_leaves(bench, qtbot):
+    bench.marks.add()
+    bench.choices.set(device="cpu", items=64, steps=200_000, reference="off")
+    bench.wait()
+    bench.press("F11", "F5")
+    qtbot.waitUntil(
+        lambda: bench.runs.current.running and bench.runs.current.steps_done > 0, timeout=60_000
+    )
+    qtbot.waitUntil(lambda: "of 200,000" in bench.present.bar.place.text())
+    assert bench.present.bar.caption.text().endswith(bench.runs.current.title)
+    assert controls_in_sight(bench) == []
+    bench.press("Esc")
+    bench.wait()
+    assert bench.runs.current.partial
+    assert bench.present.is_on
+    bench.press("Esc")
+    assert not bench.present.is_on
+
+
+def test_closing_in_a_talk_does_not_remember_its_layout(bench):
+    bench.press("F11")
+    bench.shut_down()
+    assert not bench.present.is_on
+    assert not bench.window.docks["controls"].isHidden()
+
+
+def test_type_grows_with_the_screen(bench):
+    fit_projector(1920, 1080)
+    bench.set_theme("projector")
+    assert current().font_pt == load_theme("projector").font_pt * 1.4
+    bench.set_theme("light")
+    assert current() == load_theme("light")
+    fit_projector(1366, 768)
+
+
+def test_no_key_has_two_meanings(bench):
+    keys = collections.Counter(
+        key for action, _ in bench.actions.table.values() for key in action.keys
+    )
+    assert [key for key, uses in keys.items() if uses > 1] == ["Esc"]  # never both enabled
+
+
+def test_a_talk_that_starts_on_a_study_gives_the_timing_docks_back(bench):
+    bench.marks.add()
+    bench.tabs.show_view("Study")
+    bench.press("F11", "Home", "Esc")
+    assert bench.window.timeline.isVisible()
+    large_pt = load_theme("projector").font_pt
+    assert [
+        w
+        for w in bench.window.findChildren(QWidget)
+        if w.isVisible() and w.font().pointSizeF() == large_pt
+    ] == []
+
+
+def test_a_talk_that_ends_on_a_study_gives_them_back_with_the_next_view(bench, qtbot):
+    bench.tabs.show_view("Study")
+    bench.press("F11", "Esc")
+    qtbot.wait(50)
+    bench.tabs.show_view("Traces")
+    assert bench.window.timeline.isVisible()
