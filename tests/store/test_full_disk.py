@@ -8,7 +8,7 @@ import pytest
 
 from clviz.engine.client import Engine
 from clviz.model.errors import DeviceError, InputError
-from clviz.model.paths import cache_dir, config_dir, state_dir
+from clviz.model.paths import cache_dir, state_dir
 from clviz.model.spec import Spec
 from clviz.runs import reference_cache
 from clviz.runs.running import execute
@@ -16,9 +16,6 @@ from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS, Request
 from clviz.store.recovery import SpareCopies, leftovers
 from clviz.store.run_file import save_bundle
-from clviz.ui.code.editor.drafts import load_draft
-from clviz.ui.shell.settings import Settings
-from tests.ui.conftest import window  # noqa: F401
 
 
 @contextlib.contextmanager
@@ -53,17 +50,6 @@ def test_a_reference_is_kept_in_memory_only(monkeypatch, tmp_path):
     assert files_in(cache_dir()) == {}
 
 
-def test_settings_keep_their_old_file_and_their_new_values(qapp):
-    settings = Settings()
-    settings.set("theme", "dark")
-    settings.sync()
-    before = files_in(config_dir())
-    with full_disk():
-        settings.set("theme", "light")
-        settings.sync()
-    assert (files_in(config_dir()), settings.get("theme", "")) == (before, "light")
-
-
 def test_recovery_reports_it_keeps_earlier_copies_and_catches_up(safe, racy):
     keeper = SpareCopies()
     assert keeper.keep(Bundle(runs=(safe,)))
@@ -74,26 +60,6 @@ def test_recovery_reports_it_keeps_earlier_copies_and_catches_up(safe, racy):
     assert keeper.keep(Bundle(runs=(safe, racy)))
     keeper.close()
     assert [leftover.runs for leftover in leftovers()] == [2]
-
-
-def test_an_edit_that_cannot_be_saved_leaves_the_file_and_the_last_draft(window, tmp_path):  # noqa: F811
-    (path := tmp_path / "k.cl").write_text(
-        source := "kernel void f(global int *y) { y[get_global_id(0)] = 1; }"
-    )
-    window.open([path])
-    window.wait()
-    (file,) = window.source.pages.files
-    file.editor.replace_text("// first")
-    file.keep_draft()
-    file.editor.replace_text("// second")
-    with full_disk():
-        assert not file.save()
-    assert (path.read_text(), load_draft(path).text, file.editor.text()) == (
-        source,
-        "// first",
-        "// second",
-    )
-    assert file.save()
 
 
 def test_a_driver_that_loses_its_cache_says_so_and_the_next_run_works(tmp_path):

@@ -3,7 +3,6 @@ import pytest
 from clviz.store.bundle import Bundle
 from clviz.studies.reading import load_study
 from clviz.studies.running import run_study
-from tests.ui.conftest import window  # noqa: F401
 
 SMALL = """
 title = "A <b>small</b> question"

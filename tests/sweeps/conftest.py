@@ -6,7 +6,6 @@ import pytest
 from clviz.model.spec import Spec
 from clviz.sweeps.axes import grid
 from clviz.sweeps.sweeper import Sampling, run_sweep
-from tests.ui.conftest import window  # noqa: F401
 
 MOODY = """
 kernel void moody(global const float *x, global float *y)

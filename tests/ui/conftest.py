@@ -1,5 +1,9 @@
 import pytest
 
+from tests.store.conftest import fixture_path, racy, safe, saved, version_1
+
+__all__ = ["fixture_path", "racy", "safe", "saved", "version_1"]
+
 
 @pytest.fixture
 def window(qtbot):

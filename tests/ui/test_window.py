@@ -298,7 +298,8 @@ def test_the_timing_panels_appear_with_the_first_run_and_go_with_the_last(qtbot,
 
 def test_the_window_opens_without_what_only_later_work_needs():
     code = (
-        "import os, sys; from clviz.ui import app, settings, workbench; app.application('light'); "
+        "import os, sys; from clviz.ui import app, workbench; "
+        "from clviz.ui.shell import settings; app.application('light'); "
         "bench = workbench.Workbench(settings.Settings(remember=False)); print(*sys.modules, flush=True); os._exit(0)"
     )
     loaded = set(

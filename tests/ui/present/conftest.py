@@ -5,7 +5,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from clviz.store.bundle import Bundle
-from tests.ui.conftest import window  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +24,7 @@ def racy(execute):
 
 
 @pytest.fixture
-def bench(window, qtbot, safe, racy):  # noqa: F811
+def bench(window, qtbot, safe, racy):
     """The window with two runs open. `bench.press("F11", ...)` types keys as a user would."""
 
     def press(*keys):

@@ -3,10 +3,9 @@ import dataclasses
 from PySide6.QtCore import Qt
 
 from clviz.store.bundle import Bundle
-from tests.ui.conftest import window  # noqa: F401
 
 
-def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbot):  # noqa: F811
+def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbot):
     feature = window.features["diagnosis"]
     assert not feature.strip.isVisible()
     window.choices.set(device="cpu", steps=100)
@@ -39,7 +38,7 @@ def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbo
     assert panel.roofline.theme.dark
 
 
-def test_a_run_from_another_machine_is_diagnosed_but_cannot_be_tried(window, bottleneck):  # noqa: F811
+def test_a_run_from_another_machine_is_diagnosed_but_cannot_be_tried(window, bottleneck):
     run = bottleneck("round_trips", steps=50)
     elsewhere = run.plan.device.model_copy(update={"key": "elsewhere"})
     run = dataclasses.replace(
