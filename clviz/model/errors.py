@@ -132,12 +132,18 @@ def explained(error: BaseException) -> ClvizError:
     )
 
 
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that the word is likely a misspelling of."""
+    folded = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), folded, n=1, cutoff=0.6)
+    return folded[close[0]] if close else None
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A sentence that offers the closest valid word, or all of them when none is close."""
     known = list(choices)
-    folded = {choice.lower(): choice for choice in known}
-    if close := difflib.get_close_matches(word.lower(), folded, n=1, cutoff=0.6):
-        return f"Did you mean '{folded[close[0]]}'?"
+    if close := closest(word, known):
+        return f"Did you mean '{close}'?"
     if known:
         return f"Choose from: {', '.join(known)}."
     return "There are none to choose from."

@@ -15,45 +15,50 @@ from clviz.model.expression import Number, evaluate, evaluate_size
 from clviz.model.manifest import BUFFER_ROLES, Arg, Init
 from clviz.model.plan import BufferPlan
 from clviz.model.program import Program
+from clviz.model.remedy import Remedy
 from clviz.model.types import dtype_of, split_type
 
-GUARD_BYTES = (1 << 16, 1 << 20)  # least and most
+LEAST_GUARD_BYTES = 1 << 16
+MOST_GUARD_BYTES = 1 << 20
 _digests: dict[int, str] = {}
 
 
 def _digest(array: Array) -> str:
     """Remembered for as long as the array lives: a sweep plans the same data many times."""
     if id(array) not in _digests:
-        _digests[id(array)] = hashlib.sha256(
-            np.ascontiguousarray(array).view(np.uint8).data
-        ).hexdigest()[:24]
+        raw = np.ascontiguousarray(array).view(np.uint8)
+        _digests[id(array)] = hashlib.sha256(raw.data).hexdigest()[:24]
         weakref.finalize(array, _digests.pop, id(array), None)
     return _digests[id(array)]
 
 
 def constant_buffers(program: Program, built: Mapping[str, BuiltKernel]) -> set[str]:
-    """The buffers in constant memory. Where the driver keeps no argument info, the source has to say."""
+    """The buffers in constant memory.
+
+    Where the driver keeps no argument info, the source has to say.
+    """
     found = set()
     for launch in program.manifest.launches:
         spaces = [arg.space for arg in built[launch.kernel].args or ()]
-        if not spaces and (
-            match := re.search(
-                rf"\bvoid\s+{re.escape(launch.kernel)}\s*\(([^{{;]*)", program.source.text
-            )
-        ):
-            declared = re.sub(r"//.*|/\*(?s:.*?)\*/", "", match[1]).split(",")
-            spaces = [
-                "constant" if re.search(r"\b(__)?constant\b", text) else "" for text in declared
-            ]
+        spaces = spaces or _declared_spaces(program.source.text, launch.kernel)
         names = program.manifest.args_of(launch)
         found |= {name for name, space in zip(names, spaces, strict=False) if space == "constant"}
     return found
 
 
+def _declared_spaces(source: str, kernel: str) -> list[str]:
+    """For each argument, "constant" or nothing."""
+    signature = re.search(rf"\bvoid\s+{re.escape(kernel)}\s*\(([^{{;]*)", source)
+    if not signature:
+        return []
+    declared = re.sub(r"//.*|/\*(?s:.*?)\*/", "", signature[1]).split(",")
+    return ["constant" if re.search(r"\b(__)?constant\b", text) else "" for text in declared]
+
+
 def resolve_buffers(
     program: Program, names: Mapping[str, Number], device: Device, constants: set[str]
 ) -> dict[str, BufferPlan]:
-    """`constants` names the buffers in constant memory, where a guard zone would use up the space."""
+    """`constants` names the buffers in constant memory, which has no room for a guard zone."""
     args = program.manifest.args
     return {
         name: _resolve(program, name, arg, names, device, name not in constants)
@@ -74,17 +79,18 @@ def _resolve(
     elif arg.length is None and data is not None:
         length = len(data)
     else:
-        length = evaluate_size(
-            "items" if arg.length is None else arg.length, names, f"The length of {name}"
-        )
+        declared = "items" if arg.length is None else arg.length
+        length = evaluate_size(declared, names, f"The length of {name}")
     if data is not None and len(data) < length:
         raise InputError(
             f"The data for {name} has {len(data):,} elements, but the buffer needs {length:,}. "
-            f"Lower the item count, or set its length with --set {name}.length={len(data)}."
+            "Lower the item count, or set its length with ",
+            Remedy(option="params", name=f"{name}.length", value=len(data)),
+            ".",
         )
     size_bytes = length * dtype_of(arg.type, program.manifest.structs).itemsize
     init = None if data is not None else _resolve_init(name, arg, names, length)
-    guard_bytes = min(max(size_bytes, GUARD_BYTES[0]), GUARD_BYTES[1])
+    guard_bytes = min(max(size_bytes, LEAST_GUARD_BYTES), MOST_GUARD_BYTES)
     guarded = guard and not image and size_bytes + guard_bytes <= device.max_alloc_bytes
     return BufferPlan(
         role=arg.role,
@@ -102,10 +108,9 @@ def _resolve(
 def image_size(
     sides: tuple[Number | str, Number | str], names: Mapping[str, Number], name: str
 ) -> tuple[int, int]:
-    width, height = sides
-    return evaluate_size(width, names, f"The width of {name}"), evaluate_size(
-        height, names, f"The height of {name}"
-    )
+    width = evaluate_size(sides[0], names, f"The width of {name}")
+    height = evaluate_size(sides[1], names, f"The height of {name}")
+    return width, height
 
 
 def _check_image(name: str, arg: Arg, image: tuple[int, int], device: Device) -> None:
@@ -122,19 +127,21 @@ def _check_image(name: str, arg: Arg, image: tuple[int, int], device: Device) ->
 
 
 def _resolve_init(name: str, arg: Arg, names: Mapping[str, Number], length: int) -> Init | None:
-    init = arg.init or (Init(kind="random") if arg.role in ("input", "inout") else None)
+    init = arg.init
     if init is None:
-        return None
+        if arg.role not in ("input", "inout"):
+            return None
+        init = Init(kind="random")
     if init.kind == "file":
         raise InputError(
-            f"The data for {name} came from {init.path}, which is not at hand. Open the manifest again."
+            f"The data for {name} came from {init.path}, which is not at hand. Open the manifest "
+            "again."
         )
     scope = {**names, "length": length}
-    numbers: dict[str, Number] = {
-        key: evaluate(value, scope, f"The initial data of {name} ({key})")
-        for key in ("value", "start", "stop", "step", "low", "high")
-        if (value := getattr(init, key)) is not None
-    }
+    numbers: dict[str, Number] = {}
+    for key in ("value", "start", "stop", "step", "low", "high"):
+        if (value := getattr(init, key)) is not None:
+            numbers[key] = evaluate(value, scope, f"The initial data of {name} ({key})")
     for key in ("count", "below"):
         if (value := getattr(init, key)) is not None:
             numbers[key] = evaluate_size(value, scope, f"The initial data of {name} ({key})")

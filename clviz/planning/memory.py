@@ -28,7 +28,11 @@ def check_memory(
     free_bytes: int,
     stream: StreamPlan | None,
 ) -> None:
-    """`read_bytes` is the size of all the host arrays that reads land in, and `free_bytes` what the host has."""
+    """Refuse a run that would not fit.
+
+    `read_bytes` is the size of all the host arrays that reads land in, and `free_bytes` is what
+    the host has.
+    """
     held_bytes = {name: buffer.size_bytes for name, buffer in buffers.items()}
     if stream:
         for name, each in stream.split.items():
@@ -41,7 +45,8 @@ def check_memory(
             what = "constant memory"
         if size_bytes > limit:
             raise TooLargeError(
-                f"Buffer {name} would take {size(size_bytes)}, above this device's limit of {size(limit)} for {what}."
+                f"Buffer {name} would take {size(size_bytes)}, above this device's limit of "
+                f"{size(limit)} for {what}."
             )
     array_bytes = read_bytes + sum(
         buffer.size_bytes for buffer in buffers.values() if buffer.init or buffer.data_key
@@ -50,15 +55,19 @@ def check_memory(
     device_bytes = stream.device_bytes if stream else sum(held_bytes.values())
     if not stream:  # which keeps within a cap of its own
         device_bytes += sum(buffer.guard_after_bytes for buffer in buffers.values())
-        # OpenCL pins memory only as a buffer, and NVIDIA's driver backs each one with as much device memory.
+        # OpenCL pins memory only as a buffer, and NVIDIA's driver backs each one with as much
+        # device memory.
         if spec.host_memory == "pinned" and not device.shares_host_memory:
             what = "The buffers and their pinned host arrays"
-            device_bytes = device_bytes + array_bytes
+            device_bytes += array_bytes
     if device_bytes > device.global_bytes:
         raise TooLargeError(
-            f"{what} would take {size(device_bytes)}, and the device has {size(device.global_bytes)}."
+            f"{what} would take {size(device_bytes)}, and the device has "
+            f"{size(device.global_bytes)}."
         )
-    host_bytes = array_bytes + device_bytes * device.shares_host_memory
+    host_bytes = array_bytes
+    if device.shares_host_memory:
+        host_bytes += device_bytes
     if host_bytes > free_bytes:
         raise _HostTooSmallError(
             f"The run would take {size(host_bytes)} of host memory, and {size(free_bytes)} is free."

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 import psutil
 
 from clviz.model.device import BuiltKernel, Device
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError, ValueRangeError, nearest
 from clviz.model.expression import Expression, Number, evaluate
-from clviz.model.manifest import Manifest
+from clviz.model.manifest import Launch, Manifest
 from clviz.model.plan import BufferPlan, LaunchPlan, Plan
 from clviz.model.program import Program
+from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec, work_group_text, work_group_total
 from clviz.planning import ranges, recording, streaming
 from clviz.planning.arguments import resolve_args
@@ -35,69 +36,66 @@ def make_plan(
     try:
         return _plan(program, spec, device, built, free)
     except TooLargeError as error:
-
-        def too_large(items: int) -> bool:
-            try:
-                _plan(
-                    program,
-                    spec.model_copy(update={"items": items, "work_group": "auto"}),
-                    device,
-                    built,
-                    free,
-                )
-            except InputError as refusal:
-                return isinstance(refusal, TooLargeError) or "does not fit the type" in str(refusal)
-            return False
-
-        most = bisect.bisect_left(range(1, min(spec.items or 1, 2**62)), True, key=too_large)
-        rounding = 10 ** max(0, len(str(most)) - 2)
-        remedy = (
-            f"Try {most // rounding * rounding:,} items or fewer."
-            if most
-            else "Make the buffers smaller."
-        )
+        advice = "Make the buffers smaller."
+        if most := _most_items(program, spec, device, built, free):
+            advice = f"Try {most:,} items or fewer."
+        sentence = [*error.sentence, f" {advice}"]
         if error.on_device and program.manifest.stream and spec.stream == "off":
-            remedy += " Or stream it in pieces, with --stream double."
-        raise InputError(f"{error} {remedy}") from None
+            streamed = Remedy(option="stream", value="double")
+            sentence += [" Or stream it in pieces, with ", streamed, "."]
+        raise InputError(*sentence) from None
+
+
+def _most_items(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int) -> int:
+    """The largest item count that fits, rounded down to two figures. 0 if none does."""
+
+    def too_large(items: int) -> bool:
+        smaller = spec.model_copy(update={"items": items, "work_group": "auto"})
+        try:
+            _plan(program, smaller, device, built, free_bytes)
+        except InputError as refusal:
+            return isinstance(refusal, TooLargeError | ValueRangeError)
+        return False
+
+    most = bisect.bisect_left(range(1, min(spec.items or 1, 2**62)), True, key=too_large)
+    rounding: int = 10 ** max(0, len(str(most)) - 2)
+    return most // rounding * rounding
+
+
+def _adjustable_launches(manifest: Manifest, built: Built) -> list[Launch]:
+    """Those whose work-group size is the user's to choose."""
+    return [
+        launch
+        for launch in manifest.launches
+        if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
+    ]
 
 
 def work_group_choices(program: Program, spec: Spec, device: Device, built: Built) -> list[int]:
     """The sizes to offer. Empty where the kernel fixes its own."""
     manifest = program.manifest
     names = base_names(manifest, with_defaults(manifest, spec), device)
-    offers = [
-        set(
-            ranges.legal_work_groups(
-                launch, ranges.wanted_size(launch, names), device, _kernel(built, launch.kernel)
-            )
-        )
-        for launch in manifest.launches
-        if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
-    ]
+    offers = []
+    for launch in _adjustable_launches(manifest, built):
+        wanted = ranges.wanted_size(launch, names)
+        offers.append(set(ranges.legal_work_groups(launch, wanted, device, built[launch.kernel])))
     return sorted(set.intersection(*offers)) if offers else []
 
 
 def lowered_work_group(program: Program, spec: Spec, device: Device, built: Built) -> int | None:
-    """The size to use instead, where the user chose none and the manifest's default is too large for this device."""
+    """The size to use where the user chose none, and the default is too large for this device."""
     default = work_group_total(program.manifest.defaults.work_group)
     if spec.work_group is not None or default is None:
         return None
-    launches = [
-        launch
-        for launch in program.manifest.launches
-        if not ranges.is_fixed(launch, _kernel(built, launch.kernel))
-    ]
-    most = min(
-        (ranges.largest_group(device, built[launch.kernel]) for launch in launches), default=default
-    )
+    launches = _adjustable_launches(program.manifest, built)
+    limits = [ranges.largest_group(device, built[launch.kernel]) for launch in launches]
+    most = min(limits, default=default)
     if all(len(launch.global_size) == 1 for launch in launches):
         most = min(most, device.max_work_items[0])
     if default <= most:
         return None
-    return max(
-        (size for size in work_group_choices(program, spec, device, built) if size <= most),
-        default=None,
-    )
+    choices = work_group_choices(program, spec, device, built)
+    return max((size for size in choices if size <= most), default=None)
 
 
 def _kernel(built: Built, name: str) -> BuiltKernel:
@@ -125,7 +123,8 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
 
     def piece_launches(items: int) -> tuple[LaunchPlan, ...]:
         piece_names = names | {"items": items}
-        # Where clviz chose the work-group for the whole run, the build may depend on it, so the pieces keep it.
+        # Where clviz chose the work-group for the whole run, the build may depend on it, so the
+        # pieces keep it.
         chosen = spec.work_group == "auto" and needs_work_group(manifest)
         piece_spec = spec.model_copy(update={"work_group": names["work_group"]}) if chosen else spec
         piece_sizes = _launch_sizes(manifest, piece_spec, piece_names, device, built)
@@ -135,22 +134,15 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
     check_memory(buffers, constants, ring * read_bytes, spec, device, free_bytes, stream)
     _check_swaps(manifest, buffers)
     launches = _launches(manifest, names, sizes, device, built)
-    reads = sum(output.timed for output in outputs.values()) * (
-        2 if spec.host_memory == "mapped" else 1
-    )
-    if rounds * (len(launches) + reads) > MAX_COMMANDS:
-        raise InputError(
-            f"This run would enqueue {rounds * (len(launches) + reads):,} commands, above the limit of "
-            f"{MAX_COMMANDS:,}. Try {MAX_COMMANDS // (len(launches) + reads) * chunk:,} steps or fewer, "
-            "or a kernel that loops inside."
-        )
+    reads = sum(output.timed for output in outputs.values())
+    if spec.host_memory == "mapped":
+        reads *= 2  # a map and an unmap
+    _check_commands(rounds, len(launches) + reads, chunk)
 
     def total(per_item: Expression | None, what: str) -> float | None:
-        return (
-            None
-            if per_item is None
-            else float(evaluate(per_item, names, what) * names["items"] * names["steps"])
-        )
+        if per_item is None:
+            return None
+        return float(evaluate(per_item, names, what) * names["items"] * names["steps"])
 
     plan = Plan(
         spec=spec,
@@ -217,6 +209,15 @@ def _launch_sizes(
     return [sizes[id(launch)] for launch in launches]
 
 
+def _check_commands(rounds: int, per_round: int, chunk: int) -> None:
+    if rounds * per_round > MAX_COMMANDS:
+        raise InputError(
+            f"This run would enqueue {rounds * per_round:,} commands, above the limit of "
+            f"{MAX_COMMANDS:,}. Try {MAX_COMMANDS // per_round * chunk:,} steps or fewer, "
+            "or a kernel that loops inside."
+        )
+
+
 def _check_locking(spec: Spec) -> None:
     if spec.force_race and (spec.locking != "none" or spec.finish == "step"):
         raise InputError(
@@ -237,18 +238,19 @@ def _notes(plan: Plan) -> list[str]:
     asked = work_group_total(plan.spec.work_group)
     if local and asked is None:
         notes.append(
-            f"The work-group is {work_group_text(local)}: this kernel cannot leave the size to the driver."
+            f"The work-group is {work_group_text(local)}: this kernel cannot leave the size to "
+            "the driver."
         )
     elif local and asked != math.prod(local):
         notes.append(
-            f"The work-group is {work_group_text(local)}, not {asked}: the manifest sets the local size."
+            f"The work-group is {work_group_text(local)}, not {asked}: the manifest sets the "
+            "local size."
         )
-    if thinned := next(
-        (output for output in plan.outputs.values() if output.recorded < output.count), None
-    ):
+    thinned = next((out for out in plan.outputs.values() if out.recorded < out.count), None)
+    if thinned:
         notes.append(
-            f"Recorded {thinned.recorded:,} of {thinned.count:,} items, evenly spread from the first to the last, "
-            f"to stay within {plan.spec.record_mib:,} MiB."
+            f"Recorded {thinned.recorded:,} of {thinned.count:,} items, evenly spread from the "
+            f"first to the last, to stay within {plan.spec.record_mib:,} MiB."
         )
     if plan.host_memory == "mapped" and any(buffer.image for buffer in plan.buffers.values()):
         notes.append("Images are copied, not mapped.")

@@ -21,12 +21,14 @@ def wanted_size(launch: Launch, names: Mapping[str, Number]) -> Size:
 
 
 def shape_for(total: int, dimensions: int, device: Device) -> Size:
-    """Split a work-group as evenly as its factors and the device allow, widest first: 64 is 8x8, and 128 is 16x8."""
+    """Split a work-group as evenly as its factors and the device allow.
+
+    The widest side comes first: 64 is 8x8, and 128 is 16x8.
+    """
     if dimensions == 1:
         return (total,)
-    most = min(
-        int(min(total, 1 << 20) ** (1 / dimensions) + 1e-9), device.max_work_items[dimensions - 1]
-    )
+    root = int(min(total, 1 << 20) ** (1 / dimensions) + 1e-9)
+    most = min(root, device.max_work_items[dimensions - 1])
     side = max(side for side in range(1, most + 1) if total % side == 0)
     return (*shape_for(total // side, dimensions - 1, device), side)
 
@@ -37,19 +39,18 @@ def largest_group(device: Device, kernel: BuiltKernel) -> int:
 
 def _fits(local: Size, wanted: Size, pad: bool, device: Device) -> bool:
     within = all(size <= most for size, most in zip(local, device.max_work_items, strict=False))
-    return within and (
-        pad or all(whole % size == 0 for whole, size in zip(wanted, local, strict=True))
-    )
+    divides = all(whole % size == 0 for whole, size in zip(wanted, local, strict=True))
+    return within and (pad or divides)
 
 
 def legal_work_groups(
     launch: Launch, wanted: Size, device: Device, kernel: BuiltKernel
 ) -> list[int]:
-    """The sizes worth offering: powers of two where the launch may be padded, or else all that divide it."""
+    """The sizes worth offering: powers of two if the launch may be padded, or else its divisors."""
     limit = largest_group(device, kernel)
-    sizes = (
-        [1 << power for power in range(limit.bit_length())] if launch.pad else range(1, limit + 1)
-    )
+    sizes = list(range(1, limit + 1))
+    if launch.pad:
+        sizes = [1 << power for power in range(limit.bit_length())]
     return [
         size
         for size in sizes
@@ -88,9 +89,8 @@ def local_size(
         local = shape_for(work_group, len(wanted), device)
     elif must_choose:
         legal = legal_work_groups(launch, wanted, device, kernel)
-        local = shape_for(
-            max(size for size in legal if size <= FALLBACK_WORK_GROUP), len(wanted), device
-        )
+        total = max(size for size in legal if size <= FALLBACK_WORK_GROUP)
+        local = shape_for(total, len(wanted), device)
     else:
         return None
     _refuse_illegal(launch, wanted, local, device, kernel)
@@ -108,9 +108,8 @@ def _refuse_illegal(
             f"Work-group size {text} does not suit {launch.kernel}, whose range is {len(wanted)}-D."
         )
     if required and (*local, 1, 1)[:3] != required:
-        needed = work_group_text(
-            required[: len(wanted)] if math.prod(required[len(wanted) :]) == 1 else required
-        )
+        fits_the_range = math.prod(required[len(wanted) :]) == 1
+        needed = work_group_text(required[: len(wanted)] if fits_the_range else required)
         raise InputError(
             f"{launch.kernel} requires work-groups of {needed} (reqd_work_group_size), not {text}."
         )
@@ -128,21 +127,19 @@ def _refuse_illegal(
         raise InputError(
             f"Work-group size {text} is above this device's longest sides, {sides}. Try {best}."
         )
-    near = sorted(sorted(legal, key=lambda size: abs(math.log(size / total)))[:6])
-    remedy = (
-        f"Try a global size of {work_group_text(padded(wanted, local))}."
-        if is_fixed(launch, kernel)
-        else f"These sizes divide it: {', '.join(map(str, near))}. Or try auto."
-    )
+    if is_fixed(launch, kernel):
+        remedy = f"Try a global size of {work_group_text(padded(wanted, local))}."
+    else:
+        by_nearness = sorted(legal, key=lambda size: abs(math.log(size / total)))
+        near = ", ".join(map(str, sorted(by_nearness[:6])))
+        remedy = f"These sizes divide it: {near}. Or try auto."
     raise InputError(
-        f"Work-group size {text} does not divide the global size {work_group_text(wanted)}, and {launch.kernel} "
-        f"is not known to guard against padding. {remedy}"
+        f"Work-group size {text} does not divide the global size {work_group_text(wanted)}, and "
+        f"{launch.kernel} is not known to guard against padding. {remedy}"
     )
 
 
 def padded(wanted: Size, local: Size | None) -> Size:
-    return (
-        tuple(-(-whole // size) * size for whole, size in zip(wanted, local, strict=True))
-        if local
-        else wanted
-    )
+    if not local:
+        return wanted
+    return tuple(-(-whole // size) * size for whole, size in zip(wanted, local, strict=True))

@@ -6,6 +6,7 @@ from clviz.model.errors import InputError
 from clviz.model.expression import Number, evaluate_size
 from clviz.model.manifest import Manifest, Output
 from clviz.model.plan import BufferPlan, OutputPlan
+from clviz.model.remedy import Remedy
 from clviz.model.types import dtype_of
 from clviz.model.units import size
 from clviz.planning.buffers import image_size
@@ -33,8 +34,10 @@ def recorded_items(manifest: Manifest, steps: int, budget_bytes: int) -> int:
     )
     if 2 * item_bytes > OVERDRAFT * budget_bytes:
         raise InputError(
-            f"Recording even two items over {steps:,} steps takes {size(2 * item_bytes)}, far above the budget "
-            f"of {size(budget_bytes)}. Use fewer steps, or try --record-mib {-(-2 * item_bytes // 2**20)}."
+            f"Recording even two items over {steps:,} steps takes {size(2 * item_bytes)}, far "
+            f"above the budget of {size(budget_bytes)}. Use fewer steps, or try ",
+            Remedy(option="record_mib", value=-(-2 * item_bytes // 2**20)),
+            ".",
         )
     return max(2, budget_bytes // max(item_bytes, 1))
 
@@ -45,14 +48,12 @@ def chunk_steps(manifest: Manifest, names: Mapping[str, Number], max_alloc_bytes
     loop = manifest.loop
     if loop.kind != "chunk":
         return 1 if loop.kind == "step" else steps
-    row_bytes = max(
-        (
-            _item_bytes(manifest, name, output) * _stride(name, output, names)
-            for name, output in manifest.outputs.items()
-            if output.history
-        ),
-        default=1,
-    )
+    history_bytes = [
+        _item_bytes(manifest, name, output) * _stride(name, output, names)
+        for name, output in manifest.outputs.items()
+        if output.history
+    ]
+    row_bytes = max(history_bytes, default=1)
     wanted = max(LEAST_CHUNK, -(-steps // CHUNKS_FOR_LIVE))
     most_bytes = CHUNK_BYTES
     if loop.chunk is not None:
@@ -62,24 +63,19 @@ def chunk_steps(manifest: Manifest, names: Mapping[str, Number], max_alloc_bytes
 
 
 def _count(name: str, output: Output, names: Mapping[str, Number], default: int) -> int:
-    return (
-        default
-        if output.count is None
-        else evaluate_size(output.count, names, f"The count of {name}")
-    )
+    if output.count is None:
+        return default
+    return evaluate_size(output.count, names, f"The count of {name}")
 
 
 def _stride(name: str, output: Output, names: Mapping[str, Number]) -> int:
-    least = (
-        int(names["recorded"])
-        if output.recorded_only
-        else _count(name, output, names, int(names["items"]))
-    )
-    return (
-        least
-        if output.stride is None
-        else evaluate_size(output.stride, names, f"The stride of {name}", least)
-    )
+    if output.recorded_only:
+        least = int(names["recorded"])
+    else:
+        least = _count(name, output, names, int(names["items"]))
+    if output.stride is None:
+        return least
+    return evaluate_size(output.stride, names, f"The stride of {name}", least)
 
 
 def resolve_outputs(
@@ -92,20 +88,20 @@ def resolve_outputs(
     for name, output in manifest.read_back.items():
         buffer = buffers[output.arg or name]
         image = image_size(output.image, names, name) if output.image else buffer.image
-        whole = (
-            image[0] * image[1]
-            if image
-            else int(names["items"])
-            if output.history
-            else buffer.length
-        )
+        if image:
+            whole = image[0] * image[1]
+        elif output.history:
+            whole = int(names["items"])
+        else:
+            whole = buffer.length
         count = int(names["items"]) if output.recorded_only else _count(name, output, names, whole)
         stride = _stride(name, output, names) if output.history else count
         needed = stride * (int(names["chunk"]) if output.history else 1)
         if needed > buffer.length:
+            to_what = ", to chunk * items for a history" if output.history else ""
             raise InputError(
-                f"Output {name} needs {needed:,} elements, but its buffer has {buffer.length:,}. Raise its length"
-                + (", to chunk * items for a history." if output.history else ".")
+                f"Output {name} needs {needed:,} elements, but its buffer has {buffer.length:,}. "
+                f"Raise its length{to_what}."
             )
         timed = _is_timed(manifest, output)
         outputs[name] = OutputPlan(

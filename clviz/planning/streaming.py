@@ -1,4 +1,7 @@
-"""Cuts a run into pieces that fit a cap on device memory. A piece is the same manifest with fewer items."""
+"""Cuts a run into pieces that fit a cap on device memory.
+
+A piece is the same manifest with fewer items.
+"""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,6 +11,7 @@ from clviz.model.errors import InputError
 from clviz.model.expression import Number, evaluate, evaluate_size, names_in
 from clviz.model.manifest import Manifest, Stream
 from clviz.model.plan import BufferPlan, LaunchPlan, Plan, StreamPlan
+from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 from clviz.model.units import count, size
 
@@ -21,16 +25,19 @@ def streamed_spec(manifest: Manifest, spec: Spec) -> Spec:
         return spec
     if manifest.stream is None:
         raise InputError(
-            "This kernel cannot be streamed, because its manifest does not say how its buffers split. "
+            "This kernel cannot be streamed, because its manifest does not say how its buffers "
+            "split. "
             'Add a [stream] table, such as split = ["x", "y"], or turn streaming off.'
         )
     if spec.force_race:
         raise InputError(
-            "A streamed run waits for every read, so there is no race to force. Turn one of them off."
+            "A streamed run waits for every read, so there is no race to force. Turn one of them "
+            "off."
         )
     if spec.host_memory == "mapped":
         raise InputError(
-            "A streamed run copies its pieces, and cannot map them. Use pinned or pageable host memory."
+            "A streamed run copies its pieces, and cannot map them. Use pinned or pageable host "
+            "memory."
         )
     return spec.model_copy(update={"locking": "events", "finish": "never"})
 
@@ -61,17 +68,15 @@ def plan_stream(
     unit = _smallest_piece(manifest, declared, names, launches_for(items))
     if most < min(unit, items):
         needed_bytes = resident_bytes + slots * min(unit, items) * sum(widths)
-        raise InputError(
-            _does_not_fit(declared, min(unit, items), most, needed_bytes, cap_bytes, device)
-        )
+        raise _does_not_fit(declared, min(unit, items), most, needed_bytes, cap_bytes, device)
     piece_items = items if most >= items else most // unit * unit
     if spec.stream_mib is None:
         piece_items = min(piece_items, -(-items // (PIECES_WITH_NO_CAP * unit)) * unit)
     pieces = -(-items // piece_items)
     if pieces > MOST_PIECES:
         raise InputError(
-            f"A cap of {size(cap_bytes)} would cut this run into {pieces:,} pieces, above the limit of "
-            f"{MOST_PIECES:,}. Raise the cap, or use fewer items."
+            f"A cap of {size(cap_bytes)} would cut this run into {pieces:,} pieces, above the "
+            f"limit of {MOST_PIECES:,}. Raise the cap, or use fewer items."
         )
     slots = min(slots, pieces)
     transfers = [name for name in split if buffers[name].init or buffers[name].data_key]
@@ -97,8 +102,9 @@ def stream_notes(plan: Plan) -> list[str]:
         return []
     how = "two at a time on two queues" if stream.slots > 1 else "one at a time"
     notes = [
-        f"Streamed in {count(stream.pieces, 'piece')} of up to {count(stream.piece_items, 'item')}, {how}, in "
-        f"{size(stream.device_bytes)} of device memory. A streamed run always uses locking events."
+        f"Streamed in {count(stream.pieces, 'piece')} of up to "
+        f"{count(stream.piece_items, 'item')}, {how}, in {size(stream.device_bytes)} of device "
+        "memory. A streamed run always uses locking events."
     ]
     if plan.host_memory == "pinned" and not plan.device.shares_host_memory:
         notes.append(
@@ -108,15 +114,16 @@ def stream_notes(plan: Plan) -> list[str]:
 
 
 def _check_pinned(spec: Spec, device: Device, data_bytes: int, used_bytes: int) -> None:
-    """OpenCL pins memory only as a buffer, and NVIDIA's driver backs each one with as much device memory."""
+    """OpenCL pins memory only as a buffer, which NVIDIA's driver backs with device memory."""
     if (
         spec.host_memory == "pinned"
         and not device.shares_host_memory
         and data_bytes + used_bytes > device.global_bytes
     ):
         raise InputError(
-            f"Pinning {size(data_bytes)} would not fit, because drivers count pinned memory against the device's "
-            f"{size(device.global_bytes)}. Use pageable host memory, or measure less data and project from it."
+            f"Pinning {size(data_bytes)} would not fit, because drivers count pinned memory "
+            f"against the device's {size(device.global_bytes)}. Use pageable host memory, or "
+            "measure less data and project from it."
         )
 
 
@@ -125,8 +132,8 @@ def _cap_bytes(spec: Spec, device: Device) -> int:
         return device.global_bytes // 2  # drivers and displays need some of it
     if spec.stream_mib << 20 > device.global_bytes:
         raise InputError(
-            f"The streaming cap of {spec.stream_mib:,} MiB is above this device's {size(device.global_bytes)}. "
-            f"Try {device.global_bytes >> 21:,}."
+            f"The streaming cap of {spec.stream_mib:,} MiB is above this device's "
+            f"{size(device.global_bytes)}. Try {device.global_bytes >> 21:,}."
         )
     return spec.stream_mib << 20
 
@@ -144,8 +151,8 @@ def _elements_per_item(
     )
     if buffer.length % items or not grows_evenly:
         raise InputError(
-            f"{name} cannot be split, because its length is not a fixed number of elements for each item. "
-            "Give it a length such as 4 * items, or take it out of stream.split."
+            f"{name} cannot be split, because its length is not a fixed number of elements for "
+            "each item. Give it a length such as 4 * items, or take it out of stream.split."
         )
     return each
 
@@ -156,7 +163,10 @@ def _smallest_piece(
     names: Mapping[str, Number],
     launches: tuple[LaunchPlan, ...],
 ) -> int:
-    """Pieces are multiples of this. A launch that cannot be padded needs whole work-groups in each."""
+    """Pieces are multiples of this.
+
+    A launch that cannot be padded needs whole work-groups in each.
+    """
     groups = [
         math.prod(planned.local_size)
         for launch, planned in zip(manifest.launches, launches, strict=True)
@@ -167,19 +177,23 @@ def _smallest_piece(
 
 def _does_not_fit(
     declared: Stream, unit: int, most: int, needed_bytes: int, cap_bytes: int, device: Device
-) -> str:
+) -> InputError:
     sources = sorted(names_in(declared.align))
     why = f" (set by {', '.join(sources)})" if sources else ""
-    remedies = []
-    if cap_bytes < needed_bytes <= device.global_bytes:
-        remedies.append(f"raise the cap with --stream-mib {-(-needed_bytes // 2**20)}")
-    if most > 0 and sources == [declared.align]:
-        remedies.append(f"use --set {declared.align}={1 << most.bit_length() - 1}")
     limit = f"the cap is {size(cap_bytes)}"
     if needed_bytes <= cap_bytes:
         limit = f"this device allows {size(device.max_alloc_bytes)} for one buffer"
-    remedy = ", or ".join(remedies) or "make the buffers smaller"
-    return (
-        f"The smallest piece is {count(unit, 'item')}{why}, for which streaming needs {size(needed_bytes)} of "
-        f"device memory, and {limit}. {remedy[0].upper()}{remedy[1:]}."
+    advice: list[str | Remedy] = []
+    if cap_bytes < needed_bytes <= device.global_bytes:
+        needed_mib = -(-needed_bytes // 2**20)
+        advice += ["Raise the cap with ", Remedy(option="stream_mib", value=needed_mib)]
+    if most > 0 and sources == [declared.align]:
+        power_of_two = 1 << (most.bit_length() - 1)
+        advice.append(", or use " if advice else "Use ")
+        advice.append(Remedy(option="params", name=sources[0], value=power_of_two))
+    return InputError(
+        f"The smallest piece is {count(unit, 'item')}{why}, for which streaming needs "
+        f"{size(needed_bytes)} of device memory, and {limit}. ",
+        *(advice or ["Make the buffers smaller"]),
+        ".",
     )

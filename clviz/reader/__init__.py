@@ -1,1 +1,1 @@
-"""Turns the files that users write (kernels, manifests, data) into a `Program`. Runs none of them."""
+"""Turns users' files (kernels, manifests, data) into a `Program`. Runs none of them."""

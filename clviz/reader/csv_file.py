@@ -1,4 +1,7 @@
-"""Numbers from CSV as spreadsheets save it. What could be read two ways is refused, with the line and the fix."""
+"""Numbers from CSV as spreadsheets save it.
+
+What could be read two ways is refused, with the line and the fix.
+"""
 
 import csv
 import re
@@ -14,8 +17,10 @@ from clviz.model.errors import InputError, nearest
 Row: TypeAlias = tuple[int, list[str]]  # a line number, and its cells
 
 _NUMERIC = re.compile(r"[-+(]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)?\S?|[-+]?(?:nan|inf|infinity)", re.I)
-# What a spreadsheet leaves in place of a number. Taken for a header or a comment, it would shift every value.
+# What a spreadsheet leaves in place of a number. Taken for a header or a comment, it would shift
+# every value.
 _SPOILT = re.compile(r"#[A-Z/0]+[!?]|#?[nN]/[aA]|NA|(?i:null|none)|\S* ?-?\d+[.,]\d+ ?\S*")
+_SPACED = re.compile(r"\d +[-+.\d]")  # two numbers with only spaces between them
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I | re.A)
 _ONE_OR_TWO = re.compile(r"[-+]?\d+(?:,\d+(?:[eE][-+]?\d+)?)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
@@ -29,11 +34,10 @@ def parse_csv(
     lanes: int = 1,
 ) -> Array:
     """As [row, column], or flat for one column. `lanes` is how many numbers make one element."""
-    reader = _Reader(file, decimal)
+    reader = _CsvReader(file, decimal)
     plain = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
-    lines = [
-        (number, line) for number, line in enumerate(plain.split("\n"), 1) if not _is_blank(line)
-    ]
+    numbered = enumerate(plain.split("\n"), 1)
+    lines = [(number, line) for number, line in numbered if not _is_blank(line)]
     rows = reader.split(lines, one_column=column is None and lanes == 1)
     start = next(
         (at for at, (_, cells) in enumerate(rows) if any(map(_NUMERIC.fullmatch, cells))), None
@@ -42,7 +46,8 @@ def parse_csv(
         raise InputError(f"{file} holds no numbers.")
     while start and all(map(_SPOILT.fullmatch, rows[start - 1][1])):
         start -= 1
-    # The last row above the numbers is the header, unless that holds units and an earlier one names the column.
+    # The last row above the numbers is the header, unless that holds units and an earlier one names
+    # the column.
     above = [cells for _, cells in reversed(rows[:start])] or [[]]
     header = next(
         (cells for cells in above if str(column).casefold() in map(str.casefold, cells)), above[0]
@@ -55,12 +60,15 @@ def parse_csv(
 
 
 def _is_blank(line: str) -> bool:
-    return not line.strip(' \t,;"') or (
-        line.lstrip().startswith("#") and not _SPOILT.match(line.lstrip()[:8].split(" ")[0])
-    )
+    if not line.strip(' \t,;"'):
+        return True
+    first_word = line.lstrip()[:8].split(" ")[0]
+    return first_word.startswith("#") and not _SPOILT.match(first_word)
 
 
-class _Reader:
+class _CsvReader:
+    """The stages of reading one file, each of which names it when it refuses."""
+
     def __init__(self, file: str, decimal: str | None) -> None:
         self.file = file
         self.decimal = decimal
@@ -69,18 +77,17 @@ class _Reader:
         self._pick = f"{name}:COLUMN, or column = COLUMN in a manifest"
 
     def split(self, lines: list[tuple[int, str]], one_column: bool) -> list[Row]:
-        sample = "\n".join(
-            re.sub(r'"[^"]*"', "", line).strip() for _, line in lines[len(lines) // 2 :][:50]
-        )
+        middle = lines[len(lines) // 2 :][:50]
+        sample = "\n".join(re.sub(r'"[^"]*"', "", line).strip() for _, line in middle)
         delimiter = next((mark for mark in "\t;|" if mark in sample), ",")
-        if delimiter == "," and any(line.rstrip().endswith(";") for _, line in lines[-1:]):
-            delimiter = ";"
-        if delimiter == "," and (
-            self.decimal == "," or (one_column and self._has_decimal_commas(lines))
-        ):
-            delimiter = ";"
-        elif delimiter == "," and "," not in sample and re.search(r"\d +[-+.\d]", sample):
-            return [(number, line.split()) for number, line in self._without_grouping(lines)]
+        if delimiter == ",":
+            ends_in_semicolon = any(line.rstrip().endswith(";") for _, line in lines[-1:])
+            if ends_in_semicolon or self.decimal == ",":
+                delimiter = ";"
+            elif one_column and self._has_decimal_commas(lines):
+                delimiter = ";"  # which no line holds, so each stays whole
+            elif "," not in sample and _SPACED.search(sample):
+                return [(number, line.split()) for number, line in self._without_grouping(lines)]
         rows = []
         for number, line in lines:
             try:
@@ -92,9 +99,7 @@ class _Reader:
 
     def _without_grouping(self, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
         """Spaces separate columns, unless every one of them could be a thousands separator."""
-        spaced = [
-            (number, line.strip()) for number, line in lines if re.search(r"\d +[-+.\d]", line)
-        ]
+        spaced = [(number, line.strip()) for number, line in lines if _SPACED.search(line)]
         if all(re.fullmatch(r"-?\d{1,3}( \d{3})+(\.\d+)?", line) for _, line in spaced[1:]):
             number, line = spaced[-1]
             raise InputError(
@@ -104,22 +109,23 @@ class _Reader:
         return lines
 
     def _has_decimal_commas(self, lines: list[tuple[int, str]]) -> bool:
-        """`1,5` on every line is one column of decimals or two of integers. Only a header can tell."""
+        """`1,5` on every line is one column of decimals or two of integers.
+
+        Only a header can tell.
+        """
         start = next(
             (at for at, (_, line) in enumerate(lines) if re.match(r"\s*[-+]?\d+\s*(,|$)", line)),
             len(lines),
         )
         pairs = [(number, line.strip()) for number, line in lines[start:] if "," in line]
-        if (
-            self.decimal
-            or not pairs
-            or not all(_ONE_OR_TWO.fullmatch(line.strip()) for _, line in lines[start:])
-        ):
+        if self.decimal or not pairs:
+            return False
+        if not all(_ONE_OR_TWO.fullmatch(line.strip()) for _, line in lines[start:]):
             return False
         if not start:
             raise InputError(
-                f"{self.file}, line {pairs[0][0]}: '{pairs[0][1][:40]}' could be one number or two. "
-                f"Add a header, or {self._say}."
+                f"{self.file}, line {pairs[0][0]}: '{pairs[0][1][:40]}' could be one number or "
+                f"two. Add a header, or {self._say}."
             )
         return "," not in lines[start - 1][1]
 
@@ -145,7 +151,8 @@ class _Reader:
                 ]
             if len(list(filter(None, header))) > 1 and len(used) not in (1, lanes):
                 raise InputError(
-                    f"{self.file} has the columns {', '.join(header)[:200]}. Choose one: {self._pick}."
+                    f"{self.file} has the columns {', '.join(header)[:200]}. Choose one: "
+                    f"{self._pick}."
                 )
             return used
         if not 0 <= column < width:
@@ -153,51 +160,49 @@ class _Reader:
                 f"{self.file} has no column {column}: they are numbered from 0 to {width - 1}."
             )
         # A decimal comma in a comma-separated file splits a cell, and moves every later one.
-        if header and (
-            long := next((number for number, cells in rows if any(cells[len(header) :])), None)
-        ):
+        long = next((number for number, cells in rows if any(cells[len(header) :])), None)
+        if header and long:
             raise InputError(
                 f"{self.file}, line {long}: there are more cells than the header has names. "
                 "With decimal commas, put semicolons between the columns."
             )
         return [column]
 
-    def numbers(self, cells: list[tuple[int, str]]) -> Array:
+    def _decimal_mark(self, cells: list[tuple[int, str]]) -> str:
         commas = [(number, cell) for number, cell in cells if "," in cell]
-        if commas and not self.decimal and all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
-            raise InputError(
-                f"{self.file}, line {commas[0][0]}: the comma in '{commas[0][1][:40]}' could be a decimal comma or a "
-                f"thousands separator. Remove thousands separators, or {self._say}."
-            )
-        if (
-            commas
-            and not self.decimal
-            and (point := next((pair for pair in cells if "." in pair[1]), None))
-        ):
-            raise InputError(
-                f"{self.file}, line {commas[0][0]}: '{commas[0][1][:40]}' has a comma and line {point[0]} a point. "
-                f"Remove thousands separators, or {self._say}."
-            )
-        swap = (
-            str.maketrans(",.", ".,") if (self.decimal or ("," if commas else ".")) == "," else {}
+        if self.decimal or not commas:
+            return self.decimal or "."
+        number, cell = commas[0]
+        points = [number for number, cell in cells if "." in cell]
+        if all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
+            doubt = f"the comma in '{cell[:40]}' could be a decimal comma or a thousands separator"
+        elif points:
+            doubt = f"'{cell[:40]}' has a comma and line {points[0]} a point"
+        else:
+            return ","
+        raise InputError(
+            f"{self.file}, line {number}: {doubt}. Remove thousands separators, or {self._say}."
         )
+
+    def numbers(self, cells: list[tuple[int, str]]) -> Array:
+        swap = str.maketrans(",.", ".,") if self._decimal_mark(cells) == "," else {}
         plain = []
         for number, cell in cells:
+            if not cell:
+                raise InputError(
+                    f"{self.file}, line {number}: a cell is empty. Fill it, or write nan."
+                )
             text = cell.translate(swap)
-            if re.fullmatch(_THOUSANDS.pattern + r"(\.\d*)?", text) and self.decimal:
+            if self.decimal and re.fullmatch(_THOUSANDS.pattern + r"(\.\d*)?", text):
                 text = text.replace(",", "")
             if len(text) > 100 or not _NUMBER.fullmatch(text):
-                problem = f"'{cell[:40]}' is not a plain number" if cell else "a cell is empty"
-                fix = (
-                    "Write digits with no units or spaces, or nan"
-                    if cell
-                    else "Fill it, or write nan"
+                raise InputError(
+                    f"{self.file}, line {number}: '{cell[:40]}' is not a plain number. "
+                    "Write digits with no units or spaces, or nan."
                 )
-                raise InputError(f"{self.file}, line {number}: {problem}. {fix}.")
             plain.append(text)
         try:
-            return np.array(
-                [int(text) for text in plain], np.int64
-            )  # exact, where a float would round
+            # Integers stay exact, where a float would round.
+            return np.array([int(text) for text in plain], np.int64)
         except (ValueError, OverflowError):
             return np.array([float(text) for text in plain])

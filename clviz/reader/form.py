@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from clviz.model.expression import RESERVED_NAMES
-from clviz.model.manifest import BUFFER_ROLES, Arg
+from clviz.model.manifest import BUFFER_ROLES, Arg, Manifest, Output
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.reader.settings import PLOTS
@@ -14,6 +14,8 @@ _FLAGS = ("false", "true")
 
 @dataclass(frozen=True)
 class Field:
+    """One editable cell of the form."""
+
     key: str  # in `Spec.params`
     text: str
     choices: tuple[str, ...] = ()  # empty for free text
@@ -22,10 +24,11 @@ class Field:
 
 @dataclass(frozen=True)
 class FormRow:
+    """One thing that the launch needs, with the reason for it if it was guessed."""
+
     name: str  # an argument, a parameter that is no argument, or global, local, pad or swap
-    fields: dict[
-        str, Field
-    ]  # those that apply, of: role, type, length, image, init, value, plot, partial, expected
+    # Those that apply, of: role, type, length, image, init, value, plot, partial, expected.
+    fields: dict[str, Field]
     reason: str = ""
 
 
@@ -33,9 +36,9 @@ def launch_form(program: Program, spec: Spec | None = None) -> list[FormRow]:
     """With `spec`, parameters show the user's values in place of their defaults."""
     manifest = program.manifest
     reasons = program.reasons
-    values = {name: param.default for name, param in manifest.params.items()} | (
-        spec.params if spec else {}
-    )
+    values = {name: param.default for name, param in manifest.params.items()}
+    if spec:
+        values |= spec.params
     texts = {name: list_text(values[name]) for name in manifest.params}
     rows = [
         FormRow(name, _fields(program, name, arg, texts), reasons.get(name, ""))
@@ -44,11 +47,8 @@ def launch_form(program: Program, spec: Spec | None = None) -> list[FormRow]:
     shown = {row.fields["value"].key for row in rows if "value" in row.fields}
     for name, param in manifest.params.items():
         if name not in shown:
-            rows.append(
-                FormRow(
-                    name, {"value": Field(name, texts[name], needed=not texts[name])}, param.help
-                )
-            )
+            value = Field(name, texts[name], needed=not texts[name])
+            rows.append(FormRow(name, {"value": value}, param.help))
     launch = next(
         (launch for launch in manifest.launches if launch.when == "each"), manifest.launches[0]
     )
@@ -63,6 +63,14 @@ def launch_form(program: Program, spec: Spec | None = None) -> list[FormRow]:
     ]
 
 
+def _plot(manifest: Manifest, arg: Arg, output: Output) -> str:
+    if output.image or arg.image:
+        return "image"
+    if output.history or (manifest.loop.kind == "step" and output.read == "each"):
+        return "traces"
+    return "index"
+
+
 def _fields(program: Program, name: str, arg: Arg, params: dict[str, str]) -> dict[str, Field]:
     roles = BUFFER_ROLES if arg.role in BUFFER_ROLES else (arg.role,)
     texts: dict[str, tuple[str, tuple[str, ...]]] = {"role": (arg.role, roles)}
@@ -75,22 +83,17 @@ def _fields(program: Program, name: str, arg: Arg, params: dict[str, str]) -> di
     manifest = program.manifest
     for key, output in manifest.read_back.items():
         if (output.arg or key) == name:
-            timed = output.history or (manifest.loop.kind == "step" and output.read == "each")
-            texts["plot"] = (
-                "image" if output.image or arg.image else "traces" if timed else "index",
-                PLOTS,
-            )
+            expected = manifest.reference.files.get(key) if manifest.reference else None
+            texts["plot"] = _plot(manifest, arg, output), PLOTS
             texts["partial"] = _FLAGS[output.partial], _FLAGS
-            texts["expected"] = (
-                init_text(manifest.reference.files.get(key) if manifest.reference else None),
-                (),
-            )
+            texts["expected"] = init_text(expected), ()
             texts.setdefault("image", (list_text(output.image), ()))
     fields = {
         field: Field(f"{name}.{field}", text, choices) for field, (text, choices) in texts.items()
     }
     if arg.role == "scalar":
         param = name if arg.value is None else str(arg.value)
-        key, text = (param, params[param]) if param in params else (name, list_text(arg.value))
+        key = param if param in params else name
+        text = params.get(param, list_text(arg.value))
         fields["value"] = Field(key, text, needed=not text and name not in RESERVED_NAMES)
     return fields

@@ -1,6 +1,5 @@
 """The built-in kernels, and copies of them to start from."""
 
-import itertools
 import re
 from pathlib import Path
 from typing import Any
@@ -14,19 +13,24 @@ from clviz.reader.text import TextFile, read_text, write_text
 
 def built_ins() -> dict[str, Path]:
     """Each built-in's manifest, by name, family by family."""
-    return {
-        path.stem: path
-        for path in sorted(bundled("kernels").glob("*/*.toml"), key=lambda p: (p.parent, p.stem))
-    }
+    paths = bundled("kernels").glob("*/*.toml")
+    return {path.stem: path for path in sorted(paths, key=lambda path: (path.parent, path.stem))}
 
 
 def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in itertools.count(1))
-    return next(folder / name for name in names if not (folder / name).exists())
+    path = folder / f"{stem}{suffix}"
+    number = 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}-{number}{suffix}"
+    return path
 
 
 def copy_built_in(name: str, folder: Path) -> Path:
-    """Copy a built-in and the files that it needs into a new folder inside `folder`. Returns the new manifest."""
+    """Copy a built-in and the files that it needs into a new folder inside `folder`.
+
+    Returns the new manifest.
+    """
     import tomlkit  # late, to keep start-up short
 
     known = built_ins()
@@ -34,9 +38,7 @@ def copy_built_in(name: str, folder: Path) -> Path:
         raise InputError(f"There is no built-in kernel '{name}'. {nearest(name, known)}")
     manifest = read_manifest(known[name])
     home = known[name].parent
-    files = read_source(home / manifest.source, [home / each for each in manifest.include_dirs])[
-        1
-    ].values()
+    _, paths = read_source(home / manifest.source, [home / each for each in manifest.include_dirs])
     target = unused_path(folder.absolute(), name)
     try:
         target.mkdir(parents=True)
@@ -45,7 +47,7 @@ def copy_built_in(name: str, folder: Path) -> Path:
             f"Could not make {target}: {error.strerror}. Try another folder."
         ) from None
     # The source takes the manifest's name, so that opening either one finds the other.
-    main, *headers = files
+    main, *headers = paths.values()
     copies = {main: f"{name}.cl"} | {header: header.name for header in headers}
     python = {function.rpartition(":")[0] for function in manifest.python_functions}
     text = read_text(known[name]).text
@@ -55,9 +57,8 @@ def copy_built_in(name: str, folder: Path) -> Path:
     document["source"] = copies[main]
     document.pop("include_dirs", None)
     for path, copy in (copies | {home / file: Path(file).name for file in python}).items():
-        write_text(
-            target / copy, TextFile(_flatten_includes(read_text(path).text, set(copies.values())))
-        )
+        flat = _flatten_includes(read_text(path).text, set(copies.values()))
+        write_text(target / copy, TextFile(flat))
     write_text(target / f"{name}.toml", TextFile(tomlkit.dumps(document)))
     return target / f"{name}.toml"
 

@@ -11,6 +11,7 @@ from clviz.model.base import Array
 from clviz.model.errors import InputError, nearest
 from clviz.model.manifest import BUFFER_ROLES, Manifest
 from clviz.model.program import Program, Source
+from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 from clviz.model.types import DType, components, dtype_of
 from clviz.reader.data import Data, from_caller, from_file
@@ -28,8 +29,12 @@ _NONE: Arrays = {}
 def load_program(
     spec: Spec, *, arrays: Arrays = _NONE, expected: Arrays = _NONE
 ) -> tuple[Program, Spec]:
-    """The spec comes back with the item count that the data sets, and -D and -I taken out of its build options."""
-    spec, path = settle_spec(spec), named_path(spec.kernel)
+    """The program, and the spec as it will run.
+
+    That has the item count which the data sets, and -D and -I taken out of its build options.
+    """
+    spec = settle_spec(spec)
+    path = named_path(spec.kernel)
     found = find_manifest(path, spec.kernel_name)
     program = _described(path, *found, spec, arrays) if found else _guessed(path, spec, arrays)
     manifest = _with_arrays(program.manifest, arrays)
@@ -38,18 +43,19 @@ def load_program(
         # A manifest that states its item count knows its own files.
         stated = not program.guessed and "items" in manifest.defaults.model_fields_set
         data = {
-            n: v
-            for n, v in program.data.items()
-            if not stated or n in arrays or f"{n}.init" in spec.params
+            name: values
+            for name, values in program.data.items()
+            if not stated or name in arrays or f"{name}.init" in spec.params
         }
         spec = spec.model_copy(update={"items": items_for_data(manifest, spec, data)})
     files = dict.fromkeys(function.rpartition(":")[0] for function in manifest.python_functions)
-    return dataclasses.replace(
+    program = dataclasses.replace(
         program,
         manifest=with_legal_work_group(manifest, spec) if program.guessed else manifest,
         python={name: read_text(folder / name).text for name in files},
         expected=_expected(manifest, folder, expected),
-    ), spec
+    )
+    return program, spec
 
 
 def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays: Arrays) -> Program:
@@ -83,9 +89,8 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
     kernel = read_kernel(source, spec.defines, spec.kernel_name)
     proposal = Proposal(kernel, path.name, spec)
     manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
-    if data := _data(
-        manifest, path.parent, arrays
-    ):  # reading it took the types; now its shapes improve the guess
+    data = _data(manifest, path.parent, arrays)
+    if data:  # reading it took the types; now its shapes improve the guess
         proposal = Proposal(kernel, path.name, spec, data)
         manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
     _refuse_clashes(manifest, spec)
@@ -118,10 +123,10 @@ def _kernel_names(source: Source) -> tuple[str, ...]:
 
 
 def _refuse_clashes(manifest: Manifest, spec: Spec) -> None:
-    if name := next((name for name in spec.defines if name in manifest.params), None):
-        raise InputError(
-            f"{name} is a parameter, not a define. Use --set {name}={spec.defines[name]}."
-        )
+    for name, value in spec.defines.items():
+        if name in manifest.params:
+            remedy = Remedy(option="params", name=name, value=value)
+            raise InputError(f"{name} is a parameter, not a define. Use ", remedy, ".")
 
 
 def _dtype(manifest: Manifest, arg: str) -> DType:
@@ -153,7 +158,7 @@ def _data(manifest: Manifest, folder: Path, arrays: Arrays) -> dict[str, Data]:
 
 
 def _with_arrays(manifest: Manifest, arrays: Arrays) -> Manifest:
-    """The caller's array replaces a buffer's own initial data, and makes an output one that is updated in place."""
+    """The caller's array replaces a buffer's initial data. An output is then updated in place."""
     args = dict(manifest.args)
     for name in arrays:
         if args[name].role == "scalar":  # a vector or a struct

@@ -22,7 +22,8 @@ def named_path(kernel: str) -> Path:
     path = Path(kernel).expanduser() if kernel.startswith("~/") else Path(kernel)
     if re.fullmatch(r"[\w-]*", kernel) and not is_file(path):
         raise InputError(
-            f"'{kernel}' is not a built-in kernel, a .cl file or a manifest. {nearest(kernel, known)}"
+            f"'{kernel}' is not a built-in kernel, a .cl file or a manifest. "
+            f"{nearest(kernel, known)}"
         )
     return path.absolute()
 
@@ -38,17 +39,18 @@ def find_manifest(path: Path, kernel_name: str | None) -> tuple[Path, Manifest] 
         launched = [launch.kernel for launch in manifest.launches]
         if kernel_name and kernel_name not in launched:
             raise InputError(
-                f"{path.name} launches {', '.join(launched)}, not {kernel_name}. Open {manifest.source}."
+                f"{path.name} launches {', '.join(launched)}, not {kernel_name}. Open "
+                f"{manifest.source}."
             )
         return path, manifest
-    for beside in filter(
-        is_file, dict.fromkeys((manifest_beside(path, kernel_name), manifest_beside(path)))
-    ):
+    candidates = dict.fromkeys((manifest_beside(path, kernel_name), manifest_beside(path)))
+    for beside in filter(is_file, candidates):
         manifest = read_manifest(beside)
         source = beside.parent / manifest.source
         if is_file(path) and not (is_file(source) and source.samefile(path)):
             raise InputError(
-                f'{beside} is for {manifest.source}. To use it here, write source = "{path.name}" in it.'
+                f'{beside} is for {manifest.source}. '
+                f'To use it here, write source = "{path.name}" in it.'
             )
         if not kernel_name or any(launch.kernel == kernel_name for launch in manifest.launches):
             return beside, manifest
@@ -65,7 +67,7 @@ def _split_options(options: Iterable[str]) -> dict[str, Any]:
 
 
 def settle_manifest(manifest: Manifest, folder: Path) -> Manifest:
-    """Take -D and -I out of the options, and make a reference kernel's path independent of the working folder."""
+    """Take -D and -I out of the options, and give a reference kernel its whole path."""
     options = _split_options(manifest.options)
     reference = manifest.reference
     if reference and reference.kernel and reference.kernel not in built_ins():

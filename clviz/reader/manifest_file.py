@@ -36,22 +36,26 @@ def parse_manifest(text: str, file: str) -> Manifest:
         table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = " Use straight quotes." if re.search("=\\s*[\u201c\u201d\u2018\u2019]", text) else ""
-        hint += " Replace the non-breaking spaces with plain ones." * ("\xa0" in text)
+        if "\xa0" in text:
+            hint += " Replace the non-breaking spaces with plain ones."
         raise InputError(f"{file} is not valid TOML: {str(error)[:200]}.{hint}") from None
     if isinstance(found := table.get("format"), int) and found > FORMAT:
         raise InputError(
-            f"{file} is in format {found}, and this clviz reads up to format {FORMAT}. Update clviz."
+            f"{file} is in format {found}, and this clviz reads up to format {FORMAT}. Update "
+            "clviz."
         )
     try:
         manifest = Manifest.model_validate(table)
     except ValidationError as error:
-        problem = explain(error)
+        place, message = explain(error)
     else:
-        if not (first := next(_problems(manifest), None)):
+        problem = next(_problems(manifest), None)
+        if problem is None:
             return manifest
-        problem = first
-    line = _line_of(text, problem[0])
-    raise InputError(f"{file}{f', line {line}' if line else ''}: {problem[1]}")
+        place, message = problem
+    if line := _line_of(text, place):
+        raise InputError(f"{file}, line {line}: {message}")
+    raise InputError(f"{file}: {message}")
 
 
 def _problems(manifest: Manifest) -> Iterator[tuple[Place, str]]:
@@ -92,35 +96,41 @@ def _message(details: ErrorDetails, dotted: str, keys: list[str]) -> str:
         return f"Unknown key '{dotted}'. {nearest(str(details['loc'][-1]), keys)}"
     if kind == "missing":
         return f"'{dotted}' is missing or incomplete. Add it."
-    if kind == "literal_error" and (
-        choices := re.findall(r"'([^']*)'", details["ctx"]["expected"])
-    ):
-        return f"'{dotted}' cannot be {value!r:.80}. {nearest(str(value), choices)}"
-    reason = (
-        details["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
-    )
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", details["ctx"]["expected"])
+        if choices:
+            return f"'{dotted}' cannot be {value!r:.80}. {nearest(str(value), choices)}"
+    reason = details["msg"].removeprefix("Value error, ")
+    reason = reason.replace("Input should", "it must").rstrip(".")
     if kind == "value_error" and isinstance(value, dict):
-        return (
-            (f"In '{dotted}', " if dotted else "") + reason + ("" if reason.endswith("?") else ".")
-        )
-    if details["loc"] and details["loc"][-1] == "int" and kind != "value_error":
+        sentence = reason if reason.endswith("?") else f"{reason}."
+        return f"In '{dotted}', {sentence}" if dotted else sentence
+    if kind in _KINDS:
+        reason = f"it must be {_KINDS[kind]}"
+    elif details["loc"] and details["loc"][-1] == "int" and kind != "value_error":
         reason = "it must be a number, or an expression in quotes"
-    return f"'{dotted}' cannot be {value!r:.80}: {f'it must be {_KINDS[kind]}' if kind in _KINDS else reason}."
+    return f"'{dotted}' cannot be {value!r:.80}: {reason}."
+
+
+def _union_members(kind: Any) -> list[Any]:
+    """Other than None. Empty for a type that is no union."""
+    if typing.get_origin(kind) in (dict, tuple):
+        return []
+    return [member for member in typing.get_args(kind) if member is not type(None)]
 
 
 def _walk(location: Place) -> tuple[Place, list[str]]:
-    """The place without pydantic's labels for union members, and the keys of the last table on the way."""
+    """The place without pydantic's labels for union members, and the keys of its last table."""
     kind: Any = Manifest
     place: list[str | int] = []
     keys: list[str] = []
     for part in location:
-        members = typing.get_args(kind) if typing.get_origin(kind) not in (dict, tuple) else ()
-        if len(members := tuple(member for member in members if member is not type(None))) == 1:
+        members = _union_members(kind)
+        if len(members) == 1:
             kind = members[0]
         elif members:
-            kind = next(
-                (member for member in members if getattr(member, "__name__", "") == part), None
-            )
+            by_label = {getattr(member, "__name__", ""): member for member in reversed(members)}
+            kind = by_label.get(str(part))
             continue
         if isinstance(kind, type) and issubclass(kind, BaseModel):
             fields = {
@@ -128,8 +138,10 @@ def _walk(location: Place) -> tuple[Place, list[str]]:
             }
             keys = list(fields)
             kind = fields.get(str(part))
-        elif typing.get_origin(kind) in (dict, tuple):
-            kind = typing.get_args(kind)[typing.get_origin(kind) is dict]
+        elif typing.get_origin(kind) is dict:
+            kind = typing.get_args(kind)[1]
+        elif typing.get_origin(kind) is tuple:
+            kind = typing.get_args(kind)[0]
         else:
             break
         place.append(part)
@@ -137,17 +149,18 @@ def _walk(location: Place) -> tuple[Place, list[str]]:
 
 
 def _line_of(text: str, place: Place) -> int | None:
-    """tomllib keeps no positions, so find the line whose own key path shares the most with the place."""
+    """tomllib keeps no positions, so find the line whose key path best matches the place."""
     table: list[str | int] = []
     counts: dict[str, int] = {}
-    best = 0.0
+    best = 0
     best_line = None
     for number, line in enumerate(text.split("\n"), 1):
         if header := re.match(r"\s*\[(\[?)([\w.\"' -]+)\]", line):
-            here = table = [*re.findall(r"[\w-]+", header[2])]
+            table = [*re.findall(r"[\w-]+", header[2])]
             if header[1]:
                 counts[header[2]] = counts.get(header[2], -1) + 1
                 table.append(counts[header[2]])
+            here = table
         elif key := re.match(r"([\w.\"' \t-]+)=", line):
             here = [*table, *re.findall(r"[\w-]+", key[1])]
         else:

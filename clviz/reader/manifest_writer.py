@@ -10,7 +10,7 @@ import tomlkit
 
 from clviz.model.base import Array
 from clviz.model.errors import InputError
-from clviz.model.manifest import FORMAT, Manifest
+from clviz.model.manifest import FORMAT, Arg, Manifest
 from clviz.model.paths import atomic_write
 from clviz.model.program import Program
 from clviz.model.spec import Spec, work_group_text
@@ -34,26 +34,23 @@ def save_manifest(program: Program, spec: Spec) -> Path:
     """Only what changed is rewritten in an existing manifest, so its comments and layout stay."""
     if program.built_in:
         raise InputError(
-            f"{program.name} is built in, so it cannot be changed. Copy it to a folder of your own first."
+            f"{program.name} is built in, so it cannot be changed. Copy it to a folder of your "
+            "own first."
         )
     if not program.paths:
         raise InputError(
             "This kernel came from a run file, so there is no source to save a manifest beside."
         )
     source = program.paths[program.source.main]
-    several = len(program.kernel_names) > 1
-    path = program.manifest_path or manifest_beside(
-        source, program.manifest.launches[0].kernel if several else None
-    )
+    one_of_several = program.manifest.launches[0].kernel if len(program.kernel_names) > 1 else None
+    path = program.manifest_path or manifest_beside(source, one_of_several)
     table = _table(program.manifest, path.parent)
     _fold_in(table, program, settle_spec(spec), path)
     if path.exists():
         file = read_text(path)
-        old = _table(
-            settle_manifest(parse_manifest(file.text, str(path)), path.parent), path.parent
-        )
+        saved = settle_manifest(parse_manifest(file.text, str(path)), path.parent)
         document = tomlkit.parse(file.text)
-        _update(document, old, table)
+        _update(document, _table(saved, path.parent), table)
         file = TextFile(tomlkit.dumps(document), file.encoding, file.newline)
     else:
         file = TextFile(_fresh(table, program))
@@ -70,20 +67,17 @@ def _table(manifest: Manifest, folder: Path) -> Table:
     table = manifest.model_dump(mode="json", exclude_defaults=True)
     for name, arg in table.get("args", {}).items():
         arg.setdefault("type", manifest.args[name].type)  # worth seeing even when it is the default
-        table["args"][name] = {
-            key: arg[key] for key in type(manifest.args[name]).model_fields if key in arg
-        }
+        table["args"][name] = {key: arg[key] for key in Arg.model_fields if key in arg}
     for launch, whole in zip(table["launches"], manifest.launches, strict=True):
-        launch.update(
-            {"global": list(whole.global_size)} | {key: launch.pop(key) for key in [*launch][1:]}
-        )
+        # The global size is always written, straight after the kernel's name.
+        rest = {key: launch.pop(key) for key in list(launch)[1:]}
+        launch["global"] = list(whole.global_size)
+        launch.update(rest)
     if "items" in manifest.defaults.model_fields_set:
         table.setdefault("defaults", {})["items"] = manifest.defaults.items
     reference = table.get("reference", {})
-    for init in [
-        *(arg.get("init", {}) for arg in table.get("args", {}).values()),
-        *reference.get("files", {}).values(),
-    ]:
+    inits = [arg.get("init", {}) for arg in table.get("args", {}).values()]
+    for init in [*inits, *reference.get("files", {}).values()]:
         if "path" in init:
             init["path"] = _relative(init["path"], folder)
     if "kernel" in reference:
@@ -92,18 +86,19 @@ def _table(manifest: Manifest, folder: Path) -> Table:
 
 
 def _fold_in(table: Table, program: Program, spec: Spec, path: Path) -> None:
-    chosen = {"items": spec.items, "steps": spec.steps if program.manifest.uses_steps else None}
-    size = (
-        work_group_text(spec.work_group) if isinstance(spec.work_group, tuple) else spec.work_group
-    )
-    table["defaults"] = table.get("defaults", {}) | {
-        k: v for k, v in (chosen | {"work_group": size}).items() if v
-    }
+    """Make the user's choices for this run the manifest's own."""
+    defaults = table.setdefault("defaults", {})
+    if spec.items:
+        defaults["items"] = spec.items
+    if spec.steps and program.manifest.uses_steps:
+        defaults["steps"] = spec.steps
+    if isinstance(spec.work_group, tuple):
+        defaults["work_group"] = work_group_text(spec.work_group)
+    elif spec.work_group:
+        defaults["work_group"] = spec.work_group
     for name, value in spec.params.items():
         if name in program.manifest.params:
-            table["params"][name] = table["params"][name] | {
-                "default": parse_expression(str(value))
-            }
+            table["params"][name]["default"] = parse_expression(str(value))
     table["defines"] = table.get("defines", {}) | spec.defines
     folders = [_relative(str(Path(folder).absolute()), path.parent) for folder in spec.include_dirs]
     table["include_dirs"] = list(dict.fromkeys([*folders, *table.get("include_dirs", [])]))
@@ -112,11 +107,12 @@ def _fold_in(table: Table, program: Program, spec: Spec, path: Path) -> None:
         if "init" not in table["args"][name]:
             table["args"][name]["init"] = _save_array(values, path, name)
     files = table.get("reference", {}).get("files", {})
-    if new := {
-        name: _save_array(v, path, f"{name}.expected")
-        for name, v in program.expected.items()
+    new = {
+        name: _save_array(values, path, f"{name}.expected")
+        for name, values in program.expected.items()
         if name not in files
-    }:
+    }
+    if new:
         table["reference"] = {"files": files | new}
     for key in [key for key, value in table.items() if value in ({}, [])]:
         del table[key]
@@ -167,11 +163,8 @@ def _item(key: str, value: Any, reasons: dict[str, str]) -> Any:
 
 def _fresh(table: Table, program: Program) -> str:
     document = tomlkit.document()
-    document.add(
-        tomlkit.comment(
-            f"How clviz launches {program.source.main}. It is picked up with the source."
-        )
-    )
+    heading = f"How clviz launches {program.source.main}. It is picked up with the source."
+    document.add(tomlkit.comment(heading))
     document["format"] = FORMAT
     if "params" in table:
         table["params"] = {name: _bare(param) for name, param in table["params"].items()}

@@ -1,4 +1,4 @@
-"""Applies `--set` to a manifest: a scalar's value, `NAME.length` and its like, and the launch's sizes."""
+"""Applies `--set` to a manifest: a scalar's value, `NAME.length` and its like, the launch."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from clviz.model.errors import InputError, nearest
+from clviz.model.expression import RESERVED_NAMES
 from clviz.model.manifest import BUFFER_ROLES, Manifest
+from clviz.model.options import number_or_text
+from clviz.model.remedy import Remedy
+from clviz.model.spec import OPTIONS
 from clviz.model.types import dtype_of
 from clviz.reader.manifest_file import explain
 from clviz.reader.short_text import parse_expression, parse_flag, parse_init, parse_list
@@ -23,23 +27,30 @@ STEPS_WHEN_STEPPING = 100
 def apply_settings(
     manifest: Manifest, settings: Mapping[str, object], folder: Path, guessed: bool
 ) -> Manifest:
-    """Plain parameters are left to the planner. A file is looked for here first, then in `folder`."""
+    """Plain parameters are left to the planner.
+
+    A file is looked for here first, then in `folder`.
+    """
     # A role decides what the other keys of its argument mean.
     for key in sorted(settings, key=lambda key: not key.endswith(".role")):
         if key in manifest.params:
             continue
-        editor = _Editor(manifest, folder, guessed)
+        editor = _ManifestEditor(manifest, folder, guessed)
         text = str(settings[key]).strip()
+        refusal = f"Cannot set {key} to '{text[:80]}'. "
         try:
             editor.set(key, text)
             manifest = Manifest.model_validate(editor.table)
-        except (InputError, ValidationError) as error:
-            reason = explain(error)[1] if isinstance(error, ValidationError) else error
-            raise InputError(f"Cannot set {key} to '{text[:80]}'. {reason}") from None
+        except InputError as error:
+            raise InputError(refusal, *error.sentence) from None
+        except ValidationError as error:
+            raise InputError(refusal, explain(error)[1]) from None
     return manifest
 
 
-class _Editor:
+class _ManifestEditor:
+    """Changes one key in a manifest's table, and whatever has to change with it."""
+
     def __init__(self, manifest: Manifest, folder: Path, guessed: bool) -> None:
         self.manifest = manifest
         self.folder = folder
@@ -51,45 +62,52 @@ class _Editor:
         name, _, field = key.partition(".")
         if key in args and args[key].role == "scalar":
             self._value(key, text)
+        elif key == "swap":
+            self._swap(text)
         elif key in LAUNCH_KEYS:
-            self._swap(text) if key == "swap" else self._launch(key, text)
+            self._launch(key, text)
         elif name in args and field in ARG_KEYS:
             self._argument(name, field, text)
-        elif name in args:
-            hint = nearest(key, (f"{name}.{known}" for known in ARG_KEYS))
-            raise InputError(
-                hint if field else f"{name} is not a single value. For its data, set {name}.init."
-            )
-        elif key in self.manifest.defines or key in ("items", "steps", "work_group"):
-            option = f"-D {key}=" if key in self.manifest.defines else f"--{key.replace('_', '-')} "
-            raise InputError(f"Use {option}{text[:80]} for that.")
         else:
-            scalars = [known for known, arg in args.items() if arg.role == "scalar"]
-            known = (
-                args if field else dict.fromkeys([*self.manifest.params, *scalars, *LAUNCH_KEYS])
-            )
-            raise InputError(
-                f"There is no {'argument' if field else 'parameter'} '{name}'. {nearest(name, known)}"
-            )
+            raise self._unknown(key, text[:80])
+
+    def _unknown(self, key: str, text: str) -> InputError:
+        args = self.manifest.args
+        name, _, field = key.partition(".")
+        if name in args and field:
+            return InputError(nearest(key, (f"{name}.{known}" for known in ARG_KEYS)))
+        if name in args:
+            return InputError(f"{name} is not a single value. For its data, set {name}.init.")
+        value = number_or_text(text)
+        if key in self.manifest.defines:
+            return InputError("Use ", Remedy(option="defines", name=key, value=value), " for that.")
+        if key in RESERVED_NAMES and key in OPTIONS:
+            return InputError("Use ", Remedy(option=key, value=value), " for that.")
+        if field:
+            return InputError(f"There is no argument '{name}'. {nearest(name, args)}")
+        scalars = [known for known, arg in args.items() if arg.role == "scalar"]
+        known = dict.fromkeys([*self.manifest.params, *scalars, *LAUNCH_KEYS])
+        return InputError(f"There is no parameter '{name}'. {nearest(name, known)}")
 
     def _value(self, name: str, text: str) -> None:
         values = parse_list(text)
         old = self.manifest.args[name].value
-        if (
-            self.guessed and old == f"{name}_arg" and len(values) == 1
-        ):  # lengths may depend on the stand-in
+        if self.guessed and old == f"{name}_arg" and len(values) == 1:
+            # Lengths may depend on the stand-in.
             self.table["params"][old]["default"] = values[0]
         else:
             self.table["args"][name]["value"] = values[0] if len(values) == 1 else values
 
     def _launch(self, key: str, text: str) -> None:
-        main = next(
-            (at for at, launch in enumerate(self.manifest.launches) if launch.when == "each"), 0
-        )
-        value = (
-            parse_flag(text) if key == "pad" else None if text in ("", "auto") else parse_list(text)
-        )
-        self.table["launches"][main][key] = value
+        launches = self.manifest.launches
+        main = next((at for at, launch in enumerate(launches) if launch.when == "each"), 0)
+        launch = self.table["launches"][main]
+        if key == "pad":
+            launch[key] = parse_flag(text)
+        elif text in ("", "auto"):
+            launch[key] = None
+        else:
+            launch[key] = parse_list(text)
 
     def _swap(self, text: str) -> None:
         names = re.findall(r"\w+", text)
@@ -111,7 +129,7 @@ class _Editor:
         elif field == "type":
             dtype_of(text, self.manifest.structs)
             arg["type"] = text
-        elif arg["role"] not in (*BUFFER_ROLES, *["local"] * (field == "length")):
+        elif arg["role"] not in BUFFER_ROLES and (arg["role"], field) != ("local", "length"):
             raise InputError(f"{name} has the role {arg['role']}, so it has no {field}.")
         elif field == "length":
             arg["length"] = parse_expression(text) if text else None
@@ -148,7 +166,8 @@ class _Editor:
         read_back = self.manifest.read_back
         key = next((key for key, output in read_back.items() if (output.arg or key) == name), None)
         if key is None:
-            raise InputError(f"{name} is not an output. Make it one with --set {name}.role=inout.")
+            remedy = Remedy(option="params", name=f"{name}.role", value="inout")
+            raise InputError(f"{name} is not an output. Make it one with ", remedy, ".")
         self.table["outputs"] = self.table.get("outputs") or {known: {} for known in read_back}
         return key, self.table["outputs"][key]
 
@@ -156,9 +175,10 @@ class _Editor:
         sides = parse_list(text) if text else None
         if (sides or self.manifest.args[name].image) and len(sides or ()) != 2:
             raise InputError("Give a width and a height, such as 640, 480.")
-        (self.table["args"][name] if self.manifest.args[name].image else self._output(name)[1])[
-            "image"
-        ] = sides
+        if self.manifest.args[name].image:
+            self.table["args"][name]["image"] = sides
+        else:
+            self._output(name)[1]["image"] = sides
 
     def _plot(self, name: str, plot: str) -> None:
         if plot not in PLOTS:
@@ -172,10 +192,11 @@ class _Editor:
         if plot == "traces" and self.guessed and output.get("history"):
             self._give_steps()
             self.table["args"][name]["length"] = "steps * items" if length == "items" else length
-        side = f"floor(sqrt({length}))"
-        output["image"] = (
-            (output.get("image") or (side, f"({length}) // {side}")) if plot == "image" else None
-        )
+        if plot != "image":
+            output["image"] = None
+        elif not output.get("image"):
+            side = f"floor(sqrt({length}))"
+            output["image"] = side, f"({length}) // {side}"
 
     def _expected(self, name: str, text: str) -> None:
         key = self._output(name)[0]

@@ -24,6 +24,7 @@ _KINDS = {
     "python": (("function", "seed"), 1),
 }
 _TEXT_KEYS = ("path", "column", "decimal", "function")
+_PARENTHESES = {"(": 1, ")": -1}
 
 
 def parse_expression(text: str) -> Expression:
@@ -32,8 +33,9 @@ def parse_expression(text: str) -> Expression:
     if re.fullmatch(r"[-+]?[0-9]{1,30}", text):
         return int(text)
     if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?f?", text):
-        return number if math.isfinite(number := float(text.removesuffix("f"))) else text
-    names_in(text)
+        number = float(text.removesuffix("f"))
+        return number if math.isfinite(number) else text
+    names_in(text)  # raises if it is no expression
     return text
 
 
@@ -44,7 +46,7 @@ def parse_list(text: str) -> tuple[Expression, ...]:
     parts = [""]
     depth = 0
     for character in text:
-        depth += (character == "(") - (character == ")")
+        depth += _PARENTHESES.get(character, 0)
         if character == "," and depth == 0:
             parts.append("")
         else:
@@ -53,25 +55,19 @@ def parse_list(text: str) -> tuple[Expression, ...]:
 
 
 def list_text(values: Iterable[Expression] | Expression | None) -> str:
-    if values is None or isinstance(values, int | float | str):
-        return "" if values is None else str(values)
+    if values is None:
+        return ""
+    if isinstance(values, int | float | str):
+        return str(values)
     return ", ".join(map(str, values))
 
 
 def parse_flag(text: str) -> bool:
-    answers = {
-        "true": True,
-        "yes": True,
-        "on": True,
-        "1": True,
-        "false": False,
-        "no": False,
-        "off": False,
-        "0": False,
-    }
-    if text.lower() not in answers:
-        raise InputError("It must be true or false.")
-    return answers[text.lower()]
+    if text.lower() in ("true", "yes", "on", "1"):
+        return True
+    if text.lower() in ("false", "no", "off", "0"):
+        return False
+    raise InputError("It must be true or false.")
 
 
 def parse_init(text: str) -> dict[str, Any] | None:
@@ -83,51 +79,53 @@ def parse_init(text: str) -> dict[str, Any] | None:
             raise InputError('Write file("name.csv", column=0), with the name in quotes.')
         if file[1].endswith(".py"):
             return {"kind": "python", "function": text}
-        column = (
-            {"column": int(file[2]) if re.fullmatch("[0-9]{1,9}", file[2]) else file[2]}
-            if file[2]
-            else {}
-        )
-        if not re.fullmatch(r"[-+]?\d*\.(f|[eE]\d+)", text):
-            return {"kind": "file", "path": file[1]} | column
+        is_number = re.fullmatch(r"[-+]?\d*\.(f|[eE]\d+)", text)  # 1.f is not a file
+        if not is_number:
+            return _file_table(file[1], file[2])
     if not (word := re.match(r"[A-Za-z_]\w*", text)):
         return {"kind": "constant", "value": parse_expression(text)}
     if word[0] not in _KINDS:
         raise InputError(
             f"It must be a number, a file or a kind of data. {nearest(word[0], _KINDS)}"
         )
-    return {"kind": word[0]} | ({} if text == word[0] else _arguments(text, word[0]))
+    if text == word[0]:
+        return {"kind": text}
+    return {"kind": word[0]} | _arguments(text, word[0])
+
+
+def _file_table(path: str, column: str | None) -> dict[str, Any]:
+    table: dict[str, Any] = {"kind": "file", "path": path}
+    if column:
+        table["column"] = int(column) if re.fullmatch("[0-9]{1,9}", column) else column
+    return table
 
 
 def _arguments(text: str, kind: str) -> dict[str, Any]:
     keys, unnamed = _KINDS[kind]
-    usage = InputError(
-        f"Write {kind}({', '.join(key if at < unnamed else f'{key}=' for at, key in enumerate(keys))})."
-    )
+    shown = [*keys[:unnamed], *(f"{key}=" for key in keys[unnamed:])]
+    usage = InputError(f"Write {kind}({', '.join(shown)}).")
+    if len(text) > 4 * MAX_CHARACTERS:
+        raise usage
     try:
         with warnings.catch_warnings(action="ignore"):
-            call = ast.parse(text if len(text) <= 4 * MAX_CHARACTERS else "", mode="eval").body
+            call = ast.parse(text, mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
         raise usage from None
-    if (
-        not isinstance(call, ast.Call)
-        or not isinstance(call.func, ast.Name)
-        or len(call.args) > unnamed
-    ):
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
         raise usage
-    if any(named.arg not in keys for named in call.keywords) or (
-        kind == "random" and len(call.args) == 1
-    ):
+    if len(call.args) > unnamed or any(named.arg not in keys for named in call.keywords):
         raise usage
-    nodes = dict(zip(keys, call.args, strict=False)) | {
-        str(named.arg): named.value for named in call.keywords
-    }
-    return {
-        key: node.value
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-        else parse_expression(ast.get_source_segment(text, node) or "")
-        for key, node in nodes.items()
-    }
+    if kind == "random" and len(call.args) == 1:  # it could be either end
+        raise usage
+    nodes = dict(zip(keys, call.args, strict=False))
+    nodes |= {str(named.arg): named.value for named in call.keywords}
+    return {key: _argument(text, node) for key, node in nodes.items()}
+
+
+def _argument(text: str, node: ast.expr) -> Expression:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value
+    return parse_expression(ast.get_source_segment(text, node) or "")
 
 
 def init_text(init: Init | None) -> str:
@@ -139,12 +137,12 @@ def init_text(init: Init | None) -> str:
         return str(init.value)
     if given == ["path"] and re.fullmatch(r"[^(]*[^\d(]\w*\.[A-Za-z]\w*", str(init.path)):
         return str(init.path)
-    # Both ends of a range are shown or neither, so that nobody has to know which one a lone number is.
+    # Both ends of a range are shown or neither, so that nobody has to know which one a lone number
+    # is.
     bare = list(keys[:unnamed]) if unnamed and keys[unnamed - 1] in given else []
     values = {key: getattr(init, key) or 0 for key in (*bare, *given)}
-    parts = [
-        ("" if key in bare else f"{key}=")
-        + (json.dumps(value, ensure_ascii=False) if key in _TEXT_KEYS else str(value))
-        for key, value in values.items()
-    ]
+    parts = []
+    for key, value in values.items():
+        text = json.dumps(value, ensure_ascii=False) if key in _TEXT_KEYS else str(value)
+        parts.append(text if key in bare else f"{key}={text}")
     return f"{init.kind}({', '.join(parts)})" if parts else init.kind

@@ -1,4 +1,4 @@
-"""Sizes that can be settled before there is a device: the item count that fits the data, and a legal work-group."""
+"""Sizes that need no device: the item count that fits the data, and a legal work-group."""
 
 import bisect
 import contextlib
@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.expression import Expression, Number, evaluate
-from clviz.model.manifest import Computed, Manifest
+from clviz.model.manifest import Arg, Computed, Manifest
+from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 
 
@@ -25,35 +26,41 @@ def _value(expression: Expression, manifest: Manifest, spec: Spec, items: int) -
         return None
 
 
+def _length(arg: Arg) -> Expression:
+    if arg.image:
+        return "({}) * ({})".format(*arg.image)
+    return "items" if arg.length is None else arg.length
+
+
 def items_for_data(manifest: Manifest, spec: Spec, data: Mapping[str, Array]) -> int | None:
-    """The most items that every buffer has data for. None if no buffer with data follows the item count."""
+    """The most items that every buffer has data for.
+
+    None if no buffer with data follows the item count.
+    """
     fits: dict[str, int] = {}
     alike: dict[Expression, str] = {}
     for name, values in data.items():
-        arg = manifest.args[name]
-        length = (
-            "({}) * ({})".format(*arg.image)
-            if arg.image
-            else "items"
-            if arg.length is None
-            else arg.length
-        )
+        length = _length(manifest.args[name])
         if (items := _most_items(length, len(values), manifest, spec)) is None:
             continue
         fits[name] = items
         other = alike.setdefault(length, name)
         if len(data[other]) != len(values):
             raise InputError(
-                f"The data for {other} has {len(data[other]):,} elements and that for {name} has {len(values):,}, "
-                f"but both have the length {length}. Give --items, or --set {name}.length={len(values)}."
+                f"The data for {other} has {len(data[other]):,} elements and that for {name} has "
+                f"{len(values):,}, but both have the length {length}. Give ",
+                Remedy(option="items"),
+                ", or ",
+                Remedy(option="params", name=f"{name}.length", value=len(values)),
+                ".",
             )
-        if (
-            _value(length, manifest, spec, items) != len(values)
-            and len(manifest.launches[0].global_size) > 1
-        ):
+        is_grid = len(manifest.launches[0].global_size) > 1
+        if is_grid and _value(length, manifest, spec, items) != len(values):
             raise InputError(
                 f"The {len(values):,} elements for {name} do not fill a grid of {length}. "
-                "Give a 2-D array, or the sides with --set."
+                "Give a 2-D array, or the sides with ",
+                Remedy(option="params"),
+                ".",
             )
     return min(fits.values(), default=None)
 
@@ -70,7 +77,7 @@ def _most_items(length: Expression, elements: int, manifest: Manifest, spec: Spe
 
 
 def with_legal_work_group(manifest: Manifest, spec: Spec) -> Manifest:
-    """A guessed work-group gives way to `auto` where it would not divide a range that cannot be padded."""
+    """A guessed work-group gives way to `auto` if it would not divide an unpadded range."""
     launch = manifest.launches[0]
     size = manifest.defaults.work_group
     if launch.pad or not isinstance(size, int):
@@ -82,6 +89,5 @@ def with_legal_work_group(manifest: Manifest, spec: Spec) -> Manifest:
     ]
     if side ** len(extents) == size and all(extent and extent % side == 0 for extent in extents):
         return manifest
-    return manifest.model_copy(
-        update={"defaults": manifest.defaults.model_copy(update={"work_group": "auto"})}
-    )
+    defaults = manifest.defaults.model_copy(update={"work_group": "auto"})
+    return manifest.model_copy(update={"defaults": defaults})

@@ -1,4 +1,4 @@
-"""Reads kernel source and pastes its includes in. Every other directive is left for the compiler."""
+"""Reads kernel source and pastes its includes in. Other directives are left for the compiler."""
 
 import re
 from collections.abc import Sequence
@@ -33,12 +33,13 @@ def read_source(path: Path, include_dirs: Sequence[Path]) -> tuple[Source, dict[
     """The source, and where each of its files lives."""
     paster = _Paster(path, include_dirs)
     paster.paste(path, (), certain=True)
-    return Source(
-        files=paster.files, text="".join(paster.parts), spans=tuple(paster.spans)
-    ), paster.paths
+    source = Source(files=paster.files, text="".join(paster.parts), spans=tuple(paster.spans))
+    return source, paster.paths
 
 
 class _Paster:
+    """Builds one text from many files, with spans that lead each line back to its own."""
+
     def __init__(self, main: Path, include_dirs: Sequence[Path]) -> None:
         self.main = main
         self.include_dirs = include_dirs
@@ -62,9 +63,8 @@ class _Paster:
         once = any(match["once"] for match in directives)
         guard = _has_guard(code, directives)
         if name in stack:
-            if not (
-                once or guard
-            ):  # only an error if the compiler gets here: it may be under an #if
+            if not (once or guard):
+                # It is an error only if the compiler gets here: this may be under an #if.
                 self._emit(f'#error "{name} includes itself. Give it an include guard."', name, 1)
             return
         if certain and (once or guard):
@@ -74,7 +74,7 @@ class _Paster:
             self._emit(f"#ifndef {macro}\n#define {macro}", name, 1)
         done = 0
         line = 1
-        depth = -int(guard)
+        depth = -1 if guard else 0  # of conditions, not counting the file's own guard
         for match in directives:
             depth += bool(match["open"]) - bool(match["close"])
             found = self._find(match, path)
@@ -82,7 +82,7 @@ class _Paster:
                 before = text[done : match.start("all")]
                 self._emit(before, name, line)
                 done = match.end()
-                line = line + before.count("\n")
+                line += before.count("\n")
             if found:
                 self._check_limits(len(stack), f"{name}, line {line}")
                 self.paste(found, (*stack, name), certain and depth <= 0)
@@ -93,29 +93,32 @@ class _Paster:
     def _read(self, path: Path) -> str:
         if not is_file(path):
             read_text(path)  # says why not
-        if (real := path.resolve()) not in self._names:
-            folder = self.main.resolve().parent
-            name = real.relative_to(folder).as_posix() if real.is_relative_to(folder) else str(real)
-            name = self._names[real] = name if self.files else path.name
-            self.files[name], self.paths[name] = read_text(path).text, real if self.files else path
-        return self._names[real]
+        real = path.resolve()
+        if real in self._names:
+            return self._names[real]
+        folder = self.main.resolve().parent
+        is_main = not self.files
+        if is_main:
+            name = path.name
+        elif real.is_relative_to(folder):
+            name = real.relative_to(folder).as_posix()
+        else:
+            name = str(real)
+        self._names[real] = name
+        self.files[name] = read_text(path).text
+        self.paths[name] = path if is_main else real
+        return name
 
     def _find(self, match: re.Match[str], includer: Path) -> Path | None:
         """None also for a missing file, which may be under an #if that the compiler skips."""
         if not (name := match["near"] or match["far"]):
             return None
-        folders = (
-            [includer.parent, *self.include_dirs]
-            if match["near"]
-            else [*self.include_dirs, includer.parent]
-        )
-        return next(
-            filter(
-                is_file,
-                (folder / name.replace("\\", "/") for folder in [*folders, self.main.parent]),
-            ),
-            None,
-        )
+        if match["near"]:
+            folders = [includer.parent, *self.include_dirs, self.main.parent]
+        else:
+            folders = [*self.include_dirs, includer.parent, self.main.parent]
+        candidates = (folder / name.replace("\\", "/") for folder in folders)
+        return next(filter(is_file, candidates), None)
 
     def _check_limits(self, depth: int, place: str) -> None:
         self._includes += 1
@@ -125,18 +128,21 @@ class _Paster:
             )
         if self._includes > MAX_INCLUDES:
             raise InputError(
-                f"{place}: more than {MAX_INCLUDES:,} includes, which is the limit. Add include guards."
+                f"{place}: more than {MAX_INCLUDES:,} includes, which is the limit. Add include "
+                "guards."
             )
 
     def _emit(self, text: str, name: str, line: int) -> None:
-        text += "" if text.endswith("\n") else "\n"
+        if not text.endswith("\n"):
+            text += "\n"
         self.spans.append((self._lines + 1, name, line))
         self.parts.append(text)
         self._lines += text.count("\n")
         self._characters += len(text)
         if self._characters > MAX_TOTAL_BYTES:
             raise InputError(
-                f"With its includes, {self.main.name} is above the limit of {size(MAX_TOTAL_BYTES)}."
+                f"With its includes, {self.main.name} is above the limit of "
+                f"{size(MAX_TOTAL_BYTES)}."
             )
 
 

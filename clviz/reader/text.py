@@ -5,7 +5,7 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError, closest
 from clviz.model.paths import atomic_write
 from clviz.model.units import size
 
@@ -20,6 +20,8 @@ _MARKED = {
 
 @dataclass(frozen=True)
 class TextFile:
+    """A file's text, with what it takes to write it back as it was."""
+
     text: str  # lines end in "\n"
     encoding: str = "utf-8"
     newline: str = "\n"
@@ -32,7 +34,8 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
             raise InputError(f"{path} is a folder or a device, not a file. Name a file.")
         if status.st_size > limit_bytes:
             raise InputError(
-                f"{path} is {size(status.st_size)}, above the limit of {size(limit_bytes)} for its kind."
+                f"{path} is {size(status.st_size)}, above the limit of {size(limit_bytes)} for "
+                "its kind."
             )
         return path.read_bytes()
     except FileNotFoundError:
@@ -44,8 +47,9 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
 
 
 def _similar(path: Path) -> str:
-    hint = nearest(path.name, (file.name for file in path.parent.glob("*")))
-    return hint if hint.startswith("Did you mean") else "Check the name and the folder."
+    if close := closest(path.name, (file.name for file in path.parent.glob("*"))):
+        return f"Did you mean '{close}'?"
+    return "Check the name and the folder."
 
 
 def is_file(path: Path) -> bool:
@@ -68,17 +72,23 @@ def read_text(path: Path, limit_bytes: int = MAX_TEXT_BYTES) -> TextFile:
         raise InputError(
             f"{path} is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8."
         )
-    newline = "\r\n" if "\r\n" in text else "\r" if "\r" in text and "\n" not in text else "\n"
-    return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, newline)
+    return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, _newline(text))
+
+
+def _newline(text: str) -> str:
+    if "\r\n" in text:
+        return "\r\n"
+    if "\r" in text and "\n" not in text:
+        return "\r"
+    return "\n"
 
 
 def write_text(path: Path, file: TextFile) -> TextFile:
-    """Returns what was written, which is UTF-8 when a character does not fit the file's own encoding."""
+    """Returns what was written: UTF-8, if a character does not fit the file's own encoding."""
     text = file.text.replace("\n", file.newline)
+    mark = "\ufeff" if file.encoding.startswith("utf-16-") else ""
     try:
-        raw = (("\ufeff" if file.encoding.startswith("utf-16-") else "") + text).encode(
-            file.encoding
-        )
+        raw = (mark + text).encode(file.encoding)
     except UnicodeEncodeError:
         raw = text.encode(errors="replace")
         file = TextFile(file.text, "utf-8", file.newline)

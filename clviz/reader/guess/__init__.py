@@ -1,1 +1,4 @@
-"""Proposes a manifest for a bare kernel: preprocess, read the signature, follow the body, then size the launch."""
+"""Proposes a manifest for a bare kernel.
+
+It preprocesses the source, reads the signature, follows the body, and then sizes the launch.
+"""

@@ -8,7 +8,15 @@ from clviz.model.types import split_type
 from clviz.reader.guess.geometry import GuessedRange
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Unit, Variable
-from clviz.reader.guess.usage import GLOBAL_IDS, GROUP_IDS, LOADED, Access, Usage, varies
+from clviz.reader.guess.usage import (
+    GLOBAL_IDS,
+    GLOBAL_SIZES,
+    GROUP_IDS,
+    LOADED,
+    Access,
+    Usage,
+    varies,
+)
 
 ZEROS = Init(kind="constant")
 RANDOM = Init(kind="random")
@@ -17,29 +25,21 @@ RANDOM = Init(kind="random")
 def guess_role(arg: Variable, usage: Usage) -> tuple[Role, Init | None, str]:
     accesses = usage.of(arg.name)
     changes = [access for access in accesses if access.kind != "read"]
-    if arg.qualifiers & {"const", "constant", "read_only"} or (
-        arg.type == "image2d_t" and not arg.qualifiers
-    ):
+    is_plain_image = arg.type == "image2d_t" and not arg.qualifiers
+    if is_plain_image or arg.qualifiers & {"const", "constant", "read_only"}:
         return "input", RANDOM, "It cannot be written, so it is an input"
     if not changes and (accesses or any(access.kind != "read" for access in usage.accesses)):
         return "input", RANDOM, "The kernel never writes it, so it is an input"
     if not changes:
         return "output", None, "It is not const, so it is an output"
     first = accesses[0]
-    if first.kind == "atomic" or (
-        first.kind == "add" and (first.index is None or loaded_in(first))
-    ):
+    adds_anywhere = first.kind == "add" and (first.index is None or loaded_in(first))
+    if first.kind == "atomic" or adds_anywhere:
         return "inout", ZEROS, "The kernel counts into it, so it starts at 0"
-    if (
-        first.kind == "add"
-        and _accumulates(first)
-        and all(access.kind != "write" for access in changes)
-    ):
-        return (
-            "output",
-            None,
-            "A loop sums into it, so it is an output that the kernel should clear first",
-        )
+    is_cleared = any(access.kind == "write" for access in changes)
+    if first.kind == "add" and _accumulates(first) and not is_cleared:
+        why = "A loop sums into it, so it is an output that the kernel should clear first"
+        return "output", None, why
     if first.kind == "add" and first.index == Poly():
         return "inout", ZEROS, "The kernel adds to its first element, so it starts at 0"
     overwritten = first.kind == "write" and all(
@@ -85,18 +85,17 @@ def guess_length(
 
 def _covers(larger: Poly, smaller: Poly) -> bool:
     excess = larger - smaller
-    return all(factor > 0 for _, factor in (excess.leading if smaller.names else excess).terms)
+    if smaller.names:
+        excess = excess.leading
+    return all(factor > 0 for _, factor in excess.terms)
 
 
 def _end(access: Access, usage: Usage, known: Mapping[str, Poly], trim: bool) -> Poly:
     if access.index is None:
         raise LookupError
     last = access.index + (access.width - 1)
-    cap = next(
-        (limit for left, limit in usage.guards if left == last and not left.name and limit.name),
-        None,
-    )
-    end = usage.end_of(_within_guards(last, usage) if cap is None else cap - 1, known)
+    caps = [limit for left, limit in usage.guards if left == last and not left.name and limit.name]
+    end = usage.end_of(caps[0] - 1 if caps else _within_guards(last, usage), known)
     if any(name[0] == "#" for name in end.names):
         raise LookupError
     # A stencil that minds its edges never reaches the neighbour beyond the last element.
@@ -106,16 +105,17 @@ def _end(access: Access, usage: Usage, known: Mapping[str, Poly], trim: bool) ->
 
 
 def _within_guards(index: Poly, usage: Usage) -> Poly:
-    """A tiled transpose pairs one dimension's group with another's local id, and only its guard bounds their sum."""
+    """The index, with a part that a guard bounds replaced by that bound.
+
+    A tiled transpose pairs one dimension's group with another's local id, and only its guard
+    bounds their sum.
+    """
     for left, limit in usage.guards:
         if len(left.terms) == 2 and left.names & set(GROUP_IDS) and limit.name:
             part = Poly(tuple(term for term in index.terms if left.names & set(term[0])))
             first = Poly(tuple(term for term in part.terms if left.terms[0][0][0] in term[0]))
-            if (
-                (pitch := first.over(Poly(left.terms[:1])))
-                and not varies(pitch)
-                and part == left * pitch
-            ):
+            pitch = first.over(Poly(left.terms[:1]))
+            if pitch and not varies(pitch) and part == left * pitch:
                 index = index - part + (limit - 1) * pitch
     return index
 
@@ -123,48 +123,42 @@ def _within_guards(index: Poly, usage: Usage) -> Poly:
 def writes_part(arg: Variable, usage: Usage, unit: Unit, permutations: set[str]) -> bool:
     """Whether elements may rightly stay unwritten."""
     writes = [access for access in usage.of(arg.name) if access.kind != "read"]
-    certain = [
-        access
-        for access in writes
-        if access.index
-        and permutations.issuperset(loaded_in(access))
-        and (not access.conditions or access.index.names <= set(GROUP_IDS))
-        and (
-            varies(access.index) or not any(other.index and varies(other.index) for other in writes)
-        )
-    ]
+    some_vary = any(access.index and varies(access.index) for access in writes)
+
+    def is_certain(access: Access) -> bool:
+        if access.index is None or not permutations.issuperset(loaded_in(access)):
+            return False
+        always = not access.conditions or access.index.names <= set(GROUP_IDS)
+        return always and (varies(access.index) or not some_vary)
+
+    certain = list(filter(is_certain, writes))
     if not certain:
         return bool(writes)
     if all(access.member for access in certain):
         members = {access.member for access in certain}
-        vector = split_type(arg.type)
-        return (
-            len(set("".join(members)) & set("xyzw")) < vector[1]
-            if vector
-            else members != set(unit.structs[arg.type])
-        )
-    strided = [
-        access.index for access in certain if access.index and access.index.names == {GLOBAL_IDS[0]}
-    ]
-    covered = sum({access.index: access.width for access in certain}.values())
-    return len(strided) == len(certain) and covered < min(
-        index.factor(GLOBAL_IDS[0]) for index in strided
-    )
+        if vector := split_type(arg.type):
+            return len(set("".join(members)) & set("xyzw")) < vector[1]
+        return members != set(unit.structs[arg.type])
+    widths = {access.index: access.width for access in certain if access.index}
+    if any(index.names != {GLOBAL_IDS[0]} for index in widths):
+        return False
+    stride = min(index.factor(GLOBAL_IDS[0]) for index in widths)
+    return sum(widths.values()) < stride
 
 
 def history_steps(name: str, usage: Usage, geometry: GuessedRange) -> Poly | None:
     """For a buffer written as `[step * n + item]`, what the step stays below."""
-    rows = [*map(Poly.of, geometry.sizes), *geometry.extents, Poly.of("#global0")]
+    rows = [*map(Poly.of, geometry.sizes), *geometry.extents]
+    if not geometry.pad:
+        rows.append(Poly.of(GLOBAL_SIZES[0]))
     for access in usage.of(name):
         if access.kind == "read" or access.index is None or len(geometry.extents) > 1:
             continue
         for counter in usage.loop_counters & access.index.names:
             end = usage.bounds[counter][0]
-            for row in rows[: None if not geometry.pad else -1]:
-                if access.index == Poly.of(counter) * row + Poly.of(GLOBAL_IDS[0]) and (
-                    end.name or end.number
-                ):
-                    return None if varies(end) or end.name in geometry.sizes else end
+            histories = (Poly.of(counter) * row + Poly.of(GLOBAL_IDS[0]) for row in rows)
+            if access.index in histories and (end.name or end.number):
+                return None if varies(end) or end.name in geometry.sizes else end
     return None
 
 

@@ -32,15 +32,15 @@ ITEMS = Poly.of("items")
 
 @dataclass
 class GuessedRange:
+    """The range of a launch, and the values of the scalars that describe it to the kernel."""
+
     extents: list[Poly]  # the global size, in the manifest's names
     pad: bool
     reason: str
-    sizes: dict[str, tuple[Expression, str]] = field(
-        default_factory=dict
-    )  # scalar: its value, and why
-    sides: list[str] = field(
-        default_factory=list
-    )  # the scalars that hold a width, a height and a depth
+    # For each scalar, its value and why.
+    sizes: dict[str, tuple[Expression, str]] = field(default_factory=dict)
+    # The scalars that hold a width, a height and a depth.
+    sides: list[str] = field(default_factory=list)
     known: dict[str, Poly] = field(default_factory=dict)  # for `Usage.end_of`
 
     @property
@@ -52,14 +52,12 @@ def guess_geometry(
     usage: Usage, integers: list[str], given: Container[str], taken: Container[str]
 ) -> GuessedRange:
     """`given` names the scalars that the user has set, and `taken` every name that is in use."""
-    dimensions = max(
-        usage.dimensions, *(d + 1 if size > 1 else 0 for d, size in (*usage.tiles.items(), (0, 0)))
-    )
-    geometry = (
-        _grid(usage, integers, dimensions, taken)
-        if dimensions > 1
-        else _line(usage, integers, given)
-    )
+    tiled = [d + 1 for d, size in usage.tiles.items() if size > 1]
+    dimensions = max([usage.dimensions, *tiled])
+    if dimensions > 1:
+        geometry = _grid(usage, integers, dimensions, taken)
+    else:
+        geometry = _line(usage, integers, given)
     if dimensions == 0:
         geometry.extents = [Poly.of(1)]
         geometry.pad = False
@@ -76,14 +74,16 @@ def guess_geometry(
 
 
 def _limits(usage: Usage, d: int) -> list[tuple[Poly, int]]:
-    """What the kernel keeps a global id below, each with the elements that one work-item covers. Scalars first."""
+    """What the kernel keeps a global id below, scalars first.
+
+    Each comes with the number of elements that one work-item covers.
+    """
     found = []
     for left, limit in usage.guards:
         scale = left.factor(GLOBAL_IDS[d])
-        usable = all(name.isidentifier() for name in limit.names) and (
-            limit.names or limit.factor() >= 16
-        )
-        if left.names == {GLOBAL_IDS[d]} and scale >= 1 and usable:
+        is_nameable = all(name.isidentifier() for name in limit.names)
+        is_count = limit.names or limit.factor() >= 16
+        if left.names == {GLOBAL_IDS[d]} and scale >= 1 and is_nameable and is_count:
             found.append((limit, int(scale)))
     return sorted(found, key=lambda pair: not pair[0].names)
 
@@ -96,8 +96,8 @@ def _line(usage: Usage, integers: list[str], given: Container[str]) -> GuessedRa
     )
     strides = {
         scalar
-        for a in usage.accesses
-        for by, scalar in a.strides
+        for access in usage.accesses
+        for by, scalar in access.strides
         if by in (GLOBAL_IDS[0], GROUP_IDS[0])
     }
     named = next(
@@ -110,24 +110,23 @@ def _line(usage: Usage, integers: list[str], given: Container[str]) -> GuessedRa
         why = f"One work-item for each of the {limit} elements that the kernel guards with."
         return GuessedRange([limit], True, why, _side_sizes(sides), sides)
     if limit and limit.degree == 1:
-        count, why = (
-            min(limit.names),
-            "The kernel compares the global id with it, so it is the item count.",
-        )
+        count = min(limit.names)
+        why = "The kernel compares the global id with it, so it is the item count."
         elements = int(scale / limit.terms[0][1]) or 1
     elif named:
-        count, why, elements = named, "Its name says that it is the item count.", 1
+        count = named
+        why = "Its name says that it is the item count."
+        elements = 1
     elif limit and limit.number:
-        return GuessedRange(
-            [Poly.of(-(-limit.number // scale))], True, f"The kernel stops at {limit.number}."
-        )
+        extent = Poly.of(-(-limit.number // scale))
+        return GuessedRange([extent], True, f"The kernel stops at {limit.number}.")
     else:
-        return GuessedRange(
-            [ITEMS],
-            False,
-            "One work-item for each item. Not padded: there is no count to guard with.",
-        )
-    reason = f"One work-item for each item, padded to whole groups because the kernel takes the count {count}."
+        why = "One work-item for each item. Not padded: there is no count to guard with."
+        return GuessedRange([ITEMS], False, why)
+    reason = (
+        "One work-item for each item, padded to whole groups because the kernel takes the count "
+        f"{count}."
+    )
     geometry = GuessedRange([ITEMS], True, reason, {count: (str(ITEMS * elements), why)})
     if count in given:  # every size then follows the user's value, whatever the item count is
         geometry.extents = [Poly.of(count).over(Poly.of(elements)) or ITEMS]
@@ -174,25 +173,19 @@ def _grid(
         square = [name for name in integers if _COUNT.fullmatch(name)]
         fixed = _constant_pitch(usage, d)
         own = _SIDE_NAMES[d] if _SIDE_NAMES[d] not in taken else f"range_{_SIDE_NAMES[d]}"
-        extents.append(
-            [*guarded, *map(Poly.of, [*pitches, *named, *square]), *fixed, Poly.of(own)][0]
-        )
+        candidates = [*guarded, *map(Poly.of, [*pitches, *named, *square]), *fixed, Poly.of(own)]
+        extents.append(candidates[0])
         pad = pad and bool(guarded or named)
     sides = [extent.name or str(extent) for extent in extents]
     sizes = {name: size for name, size in _side_sizes(sides).items() if name.isidentifier()}
     for _, _, scalar in strides:  # such as the inner size of a matrix product
-        sizes.setdefault(
-            scalar,
-            (sides[0], "It is the length of a row, taken to be as long as the range is wide."),
-        )
-    ending = (
-        "padded to whole groups"
-        if pad
-        else "not padded, because the kernel may not guard every side"
-    )
-    return GuessedRange(
-        extents, pad, f"The kernel uses {dimensions} dimensions; {ending}.", sizes, sides
-    )
+        why = "It is the length of a row, taken to be as long as the range is wide."
+        sizes.setdefault(scalar, (sides[0], why))
+    ending = "not padded, because the kernel may not guard every side"
+    if pad:
+        ending = "padded to whole groups"
+    reason = f"The kernel uses {dimensions} dimensions; {ending}."
+    return GuessedRange(extents, pad, reason, sizes, sides)
 
 
 def _constant_pitch(usage: Usage, d: int) -> list[Poly]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from clviz.model.errors import BuildError, Diagnostic, InputError, nearest
 from clviz.model.program import Source
+from clviz.model.remedy import Remedy
 from clviz.reader.guess.preprocess import Code, preprocess
 from clviz.reader.guess.signature import Function, Unit, read_unit
 from clviz.reader.guess.usage import Usage
@@ -17,13 +18,15 @@ from clviz.reader.source import without_comments
 class KernelChoiceError(InputError):
     """The file has several kernels, and none of them was chosen."""
 
-    def __init__(self, message: str, kernel_names: tuple[str, ...]) -> None:
-        super().__init__(message)
+    def __init__(self, *sentence: str | Remedy, kernel_names: tuple[str, ...]) -> None:
+        super().__init__(*sentence)
         self.kernel_names = kernel_names
 
 
 @dataclass(frozen=True)
 class Kernel:
+    """The chosen kernel, with all that could be read from its source."""
+
     unit: Unit
     function: Function
     usage: Usage
@@ -45,23 +48,18 @@ def read_kernel(source: Source, defines: Mapping[str, object], name: str | None)
     code, unit = _read(source.text, tuple(defines.items()))
     names = tuple(unit.kernels)
     if not names:
-        written = re.search(r"\b(__)?kernel\b", without_comments(source.text))
-        message = (
-            "no kernel could be read. Check its brackets, and any #if around it that needs a -D."
-            if written
-            else "there is no kernel. A kernel starts with 'kernel void'."
-        )
-        raise _failure(
-            source, code, source.text.count("\n", 0, written.start()) + 1 if written else 1, message
-        )
+        raise _no_kernel(source, code)
     if name is None and len(names) > 1:
-        listed = ", ".join(names)
         raise KernelChoiceError(
-            f"{source.main} has {len(names)} kernels: {listed}. Choose with --kernel-name.", names
+            f"{source.main} has {len(names)} kernels: {', '.join(names)}. Choose with ",
+            Remedy(option="kernel_name"),
+            ".",
+            kernel_names=names,
         )
     if name is not None and name not in names:
         raise KernelChoiceError(
-            f"{source.main} has no kernel named '{name}'. {nearest(name, names)}", names
+            f"{source.main} has no kernel named '{name}'. {nearest(name, names)}",
+            kernel_names=names,
         )
     function = unit.kernels[name or names[0]]
     structs: dict[str, dict[str, str]] = {}
@@ -71,6 +69,15 @@ def read_kernel(source: Source, defines: Mapping[str, object], name: str | None)
         except LookupError as error:
             raise _failure(source, code, function.line, f"argument {arg.name}: {error}") from None
     return Kernel(unit, function, follow(unit, function), structs)
+
+
+def _no_kernel(source: Source, code: Code) -> BuildError:
+    written = re.search(r"\b(__)?kernel\b", without_comments(source.text))
+    if not written:
+        return _failure(source, code, 1, "there is no kernel. A kernel starts with 'kernel void'.")
+    line = source.text.count("\n", 0, written.start()) + 1
+    message = "no kernel could be read. Check its brackets, and any #if around it that needs a -D."
+    return _failure(source, code, line, message)
 
 
 def _failure(source: Source, code: Code, line: int, message: str) -> BuildError:

@@ -1,4 +1,7 @@
-"""Polynomials over names. `row * width + column` is one, so its largest value gives a buffer's length."""
+"""Polynomials over names.
+
+An index such as `row * width + column` is one, so its largest value gives a buffer's length.
+"""
 
 import math
 import re
@@ -26,24 +29,23 @@ class Poly:
     def of(value: "Poly | str | int | Fraction") -> "Poly":
         if isinstance(value, Poly):
             return value
-        return Poly.sum(
-            [((value,), Fraction(1)) if isinstance(value, str) else ((), Fraction(value))]
-        )
+        if isinstance(value, str):
+            return Poly.sum([((value,), Fraction(1))])
+        return Poly.sum([((), Fraction(value))])
 
     @staticmethod
     def sum(terms: Iterable[Term]) -> "Poly":
         total: dict[tuple[str, ...], Fraction] = defaultdict(Fraction)
         for names, factor in terms:
             total[tuple(sorted(names))] += factor
-        kept = sorted(
-            (term for term in total.items() if term[1]), key=lambda term: (-len(term[0]), term[0])
-        )
-        if len(kept) > MAX_TERMS or any(
-            len(names) > MAX_DEGREE
-            or max(abs(factor.numerator), factor.denominator) > MAX_COEFFICIENT
-            for names, factor in kept
-        ):
+        kept = [(names, factor) for names, factor in total.items() if factor]
+        kept.sort(key=lambda term: (-len(term[0]), term[0]))
+        if len(kept) > MAX_TERMS:
             raise OverflowError
+        for names, factor in kept:
+            magnitude = max(abs(factor.numerator), factor.denominator)
+            if len(names) > MAX_DEGREE or magnitude > MAX_COEFFICIENT:
+                raise OverflowError
         return Poly(tuple(kept))
 
     def __add__(self, other: "Poly | int") -> "Poly":
@@ -84,11 +86,10 @@ class Poly:
     @property
     def name(self) -> str | None:
         """The name, if the polynomial is just that."""
-        return (
-            self.terms[0][0][0]
-            if self.degree == 1 and self == Poly.of(self.terms[0][0][0])
-            else None
-        )
+        if self.degree != 1:
+            return None
+        first = self.terms[0][0][0]
+        return first if self == Poly.of(first) else None
 
     @property
     def leading(self) -> "Poly":
@@ -109,9 +110,9 @@ class Poly:
         text = ""
         for names, factor in self.terms:
             size = abs(factor * scale)
-            text += (" - " if factor < 0 else " + ") + " * ".join(
-                [str(size)] * (size != 1 or not names) + list(names)
-            )
+            factors = names if size == 1 and names else (str(size), *names)
+            text += " - " if factor < 0 else " + "
+            text += " * ".join(factors)
         text = text.removeprefix(" + ").strip() or "0"
         return text if scale == 1 else f"ceil_div({text}, {scale})"
 
@@ -119,32 +120,44 @@ class Poly:
 def literal(text: str) -> Poly | None:
     """A C integer literal."""
     match = re.fullmatch(r"(0[xX][0-9a-fA-F]{1,11}|0[0-7]{0,14}|[1-9][0-9]{0,12})[uUlL]*", text)
-    return Poly.of(int(match[1], 8 if re.match("0[0-7]", match[1]) else 0)) if match else None
+    if not match:
+        return None
+    base = 8 if re.match("0[0-7]", match[1]) else 0
+    return Poly.of(int(match[1], base))
 
 
 def combine(operator: str, a: Poly, b: Poly) -> Poly | None:
     """The exact result, where there is one."""
-    if operator in ("+", "-", "*"):
-        return a + b if operator == "+" else a - b if operator == "-" else a * b
-    if operator == "<<" and b.number is not None and 0 <= b.number < 48:
+    if operator == "+":
+        return a + b
+    if operator == "-":
+        return a - b
+    if operator == "*":
+        return a * b
+    if b.number is None:
+        return None
+    if operator == "<<" and 0 <= b.number < 48:
         return a * (1 << b.number)
-    if a.number is not None and b.number and operator in ("/", "%"):
-        return Poly.of(divmod(a.number, b.number)[operator == "%"])
-    if a.number is not None and b.number is not None and operator == ">>" and b.number >= 0:
+    if a.number is None:
+        return None
+    if operator == "/" and b.number:
+        return Poly.of(a.number // b.number)
+    if operator == "%" and b.number:
+        return Poly.of(a.number % b.number)
+    if operator == ">>" and b.number >= 0:
         return Poly.of(a.number >> b.number)
     return None
 
 
 def constant(node: Node) -> int | None:
     """The value of a constant expression, such as an array's size."""
+    if node.kind == "cast":
+        return constant(node.parts[0])
+    result = None
     if node.kind == "number":
         result = literal(node.text)
-    elif len(node.parts) == 2 and (a := constant(node.parts[0])) is not None:
-        result = (
-            None
-            if (b := constant(node.parts[1])) is None
-            else combine(node.kind, Poly.of(a), Poly.of(b))
-        )
-    else:
-        return constant(node.parts[0]) if node.kind == "cast" else None
+    elif len(node.parts) == 2:
+        a, b = map(constant, node.parts)
+        if a is not None and b is not None:
+            result = combine(node.kind, Poly.of(a), Poly.of(b))
     return None if result is None else result.number

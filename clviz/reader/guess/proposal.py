@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from clviz.model.expression import RESERVED_NAMES, Expression
-from clviz.model.manifest import Arg, Defaults, Init, Launch, Manifest, Output, Param
+from clviz.model.manifest import Arg, Defaults, Init, Launch, Manifest, Output, Param, Role
 from clviz.model.spec import Spec
 from clviz.model.types import split_type
 from clviz.reader.data import Data
@@ -17,7 +17,7 @@ from clviz.reader.guess.geometry import ITEMS, guess_geometry
 from clviz.reader.guess.kernel import Kernel
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Variable
-from clviz.reader.guess.usage import LOADED, LOCAL_IDS, LOCAL_SIZES, alias
+from clviz.reader.guess.usage import GLOBAL_IDS, GLOBAL_SIZES, LOADED, LOCAL_IDS, LOCAL_SIZES, alias
 
 DEFAULT_ITEMS = 65536
 CUBE_ITEMS = 64**3
@@ -34,6 +34,8 @@ def _text(size: Poly | Expression) -> Expression:
 
 @dataclass
 class Proposal:
+    """One attempt at a manifest. `manifest` is called once, and fills in `reasons` as it goes."""
+
     kernel: Kernel
     source: str
     spec: Spec
@@ -68,7 +70,8 @@ class Proposal:
             self._indices(arg)
         args = {arg.name: self._argument(arg) for arg in function.args}
         self._sizes_from_shapes()
-        # The sizes come first and in their own order, because later ones are worked out from earlier ones.
+        # The sizes come first and in their own order, because later ones are worked out from
+        # earlier ones.
         sizes = {
             name: Param(default=_text(value), help=why) for name, (value, why) in self.sizes.items()
         }
@@ -80,9 +83,11 @@ class Proposal:
             local_size=self._local(),
             pad=self.geometry.pad,
         )
+        self.defaults["items"] = self._default_items()
+        self.defaults["work_group"] = self._default_work_group()
         return Manifest(
             source=self.source,
-            defaults=Defaults(**self._defaults()),
+            defaults=Defaults(**self.defaults),
             params=sizes | self.params,
             structs=self.kernel.structs,
             args=args,
@@ -94,18 +99,16 @@ class Proposal:
         count = self.geometry.extents[0]
         self.outputs[name] = Output(history=True, count=None if count == ITEMS else _text(count))
         chosen = str(self.chosen.get(steps.name or "", ""))
-        self.defaults["steps"] = max(
-            1, steps.number or (int(chosen) if chosen.isdecimal() else DEFAULT_STEPS)
-        )
+        steps_given = int(chosen) if chosen.isdecimal() else DEFAULT_STEPS
+        self.defaults["steps"] = max(1, steps.number or steps_given)
         if steps.name:
-            self.sizes[steps.name] = (
-                "steps",
-                f"It counts the rows of {name}, so it is the step count.",
-            )
-            self.known |= {} if chosen else {steps.name: Poly.of("steps")}
+            why = f"It counts the rows of {name}, so it is the step count."
+            self.sizes[steps.name] = "steps", why
+            if not chosen:
+                self.known[steps.name] = Poly.of("steps")
 
     def _indices(self, arg: Variable) -> None:
-        """Settle the range of an integer buffer's values, on which the buffers that it indexes depend."""
+        """Settle the range of an integer buffer's values, which sizes the buffers it indexes."""
         uses = [access for access in self.usage.accesses if arg.name in buffers.loaded_in(access)]
         if arg.name in self.usage.offsets:
             self.index_data[arg.name] = Init(kind="ramp"), "its values start loops, so they rise"
@@ -121,14 +124,14 @@ class Proposal:
         if cap:
             below = Poly.of(min([cap, *tables]))
         if arg.name in self.given and self.given[arg.name].values.dtype.kind in "iu":
-            below = Poly.of(min(max(int(self.given[arg.name].values.max()) + 1, cap or 1), 1 << 40))
+            beyond_largest = int(self.given[arg.name].values.max()) + 1
+            below = Poly.of(min(max(beyond_largest, cap or 1), 1 << 40))
         self.known[LOADED + arg.name] = below
         init = Init(kind="indices", below=_text(below))
         if below == self.geometry.whole and any(use.kind == "write" for use in uses):
             init = Init(kind="permutation")  # no two work-items may write the same element
-        self.index_data.setdefault(
-            arg.name, (init, f"its values index {uses[0].buffer}, so they are valid indices")
-        )
+        why = f"its values index {uses[0].buffer}, so they are valid indices"
+        self.index_data.setdefault(arg.name, (init, why))
 
     def _argument(self, arg: Variable) -> Arg:
         if arg.type == "sampler_t":
@@ -165,9 +168,8 @@ class Proposal:
         return Arg(role="scalar", type=arg.type, value=None if name == arg.name else name)
 
     def _length(self, name: str, fallback: Poly, is_local: bool = False) -> Expression:
-        ends = self.lengths[name] = buffers.guess_length(
-            name, self.usage, self.known, fallback, is_local
-        )
+        ends = buffers.guess_length(name, self.usage, self.known, fallback, is_local)
+        self.lengths[name] = ends
         return _text(ends[0]) if len(ends) == 1 else f"max({', '.join(map(str, ends[:8]))})"
 
     def _buffer(self, arg: Variable) -> Arg:
@@ -175,49 +177,48 @@ class Proposal:
         geometry = self.geometry
         role, init, reason = buffers.guess_role(arg, self.usage)
         if init == buffers.RANDOM and name in self.index_data:
-            init = self.index_data[name][0]
-            reason = f"{reason}; {self.index_data[name][1]}"
-        self.reasons[name] = reason + (
-            ", filled at random." if init is buffers.RANDOM and role == "input" else "."
-        )
+            init, why = self.index_data[name]
+            reason += f"; {why}"
+        if init is buffers.RANDOM and role == "input":
+            reason += ", filled at random"
+        self.reasons[name] = f"{reason}."
         if arg.type == "image2d_t":
             width, height = [*map(_text, geometry.extents), 1][:2]
-            self.outputs |= {} if role == "input" else {name: Output()}
-            return Arg(
-                role=role,
-                type=self.usage.pixel_types.get(name, "float4"),
-                image=(width, height),
-                init=init,
-            )
+            if role != "input":
+                self.outputs[name] = Output()
+            pixel = self.usage.pixel_types.get(name, "float4")
+            return Arg(role=role, type=pixel, image=(width, height), init=init)
         length = self._length(name, geometry.whole)
-        is_table = any(
-            access.index is None or buffers.loaded_in(access) for access in self.usage.of(name)
-        )
-        if (
-            name in self.given
-            and (is_table or isinstance(length, int))
-            and not self._follows_ids(name)
-        ):
-            length = max(len(self.given[name].values), length if isinstance(length, int) else 0)
+        if name in self.given and not self._follows_ids(name):
+            if isinstance(length, int):
+                length = max(len(self.given[name].values), length)
+            elif self._is_table(name):
+                length = len(self.given[name].values)
         if role != "input":
-            permutations = {
-                key for key, (data, _) in self.index_data.items() if data.kind == "permutation"
-            }
-            ragged = sum(len(end.terms) for end in self.lengths[name]) > 1  # such as items + 1
-            partial = role == "output" and (
-                ragged or buffers.writes_part(arg, self.usage, self.kernel.unit, permutations)
-            )
-            image = buffers.image_sides(name, self.usage, geometry, self.lengths[name])
-            self.outputs[name] = self.outputs.get(name, Output()).model_copy(
-                update={"partial": partial, "image": image and tuple(map(_text, image))}
-            )
+            self._output(arg, role)
         return Arg(role=role, type=arg.type, length=length, init=init)
 
-    def _follows_ids(self, name: str) -> bool:
-        return any(
-            a.index and any(n.startswith("@global") for n in a.index.names)
-            for a in self.usage.of(name)
+    def _output(self, arg: Variable, role: Role) -> None:
+        lengths = self.lengths[arg.name]
+        permutations = {
+            name for name, (data, _) in self.index_data.items() if data.kind == "permutation"
+        }
+        ragged = sum(len(end.terms) for end in lengths) > 1  # such as items + 1
+        partial = role == "output" and (
+            ragged or buffers.writes_part(arg, self.usage, self.kernel.unit, permutations)
         )
+        sides = buffers.image_sides(arg.name, self.usage, self.geometry, lengths)
+        image = tuple(map(_text, sides)) if sides else None
+        output = self.outputs.get(arg.name, Output())
+        self.outputs[arg.name] = output.model_copy(update={"partial": partial, "image": image})
+
+    def _is_table(self, name: str) -> bool:
+        accesses = self.usage.of(name)
+        return any(access.index is None or buffers.loaded_in(access) for access in accesses)
+
+    def _follows_ids(self, name: str) -> bool:
+        accesses = self.usage.of(name)
+        return any(access.index and access.index.names & set(GLOBAL_IDS) for access in accesses)
 
     def _sizes_from_shapes(self) -> None:
         """A 2-D array says how wide and high it is."""
@@ -226,7 +227,8 @@ class Proposal:
                 (scalar for access in self.usage.of(name) for _, scalar in access.strides), None
             )
             sides: list[str | None] = [*self.geometry.sides]
-            if pitch and (rows := self.lengths[name][0].over(Poly.of(pitch))) and rows.name:
+            rows = self.lengths[name][0].over(Poly.of(pitch)) if pitch else None
+            if rows and rows.name:
                 sides = [pitch, rows.name]
             elif self.lengths.get(name, [self.geometry.whole]) != [self.geometry.whole]:
                 continue
@@ -234,8 +236,10 @@ class Proposal:
             if len(shape) == len(sides) > 1 and math.prod(shape) == len(given.values):
                 for side, size in zip(sides, reversed(shape), strict=True):
                     if side in self.sizes:
-                        self.sizes[side] = size, f"The shape of the data for {name} gives it."
-                        self.reasons |= {side: self.sizes[side][1]} if side in self.reasons else {}
+                        why = f"The shape of the data for {name} gives it."
+                        self.sizes[side] = size, why
+                        if side in self.reasons:
+                            self.reasons[side] = why
 
     def _local(self) -> tuple[Expression, ...] | None:
         tiles = self.usage.tiles
@@ -252,7 +256,7 @@ class Proposal:
         names = [name for name, value in self.spec.defines.items() if str(value) == str(size)]
         return names[0] if len(names) == 1 and names[0] not in RESERVED_NAMES else size
 
-    def _defaults(self) -> dict[str, Any]:
+    def _default_items(self) -> int:
         extents = self.geometry.extents
         tiles = self.usage.tiles
         items = CUBE_ITEMS if len(extents) == 3 else DEFAULT_ITEMS
@@ -267,23 +271,23 @@ class Proposal:
         squared = any(
             names.count("items") > 1 for ends in self.lengths.values() for names, _ in ends[0].terms
         )
-        if squared or (scans_all and self.geometry.pad and "#global0" not in self.usage.geometry):
+        strides_over_range = GLOBAL_SIZES[0] in self.usage.geometry
+        if squared or (scans_all and self.geometry.pad and not strides_over_range):
             items = QUADRATIC_ITEMS
         if len(extents) == 1 and not self.geometry.pad:
             items = -(-items // tiles.get(0, 1)) * tiles.get(0, 1)
         chosen = {
             name: str(self.chosen.get(name, value)) for name, (value, _) in self.sizes.items()
         }
-        with contextlib.suppress(
-            KeyError, ValueError, OverflowError
-        ):  # every side is a plain number
-            items = (
-                self.geometry.whole.substitute(lambda name: Poly.of(int(chosen[name]))).number
-                or items
-            )
-        work_group: Any = min(
-            DEFAULT_WORK_GROUP, math.prod(tiles.values()) if tiles else DEFAULT_WORK_GROUP
-        )
-        if "local" in self.reasons or extents == [Poly.of(1)]:
-            work_group = "auto"
-        return self.defaults | {"items": max(1, items), "work_group": work_group}
+        # Where every side is a plain number, they give the count.
+        with contextlib.suppress(KeyError, ValueError, OverflowError):
+            whole = self.geometry.whole.substitute(lambda name: Poly.of(int(chosen[name])))
+            items = whole.number or items
+        return max(1, items)
+
+    def _default_work_group(self) -> int | str:
+        if "local" in self.reasons or self.geometry.extents == [Poly.of(1)]:
+            return "auto"
+        if self.usage.tiles:
+            return min(DEFAULT_WORK_GROUP, math.prod(self.usage.tiles.values()))
+        return DEFAULT_WORK_GROUP

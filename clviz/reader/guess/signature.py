@@ -1,11 +1,11 @@
-"""Finds the functions in preprocessed code, and the types of their arguments behind typedefs and structs."""
+"""Finds the functions in preprocessed code, and the real types of their arguments."""
 
 import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from clviz.model.errors import nearest
+from clviz.model.errors import closest
 from clviz.model.types import SCALARS, split_type
 from clviz.reader.guess.polynomial import constant
 from clviz.reader.guess.preprocess import Code
@@ -18,6 +18,8 @@ OPAQUE = ("image2d_t", "sampler_t")
 
 @dataclass(frozen=True)
 class Variable:
+    """An argument, a struct's member or a typedef, with its type resolved."""
+
     name: str
     type: str  # a built-in type, a struct's name, or the word that could not be resolved
     qualifiers: frozenset[str] = frozenset()
@@ -27,6 +29,8 @@ class Variable:
 
 @dataclass(frozen=True)
 class Function:
+    """A function's signature, and its body as tokens that are parsed only if it is followed."""
+
     name: str
     line: int
     args: tuple[Variable, ...]
@@ -37,20 +41,23 @@ class Function:
 
 @dataclass
 class Unit:
+    """All that a source declares at its top level."""
+
     functions: dict[str, Function] = field(default_factory=dict)
     typedefs: dict[str, Variable] = field(default_factory=dict)
     structs: dict[str, dict[str, str]] = field(default_factory=dict)
     constants: dict[str, int] = field(default_factory=dict)
-    unusable: dict[str, str] = field(
-        default_factory=dict
-    )  # struct: why its layout cannot be described
+    unusable: dict[str, str] = field(default_factory=dict)  # struct: why it has no known layout
 
     @property
     def kernels(self) -> dict[str, Function]:
         return {name: function for name, function in self.functions.items() if function.is_kernel}
 
     def structs_in(self, type_name: str) -> dict[str, dict[str, str]]:
-        """The structs that a type needs. Raises LookupError, with the message for the user, if one is unknown."""
+        """The structs that a type needs.
+
+        Raises LookupError, with the message for the user, if one is unknown.
+        """
         found: dict[str, dict[str, str]] = {}
         waiting = [type_name]
         while waiting:
@@ -69,8 +76,8 @@ class Unit:
     def _unknown(self, name: str) -> str:
         if name.startswith("image") and name.endswith("_t"):
             return f"{name} is not supported. Use image2d_t or a buffer."
-        hint = nearest(name, [*SCALARS, *self.typedefs]) if not name.isupper() else ""
-        hint = hint + " " if hint.startswith("Did") else ""
+        close = None if name.isupper() else closest(name, [*SCALARS, *self.typedefs])
+        hint = f"Did you mean '{close}'? " if close else ""
         return f"unknown type '{name}'. {hint}If it is a macro, define it: -D {name}=float"
 
 
@@ -82,15 +89,12 @@ def read_unit(code: Code) -> Unit:
             _declare(unit, words, attributes)
             continue
         # A missing semicolon above a kernel leaves stray words in front of it.
-        words = words[words.index("kernel") :] if "kernel" in words else words
+        if "kernel" in words:
+            words = words[words.index("kernel") :]
         if "(" in words[1:]:
             opening = words.index("(", 1)
-            parts = [
-                part
-                for part in split(words[opening + 1 : closing(words, opening)], ",")
-                if part != ["void"]
-            ]
-            args = tuple(_variable(unit, part) for part in parts)
+            parts = split(words[opening + 1 : closing(words, opening)], ",")
+            args = tuple(_variable(unit, part) for part in parts if part != ["void"])
             name = words[opening - 1]
             is_kernel = "kernel" in words[:opening]
             unit.functions[name] = Function(
@@ -110,10 +114,8 @@ def _top_level(tokens: list[str]) -> Iterator[tuple[int, list[str], list[str] | 
             plain = _without_attributes(head)[0]
             if plain[-1:] == [")"] or ("kernel" in plain and "(" in plain):
                 # A brace that is never closed must not swallow the kernels after it.
-                end = (
-                    next((index for index in range(at, end) if tokens[index] == "kernel"), end + 1)
-                    - 1
-                )
+                if "kernel" in tokens[at:end]:
+                    end = tokens.index("kernel", at) - 1
                 yield start, head, tokens[at + 1 : end + 1]
                 start = end + 1
             at = end
@@ -128,9 +130,8 @@ def _without_attributes(tokens: list[str]) -> tuple[list[str], list[str]]:
     attributes = []
     at = 0
     while at < len(tokens):
-        if tokens[at] in ("__attribute__", "__attribute", "_Pragma") and tokens[
-            at + 1 : at + 2
-        ] == ["("]:
+        is_attribute = tokens[at] in ("__attribute__", "__attribute", "_Pragma")
+        if is_attribute and tokens[at + 1 : at + 2] == ["("]:
             end = closing(tokens, at + 1)
             attributes += tokens[at + 2 : end]
             at = end
@@ -149,50 +150,53 @@ def _number(tokens: Sequence[str]) -> int | None:
 def _required(attributes: list[str]) -> tuple[int, ...] | None:
     for at, word in enumerate(attributes[:-1]):
         if word == "reqd_work_group_size" and attributes[at + 1] == "(":
-            sizes = [
-                _number(part)
-                for part in split(attributes[at + 2 : closing(attributes, at + 1)], ",")
-            ]
-            return tuple(max(1, size or 1) for size in sizes[:3])
+            sizes = split(attributes[at + 2 : closing(attributes, at + 1)], ",")
+            return tuple(max(1, _number(size) or 1) for size in sizes[:3])
     return None
 
 
+def _element_count(tokens: list[str]) -> int | None:
+    """0 for what is no array, and None for one whose size cannot be worked out."""
+    starts = [at for at, token in enumerate(tokens) if token == "["]
+    sizes = [_number(tokens[at + 1 : closing(tokens, at)]) for at in starts]
+    if None in sizes:
+        return None
+    return math.prod(filter(None, sizes)) if sizes else 0
+
+
+def _before(tokens: list[str], token: str) -> list[str]:
+    """All of them, if it is not there."""
+    return tokens[: tokens.index(token)] if token in tokens else tokens
+
+
 def _variable(unit: Unit, tokens: list[str]) -> Variable:
-    bracket = tokens.index("[") if "[" in tokens else len(tokens)
-    sizes = [
-        _number(tokens[at + 1 : closing(tokens, at)])
-        for at, token in enumerate(tokens)
-        if token == "["
-    ]
-    count = None if None in sizes else math.prod(filter(None, sizes)) if sizes else 0
-    *words, name = [
-        word for word in tokens[:bracket] if word.isidentifier() and word not in QUALIFIERS
-    ] or ["unnamed"]
+    count = _element_count(tokens)
+    names = [word for word in _before(tokens, "[") if word.isidentifier()]
+    *words, name = [word for word in names if word not in QUALIFIERS] or ["unnamed"]
     # In `float *const x` it is the pointer that is constant, not the data.
-    qualifiers = QUALIFIERS.intersection(tokens[: tokens.index("*")] if "*" in tokens else tokens)
+    qualifiers = QUALIFIERS.intersection(_before(tokens, "*"))
     base = next((word for word in words if word not in ("unsigned", "signed", "int")), "int")
-    base = "int" if "enum" in qualifiers else f"u{base}" if "unsigned" in words else base
+    if "enum" in qualifiers:
+        base = "int"
+    elif "unsigned" in words:
+        base = f"u{base}"
+    pointer = "*" in tokens
     if alias := unit.typedefs.get(base):
-        pointer = alias.pointer or "*" in tokens
+        if "[" not in tokens:
+            count = alias.count
         return Variable(
-            name,
-            alias.type,
-            qualifiers | alias.qualifiers,
-            pointer,
-            count if sizes else alias.count,
+            name, alias.type, qualifiers | alias.qualifiers, alias.pointer or pointer, count
         )
-    return Variable(name, _ALIASES.get(base, base), qualifiers, "*" in tokens, count)
+    return Variable(name, _ALIASES.get(base, base), qualifiers, pointer, count)
 
 
 def _variables(unit: Unit, tokens: list[str]) -> Iterator[Variable]:
     """`float a, b[2]` declares two."""
     first, *others = split(tokens, ",") or [[]]
-    yield (variable := _variable(unit, first))
-    base = [
-        word
-        for word in first[: first.index(variable.name) if variable.name in first else 0]
-        if word != "*"
-    ]
+    variable = _variable(unit, first)
+    yield variable
+    type_words = _before(first, variable.name) if variable.name in first else []
+    base = [word for word in type_words if word != "*"]
     for other in others:
         yield _variable(unit, base + other)
 
@@ -209,7 +213,7 @@ def _declare(unit: Unit, words: list[str], attributes: list[str]) -> None:
 
 
 def _hoist_struct(unit: Unit, words: list[str], attributes: list[str], outer: str) -> list[str]:
-    """Record a struct that is defined inside a declaration, and return the declaration with just its name."""
+    """Record a struct that a declaration defines, and return the declaration with just its name."""
     if "{" not in words or "=" in words[: words.index("{")]:
         return words
     start = words.index("{")
@@ -218,19 +222,18 @@ def _hoist_struct(unit: Unit, words: list[str], attributes: list[str], outer: st
     after = words[end + 1 :]
     if "enum" in before:
         return [*before[: before.index("enum")], "int", *after]
-    tagged = bool(before) and before[-1] not in ("struct", "union")
-    name = (
-        before.pop()
-        if tagged
-        else outer + next((word for word in after if word.isidentifier()), "unnamed")
-    )
+    if before and before[-1] not in ("struct", "union"):
+        name = before.pop()
+    else:
+        name = outer + next((word for word in after if word.isidentifier()), "unnamed")
     members = [
         member
         for part in split(words[start + 1 : end], ";")
         for member in _variables(unit, _hoist_struct(unit, part, [], f"{name}_"))
     ]
     unit.structs[name] = {
-        member.name: member.type + f"[{member.count}]" * bool(member.count) for member in members
+        member.name: f"{member.type}[{member.count}]" if member.count else member.type
+        for member in members
     }
     if "union" in before or {"packed", "aligned", "__packed__", "__aligned__"} & set(attributes):
         unit.unusable[name] = "is a union, or has a packed or aligned attribute"

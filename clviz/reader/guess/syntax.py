@@ -1,4 +1,7 @@
-"""A forgiving parser for function bodies. It skips a statement that it cannot read: the compiler is the judge."""
+"""A forgiving parser for function bodies.
+
+It skips a statement that it cannot read: the compiler is the judge.
+"""
 
 import re
 from collections.abc import Container, Sequence
@@ -7,19 +10,8 @@ from dataclasses import dataclass
 from clviz.model.types import split_type
 
 QUALIFIERS = frozenset(
-    {
-        "const",
-        "volatile",
-        "restrict",
-        "static",
-        "inline",
-        "extern",
-        "register",
-        "struct",
-        "enum",
-        "union",
-    }
-    | {"global", "local", "constant", "private", "read_only", "write_only", "read_write", "kernel"}
+    "const volatile restrict static inline extern register struct enum union "
+    "global local constant private read_only write_only read_write kernel".split()
 )
 ASSIGNMENTS = frozenset({"=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="})
 _TYPE_WORDS = QUALIFIERS | {"unsigned", "signed", "void", "bool", "size_t", "ptrdiff_t"}
@@ -28,10 +20,14 @@ _BINDING = {
     operator: level for level, operators in enumerate(_LEVELS, 3) for operator in operators.split()
 }
 _BINDING |= {",": 0, "?": 2} | dict.fromkeys(ASSIGNMENTS, 1)
+_RIGHT_TO_LEFT = (1, 2)  # the levels of assignment and of ?:
+_BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 
 
 @dataclass(frozen=True)
 class Node:
+    """An expression or a statement."""
+
     kind: str  # an operator, or a word such as "name", "call" or "if"
     parts: tuple["Node", ...] = ()
     text: str = ""
@@ -46,7 +42,8 @@ def closing(tokens: Sequence[str], start: int) -> int:
     depth = 0
     closer = {"(": ")", "[": "]", "{": "}"}[opener]
     for index in range(start, len(tokens)):
-        depth += (tokens[index] == opener) - (tokens[index] == closer)
+        if tokens[index] in (opener, closer):
+            depth += _BRACKETS[tokens[index]]
         if depth == 0:
             return index
     return len(tokens)
@@ -56,7 +53,7 @@ def split(tokens: Sequence[str], separator: str) -> list[list[str]]:
     parts: list[list[str]] = [[]]
     depth = 0
     for token in tokens:
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        depth += _BRACKETS.get(token, 0)
         if token == separator and depth == 0:
             parts.append([])
         else:
@@ -65,6 +62,8 @@ def split(tokens: Sequence[str], separator: str) -> list[list[str]]:
 
 
 class Parser:
+    """Recursive descent over tokens. `types` names the typedefs, to tell a cast from a product."""
+
     def __init__(self, tokens: Sequence[str], types: Container[str] = ()) -> None:
         self._tokens = tokens
         self._types = types
@@ -78,9 +77,10 @@ class Parser:
         return self._peek(-1)
 
     def _accept(self, token: str) -> bool:
-        found = self._peek() == token
-        self._at += found
-        return found
+        if self._peek() != token:
+            return False
+        self._at += 1
+        return True
 
     def _until(self, closer: str) -> Node:
         node = NOTHING if self._peek() == closer else self.expression()
@@ -109,16 +109,7 @@ class Parser:
             return self.block()
         if word in ("if", "while", "switch", "for") and self._peek(1) == "(":
             self._at += 2
-            if word == "for":
-                return Node(
-                    "for",
-                    (self._statement(), self._until(";"), self._until(")"), self._statement()),
-                )
-            test = self._until(")")
-            body = self._statement()
-            if word == "while":
-                return Node("for", (NOTHING, test, NOTHING, body))
-            return Node("if", (test, body, self._statement() if self._accept("else") else NOTHING))
+            return self._control(word)
         if self._accept("do"):
             return Node("for", (NOTHING, NOTHING, NOTHING, self._statement()))
         if word in ("case", "default"):
@@ -130,6 +121,18 @@ class Parser:
         if self._is_type(word) or (word.isidentifier() and self._peek(1).isidentifier()):
             return self._declaration()
         return self._until(";")
+
+    def _control(self, word: str) -> Node:
+        """What follows `for (` and its like. Every loop is a "for", and a switch is an "if"."""
+        if word == "for":
+            header = (self._statement(), self._until(";"), self._until(")"))
+            return Node("for", (*header, self._statement()))
+        test = self._until(")")
+        body = self._statement()
+        if word == "while":
+            return Node("for", (NOTHING, test, NOTHING, body))
+        otherwise = self._statement() if self._accept("else") else NOTHING
+        return Node("if", (test, body, otherwise))
 
     def _declaration(self) -> Node:
         """Each variable is a node that holds its value, then its array sizes."""
@@ -145,9 +148,8 @@ class Parser:
             while self._accept("["):
                 sizes.append(self._until("]"))
             value = self.expression(1) if self._accept("=") else NOTHING
-            variables.append(
-                Node("local" if is_local and sizes else "variable", (value, *sizes), name)
-            )
+            kind = "local" if is_local and sizes else "variable"
+            variables.append(Node(kind, (value, *sizes), name))
             if self._accept(";"):
                 return Node(",", tuple(variables))
             if not self._accept(","):
@@ -158,7 +160,8 @@ class Parser:
         while (level := _BINDING.get(self._peek(), -1)) >= least:
             operator = self._next()
             middle = (self._until(":"),) if operator == "?" else ()
-            left = Node(operator, (left, *middle, self.expression(level + (level not in (1, 2)))))
+            right = self.expression(level if level in _RIGHT_TO_LEFT else level + 1)
+            left = Node(operator, (left, *middle, right))
         return left
 
     def _list(self, closer: str) -> tuple[Node, ...]:
@@ -198,9 +201,8 @@ class Parser:
             elif token == "[":
                 node = Node("index", (node, self._until("]")))
             elif token in (".", "->"):
-                node = Node(
-                    "member", (node if token == "." else Node("unary", (node,), "*"),), self._next()
-                )
+                owner = node if token == "." else Node("unary", (node,), "*")
+                node = Node("member", (owner,), self._next())
             else:
                 node = Node(token[0] + "=", (node, Node("number", text="1")), "after")
         return node

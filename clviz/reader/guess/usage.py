@@ -9,19 +9,20 @@ from typing import Literal, TypeAlias
 from clviz.model.expression import RESERVED_NAMES
 from clviz.reader.guess.polynomial import Poly
 
-# In a polynomial, a name that starts with @ varies while the kernel runs, and one with # is a size of the launch.
-GLOBAL_IDS, LOCAL_IDS, GROUP_IDS = (
-    [f"@{kind}{d}" for d in range(3)] for kind in ("global", "local", "group")
-)
-GLOBAL_SIZES, LOCAL_SIZES, GROUP_COUNTS = (
-    [f"#{kind}{d}" for d in range(3)] for kind in ("global", "local", "group")
-)
+# In a polynomial, a name that starts with @ varies while the kernel runs, and one with # is a size
+# of the launch.
+GLOBAL_IDS = ["@global0", "@global1", "@global2"]
+LOCAL_IDS = ["@local0", "@local1", "@local2"]
+GROUP_IDS = ["@group0", "@group1", "@group2"]
+GLOBAL_SIZES = ["#global0", "#global1", "#global2"]
+LOCAL_SIZES = ["#local0", "#local1", "#local2"]
+GROUP_COUNTS = ["#group0", "#group1", "#group2"]
 LOADED = "@loaded:"  # followed by the integer buffer that the value came from
 AccessKind: TypeAlias = Literal["read", "write", "add", "update", "atomic"]
 
 
 def alias(arg: str) -> str:
-    """What expressions call a scalar argument: its own name, unless that means something else there."""
+    """What expressions call a scalar argument: its own name, unless that is taken there."""
     return f"{arg}_arg" if arg in RESERVED_NAMES or keyword.iskeyword(arg) else arg
 
 
@@ -31,6 +32,8 @@ def varies(poly: Poly) -> bool:
 
 @dataclass
 class Access:
+    """One place where the kernel touches a buffer."""
+
     buffer: str
     kind: AccessKind
     index: Poly | None  # of the first element touched; None if it cannot be followed
@@ -49,20 +52,19 @@ class Access:
 
 @dataclass
 class Usage:
+    """All that was seen in one walk through a kernel."""
+
     accesses: list[Access] = field(default_factory=list)
-    guards: list[tuple[Poly, Poly]] = field(
-        default_factory=list
-    )  # something that varies, and what it stays below
-    bounds: dict[str, tuple[Poly, Poly]] = field(
-        default_factory=dict
-    )  # a varying name is below first / second
+    # Something that varies, and what it stays below.
+    guards: list[tuple[Poly, Poly]] = field(default_factory=list)
+    # A varying name is below the first divided by the second.
+    bounds: dict[str, tuple[Poly, Poly]] = field(default_factory=dict)
     loop_counters: set[str] = field(default_factory=set)
     geometry: set[str] = field(default_factory=set)  # the ids and sizes that the kernel asks for
     steering: set[str] = field(default_factory=set)  # arguments that an index or a loop depends on
     offsets: set[str] = field(default_factory=set)  # integer buffers whose values start a loop
-    tiles: dict[int, int] = field(
-        default_factory=dict
-    )  # dimension: the local size that the code is written for
+    # For each dimension, the local size that the code is written for.
+    tiles: dict[int, int] = field(default_factory=dict)
     pixel_types: dict[str, str] = field(default_factory=dict)
     minds_edges: bool = False  # it tests an id against more than the count, as a stencil does
 
@@ -74,9 +76,9 @@ class Usage:
         return max((int(name[-1]) + 1 for name in self.geometry), default=0)
 
     def end_of(self, poly: Poly, known: Mapping[str, Poly], depth: int = 0) -> Poly:
-        """One more than the largest value. `known` holds what each id stays below, and the value of other names.
+        """One more than the largest value. Raises LookupError where there is no telling.
 
-        Raises LookupError where there is no telling.
+        `known` holds what each id stays below, and the value of other names.
         """
 
         def largest(name: str) -> Poly:
@@ -87,9 +89,8 @@ class Usage:
             dividend, divisor = self.bounds[name]
             if depth > 8 or varies(divisor):
                 raise LookupError
-            end = self.end_of(dividend - 1, known, depth + 1).over(
-                self.end_of(divisor, known, depth + 1) - 1
-            )
+            largest_divisor = self.end_of(divisor, known, depth + 1) - 1
+            end = self.end_of(dividend - 1, known, depth + 1).over(largest_divisor)
             if end is None:
                 raise LookupError
             return end - 1
@@ -100,7 +101,5 @@ class Usage:
             for names, factor in poly.terms
             if factor > 0 or not varies(Poly(((names, factor),)))
         ]
-        return sum(
-            (math.prod(map(largest, names), start=Poly.of(factor)) for names, factor in kept),
-            Poly.of(1),
-        )
+        terms = (math.prod(map(largest, names), start=Poly.of(factor)) for names, factor in kept)
+        return sum(terms, Poly.of(1))

@@ -22,10 +22,14 @@ _QUERIES = {
 }
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=")
 ONE = Poly.of(1)
+_ASSIGNMENT_ACCESSES: dict[str, AccessKind] = {"=": "write", "+=": "add"}
+_PIXEL_TYPES = {"f": "float4", "h": "float4", "i": "int4", "ui": "uint4"}
 
 
 @dataclass(frozen=True)
 class Value:
+    """What is known of an expression. With no polynomial, its value cannot be followed."""
+
     poly: Poly | None = None  # for a pointer, its offset into the buffer
     sources: frozenset[str] = frozenset()  # the scalar arguments that it depends on
     buffer: str | None = None  # set for a pointer
@@ -35,13 +39,20 @@ class Value:
 
 def either(a: Value, b: Value) -> Value:
     """Of two possible values, the one that reaches further."""
-    reach = [
-        (varies(value.poly), value.poly.degree) if value.poly else (True, 99) for value in (a, b)
-    ]
-    return replace(b if reach[1] > reach[0] else a, sources=a.sources | b.sources)
+    further = b if _reach(b) > _reach(a) else a
+    return replace(further, sources=a.sources | b.sources)
+
+
+def _reach(value: Value) -> tuple[bool, int]:
+    """A value that cannot be followed could be anything, so it reaches furthest."""
+    if value.poly is None:
+        return True, 99
+    return varies(value.poly), value.poly.degree
 
 
 class Evaluator(ABC):
+    """Follows expressions, and adds what they do to `usage`. A subclass follows statements."""
+
     def __init__(self, unit: Unit, kernel: Function) -> None:
         self.unit = unit
         self.usage = Usage()
@@ -65,10 +76,8 @@ class Evaluator(ABC):
     def call(self, function: Function, values: list[Value]) -> Value: ...
 
     def is_integer(self, arg: str) -> bool:
-        return (
-            bool(re.fullmatch("u?(char|short|int|long)", self.types[arg][0]))
-            and self.types[arg][1] == 1
-        )
+        base, lanes = self.types[arg]
+        return lanes == 1 and bool(re.fullmatch("u?(char|short|int|long)", base))
 
     def below(self, dividend: Poly, divisor: Poly = ONE) -> Poly:
         """A new name for something that is only known to lie between 0 and dividend / divisor."""
@@ -83,12 +92,10 @@ class Evaluator(ABC):
             return Value()
 
     def _value(self, node: Node) -> Value:
-        if node.kind in ("number", "name"):
-            return (
-                Value(literal(node.text))
-                if node.kind == "number"
-                else self.variables.get(node.text, Value())
-            )
+        if node.kind == "number":
+            return Value(literal(node.text))
+        if node.kind == "name":
+            return self.variables.get(node.text, Value())
         if node.kind in ASSIGNMENTS:
             return self._assign(node)
         if node.kind in ("index", "member") or (node.kind, node.text) == ("unary", "*"):
@@ -125,25 +132,23 @@ class Evaluator(ABC):
         return either(*values)
 
     def doubt(self, guards: list[tuple[Poly, Poly]], beyond: list[Access]) -> None:
-        """An argument is a threshold, not a count, if work-items beyond it go on to use their own elements."""
+        """An argument is a threshold, not a count, if work-items beyond it use their elements."""
         for left, limit in guards:
-            if (
-                limit.name
-                and left.name in ids.GLOBAL_IDS
-                and any(access.index == left for access in beyond)
-            ):
+            goes_on = any(access.index == left for access in beyond)
+            if limit.name and left.name in ids.GLOBAL_IDS and goes_on:
                 self.usage.guards.remove((left, limit))
                 self.usage.steering.add(limit.name)
 
     def compare(self, operator: str, a: Value, b: Value) -> bool | None:
-        """True if it says that an id is within a count, False if beyond it, None for any other test."""
+        """True if it says that an id is within a count, False if beyond it, or else None."""
         if a.poly is None or b.poly is None or a.buffer or not (varies(a.poly) or varies(b.poly)):
             return None
         left = a.poly
         right = b.poly
         if not varies(left):
-            left, right, operator = right, left, operator.translate(str.maketrans("<>", "><"))
-        limit = right + (operator in ("<=", ">"))
+            left, right = right, left
+            operator = operator.translate(str.maketrans("<>", "><"))
+        limit = right + 1 if operator in ("<=", ">") else right
         if left.name in ids.GLOBAL_IDS and right.name and not varies(right):
             limit = right  # `i > n` is a bounds guard gone wrong, which must not shape the lengths
         if operator not in ("==", "!=") and not varies(right) and len(limit.terms) == 1:
@@ -153,9 +158,8 @@ class Evaluator(ABC):
         if left.names & set(ids.GLOBAL_IDS):
             self.usage.minds_edges = True
             self.usage.steering |= a.sources | b.sources
-            if (
-                not varies(right) and right.leading.name and left.leading.name
-            ):  # `i < n - 1` still shows the count
+            # `i < n - 1` still shows the count.
+            if not varies(right) and right.leading.name and left.leading.name:
                 self.usage.guards.append((left.leading, right.leading))
         return None
 
@@ -165,26 +169,23 @@ class Evaluator(ABC):
         sources = a.sources | b.sources
         if a.buffer and not b.buffer and operator in ("+", "-"):
             offset = combine(operator, a.poly, b.poly * a.stride) if a.poly and b.poly else None
-            return replace(a, poly=offset and self._fold_ids(offset), sources=sources)
+            return replace(a, poly=self._fold_ids(offset) if offset else None, sources=sources)
         if operator == "-" and a.poly and b.poly and self._remainders.get(b.poly) == a.poly:
-            multiple = self.usage.bounds[min(b.poly.names)][
-                0
-            ]  # `i - i % 16` is a whole number of sixteens
+            # `i - i % 16` is a whole number of sixteens.
+            multiple, _ = self.usage.bounds[min(b.poly.names)]
             return Value(self.below(a.poly + 1, multiple) * multiple, sources)
         if a.poly and b.poly and (exact := combine(operator, a.poly, b.poly)):
             return Value(self._fold_ids(exact), sources)
         if operator in ("%", "&") and b.poly and not varies(b.poly):
-            remainder = self.below(b.poly + (operator == "&"))
+            remainder = self.below(b.poly + 1 if operator == "&" else b.poly)
             self._remainders[remainder] = a.poly
             return Value(remainder, sources)
-        divisor = b.poly and (
-            b.poly if operator == "/" else combine("<<", ONE, b.poly) if operator == ">>" else None
-        )
-        if a.poly and divisor:
-            return Value(
-                self.below(a.poly + 1, divisor) if varies(a.poly) else a.poly.over(divisor), sources
-            )
-        return Value(None, sources)
+        divisor = _divisor(operator, b.poly)
+        if a.poly is None or divisor is None:
+            return Value(None, sources)
+        if varies(a.poly):
+            return Value(self.below(a.poly + 1, divisor), sources)
+        return Value(a.poly.over(divisor), sources)
 
     def _fold_ids(self, poly: Poly) -> Poly:
         """`group * local_size + local_id` is the global id."""
@@ -193,9 +194,8 @@ class Evaluator(ABC):
                 continue
             if poly.factor(group, ids.LOCAL_SIZES[d]) == 1:
                 size = Poly.of(ids.LOCAL_SIZES[d])
-            elif (
-                1 < poly.factor(group) <= self.usage.tiles.get(d, 0)
-            ):  # a local array may be padded beyond its tile
+            elif 1 < poly.factor(group) <= self.usage.tiles.get(d, 0):
+                # A local array may be padded beyond its tile.
                 size = Poly.of(poly.factor(group))
                 self.usage.tiles[d] = int(poly.factor(group))
             else:
@@ -208,12 +208,11 @@ class Evaluator(ABC):
             return _opaque([value]) if re.match("float|double|half", to) else value
         base, lanes = self.types[value.buffer]
         new = split_type(to.rstrip(" *"))
-        # Components, not bytes: a float3 pointer over packed triples is a fault that a longer buffer would hide.
-        return (
-            replace(value, stride=Fraction(new[1], lanes))
-            if new and new[0] == base
-            else replace(value, poly=None)
-        )
+        # Components, not bytes: a float3 pointer over packed triples is a fault that a longer
+        # buffer would hide.
+        if new and new[0] == base:
+            return replace(value, stride=Fraction(new[1], lanes))
+        return replace(value, poly=None)
 
     def _address(self, node: Node) -> tuple[Value, str]:
         """The pointer behind something that can be assigned to, and the member that it names."""
@@ -229,7 +228,8 @@ class Evaluator(ABC):
         base = self.value(node.parts[0])
         index = self.value(node.parts[1])
         if base.sizes:
-            if index.poly and index.poly.name in ids.LOCAL_IDS and (size := base.sizes[0]):
+            size = base.sizes[0]
+            if size and index.poly and index.poly.name in ids.LOCAL_IDS:
                 d = ids.LOCAL_IDS.index(index.poly.name)
                 self.usage.tiles[d] = min(size, self.usage.tiles.get(d, size))
             return Value(sizes=base.sizes[1:]), ""
@@ -243,11 +243,9 @@ class Evaluator(ABC):
 
     def _touch(self, node: Node, kind: AccessKind) -> Value:
         pointer, member = self._address(node)
-        return (
-            self._access(pointer, kind, member=member)
-            if pointer.buffer
-            else replace(pointer, poly=None)
-        )
+        if pointer.buffer:
+            return self._access(pointer, kind, member=member)
+        return replace(pointer, poly=None)
 
     def _access(self, pointer: Value, kind: AccessKind, lanes: int = 1, member: str = "") -> Value:
         if not pointer.buffer:
@@ -264,56 +262,69 @@ class Evaluator(ABC):
         target = node.parts[0]
         value = self.value(node.parts[1])
         if target.kind != "name":
-            self._touch(
-                target, "write" if node.kind == "=" else "add" if node.kind == "+=" else "update"
-            )
+            self._touch(target, _ASSIGNMENT_ACCESSES.get(node.kind, "update"))
             return value if node.kind == "=" else Value()
         old = self.value(target)
-        new = self.variables[target.text] = (
-            value if node.kind == "=" else self._binary(node.kind[:-1], old, value)
-        )
+        new = value if node.kind == "=" else self._binary(node.kind[:-1], old, value)
+        self.variables[target.text] = new
         return old if node.text == "after" else new
 
     def _call(self, name: str, values: list[Value]) -> Value:
         if name in self.unit.functions:
             return self.call(self.unit.functions[name], values)
-        first = values[0] if values else Value()
+        if not values:
+            return Value()
+        first = values[0]
         if name in _QUERIES:
-            if first.poly is None or (d := first.poly.number) is None or not 0 <= d < 3:
+            d = first.poly.number if first.poly else None
+            if d is None or not 0 <= d < 3:
                 return Value()
             self.usage.geometry.add(_QUERIES[name][d])
             return Value(Poly.of(_QUERIES[name][d]))
-        if (vector := re.match(r"v(load|store)(?:a?_half)?(\d{0,2})", name)) and len(values) >= 2:
+        if name in ("mad24", "mul24") and len(values) >= 2:
+            addend = values[2] if len(values) > 2 else Value(Poly())
+            return self._binary("+", self._binary("*", first, values[1]), addend)
+        if name == "max" and len(values) == 2:
+            return either(*values)
+        if name in ("min", "clamp"):
+            limits = values[2:] if name == "clamp" else values
+            caps = [value.poly for value in limits if value.poly]
+            caps.sort(key=lambda cap: (varies(cap), not cap.names))
+            return replace(_opaque(values), poly=self.below(caps[0] + 1) if caps else None)
+        if re.fullmatch(r"convert_u?(int|long)\w*|abs", name):
+            return first
+        self._note_accesses(name, values)
+        return _opaque(values)
+
+    def _note_accesses(self, name: str, values: list[Value]) -> None:
+        """For the built-in functions that reach memory through an argument."""
+        first = values[0]
+        vector = re.match(r"v(load|store)(?:a?_half)?(\d{0,2})", name)
+        image = re.fullmatch("(read|write)_image(f|i|ui|h)", name)
+        if vector and len(values) >= 2:
             lanes = int(vector[2] or 1)
-            start = self._binary(
-                "+", values[-1], self._binary("*", values[-2], Value(Poly.of(lanes)))
-            )
+            offset = self._binary("*", values[-2], Value(Poly.of(lanes)))
+            start = self._binary("+", values[-1], offset)
             self._access(start, "read" if vector[1] == "load" else "write", lanes)
-        elif (image := re.fullmatch("(read|write)_image(f|i|ui|h)", name)) and first.buffer:
-            self.usage.pixel_types[first.buffer] = {"i": "int4", "ui": "uint4"}.get(
-                image[2], "float4"
-            )
+        elif image and first.buffer:
+            self.usage.pixel_types[first.buffer] = _PIXEL_TYPES[image[2]]
             self._access(first, "read" if image[1] == "read" else "write")
         elif re.match("atom(ic)?_", name):
             self._access(first, "atomic")
         elif name.startswith("async_work_group") and len(values) >= 2:
             self._access(replace(values[1], poly=None), "read")
             self._access(replace(first, poly=None), "write")
-        elif name in ("mad24", "mul24") and len(values) >= 2:
-            return self._binary(
-                "+", self._binary("*", first, values[1]), [*values, Value(Poly())][2]
-            )
-        elif name == "max" and len(values) == 2:
-            return either(*values)
-        elif name in ("min", "clamp"):
-            caps = [value.poly for value in values[name == "clamp" and 2 :] if value.poly]
-            caps.sort(key=lambda cap: (varies(cap), not cap.names))
-            return replace(_opaque(values), poly=self.below(caps[0] + 1) if caps else None)
-        elif re.fullmatch(r"convert_u?(int|long)\w*|abs", name):
-            return first
-        elif name in ("sincos", "fract", "modf", "frexp") and values:
+        elif name in ("sincos", "fract", "modf", "frexp"):
             self._access(values[-1], "write")
-        return _opaque(values)
+
+
+def _divisor(operator: str, right: Poly | None) -> Poly | None:
+    """What a division or a shift to the right divides by."""
+    if operator == "/":
+        return right
+    if operator == ">>" and right:
+        return combine("<<", ONE, right)
+    return None
 
 
 def _opaque(values: list[Value]) -> Value:

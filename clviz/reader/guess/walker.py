@@ -6,7 +6,7 @@ from dataclasses import replace
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Function, Unit
 from clviz.reader.guess.syntax import NOTHING, Node, Parser
-from clviz.reader.guess.usage import LOADED, Usage, varies
+from clviz.reader.guess.usage import LOADED, Access, Usage, varies
 from clviz.reader.guess.values import COMPARISONS, Evaluator, Value, either
 
 MAX_STATEMENTS = 20_000
@@ -14,14 +14,17 @@ MAX_CALL_DEPTH = 8
 
 
 def follow(unit: Unit, kernel: Function) -> Usage:
-    """Tile sizes show only where a local array is used, and they change how the ids above read: so go twice."""
+    """What the kernel does with its arguments.
+
+    Tile sizes show only where a local array is used, and they change how the ids above it read.
+    So it may take a second walk.
+    """
     tiles = dict(enumerate(kernel.required_size or ()))
     for _ in range(2):
         walker = _Walker(unit, kernel)
         walker.usage.tiles = dict(tiles)
-        with contextlib.suppress(
-            RecursionError, OverflowError
-        ):  # what was seen so far still makes a guess
+        # What was seen so far still makes a guess.
+        with contextlib.suppress(RecursionError, OverflowError):
             walker.run(walker.body(kernel))
         if walker.usage.tiles == tiles:
             break
@@ -30,6 +33,8 @@ def follow(unit: Unit, kernel: Function) -> Usage:
 
 
 class _Walker(Evaluator):
+    """Takes both sides of each branch, and goes round each loop once with a symbolic counter."""
+
     def __init__(self, unit: Unit, kernel: Function) -> None:
         super().__init__(unit, kernel)
         self._bodies: dict[str, Node] = {}
@@ -46,9 +51,8 @@ class _Walker(Evaluator):
             return Value()
         outer = self.variables
         conditions = self.conditions
-        self.variables = outer | {
-            arg.name: value for arg, value in zip(function.args, values, strict=False)
-        }
+        names = (arg.name for arg in function.args)
+        self.variables = outer | dict(zip(names, values, strict=False))
         self._results.append([])
         self.run(self.body(function))
         self.variables = outer
@@ -80,7 +84,7 @@ class _Walker(Evaluator):
             self.value(node)
 
     def _test(self, node: Node) -> bool | None:
-        """True if it only says that the ids are in range, False if it only says that they are not."""
+        """True if it only says that the ids are in range, False if only that they are not."""
         if node.kind in ("&&", "||"):
             sides = {self._test(part) for part in node.parts}
             return sides.pop() if sides == {node.kind == "&&"} else None
@@ -101,34 +105,24 @@ class _Walker(Evaluator):
         for body, beyond in ((then, within is False), (otherwise, within is True)):
             start = len(self.usage.accesses)
             self.variables = dict(before)
-            self.conditions = base + narrows
+            self.conditions = base + 1 if narrows else base
             self.run(body)
             if beyond:
                 self.doubt(guards, self.usage.accesses[start:])
             ends.append(self.variables)
-            written.append(
-                [
-                    a
-                    for a in self.usage.accesses[start:]
-                    if a.kind == "write" and a.conditions == base + 1
-                ]
-            )
-        leaves = then.kind == "return" or (
-            then.kind == "block" and any(part.kind == "return" for part in then.parts)
-        )
-        self.conditions = base + (narrows and leaves)
-        in_both = {access.buffer for access in written[0]} & {
-            access.buffer for access in written[1]
-        }
-        for access in written[0] + written[1]:
-            access.conditions -= narrows and access.buffer in in_both
+            writes = [access for access in self.usage.accesses[start:] if access.kind == "write"]
+            written.append([access for access in writes if access.conditions == base + 1])
+        statements = then.parts if then.kind == "block" else (then,)
+        leaves = any(statement.kind == "return" for statement in statements)
+        self.conditions = base + 1 if narrows and leaves else base
+        if narrows:
+            _count_as_certain(*written)
         self.variables = {name: either(ends[1][name], ends[0][name]) for name in before}
 
     def _loop(self, start: Node, test: Node, step: Node, body: Node) -> None:
         self.run(start)
-        self._test(
-            test
-        )  # with the first value, a loop that strides over the range is a bounds guard
+        # With the first value, a loop that strides over the range is a bounds guard.
+        self._test(test)
         self.usage.steering |= self.value(test).sources
         while test.kind == "&&":
             test = test.parts[0]
@@ -136,7 +130,8 @@ class _Walker(Evaluator):
         counter, rounds = self._count(test, step, limits)
         outer = self.loops
         conditions = self.conditions
-        self.loops += (rounds.name or "" if rounds else "",)
+        counter_name = rounds.name if rounds else None
+        self.loops += (counter_name or "",)
         before = dict(self.variables)
         seen = len(self.usage.accesses)
         self.run(body)
@@ -164,7 +159,10 @@ class _Walker(Evaluator):
         self.conditions = conditions
 
     def _count(self, test: Node, step: Node, limits: list[Value]) -> tuple[str, Poly | None]:
-        """Give the counter its range. Returns its name, and the number of rounds done if it counts up in ones."""
+        """Give the counter its range.
+
+        Returns its name, and the number of rounds done if it counts up in ones.
+        """
         while step.kind == ",":
             step = step.parts[0]
         if step is NOTHING or not step.parts or step.parts[0].kind != "name":
@@ -184,7 +182,7 @@ class _Walker(Evaluator):
             and test.parts[0].text == name
             and limits[1].poly
         ):
-            end = limits[1].poly + (test.kind == "<=")
+            end = limits[1].poly + 1 if test.kind == "<=" else limits[1].poly
             if first.poly == Poly() and stride and not varies(stride):
                 end = end - stride + 1  # a tiled loop stops a whole tile short
             counter = self.below(end)
@@ -195,11 +193,20 @@ class _Walker(Evaluator):
         return name, None
 
 
+def _count_as_certain(then: list[Access], otherwise: list[Access]) -> None:
+    """A buffer that both sides of a branch write is written whichever is taken."""
+    in_both = {access.buffer for access in then} & {access.buffer for access in otherwise}
+    for access in then + otherwise:
+        if access.buffer in in_both:
+            access.conditions -= 1
+
+
 def _advanced(first: Value, second: Value, rounds: Poly) -> Value:
-    gain = second.poly - first.poly if first.poly and second.poly else None
-    return replace(
-        first, poly=first.poly + gain * rounds if first.poly and gain and not varies(gain) else None
-    )
+    """The value after so many rounds, given the one before the loop and the one a round later."""
+    if first.poly is None or second.poly is None:
+        return replace(first, poly=None)
+    gain = second.poly - first.poly
+    return replace(first, poly=None if varies(gain) else first.poly + gain * rounds)
 
 
 def _after_loop(before: Value, after: Value) -> Value:
