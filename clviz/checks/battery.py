@@ -1,4 +1,4 @@
-"""One check from start to report: the call behind the Check button, `clviz check` and `clviz.check`."""
+"""One check from start to report: behind the Check button, `clviz check` and `clviz.check`."""
 
 import concurrent.futures
 import dataclasses
@@ -41,108 +41,102 @@ def check_kernel(
     everywhere: bool = False,
     watcher: Watcher | None = None,
 ) -> Report:
-    """If the spec names a device, the others are only compared with it. With `everywhere`, all get every probe."""
+    """Run every probe that is not in `skip`.
+
+    If the spec names a device, the others are only compared with it. With `everywhere`, all of
+    them get every probe.
+    """
     if unknown := [name for name in skip if name not in PROBES]:
         raise InputError(f"There is no probe '{unknown[0]}'. {nearest(unknown[0], PROBES)}")
     if program is None:
         program, spec = load_program(spec)
     require_consent(program, spec.but(reference="off"), allow_python)
-    return _Battery(engine, program, spec, skip, watcher or (lambda progress: None)).run(
-        everywhere or not spec.device
-    )
+    battery = _Battery(engine, program, spec, skip, watcher or (lambda progress: None))
+    return battery.run(everywhere or not spec.device)
 
 
+@dataclasses.dataclass
 class _Battery:
-    def __init__(
-        self, engine: Engine, program: Program, spec: Spec, skip: Collection[str], tell: Watcher
-    ) -> None:
-        self._engine = engine
-        self._program = program
-        self._asked = spec
-        self._skip = skip
-        self._tell = tell
-        self._began = time.monotonic()
-        self._cells: list[Cell] = []
-        self._seen: list[Observation] = []
+    """Runs the probes once, and collects their cells and observations."""
+
+    engine: Engine
+    program: Program
+    asked: Spec
+    skip: Collection[str]
+    tell: Watcher
+    cells: list[Cell] = dataclasses.field(default_factory=list)
+    seen: list[Observation] = dataclasses.field(default_factory=list)
 
     def run(self, everywhere: bool) -> Report:
-        self._tell(Progress("Building the kernel"))
-        rigs = self._rigs(everywhere or "devices" not in self._skip)
+        began = time.monotonic()
+        self.tell(Progress("Building the kernel"))
+        rigs = self._rigs(everywhere or "devices" not in self.skip)
         home = rigs[0]
+        items_given = self.asked.items is not None
+        home.adopt(sizes.starting_plan(home.plan, home.spec, items_given))
         simulator = None
-        home.adopt(sizes.starting_plan(home.plan, home.spec, self._asked.items is not None))
-        if (environment := find_oclgrind(self._engine.devices())) is not None:
-            simulator = Simulator(
-                home.traits, home.start, self._asked.items is not None, environment
-            )
+        if (environment := find_oclgrind(self.engine.devices())) is not None:
+            simulator = Simulator(home.traits, home.start, items_given, environment)
         # The simulator has a process of its own, so it works while the other probes do.
         with concurrent.futures.ThreadPoolExecutor(1, "clviz-oclgrind") as pool:
             try:
-                simulated = pool.submit(
-                    self._attempt, "oclgrind", simulator.probe if simulator else _no_oclgrind
-                )
-                self._on_devices(rigs[0], list(self._work(rigs, everywhere)))
-                self._tell(Progress("Oclgrind", 0.9))
+                simulate = simulator.probe if simulator else _no_oclgrind
+                simulated = pool.submit(self._attempt, "oclgrind", simulate)
+                self._on_devices(home, list(self._work(rigs, everywhere)))
+                self.tell(Progress("Oclgrind", 0.9))
                 while not concurrent.futures.wait([simulated], _POLL_S).done:
-                    if self._engine.stop.is_set():
+                    if self.engine.stop.is_set():
                         raise StoppedError("Stopped.")
                 self._enter("oclgrind", SIMULATOR, simulated.result())
             finally:
                 if simulator:
                     simulator.stop.set()
-                if any(one.severity != "note" for one in self._seen):
-                    self._engine.close()  # a stray write may have damaged the child
-                self._engine.take_log()
-        steps = f", {count(home.start.steps, 'step')}" if self._program.manifest.uses_steps else ""
+                if any(one.severity != "note" for one in self.seen):
+                    self.engine.close()  # a stray write may have damaged the child
+                self.engine.take_log()
+        steps = f", {count(home.start.steps, 'step')}" if self.program.manifest.uses_steps else ""
         return Report(
-            program=self._program,
+            program=self.program,
             devices=tuple(rig.device for rig in rigs),
             columns=(*(rig.label for rig in rigs), SIMULATOR),
-            cells=tuple(self._cells),
-            faults=consolidate([*self._seen, *self._host_race(home)]),
+            cells=tuple(self.cells),
+            faults=consolidate([*self.seen, *self._host_race(home)]),
             settings=size_of(home.start) + steps,
-            elapsed_s=time.monotonic() - self._began,
+            elapsed_s=time.monotonic() - began,
         )
 
     def _rigs(self, with_others: bool) -> list[Rig]:
-        present = self._engine.devices()
-        home = choose_device(present, self._asked.device)
-        home = choose_device(present, None) if home.kind == "simulator" else home
-        others = [device for device in present if device.kind != "simulator" and device != home]
-        chosen: list[Device] = [home, *(others if with_others else [])]
-        labels = [device.label for device in chosen]
-        traits = Traits(self._program)
-        spec = sizes.safe_spec(self._program, self._asked)
-        labels = [
-            label + f" #{index}" * (labels.count(label) > 1)
-            for index, label in enumerate(labels, 1)
-        ]
+        present = self.engine.devices()
+        home = choose_device(present, self.asked.device)
+        if home.kind == "simulator":
+            home = choose_device(present, None)
+        chosen = [home]
+        if with_others:
+            chosen += [each for each in present if each.kind != "simulator" and each != home]
+        traits = Traits(self.program)
+        spec = sizes.safe_spec(self.program, self.asked)
         return [
-            Rig(self._engine, traits, spec, device, label, self._asked.repeats)
-            for device, label in zip(chosen, labels, strict=True)
+            Rig(self.engine, traits, spec, device, label, self.asked.repeats)
+            for device, label in zip(chosen, _distinct_labels(chosen), strict=True)
         ]
 
     def _on_devices(self, home: Rig, work: list[tuple[str, Rig, Probe]]) -> None:
-        refusals: dict[Rig, str] = {}
+        refusals: dict[Rig, ProbeNotes | None] = {}
         for done, (name, rig, probe) in enumerate(work):
-            self._tell(Progress(f"{PROBES[name]} on {rig.label}", 0.9 * done / len(work)))
+            self.tell(Progress(f"{PROBES[name]} on {rig.label}", 0.9 * done / len(work)))
             if rig is not home and rig not in refusals:
                 refusals[rig] = _follow(rig, home)
-            if refusals.get(rig):
-                self._enter(name, rig.label, ProbeNotes(state="untested", detail=refusals[rig]))
-            else:
-                self._enter(
-                    name,
-                    rig.label,
-                    self._attempt(name, probe, essential=rig is home and name == "repeat"),
-                )
-        # A disagreement does not say which side is wrong, so it stands in the first device's column too.
+            essential = rig is home and name == "repeat"
+            sheet = refusals.get(rig) or self._attempt(name, probe, essential)
+            self._enter(name, rig.label, sheet)
+        # A disagreement does not say which side is wrong, so it stands in the first device's column
+        # too.
         compared = [
-            cell for cell in self._cells if cell.probe == "devices" and cell.device != home.label
+            cell for cell in self.cells if cell.probe == "devices" and cell.device != home.label
         ]
         if compared:
             worst = min(compared, key=lambda cell: _BY_IMPORTANCE.index(cell.state))
-            self._cells.append(dataclasses.replace(worst, device=home.label))
+            self.cells.append(dataclasses.replace(worst, device=home.label))
 
     def _work(self, rigs: list[Rig], everywhere: bool) -> Iterator[tuple[str, Rig, Probe]]:
         for rig in rigs if everywhere else rigs[:1]:
@@ -152,15 +146,11 @@ class _Battery:
         for rig in rigs[1:]:
             yield "devices", rig, functools.partial(devices.probe, rig, other=rigs[0])
         if len(rigs) == 1:
-            yield (
-                "devices",
-                rigs[0],
-                lambda sheet: sheet.needless("There is no second device to compare with."),
-            )
+            yield "devices", rigs[0], _no_second_device
 
     def _attempt(self, name: str, probe: Probe, essential: bool = False) -> ProbeNotes:
-        """With `essential`, a failure that is not the kernel's ends the check: no other probe could run either."""
-        if name in self._skip:
+        """With `essential`, a failure that is not the kernel's ends the check: nothing can run."""
+        if name in self.skip:
             return ProbeNotes(state="needless", detail="Skipped, as asked.")
         sheet = ProbeNotes()
         try:
@@ -171,34 +161,49 @@ class _Battery:
         except (UntestedError, InputError, DeviceError) as error:
             if essential and not isinstance(error, UntestedError):
                 raise
-            sheet.state = "untested"
-            sheet.detail = _brief(error)
+            sheet.untested(error)
         return sheet
 
     def _enter(self, name: str, column: str, sheet: ProbeNotes) -> None:
-        severities = {one.severity for one in sheet.observations}
-        state: State = (
-            "fault" if severities - {"note"} else sheet.state or ("note" if severities else "clean")
-        )
-        self._cells.append(Cell(name, column, state, sheet.detail))
-        self._seen += [
+        self.cells.append(Cell(name, column, _state(sheet), sheet.detail, sheet.detail_parts))
+        self.seen += [
             dataclasses.replace(one, probe=name, device=column) for one in sheet.observations
         ]
 
     def _host_race(self, home: Rig) -> list[Observation]:
-        """The probes always wait for their reads. A host loop that does not is at fault by the order of its calls."""
-        if self._asked.locking != "none" or self._asked.finish == "step" or not home.start.outputs:
+        """The probes always wait for their reads, so a host loop's race is judged by its calls."""
+        if self.asked.locking != "none" or self.asked.finish == "step" or not home.start.outputs:
             return []
         message = "With locking none, the host looks at its data without waiting for the read."
-        return [Observation("read-before-complete", "unsafe", message, fix=hazards.SAFE_LOCKING)]
+        return [Observation("read-before-complete", "unsafe", message, fix=(hazards.SAFE_LOCKING,))]
+
+
+def _distinct_labels(chosen: list[Device]) -> list[str]:
+    labels = [device.label for device in chosen]
+    return [
+        f"{label} #{number}" if labels.count(label) > 1 else label
+        for number, label in enumerate(labels, 1)
+    ]
+
+
+def _state(sheet: ProbeNotes) -> State:
+    if any(one.severity != "note" for one in sheet.observations):
+        return "fault"
+    if sheet.state:
+        return sheet.state
+    return "note" if sheet.observations else "clean"
 
 
 def _no_oclgrind(sheet: ProbeNotes) -> None:
     raise UntestedError(HOW_TO_GET)
 
 
-def _follow(rig: Rig, home: Rig) -> str:
-    """Give a rig the first one's sizes, as far as its device allows. Returns why it cannot run, if it cannot."""
+def _no_second_device(sheet: ProbeNotes) -> None:
+    sheet.needless("There is no second device to compare with.")
+
+
+def _follow(rig: Rig, home: Rig) -> ProbeNotes | None:
+    """Give a rig the first one's sizes, as far as its device allows. If it cannot run, say why."""
     rig.spec = home.spec.but(device=rig.device.key)
     try:
         try:
@@ -207,9 +212,7 @@ def _follow(rig: Rig, home: Rig) -> str:
             rig.spec = rig.spec.but(work_group="auto")
             rig.adopt(sizes.starting_plan(rig.plan, rig.spec, items_given=True))
     except (InputError, DeviceError) as error:
-        return _brief(error)
-    return ""
-
-
-def _brief(error: Exception) -> str:
-    return " ".join(str(error).split("\n")[:2])
+        refusal = ProbeNotes()
+        refusal.untested(error)
+        return refusal
+    return None

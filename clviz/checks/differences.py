@@ -1,7 +1,7 @@
 """Compares two trials of one kernel, neither of which is known to be right."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -17,13 +17,13 @@ from clviz.model.run import Channel, Run
 from clviz.model.types import bits
 from clviz.model.units import count
 
-# Looser than against a reference: both sides round, and nobody has said how exact the kernel should be.
+# Looser than against a reference: both sides round, and nobody has said how exact the kernel should
+# be.
 ROUNDING = {2: 3e-2, 4: 1e-3, 8: 1e-8}  # by the size of the float
 WILD = 1e3  # times the largest value of the other trial
 
-Masks: TypeAlias = dict[
-    str, Array
-]  # by channel, where it differs; a channel that agrees is left out
+# By channel, where it differs. A channel that agrees is left out.
+Masks: TypeAlias = dict[str, Array]
 Test: TypeAlias = Callable[[Array, Array, Output], Array]
 
 
@@ -48,9 +48,9 @@ def wild(a: Array, b: Array, declared: Output) -> Array:
     """Where `b` holds what no reordering of the work could have made of `a`."""
     with np.errstate(all="ignore"):
         sane = np.isfinite(a)
-        found: Array = sane & ~(
-            np.abs(b.astype(np.float64)) <= WILD * (1 + np.abs(a[sane], dtype=float).max(initial=0))
-        )
+        limit = WILD * (1 + np.abs(a[sane], dtype=float).max(initial=0))
+        within = np.abs(b.astype(np.float64)) <= limit  # which a NaN is not
+    found: Array = sane & ~within
     return found
 
 
@@ -59,18 +59,16 @@ def reordered(a: Array, b: Array, declared: Output) -> Array:
     return beyond_rounding(np.sort(a, axis=1), np.sort(b, axis=1), declared)
 
 
-def pairs(a: Run, b: Run, skip: Collection[str] = ()) -> Iterator[tuple[Channel, Channel]]:
+def _geometry(run: Run) -> list[object]:
+    return [(launch.global_size, launch.local_size) for launch in run.plan.launches]
+
+
+def pairs(a: Run, b: Run) -> Iterator[tuple[Channel, Channel]]:
     """The channels that mean the same in both."""
-    same_groups = [(launch.global_size, launch.local_size) for launch in a.plan.launches] == [
-        (launch.global_size, launch.local_size) for launch in b.plan.launches
-    ]
+    regrouped = _geometry(a) != _geometry(b)
     for name, ours in a.channels.items():
         theirs = b.channels.get(name)
-        if (
-            theirs is None
-            or ours.output in skip
-            or (ours.plan.declared.varies_with_work_group and not same_groups)
-        ):
+        if theirs is None or (regrouped and ours.plan.declared.varies_with_work_group):
             continue
         if ours.plan.count == theirs.plan.count and ours.values.shape == theirs.values.shape:
             yield ours, theirs
@@ -119,7 +117,8 @@ class Difference:
         ours = self.a.channels[self.name].values[mask]
         theirs = self.b.channels[self.name].values[mask]
         gaps = distance(ours, theirs)
-        if not (finite := np.isfinite(gaps)).any():
+        finite = np.isfinite(gaps)
+        if not finite.any():
             return {}
         figures: dict[str, int | float] = {"max_abs": float(gaps[finite].max())}
         if ours.dtype.kind == "f":
@@ -130,15 +129,17 @@ class Difference:
 
     @property
     def amount(self) -> str:
-        if not (figures := self.figures):
+        figures = self.figures
+        if not figures:
             return f"in {self.extent}, where one is NaN or infinite"
         unit = self.a.channels[self.name].plan.declared.unit
         return f"in {self.extent}, by up to {figures['max_abs']:.3g} {unit}".rstrip()
 
     @property
     def in_ulps(self) -> str:
-        """Where a value passes through zero the largest count of ULPs says nothing, so it is not the one told."""
-        if "max_ulps" not in (figures := self.figures):
+        """Not with the largest count of ULPs, which says nothing where a value passes zero."""
+        figures = self.figures
+        if "max_ulps" not in figures:
             return self.amount
         there = count(int(figures["ulps_at_max_abs"]), "ULP")
         return f"{self.amount} ({there} there; the median is {figures['median_ulps']:,})"
@@ -154,6 +155,7 @@ class Difference:
         theirs = channel.values[row, column]
         alike = {one.output: self.a.records[one.output] for one, _ in pairs(self.a, self.b)}
         shown = f"{ours:.7g} {sides[0]}, and {theirs:.7g} {sides[1]}"
+        legend = f"Dashed: {sides[0]}. Solid: {sides[1]}."
         return Observation(
             kind,
             severity,
@@ -164,8 +166,15 @@ class Difference:
             step=int(row) if channel.plan.timed else None,
             count=int(mask.any(axis=0).sum()),
             figures=self.figures,
-            trial=dataclasses.replace(
-                self.b, expected=alike, checked=f"Dashed: {sides[0]}. Solid: {sides[1]}."
-            ),
+            trial=dataclasses.replace(self.b, expected=alike, checked=legend),
             **more,
         )
+
+
+def compare(a: Run, b: Run) -> tuple[Difference | None, bool]:
+    """How they differ, and whether by more than rounding. If not, every changed bit is counted."""
+    if large := differences(a, b):
+        return Difference(a, b, large), True
+    if small := differences(a, b, any_bit):
+        return Difference(a, b, small), False
+    return None, False

@@ -1,11 +1,12 @@
 """What Check found: the faults, and the table of probe against device."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from clviz.model.device import Device
 from clviz.model.finding import Finding, Verdict, verdict_of
-from clviz.model.program import Program
+from clviz.model.program import Program, Source
+from clviz.model.remedy import Sentence, Voice, worded
 from clviz.model.run import Run
 from clviz.model.units import count
 
@@ -27,9 +28,8 @@ PROBES = {
     "devices": "Other devices",
     "oclgrind": "Oclgrind",
 }
-SIMULATOR = (
-    "Simulator"  # the heading of Oclgrind's column, which is there even when Oclgrind is not
-)
+# The heading of Oclgrind's column, which is there even when Oclgrind is not.
+SIMULATOR = "Simulator"
 
 
 class Place(NamedTuple):
@@ -41,12 +41,28 @@ class Place(NamedTuple):
     text: str
 
 
+def place_of(source: Source, line: int, action: str) -> Place:
+    """From a line of the pasted source."""
+    file, number = source.locate(line)
+    lines = source.files[file].split("\n")
+    text = lines[number - 1].strip() if number <= len(lines) else ""
+    return Place(file, number, action, text)
+
+
 @dataclass(frozen=True)
 class Cell:
+    """What came of one probe on one device."""
+
     probe: str
     device: str  # the column's heading
     state: State
     detail: str  # what was tried, or why nothing was
+    detail_parts: Sentence = ()  # the same as `detail`, where that names an option
+
+    def worded(self, voice: Voice) -> Self:
+        if not self.detail_parts:
+            return self
+        return replace(self, detail=worded(self.detail_parts, voice))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +77,8 @@ class Fault:
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    """The whole result of one check."""
+
     program: Program
     devices: tuple[Device, ...]
     columns: tuple[str, ...]
@@ -69,15 +87,20 @@ class Report:
     settings: str  # the size that the probes started from
     elapsed_s: float
 
+    def worded(self, voice: Voice) -> Self:
+        """With the options in its fixes and details named as one front end names them."""
+        cells = tuple(cell.worded(voice) for cell in self.cells)
+        faults = tuple(replace(one, finding=one.finding.worded(voice)) for one in self.faults)
+        return replace(self, cells=cells, faults=faults)
+
     @property
     def findings(self) -> tuple[Finding, ...]:
         return tuple(fault.finding for fault in self.faults)
 
     @property
     def verdict(self) -> Verdict:
-        return verdict_of(
-            self.findings, any(cell.state in ("clean", "note") for cell in self.cells)
-        )
+        checked = any(cell.state in ("clean", "note") for cell in self.cells)
+        return verdict_of(self.findings, checked)
 
     @property
     def untested(self) -> tuple[Cell, ...]:
@@ -91,7 +114,9 @@ class Report:
         if self.verdict == "unchecked":
             return "No probe could run."
         missed = ", ".join(dict.fromkeys(PROBES[cell.probe] for cell in self.untested))
-        return "No fault found by these probes." + (f" Not tested: {missed}." if missed else "")
+        if missed:
+            return f"No fault found by these probes. Not tested: {missed}."
+        return "No fault found by these probes."
 
     def cell(self, probe: str, column: str) -> Cell | None:
         return next(

@@ -13,9 +13,10 @@ from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
 from clviz.model.device import Device
-from clviz.model.errors import DeviceError, StoppedError, TimeLimitError
+from clviz.model.errors import ClvizError, DeviceError, StoppedError, TimeLimitError
 from clviz.model.plan import Build, Plan
 from clviz.model.program import Program
+from clviz.model.remedy import Sentence, if_remedied
 from clviz.model.run import Run
 from clviz.model.spec import Spec
 from clviz.runs.preparing import prepare
@@ -34,7 +35,7 @@ class TrialError(Exception):
         self.observation = observation
 
 
-class UntestedError(Exception):
+class UntestedError(ClvizError):
     """A probe could not do its work. The message says why."""
 
 
@@ -51,6 +52,7 @@ class ProbeNotes:
     observations: list[Observation] = field(default_factory=list)
     detail: str = ""
     state: State | None = None  # None: the observations decide
+    detail_parts: Sentence = ()  # the same as `detail`, where that names an option
 
     def add(self, *observations: Observation | None) -> None:
         self.observations += filter(None, observations)
@@ -58,6 +60,11 @@ class ProbeNotes:
     def needless(self, why: str) -> None:
         self.state = "needless"
         self.detail = why
+
+    def untested(self, why: ClvizError) -> None:
+        self.state = "untested"
+        self.detail = " ".join(str(why).split("\n")[:2])  # a compiler's log runs on
+        self.detail_parts = if_remedied(why.sentence)
 
 
 def run_from(program: Program, measurement: Measurement, plan: Plan) -> Run:

@@ -16,7 +16,8 @@ from clviz.planning.names import FALLBACK_WORK_GROUP, with_defaults
 
 MOST_ITEMS = 4096
 MOST_STEPS = 32
-# Squares, so that they suit kernels that lay their items out in two dimensions. 729 and 4,096 are cubes too.
+# Squares, so that they suit kernels that lay their items out in two dimensions. 729 and 4,096 are
+# cubes too.
 RAGGED = (13**2, 25**2, 27**2, 37**2, 67**2)
 OBLONG = (21, 13)
 ROUND = (256, 1024, 4096, 16384, 65536)
@@ -25,7 +26,7 @@ Planner: TypeAlias = Callable[..., Plan]  # takes changes to the spec
 
 
 def small_enough(spec: Spec) -> Spec:
-    """For settings that were chosen for timing: sizes too large to check quickly are left for Check to choose."""
+    """For settings that were chosen for timing: Check chooses its own in place of large sizes."""
     items = spec.items if (spec.items or 0) <= MOST_ITEMS else None
     return spec.but(items=items, steps=spec.steps and min(spec.steps, MOST_STEPS), repeats=None)
 
@@ -37,9 +38,8 @@ def safe_spec(program: Program, spec: Spec) -> Spec:
         locking="vout", finish="never", host_memory="pageable", force_race=False, reference="off"
     )
     filled = with_defaults(program.manifest, safe.but(steps=steps, repeats=1, stream="off"))
-    return filled.but(
-        work_group=spec.work_group
-    )  # if none was chosen, the default may have to suit the device
+    # If no work-group was chosen, the default may have to suit the device.
+    return filled.but(work_group=spec.work_group)
 
 
 def first_plan(
@@ -57,7 +57,7 @@ def first_plan(
 
 
 def starting_plan(planner: Planner, spec: Spec, items_given: bool) -> Plan:
-    """With a definite work-group, because a size that the driver chose could not be repeated elsewhere."""
+    """With a definite work-group, because the driver's choice could not be repeated elsewhere."""
     plan = None
     if not items_given:
         smaller = [items for items in ROUND if MOST_ITEMS <= items < (spec.items or 0)]
@@ -73,25 +73,22 @@ def starting_plan(planner: Planner, spec: Spec, items_given: bool) -> Plan:
 def oblongs(planner: Planner, traits: Traits, spec: Spec) -> list[Plan]:
     """A wide range and a tall one. In a square, the width in place of the height does no harm.
 
-    Only where any shape must do: the kernel guards with both sides, and one follows from the other and the item count.
-    A third size that follows from a side, such as a row's pitch, may be right only in a square. So may an image's
-    guessed shape, and a length that the user set for the range in hand.
+    Only where any shape must do: the kernel guards with both sides, and one follows from the other
+    and the item count. A third size that follows from a side, such as a row's pitch, may be right
+    only in a square. So may an image's guessed shape, and a length that the user set for the range
+    in hand.
     """
     manifest = traits.program.manifest
-    sides = {str(size) for launch in manifest.launches for size in launch.global_size} & set(
-        manifest.params
-    )
+    extents = {str(size) for launch in manifest.launches for size in launch.global_size}
+    sides = extents & set(manifest.params)
     if len(sides) != 2 or sides & set(spec.params) or not all(map(traits.compares_with, sides)):
         return []
-    if any(arg.image for arg in manifest.args.values()) or any(
-        key.endswith(".length") for key in spec.params
-    ):
+    if any(key.endswith(".length") for key in spec.params):
         return []
-    if any(
-        isinstance(arg.length, int) and arg.length > 1 and arg.role != "local"
-        for arg in manifest.args.values()
-    ):
-        return []
+    for arg in manifest.args.values():
+        has_fixed_length = isinstance(arg.length, int) and arg.length > 1 and arg.role != "local"
+        if arg.image or has_fixed_length:
+            return []
     uses = {name: names_in(param.default) for name, param in manifest.params.items()}
     following = [name for name, names in uses.items() if names & sides]
     for first, second in itertools.permutations(sides):
@@ -102,6 +99,10 @@ def oblongs(planner: Planner, traits: Traits, spec: Spec) -> list[Plan]:
                     for side in OBLONG
                 ]
     return []
+
+
+def work_items(plan: Plan) -> int:
+    return math.prod(plan.main_launch.global_size)
 
 
 def is_ragged(plan: Plan) -> bool:

@@ -4,28 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from clviz.checks.report import Place
-from clviz.checks.simulator.faults import place_of
+from clviz.checks.report import Place, place_of
 from clviz.model.program import Program
 from clviz.reader.source import without_comments
 
 MOST_PLACES = 6
-ROUGH_FUNCTIONS = (
-    "cos",
-    "divide",
-    "exp",
-    "exp2",
-    "exp10",
-    "log",
-    "log2",
-    "log10",
-    "powr",
-    "recip",
-    "rsqrt",
-    "sin",
-    "sqrt",
-    "tan",
-)
+ROUGH_FUNCTIONS = "cos divide exp exp2 exp10 log log2 log10 powr recip rsqrt sin sqrt tan".split()
 ROUGH_CALL = re.compile(rf"\b(?:native|half)_(?:(?:{'|'.join(ROUGH_FUNCTIONS)})\b|\s*##\s*\w+)")
 _KERNEL = re.compile(r"\b(?:__)?kernel\b[^;{}#]*?\bvoid\b[^;{}#]*?\{")
 _ATOMIC = re.compile(r"\batom(?:ic)?_(?!init|work_item|u?int\b|u?long\b|float\b|flag\b)(\w+)\s*\(")
@@ -33,6 +17,8 @@ _ATOMIC = re.compile(r"\batom(?:ic)?_(?!init|work_item|u?int\b|u?long\b|float\b|
 
 @dataclass(frozen=True)
 class Traits:
+    """Facts that are found by searching the source, each when it is first asked for."""
+
     program: Program
 
     @cached_property
@@ -41,20 +27,14 @@ class Traits:
         code = without_comments(self.program.source.text)
         launched = {launch.kernel for launch in self.program.manifest.launches}
         for match in _KERNEL.finditer(code):
-            names = set(re.findall(r"(\w+)\s*\(", match[0])) - {
-                "__attribute__",
-                "reqd_work_group_size",
-            }
+            names = set(re.findall(r"(\w+)\s*\(", match[0]))
+            names -= {"__attribute__", "reqd_work_group_size"}
+            start = match.start()
             end = _closing_brace(code, match.end())
-            outside = code[: match.start()] + code[end:]
-            if not names & launched and not any(
-                re.search(rf"\b{name}\s*\(", outside) for name in names
-            ):
-                code = (
-                    code[: match.start()]
-                    + re.sub(r"[^\n]", " ", code[match.start() : end])
-                    + code[end:]
-                )
+            outside = code[:start] + code[end:]
+            is_called = any(re.search(rf"\b{name}\s*\(", outside) for name in names)
+            if not names & launched and not is_called:
+                code = code[:start] + re.sub(r"[^\n]", " ", code[start:end]) + code[end:]
         return code
 
     def _has(self, pattern: str) -> bool:
@@ -77,7 +57,8 @@ class Traits:
     def knows_groups(self) -> bool:
         """Whether the kernel can tell how its work-items were grouped."""
         return self.uses_local or self._has(
-            r"\bget_(local_\w+|group_id|num_groups|enqueued_local_size)\b|barrier\b|\b(work|sub)_group_"
+            r"\bget_(local_\w+|group_id|num_groups|enqueued_local_size)\b"
+            r"|barrier\b|\b(work|sub)_group_"
         )
 
     @cached_property
@@ -90,24 +71,21 @@ class Traits:
 
     @cached_property
     def takes_turns(self) -> bool:
-        """Whether it uses what an atomic returns, as when taking a slot, so that any order is a right answer."""
+        """Whether it uses what an atomic returns, as to take a slot, so that any order is right."""
         for match in _ATOMIC.finditer(self.code):
-            used = self.code[: match.start()].rstrip()[-1:] not in (";", "{", "}", ")")
-            used = used and not self.code[: match.start()].rstrip().endswith("else")
-            if not re.match("cmpxchg|compare", match[1]) and (
-                used or re.match("xchg|exchange", match[1])
-            ):
+            if re.match("cmpxchg|compare", match[1]):
+                continue
+            before = self.code[: match.start()].rstrip()
+            is_statement = before.endswith((";", "{", "}", ")", "else"))
+            if not is_statement or re.match("xchg|exchange", match[1]):
                 return True
         return False
 
     @cached_property
     def rough_calls(self) -> tuple[str, ...]:
         """The native_ and half_ functions, whose accuracy is up to each device."""
-        return tuple(
-            dict.fromkeys(
-                re.sub(r"\s*##.*", "*", match[0]) for match in ROUGH_CALL.finditer(self.code)
-            )
-        )
+        calls = (re.sub(r"\s*##.*", "*", match[0]) for match in ROUGH_CALL.finditer(self.code))
+        return tuple(dict.fromkeys(calls))
 
     def compares_with(self, scalar: str) -> bool:
         return self._has(rf"[<>]=?\s*{re.escape(scalar)}\b")
@@ -121,9 +99,8 @@ class Traits:
         return tuple(place_of(self.program.source, line, action) for line in lines[:MOST_PLACES])
 
     def uses_of(self, buffer: str) -> tuple[Place, ...]:
-        return self.places(
-            rf"\b{re.escape(buffer)}\s*[\[+]|\b{re.escape(buffer)}\s*\)\s*[\[;]", f"uses {buffer}"
-        )
+        name = re.escape(buffer)
+        return self.places(rf"\b{name}\s*[\[+]|\b{name}\s*\)\s*[\[;]", f"uses {buffer}")
 
 
 def _closing_brace(code: str, start: int) -> int:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -22,7 +22,8 @@ LOOSE_OPTIONS = (
 NUDGE = 1 + 2**-19  # 16 ULPs of a float at least: about what a few library functions may be off by
 TWIN = "'"  # no argument's name can end with this
 
-# Neither PoCL nor GPUs clear local memory between launches, so one kernel can leave a pattern there for the next.
+# Neither PoCL nor GPUs clear local memory between launches, so one kernel can leave a pattern there
+# for the next.
 SOIL_KERNEL = "clviz_soil"
 SOIL_SOURCE = """
 __kernel void clviz_soil(volatile __local uint *clviz_words, uint clviz_count, uint clviz_word)
@@ -37,9 +38,8 @@ SOIL_GROUPS_PER_UNIT = 64
 
 def with_source(program: Program, more: str) -> Program:
     """At the end, so that no line moves."""
-    return dataclasses.replace(
-        program, source=program.source.model_copy(update={"text": program.source.text + more})
-    )
+    source = program.source.model_copy(update={"text": program.source.text + more})
+    return dataclasses.replace(program, source=source)
 
 
 def soil_launch(plan: Plan, word: int) -> LaunchPlan:
@@ -64,11 +64,9 @@ def soil_launch(plan: Plan, word: int) -> LaunchPlan:
 def soiled(plan: Plan, word: int) -> Plan:
     """Local memory is filled with `word` before each launch."""
     soil = soil_launch(plan, word)
-    launches = [
-        one
-        for launch in plan.launches
-        for one in (soil.model_copy(update={"when": launch.when}), launch)
-    ]
+    launches = []
+    for launch in plan.launches:
+        launches += [soil.model_copy(update={"when": launch.when}), launch]
     return plan.model_copy(update={"launches": tuple(launches)})
 
 
@@ -82,8 +80,15 @@ def guarded_in_front(plan: Plan) -> Plan:
     for name, buffer in plan.buffers.items():
         before = -(-buffer.guard_after_bytes // align) * align
         fits = before + buffer.size_bytes + buffer.guard_after_bytes <= plan.device.max_alloc_bytes
-        buffers[name] = buffer.model_copy(update={"guard_before_bytes": before * fits})
+        buffers[name] = buffer.model_copy(update={"guard_before_bytes": before if fits else 0})
     return plan.model_copy(update={"buffers": buffers})
+
+
+def _with_args(plan: Plan, change: Callable[[ArgPlan], ArgPlan]) -> tuple[LaunchPlan, ...]:
+    return tuple(
+        launch.model_copy(update={"args": tuple(map(change, launch.args))})
+        for launch in plan.launches
+    )
 
 
 def with_twins(program: Program, plan: Plan, names: Collection[str]) -> tuple[Program, Plan]:
@@ -92,12 +97,7 @@ def with_twins(program: Program, plan: Plan, names: Collection[str]) -> tuple[Pr
     def twin(name: str) -> str:
         return name + TWIN if name in names else name
 
-    launches = tuple(
-        launch.model_copy(
-            update={"args": tuple(a.model_copy(update={"name": twin(a.name)}) for a in launch.args)}
-        )
-        for launch in plan.launches
-    )
+    launches = _with_args(plan, lambda arg: arg.model_copy(update={"name": twin(arg.name)}))
     changes = {
         "buffers": plan.buffers | {twin(name): plan.buffers[name] for name in names},
         "launches": launches,
@@ -115,63 +115,55 @@ def _rebuilt(plan: Plan, **changes: object) -> Plan:
     return plan.model_copy(update={"build": plan.build.model_copy(update=changes)})
 
 
+def _option_words(plan: Plan) -> list[str]:
+    return [word for option in plan.build.options for word in option.split()]
+
+
 def with_options(plan: Plan, add: Collection[str] = (), drop: Collection[str] = ()) -> Plan:
-    words = [word for option in plan.build.options for word in option.split()]
-    return _rebuilt(plan, options=(*(word for word in words if word not in drop), *add))
+    kept = [word for word in _option_words(plan) if word not in drop]
+    return _rebuilt(plan, options=(*kept, *add))
 
 
 def loose_options(plan: Plan) -> list[str]:
-    return [
-        word for option in plan.build.options for word in option.split() if word in LOOSE_OPTIONS
-    ]
+    return [word for word in _option_words(plan) if word in LOOSE_OPTIONS]
+
+
+def _with_header(plan: Plan, header: str) -> Plan:
+    header_lines = plan.build.header_lines + header.count("\n")
+    return _rebuilt(plan, text=header + plan.build.text, header_lines=header_lines)
 
 
 def precise(plan: Plan) -> Plan:
     """Each native_ and half_ function becomes its full-precision twin."""
-    twins = {name: f" {name}" for name in ROUGH_FUNCTIONS} | {
-        "divide": "(a, b) ((a) / (b))",
-        "recip": "(a) (1.0f / (a))",
-    }
-    rough = [
-        (f"{prefix}_{name}", twin) for prefix in ("native", "half") for name, twin in twins.items()
-    ]
-    header = "".join(f"#undef {name}\n#define {name}{twin}\n" for name, twin in rough)
-    return _rebuilt(
-        plan,
-        text=header + plan.build.text,
-        header_lines=plan.build.header_lines + header.count("\n"),
-    )
+    twins = {name: f" {name}" for name in ROUGH_FUNCTIONS}
+    twins["divide"] = "(a, b) ((a) / (b))"
+    twins["recip"] = "(a) (1.0f / (a))"
+    header = ""
+    for prefix in ("native", "half"):
+        for name, twin in twins.items():
+            header += f"#undef {prefix}_{name}\n#define {prefix}_{name}{twin}\n"
+    return _with_header(plan, header)
 
 
 def unfused(plan: Plan) -> Plan:
-    """Products and sums round separately, and division and square roots round correctly, on every device."""
-    text = "#pragma OPENCL FP_CONTRACT OFF\n" + plan.build.text
-    plan = with_options(
-        plan, add=["-cl-fp32-correctly-rounded-divide-sqrt"], drop=["-cl-mad-enable"]
-    )
-    return _rebuilt(plan, text=text, header_lines=plan.build.header_lines + 1)
+    """Products and sums round separately, and division and roots correctly, on every device."""
+    rounded = ["-cl-fp32-correctly-rounded-divide-sqrt"]
+    plan = with_options(plan, add=rounded, drop=["-cl-mad-enable"])
+    return _with_header(plan, "#pragma OPENCL FP_CONTRACT OFF\n")
 
 
 def nudged(program: Program, plan: Plan) -> tuple[Program, Plan]:
     """Every float that goes in is larger by a few ULPs."""
 
     def all_floats(type_name: str) -> bool:
-        return all(
-            part.dtype.kind == "f" for _, part in components(np.empty(0, plan.dtype(type_name)))
-        )
+        element = np.empty(0, plan.dtype(type_name))
+        return all(part.dtype.kind == "f" for _, part in components(element))
 
     def scaled(init: Init) -> Init:
-        values = {
-            "value": init.value,
-            "start": init.start,
-            "stop": init.stop,
-            "step": init.step,
-            "low": init.low,
-        }
+        values = {key: getattr(init, key) for key in ("value", "start", "stop", "step", "low")}
         values["high"] = 1 if init.high is None else init.high
-        return init.model_copy(
-            update={key: float(v) * NUDGE for key, v in values.items() if v is not None}
-        )
+        given = {key: float(value) * NUDGE for key, value in values.items() if value is not None}
+        return init.model_copy(update=given)
 
     data = dict(program.data)
     buffers = dict(plan.buffers)
@@ -193,9 +185,5 @@ def nudged(program: Program, plan: Plan) -> tuple[Program, Plan]:
         )
         return arg.model_copy(update={"values": values})
 
-    launches = tuple(
-        one.model_copy(update={"args": tuple(map(argument, one.args))}) for one in plan.launches
-    )
-    return dataclasses.replace(program, data=data), plan.model_copy(
-        update={"buffers": buffers, "launches": launches}
-    )
+    changes = {"buffers": buffers, "launches": _with_args(plan, argument)}
+    return dataclasses.replace(program, data=data), plan.model_copy(update=changes)

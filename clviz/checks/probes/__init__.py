@@ -1,4 +1,4 @@
-"""Check. A probe is one module here, with a `PURPOSE` and a `probe(rig, sheet)`, and one line in `PROBES`."""
+"""Each probe is a module here, with a `PURPOSE` and a `probe(rig, sheet)`, listed in `PROBES`."""
 
 import importlib
 from types import ModuleType

@@ -11,6 +11,7 @@ from clviz.checks.probes import guards
 from clviz.checks.rig import ProbeNotes, Rig, TrialError, UntestedError
 from clviz.checks.traits import ROUGH_CALL
 from clviz.model.errors import InputError
+from clviz.model.finding import Severity
 from clviz.model.plan import Plan
 
 PURPOSE = "Devices should agree, to within rounding."
@@ -26,15 +27,13 @@ def probe(rig: Rig, sheet: ProbeNotes, other: Rig) -> None:
         sheet.add(error.observation)
         return
     regrouped = ours.plan.main_launch.local_size != theirs.plan.main_launch.local_size
-    if not any(differences.pairs(theirs, ours)) or (
-        regrouped and rig.program.guessed and rig.traits.knows_groups
-    ):
+    may_mean_otherwise = regrouped and rig.program.guessed and rig.traits.knows_groups
+    if may_mean_otherwise or not any(differences.pairs(theirs, ours)):
         raise UntestedError(f"No output has the same size and meaning on {other.label}.")
     sheet.detail = f"Compared {rig.label} with {other.label}: every bit agrees."
-    large = differences.differences(theirs, ours)
-    if not (masks := large or differences.differences(theirs, ours, differences.any_bit)):
+    difference, large = differences.compare(theirs, ours)
+    if difference is None:
         return
-    difference = Difference(theirs, ours, masks)
     sheet.detail = (
         f"Compared {rig.label} with {other.label}: {difference.name} differs {difference.in_ulps}."
     )
@@ -47,9 +46,9 @@ def probe(rig: Rig, sheet: ProbeNotes, other: Rig) -> None:
 def _explain(rig: Rig, other: Rig, difference: Difference) -> Observation:
     def agree(change: Callable[[Plan], Plan]) -> bool:
         with contextlib.suppress(InputError, TrialError):
-            return not differences.differences(
-                other.run(change(other.start)), rig.run(change(rig.start))
-            )
+            theirs = other.run(change(other.start))
+            ours = rig.run(change(rig.start))
+            return not differences.differences(theirs, ours)
         return False
 
     sides = f"on {other.label}", f"on {rig.label}"
@@ -59,16 +58,14 @@ def _explain(rig: Rig, other: Rig, difference: Difference) -> Observation:
     if steady and calls and agree(variants.precise):
         cause = f"{message} They agree with {calls} at full precision."
         places = rig.traits.places(ROUGH_CALL.pattern)
-        return difference.observe(
-            "precision",
-            "corrupt" if difference.share > FEW else "note",
-            cause,
-            sides,
-            places=places,
-        )
+        severity: Severity = "corrupt" if difference.share > FEW else "note"
+        return difference.observe("precision", severity, cause, sides, places=places)
     if not rig.erratic and (note := innocent(other, difference, sides)):
         return note
     if steady and rig.traits.uses_floats and agree(variants.unfused):
-        cause = f"{message} They agree once both round each operation alike: the kernel amplifies rounding."
+        cause = (
+            f"{message} They agree once both round each operation alike: the kernel amplifies "
+            "rounding."
+        )
         return difference.observe("sensitive", "note", cause, sides)
     return difference.observe("device-mismatch", "corrupt", message, sides)

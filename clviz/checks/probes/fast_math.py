@@ -1,14 +1,16 @@
-"""Fast math: relaxed arithmetic against strict, and native_ functions against their full-precision twins."""
+"""Fast math: relaxed arithmetic against strict, and native_ functions against precise ones."""
 
 from clviz.checks import differences, variants
 from clviz.checks.controls import innocent
-from clviz.checks.differences import Difference
 from clviz.checks.faults import Observation
 from clviz.checks.rig import ProbeNotes, Rig
 from clviz.checks.traits import ROUGH_CALL
 
 PURPOSE = "Shows what relaxed arithmetic and native_ functions cost in accuracy."
-LOOSE_FIX = "Build without the option. It lets the compiler reorder sums, and assume that no value is NaN or infinite."
+LOOSE_FIX = (
+    "Build without the option. It lets the compiler reorder sums, "
+    "and assume that no value is NaN or infinite."
+)
 
 
 def probe(rig: Rig, sheet: ProbeNotes) -> None:
@@ -26,13 +28,9 @@ def probe(rig: Rig, sheet: ProbeNotes) -> None:
 def _made_loose(rig: Rig, sheet: ProbeNotes) -> Observation | None:
     """The user did not ask for fast math, so whatever it does is no fault."""
     fast = rig.run(variants.with_options(rig.start, add=[variants.FAST_MATH]))
-    strict = rig.baseline()
-    large = differences.differences(strict, fast)
-    if not rig.steady or not (
-        masks := large or differences.differences(strict, fast, differences.any_bit)
-    ):
+    difference, large = differences.compare(rig.baseline(), fast)
+    if difference is None or not rig.steady:
         return None
-    difference = Difference(strict, fast, masks)
     change = f"would change {difference.name} {difference.in_ulps}."
     if not large:  # true of most kernels, so not worth a note
         sheet.detail += f" It {change} That is rounding."
@@ -43,18 +41,15 @@ def _made_loose(rig: Rig, sheet: ProbeNotes) -> Observation | None:
 
 def _made_strict(rig: Rig, options: str) -> Observation | None:
     strict = rig.run(variants.with_options(rig.start, drop=variants.LOOSE_OPTIONS))
-    fast = rig.baseline()
-    large = differences.differences(strict, fast)
-    if not (masks := large or differences.differences(strict, fast, differences.any_bit)):
+    difference, large = differences.compare(strict, rig.baseline())
+    if difference is None:
         return None
-    difference = Difference(strict, fast, masks)
     sides = ("when strict", f"with {options}")
     message = f"{options} changes {difference.name} {difference.in_ulps}."
     if not large or not rig.steady:
         return difference.observe("fast-math", "note", message, sides)
-    return innocent(rig, difference, sides) or difference.observe(
-        "precision", "corrupt", message, sides, fix=LOOSE_FIX
-    )
+    note = innocent(rig, difference, sides)
+    return note or difference.observe("precision", "corrupt", message, sides, fix=(LOOSE_FIX,))
 
 
 def _made_precise(rig: Rig) -> Observation | None:
@@ -62,16 +57,13 @@ def _made_precise(rig: Rig) -> Observation | None:
     rough = rig.baseline()
     calls = ", ".join(rig.traits.rough_calls)
     places = rig.traits.places(ROUGH_CALL.pattern)
-    large = differences.differences(exact, rough)
     caution = "Each device chooses how accurate that is, so check on the ones you will use."
-    if not (masks := large or differences.differences(exact, rough, differences.any_bit)):
+    difference, large = differences.compare(exact, rough)
+    if difference is None:
+        if not rig.program.guessed:
+            return None
         message = f"The source has {calls}, and full precision gives the same bits here. {caution}"
-        return (
-            Observation("precision", "note", message, places=places)
-            if rig.program.guessed
-            else None
-        )
-    difference = Difference(exact, rough, masks)
+        return Observation("precision", "note", message, places=places)
     sides = ("at full precision", f"with {calls}")
     message = f"Using {calls} changes {difference.name} {difference.in_ulps}."
     if not large or not rig.steady:

@@ -4,19 +4,16 @@ from clviz.analysis.hazards import overrun_findings
 from clviz.checks import variants
 from clviz.checks.controls import caused_by_change
 from clviz.checks.differences import Difference
-from clviz.checks.faults import Observation
+from clviz.checks.faults import CHECK_THE_INDEX, Observation, length_hint
 from clviz.checks.rig import ProbeNotes, Rig, Trial, size_of
-from clviz.checks.simulator.faults import length_hint
+from clviz.checks.sizes import is_ragged
 from clviz.model.plan import Plan
 from clviz.model.run import Run
 from clviz.model.units import size
 
 PURPOSE = "Nothing beside a buffer should be written, and nothing there should matter."
-MISLEADING = (
-    "barrier-divergence",
-    "data-race",
-    "uninitialised",
-)  # with these, any change may move the output
+# With these, any change may move the output.
+MISLEADING = ("barrier-divergence", "data-race", "uninitialised")
 
 
 def probe(rig: Rig, sheet: ProbeNotes) -> None:
@@ -28,7 +25,10 @@ def probe(rig: Rig, sheet: ProbeNotes) -> None:
     if not zones:
         sheet.needless("Images and constant memory cannot have guard zones.")
         return
-    sheet.detail = f"Put {size(min(zones.values()))} or more on each side of {', '.join(zones)}, in two patterns."
+    sheet.detail = (
+        f"Put {size(min(zones.values()))} or more on each side of {', '.join(zones)}, in two "
+        "patterns."
+    )
     look_beside(rig, sheet, rig.start)
 
 
@@ -41,18 +41,21 @@ def look_beside(rig: Rig, sheet: ProbeNotes, plan: Plan) -> Run:
     if names and _pattern_matters(rig, trial.run, names):
         for name in names:
             if difference := _pattern_matters(rig, trial.run, [name]):
-                message = f"The kernel reads outside {name}, which changes {difference.name} in {difference.extent}."
-                sides = f"with one pattern beside {name}", "with a second pattern"
-                more = {
-                    "places": rig.traits.uses_of(name),
-                    "subjects": frozenset([name]),
-                    "follows": MISLEADING,
-                }
-                fix = "Check the index against the length." + length_hint(rig.program, name)
-                sheet.add(
-                    difference.observe("out-of-bounds", "corrupt", message, sides, fix=fix, **more)
-                )
+                sheet.add(_stray_read(rig, name, difference))
     return trial.run
+
+
+def _stray_read(rig: Rig, name: str, difference: Difference) -> Observation:
+    return difference.observe(
+        "out-of-bounds",
+        "corrupt",
+        f"The kernel reads outside {name}, which changes {difference.name} in {difference.extent}.",
+        (f"with one pattern beside {name}", "with a second pattern"),
+        fix=(CHECK_THE_INDEX, *length_hint(rig.program, name)),
+        places=rig.traits.uses_of(name),
+        subjects=frozenset([name]),
+        follows=MISLEADING,
+    )
 
 
 def _pattern_matters(rig: Rig, plain: Run, names: list[str]) -> Difference | None:
@@ -66,10 +69,9 @@ def _pattern_matters(rig: Rig, plain: Run, names: list[str]) -> Difference | Non
 def overruns(rig: Rig, trial: Trial) -> list[Observation]:
     plan = trial.run.plan
     found = []
-    padded = plan.main_launch.global_size != plan.main_launch.wanted_size
-    for hit, finding in zip(
-        trial.overruns, overrun_findings(plan, trial.overruns, rig.program.guessed), strict=True
-    ):
+    padding = ["padding"] if is_ragged(plan) else []
+    findings = overrun_findings(plan, trial.overruns, rig.program.guessed)
+    for hit, finding in zip(trial.overruns, findings, strict=True):
         buffer = str(hit["buffer"])
         output = next((name for name, one in plan.outputs.items() if one.arg == buffer), None)
         found.append(
@@ -78,9 +80,9 @@ def overruns(rig: Rig, trial: Trial) -> list[Observation]:
                 "unsafe",
                 finding.message,
                 f"The guard zone changed, with {size_of(plan)}.",
-                finding.fix,
+                finding.fix_parts or (finding.fix,),
                 places=rig.traits.uses_of(buffer),
-                subjects=frozenset([buffer, *["padding"] * padded]),
+                subjects=frozenset([buffer, *padding]),
                 follows=("barrier-divergence",),  # PoCL then runs the work-items that had returned
                 output=output,
                 item_ranges=((int(hit["first"]), int(hit["last"])),) if output else (),

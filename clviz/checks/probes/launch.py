@@ -1,4 +1,4 @@
-"""Vary the launch: other work-group sizes, an item count that the size does not divide, and other shapes."""
+"""Vary the launch: other work-group sizes, a count that leaves a part group, and other shapes."""
 
 import dataclasses
 import math
@@ -10,13 +10,16 @@ from clviz.checks.faults import Observation
 from clviz.checks.probes import guards, poison
 from clviz.checks.rig import ProbeNotes, Rig, TrialError
 from clviz.model.errors import InputError
+from clviz.model.options import number_or_text
 from clviz.model.plan import Plan
+from clviz.model.remedy import Remedy
 from clviz.model.run import Run
 from clviz.model.spec import work_group_text
 from clviz.model.units import count
 
 PURPOSE = "Other work-group sizes, and ranges that are oblong or end in mid-group, should work too."
-# Kernels that work in groups mostly assume a power of two, and enough items for a tile. Any other must take any size.
+# Kernels that work in groups mostly assume a power of two, and enough items for a tile. Any other
+# must take any size.
 COOPERATIVE_SIZES = (256, 16, 32, 128)
 ANY_SIZES = (1, 256, 48, 16, 2)
 MOST_SIZES = 2
@@ -33,9 +36,8 @@ def probe(rig: Rig, sheet: ProbeNotes) -> None:
     if ragged:
         tried.append(f"{count(ragged.items, 'item')}, which {_group(ragged)} does not divide")
     if oblongs := sizes.oblongs(rig.plan, rig.traits, rig.spec):
-        tried.append(
-            f"ranges of {' and '.join(work_group_text(plan.main_launch.wanted_size) for plan in oblongs)}"
-        )
+        shapes = [work_group_text(plan.main_launch.wanted_size) for plan in oblongs]
+        tried.append(f"ranges of {' and '.join(shapes)}")
     if not tried:
         sheet.needless("The work-group size is fixed, and the launch is never padded.")
         return
@@ -60,7 +62,8 @@ def _group(plan: Plan) -> str:
 
 def _other_sizes(rig: Rig) -> list[Plan]:
     plans = {rig.start.main_launch.local_size: rig.start}
-    # A larger group would overrun an array that was sized for this one, and only a manifest can say that it was not.
+    # A larger group would overrun an array that was sized for this one, and only a manifest can say
+    # that it was not.
     unsure = rig.program.guessed and rig.traits.has_local_array
     most = math.prod(rig.start.main_launch.local_size or ()) if unsure else math.inf
     for size in COOPERATIVE_SIZES if rig.traits.knows_groups else ANY_SIZES:
@@ -78,7 +81,8 @@ def _other_sizes(rig: Rig) -> list[Plan]:
 
 def _odd_size(rig: Rig, sheet: ProbeNotes, plan: Plan) -> None:
     zeros = guards.look_beside(rig, sheet, plan)
-    poisoned, ones = (rig.run(variants.filled(plan, fill)) for fill in ("poison", "ones"))
+    poisoned = rig.run(variants.filled(plan, "poison"))
+    ones = rig.run(variants.filled(plan, "ones"))
     for name, mask in poison.never_written(zeros, poisoned, ones).items():
         sheet.add(poison.unwritten(rig, poisoned, name, mask))
 
@@ -89,16 +93,13 @@ def _compare(rig: Rig, first: Run, other: Run) -> Observation | None:
     difference = Difference(first, other, masks)
     sides = f"in work-groups of {_group(first.plan)}", f"in work-groups of {_group(other.plan)}"
     message = f"{difference.name} changes with the work-group size, {difference.amount}."
-    return innocent(rig, difference, sides) or difference.observe(
-        "launch-dependent", "corrupt", message, sides
-    )
+    note = innocent(rig, difference, sides)
+    return note or difference.observe("launch-dependent", "corrupt", message, sides)
 
 
 def _excused(rig: Rig, plan: Plan, seen: Observation) -> Observation:
     """Only a manifest promises that a kernel which knows its geometry works in any."""
-    padding_changed = math.prod(plan.main_launch.global_size) != math.prod(
-        rig.start.main_launch.global_size
-    )
+    padding_changed = sizes.work_items(plan) != sizes.work_items(rig.start)
     aware = rig.traits.knows_groups or (rig.traits.knows_global_size and padding_changed)
     if seen.severity == "note" or not (rig.program.guessed and aware):
         return seen
@@ -106,7 +107,12 @@ def _excused(rig: Rig, plan: Plan, seen: Observation) -> Observation:
         seen,
         kind="launch-dependent",
         severity="note",
-        message=f"{seen.message} That was in work-groups of {_group(plan)}, which the kernel may not be meant for.",
-        fix=f"If it should work in them, check it with --work-group {_group(plan)}, or write a manifest.",
+        message=f"{seen.message} That was in work-groups of {_group(plan)}, "
+        "which the kernel may not be meant for.",
+        fix=(
+            "If it should work in them, check it with ",
+            Remedy(option="work_group", value=number_or_text(_group(plan))),
+            ", or write a manifest.",
+        ),
         subjects=frozenset(),
     )

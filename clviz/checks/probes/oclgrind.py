@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import math
 import tempfile
 import threading
 from pathlib import Path
@@ -16,7 +15,8 @@ from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
 from clviz.model.errors import DeviceError, InputError, StoppedError, TimeLimitError
-from clviz.model.plan import ArgPlan, LaunchPlan, Plan
+from clviz.model.plan import ArgPlan, BufferPlan, LaunchPlan, Plan
+from clviz.model.remedy import Remedy
 from clviz.model.units import count, size
 from clviz.runs.preparing import prepare
 
@@ -31,15 +31,34 @@ FEW = (4, 16, 64)
 FEW_ODD = (9, 25, 81)
 TINY_GROUP = 4
 
-# Reports name a buffer by a number of Oclgrind's own. A stray write far beyond each buffer, which the simulator
-# refuses, shows which is which, and that the checks are on.
+# Reports name a buffer by a number of Oclgrind's own. A stray write far beyond each buffer, which
+# the simulator refuses, shows which is which, and that the checks are on.
 MARK_KERNEL = "clviz_mark"
 MARK_OFFSET = 1 << 30
-MARK_SOURCE = "\n__kernel void clviz_mark(__global char *clviz_bytes, int clviz_at) { clviz_bytes[clviz_at] = 0; }\n"
+MARK_SOURCE = """
+__kernel void clviz_mark(__global char *clviz_bytes, int clviz_at) { clviz_bytes[clviz_at] = 0; }
+"""
 
 
-def _work_items(plan: Plan) -> int:
-    return math.prod(plan.main_launch.global_size)
+def _is_simulated_whole(plan: Plan) -> bool:
+    return sizes.work_items(plan) <= MOST_WORK_ITEMS
+
+
+def _suits(plan: Plan) -> bool:
+    return sizes.has_groups(plan) and _is_simulated_whole(plan)
+
+
+def _mark_launch(index: int, name: str, buffer: BufferPlan) -> LaunchPlan:
+    target = ArgPlan(name=name, role=buffer.role, type=buffer.type)
+    offset = ArgPlan(name="clviz_at", role="scalar", type="int", values=(MARK_OFFSET + index,))
+    return LaunchPlan(
+        kernel=MARK_KERNEL,
+        when="before",
+        args=(target, offset),
+        wanted_size=(1,),
+        global_size=(1,),
+        local_size=(1,),
+    )
 
 
 @dataclasses.dataclass
@@ -55,6 +74,8 @@ class _Attempt:
 
 
 class Simulator:
+    """The Oclgrind probe. It tries again more modestly if a simulation is too slow, or fails."""
+
     def __init__(
         self, traits: Traits, start: Plan, items_given: bool, environment: dict[str, str]
     ) -> None:
@@ -76,12 +97,17 @@ class Simulator:
             attempt = self._attempt(sheet, _Attempt(uninitialised=False, quick=attempt.quick))
         if attempt.plans:
             steps = attempt.plans[0].steps
-            sheet.detail = f"Simulated {'; '.join(map(size_of, attempt.plans))}{f', for {steps} steps' * (steps > 1)}."
+            sheet.detail = f"Simulated {'; '.join(map(size_of, attempt.plans))}"
+            sheet.detail += f", for {steps} steps." if steps > 1 else "."
         if accused:
             return
         if isinstance(attempt.failure, TimeLimitError):
             raise UntestedError(
-                "The simulation ran out of time. Shorten the kernel's loops with --set, or raise --timeout."
+                "The simulation ran out of time. Shorten the kernel's loops with ",
+                Remedy(option="params"),
+                ", or raise ",
+                Remedy(option="timeout_s"),
+                ".",
             )
         if attempt.failure or attempt.fatal:
             raise UntestedError(f"Oclgrind itself failed on this kernel. {attempt.fatal}".strip())
@@ -94,16 +120,14 @@ class Simulator:
     def _attempt(self, sheet: ProbeNotes, attempt: _Attempt) -> _Attempt:
         with tempfile.TemporaryDirectory(prefix="clviz-oclgrind-") as folder:
             log = Path(folder) / "log"
-            environment = self._environment | checking_environment(
-                log, attempt.uninitialised, attempt.quick
-            )
-            with Engine(environment, self.stop) as engine:
+            checks = checking_environment(log, attempt.uninitialised, attempt.quick)
+            with Engine(self._environment | checks, self.stop) as engine:
                 try:
                     plans = self._plans(engine, attempt.tiny)
                 except DeviceError as error:
                     attempt.failure = error
                     return attempt
-                if attempt.quick or _work_items(plans[0]) <= MOST_WORK_ITEMS:
+                if attempt.quick or _is_simulated_whole(plans[0]):
                     self._simulate(engine, plans, log, sheet, attempt)
                     return attempt
         # What the skipped groups would have written would count as unset.
@@ -165,7 +189,8 @@ class Simulator:
             device=device.key,
             steps=min(start.steps, MOST_STEPS),
             timeout_s=start.spec.timeout_s or LIMIT_S,
-            # The optimiser removes the very accesses that are at fault, and Oclgrind crashes on its float3 code.
+            # The optimiser removes the very accesses that are at fault, and Oclgrind crashes on its
+            # float3 code.
             build_options=(*start.spec.build_options, "-cl-opt-disable"),
         )
 
@@ -175,54 +200,46 @@ class Simulator:
         if tiny and not self._traits.knows_groups:
             with contextlib.suppress(InputError):
                 spec = planner(work_group=TINY_GROUP).spec
+        plans = self._sized_plans(planner, tiny)
+        if not tiny:
+            plans += filter(_suits, sizes.oblongs(planner, self._traits, spec))
+        return plans
 
-        def suits(plan: Plan) -> bool:
-            return sizes.has_groups(plan) and _work_items(plan) <= MOST_WORK_ITEMS
+    def _sized_plans(self, planner: sizes.Planner, tiny: bool) -> list[Plan]:
+        main = self._main_plan(planner, tiny)
+        size_bytes = sum(buffer.size_bytes for buffer in main.buffers.values())
+        if size_bytes > MOST_BYTES:
+            raise UntestedError(
+                f"Even at {count(main.items, 'item')} the buffers take {size(size_bytes)}, and "
+                f"Oclgrind can watch {size(MOST_BYTES)}. Make them smaller with ",
+                Remedy(option="params"),
+                ".",
+            )
+        if sizes.is_ragged(main):
+            return [main]
+        odd = (*FEW_ODD, *sizes.RAGGED) if tiny else sizes.RAGGED
+        ragged = sizes.first_plan(planner, odd, lambda plan: sizes.is_ragged(plan) and _suits(plan))
+        if ragged is None:
+            return [main]
+        if tiny and ragged.items < 2 * main.items:
+            return [ragged]
+        return [main, ragged]
 
-        asked = (
-            [start.items] if self._items_given and start.items <= SMALL_ITEMS and not tiny else []
-        )
+    def _main_plan(self, planner: sizes.Planner, tiny: bool) -> Plan:
+        asked = self._start.items
+        is_small = self._items_given and asked <= SMALL_ITEMS and not tiny
+        if is_small and (plan := sizes.first_plan(planner, [asked], _is_simulated_whole)):
+            return plan
         # Where an item is a whole row or tile, even 256 of them are many work-items.
         counts = (*FEW, *sizes.ROUND) if tiny else (*sizes.ROUND, *reversed(FEW))
-        main = sizes.first_plan(planner, asked, lambda plan: _work_items(plan) <= MOST_WORK_ITEMS)
-        main = (
-            main
-            or sizes.first_plan(planner, [items for items in counts if items < start.items], suits)
-            or planner()
-        )
-        odd = [] if sizes.is_ragged(main) else [*FEW_ODD * tiny, *sizes.RAGGED]
-        ragged = sizes.first_plan(planner, odd, lambda plan: sizes.is_ragged(plan) and suits(plan))
-        plans = (
-            [ragged]
-            if ragged and tiny and ragged.items < 2 * main.items
-            else [main, *filter(None, [ragged])]
-        )
-        if not tiny:
-            plans += filter(suits, sizes.oblongs(planner, self._traits, spec))
-        if (size_bytes := sum(buffer.size_bytes for buffer in main.buffers.values())) > MOST_BYTES:
-            raise UntestedError(
-                f"Even at {count(main.items, 'item')} the buffers take {size(size_bytes)}, and Oclgrind can watch "
-                f"{size(MOST_BYTES)}. Make them smaller with --set."
-            )
-        return plans
+        smaller = [items for items in counts if items < asked]
+        return sizes.first_plan(planner, smaller, _suits) or planner()
 
     @staticmethod
     def _with_marks(plan: Plan) -> Plan:
-        """Buffers are exact and unfilled: a guard zone would hide an overrun, and a fill an unset value."""
+        """Buffers are exact and unfilled: a guard zone hides overruns, and a fill unset values."""
         marks = tuple(
-            LaunchPlan(
-                kernel=MARK_KERNEL,
-                when="before",
-                args=(
-                    ArgPlan(name=name, role=buffer.role, type=buffer.type),
-                    ArgPlan(
-                        name="clviz_at", role="scalar", type="int", values=(MARK_OFFSET + index,)
-                    ),
-                ),
-                wanted_size=(1,),
-                global_size=(1,),
-                local_size=(1,),
-            )
+            _mark_launch(index, name, buffer)
             for index, (name, buffer) in enumerate(plan.buffers.items())
             if not buffer.image
         )

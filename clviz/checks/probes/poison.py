@@ -11,6 +11,7 @@ from clviz.checks.differences import Difference, Masks, by_item
 from clviz.checks.faults import UPSETS, Observation
 from clviz.checks.rig import ProbeNotes, Rig, size_of
 from clviz.model.base import Array
+from clviz.model.plan import BufferPlan
 from clviz.model.run import Channel, Run
 from clviz.model.types import is_poison
 from clviz.model.units import count
@@ -22,8 +23,8 @@ LOCAL_WORDS = {0x7FC0DEAD: "NaN", 0xC9742400: "a large negative number"}
 
 
 def probe(rig: Rig, sheet: ProbeNotes) -> None:
-    blank = [name for name, one in rig.start.buffers.items() if not one.init and not one.data_key]
-    places = [*blank, *["local memory"] * rig.traits.uses_local]
+    blank = [name for name, buffer in rig.start.buffers.items() if _is_blank(buffer)]
+    places = [*blank, "local memory"] if rig.traits.uses_local else blank
     if not places or not rig.start.outputs:
         sheet.needless("Every buffer has initial data, and there is no local memory.")
         return
@@ -32,6 +33,10 @@ def probe(rig: Rig, sheet: ProbeNotes) -> None:
         _buffers(rig, sheet, blank)
     if rig.traits.uses_local:
         _local_memory(rig, sheet)
+
+
+def _is_blank(buffer: BufferPlan) -> bool:
+    return not buffer.init and not buffer.data_key
 
 
 def _buffers(rig: Rig, sheet: ProbeNotes, blank: list[str]) -> None:
@@ -50,7 +55,10 @@ def _buffers(rig: Rig, sheet: ProbeNotes, blank: list[str]) -> None:
             difference = Difference(zeros, run, masks)
             arg = run.channels[difference.name].plan.arg
             held = arg if arg in blank else " or ".join(blank)
-            message = f"{difference.name} depends on what {held} held before the launch, in {difference.extent}."
+            message = (
+                f"{difference.name} depends on what {held} held before the launch, in "
+                f"{difference.extent}."
+            )
             sides = "after a fill with zeros", f"after a fill with {FILLS[fill]}"
             places = rig.traits.uses_of(arg if arg in blank else blank[0])
             more = {"places": places, "follows": UPSETS}
@@ -62,14 +70,19 @@ def _local_memory(rig: Rig, sheet: ProbeNotes) -> None:
     for word, name in LOCAL_WORDS.items():
         run = rig.run(rig.start, local_word=word)
         zeros = rig.baseline()
-        if masks := caused_by_change(
-            rig, zeros, run, (rig.again(rig.start), rig.again(rig.start, local_word=word))
-        ):
+        redo = rig.again(rig.start), rig.again(rig.start, local_word=word)
+        if masks := caused_by_change(rig, zeros, run, redo):
             difference = Difference(zeros, run, masks)
-            message = f"{difference.name} depends on what local memory held before the launch, in {difference.extent}."
+            message = (
+                f"{difference.name} depends on what local memory held before the launch, in "
+                f"{difference.extent}."
+            )
             sides = "with zeros in local memory", f"with {name} there"
-            fix = "Set local memory before reading it, with a barrier in between. It does not start at zero."
-            more = {"fix": fix, "follows": UPSETS}
+            fix = (
+                "Set local memory before reading it, with a barrier in between. It does not "
+                "start at zero."
+            )
+            more = {"fix": (fix,), "follows": UPSETS}
             sheet.add(difference.observe("uninitialised", "corrupt", message, sides, **more))
             return
 
@@ -81,15 +94,14 @@ def never_written(zeros: Run, poisoned: Run, ones: Run) -> Masks:
         & (zeros.channels[name].values == 0)
         & (ones.channels[name].values == 1)
         for name, channel in poisoned.channels.items()
-        if not (buffer := poisoned.plan.buffers[channel.plan.arg]).init and not buffer.data_key
+        if _is_blank(poisoned.plan.buffers[channel.plan.arg])
     }
     return {name: mask for name, mask in gaps.items() if mask.any()}
 
 
 def _with_gaps_closed(run: Run, gaps: Masks) -> Run:
-    closed = dataclasses.replace(
-        run, records={name: rows.copy() for name, rows in run.records.items()}
-    )
+    records = {name: rows.copy() for name, rows in run.records.items()}
+    closed = dataclasses.replace(run, records=records)
     for name, mask in gaps.items():
         closed.channels[name].values[mask] = 0
     return closed
@@ -98,9 +110,8 @@ def _with_gaps_closed(run: Run, gaps: Masks) -> Run:
 def _guess_explains(run: Run, channel: Channel, gaps: Array) -> bool:
     """A guessed length may be too long, and a guessed row too wide."""
     only_a_tail = not (np.diff(gaps.ravel().astype(np.int8)) < 0).any()
-    return run.program.guessed and (
-        only_a_tail or len(run.plan.main_launch.global_size) > 1 or channel.plan.timed
-    )
+    has_rows = len(run.plan.main_launch.global_size) > 1 or channel.plan.timed
+    return run.program.guessed and (only_a_tail or has_rows)
 
 
 def unwritten(rig: Rig, run: Run, name: str, mask: Array) -> Observation | None:
@@ -112,10 +123,12 @@ def unwritten(rig: Rig, run: Run, name: str, mask: Array) -> Observation | None:
     message = (
         f"{name} is never written in {int(affected.sum()):,} of {count(len(affected), 'item')}."
     )
+    if excused:
+        message += " With no manifest there is no telling whether that is meant."
     return Observation(
         "unwritten",
         "note" if excused else "corrupt",
-        message + " With no manifest there is no telling whether that is meant." * excused,
+        message,
         f"With {size_of(run.plan)}, they kept each of three fills.",
         places=rig.traits.uses_of(channel.plan.arg),
         subjects=frozenset([channel.output]),

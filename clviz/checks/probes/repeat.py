@@ -2,7 +2,6 @@
 
 from clviz.checks import differences
 from clviz.checks.controls import order_of_atomics
-from clviz.checks.differences import Difference
 from clviz.checks.rig import ProbeNotes, Rig
 
 PURPOSE = "The same input should give the same output."
@@ -20,14 +19,16 @@ def probe(rig: Rig, sheet: ProbeNotes) -> None:
     sheet.detail = f"Ran it {runs} times on the same input."
     for number in range(2, runs + 1):
         later = rig.run(rig.start)
-        if not (masks := differences.differences(first, later, differences.any_bit)):
+        difference, large = differences.compare(first, later)
+        if difference is None:
             continue
         rig.steady = False
         sides = ("in run 1", f"in run {number}")
-        large = differences.differences(first, later)
-        difference = Difference(first, later, large or masks)
         if rig.traits.uses_atomics and not large:
-            message = f"{difference.name} varies {difference.in_ulps}, as float sums do when atomics change their order."
+            message = (
+                f"{difference.name} varies {difference.in_ulps}, as float sums do when atomics "
+                "change their order."
+            )
             sheet.add(difference.observe("atomic-order", "note", message, sides))
         elif note := order_of_atomics(rig, difference, sides):
             sheet.add(note)

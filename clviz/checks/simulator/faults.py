@@ -1,20 +1,28 @@
-"""Turns Oclgrind's reports into observations, and sets aside the ones that it is known to get wrong."""
+"""Turns Oclgrind's reports into observations, and sets aside those it is known to get wrong."""
 
 import math
+import operator
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from clviz.analysis.outputs.wording import item_ranges
-from clviz.checks.faults import UPSETS, Observation, launch_size, merge_places
-from clviz.checks.report import Place
+from clviz.checks.faults import (
+    CHECK_THE_INDEX,
+    UPSETS,
+    Observation,
+    launch_size,
+    length_hint,
+    merge_places,
+)
+from clviz.checks.report import Place, place_of
 from clviz.checks.simulator.log import LogEntry, Side
-from clviz.model.finding import Severity
+from clviz.model.base import Array
 from clviz.model.plan import LaunchPlan, Plan
-from clviz.model.program import Program, Source
+from clviz.model.program import Program
+from clviz.model.remedy import Sentence
 from clviz.model.run import Run
 from clviz.model.units import count
 
@@ -37,31 +45,75 @@ SAME_ELEMENT_FIX = (
     "Check the index: a wrong row length, such as the height for the width, makes rows overlap. "
     "If they are meant to share the element, use an atomic function."
 )
-ONE_CAUSE = (
-    "uninitialised",
-    "barrier-divergence",
-)  # one unset value, or one early return, shows on many lines
+# One unset value, or one early return, shows on many lines.
+ONE_CAUSE = ("uninitialised", "barrier-divergence")
+MESSAGES = {
+    "barrier-divergence": "The work-items of a group do not all reach the same barrier.",
+    "async-copy": "The work-items of a group do not all make, and wait for, the same async copy.",
+    "misaligned": "A pointer is not aligned to the type that it points to.",
+}
 RETRY_LINES = 12  # how far above a compare-and-swap its first read may stand
 _TRIPLE = re.compile(r"\b(?:u?(?:char|short|int|long)|half|float|double)3\b")
 _COMPONENT_WRITE = re.compile(r"\.(?:[xyzw]{1,4}|s[0-9a-fA-F]+|lo|hi|even|odd)\s*=(?!=)")
 
 
-def place_of(source: Source, line: int, action: str) -> Place:
-    """From a line of the pasted source."""
-    file, number = source.locate(line)
-    lines = source.files[file].split("\n")
-    return Place(file, number, action, lines[number - 1].strip() if number <= len(lines) else "")
+@dataclass
+class _Account:
+    """The part of an observation that depends on the kind of report."""
+
+    message: str
+    actions: list[str]  # what each side does on its line
+    evidence: str = ""  # where Oclgrind's own title can be bettered
+    fix: Sentence = ()
+    subjects: list[str] = field(default_factory=list)
+    follows: tuple[str, ...] = ()
 
 
-def length_hint(program: Program, buffer: str) -> str:
-    return (
-        f" If {buffer} is longer than was guessed, set {buffer}.length (--set, or the Launch tab)."
-        * program.guessed
-    )
+def _feeds_an_atomic(read: Side, update: Side) -> bool:
+    """Whether the read is only a first look, before a compare-and-swap or an atomic min or max."""
+    if not (read.reads and update.atomic):
+        return False
+    above = (update.line or 0) - (read.line or 0)
+    if "xchg" in update.instruction:
+        return 0 <= above <= RETRY_LINES
+    return bool(re.search("_m(in|ax)", update.instruction)) and 0 <= above <= 1
+
+
+def _race_action(side: Side) -> str:
+    if side.reads:
+        return "reads"
+    return "updates" if side.atomic else "writes"
+
+
+def _work_items(group: list[LogEntry], launch: LaunchPlan) -> set[tuple[int, ...]]:
+    """The ids that the reports name, or else every id of the work-groups that they name."""
+    ids = {side.item for entry in group for side in entry.sides if side.item}
+    if ids:
+        return ids
+    local = (*(launch.local_size or ()), 1, 1, 1)[:3]
+    for whole in {entry.group for entry in group if entry.group}:
+        for within in np.ndindex(local):
+            ids.add(tuple(g * n + i for g, n, i in zip(whole, local, within, strict=True)))
+    return ids
+
+
+def _items_covered(ids: set[tuple[int, ...]], launch: LaunchPlan, item_count: int) -> Array:
+    """Each work-item is taken to have an equal share of an output's items, in order."""
+    width, height = (*launch.wanted_size, 1)[:2]
+    scale = item_count / math.prod(launch.wanted_size)
+    spans = []
+    for x, y, z in ids:
+        column = x if height == 1 else min(x, width - 1)
+        at = column + width * (y + height * z)
+        first = int(at * scale)
+        spans.append(np.arange(first, max(int((at + 1) * scale), first + 1)))
+    return np.unique(np.concatenate(spans))
 
 
 @dataclass(frozen=True)
 class Simulation:
+    """One simulated plan, against which its reports are read."""
+
     program: Program
     plan: Plan
     buffers: Mapping[int, str]  # Oclgrind's number for each
@@ -70,32 +122,24 @@ class Simulation:
     def observations(self, entries: Sequence[LogEntry]) -> list[Observation]:
         groups: dict[object, list[LogEntry]] = {}
         for entry in entries:
+            if entry.kind in ("fatal", "suppressed"):
+                continue
             lines = frozenset(side.line for side in entry.sides)
-            key = (
-                entry.kind,
-                re.sub(r"\b\d+|0x\w+", "", entry.title.split(" 0x")[0]),
-                self._buffer(entry),
-                lines,
-            )
-            groups.setdefault((*key, self._doubt(entry)), []).append(entry)
-        found = [
-            self._describe(group)
-            for group in groups.values()
-            if group[0].kind not in ("fatal", "suppressed")
-        ]
+            title = re.sub(r"\b\d+|0x\w+", "", entry.title.split(" 0x")[0])
+            key = (entry.kind, title, self._buffer(entry), lines, self._doubt(entry))
+            groups.setdefault(key, []).append(entry)
         # A write does more harm than a read, so it leads the finding.
-        return sorted(filter(None, found), key=lambda one: " writes " not in one.message)
+        ordered = sorted(groups.values(), key=lambda group: not group[0].leads)
+        return list(filter(None, map(self._describe, ordered)))
 
     def _buffer(self, entry: LogEntry) -> str | None:
-        return (
-            self.buffers.get(entry.buffer or 0) if entry.space in ("global", "constant") else None
-        )
+        if entry.space not in ("global", "constant"):
+            return None
+        return self.buffers.get(entry.buffer or 0)
 
     def _launch(self, entry: LogEntry) -> LaunchPlan:
-        return next(
-            (launch for launch in self.plan.launches if launch.kernel == entry.kernel),
-            self.plan.main_launch,
-        )
+        named = (launch for launch in self.plan.launches if launch.kernel == entry.kernel)
+        return next(named, self.plan.main_launch)
 
     def _place(self, side: Side, action: str) -> list[Place]:
         line = (side.line or 0) - self.plan.build.header_lines
@@ -104,14 +148,9 @@ class Simulation:
     def _doubt(self, entry: LogEntry) -> str:
         """Why a report may be no fault."""
         if entry.kind == "data-race" and len(entry.sides) == 2:
-            for read, update in (entry.sides, entry.sides[::-1]):
-                above = (update.line or 0) - (read.line or 0)
-                if read.reads and update.atomic:
-                    retries = "xchg" in update.instruction and 0 <= above <= RETRY_LINES
-                    if retries or (re.search("_m(in|ax)", update.instruction) and 0 <= above <= 1):
-                        return (
-                            "the read only feeds an atomic function, which checks the value again"
-                        )
+            first, second = entry.sides
+            if _feeds_an_atomic(first, second) or _feeds_an_atomic(second, first):
+                return "the read only feeds an atomic function, which checks the value again"
         if entry.kind == "uninitialised" and entry.sides:
             side = entry.sides[0]
             text = "".join(place.text for place in self._place(side, ""))
@@ -122,9 +161,8 @@ class Simulation:
             if entry.space and "memcpy" in side.instruction:
                 return "it may be a struct's padding"
             vector = entry.space and re.search(r"store <\d+ x", side.instruction)
-            if vector and (
-                _COMPONENT_WRITE.search(text) or _TRIPLE.search(self.program.source.text)
-            ):
+            has_spare = _COMPONENT_WRITE.search(text) or _TRIPLE.search(self.program.source.text)
+            if vector and has_spare:
                 return "it may be a vector's unused component"
         return ""
 
@@ -138,137 +176,126 @@ class Simulation:
             "out-of-bounds": self._bounds,
             "uninitialised": self._unset,
         }
-        message, actions, more = describe.get(first.kind, self._other)(group)
+        account = describe.get(first.kind, self._other)(group)
+        if doubt:
+            account.message = f"Oclgrind saw an unset value in use, but {doubt}."
         places = merge_places(
             place
-            for side, action in zip(first.sides, actions, strict=False)
+            for side, action in zip(first.sides, account.actions, strict=False)
             for place in self._place(side, action)
         )
-        severity: Severity = "note" if doubt else "unsafe"
-        if doubt:
-            message = f"Oclgrind saw an unset value in use, but {doubt}."
-        subjects = {f"{place.file}:{place.line}" for place in places} | set(
-            more.pop("subjects", ())
-        )
+        subjects = [*account.subjects, *(f"{place.file}:{place.line}" for place in places)]
         size = launch_size(self.plan, self._launch(first))
-        evidence = (
-            f"{more.pop('evidence', first.title)} ({count(len(group), 'report')}, with {size})."
-        )
         output, ranges, affected = self._items(group)
         return Observation(
             first.kind,
-            severity,
-            message,
-            evidence,
+            "note" if doubt else "unsafe",
+            account.message,
+            f"{account.evidence or first.title} ({count(len(group), 'report')}, with {size}).",
+            fix=account.fix,
             places=places,
             traced=True,
             subjects=frozenset(() if first.kind in ONE_CAUSE else subjects),
+            follows=account.follows,
             output=output,
             item_ranges=ranges,
             count=affected,
             figures={"reports": len(group)},
             trial=self.trial,
-            **more,
         )
 
-    def _race(self, group: list[LogEntry]) -> tuple[str, list[str], dict[str, Any]]:
+    def _race(self, group: list[LogEntry]) -> _Account:
         first = group[0]
-        actions = [
-            "reads" if side.reads else "updates" if side.atomic else "writes"
-            for side in first.sides
-        ]
-        buffer = self._buffer(first)
-        where = f"the same element of {buffer}" if buffer else f"the same {first.space} memory"
-        how = (
-            "One work-item reads and another writes"
-            if "Read" in first.title
-            else "Two work-items write"
+        if buffer := self._buffer(first):
+            where = f"the same element of {buffer}"
+            element = self._element(first, buffer)
+        else:
+            where = f"the same {first.space} memory"
+            element = f"byte {first.offset:,} of a {first.space} array"
+        how = "One work-item reads and another writes" if first.reads else "Two work-items write"
+        between = "with no barrier between"
+        if any(len({side.group for side in entry.sides}) > 1 for entry in group):
+            between = "from different work-groups, which no barrier can order"
+        stories = []
+        for side in first.sides:
+            line = "".join(f" at line {place.line}" for place in self._place(side, ""))
+            stories.append(f"{self._who(first, side)} {_race_action(side)}{line}")
+        return _Account(
+            f"{how} {where}, {between}.",
+            actions=list(map(_race_action, first.sides)),
+            evidence=f"At {element}, {' while '.join(stories)}",
+            fix=self._race_fix(first),
+            subjects=[f"{first.space} {first.buffer}"],
         )
-        across = any(len({side.group for side in entry.sides}) > 1 for entry in group)
-        between = (
-            "from different work-groups, which no barrier can order"
-            if across
-            else "with no barrier between"
-        )
-        story = " while ".join(
-            f"{self._who(first, side)} {action}"
-            + "".join(f" at line {p.line}" for p in self._place(side, ""))
-            for side, action in zip(first.sides, actions, strict=True)
-        )
-        subject = (
-            self._element(first, buffer)
-            if buffer
-            else f"byte {first.offset:,} of a {first.space} array"
-        )
-        one_line = len({side.line for side in first.sides}) == 1
-        fix = LOCAL_RACE_FIX if first.space == "local" else COUNTER_FIX if one_line else ""
-        if (
-            buffer
-            and one_line
-            and "Read" not in first.title
-            and len(self._launch(first).global_size) > 1
-        ):
-            fix = SAME_ELEMENT_FIX
-        more = {
-            "evidence": f"At {subject}, {story}",
-            "fix": fix,
-            "subjects": [f"{first.space} {first.buffer}"],
-        }
-        return f"{how} {where}, {between}.", actions, more
 
-    def _bounds(self, group: list[LogEntry]) -> tuple[str, list[str], dict[str, Any]]:
+    def _race_fix(self, entry: LogEntry) -> Sentence:
+        if entry.space == "local":
+            return (LOCAL_RACE_FIX,)
+        if len({side.line for side in entry.sides}) != 1:
+            return ()
+        has_rows = len(self._launch(entry).global_size) > 1
+        if has_rows and self._buffer(entry) and not entry.reads:
+            return (SAME_ELEMENT_FIX,)
+        return (COUNTER_FIX,)
+
+    def _bounds(self, group: list[LogEntry]) -> _Account:
         first = group[0]
-        action = "writes" if "write" in first.title else "reads" if "read" in first.title else ""
-        if not action:
-            return "An index is beyond the end of an array.", [action], {}
+        if not (first.writes or first.reads):
+            return _Account("An index is beyond the end of an array.", [""])
+        action = "writes" if first.writes else "reads"
+        account = _Account(
+            f"The kernel {action} outside an array in {first.space} memory.", [action]
+        )
+        wanted = self._launch(first).wanted_size
+        ids = [side.item for entry in group for side in entry.sides if side.item]
+        in_padding = bool(ids) and all(any(map(operator.ge, item, wanted)) for item in ids)
+        lines = [place.text for side in first.sides for place in self._place(side, "")]
+        if in_padding:
+            account.fix = (PADDING_FIX,)
+            account.subjects.append("padding")
+        elif any(map(_TRIPLE.search, lines)):
+            account.fix = (FLOAT3_FIX,)
+        else:
+            account.fix = (CHECK_THE_INDEX,)
         buffer = self._buffer(first)
-        launch = self._launch(first)
-        side = "before the start" if first.offset < 0 else "past the end"
-        ids = [one.item for entry in group for one in entry.sides if one.item]
-        padding = bool(ids) and all(any(map(int.__ge__, item, launch.wanted_size)) for item in ids)
-        fix = PADDING_FIX if padding else "Check the index against the length."
-        if (
-            any(_TRIPLE.search(place.text) for one in first.sides for place in self._place(one, ""))
-            and not padding
-        ):
-            fix = FLOAT3_FIX
-        more: dict[str, Any] = {"fix": fix, "subjects": ["padding"] * padding}
         if buffer is None:
-            return f"The kernel {action} outside an array in {first.space} memory.", [action], more
-        length = self.plan.buffers[buffer].length
+            return account
+        end = "before the start" if first.offset < 0 else "past the end"
         who = self._who(first, first.sides[0]) if first.sides else "a work-item"
-        more["evidence"] = (
-            f"{who.capitalize()} {action} {self._element(first, buffer)}, and the length is {length:,}"
+        account.message = f"The kernel {action} {end} of {buffer}."
+        account.evidence = (
+            f"{who.capitalize()} {action} {self._element(first, buffer)}, "
+            f"and the length is {self.plan.buffers[buffer].length:,}"
         )
-        more["subjects"].append(buffer)
-        more["fix"] += (
-            UNPADDED_HINT * self.program.guessed if padding else length_hint(self.program, buffer)
-        )
-        return f"The kernel {action} {side} of {buffer}.", [action], more
+        account.subjects.append(buffer)
+        if not in_padding:
+            account.fix += length_hint(self.program, buffer)
+        elif self.program.guessed:
+            account.fix += (UNPADDED_HINT,)
+        return account
 
-    def _unset(self, group: list[LogEntry]) -> tuple[str, list[str], dict[str, Any]]:
+    def _unset(self, group: list[LogEntry]) -> _Account:
         first = group[0]
         buffer = self._buffer(first)
-        message = f"A value that was never set reaches {buffer or 'memory'}."
-        if not first.space or "written" not in first.title:
-            message = f"A value that was never set steers {'a branch' if 'ontrol' in first.title else 'the kernel'}."
-        more: dict[str, Any] = {"follows": UPSETS}
+        if first.space and first.writes:
+            effect = f"reaches {buffer or 'memory'}"
+        elif first.branches:
+            effect = "steers a branch"
+        else:
+            effect = "steers the kernel"
+        account = _Account(f"A value that was never set {effect}.", ["uses it"], follows=UPSETS)
         if first.sides:
             into = f" for {self._element(first, buffer)}" if buffer else ""
-            more["evidence"] = f"{self._who(first, first.sides[0]).capitalize()} uses it{into}"
-        return message, ["uses it"], more
+            account.evidence = f"{self._who(first, first.sides[0]).capitalize()} uses it{into}"
+        return account
 
-    def _other(self, group: list[LogEntry]) -> tuple[str, list[str], dict[str, Any]]:
+    def _other(self, group: list[LogEntry]) -> _Account:
         first = group[0]
-        message = {
-            "barrier-divergence": "The work-items of a group do not all reach the same barrier.",
-            "async-copy": "The work-items of a group do not all make, and wait for, the same async copy.",
-            "misaligned": "A pointer is not aligned to the type that it points to.",
-        }.get(first.kind, f"{first.title}.")
-        more = {}
+        action = "waits" if first.kind == "barrier-divergence" else ""
+        account = _Account(MESSAGES.get(first.kind, f"{first.title}."), [action, action])
         if first.remark and first.group:
-            more["evidence"] = f"{first.remark} in work-group {self._ids(first, first.group)}"
-        return message, ["waits" if first.kind == "barrier-divergence" else ""] * 2, more
+            account.evidence = f"{first.remark} in work-group {self._ids(first, first.group)}"
+        return account
 
     def _ids(self, entry: LogEntry, ids: tuple[int, ...]) -> str:
         used = ids[: len(self._launch(entry).global_size)]
@@ -285,37 +312,23 @@ class Simulation:
     def _items(
         self, group: list[LogEntry]
     ) -> tuple[str | None, tuple[tuple[int, int], ...], int | None]:
-        """The work-items in the reports, as items of an output. Those in the padding lie beyond its end."""
+        """The work-items in the reports, as items of an output.
+
+        Those in the padding lie beyond its end.
+        """
         launch = self._launch(group[0])
         buffer = self._buffer(group[0])
         outputs = sorted(self.plan.outputs, key=lambda name: self.plan.outputs[name].arg != buffer)
-        ids = {side.item for entry in group for side in entry.sides if side.item}
-        local = (*(launch.local_size or ()), 1, 1, 1)[:3]
-        for whole in {entry.group for entry in group if entry.group and not ids}:
-            ids |= {
-                tuple(g * n + i for g, n, i in zip(whole, local, at, strict=True))
-                for at in np.ndindex(local)
-            }
+        ids = _work_items(group, launch)
         if not ids or not outputs:
             return None, (), None
-        width, height = (*launch.wanted_size, 1)[:2]
         output = self.plan.outputs[outputs[0]]
-        scale = output.count / math.prod(launch.wanted_size)
-        flat = [
-            (x if height == 1 else min(x, width - 1)) + width * (y + height * z) for x, y, z in ids
-        ]
-        spans = (
-            np.arange(int(at * scale), max(int((at + 1) * scale), int(at * scale) + 1))
-            for at in flat
-        )
-        items = np.unique(np.concatenate(list(spans)))
-        if (
-            group[0].kind == "data-race" and output.arg == buffer
-        ):  # the elements that were fought over
+        if group[0].kind == "data-race" and output.arg == buffer:
             element_bytes = self.plan.dtype(output.type).itemsize
-            items = np.unique(
-                [max(entry.offset, 0) // element_bytes % output.stride for entry in group]
-            )
+            fought_over = [max(entry.offset, 0) // element_bytes for entry in group]
+            items = np.unique([element % output.stride for element in fought_over])
+        else:
+            items = _items_covered(ids, launch, output.count)
         affected = np.zeros(int(items[-1]) + 1, bool)
         affected[items] = True
         return outputs[0], item_ranges(affected, np.arange(len(affected))), len(items)

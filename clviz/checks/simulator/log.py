@@ -43,6 +43,8 @@ class Side:
 
 @dataclass(frozen=True)
 class LogEntry:
+    """One report. Only this module knows the words that Oclgrind uses for it."""
+
     kind: str
     title: str
     kernel: str
@@ -53,6 +55,26 @@ class LogEntry:
     group: tuple[int, ...] | None  # where a whole work-group is named
     sides: tuple[Side, ...]
     remark: str
+
+    @property
+    def reads(self) -> bool:
+        """For a race, whether one of the two sides does."""
+        return "read" in self.title.lower()
+
+    @property
+    def writes(self) -> bool:
+        return bool(re.search("write|written", self.title))
+
+    @property
+    def branches(self) -> bool:
+        return "control" in self.title.lower()
+
+    @property
+    def leads(self) -> bool:
+        """Whether it is the most telling of its kind: a stray write, or a read that races one."""
+        if self.kind == "data-race":
+            return self.reads
+        return self.kind == "out-of-bounds" and self.writes
 
 
 def parse_log(log: str) -> list[LogEntry]:
@@ -78,11 +100,10 @@ def _entry(title: str, body: list[str]) -> LogEntry | None:
     previous = ""
     quoted = False
     for line in body:
+        at = _LINE.fullmatch(line)
         if quoted:  # the user's own line, which could look like anything
             quoted = False
-        elif (at := _LINE.fullmatch(line)) or line.startswith(
-            "Debugging information not available"
-        ):
+        elif at or line.startswith("Debugging information not available"):
             number = int(at[1]) if at and at[2].endswith("input.cl") else None
             ids = tuple(int(item[axis]) for axis in (1, 2, 3)) if item else None
             sides.append(Side(ids, item[4] if item else "", number or None, previous))
@@ -97,15 +118,7 @@ def _entry(title: str, body: list[str]) -> LogEntry | None:
         elif line.startswith("Only "):
             remark = line
         previous = line
-    space = ""
-    buffer = None
-    offset = 0
-    if address := _ADDRESS.search(title):
-        space = address[1]
-        number = int(address[2], 16)
-        # An index of -1 borrows from the buffer's number, so round to the nearest buffer.
-        buffer = (number + (1 << _BUFFER_BITS - 1)) >> _BUFFER_BITS
-        offset = number - (buffer << _BUFFER_BITS)
+    space, buffer, offset = _address(title)
     size = _SIZE.search(title)
     return LogEntry(
         kind,
@@ -119,3 +132,14 @@ def _entry(title: str, body: list[str]) -> LogEntry | None:
         tuple(sides),
         remark,
     )
+
+
+def _address(title: str) -> tuple[str, int | None, int]:
+    """The address space, the buffer's number, and the offset into it."""
+    match = _ADDRESS.search(title)
+    if not match:
+        return "", None, 0
+    address = int(match[2], 16)
+    # An index of -1 borrows from the buffer's number, so round to the nearest buffer.
+    buffer = (address + (1 << (_BUFFER_BITS - 1))) >> _BUFFER_BITS
+    return match[1], buffer, address - (buffer << _BUFFER_BITS)
