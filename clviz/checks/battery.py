@@ -6,7 +6,7 @@ import functools
 import time
 from collections.abc import Callable, Collection, Iterator
 
-from clviz.analysis import hazards
+from clviz.analysis.findings import hazards
 from clviz.checks import sizes
 from clviz.checks.faults import Observation, consolidate
 from clviz.checks.probes import devices, probe_module

@@ -17,7 +17,7 @@ from clviz.model.errors import ClvizError, DeviceError, StoppedError, TimeLimitE
 from clviz.model.plan import Build, Plan
 from clviz.model.program import Program
 from clviz.model.remedy import Sentence, if_remedied
-from clviz.model.run import Run
+from clviz.model.run import Overrun, Run
 from clviz.model.spec import Spec
 from clviz.runs.preparing import prepare
 
@@ -42,7 +42,7 @@ class UntestedError(ClvizError):
 @dataclass(frozen=True)
 class Trial:
     run: Run
-    overruns: list[dict[str, int | str]]
+    overruns: list[Overrun]
 
 
 @dataclass

@@ -9,9 +9,11 @@ import numpy as np
 from clviz.engine.client import Engine
 from clviz.engine.wire import Frame
 from clviz.model.base import Array
-from clviz.model.events import EVENT, no_events
+from clviz.model.calls import CALL, log_of
+from clviz.model.events import EventLog
 from clviz.model.plan import Plan
 from clviz.model.program import Program
+from clviz.model.run import Overrun
 
 _REPORTED = (
     "rounds_seen",
@@ -39,11 +41,9 @@ class Measurement:
     busy_ns: dict[str, float] = field(
         default_factory=dict
     )  # estimated from a sample, while running
-    events: Array = field(
-        default_factory=no_events
-    )  # device timestamps are still on the device's clock
+    events: EventLog = field(default_factory=EventLog)  # still on the device's clock
     setup_ms: dict[str, float] = field(default_factory=dict)
-    overruns: list[dict[str, Any]] = field(default_factory=list)
+    overruns: list[Overrun] = field(default_factory=list)
     finished: bool = False
 
     @property
@@ -81,7 +81,7 @@ class Measurement:
             if key in head:
                 setattr(self, key, head[key])
         if "events" in frame.arrays:
-            self.events = frame.arrays["events"].view(EVENT)
+            self.events = log_of(self.plan, frame.arrays["events"].view(CALL))
             self.finished = True
         return before != (self.rounds_done, self.pieces_done, len(self.setup_ms))
 

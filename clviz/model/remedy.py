@@ -42,7 +42,8 @@ def as_flag(remedy: Remedy) -> str:
     """The wording of the command line, which is also that of run files and JSON."""
     from clviz.model.spec import OPTIONS  # which raises errors, and errors hold sentences
 
-    flag = (OPTIONS.get(remedy.option) or OTHER_OPTIONS[remedy.option]).flag
+    names = OPTIONS.get(remedy.option) or OTHER_OPTIONS.get(remedy.option)
+    flag = names.flag if names else remedy.option  # a run file may name one from a later release
     if remedy.name:
         value = "VALUE" if remedy.value is None else remedy.value
         return f"{flag} {remedy.name}={value}"

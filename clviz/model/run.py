@@ -1,12 +1,14 @@
 """A run: what was asked, what was measured, and what was found."""
 
+import dataclasses
 import functools
 import secrets
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any, Self, TypedDict
 
 from clviz.model.base import Array
-from clviz.model.events import no_events
+from clviz.model.events import EventLog
 from clviz.model.finding import Finding, Verdict
 from clviz.model.limits import DeviceLimits
 from clviz.model.plan import OutputPlan, Plan
@@ -15,6 +17,15 @@ from clviz.model.spec import work_group_text
 from clviz.model.timing import Quartiles, Timing, median_timing
 from clviz.model.types import components
 from clviz.model.units import count
+
+
+class Overrun(TypedDict):
+    """Where a buffer's guard zone changed, in elements counted from the buffer's start."""
+
+    buffer: str
+    first: int
+    last: int
+    count: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +42,16 @@ class Channel:
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """Every repeat's timing, and the outputs, events and findings of the worst repeat."""
+
     program: Program
     plan: Plan
     records: dict[str, Array]  # output: [row, recorded item]
     steps_done: int
     timings: tuple[Timing, ...]  # one for each repeat; never empty
     shown_repeat: int = 0  # the repeat that the records and events come from
-    events: Array = field(default_factory=no_events)
+    events: EventLog = field(default_factory=EventLog)
     setup_ms: dict[str, float] = field(default_factory=dict)
-    clock_error_ns: int = 0
     expected: dict[str, Array] = field(default_factory=dict)  # by output
     damage: dict[str, Array] = field(default_factory=dict)  # by channel
     verdict: Verdict = "unchecked"
@@ -54,6 +66,9 @@ class Run:
     notes: str = ""
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
+    def but(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
     @functools.cached_property
     def timing(self) -> Timing:
         return median_timing(self.timings)
@@ -66,40 +81,39 @@ class Run:
     def channels(self) -> dict[str, Channel]:
         found = {}
         for output, record in self.records.items():
-            expected = (
-                dict(components(self.expected[output], output)) if output in self.expected else {}
-            )
+            plan = self.plan.outputs[output]
+            expected = {}
+            if output in self.expected:
+                expected = dict(components(self.expected[output], output))
             for name, values in components(record, output):
-                plan = self.plan.outputs[output]
-                found[name] = Channel(
-                    name, output, plan, values, expected.get(name), self.damage.get(name)
-                )
+                damage = self.damage.get(name)
+                found[name] = Channel(name, output, plan, values, expected.get(name), damage)
         return found
 
     @property
     def marks(self) -> str:
         """What must be said wherever the run appears."""
-        marks = ["forced race"] * self.plan.spec.force_race + ["partial"] * bool(self.partial)
+        marks = []
+        if self.plan.spec.force_race:
+            marks.append("forced race")
+        if self.partial:
+            marks.append("partial")
         return f" ({', '.join(marks)})" if marks else ""
 
     @property
     def title(self) -> str:
-        return (
-            self.name or f"{self.program.name} · {self.plan.device.label} · {self.plan.locking}"
-        ) + self.marks
+        name = self.name or f"{self.program.name} · {self.plan.device.label} · {self.plan.locking}"
+        return name + self.marks
 
     @property
     def settings(self) -> str:
         plan = self.plan
         parts = [count(plan.items, "item")]
-        parts += [count(plan.steps, "step")] if self.program.manifest.uses_steps else []
-        parts += [
-            f"work-group {work_group_text(plan.main_launch.local_size)}",
-            f"locking {plan.locking}",
-        ]
-        parts += (
-            [{"end": "finish at the end", "step": "finish each step"}[plan.finish]]
-            if plan.finish != "never"
-            else []
-        )
-        return ", ".join([*parts, f"{plan.host_memory} memory"])
+        if self.program.manifest.uses_steps:
+            parts.append(count(plan.steps, "step"))
+        parts.append(f"work-group {work_group_text(plan.main_launch.local_size)}")
+        parts.append(f"locking {plan.locking}")
+        if plan.finish != "never":
+            parts.append({"end": "finish at the end", "step": "finish each step"}[plan.finish])
+        parts.append(f"{plan.host_memory} memory")
+        return ", ".join(parts)

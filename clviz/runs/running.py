@@ -6,9 +6,7 @@ import secrets
 
 import numpy as np
 
-from clviz.analysis import hazards
-from clviz.analysis.findings import findings_of
-from clviz.analysis.findings.repeat import Repeat
+from clviz.analysis.findings import findings_of, hazards
 from clviz.analysis.outputs.verdict import Expected, judge
 from clviz.analysis.time import breakdown, clock
 from clviz.engine.client import Engine
@@ -55,9 +53,8 @@ def run_of(prepared: Prepared, measurement: Measurement) -> Run:
     """One repeat, with its timing and hazards but no verdict yet."""
     plan = measurement.plan
     events = measurement.events
-    error_ns = 0
     if measurement.finished:
-        events, error_ns = clock.align(events)
+        events = clock.align(events)
         timing = breakdown.timing_of(events, measurement.wall_ns, measurement.apparent_ns)
     else:
         timing = breakdown.estimate(measurement.busy_ns, measurement.wall_ns)
@@ -69,12 +66,8 @@ def run_of(prepared: Prepared, measurement: Measurement) -> Run:
         timings=(timing,),
         events=events,
         setup_ms=prepared.setup_ms | measurement.setup_ms,
-        clock_error_ns=error_ns,
     )
-    repeat = Repeat(
-        run, measurement.events, measurement.wall_ns, measurement.rounds_seen, measurement.overruns
-    )
-    return dataclasses.replace(run, findings=findings_of(repeat))
+    return run.but(findings=findings_of(run, measurement.events, measurement.overruns))
 
 
 def same_outputs(a: Run, b: Run) -> bool:

@@ -1,4 +1,4 @@
-"""Checks a run from a file against its own plan, so that the views can trust it as they trust a fresh one."""
+"""Checks what a file holds against itself, so that the views can trust it like fresh data."""
 
 import math
 from collections.abc import Iterable
@@ -6,7 +6,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from clviz.model.base import Array
-from clviz.model.events import EVENT, HOST_PHASES, PHASE_OPS, PHASES, Op
+from clviz.model.events import (
+    DEPENDENCY,
+    EVENT,
+    HOST_PHASES,
+    PHASES,
+    TRANSFERS,
+    EventLog,
+    Op,
+    has_op,
+)
 from clviz.model.finding import Damage
 from clviz.model.plan import Plan
 from clviz.model.run import Run
@@ -18,7 +27,7 @@ MAX_COUNT = 2**62
 MAX_MS = 1e12
 
 
-def _require(holds: object, otherwise: str) -> None:
+def require(holds: object, otherwise: str) -> None:
     if not holds:
         raise DamageError(otherwise)
 
@@ -27,34 +36,33 @@ def check_run(run: Run) -> None:
     _check_plan(run.plan)
     _check_timings(run)
     _check_samples(run)
-    _check_events(run.events, run.plan)
     source = run.program.source
-    _require(source.files and source.spans, "its kernel source is missing")
-    _require(0 <= run.steps_done <= run.plan.steps, "it has done more steps than it planned")
-    _require(
+    require(source.files and source.spans, "its kernel source is missing")
+    require(0 <= run.steps_done <= run.plan.steps, "it has done more steps than it planned")
+    require(
         run.verdict in ("ok", "unchecked") or run.findings,
         f"it is {run.verdict}, yet has no finding",
     )
     for name, buffer in run.plan.buffers.items():
         if buffer.data_key:
-            _require(name in run.program.data, f"the initial data of {name:.80} is missing")
+            require(name in run.program.data, f"the initial data of {name:.80} is missing")
 
 
 def _check_plan(plan: Plan) -> None:
-    _require(plan.launches, "its plan has no launch")
+    require(plan.launches, "its plan has no launch")
     counts = [plan.items, plan.steps, plan.chunk, plan.ring, plan.device.max_work_group]
     counts += [
         *(plan.device.max_work_items or [0]),
         *(buffer.size_bytes + 1 for buffer in plan.buffers.values()),
     ]
     for launch in plan.launches:
-        _require(launch.wanted_size and launch.global_size, "a launch has no size")
+        require(launch.wanted_size and launch.global_size, "a launch has no size")
         counts += [*launch.wanted_size, *launch.global_size, *(launch.local_size or ())]
-    _require(
+    require(
         all(0 < each < MAX_COUNT for each in counts),
         "its plan has a size that is not a positive number",
     )
-    _require(plan.dt is None or math.isfinite(plan.dt), "its time step is not a number")
+    require(plan.dt is None or math.isfinite(plan.dt), "its time step is not a number")
     for name, output in plan.outputs.items():
         sane = 0 < output.recorded <= output.count < MAX_COUNT and output.arg in plan.buffers
         sane &= output.rows == (plan.steps if output.timed else 1)
@@ -62,35 +70,43 @@ def _check_plan(plan: Plan) -> None:
         sane &= not output.image or (
             min(output.image) > 0 and math.prod(output.image) == output.recorded
         )
-        _require(sane, f"the planned sizes of {name:.80} do not agree")
+        require(sane, f"the planned sizes of {name:.80} do not agree")
 
 
 def _check_timings(run: Run) -> None:
-    _require(0 <= run.shown_repeat < len(run.timings), "its timings are missing")
+    require(0 <= run.shown_repeat < len(run.timings), "its timings are missing")
     for timing in run.timings:
         _check_timing(timing)
-        _require(
+        require(
             set(timing.host_ms) == set(run.timings[0].host_ms),
             "its repeats were timed in different ways",
         )
-    _check_times([*run.setup_ms.values(), run.clock_error_ns // 10**6])
+    _check_times(run.setup_ms.values())
 
 
 def _check_timing(timing: Timing) -> None:
     host_known = set(timing.host_ms) == set(HOST_PHASES) or (
         timing.estimated and not timing.host_ms
     )
-    _require(
+    require(
         set(timing.phases_ms) == set(PHASES) and host_known, "a timing lacks some of its phases"
     )
-    _require(timing.wall_ms >= 0, "a wall time is negative or not a number")
-    _check_times(
-        [timing.wall_ms, timing.apparent_ms, *timing.phases_ms.values(), *timing.host_ms.values()]
-    )
+    require(timing.wall_ms >= 0, "a wall time is negative or not a number")
+    _check_times([timing.wall_ms, timing.apparent_ms])
+    _check_times([*timing.phases_ms.values(), *timing.host_ms.values()])
+    _check_items(timing)
+
+
+def _check_items(timing: Timing) -> None:
+    _check_times(kernel.median_ms for kernel in timing.kernels)
+    _check_times(each.total_ms for each in timing.kernels + timing.transfers)
+    counts = [kernel.launches for kernel in timing.kernels]
+    counts += [number for each in timing.transfers for number in (each.count, each.bytes)]
+    require(all(0 <= number < MAX_COUNT for number in counts), "a count is out of range")
 
 
 def _check_times(times_ms: Iterable[float]) -> None:
-    _require(
+    require(
         all(abs(ms) < MAX_MS for ms in times_ms),
         "a time is not a number, or is longer than any run",
     )
@@ -99,11 +115,12 @@ def _check_times(times_ms: Iterable[float]) -> None:
 def check_sweep(sweep: Sweep) -> None:
     for point in sweep.points:
         if point.timing:
-            _require(
+            require(
                 set(point.timing.phases_ms) == set(PHASES),
                 "a sweep's timing lacks some of its phases",
             )
             _check_times([point.timing.wall_ms, *point.timing.phases_ms.values()])
+            _check_items(point.timing)
         for samples in filter(None, (point.wall, point.kernel)):
             _check_times([*samples.values_ms, samples.low_ms, samples.median_ms, samples.high_ms])
 
@@ -112,16 +129,16 @@ def _check_samples(run: Run) -> None:
     plan = run.plan
     for what, arrays in (("samples", run.records), ("expected values", run.expected)):
         for name, array in arrays.items():
-            _require(
+            require(
                 name in plan.outputs and name in run.records,
                 f"it has {what} of {name:.80}, which is no output",
             )
             output = plan.outputs[name]
-            _require(
+            require(
                 array.dtype == plan.dtype(output.type),
                 f"the {what} of {name:.80} are not {output.type:.80}",
             )
-            _require(
+            require(
                 _fits(
                     array, min(output.rows, len(np.atleast_1d(run.records[name]))), output.recorded
                 ),
@@ -133,7 +150,7 @@ def _check_samples(run: Run) -> None:
         fits = (
             channel is not None and codes.dtype == np.uint8 and _fits(codes, *channel.values.shape)
         )
-        _require(
+        require(
             fits and codes.max(initial=0) <= max(Damage),
             f"the marks on {name:.80} do not fit its samples",
         )
@@ -143,19 +160,24 @@ def _fits(array: Array, most_rows: int, columns: int) -> bool:
     return array.ndim == 2 and len(array) <= most_rows and array.shape[1] == columns
 
 
-def _check_events(events: Array, plan: Plan) -> None:
-    _require(events.dtype == EVENT and events.ndim == 1, "its events are not an event table")
-    _require(events["op"].max(initial=0) <= max(Op), "an event is of an unknown kind")
-    for phase, targets in (
-        ("write", plan.buffers),
-        ("kernel", plan.launches),
-        ("read", plan.outputs),
-    ):
-        used = events["target"][np.isin(events["op"], PHASE_OPS[phase])]
-        _require(
-            not len(used) or used.max() < len(targets),
-            f"a {phase} event is about something not in the plan",
-        )
-    _require(
-        events["needs"].max(initial=-1) < len(events), "an event waits for one that is not there"
-    )
+def check_log(log: EventLog) -> None:
+    rows = log.rows
+    pairs = log.dependencies
+    tables = log.tables
+    require(rows.dtype == EVENT and rows.ndim == 1, "its events are not an event table")
+    require(rows["op"].max(initial=0) <= max(Op), "an event is of an unknown kind")
+    require(tables.threads and tables.queues, "its log has no thread or no queue")
+    references = {
+        "thread": (rows["thread"], tables.threads),
+        "queue": (rows["queue"], tables.queues),
+        "kernel": (rows["target"][has_op(rows, Op.KERNEL)], tables.kernels),
+        "buffer": (rows["target"][has_op(rows, *TRANSFERS)], tables.buffers),
+    }
+    for noun, (used, table) in references.items():
+        require((used < len(table)).all(), f"an event is about a {noun} that is not in the log")
+    require(pairs.dtype == DEPENDENCY and pairs.ndim == 1, "its dependencies are not a table")
+    backwards = (pairs["on"] >= 0) & (pairs["on"] < pairs["row"]) & (pairs["row"] < len(rows))
+    require(backwards.all(), "an event waits for one that is not there")
+    require((np.diff(pairs["row"]) >= 0).all(), "its dependencies are out of order")
+    require(0 < tables.rounds.steps_each < MAX_COUNT, "a round of its log has no steps")
+    _check_times([tables.clock_error_ns // 10**6])

@@ -54,7 +54,7 @@ def _files(folder: Path, pattern: str) -> list[tuple[Path, int, float]]:
 
 def _size_bytes(run: Run) -> int:
     groups = (run.records, run.expected, run.program.data, run.program.expected)
-    return run.events.nbytes + sum(array.nbytes for group in groups for array in group.values())
+    return run.events.size_bytes + sum(array.nbytes for group in groups for array in group.values())
 
 
 class SpareCopies:

@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,24 +23,47 @@ from clviz.store.archive import (
     open_zip,
 )
 from clviz.store.bundle import Bundle
-from clviz.store.consistency import check_run, check_sweep
-from clviz.store.stored import StoredRun, pack_run, unpack_run
+from clviz.store.consistency import check_sweep
+from clviz.store.format_1 import RunOfFormat1
+from clviz.store.stored import StoredRun, pack_run
 from clviz.studies.result import StudyResult
 from clviz.sweeps.result import Sweep
 from clviz.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".clviz"
 Growing = TypeVar("Growing", Sweep, StudyResult)
+# What reading a zip, or an array in it, raises when its bytes are not what was written.
+_CHANGED_BYTES = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    OverflowError,
+    NotImplementedError,
+)
 
 
-class Index(Frozen):
+class IndexBase(Frozen):
+    """What the index holds in every format."""
+
     format: int
     clviz: str
-    runs: tuple[StoredRun, ...] = ()
     sweeps: tuple[Sweep, ...] = ()
     studies: tuple[StudyResult, ...] = ()
     bookmarks: tuple[Bookmark, ...] = ()
+
+
+class Index(IndexBase):
+    """The JSON at the front of a run file."""
+
+    runs: tuple[StoredRun, ...] = ()
+
+
+class IndexOfFormat1(IndexBase):
+    """The same, as release 0.1.0 wrote it."""
+
+    runs: tuple[RunOfFormat1, ...] = ()
 
 
 def refuse_other_file(path: Path) -> None:
@@ -53,7 +77,7 @@ def refuse_other_file(path: Path) -> None:
 def save_bundle(
     path: Path, bundle: Bundle, *, compress: bool = False, durable: bool = True
 ) -> None:
-    """`compress` trades seconds for a somewhat smaller file. Without `durable`, the disk is not waited for."""
+    """`compress` trades seconds for a smaller file. Only `durable` waits for the disk."""
     refuse_other_file(path)
     writer = ArchiveWriter(compress)
     index = Index(
@@ -70,11 +94,9 @@ def save_bundle(
 
 def _at_rest(work: Growing) -> Growing:
     """Nothing will ever finish a snapshot that is in a file."""
-    return (
-        work.model_copy(update={"running": False, "partial": "Saved while running."})
-        if work.running
-        else work
-    )
+    if work.running:
+        return work.model_copy(update={"running": False, "partial": "Saved while running."})
+    return work
 
 
 def load_bundle(path: Path) -> Bundle:
@@ -86,25 +108,13 @@ def load_bundle(path: Path) -> Bundle:
             reader.check_size()
             for sweep in index.sweeps:
                 check_sweep(sweep)
-            runs = tuple(
-                _read_run(number, stored, reader) for number, stored in enumerate(index.runs, 1)
-            )
-        return Bundle(
-            runs,
-            tuple(map(_at_rest, index.sweeps)),
-            tuple(map(_at_rest, index.studies)),
-            index.bookmarks,
-        )
+            stored_runs: Sequence[StoredRun | RunOfFormat1] = index.runs
+            runs = [_read_run(number, each, reader) for number, each in enumerate(stored_runs, 1)]
+        sweeps = tuple(map(_at_rest, index.sweeps))
+        return Bundle(tuple(runs), sweeps, tuple(map(_at_rest, index.studies)), index.bookmarks)
     except DamageError as error:
         cause = str(error)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        ValueError,
-        OverflowError,
-        NotImplementedError,
-    ):
+    except _CHANGED_BYTES:
         cause = "some of its bytes have changed since it was saved"
     except MemoryError:
         raise InputError(
@@ -115,7 +125,7 @@ def load_bundle(path: Path) -> Bundle:
     raise InputError(f"{path} is damaged: {cause}. Fetch it again from where it was saved.")
 
 
-def _read_index(path: Path, document: Any) -> Index:
+def _read_index(path: Path, document: Any) -> Index | IndexOfFormat1:
     found = document.get("format") if isinstance(document, dict) else None
     if type(found) is not int or found < 1:
         raise not_a_run_file(path, f"its {INDEX} gives no format number")
@@ -123,16 +133,20 @@ def _read_index(path: Path, document: Any) -> Index:
     newer = f"{path} was saved by a newer clviz ({author}), in format {found!s:.20}"
     if found > FORMAT:
         raise InputError(
-            f"{newer}, and this one ({__version__}) reads up to format {FORMAT}. Upgrade to open it."
+            f"{newer}, and this one ({__version__}) reads up to format {FORMAT}. "
+            "Upgrade to open it."
         )
     try:
+        if found == 1:
+            return IndexOfFormat1.model_validate(document)
         return Index.model_validate(document)
     except ValidationError as error:
         first = error.errors(include_url=False, include_input=False)[0]
     place = ".".join(map(str, first["loc"]))[:120]
     if _numbers(author) > _numbers(__version__):
         raise InputError(
-            f"{newer}, with a part that this one ({__version__}) cannot read: {place}. Upgrade to open it."
+            f"{newer}, with a part that this one ({__version__}) cannot read: {place}. "
+            "Upgrade to open it."
         )
     fault = {"missing": "is missing", "extra_forbidden": "is not part of the format"}
     raise DamageError(f"{place} {fault.get(first['type'], 'has a value that it cannot have')}")
@@ -142,13 +156,8 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall("[0-9]+", version)[:3]]
 
 
-def _read_run(number: int, stored: StoredRun, reader: ArchiveReader) -> Run:
+def _read_run(number: int, stored: StoredRun | RunOfFormat1, reader: ArchiveReader) -> Run:
     try:
-        run = unpack_run(stored, reader)
-        check_run(run)
-    except (
-        DamageError,
-        InputError,
-    ) as error:  # the plan's types are read by the code that reads manifests
+        return stored.unpack(reader)
+    except (DamageError, InputError) as error:  # a plan's types are read as a manifest's are
         raise DamageError(f"in run {number}, {str(error)[:300].rstrip('.?')}") from None
-    return run

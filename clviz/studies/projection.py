@@ -9,7 +9,7 @@ import numpy as np
 from clviz.analysis.time.breakdown import covered_ns
 from clviz.model.base import Array, Frozen
 from clviz.model.errors import InputError
-from clviz.model.events import PHASE_OPS, Op, is_command
+from clviz.model.events import PHASE_OPS, EventLog, Op, is_command
 from clviz.model.plan import StreamPlan
 from clviz.model.run import Run
 from clviz.model.units import count, duration, size
@@ -66,9 +66,9 @@ def streamed_bytes(run: Run) -> int:
     return run.plan.items * _stream_of(run).item_bytes
 
 
-def overlap_ms(events: Array) -> float:
+def overlap_ms(log: EventLog) -> float:
     """For how long commands from two queues were running at once."""
-    commands = events[is_command(events)]
+    commands = log.rows[is_command(log.rows)]
     queues = [commands[commands["queue"] == queue] for queue in np.unique(commands["queue"])]
     apart_ns = sum(covered_ns(queue["start"], queue["end"]) for queue in queues)
     return (apart_ns - covered_ns(commands["start"], commands["end"])) / 1e6
@@ -104,8 +104,8 @@ def project(run: Run, data_bytes: int, cap_bytes: int | None = None) -> Projecti
     measured_bytes = streamed_bytes(run)
 
     busy_ms = sum(timing.phases_ms[phase] for phase in PHASE_OPS)
-    once_ms = min(_resident_ms(run.events), busy_ms)
-    fill_ms = min(_fill_ms(run.events, stream, run.plan.items), busy_ms - once_ms)
+    once_ms = min(_resident_ms(run.events.rows), busy_ms)
+    fill_ms = min(_fill_ms(run.events.rows, stream, run.plan.items), busy_ms - once_ms)
     steady_ms = busy_ms - once_ms - fill_ms
     streaming_ms = (
         fill_ms * piece_bytes / measured_piece_bytes + steady_ms * data_bytes / measured_bytes

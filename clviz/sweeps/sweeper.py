@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from clviz.analysis import hazards
+from clviz.analysis.findings import hazards
 from clviz.analysis.noise import LEAST_REPEATS, uncertainty
 from clviz.engine.client import Engine
 from clviz.engine.sample import Sampler

@@ -11,7 +11,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
-from clviz.model.events import no_events
+from clviz.model.events import EventLog
 from clviz.model.spec import Spec
 from clviz.ui.charts.base import pg
 from clviz.ui.screenshot import open_bench, settle
@@ -96,7 +96,7 @@ def streamed(bench, name):
         }
         bench.runs.put(
             dataclasses.replace(
-                run, key="fed", running=True, steps_done=steps, events=no_events(), **rows
+                run, key="fed", running=True, steps_done=steps, events=EventLog(), **rows
             )
         )
         QApplication.processEvents()

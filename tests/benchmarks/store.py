@@ -37,7 +37,7 @@ def measured(action: Callable[[], object]) -> str:
 
 
 def compare(run: Run, folder: Path) -> None:
-    arrays = [run.events, *run.records.values(), *run.expected.values(), *run.damage.values()]
+    arrays = [run.events.rows, *run.records.values(), *run.expected.values(), *run.damage.values()]
     ours = folder / "run.clviz"
     plain = folder / "run.npz"
 

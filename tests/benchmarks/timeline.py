@@ -29,11 +29,11 @@ ZOOMS = 12
 def lengthened(run, count):
     """A real run's events, repeated end to end until there are `count` of them."""
     copies = np.arange(count) // len(run.events)
-    events = np.resize(run.events, count)
+    events = np.resize(run.events.rows, count)
     for column in ("call_start", "call_end", *STAMPS):
         events[column] += copies * round(run.timing.wall_ms * 1e6)
     events["round"] += copies * run.plan.rounds
-    return dataclasses.replace(run, events=events)
+    return run.but(events=dataclasses.replace(run.events, rows=events))
 
 
 def plain_plot(events):

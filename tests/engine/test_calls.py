@@ -7,7 +7,7 @@ from clviz.model.events import Op, is_command
 
 
 def calls(run, number):
-    rows = run.events[run.events["round"] == number]
+    rows = run.events.rows[run.events.rows["round"] == number]
     return " ".join(Op(row["op"]).name.lower() + "!" * bool(row["blocking"]) for row in rows)
 
 
@@ -31,11 +31,12 @@ def test_one_step_makes_these_calls(execute, choices, wanted):
 
 def test_vout_is_the_read_that_blocks(execute):
     events = execute("hh-step", steps=30, locking="vout").events
-    assert set(events["target"][(events["op"] == Op.READ) & events["blocking"]]) == {0}
+    blocking = np.flatnonzero((events.rows["op"] == Op.READ) & events.rows["blocking"])
+    assert {events.subject(row) for row in blocking} == {"Vout"}
 
 
 def test_events_mode_runs_ahead_of_its_looks(execute):
-    events = execute("hh-step", steps=30, locking="events").events
+    events = execute("hh-step", steps=30, locking="events").events.rows
     first_look = np.flatnonzero(events["op"] == Op.LOOK)[0]
     assert (events["op"][:first_look] == Op.KERNEL).sum() == 8
 
@@ -54,8 +55,8 @@ def test_phases_and_host_split_sum_to_the_wall_time(execute, locking):
 
 def test_device_and_host_share_one_clock(execute):
     run = execute("hh-step", steps=200)
-    commands = run.events[is_command(run.events)]
-    slack = 2 * run.clock_error_ns + 2000
+    commands = run.events.rows[is_command(run.events.rows)]
+    slack = 2 * run.events.tables.clock_error_ns + 2000
     assert len(commands) == 5 + 5 * 200
     assert (commands["queued"] >= commands["call_start"] - slack).all()
     assert (commands["queued"] <= commands["call_end"] + slack).all()

@@ -13,9 +13,10 @@ from clviz.checks.variants import guarded_in_front
 from clviz.engine.client import Engine
 from clviz.engine.limits import measure_limits
 from clviz.engine.measure import Measurement, measure
+from clviz.model.calls import CALL
 from clviz.model.device import choose_device
 from clviz.model.errors import InputError
-from clviz.model.events import EVENT, STAMPS
+from clviz.model.events import STAMPS
 from clviz.model.spec import HOST_MEMORIES, LOCKING_MODES, Spec
 from clviz.reader.library import built_ins
 from clviz.reader.load import load_program
@@ -49,8 +50,8 @@ class Lesser(Engine):
         answer = super().request(head, arrays, **options)
         tick_ns = self.device_limits.get("timer_resolution_ns", 1)
         for stamp in STAMPS if "events" in answer.arrays else ():
-            answer.arrays["events"].view(EVENT)[stamp] //= tick_ns
-            answer.arrays["events"].view(EVENT)[stamp] *= tick_ns
+            answer.arrays["events"].view(CALL)[stamp] //= tick_ns
+            answer.arrays["events"].view(CALL)[stamp] *= tick_ns
         if answer.head.get("kernel_ns"):
             answer.head["kernel_ns"] -= answer.head["kernel_ns"] % tick_ns
         return answer

@@ -1,11 +1,12 @@
 """Streamed runs, through the ordinary call."""
 
+import dataclasses
 import threading
 
 import numpy as np
 import pytest
 
-from clviz.analysis.hazards import uncovered_looks
+from clviz.analysis.time.ordering import uncovered_looks
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
 from clviz.model.errors import InputError, StoppedError
@@ -87,7 +88,7 @@ def test_resident_inputs_inouts_and_offsets(execute, manifest):
     run = execute(manifest(), stream="double", stream_mib=1, repeats=2)
     np.testing.assert_array_equal(run.records["place"][0], np.arange(200_001))
     np.testing.assert_array_equal(run.records["value"][0], 10 + np.arange(200_001) % 3)
-    writes = run.events[run.events["op"] == Op.WRITE]
+    writes = run.events.of(Op.WRITE)
     assert np.bincount(writes["target"]).tolist() == [1, run.plan.stream.pieces]
 
 
@@ -99,23 +100,24 @@ def test_an_overrun_of_a_piece_is_found(execute, manifest):
 
 def test_double_alternates_queues_and_runs_ahead(execute):
     events = execute("gather", stream="double", stream_mib=1, repeats=1, **GATHER).events
-    kernels, waits = (events[events["op"] == op] for op in (Op.KERNEL, Op.WAIT))
+    kernels, waits = (events.of(op) for op in (Op.KERNEL, Op.WAIT))
     assert kernels["queue"].tolist() == [piece % 2 for piece in range(len(kernels))]
     assert (kernels["call_end"][1:] <= waits["call_start"][:-1]).all()
 
 
 def test_serial_never_overlaps(execute):
     events = execute("gather", stream="serial", stream_mib=1, repeats=1, **GATHER).events
-    assert not events["queue"].any()
+    assert not events.rows["queue"].any()
     assert overlap_ms(events) == 0
 
 
 def test_a_wait_on_one_queue_does_not_cover_the_other(execute):
-    events = execute("gather", stream="double", stream_mib=1, repeats=1, **GATHER).events.copy()
+    events = execute("gather", stream="double", stream_mib=1, repeats=1, **GATHER).events
     assert not len(uncovered_looks(events))
-    last_but_one = np.flatnonzero(events["op"] == Op.WAIT)[-2]
-    events["needs"][last_but_one] = -1
-    assert events["round"][uncovered_looks(events)].tolist() == [events["round"][last_but_one]]
+    last_but_one = np.flatnonzero(events.rows["op"] == Op.WAIT)[-2]
+    others = events.dependencies[events.dependencies["row"] != last_but_one]
+    uncovered = uncovered_looks(dataclasses.replace(events, dependencies=others))
+    assert events.rows["round"][uncovered].tolist() == [events.rows["round"][last_but_one]]
 
 
 def test_data_larger_than_the_device(engine):

@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clviz.model.errors import InputError
-from clviz.model.events import is_command, no_events
+from clviz.model.events import EventLog, is_command
 from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS, Request
 from clviz.store.exports.chrome_trace import levels_of
+from tests.logs import copy_of
 
 
 @pytest.fixture
@@ -75,7 +76,7 @@ def test_names_are_not_formulas(export, marked_up, version_1):
 
 def test_events_have_a_row_each(export, safe):
     rows = rows_of(export("events", safe))
-    assert [int(row["call_end_ns"]) for row in rows] == safe.events["call_end"].tolist()
+    assert [int(row["call_end_ns"]) for row in rows] == safe.events.rows["call_end"].tolist()
     assert collections.Counter(row["call"] for row in rows)["read Vout"] == 120
     assert {row["start_ns"] for row in rows if row["call"] == "look at data"} == {""}
 
@@ -102,15 +103,15 @@ def test_slices_on_a_level_never_overlap_and_no_level_is_wasted(slices):
 
 
 def test_the_trace_has_every_event_and_keeps_perfettos_rules(export, safe, racy, marked_up):
-    backlog = safe.events.copy()
-    backlog["queued"] = -500  # every command waits from before the start
+    backlog = copy_of(safe.events)
+    backlog.rows["queued"] = -500  # every command waits from before the start
     runs = (safe, racy, marked_up, dataclasses.replace(safe, events=backlog))
     events = json.loads(export("trace", *runs).read_text(encoding="utf-8"), parse_float=Decimal)[
         "traceEvents"
     ]
     kinds = collections.Counter(event["ph"] for event in events)
     assert kinds["X"] + kinds["b"] == sum(
-        len(run.events) + 2 * is_command(run.events).sum() for run in runs
+        len(run.events) + 2 * is_command(run.events.rows).sum() for run in runs
     )
     assert kinds["b"] == kinds["e"] > 0
     free_at = {}
@@ -169,7 +170,7 @@ def test_text_stays_text_in_the_report(export, marked_up):
 def test_an_export_with_nothing_to_write_says_why_and_writes_nothing(export, safe, tmp_path):
     for name in ("trace", "events"):
         with pytest.raises(InputError, match="no events"):
-            export(name, dataclasses.replace(safe, events=no_events()))
+            export(name, dataclasses.replace(safe, events=EventLog()))
     with pytest.raises(InputError, match="Did you mean 'Vout'"):
         export("traces", safe, output="vout")
     for each in EXPORTS:

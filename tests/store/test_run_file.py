@@ -12,8 +12,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from clviz.model.calls import calls_of
 from clviz.model.errors import InputError
+from clviz.model.events import DEPENDENCY
 from clviz.model.run import Run
+from clviz.runs.again import program_for
 from clviz.store import archive
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
@@ -35,16 +38,21 @@ def refusal(path):
     return str(caught.value)
 
 
+def assert_same_log(a, b):
+    assert np.array_equal(a.rows, b.rows) and np.array_equal(a.dependencies, b.dependencies)
+    assert a.tables == b.tables
+
+
 def test_runs_come_back_whole(saved, safe, racy, vectors, marked_up):
     runs = (safe, racy, vectors, marked_up)
     for before, after in zip(runs, load_bundle(saved(*runs)).runs, strict=True):
-        for name in set(StoredRun.model_fields) - {"program", "arrays"}:
+        for name in set(StoredRun.model_fields) - {"program", "arrays", "events"}:
             assert getattr(after, name) == getattr(before, name), name
         assert (after.program.source, after.program.manifest) == (
             before.program.source,
             before.program.manifest,
         )
-        assert np.array_equal(after.events, before.events)
+        assert_same_log(after.events, before.events)
         assert list(after.channels) == list(before.channels)
         for name, channel in before.channels.items():
             for part in ("values", "expected", "damage"):
@@ -54,7 +62,7 @@ def test_runs_come_back_whole(saved, safe, racy, vectors, marked_up):
 
 
 def test_no_field_of_a_run_is_forgotten():
-    apart = {"records", "expected", "damage", "events", "running"}
+    apart = {"records", "expected", "damage", "running"}
     assert {field.name for field in dataclasses.fields(Run)} - apart == set(
         StoredRun.model_fields
     ) - {"arrays"}
@@ -75,6 +83,34 @@ def test_version_1_still_opens(version_1):
     assert square.limits.flops_per_s > 0
     assert version_1.studies[0].parts[0].sweep_keys == (version_1.sweeps[1].key,)
     assert version_1.bookmarks[0].current == racy.key
+
+
+def test_version_1_gets_the_log_that_its_plan_implies(version_1, fixture_path, execute, saved):
+    old = version_1.runs[0]
+    fresh = execute("hh-step", items=4, steps=60, work_group=4).events
+    assert old.events.descriptions().tolist() == fresh.descriptions().tolist()
+    assert np.array_equal(old.events.dependencies, fresh.dependencies)
+    assert np.array_equal(old.events.rows["size_bytes"], fresh.rows["size_bytes"])
+    assert [(kernel.name, kernel.launches) for kernel in old.timing.kernels] == [("hh_step", 60)]
+    with zipfile.ZipFile(fixture_path) as file:
+        stored_runs = json.loads(file.read("clviz.json"))["runs"]
+        for run, stored in zip(version_1.runs, stored_runs, strict=True):
+            calls = np.load(file.open(stored["arrays"]["events"]))
+            assert np.array_equal(calls_of(run.plan, run.events), calls)
+            assert run.events.tables.clock_error_ns == stored["clock_error_ns"]
+    assert_same_log(load_bundle(saved(old)).runs[0].events, old.events)
+
+
+def test_version_1_gets_remedies_in_place_of_flags(edited):
+    fix = "If y should be longer than the guess, say so with --set y.length=EXPRESSION."
+    path = edited(lambda index, _: index["runs"][1]["findings"][0].update(fix=fix, output="y"))
+    finding = load_bundle(path).runs[1].findings[0]
+    assert finding.fix == fix
+    assert finding.worded(lambda remedy: remedy.name).fix.endswith("say so with y.length.")
+
+
+def test_the_built_ins_of_version_1_still_run_unasked(version_1):
+    assert all(program_for(run).built_in for run in version_1.runs)
 
 
 def test_sweeps_and_bookmarks_come_back(saved, version_1):
@@ -148,6 +184,9 @@ save_bundle(pathlib.Path(sys.argv[2]), bundle)
         assert list(path.parent.iterdir()) == [path]
 
 
+from tests.logs import copy_of
+
+
 @reusing_fixtures
 @given(share=st.floats(0.0001, 0.9999))
 def test_a_truncated_file_is_called_truncated(tmp_path, fixture_path, share):
@@ -182,8 +221,8 @@ def test_things_that_are_not_run_files(tmp_path, fixture_path):
 
 
 def test_newer_files_say_so(edited):
-    assert "newer clviz (7.0), in format 2" in refusal(
-        edited(lambda index, _: index.update(format=2, clviz="7.0"))
+    assert "newer clviz (7.0), in format 3" in refusal(
+        edited(lambda index, _: index.update(format=3, clviz="7.0"))
     )
     assert "cannot read: movies" in refusal(
         edited(lambda index, _: index.update(movies=[], clviz="99.1"))
@@ -241,10 +280,30 @@ def test_a_file_that_contradicts_itself(edited, change, cause):
     assert "is damaged" in message and cause in message
 
 
-def test_an_event_must_point_into_the_plan(saved, safe):
-    events = safe.events.copy()
-    events["target"][0] = 99
-    assert "something not in the plan" in refusal(saved(dataclasses.replace(safe, events=events)))
+def test_an_event_of_format_1_must_point_into_the_plan(edited):
+    def change(index, members):
+        name = index["runs"][0]["arrays"]["events"]
+        events = np.load(io.BytesIO(members[name]))
+        events["target"][0] = 99
+        members[name] = npy(events)
+
+    assert "something not in the plan" in refusal(edited(change))
+
+
+@pytest.mark.parametrize(
+    ("column", "cause"),
+    [("target", "a buffer"), ("queue", "a queue"), ("thread", "a thread"), ("op", "unknown kind")],
+)
+def test_an_event_must_point_into_its_log(saved, safe, column, cause):
+    events = copy_of(safe.events)
+    events.rows[column][0] = 99
+    assert cause in refusal(saved(safe.but(events=events)))
+
+
+@pytest.mark.parametrize("pair", [(5, 5), (5, -1), (10**6, 0)])
+def test_an_event_depends_only_on_earlier_ones(saved, safe, pair):
+    events = dataclasses.replace(safe.events, dependencies=np.array([pair], DEPENDENCY))
+    assert "one that is not there" in refusal(saved(safe.but(events=events)))
 
 
 def test_a_zip_bomb_is_refused_unopened(edited):
@@ -298,5 +357,5 @@ def test_the_index_is_plain_json_at_the_front(saved, safe):
     with zipfile.ZipFile(saved(safe)) as file:
         index = json.loads(file.read(file.namelist()[0]))
         samples = np.load(file.open(index["runs"][0]["arrays"]["records"]["Vout"]))
-    assert index["format"] == 1 and np.array_equal(samples, safe.records["Vout"])
+    assert index["format"] == 2 and np.array_equal(samples, safe.records["Vout"])
     assert load_bundle(saved()) == Bundle()

@@ -11,6 +11,7 @@ from clviz.analysis.time.breakdown import timing_of
 from clviz.model.errors import InputError
 from clviz.model.events import EVENT, Op
 from clviz.studies.projection import overlap_ms, project, streamed_bytes
+from tests.logs import log_of_rows
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def pipeline(pieces, slots, parts_ns):
         event["queue"] = queue
         event["start"] = start
         event["end"] = start + parts_ns[part]
-    return events
+    return log_of_rows(events)
 
 
 @given(
@@ -45,13 +46,13 @@ def pipeline(pieces, slots, parts_ns):
 def test_it_predicts_a_pipeline_ten_times_as_long(runs, parts_ns, mode):
     stream = runs[mode].plan.stream
     events = pipeline(stream.pieces, stream.slots, parts_ns)
-    wall_ns = int(events["end"].max())
+    wall_ns = int(events.rows["end"].max())
     run = dataclasses.replace(
         runs[mode], events=events, timings=(timing_of(events, wall_ns, wall_ns),)
     )
     longer = pipeline(10 * stream.pieces, stream.slots, parts_ns)
     assert project(run, 10 * streamed_bytes(run)).wall_ms == pytest.approx(
-        longer["end"].max() / 1e6, rel=0.01
+        longer.rows["end"].max() / 1e6, rel=0.01
     )
     assert overlap_ms(events) == pytest.approx((stream.pieces * sum(parts_ns) - wall_ns) / 1e6)
 

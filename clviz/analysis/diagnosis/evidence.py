@@ -6,10 +6,9 @@ import numpy as np
 
 from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.geometry import Geometry, geometry_of
-from clviz.analysis.explain import READS
 from clviz.analysis.time.roofline import Roof, roof_for, work_done
 from clviz.model.base import Array
-from clviz.model.events import Op, is_command
+from clviz.model.events import READS, Op, is_command
 from clviz.model.expression import names_in
 from clviz.model.run import Run
 from clviz.model.units import duration
@@ -71,7 +70,7 @@ class Evidence:
         self.limits = run.limits
         self.device = run.plan.device
         timing = run.timing
-        events = run.events
+        events = run.events.rows
         self.wall_ms = timing.wall_ms
         self.idle_ms = timing.phases_ms["idle"]
         self.busy_ms = self.wall_ms - self.idle_ms
@@ -88,7 +87,7 @@ class Evidence:
         self.next_to_empty = self.computing_ms < self.empty_kernels_ms
         self.geometries = [] if self.next_to_empty else self._geometries()
         idle_ns = idle_around_ns(events)
-        moved = self._bytes_moved()
+        moved = events["size_bytes"]
         self.launch_gaps_ms = self._scaled_ms(idle_ns[events["op"] == Op.KERNEL].sum(), "idle")
         # Two parts of a transfer fall outside its event: the driver copies pageable memory through a buffer of its
         # own, and with mapped memory the host does the copying in.
@@ -96,7 +95,7 @@ class Evidence:
         latency_ns = 1e3 * (self.limits.launch.round_trip_us if self.limits else USUAL_LATENCY_US)
         staging_ns = np.maximum(idle_ns[moved >= SMALL_BYTES] - latency_ns, 0).sum()
         self.staging_ms = self._scaled_ms(staging_ns, "idle") if self.stages else 0.0
-        copies = events[(events["op"] == Op.LOOK) & (events["needs"] < 0)]
+        copies = run.events.of(Op.STORE)
         copying_ms = self._scaled_ms((copies["call_end"] - copies["call_start"]).sum(), "look")
         self.copying_in_ms = min(self.idle_ms, copying_ms)
         self.written = self._traffic(moved, WRITES, timing.phases_ms["write"] + self.copying_in_ms)
@@ -115,7 +114,7 @@ class Evidence:
         )
 
     def _geometries(self) -> list[Geometry]:
-        kernels = self.run.events[self.run.events["op"] == Op.KERNEL]
+        kernels = self.run.events.of(Op.KERNEL)
         spans_ns = np.maximum(kernels["end"] - kernels["start"], 0)
         found = []
         for index, launch in enumerate(self.plan.launches):
@@ -124,31 +123,8 @@ class Evidence:
                 found.append(geometry_of(launch, int(own.sum()), ms, self.device, self.limits))
         return found
 
-    def _bytes_moved(self) -> Array:
-        """For each row of the events. A map counts for its buffer, and the unmap for nothing."""
-        events = self.run.events
-        buffers = self.plan.buffers
-        moved = np.zeros(len(events), np.int64)
-        for ops, names in (
-            (WRITES, list(buffers)),
-            (READS, [output.arg for output in self.plan.outputs.values()]),
-        ):
-            rows = np.isin(events["op"], ops)
-            moved[rows] = np.array([buffers[name].size_bytes for name in names], np.int64)[
-                events["target"][rows]
-            ]
-        if (
-            stream := self.plan.stream
-        ):  # a piece moves its share; the buffers that go whole are the ones that block
-            piece = np.minimum(
-                stream.piece_items,
-                self.plan.items - events["round"].astype(np.int64) * stream.piece_items,
-            )
-            moved = np.where(events["blocking"], moved, moved // self.plan.items * piece)
-        return moved
-
     def _traffic(self, moved: Array, ops: tuple[Op, ...], ms: float) -> Traffic:
-        rows = np.isin(self.run.events["op"], ops)
+        rows = np.isin(self.run.events.rows["op"], ops)
         return Traffic(int(rows.sum()), int(moved[rows].sum()), ms)
 
     def _scaled_ms(self, shown_ns: float, part: str) -> float:

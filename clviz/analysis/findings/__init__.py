@@ -1,13 +1,31 @@
-"""Findings that need no reference. To add one, write a module with `find(repeat)` and list it here."""
+"""Findings about one repeat that need no reference.
 
-import importlib
+To add one, write a function in this folder that returns findings, and call it in `findings_of`.
+"""
 
-from clviz.analysis.findings.repeat import Repeat
+from collections.abc import Sequence
+
+from clviz.analysis.findings import hazards, overruns, timestamps
+from clviz.model.events import EventLog
 from clviz.model.finding import Finding
+from clviz.model.run import Overrun, Run
 
-FINDERS = ("timestamps", "early_look", "overruns")
 
+def findings_of(
+    run: Run, driver_log: EventLog, guard_changes: Sequence[Overrun]
+) -> tuple[Finding, ...]:
+    """`driver_log` has the timestamps as the driver gave them.
 
-def findings_of(repeat: Repeat) -> tuple[Finding, ...]:
-    modules = (importlib.import_module(f"{__name__}.{name}") for name in FINDERS)
-    return tuple(finding for module in modules for finding in module.find(repeat))
+    A live snapshot and a killed run have records, but their logs are empty.
+    """
+    plan = run.plan
+    wall_ns = round(run.timing.wall_ms * 1e6)
+    if len(run.events):
+        early_looks = hazards.early_looks(run.events, forced=plan.spec.force_race)
+    else:
+        early_looks = hazards.planned_early_looks(plan, run.steps_done)
+    return (
+        *timestamps.impossible_timestamps(driver_log, wall_ns, plan.device.timer_resolution_ns),
+        *early_looks,
+        *(overruns.overrun_finding(plan, each, run.program.guessed) for each in guard_changes),
+    )

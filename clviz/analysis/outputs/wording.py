@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clviz.analysis.hazards import SAFE_LOCKING
+from clviz.analysis.findings.hazards import SAFE_LOCKING
 from clviz.analysis.outputs.damage import Classified, blocks
 from clviz.analysis.outputs.tolerance import distance, ulps
 from clviz.model.base import Array

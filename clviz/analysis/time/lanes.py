@@ -1,31 +1,30 @@
-"""Lays a run's events out in lanes, so that any stretch of time can be drawn without visiting every event."""
+"""Lays a log out in lanes, so that a stretch of time is drawn without visiting every event."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from clviz.model.base import Array
-from clviz.model.events import PHASE_OPS, Op, is_command, phase_of
-from clviz.model.plan import Plan
+from clviz.model.events import PHASE_OPS, TOUCHES, EventLog, Op, has_op, is_command, phase_of
 
+LaneRole: TypeAlias = Literal["host", "queue", "device"]
 KINDS = (*PHASE_OPS, "enqueue", "blocked", "look")
 OPENING_ROUNDS = 3
 CANDIDATE_ROUNDS = 1000  # at most, on each side of the middle
-_KIND_OF_OP = np.array([KINDS.index(phase_of(op) or "look") for op in Op], np.uint8)
+# A marker or a barrier has no phase: all that it does is wait.
+_KIND_OF_COMMAND = np.array([KINDS.index(phase_of(op) or "blocked") for op in Op], np.uint8)
 
 
 class _Tally:
-    """Sorted instants with running totals, which give a sum over all earlier instants in one search."""
+    """Sorted instants with running totals: a sum over all earlier instants takes one search."""
 
     def __init__(self, instants: Array) -> None:
-        self._instants = np.sort(
-            instants, kind="stable"
-        )  # nearly in order already, which this sort exploits
+        # They are nearly in order already, which this sort exploits.
+        self._instants = np.sort(instants, kind="stable")
         self._totals = np.concatenate(([0], np.cumsum(self._instants)))
 
     def gained(self, edges_ns: Array) -> tuple[Array, Array]:
-        """How much the summed age of all instants grows between edges, as whole and fractional nanoseconds."""
+        """How much the instants' summed age grows between edges, in whole and fractional ns."""
         whole = np.floor(edges_ns).astype(np.int64)
         count = np.searchsorted(self._instants, whole, side="right")
         # The totals pass 2^53 in a long run, so they stay integers until they have been subtracted.
@@ -36,13 +35,7 @@ class Lane:
     """Slices of time in order of their start. They may overlap, as waits in a queue do."""
 
     def __init__(
-        self,
-        name: str,
-        role: Literal["host", "queue", "device"],
-        rows: Array,
-        kinds: Array,
-        starts: Array,
-        ends: Array,
+        self, name: str, role: LaneRole, rows: Array, kinds: Array, starts: Array, ends: Array
     ) -> None:
         order = np.argsort(starts, kind="stable")
         self.name = name
@@ -50,9 +43,7 @@ class Lane:
         self.rows = rows[order]
         self.kinds = kinds[order]
         self.starts = starts[order]
-        self.ends = np.maximum(
-            ends[order], self.starts
-        )  # a driver's timestamps can be out of order
+        self.ends = np.maximum(ends[order], self.starts)  # a driver's can be out of order
         self._reach = np.maximum.accumulate(self.ends)
         self._tallies = {
             kind: (_Tally(self.starts[chosen]), _Tally(self.ends[chosen]))
@@ -75,7 +66,7 @@ class Lane:
         return first + np.flatnonzero(touching)
 
     def coverage(self, edges_ns: Array) -> Array:
-        """[kind, bin]: the mean number of open slices. Where none overlap, that is the share of the bin covered."""
+        """[kind, bin]: the mean number of open slices, or the share covered if none overlap."""
         found = np.zeros((len(KINDS), len(edges_ns) - 1))
         for kind, (starts, ends) in self._tallies.items():
             opened = starts.gained(edges_ns)
@@ -84,15 +75,13 @@ class Lane:
         return np.maximum(found, 0)
 
     def stack(self, slices: Array, limit: int) -> list[int] | None:
-        """A level for each slice so that none overlap, or None if that takes more than `limit` levels."""
+        """A level for each slice so that none overlap, or None if that takes over `limit`."""
         busy_until: list[int] = []
         levels = []
-        for start, end in zip(
-            self.starts[slices].tolist(), self.ends[slices].tolist(), strict=True
-        ):
-            level = next(
-                (level for level, until in enumerate(busy_until) if until <= start), len(busy_until)
-            )
+        starts = self.starts[slices].tolist()
+        for start, end in zip(starts, self.ends[slices].tolist(), strict=True):
+            free = (level for level, until in enumerate(busy_until) if until <= start)
+            level = next(free, len(busy_until))
             if level == limit:
                 return None
             busy_until[level : level + 1] = [end]
@@ -100,47 +89,48 @@ class Lane:
         return levels
 
 
-def build_lanes(events: Array) -> list[Lane]:
-    """The host's calls, the commands waiting in the queue, and a device lane for each queue."""
-    kinds = _KIND_OF_OP[events["op"]]
-    commands = np.flatnonzero(is_command(events))
-    queues = events["queue"][commands]
-    starts = events["start"][commands]
-    calls = np.where(events["blocking"], KINDS.index("blocked"), KINDS.index("enqueue")).astype(
-        np.uint8
-    )
-    calls[events["op"] == Op.LOOK] = KINDS.index("look")
-    lanes = [
-        Lane(
-            "host", "host", np.arange(len(events)), calls, events["call_start"], events["call_end"]
-        ),
-        Lane("queue", "queue", commands, kinds[commands], events["queued"][commands], starts),
-    ]
+def build_lanes(log: EventLog) -> list[Lane]:
+    """Each thread's calls, then all the commands that are waiting, then those run by each queue."""
+    rows = log.rows
+    call_kinds = np.full(len(rows), KINDS.index("enqueue"), np.uint8)
+    call_kinds[rows["blocking"]] = KINDS.index("blocked")
+    call_kinds[has_op(rows, *TOUCHES)] = KINDS.index("look")
+    command_kinds = _KIND_OF_COMMAND[rows["op"]]
+
+    def lane(name: str, role: LaneRole, own: Array, start: str, end: str) -> Lane:
+        kinds = call_kinds if role == "host" else command_kinds
+        return Lane(name, role, own, kinds[own], rows[start][own], rows[end][own])
+
+    lanes = []
+    for number, thread in enumerate(log.tables.threads):
+        calls = np.flatnonzero(rows["thread"] == number)
+        lanes.append(lane(thread.name, "host", calls, "call_start", "call_end"))
+    commands = np.flatnonzero(is_command(rows))
+    lanes.append(lane("queue", "queue", commands, "queued", "start"))
+    queues = rows["queue"][commands]
     used = np.flatnonzero(np.bincount(queues)).tolist()
     for queue in used:
-        rows = commands[queues == queue]
         name = "device" if len(used) == 1 else f"device {queue + 1}"
-        lanes.append(
-            Lane(name, "device", rows, kinds[rows], starts[queues == queue], events["end"][rows])
-        )
+        lanes.append(lane(name, "device", commands[queues == queue], "start", "end"))
     return lanes
 
 
 def extent_ns(lanes: list[Lane]) -> tuple[int, int]:
     filled = [lane for lane in lanes if len(lane.rows)]
-    return min([0, *(int(lane.starts[0]) for lane in filled)]), max(
-        [1, *(int(lane.ends.max()) for lane in filled)]
-    )
+    left_ns = min([0, *(int(lane.starts[0]) for lane in filled)])
+    right_ns = max([1, *(int(lane.ends.max()) for lane in filled)])
+    return left_ns, right_ns
 
 
-def opening_view_ns(events: Array) -> tuple[int, int] | None:
-    """A few rounds from the middle of the run, or None if there are so few that the whole run is clearer."""
-    rounds = events["round"]
-    last = int(rounds.max(initial=0))
+def opening_view_ns(log: EventLog) -> tuple[int, int] | None:
+    """A few rounds from the middle, or None if there are so few that the whole run is clearer."""
+    rows = log.rows
+    last = int(rows["round"].max(initial=0))
     if last < 2 * OPENING_ROUNDS:
         return None
     reach = min(CANDIDATE_ROUNDS, max(OPENING_ROUNDS, last // 4))
-    middle = events[(abs(rounds - last // 2) <= reach) & is_command(events)]
+    commands = is_command(rows)
+    middle = rows[(abs(rows["round"] - last // 2) <= reach) & commands]
     firsts = middle[np.unique(middle["round"], return_index=True)[1]]
     if len(firsts) <= OPENING_ROUNDS:
         return None
@@ -149,54 +139,12 @@ def opening_view_ns(events: Array) -> tuple[int, int] | None:
     # A host that runs ahead spends far less time on a round than the device does.
     device_ns = np.median(firsts["start"][OPENING_ROUNDS:] - firsts["start"][:-OPENING_ROUNDS])
     spans_ns = np.maximum(host_ns, max(device_ns, 1)).astype(np.int64)
-    # The stretch should be an ordinary one on both sides: the very middle may be where the system took the CPU away.
-    starts = np.sort(events["start"][is_command(events)], kind="stable")
+    # The stretch should be an ordinary one on both sides: the very middle may be where the system
+    # took the CPU away.
+    starts = np.sort(rows["start"][commands], kind="stable")
     started = np.searchsorted(starts, lefts + spans_ns) - np.searchsorted(starts, lefts)
     usual = OPENING_ROUNDS * len(middle) / len(firsts)
-    best = np.argmin(
-        abs(np.log(spans_ns / np.median(spans_ns))) + abs(np.log((started + 1) / (usual + 1)))
-    )
+    odd_length = abs(np.log(spans_ns / np.median(spans_ns)))
+    odd_count = abs(np.log((started + 1) / (usual + 1)))
+    best = np.argmin(odd_length + odd_count)
     return int(lefts[best]), int(lefts[best] + spans_ns[best])
-
-
-@dataclass(frozen=True)
-class Handover:
-    """The host's look at one round of an output, and the read that it needed."""
-
-    look_row: int
-    read_row: int
-    gap_ns: (
-        int  # from the start of the look to the end of the read: positive when the look came first
-    )
-    waited: bool  # from the order of the calls, because timestamps cannot tell safety from luck
-
-
-def find_handover(events: Array, plan: Plan, step: int, output: str) -> Handover | None:
-    if output not in plan.outputs:
-        return None
-    ops = events["op"]
-    reads = ((ops == Op.READ) | (ops == Op.MAP_READ)) & (
-        events["target"] == list(plan.outputs).index(output)
-    )
-    if plan.outputs[output].timed:
-        reads &= events["round"] == step // plan.chunk
-    if not reads.any():
-        return None
-    read_row = int(np.flatnonzero(reads)[-1])
-    read = events[read_row]
-    looks = np.flatnonzero(
-        (ops == Op.LOOK) & (events["round"] == read["round"]) & (events["needs"] >= read_row)
-    )
-    if not len(looks):
-        return None
-    look_row = int(looks[0])
-    waited = any(_covers(call, read, read_row) for call in events[read_row:look_row])
-    return Handover(look_row, read_row, int(read["end"] - events[look_row]["call_start"]), waited)
-
-
-def _covers(call: np.void, read: np.void, read_row: int) -> bool:
-    if call["op"] == Op.WAIT:
-        return bool(call["needs"] >= read_row)
-    return bool(
-        call["blocking"] and (call["queue"] == read["queue"] or call["op"] in (Op.FINISH, Op.DRAIN))
-    )

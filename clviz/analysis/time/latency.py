@@ -1,4 +1,4 @@
-"""How long commands spend in each stage. Stages overlap between commands, so these are never summed."""
+"""How long commands spend in each stage. Commands' stages overlap, so these are never summed."""
 
 import itertools
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clviz.model.base import Array
-from clviz.model.events import PHASE_OPS, STAMPS
+from clviz.model.events import PHASE_OPS, STAMPS, EventLog, has_op
 from clviz.model.timing import Quartiles
 
 STAGES = tuple(itertools.pairwise(STAMPS))
@@ -20,19 +20,19 @@ class Latency:
     stage: tuple[str, str]
     phase: str
     commands: int
-    unresolved: int  # lasted no time at all, or less, by the driver's timer: a log axis has no place for them
+    unresolved: int  # took no time, or less, by the driver's timer, so a log axis cannot show them
     quartiles_ns: Quartiles
     longest_ns: int
     edges_log_ns: Array  # base 10
     counts: Array
 
 
-def latencies(events: Array) -> list[Latency]:
+def latencies(log: EventLog) -> list[Latency]:
     """By stage, then by phase, for each phase that has commands."""
-    rows = {phase: np.flatnonzero(np.isin(events["op"], ops)) for phase, ops in PHASE_OPS.items()}
+    rows = {phase: np.flatnonzero(has_op(log.rows, *ops)) for phase, ops in PHASE_OPS.items()}
     found = []
     for stage in STAGES:
-        durations_ns = events[stage[1]] - events[stage[0]]
+        durations_ns = log.rows[stage[1]] - log.rows[stage[0]]
         found += [
             _distribution(stage, phase, durations_ns[chosen])
             for phase, chosen in rows.items()

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from clviz.analysis.time.breakdown import PRECEDENCE
+from clviz.analysis.time.breakdown import device_shares, with_idle
 from clviz.model.base import Array
-from clviz.model.events import PHASE_OPS, Op
+from clviz.model.events import Op
 from clviz.model.run import Run
 from clviz.model.timing import Timing
 
@@ -15,60 +15,28 @@ SHORTEST_PLAY_S = 1.0
 SLOWEST_ROUND_S = 20.0
 
 
-class _Cover:
-    """The union of some intervals, with running totals, so that its length up to an instant takes one search."""
-
-    def __init__(self, starts: Array, ends: Array) -> None:
-        order = np.argsort(starts, kind="stable")
-        starts = starts[order]
-        reach = np.maximum.accumulate(ends[order])
-        self._starts = np.maximum(starts, np.concatenate((starts[:1], reach[:-1])))
-        self._lengths = np.maximum(reach - self._starts, 0)
-        self._before = np.cumsum(self._lengths) - self._lengths
-
-    def until(self, ns: int) -> int:
-        last = int(np.searchsorted(self._starts, ns, side="right")) - 1
-        return (
-            0
-            if last < 0
-            else int(self._before[last] + min(self._lengths[last], ns - self._starts[last]))
-        )
-
-
 class Playback:
-    """Of the repeat whose events the run kept. Nothing is interpolated: a pause in the run is a pause here."""
+    """Of the repeat whose events were kept. Nothing is interpolated: a pause there is one here."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        events = run.events
         self._whole = run.timings[run.shown_repeat]
         self.wall_ns = max(1, round(self._whole.wall_ms * 1e6))
-        starts = events["start"].clip(0, self.wall_ns)
-        ends = events["end"].clip(0, self.wall_ns)
-        counted = np.zeros(len(events), bool)
-        self._covers = {}
-        for phase in PRECEDENCE:
-            counted |= np.isin(events["op"], PHASE_OPS[phase])
-            self._covers[phase] = _Cover(starts[counted], np.maximum(ends, starts)[counted])
-        looks = events["op"] == Op.LOOK
-        kernels = events["op"] == Op.KERNEL
+        self._shares = device_shares(run.events, self.wall_ns)
+        looks = run.events.of(Op.LOOK)
         # The last look comes just after the clock has stopped, and belongs to the last instant.
-        self._looks = events["call_end"][looks].clip(1, self.wall_ns), events["round"][looks]
-        self._kernels = np.maximum.accumulate(ends[kernels]), events["round"][kernels]
+        self._looks = looks["call_end"].clip(1, self.wall_ns), looks["round"]
+        kernels = run.events.of(Op.KERNEL)
+        kernel_ends = np.maximum.accumulate(kernels["end"].clip(0, self.wall_ns))
+        self._kernels = kernel_ends, kernels["round"]
 
     def timing_at(self, ns: int) -> Timing:
         """The device's phases from the start until `ns`. They sum to it."""
         ns = min(max(ns, 0), self.wall_ns)
-        busy_ns = {}
-        before = 0
-        for phase, cover in self._covers.items():
-            busy_ns[phase] = cover.until(ns) - before
-            before += busy_ns[phase]
         return Timing(
             wall_ms=ns / 1e6,
             apparent_ms=min(ns / 1e6, self._whole.apparent_ms),
-            phases_ms={phase: busy_ns[phase] / 1e6 for phase in PHASE_OPS}
-            | {"idle": (ns - before) / 1e6},
+            phases_ms=with_idle(self._shares.until(ns), ns),
             host_ms={},
         )
 
@@ -80,7 +48,7 @@ class Playback:
         return min(recorded, self.run.plan.rows_after(output, _rounds(*self._looks, ns)))
 
     def steps_at(self, ns: int) -> int:
-        """Steps that the host had seen; or, where it looks only at the end, steps that the device had run."""
+        """Steps that the host had seen or, if it looks only at the end, that the device had run."""
         plan = self.run.plan
         if ns >= self.wall_ns:
             return self.run.steps_done
@@ -101,12 +69,15 @@ def why_not(run: Run | None) -> str:
     if run.running:
         return "This run is still going. It can be replayed when it ends."
     if not len(run.events):
-        return "This run ended before its timestamps could be read, so it cannot be replayed. Let a run finish."
+        return (
+            "This run ended before its timestamps could be read, so it cannot be replayed. "
+            "Let a run finish."
+        )
     return ""
 
 
 def speeds(wall_ns: int, rounds: int) -> list[float]:
-    """Multiples of real time, slowest first: from where one round can be followed, to where the run takes a second."""
+    """Multiples of real time, from where a round can be followed to where the run takes 1 s."""
     wall_s = wall_ns / 1e9
     slowest = min(1.0, wall_s / max(rounds, 3) / SLOWEST_ROUND_S)
     fastest = wall_s / SHORTEST_PLAY_S

@@ -1,6 +1,6 @@
 """Guard zones: puts a pattern on each side of each buffer."""
 
-from clviz.analysis.hazards import overrun_findings
+from clviz.analysis.findings.overruns import overrun_finding
 from clviz.checks import variants
 from clviz.checks.controls import caused_by_change
 from clviz.checks.differences import Difference
@@ -70,8 +70,8 @@ def overruns(rig: Rig, trial: Trial) -> list[Observation]:
     plan = trial.run.plan
     found = []
     padding = ["padding"] if is_ragged(plan) else []
-    findings = overrun_findings(plan, trial.overruns, rig.program.guessed)
-    for hit, finding in zip(trial.overruns, findings, strict=True):
+    for hit in trial.overruns:
+        finding = overrun_finding(plan, hit, rig.program.guessed)
         buffer = str(hit["buffer"])
         output = next((name for name, one in plan.outputs.items() if one.arg == buffer), None)
         found.append(

@@ -7,11 +7,12 @@ import pyopencl as cl
 
 from clviz.engine.child.transfers import Entry
 from clviz.model.base import Array
-from clviz.model.events import EVENT, STAMPS, is_command
+from clviz.model.calls import CALL
+from clviz.model.events import STAMPS, is_command
 
 
 def event_table(entries: Sequence[Entry], start_ns: int) -> Array:
-    table = np.zeros(len(entries), EVENT)
+    table = np.zeros(len(entries), CALL)
     for column, name in enumerate(("op", "target", "blocking", "round", "call_start", "call_end")):
         table[name] = [entry[column] for entry in entries]
     table["call_start"] -= start_ns

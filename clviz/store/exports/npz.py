@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from clviz.model.base import Array
+from clviz.model.calls import calls_of
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.run import Run
 from clviz.model.types import to_plain
@@ -39,7 +40,7 @@ def _arrays(run: Run) -> Iterator[tuple[str, Array]]:
             f"timing/host_{phase}_ms",
             np.array([timing.host_ms.get(phase, np.nan) for timing in run.timings]),
         )
-    yield "run/events", run.events
+    yield "run/events", calls_of(run.plan, run.events)
     yield "run/verdict", np.array(run.verdict)
     yield (
         "run/summary",

@@ -5,9 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from clviz.model.base import Array
 from clviz.model.errors import InputError
-from clviz.model.events import HOST_PHASES, PHASES, STAMPS, describe, is_command
+from clviz.model.events import HOST_PHASES, PHASES, STAMPS, is_command
 from clviz.model.run import Run
 from clviz.model.spec import work_group_text
 from clviz.model.units import count
@@ -51,22 +50,13 @@ def write_timings(file: BinaryIO, request: Request) -> str:
     return f"the timings of {count(len(request.runs), 'run')}, a row for each repeat"
 
 
-def event_names(run: Run) -> Array:
-    """What each event is, such as "read Vout". There are few kinds, so each is put into words once."""
-    events = run.events
-    kinds = events["op"].astype(np.int64) << 16 | events["target"]
-    _, first, inverse = np.unique(kinds, return_index=True, return_inverse=True)
-    names: Array = np.array([describe(run.plan, events[row]) for row in first], object)[inverse]
-    return names
-
-
 def write_events(file: BinaryIO, request: Request) -> str:
     run = request.chosen
-    events = run.events
+    events = run.events.rows
     if not len(events):
         raise InputError(f"{run.title} {NO_EVENTS}")
     columns = {
-        "call": event_names(run),
+        "call": run.events.descriptions(),
         "round": events["round"],
         "blocking": events["blocking"].astype(int),
         "queue": events["queue"],

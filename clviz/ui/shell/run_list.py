@@ -100,7 +100,7 @@ class RunList(QObject):
         )
         # Runs share their references, through views of one array.
         arrays = {array.ctypes.data: array.nbytes for group in groups for array in group.values()}
-        return sum(arrays.values()) + sum(run.events.nbytes for run in self._runs.values())
+        return sum(arrays.values()) + sum(run.events.size_bytes for run in self._runs.values())
 
     def _make_room(self) -> None:
         for run in self.all:

@@ -165,7 +165,7 @@ def test_a_wrong_output_is_never_counted_as_a_gain(bottleneck):
 def test_unfinished_runs(bottleneck):
     run = bottleneck("round_trips", steps=20)
     assert not diagnose(dataclasses.replace(run, running=True)).advice
-    assert not diagnose(dataclasses.replace(run, events=run.events[:0])).advice
+    assert not diagnose(dataclasses.replace(run, events=EventLog())).advice
     assert [
         advice.change
         for advice in ranked(dataclasses.replace(run, partial="Stopped."), ["round-trips"])

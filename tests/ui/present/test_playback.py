@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from clviz.analysis.time.breakdown import timing_of
 from clviz.analysis.time.replay import Playback, nearest_speed, speed_text, speeds, why_not
-from clviz.model.events import EVENT, Op, no_events
+from clviz.model.events import EVENT, EventLog, Op
+from tests.logs import log_of_rows
 
 COMMANDS = st.tuples(
     st.sampled_from((Op.WRITE, Op.KERNEL, Op.READ)), st.integers(-5, 120), st.integers(0, 40)
@@ -26,7 +27,9 @@ def test_the_breakdown_counts_each_instant_so_far_once(safe, commands, ns):
     kernel, write, read = busy.values()
     counted = {"kernel": kernel, "write": write - kernel, "read": read - write - kernel}
     counted["idle"] = set(range(ns)) - kernel - write - read
-    phases_ms = Playback(dataclasses.replace(safe, events=events)).timing_at(ns).phases_ms
+    phases_ms = (
+        Playback(dataclasses.replace(safe, events=log_of_rows(events))).timing_at(ns).phases_ms
+    )
     assert {phase: round(ms * 1e6) for phase, ms in phases_ms.items()} == {
         p: len(at) for p, at in counted.items()
     }
@@ -41,7 +44,7 @@ def test_a_real_run_plays_from_nothing_to_what_was_measured(execute, locking):
     assert playback.timing_at(playback.wall_ns).phases_ms == pytest.approx(
         run.timings[run.shown_repeat].phases_ms
     )
-    looks = run.events[run.events["op"] == Op.LOOK]
+    looks = run.events.of(Op.LOOK)
     ns = int(looks["call_end"][99])
     assert (playback.rows_at("Vout", ns - 1), playback.rows_at("Vout", ns)) == (99, 100)
     assert playback.timing_at(ns).phases_ms == pytest.approx(
@@ -74,4 +77,4 @@ def test_words(safe):
     ]
     assert why_not(safe) == ""
     assert "no run" in why_not(None)
-    assert "timestamps" in why_not(dataclasses.replace(safe, events=no_events()))
+    assert "timestamps" in why_not(dataclasses.replace(safe, events=EventLog()))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QGraphicsItem
 
-from clviz.model.events import Op, no_events
+from clviz.model.events import EventLog, Op
 
 
 def colours(plot, left, right):
@@ -22,7 +22,7 @@ def test_every_view_stands_at_the_same_instant_forwards_and_back(bench, racy):
     replay = bench.replay
     traces = bench.outputs.traces.plot
     timeline = bench.window.timeline.plot
-    looks = racy.events[racy.events["op"] == Op.LOOK]
+    looks = racy.events.of(Op.LOOK)
     before = bench.window.timeline.view_state()
     assert replay.open()
     for step in (300, 100):
@@ -91,7 +91,7 @@ def test_runs_side_by_side_share_a_clock_and_another_run_ends_the_replay(bench, 
     qtbot.waitUntil(lambda: list(bench.replay.playbacks) == [racy.key])
     bench.runs.remove(racy.key)
     qtbot.waitUntil(lambda: not bench.replay.is_open)
-    bench.runs.put(dataclasses.replace(safe, events=no_events(), key="killed"))
+    bench.runs.put(dataclasses.replace(safe, events=EventLog(), key="killed"))
     bench.press("Ctrl+P")
     assert "cannot be replayed" in bench.window.status.text()
     assert not bench.replay.playing
@@ -130,7 +130,7 @@ def test_an_image_that_changes_in_time_shows_the_step_reached(bench, safe):
     )
     plot = bench.tabs.show_view("Heat map").plot
     bench.replay.open()
-    bench.replay.seek(int(safe.events[safe.events["op"] == Op.LOOK]["call_end"][49]))
+    bench.replay.seek(int(safe.events.of(Op.LOOK)["call_end"][49]))
     assert plot.sheet.layout.folded_step == 49
     bench.replay.close()
     assert plot.sheet.layout.folded_step == 399

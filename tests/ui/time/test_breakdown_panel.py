@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from clviz.model.events import no_events
+from clviz.model.events import EventLog
 from clviz.ui.theme import load_theme
 from clviz.ui.time.breakdown.panel import LATENCY, TABLE, BreakdownPanel
 
@@ -79,7 +79,7 @@ def test_a_live_bar_grows_and_says_that_it_is_an_estimate(qtbot, panel, runs):
             running=True,
             steps_done=int(200 * share),
             timings=(timing,),
-            events=no_events(),
+            events=EventLog(),
         )
         panel.show_runs([live], live)
         widths.append(bar_width(panel, 0))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from clviz.model.events import STAMPS, no_events
+from clviz.model.events import STAMPS, EventLog
 from clviz.ui.time.timeline.panel import TimelinePanel
 
 LEFT = Qt.MouseButton.LeftButton
@@ -97,10 +97,10 @@ def test_hovering_gives_four_timestamps_and_the_clock_error(qtbot, panel, safe):
 
 @pytest.mark.parametrize("delay_ns", [10**5, 3 * 10**9])
 def test_focus_shows_the_look_and_its_read_however_far_apart(qtbot, panel, forced, delay_ns):
-    events = forced.events.copy()
+    events = forced.events.rows.copy()
     for stamp in STAMPS[1:]:
         events[stamp] += delay_ns
-    panel.show_run(dataclasses.replace(forced, events=events))
+    panel.show_run(forced.but(events=dataclasses.replace(forced.events, rows=events)))
     assert panel.focus_step(20, "Vout")
     handover = panel.plot.handover
     (left, right) = panel.plot.x_range
@@ -138,7 +138,7 @@ def test_a_view_comes_back_from_json_and_survives_a_rename(panel, safe):
 
 def test_empty_states_say_what_to_do(panel, safe):
     assert "Press Run" in panel.plot.empty_text
-    panel.show_run(dataclasses.replace(safe, running=True, events=no_events()))
+    panel.show_run(dataclasses.replace(safe, running=True, events=EventLog()))
     assert "when the run ends" in panel.plot.empty_text
     assert not panel.focus_step(1, "Vout") and not panel.whole_button.isEnabled()
 

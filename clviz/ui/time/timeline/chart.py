@@ -8,8 +8,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from clviz.analysis.time.lanes import KINDS, Handover, Lane, build_lanes, extent_ns, opening_view_ns
-from clviz.model.base import Array
+from clviz.analysis.time.lanes import KINDS, Lane, build_lanes, extent_ns, opening_view_ns
+from clviz.analysis.time.ordering import Handover
+from clviz.model.events import EventLog
 from clviz.model.run import Run
 from clviz.model.units import count
 from clviz.ui.charts.base import PlainAxis
@@ -27,7 +28,7 @@ LANE_HELP = {
 }
 
 
-def _lay_out(events: Array) -> Layout:
+def _lay_out(events: EventLog) -> Layout:
     return build_lanes(events), opening_view_ns(events)
 
 
@@ -128,8 +129,8 @@ class TimelinePlot(PaintedPlot):
     def set_focus_on(self, handover: Handover | None) -> None:
         self.handover = handover
         if handover and self.run:
-            look = self.run.events[handover.look_row]
-            read = self.run.events[handover.read_row]
+            look = self.run.events.rows[handover.look_row]
+            read = self.run.events.rows[handover.read_row]
             times_ns = [
                 int(ns) for ns in (look["call_start"], look["call_end"], read["start"], read["end"])
             ]
@@ -156,7 +157,7 @@ class TimelinePlot(PaintedPlot):
 
     def focus_marks(self, views: list[LaneView]) -> FocusMarks | None:
         return (
-            FocusMarks(self.run, self.handover, views, self.theme)
+            FocusMarks(self.run.events, self.handover, views, self.theme)
             if self.run and self.handover
             else None
         )
@@ -182,7 +183,7 @@ class TimelinePlot(PaintedPlot):
             view.draw(
                 painter,
                 self.theme,
-                lambda row: [] if self.handover else slice_labels(run.plan, run.events[row]),
+                lambda row: [] if self.handover else slice_labels(run.events, row),
             )
         if marks := self.focus_marks(views):
             marks.draw(painter)
@@ -199,7 +200,7 @@ class TimelinePlot(PaintedPlot):
         if view is None or self.run is None:
             return ""
         if row is not None:
-            return event_tip(self.run, row)
+            return event_tip(self.run.events, row)
         if point.x() < view.box.left():
             size = count(len(view.lane.rows), "call" if view.lane.role == "host" else "command")
             return tip_table(f"{view.lane.name}: {size}", (), LANE_HELP[view.lane.role])
@@ -210,7 +211,7 @@ class TimelinePlot(PaintedPlot):
         row = None if event.buttons() else self._hit(event.position())[1]
         if row != self._hovered:
             self._hovered = row
-            tip = event_tip(self.run, row) if self.run and row is not None else ""
+            tip = event_tip(self.run.events, row) if self.run and row is not None else ""
             QToolTip.showText(event.globalPosition().toPoint(), tip, self)
             self.redraw()
 
@@ -224,7 +225,7 @@ class TimelinePlot(PaintedPlot):
             view.lane.role, ("start", "end")
         )
         self.show_span(
-            int(self.run.events[row][first]), int(self.run.events[row][last]), padding=2.0
+            int(self.run.events.rows[row][first]), int(self.run.events.rows[row][last]), padding=2.0
         )
 
     def leaveEvent(self, event: QEvent) -> None:

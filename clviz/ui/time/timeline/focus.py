@@ -3,8 +3,8 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 
-from clviz.analysis.time.lanes import Handover
-from clviz.model.run import Run
+from clviz.analysis.time.ordering import Handover
+from clviz.model.events import EventLog
 from clviz.ui.charts.base import plot_font
 from clviz.ui.theme import Theme
 from clviz.ui.time.canvas import CENTRE, ink_on, write
@@ -15,22 +15,25 @@ LEAST_WIDTH = 6
 
 
 class FocusMarks:
-    def __init__(self, run: Run, handover: Handover, views: list[LaneView], theme: Theme) -> None:
+    def __init__(
+        self, log: EventLog, handover: Handover, views: list[LaneView], theme: Theme
+    ) -> None:
         self._theme = theme
         self._handover = handover
-        self._error_ns = run.clock_error_ns
+        self._error_ns = log.tables.clock_error_ns
         self._metrics = QFontMetricsF(plot_font(theme, bold=True))
-        look = run.events[handover.look_row]
-        read = run.events[handover.read_row]
-        host = views[0]
-        self._queue = views[1]
+        look = log.rows[handover.look_row]
+        read = log.rows[handover.read_row]
+        host = views[int(look["thread"])]
+        self._queue = next(view for view in views if view.lane.role == "queue")
+        devices = (view for view in views if view.lane.role == "device")
         device = next(
-            view for view in views[2:] if run.events["queue"][view.lane.rows[0]] == read["queue"]
+            view for view in devices if log.rows["queue"][view.lane.rows[0]] == read["queue"]
         )
-        self._area = host.box.united(views[-1].box)
+        self._area = views[0].box.united(views[-1].box)
         self._look = self._mark(host, int(look["call_start"]), int(look["call_end"]))
         self._read = self._mark(device, int(read["start"]), int(read["end"]))
-        self._texts = ("host looks", slice_labels(run.plan, read)[1])
+        self._texts = ("host looks", slice_labels(log, handover.read_row)[1])
         look_first = handover.gap_ns > 0
         # Each label stands on the outer side of its mark, which leaves the gap between them clear.
         self.labels = {

@@ -7,7 +7,8 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
-from clviz.analysis.time.lanes import OPENING_ROUNDS, find_handover
+from clviz.analysis.time.lanes import OPENING_ROUNDS
+from clviz.analysis.time.ordering import find_handover
 from clviz.model.run import Run
 from clviz.ui.theme import Theme, current
 from clviz.ui.time.canvas import verdict_text
@@ -95,7 +96,7 @@ class TimelinePanel(QWidget):
         handover = None
         if run and self.plot.lanes:
             output = run.channels[output].output if output in run.channels else output
-            handover = find_handover(run.events, run.plan, step, output)
+            handover = find_handover(run.events, step, output)
         self._focus = (step, output)
         self.plot.set_focus_on(handover)
         self._describe()
@@ -135,6 +136,8 @@ class TimelinePanel(QWidget):
         for widget in (self.steps_button, self.whole_button, self.overview):
             widget.setEnabled(bool(self.plot.lanes))
         if run and handover:
-            self.caption.setText(handover_text(run, handover).removesuffix(".") + f"{run.marks}.")
+            self.caption.setText(
+                handover_text(run.events, handover).removesuffix(".") + f"{run.marks}."
+            )
         else:
             self.caption.setText(f"{run.title}   {verdict_text(run)}" if run else " ")

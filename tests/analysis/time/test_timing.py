@@ -4,17 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clviz.analysis.findings.timestamps import impossible_timestamps
-from clviz.analysis.hazards import uncovered_looks
 from clviz.analysis.time.breakdown import timing_of
 from clviz.analysis.time.clock import align
-from clviz.model.events import EVENT, STAMPS, Op
-
-
-def table(**columns):
-    events = np.zeros(len(columns["op"]), EVENT)
-    for name, values in columns.items():
-        events[name] = values
-    return events
+from clviz.analysis.time.ordering import uncovered_looks
+from clviz.model.events import STAMPS, Op
+from tests.logs import log_of_columns as table
+from tests.logs import log_of_words
 
 
 @given(
@@ -50,9 +45,11 @@ def test_clocks_are_aligned_through_offset_and_drift(offset, drift_ppm, seed):
     true = calls + np.random.default_rng(seed).integers(0, 8000, len(calls))
     device = (true * (1 + drift_ppm / 1e6)).astype(np.int64) + offset
     stamps = {stamp: device + 1000 * index for index, stamp in enumerate(STAMPS)}
-    aligned, error_ns = align(
+    log = align(
         table(op=[Op.KERNEL] * len(calls), call_start=calls, call_end=calls + 8000, **stamps)
     )
+    aligned = log.rows
+    error_ns = log.tables.clock_error_ns
     assert np.abs(aligned["queued"] - true).max() <= 2 * error_ns + 8000
     assert error_ns < 15_000
     assert np.abs(aligned["end"] - aligned["start"] - 1000).max() <= 2
@@ -83,7 +80,8 @@ def test_an_untimed_unmap_does_not_spoil_the_clock(stamps):
     events = table(
         op=[Op.UNMAP_WRITE, Op.KERNEL], call_start=[0, 48_000], call_end=[4000, 52_000], **columns
     )
-    aligned, error_ns = align(events)
+    aligned = align(events).rows
+    error_ns = align(events).tables.clock_error_ns
     assert (aligned["start"].tolist(), aligned["end"].tolist(), error_ns) == (
         [4000, 52_000],
         [4000, 53_000],
@@ -95,19 +93,13 @@ def test_an_untimed_unmap_does_not_spoil_the_clock(stamps):
 @pytest.mark.parametrize(
     ("calls", "uncovered"),
     [
-        ("read! look0", []),
-        ("read look0", [1]),
-        ("read read! look1", []),
-        ("read! read look1", [2]),  # blocking on the first read says nothing of the second
-        ("read read wait0 look0 look1", [4]),
-        ("read look0 finish! look0", [1]),
+        ("read! look:0", []),
+        ("read look:0", [1]),
+        ("read read! look:1", []),
+        ("read! read look:1", [2]),  # blocking on the first read says nothing of the second
+        ("read read wait:0 look:0 look:1", [4]),
+        ("read look:0 finish! look:0", [1]),
     ],
 )
 def test_only_the_order_of_calls_decides_a_hazard(calls, uncovered):
-    words = calls.split()
-    events = table(
-        op=[Op[word.rstrip("!01").upper()] for word in words],
-        blocking=[word.endswith("!") or word.startswith("wait") for word in words],
-        needs=[int(word[-1]) if word[-1].isdigit() else -1 for word in words],
-    )
-    assert uncovered_looks(events).tolist() == uncovered
+    assert uncovered_looks(log_of_words(calls)).tolist() == uncovered

@@ -8,10 +8,11 @@ from clviz.analysis.time.lanes import (
     Lane,
     build_lanes,
     extent_ns,
-    find_handover,
     opening_view_ns,
 )
-from clviz.model.events import Op, is_command, no_events
+from clviz.analysis.time.ordering import find_handover
+from clviz.model.events import EventLog, Op, is_command
+from tests.logs import copy_of
 
 slices = st.lists(
     st.tuples(st.integers(0, 500), st.integers(0, 200), st.integers(0, 2)), max_size=30
@@ -61,7 +62,9 @@ def test_overlapping_slices_are_stacked_up_to_a_limit():
 def test_the_device_lane_covers_the_busy_time(execute):
     run = execute("hh-step", steps=40, reference="off")
     host, queue, device = lanes = build_lanes(run.events)
-    assert len(host.rows) == len(run.events) and len(queue.rows) == is_command(run.events).sum()
+    assert (
+        len(host.rows) == len(run.events) and len(queue.rows) == is_command(run.events.rows).sum()
+    )
     left, right = extent_ns(lanes)
     kernel_ms = (
         device.coverage(np.linspace(left, right, 101))[KINDS.index("kernel")].mean()
@@ -74,8 +77,8 @@ def test_the_device_lane_covers_the_busy_time(execute):
 
 
 def test_each_queue_has_a_device_lane(execute):
-    events = execute("hh-step", steps=4, reference="off").events.copy()
-    events["queue"][events["op"] == Op.READ] = 1
+    events = copy_of(execute("hh-step", steps=4, reference="off").events)
+    events.rows["queue"][events.rows["op"] == Op.READ] = 1
     lanes = build_lanes(events)
     assert [lane.name for lane in lanes] == ["host", "queue", "device 1", "device 2"]
     assert lanes[3].kind_names == ["read"]
@@ -83,7 +86,7 @@ def test_each_queue_has_a_device_lane(execute):
 
 
 def test_no_events_give_empty_lanes():
-    assert extent_ns(build_lanes(no_events())) == (0, 1)
+    assert extent_ns(build_lanes(EventLog())) == (0, 1)
 
 
 @pytest.mark.parametrize("host_memory", ["pageable", "mapped"])
@@ -106,17 +109,18 @@ def test_a_handover_pairs_a_look_with_its_read(execute, locking, finish, waited,
         host_memory=host_memory,
         reference="off",
     )
-    handover = find_handover(run.events, run.plan, 5, "m")
-    look = run.events[handover.look_row]
-    read = run.events[handover.read_row]
-    assert (look["op"], look["round"], read["round"], read["target"]) == (Op.LOOK, 5, 5, 2)
+    handover = find_handover(run.events, 5, "m")
+    look = run.events.rows[handover.look_row]
+    read = run.events.rows[handover.read_row]
+    buffer = run.events.subject(handover.read_row)
+    assert (look["op"], look["round"], read["round"], buffer) == (Op.LOOK, 5, 5, "m")
     assert handover.waited == waited
-    assert find_handover(run.events, run.plan, 12, "m") is None
-    assert find_handover(run.events, run.plan, 5, "absent") is None
+    assert find_handover(run.events, 12, "m") is None
+    assert find_handover(run.events, 5, "absent") is None
 
 
 def test_a_step_inside_a_chunk_belongs_to_its_round(execute):
     run = execute("hh-loop", items=8, steps=3000, reference="off")
     assert run.plan.rounds > 1
-    handover = find_handover(run.events, run.plan, run.plan.chunk + 1, "Vout")
-    assert run.events["round"][handover.read_row] == 1
+    handover = find_handover(run.events, run.plan.chunk + 1, "Vout")
+    assert run.events.rows["round"][handover.read_row] == 1
