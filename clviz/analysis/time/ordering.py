@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clviz.model.base import Array
-from clviz.model.events import COMMANDS, FINISHES, READS, EventLog, Op, has_op
+from clviz.model.events import COMMANDS, DEPENDENCY, FINISHES, READS, EventLog, Op, has_op
 
 NEVER = np.iinfo(np.int32).max
 
@@ -54,7 +54,7 @@ def _dependencies_by_row(log: EventLog, first: int, count: int) -> dict[int, lis
     pairs = log.dependencies
     pairs = pairs[(pairs["row"] >= first) & (pairs["row"] < first + count)]
     pairs = pairs[log.rows["op"][pairs["row"]] != Op.LOOK]
-    found = collections.defaultdict(list)
+    found: dict[int, list[int]] = collections.defaultdict(list)
     for row, on in pairs.tolist():
         earlier = found[row - first]
         if on >= first:
@@ -79,9 +79,8 @@ def _queue_rules(
 def unwaited_reads(log: EventLog) -> Array:
     """The dependencies in which the host looked at a read that nothing had waited for."""
     pairs = log.dependencies[log.rows["op"][log.dependencies["row"]] == Op.LOOK]
-    threads_overlap = len(log.tables.threads) > 1
-    if not threads_overlap and log.rows["blocking"][pairs["on"]].all():
-        return pairs[:0]
+    if len(log.tables.threads) == 1 and log.rows["blocking"][pairs["on"]].all():
+        return np.empty(0, DEPENDENCY)
     unwaited: Array = pairs[known_complete(log)[pairs["on"]] > pairs["row"]]
     return unwaited
 

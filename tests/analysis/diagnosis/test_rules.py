@@ -9,6 +9,7 @@ from clviz.analysis.diagnosis import NO_LIMITS, diagnose, round_trips
 from clviz.analysis.diagnosis.advice import Change
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.time.roofline import place, why_unplaced
+from clviz.model.events import EventLog
 from clviz.runs.preparing import prepare
 from clviz.runs.trying import changed_spec, trial_of, try_change
 from clviz.store.bundle import Bundle
