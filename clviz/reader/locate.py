@@ -49,7 +49,7 @@ def find_manifest(path: Path, kernel_name: str | None) -> tuple[Path, Manifest] 
         source = beside.parent / manifest.source
         if is_file(path) and not (is_file(source) and source.samefile(path)):
             raise InputError(
-                f'{beside} is for {manifest.source}. '
+                f"{beside} is for {manifest.source}. "
                 f'To use it here, write source = "{path.name}" in it.'
             )
         if not kernel_name or any(launch.kernel == kernel_name for launch in manifest.launches):

@@ -1,7 +1,6 @@
 """Reads a manifest. A mistake is reported with its line and the nearest valid key."""
 
 import re
-import tomllib
 import typing
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,16 +14,10 @@ from clviz.model.expression import RESERVED_NAMES
 from clviz.model.manifest import FORMAT, Manifest
 from clviz.model.types import dtype_of
 from clviz.reader.text import read_text
+from clviz.reader.toml_file import KIND_REASONS, file_and_line, main_error, parse_toml
 
 MAX_MANIFEST_BYTES = 256 << 10
 Place = Sequence[str | int]
-
-_KINDS = {
-    "model_type": "a table",
-    "dict_type": "a table",
-    "tuple_type": "a list, in [ ]",
-    "string_type": "in quotes",
-}
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -32,18 +25,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def parse_manifest(text: str, file: str) -> Manifest:
-    try:
-        table = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        hint = " Use straight quotes." if re.search("=\\s*[\u201c\u201d\u2018\u2019]", text) else ""
-        if "\xa0" in text:
-            hint += " Replace the non-breaking spaces with plain ones."
-        raise InputError(f"{file} is not valid TOML: {str(error)[:200]}.{hint}") from None
-    if isinstance(found := table.get("format"), int) and found > FORMAT:
-        raise InputError(
-            f"{file} is in format {found}, and this clviz reads up to format {FORMAT}. Update "
-            "clviz."
-        )
+    table = parse_toml(text, file, FORMAT)
     try:
         manifest = Manifest.model_validate(table)
     except ValidationError as error:
@@ -53,9 +35,7 @@ def parse_manifest(text: str, file: str) -> Manifest:
         if problem is None:
             return manifest
         place, message = problem
-    if line := _line_of(text, place):
-        raise InputError(f"{file}, line {line}: {message}")
-    raise InputError(f"{file}: {message}")
+    raise InputError(f"{file_and_line(file, _line_of(text, place))}: {message}")
 
 
 def _problems(manifest: Manifest) -> Iterator[tuple[Place, str]]:
@@ -82,8 +62,7 @@ def _problems(manifest: Manifest) -> Iterator[tuple[Place, str]]:
 
 
 def explain(error: ValidationError) -> tuple[Place, str]:
-    # A misspelt key also makes the right one missing, and the misspelling is the cause.
-    first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+    first = main_error(error)
     place, keys = _walk(first["loc"])
     dotted = ".".join(str(part) for part in place if isinstance(part, str))
     return place, _message(first, dotted, keys)
@@ -105,8 +84,8 @@ def _message(details: ErrorDetails, dotted: str, keys: list[str]) -> str:
     if kind == "value_error" and isinstance(value, dict):
         sentence = reason if reason.endswith("?") else f"{reason}."
         return f"In '{dotted}', {sentence}" if dotted else sentence
-    if kind in _KINDS:
-        reason = f"it must be {_KINDS[kind]}"
+    if kind in KIND_REASONS:
+        reason = KIND_REASONS[kind]
     elif details["loc"] and details["loc"][-1] == "int" and kind != "value_error":
         reason = "it must be a number, or an expression in quotes"
     return f"'{dotted}' cannot be {value!r:.80}: {reason}."

@@ -29,13 +29,14 @@ def _function(prepared: Prepared) -> str:
 def time_baselines(
     engine: Engine, asked: Sequence[Configuration], loader: Loader | None, allow_python: bool
 ) -> tuple[Baseline, ...]:
-    """One for each size and set of parameters. A launch or a locking mode means nothing to NumPy."""
-    distinct = list(
-        {
-            repr((each.spec.items, each.spec.steps, each.spec.params)): each for each in asked[::-1]
-        }.values()
-    )
-    distinct.sort(key=asked.index)
+    """One for each size and set of parameters.
+
+    A launch or a locking mode means nothing to NumPy.
+    """
+    firsts: dict[str, Configuration] = {}
+    for each in asked:
+        firsts.setdefault(repr((each.spec.items, each.spec.steps, each.spec.params)), each)
+    distinct = list(firsts.values())
     specs = [each.spec.but(work_group="auto", stream="off") for each in distinct]
     found = []
     wanted = {}
@@ -46,12 +47,13 @@ def time_baselines(
             if not isinstance(loaded, Loaded):
                 raise loaded
             prepared = prepare(engine, loaded.program, loaded.spec)
-            wanted[number] = prepared.program, prepared.plan, _function(prepared)
+            function = _function(prepared)
         except InputError as error:
             found.append(Baseline(spec=spec, series=series, reason=str(error)))
             continue
+        wanted[number] = prepared.program, prepared.plan, function
         reference = prepared.program.manifest.reference
-        label = (reference and reference.label) or wanted[number][2]
+        label = reference.label if reference and reference.label else function
         found.append(Baseline(spec=prepared.plan.spec, series=series, label=label))
     answers = time_references(list(wanted.values()), engine.stop) if wanted else []
     for number, answer in zip(wanted, answers, strict=True):

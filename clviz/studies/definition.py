@@ -9,7 +9,7 @@ from clviz.sweeps.result import Metric
 
 FORMAT = 1
 Chart: TypeAlias = Literal["bars", "lines", "ulps"]
-# Each is a module of clviz.studies.answers, with underscores for hyphens.
+# Each has a row in clviz.studies.answers.ANSWERS.
 AnswerKind: TypeAlias = Literal[
     "best-setting",
     "cases",
@@ -26,13 +26,15 @@ AnswerKind: TypeAlias = Literal[
     "scaling",
     "staircase",
 ]
-Settings: TypeAlias = dict[
-    str, Any
-]  # fields of a Spec; the reader checks them, as lists and ranges are allowed too
+# Fields of a Spec. The reader checks them, as lists and ranges are allowed too.
+Settings: TypeAlias = dict[str, Any]
 
 
 class ThreadFigure(Frozen):
-    """A time that somebody else reported. It is shown beside the measurements, and never enters an answer."""
+    """A time that somebody else reported.
+
+    It is shown beside the measurements, and never enters an answer.
+    """
 
     ms: float = Field(gt=0, allow_inf_nan=False)
     device: Literal["cpu", "gpu"]
@@ -50,6 +52,8 @@ class Projected(Frozen):
 
 
 class Part(Frozen):
+    """One chart's worth of measurements, and the kinds of answer to word from them."""
+
     title: str = Field(min_length=1, max_length=60)
     about: str = ""  # the method, in a sentence or two
     settings: Settings = Field(default_factory=dict)
@@ -71,6 +75,8 @@ class Part(Frozen):
 
 
 class Study(Frozen):
+    """A whole file. Its settings are the defaults of every part."""
+
     format: int = FORMAT
     title: str = Field(min_length=1)
     question: str = ""

@@ -1,4 +1,4 @@
-"""Data sizes as people type them: 30 GB, 1.5 TiB."""
+"""Works out what streaming would take at a size that was not measured."""
 
 import math
 import re
@@ -11,31 +11,30 @@ from clviz.model.base import Array, Frozen
 from clviz.model.errors import InputError
 from clviz.model.events import PHASE_OPS, EventLog, Op, is_command
 from clviz.model.plan import StreamPlan
+from clviz.model.remedy import Remedy
 from clviz.model.run import Run
 from clviz.model.units import count, duration, size
 
 _PREFIXES = "kmgtp"
+LEAST_PIECES = 4  # with fewer, the start and the end of the pipeline are all that was measured
 
 
 def read_size(text: str, what: str) -> int:
-    """In bytes. A GB is 10⁹ bytes and a GiB is 2³⁰."""
+    """A size as people type it, in bytes. A GB is 10⁹ bytes and a GiB is 2³⁰."""
     number = r"(?:[0-9]{1,3}(?:,[0-9]{3}){1,4}|[0-9]{1,15})(?:\.[0-9]{1,9})?"
     match = re.fullmatch(
         rf"\s*({number})\s*(?:([{_PREFIXES}])(i?)b?|b)\s*", text, re.IGNORECASE | re.ASCII
     )
     if match:
         power = _PREFIXES.index(match[2].lower()) + 1 if match[2] else 0
-        size_bytes: int = round(
-            float(match[1].replace(",", "")) * (1024 if match[3] else 1000) ** power
-        )
+        base = 1024 if match[3] else 1000
+        size_bytes: int = round(float(match[1].replace(",", "")) * base**power)
         if 0 < size_bytes < 2**70:
             return size_bytes
     raise InputError(
-        f"{what} cannot be '{text[:40]}'. Give a number above zero and a unit, such as 30 GB or 512 MiB."
+        f"{what} cannot be '{text[:40]}'. Give a number above zero and a unit, such as 30 GB or "
+        "512 MiB."
     )
-
-
-LEAST_PIECES = 4  # with fewer, the start and the end of the pipeline are all that was measured
 
 
 class Projection(Frozen):
@@ -55,9 +54,10 @@ class Projection(Frozen):
     @property
     def text(self) -> str:
         return (
-            f"Projection, not a measurement: {size(self.data_bytes)} through {size(self.cap_bytes)} of device memory "
-            f"would take about {duration(self.wall_ms)}, in {count(self.pieces, 'piece')}. It is scaled from "
-            f"{size(self.measured_bytes)} streamed in {duration(self.measured_ms)}."
+            f"Projection, not a measurement: {size(self.data_bytes)} through "
+            f"{size(self.cap_bytes)} of device memory would take about {duration(self.wall_ms)}, "
+            f"in {count(self.pieces, 'piece')}. It is scaled from {size(self.measured_bytes)} "
+            f"streamed in {duration(self.measured_ms)}."
         )
 
 
@@ -75,10 +75,11 @@ def overlap_ms(log: EventLog) -> float:
 
 
 def project(run: Run, data_bytes: int, cap_bytes: int | None = None) -> Projection:
-    """The same kernel, device and mode on `data_bytes`, within `cap_bytes` (by default, the run's own cap).
+    """The same kernel, device and mode on `data_bytes`, within `cap_bytes` or the run's own cap.
 
-    Transfers and kernels grow with the data, and idle time with the number of pieces. Buffers that stay on the
-    device are written once, and the pipeline fills and drains once, in a time that grows with the piece.
+    Transfers and kernels grow with the data, and idle time with the number of pieces. Buffers that
+    stay on the device are written once, and the pipeline fills and drains once, in a time that
+    grows with the piece.
     """
     stream = _stream_of(run)
     timing = run.timing
@@ -90,14 +91,16 @@ def project(run: Run, data_bytes: int, cap_bytes: int | None = None) -> Projecti
         raise InputError(
             f"Cannot project to a data size of {data_bytes} bytes. Try a size such as 30 GB."
         )
-    piece_bytes = measured_piece_bytes = stream.piece_items * stream.item_bytes
+    measured_piece_bytes = stream.piece_items * stream.item_bytes
+    piece_bytes = measured_piece_bytes
     if cap_bytes is not None and cap_bytes != stream.cap_bytes:
         slots = 2 if run.plan.spec.stream == "double" else 1
         piece_bytes = (cap_bytes - stream.resident_bytes) // slots
         if piece_bytes < stream.item_bytes:
             least = size(stream.resident_bytes + slots * stream.item_bytes)
             raise InputError(
-                f"A device with {size(cap_bytes)} has no room for a piece. It needs {least} at least."
+                f"A device with {size(cap_bytes)} has no room for a piece. It needs {least} at "
+                "least."
             )
     piece_bytes = min(piece_bytes, data_bytes)
     pieces = math.ceil(data_bytes / piece_bytes)
@@ -138,7 +141,9 @@ def project(run: Run, data_bytes: int, cap_bytes: int | None = None) -> Projecti
 def _stream_of(run: Run) -> StreamPlan:
     if run.plan.stream is None:
         raise InputError(
-            "Only a streamed run can be projected. Run it again with --stream serial or double."
+            "Only a streamed run can be projected. Run it again with ",
+            Remedy(option="stream", value="serial"),
+            " or double.",
         )
     return run.plan.stream
 
@@ -150,7 +155,7 @@ def _resident_ms(events: Array) -> float:
 
 
 def _fill_ms(events: Array, stream: StreamPlan, items: int) -> float:
-    """What the run took beyond its steady pace, because the first and last pieces had nothing to overlap with."""
+    """Time beyond the steady pace: the first and last pieces have nothing to overlap with."""
     if stream.slots == 1 or stream.pieces < LEAST_PIECES:
         return 0.0
     commands = events[is_command(events) & ~events["blocking"]]
@@ -165,21 +170,25 @@ def _fill_ms(events: Array, stream: StreamPlan, items: int) -> float:
 
 def _caveats(run: Run, stream: StreamPlan, piece_ratio: float) -> tuple[str, ...]:
     caveats = [
-        f"It assumes that the host holds all the data in {run.plan.host_memory} memory, ready to send."
+        f"It assumes that the host holds all the data in {run.plan.host_memory} memory, ready to "
+        "send."
     ]
     if run.plan.host_memory == "pinned" and not run.plan.device.shares_host_memory:
         caveats.append(
-            "An OpenCL driver may pin no more memory than its device has. Pageable memory has no such limit."
+            "An OpenCL driver may pin no more memory than its device has. Pageable memory has no "
+            "such limit."
         )
     if run.verdict in ("unsafe", "corrupt"):
         caveats.append(f"The measured run was {run.verdict}.")
     if stream.pieces < LEAST_PIECES:
         caveats.append(
-            f"The measured run had only {count(stream.pieces, 'piece')}. Measure {LEAST_PIECES} or more."
+            f"The measured run had only {count(stream.pieces, 'piece')}. Measure {LEAST_PIECES} "
+            "or more."
         )
     if not 0.5 <= piece_ratio <= 2:
         measured = size(stream.piece_items * stream.item_bytes)
         caveats.append(
-            f"The measured pieces were {measured}. Pieces of another size may use the caches differently."
+            f"The measured pieces were {measured}. Pieces of another size may use the caches "
+            "differently."
         )
     return tuple(caveats)

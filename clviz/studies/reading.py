@@ -13,6 +13,7 @@ from clviz.model.errors import InputError, nearest
 from clviz.model.paths import bundled, config_dir
 from clviz.reader.library import built_ins
 from clviz.reader.text import is_file, read_text
+from clviz.reader.toml_file import KIND_REASONS, file_and_line, main_error, parse_toml
 from clviz.studies.definition import FORMAT, Part, Projected, Study, ThreadFigure
 from clviz.studies.projection import read_size
 from clviz.studies.settings import DEVICE_NAMES, Case, Place, SettingError, cases_of, configurations
@@ -20,25 +21,20 @@ from clviz.sweeps.axes import check_axis
 
 MAX_STUDY_BYTES = 64 << 10
 _ORDER = ("neurons", "work-groups", "squares", "random-access", "word-search")
-_TRIAL_DEVICE = dict(
-    zip(DEVICE_NAMES, (8, 1024, 8, 0), strict=True)
-)  # to try expressions before any device is known
+# To try expressions before any device is known.
+_TRIAL_DEVICE = dict(zip(DEVICE_NAMES, (8, 1024, 8, 0), strict=True))
 _TABLES: dict[object, type[BaseModel]] = {
     "parts": Part,
     "thread": ThreadFigure,
     "projection": Projected,
-}
-_KINDS = {
-    "model_type": "a table",
-    "dict_type": "a table",
-    "tuple_type": "a list, in [ ]",
-    "string_type": "in quotes",
 }
 _LONGEST_VALUE_LINES = 200
 
 
 @dataclass(frozen=True)
 class StudyFile:
+    """A study, and the file beside which its own kernels are looked for."""
+
     path: Path
     study: Study
 
@@ -74,25 +70,19 @@ def load_study(name: str) -> StudyFile:
 
 
 def parse_study(text: str, path: Path) -> Study:
-    try:
-        table = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {str(error)[:200]}.") from None
-    if isinstance(found := table.get("format"), int) and found > FORMAT:
-        raise InputError(
-            f"{path} is in format {found}, and this clviz reads up to format {FORMAT}. Update clviz."
-        )
+    table = parse_toml(text, str(path), FORMAT)
     if "source" in table and "parts" not in table:
         raise InputError(
-            f"{path} is a kernel's manifest, not a study. Run it with clviz run, or name it in a study."
+            f"{path} is a kernel's manifest, not a study. Run it with clviz run, or name it in a "
+            "study."
         )
     try:
         study = _validated(table)
         for number in range(len(study.parts)):
             _check_part(study, number, path.parent)
     except SettingError as error:
-        line = _line_of(text, table, error.place)
-        raise InputError(f"{path}{f', line {line}' if line else ''}: {error}") from None
+        where = file_and_line(str(path), _line_of(text, table, error.place))
+        raise InputError(f"{where}: ", *error.sentence) from None
     return study
 
 
@@ -100,8 +90,7 @@ def _validated(table: dict[str, Any]) -> Study:
     try:
         return Study.model_validate(table)
     except ValidationError as error:
-        # A misspelt key also makes the right one missing, and the misspelling is the cause.
-        first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
+        first = main_error(error)
     place = first["loc"]
     kind = first["type"]
     value = first["input"]
@@ -115,11 +104,7 @@ def _validated(table: dict[str, Any]) -> Study:
         choices = re.findall(r"'([^']*)'", first["ctx"]["expected"])
         message = f"'{key}' cannot be {value!r:.80}. {nearest(str(value), choices)}"
     else:
-        reason = (
-            f"it must be {_KINDS[kind]}"
-            if kind in _KINDS
-            else re.sub(r"^\w+ should", "it must", first["msg"])
-        )
+        reason = KIND_REASONS.get(kind) or re.sub(r"^\w+ should", "it must", first["msg"])
         message = f"'{key}' cannot be {value!r:.80}: {reason}."
     raise SettingError(place, message)
 
@@ -136,14 +121,17 @@ def _check_part(study: Study, number: int, folder: Path) -> None:
             place = (*at, "projection", key)
             read_size(text, f"'{key}'")
     except InputError as error:
-        raise SettingError(place, str(error)) from None
+        raise SettingError(place, *error.sentence) from None
     for quick in (False, True):
         cases = cases_of(study, number, quick)
         for case in cases:
             _check_kernel(case, folder)
             configurations(part, case, _TRIAL_DEVICE, folder)
         if part.chart == "lines" and not any(part.along in case.settings for case in cases):
-            message = f"The lines run along '{part.along}', which has no values. List some, or choose another 'along'."
+            message = (
+                f"The lines run along '{part.along}', which has no values. List some, or choose "
+                "another 'along'."
+            )
             raise SettingError((*at, "along"), message)
     labels = [case.label for case in cases]
     for index, figure in enumerate(part.thread):
@@ -154,7 +142,8 @@ def _check_part(study: Study, number: int, folder: Path) -> None:
 
 def _check_kernel(case: Case, folder: Path) -> None:
     kernel = case.settings["kernel"]
-    if kernel.value not in (known := built_ins()) and not is_file(folder / kernel.value):
+    known = built_ins()
+    if kernel.value not in known and not is_file(folder / kernel.value):
         hint = nearest(kernel.value, [*known, *(path.name for path in folder.glob("*.cl"))])
         raise SettingError(
             kernel.place,
@@ -176,21 +165,18 @@ def _line_of(text: str, table: dict[str, Any], place: Place) -> int | None:
     """tomllib keeps no positions, so find the shortest start of the file that holds the place."""
     lines = text.split("\n")
     depth = _depth(table, place)
+    if not depth:
+        return None
 
     def holds(total: int) -> bool:
         # A start that ends inside a list of many lines parses once the list is closed.
         for shorter in range(total, max(0, total - _LONGEST_VALUE_LINES), -1):
             for closing in ("", "\n]"):
                 try:
-                    return (
-                        _depth(tomllib.loads("\n".join(lines[:shorter]) + closing), place) >= depth
-                    )
+                    start = tomllib.loads("\n".join(lines[:shorter]) + closing)
                 except ValueError:
                     continue
+                return _depth(start, place) >= depth
         return False
 
-    return (
-        min(len(lines), bisect.bisect_left(range(len(lines) + 1), True, key=holds))
-        if depth
-        else None
-    )
+    return min(len(lines), bisect.bisect_left(range(len(lines) + 1), True, key=holds))

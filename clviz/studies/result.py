@@ -37,13 +37,14 @@ class Ulps(Frozen):
 
 
 class PartResult(Frozen):
+    """What one part came to. Its sweeps are kept beside the study, and named by key."""
+
     part: Part
     sweep_keys: tuple[str, ...] = ()
     baselines: tuple[Baseline, ...] = ()
     ulps: tuple[Ulps, ...] = ()
-    answers: tuple[
-        tuple[str, ...], ...
-    ] = ()  # the sentences of each kind of answer that had any, in the part's order
+    # The sentences of each kind of answer that had any, in the part's order.
+    answers: tuple[tuple[str, ...], ...] = ()
     remarks: tuple[str, ...] = ()  # what was skipped or failed, and why
 
     @property
@@ -52,6 +53,8 @@ class PartResult(Frozen):
 
 
 class StudyResult(Frozen):
+    """One run of a study, as it is shown and stored."""
+
     key: str = Field(default_factory=lambda: secrets.token_hex(8))
     name: str = ""
     notes: str = ""
@@ -67,7 +70,11 @@ class StudyResult(Frozen):
 
     @property
     def marks(self) -> str:
-        marks = ["quick"] * self.quick + ["partial"] * bool(self.partial)
+        marks = []
+        if self.quick:
+            marks.append("quick")
+        if self.partial:
+            marks.append("partial")
         return f" ({', '.join(marks)})" if marks else ""
 
     @property
@@ -104,5 +111,6 @@ def series_name(device: str, case: str) -> str:
 
 def case_of(sweep: Sweep, point: Point) -> str:
     """The inverse of `series_name`."""
-    several = len(sweep.devices) > 1
-    return (point.series.partition(": ")[2] if several else "") or point.series
+    if len(sweep.devices) > 1:
+        return point.series.partition(": ")[2] or point.series
+    return point.series

@@ -12,7 +12,7 @@ from clviz.model.run import Run
 from clviz.runs.progress import Progress, Watcher
 from clviz.studies.answers import answered
 from clviz.studies.answers.evidence import device_tags
-from clviz.studies.answers.precision import ulps_of
+from clviz.studies.answers.soundness import ulps_of
 from clviz.studies.baseline import time_baselines
 from clviz.studies.definition import Part
 from clviz.studies.in_turn import run_in_turn

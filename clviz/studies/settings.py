@@ -1,4 +1,4 @@
-"""Turns a part's settings, with their lists, ranges and {expressions}, into specs for one device."""
+"""Turns a part's settings, with their lists, ranges and {expressions}, into a device's specs."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,7 @@ from typing import Any
 from clviz.model.device import Device
 from clviz.model.errors import InputError, nearest
 from clviz.model.expression import Number, evaluate
+from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 from clviz.reader.library import built_ins
 from clviz.studies.definition import Part, Settings, Study
@@ -33,19 +34,23 @@ Place = tuple[str | int, ...]
 class SettingError(InputError):
     """Knows which key of the file is at fault."""
 
-    def __init__(self, place: Place, message: str) -> None:
-        super().__init__(message)
+    def __init__(self, place: Place, *sentence: str | Remedy) -> None:
+        super().__init__(*sentence)
         self.place = place
 
 
 @dataclass(frozen=True)
 class Setting:
+    """A value as it is written, and where in the file."""
+
     value: Any
     place: Place
 
 
 @dataclass(frozen=True)
 class Case:
+    """One case of a part, with the settings that it inherits. They may still hold lists."""
+
     label: str
     device: str  # each, default, or anything that --device takes
     settings: dict[str, Setting]  # by axis
@@ -54,6 +59,8 @@ class Case:
 
 @dataclass(frozen=True)
 class Configuration:
+    """One point to measure."""
+
     spec: Spec
     case: str  # its label, with any swept setting that the chart has no axis for
     extras: str  # those settings alone
@@ -68,10 +75,8 @@ def _flat(table: Any, place: Place, others: tuple[str, ...] = ()) -> Iterator[tu
                 raise SettingError(
                     (*place, key), f"'{key}' must be a table. Write {key}.NAME = VALUE."
                 )
-            yield from (
-                (f"{key}.{name}", Setting(each, (*place, key, name)))
-                for name, each in value.items()
-            )
+            for name, each in value.items():
+                yield f"{key}.{name}", Setting(each, (*place, key, name))
         elif key in FIELDS:
             yield key, Setting(value, (*place, key))
         elif key not in others:
@@ -82,13 +87,17 @@ def _flat(table: Any, place: Place, others: tuple[str, ...] = ()) -> Iterator[tu
 
 
 def cases_of(study: Study, number: int, quick: bool) -> list[Case]:
-    """A case overrides its part, which overrides the study. With `quick`, each level's `quick` follows that level."""
+    """A case overrides its part, which overrides the study.
+
+    With `quick`, each level's `quick` follows that level.
+    """
     part = study.parts[number]
     at = ("parts", number)
     shared: dict[str, Setting] = {}
     for level, place in ((study, ()), (part, at)):
         shared |= _flat(level.settings, (*place, "settings"))
-        shared |= _flat(level.quick if quick else {}, (*place, "quick"))
+        if quick:
+            shared |= _flat(level.quick, (*place, "quick"))
     cases = [
         _case(shared, table, (*at, "cases", index), quick) for index, table in enumerate(part.cases)
     ]
@@ -102,7 +111,8 @@ def cases_of(study: Study, number: int, quick: bool) -> list[Case]:
 
 def _case(shared: Mapping[str, Setting], table: Settings, place: Place, quick: bool) -> Case:
     settings = {**shared, **dict(_flat(table, place, CASE_KEYS))}
-    settings |= _flat(table.get("quick", {}) if quick else {}, (*place, "quick"))
+    if quick:
+        settings |= _flat(table.get("quick", {}), (*place, "quick"))
     if "kernel" not in settings:
         raise SettingError(
             place, 'No kernel is named. Add one to the settings or the case, as kernel = "square".'
@@ -147,36 +157,38 @@ def _values(axis: str, value: Any, names: Mapping[str, Number]) -> list[Any]:
     return read_values(axis, text)
 
 
+def _grown(
+    specs: list[Spec], axis: str, written: Any, names: Mapping[str, Number], folder: Path
+) -> list[Spec]:
+    """Each spec with each value of one more setting."""
+    grown: list[Spec] = []
+    for spec in specs:
+        sizes = {name: getattr(spec, name) for name in _SIZES if getattr(spec, name)}
+        values = _values(axis, written, {**names, **sizes})
+        if len(grown) + len(values) > MOST_POINTS:
+            raise InputError(f"This case has more than {MOST_POINTS:,} points. Use fewer values.")
+        for value in values:
+            if axis == "include_dirs" and isinstance(value, tuple):
+                value = tuple(str(folder / each) for each in value)
+            grown.append(with_settings(spec, {axis: value}))
+    return grown
+
+
 def configurations(
     part: Part, case: Case, names: Mapping[str, Number], folder: Path
 ) -> list[Configuration]:
     """Every combination of the case's settings, with sizes changing slowest."""
     specs = [Spec(kernel=kernel_path(case.settings["kernel"].value, folder))]
     swept = []
-    for axis in sorted(
-        case.settings.keys() - {"kernel"}, key=lambda axis: (axis not in _SIZES, axis)
-    ):
+    axes = sorted(case.settings.keys() - {"kernel"}, key=lambda axis: (axis not in _SIZES, axis))
+    for axis in axes:
         setting = case.settings[axis]
-        grown = list[Spec]()
         try:
-            for spec in specs:
-                sizes = {name: size for name in _SIZES if (size := getattr(spec, name))}
-                values = _values(axis, setting.value, {**names, **sizes})
-                if len(grown) + len(values) > MOST_POINTS:
-                    raise InputError(
-                        f"This case has more than {MOST_POINTS:,} points. Use fewer values."
-                    )
-                if axis == "include_dirs":
-                    values = [
-                        tuple(str(folder / each) for each in value)
-                        if isinstance(value, tuple)
-                        else value
-                        for value in values
-                    ]
-                grown += [with_settings(spec, {axis: value}) for value in values]
+            grown = _grown(specs, axis, setting.value, names, folder)
         except InputError as error:
-            raise SettingError(setting.place, str(error)) from None
-        swept += [axis] * (len(grown) > len(specs))
+            raise SettingError(setting.place, *error.sentence) from None
+        if len(grown) > len(specs):
+            swept.append(axis)
         specs = list({repr(spec): spec for spec in grown}.values())
     named = [axis for axis in swept if part.chart != "lines" or axis != part.along]
     found = []

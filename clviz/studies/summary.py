@@ -3,7 +3,7 @@
 from typing import Any
 
 from clviz.studies.answers.evidence import PartEvidence
-from clviz.studies.answers.projection import outlooks
+from clviz.studies.answers.streaming import Outlook, outlooks
 from clviz.studies.result import Baseline, Results, StudyResult
 from clviz.sweeps.summary import point_summary
 
@@ -11,9 +11,19 @@ from clviz.sweeps.summary import point_summary
 def _baseline(baseline: Baseline) -> dict[str, Any]:
     return baseline.spec.model_dump(mode="json", include={"kernel", "items", "steps", "params"}) | {
         "label": baseline.label,
-        "wall_ms": baseline.wall and baseline.wall.median_ms,
+        "wall_ms": baseline.wall.median_ms if baseline.wall else None,
         "repeats_ms": list(baseline.wall.values_ms) if baseline.wall else [],
         "reason": baseline.reason,
+    }
+
+
+def _outlook(outlook: Outlook) -> dict[str, Any]:
+    return {
+        "device": outlook.tag,
+        "stream": outlook.mode,
+        "host_memory": outlook.memory,
+        **outlook.projection.model_dump(),
+        "rivals_ms": outlook.rivals_ms,
     }
 
 
@@ -21,6 +31,7 @@ def _part(evidence: PartEvidence) -> dict[str, Any]:
     result = evidence.result
     part = evidence.part
     names = {row.device.key: row.device.name for row in evidence.rows}
+    projected = outlooks(evidence) if "projection" in part.answers else ()
     return {
         "title": part.title,
         "answer": result.sentences,
@@ -30,16 +41,7 @@ def _part(evidence: PartEvidence) -> dict[str, Any]:
             each.model_dump() | {"device": names.get(each.device, each.device)}
             for each in result.ulps
         ],
-        "projections": [
-            {
-                "device": each.tag,
-                "stream": each.mode,
-                "host_memory": each.memory,
-                **each.projection.model_dump(),
-                "rivals_ms": each.rivals_ms,
-            }
-            for each in (outlooks(evidence) if "projection" in part.answers else ())
-        ],
+        "projections": [_outlook(outlook) for outlook in projected],
         "thread": {
             "says": part.thread_says,
             "figures": [figure.model_dump() for figure in part.thread],

@@ -66,10 +66,12 @@ def small(engine, small_file):
 def with_python(tmp_path):
     """A study of a user's own kernel, whose reference takes a known time and leaves a mark."""
     (tmp_path / "twice.cl").write_text(
-        "kernel void twice(global const float *x, global float *y) { y[get_global_id(0)] = 2 * x[get_global_id(0)]; }"
+        "kernel void twice(global const float *x, global float *y) { y[get_global_id(0)] = 2 * "
+        "x[get_global_id(0)]; }"
     )
     (tmp_path / "twice.py").write_text(
-        f"import time\ndef twice(x):\n    open({str(tmp_path / 'ran')!r}, 'w').close()\n    print('noise')\n"
+        f"import time\ndef twice(x):\n    open({str(tmp_path / 'ran')!r}, 'w').close()\n    "
+        "print('noise')\n"
         "    time.sleep(0.05)\n    return 2 * x\n"
     )
     (tmp_path / "twice.toml").write_text(

@@ -13,8 +13,8 @@ from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle
 from clviz.studies.answers import answered
 from clviz.studies.answers.evidence import PartEvidence
-from clviz.studies.answers.projection import Outlook, worth
 from clviz.studies.answers.staircase import find_stairs, stairs_of
+from clviz.studies.answers.streaming import Outlook, worth
 from clviz.studies.definition import Part
 from clviz.studies.projection import project
 from clviz.studies.result import PartResult

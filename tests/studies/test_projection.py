@@ -1,4 +1,7 @@
-"""The projection's arithmetic, on pipelines whose timing is known exactly. Its accuracy on a device is a benchmark."""
+"""The projection's arithmetic, on pipelines whose timing is known exactly.
+
+Its accuracy on a device is a benchmark.
+"""
 
 import dataclasses
 

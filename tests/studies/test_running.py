@@ -13,7 +13,7 @@ from clviz.reader.load import load_program
 from clviz.runs.preparing import prepare
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.studies.answers.evidence import PartEvidence
-from clviz.studies.answers.precision import ulps_of
+from clviz.studies.answers.soundness import ulps_of
 from clviz.studies.reading import load_study
 from clviz.studies.running import plan_study, run_study, study_devices
 from clviz.studies.summary import study_summary

@@ -1,4 +1,3 @@
-import importlib
 import re
 import typing
 from pathlib import Path
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 
 from clviz.model.errors import InputError
 from clviz.model.paths import bundled
+from clviz.studies.answers import ANSWERS
 from clviz.studies.definition import AnswerKind, Part
 from clviz.studies.projection import read_size
 from clviz.studies.reading import StudyFile, known_studies, load_study, own_folder, parse_study
@@ -172,9 +172,7 @@ def test_own_studies_are_listed_after_the_five():
 def test_the_docs_name_every_key_and_answer_and_their_example_reads():
     page = (DOCS / "studies.md").read_text(encoding="utf-8")
     for kind in typing.get_args(AnswerKind):
-        assert callable(
-            importlib.import_module(f"clviz.studies.answers.{kind.replace('-', '_')}").answer
-        )
+        assert callable(ANSWERS[kind])
     assert [
         word
         for word in (*typing.get_args(AnswerKind), *Part.model_fields)

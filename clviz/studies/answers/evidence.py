@@ -1,10 +1,9 @@
 """A part's measurements, arranged for wording, and the phrases that answers share."""
 
 import functools
-import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 from clviz.analysis.noise import LEAST_MS, ratio_of
 from clviz.model.device import Device
@@ -16,10 +15,11 @@ from clviz.sweeps.axes import Value, axis_value, setting_text, value_text
 from clviz.sweeps.result import Metric, Point, Samples, Sweep
 
 MEASURES: dict[Metric, str] = {"wall": "end to end", "kernel": "in the kernel"}
+Key = TypeVar("Key")
 
 
 def device_tags(devices: Iterable[Device]) -> dict[str, str]:
-    """By key: CPU or GPU, or the whole name where that would not tell two apart. Never with a colon."""
+    """By key: CPU or GPU, or the whole name where two would be alike. Never with a colon."""
     labels = {device.key: device.label.replace(":", "") for device in devices}
     kinds = [label.split()[0] for label in labels.values()]
     tags = [
@@ -51,7 +51,8 @@ class Row:
         return max(self.samples(metric).median_ms, LEAST_MS)
 
     def took(self, metric: Metric) -> str:
-        return duration(self.ms(metric)) + " (unchecked)" * (self.point.verdict == "unchecked")
+        time = duration(self.ms(metric))
+        return f"{time} (unchecked)" if self.point.verdict == "unchecked" else time
 
     def at(self, axis: str) -> Value:
         return axis_value(self.point.spec, axis)
@@ -73,6 +74,8 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class PartEvidence:
+    """A part's result, with the sweeps and runs that it refers to. Answers see nothing else."""
+
     result: PartResult
     sweeps: Sequence[Sweep]
     runs: Mapping[str, Run]
@@ -92,14 +95,16 @@ class PartEvidence:
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        """The part's own first. The other only if it was repeated as well, and was not ruled out."""
+        """The part's own first.
+
+        The other only if it was repeated as well, and was not ruled out.
+        """
         return ("wall", "kernel") if self.part.time == "wall" else ("kernel",)
 
     @functools.cached_property
     def tags(self) -> dict[str, str]:
-        return device_tags(
-            {key: device for sweep in self.sweeps for key, device in sweep.devices.items()}.values()
-        )
+        devices = {key: device for sweep in self.sweeps for key, device in sweep.devices.items()}
+        return device_tags(devices.values())
 
     @functools.cached_property
     def rows(self) -> list[Row]:
@@ -122,7 +127,7 @@ class PartEvidence:
         return [row for row in self.measured if row.point.sound]
 
     def lines(self) -> dict[tuple[str, str], list[Row]]:
-        """By device and case: the sound points that have a number on the part's axis, in rising order."""
+        """By device and case: the sound points with a number on the part's axis, rising."""
         along = self.part.along
         numeric = [row for row in self.sound if not isinstance(row.at(along), str)]
         return {
@@ -131,31 +136,38 @@ class PartEvidence:
             for case, line in by_case(rows).items()
         }
 
+    def with_case(self, case: str) -> str:
+        """A clause that names the case, if there are several."""
+        return f", with “{case}”" if len(by_case(self.rows)) > 1 else ""
+
     def where(self, tag: str, case: str) -> str:
-        """Opens a sentence. The case is named only if there are several."""
-        return f"On the {tag}" + f", with “{case}”" * (len(by_case(self.rows)) > 1)
+        """Opens a sentence."""
+        return f"On the {tag}{self.with_case(case)}"
+
+    def streamed_run(self, row: Row) -> Run | None:
+        """The row's run, if it was kept and was streamed."""
+        run = self.runs.get(row.point.run_key)
+        return run if run and run.plan.stream else None
+
+
+def _grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+    found: dict[Key, list[Row]] = {}
+    for row in rows:
+        found.setdefault(key(row), []).append(row)
+    return found
 
 
 def by_device(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    found: dict[str, list[Row]] = {}
-    for row in rows:
-        found.setdefault(row.tag, []).append(row)
-    return found
+    return _grouped(rows, lambda row: row.tag)
 
 
 def by_route(rows: Iterable[Row]) -> dict[tuple[str, str], list[Row]]:
     """By device and kind of host memory, which between them set the pace of a transfer."""
-    found: dict[tuple[str, str], list[Row]] = {}
-    for row in rows:
-        found.setdefault((row.tag, row.point.spec.host_memory or "pageable"), []).append(row)
-    return found
+    return _grouped(rows, lambda row: (row.tag, row.point.spec.host_memory or "pageable"))
 
 
 def by_case(rows: Iterable[Row]) -> dict[str, list[Row]]:
-    found: dict[str, list[Row]] = {}
-    for row in rows:
-        found.setdefault(row.case, []).append(row)
-    return found
+    return _grouped(rows, lambda row: row.case)
 
 
 def largest(rows: Sequence[Row]) -> list[Row]:
@@ -169,17 +181,18 @@ def fastest(rows: Iterable[Row], metric: Metric) -> Row:
 
 
 def times(factor: float) -> str:
-    return (
-        f"{factor:,.0f}×"
-        if factor >= 9.95
-        else f"{factor:.1f}×"
-        if factor >= 1.5
-        else f"{factor:.2f}×"
-    )
+    if factor >= 9.95:
+        return f"{factor:,.0f}×"
+    if factor >= 1.5:
+        return f"{factor:.1f}×"
+    return f"{factor:.2f}×"
 
 
 def versus(subject: Samples, other: Samples) -> str:
-    """Follows "is", and comes before the other's name. A difference that noise could explain is not claimed."""
+    """Follows "is", and comes before the other's name.
+
+    A difference that noise could explain is not claimed.
+    """
     ratio = ratio_of(other.values_ms, subject.values_ms)
     if ratio.change in ("faster", "slower"):
         return f"{times(max(ratio.median, 1 / ratio.median))} {ratio.change} than"
@@ -188,9 +201,3 @@ def versus(subject: Samples, other: Samples) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
-
-
-def pairs(
-    groups: Mapping[str, list[Row]],
-) -> Iterable[tuple[tuple[str, list[Row]], tuple[str, list[Row]]]]:
-    return itertools.combinations(groups.items(), 2)
