@@ -17,7 +17,7 @@ LEAST_MS = 1e-6  # a timer may give zero
 
 
 def median_bounds(values_ms: Sequence[float]) -> tuple[float, float]:
-    """Two of the repeats that hold the true median about nine times in ten, whatever the shape of the noise."""
+    """Two repeats that hold the true median about nine times in ten, whatever the noise's shape."""
     ordered = sorted(max(value, LEAST_MS) for value in values_ms)
     total = len(values_ms)
     if total < LEAST_REPEATS:
@@ -26,10 +26,14 @@ def median_bounds(values_ms: Sequence[float]) -> tuple[float, float]:
     return ordered[rank], ordered[-1 - rank]
 
 
+def _median_ms(values_ms: Sequence[float]) -> float:
+    return max(statistics.median(values_ms), LEAST_MS)
+
+
 def uncertainty(values_ms: Sequence[float]) -> float:
     """Half the width of `median_bounds`, as a share of the median."""
     low, high = median_bounds(values_ms)
-    return (high - low) / 2 / max(statistics.median(values_ms), LEAST_MS)
+    return (high - low) / 2 / _median_ms(values_ms)
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,9 @@ class Ratio:
 def ratio_of(
     first_ms: Sequence[float], second_ms: Sequence[float], tolerance: float = TOLERANCE
 ) -> Ratio:
-    (first_low, first_high) = median_bounds(first_ms)
-    (second_low, second_high) = median_bounds(second_ms)
-    median = max(statistics.median(second_ms), LEAST_MS) / max(
-        statistics.median(first_ms), LEAST_MS
-    )
+    first_low, first_high = median_bounds(first_ms)
+    second_low, second_high = median_bounds(second_ms)
+    median = _median_ms(second_ms) / _median_ms(first_ms)
     low = second_low / first_high
     high = second_high / first_low
     limit = 1 + tolerance

@@ -17,7 +17,10 @@ def _in_region(count, coalesced, cluster, rng):
 
 
 def pointers(items, coalesced, cluster, region, rng):
-    """A share of the runs read straight through. The rest land at random, `cluster` of them close together."""
+    """A share of the runs read straight through.
+
+    The rest land at random, `cluster` of them close together.
+    """
     index, region = np.empty(items, np.uint32), int(region)
     for first in range(0, items, region):
         count = min(region, items - first)

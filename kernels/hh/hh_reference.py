@@ -9,7 +9,10 @@ SLOPE = -1 / np.array([10.0, 10.0, 20.0, 80.0, 18.0, 10.0])
 
 
 def _stepper(current, dt):
-    """A function that advances a [4, neuron] state in place. One step is few NumPy calls, as calls are the cost."""
+    """A function that advances a [4, neuron] state in place.
+
+    One step is few NumPy calls, as calls are the cost.
+    """
     offset, slope = (np.repeat(row[:, None], len(current), axis=1) for row in (OFFSET, SLOPE))
     x, rate = np.empty_like(offset), np.empty_like(offset)
     singular, quotient, alpha, beta, alpha_n, beta_h = (

@@ -4,7 +4,8 @@ import numpy as np
 
 LONGEST = 30
 FIRST_LETTER = 0x0430  # Cyrillic, so that both bytes of a letter count
-# The first word overlaps itself, the second is as long as a word may be, and the last turns up by chance.
+# The first word overlaps itself, the second is as long as a word may be, and the last turns up by
+# chance.
 WORDS = ("abababab", "pneumonoultramicroscopicsilico", "coalescing", "gpu")
 
 
@@ -37,7 +38,8 @@ def text(items, row_length, rng):
         # Two more letters make the first word match twice, overlapping.
         longer = np.append(word, word[:2])
         plant(inside, rng.integers(0, last - 1, len(inside)), longer)
-        # These must not match: the last letter differs in its high byte alone, or lies in the next row.
+        # These must not match: the last letter differs in its high byte alone, or lies in the next
+        # row.
         plant(
             near_miss,
             rng.integers(0, last + 1, len(near_miss)),

@@ -5,7 +5,8 @@ import numpy as np
 
 def position(stiffness, recorded, dt, damping, ticks):
     pull, keep = stiffness[recorded].astype(np.float64) * dt, 1 - damping * dt
-    # The matrix has determinant `keep` and complex eigenvalues, so its powers are a shrinking rotation.
+    # The matrix has determinant `keep` and complex eigenvalues, so its powers are a shrinking
+    # rotation.
     radius, after_one = np.sqrt(keep), 1 - dt * pull
     angle = np.arccos((after_one + keep) / (2 * radius))
     sine_share = (after_one / radius - np.cos(angle)) / np.sin(angle)

@@ -36,11 +36,13 @@ def main() -> int:
             times_s.append(time.perf_counter() - start)
             wrong += (miss := accusations(report) != expected)
             print(
-                f"{times_s[-1]:5.1f} s  {'WRONG' if miss else 'right'}  {report.program.name}: {report.headline}"
+                f"{times_s[-1]:5.1f} s  {'WRONG' if miss else 'right'}  {report.program.name}: "
+                f"{report.headline}"
             )
     print(f"{len(faulty)} faulty and {len(sound)} sound kernels, {wrong} judged wrongly.")
     print(
-        f"Median {statistics.median(times_s):.1f} s, longest {max(times_s):.1f} s; the target is {TARGET_S} s."
+        f"Median {statistics.median(times_s):.1f} s, longest {max(times_s):.1f} s; the target is "
+        f"{TARGET_S} s."
     )
     return int(bool(wrong))
 

@@ -83,7 +83,8 @@ def cpu(engine):
                 )
             wall, kernel, baseline = map(statistics.median, (walls, kernels, theirs))
             show(
-                f"hh-tuned, {items:,} x {steps:,}, {recorded:,} recorded, {host_memory} ({tuned.verdict})",
+                f"hh-tuned, {items:,} x {steps:,}, {recorded:,} recorded, {host_memory} "
+                f"({tuned.verdict})",
                 f"wall {duration(wall)}, kernel {duration(kernel)}",
                 f"hh.c {duration(baseline)}",
                 wall <= baseline,
@@ -96,7 +97,10 @@ def gpu(engine):
     figure = f"{rate(per_s, ' neuron-steps')} in the kernel, wall {duration(large.timing.wall_ms)}"
     show(f"hh-tuned, 300,002 x 13,000 ({large.verdict})", figure, "target 500 G", per_s >= 500e9)
     small = run(engine, "hh-tuned", device="gpu", repeats=5)
-    figure = f"wall {duration(small.timing.wall_ms)}, kernel {duration(small.timing.phases_ms['kernel'])}"
+    figure = (
+        f"wall {duration(small.timing.wall_ms)}, kernel "
+        f"{duration(small.timing.phases_ms['kernel'])}"
+    )
     show(
         f"hh-tuned, 302 x 13,000 ({small.verdict})", figure, "target 3 ms", small.timing.wall_ms < 3
     )
@@ -143,9 +147,11 @@ def projection(engine):
             projected = project(small, streamed_bytes(large)).wall_ms
             real = large.timing.wall_ms
             show(
-                f"gather, {mode}, {host_memory}, {size(streamed_bytes(small))} to {size(streamed_bytes(large))} "
-                f"({large.verdict}, overlap {duration(overlap_ms(large.events))})",
-                f"projected {duration(projected)}, measured {duration(real)}, {projected / real - 1:+.0%}",
+                f"gather, {mode}, {host_memory}, {size(streamed_bytes(small))} to "
+                f"{size(streamed_bytes(large))} ({large.verdict}, overlap "
+                f"{duration(overlap_ms(large.events))})",
+                f"projected {duration(projected)}, measured {duration(real)}, "
+                f"{projected / real - 1:+.0%}",
                 "target 25%",
                 abs(projected / real - 1) <= 0.25,
             )

@@ -93,7 +93,8 @@ def beside_numpy(limits: DeviceLimits) -> None:
         matrix = np.ones((1024, 1024), dtype)
         best_s = min(timeit.repeat(lambda matrix=matrix: matrix @ matrix, number=1, repeat=30))
         print(
-            f"  {dtype.__name__} matrix product: {2 * 1024**3 / best_s / 1e9:.0f} GFLOP/s, ours {ours / 1e9:.0f}"
+            f"  {dtype.__name__} matrix product: {2 * 1024**3 / best_s / 1e9:.0f} GFLOP/s, ours "
+            f"{ours / 1e9:.0f}"
         )
     for size_bytes in (limits.transfer_size_bytes, 512 << 20):  # ours, and clpeak's
         pair = np.ones(size_bytes, np.uint8), np.ones(size_bytes, np.uint8)
@@ -133,7 +134,8 @@ def main() -> None:
         limits = measure_limits(engine, device, lambda text, fraction: None)
         took_s = time.perf_counter() - start
     print(
-        f"{device.label}: {took_s:.2f} s (target {TARGET_S:g} s), other load {percent(limits.other_load, 1)}"
+        f"{device.label}: {took_s:.2f} s (target {TARGET_S:g} s), other load "
+        f"{percent(limits.other_load, 1)}"
     )
     report = ""
     if options.clpeak:

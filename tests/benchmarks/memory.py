@@ -36,10 +36,12 @@ def main(device="gpu", items="300002"):
     run = json.load(process.stdout)
     print(f"{run['device']['name']}: hh-loop, {int(items):,} items, 13,000 steps: {run['verdict']}")
     print(
-        f"  wall {run['wall_ms']:.0f} ms, kernel {run['phases_ms']['kernel']:.0f} ms. {run['checked']}"
+        f"  wall {run['wall_ms']:.0f} ms, kernel {run['phases_ms']['kernel']:.0f} ms. "
+        f"{run['checked']}"
     )
     print(
-        f"  peak {peak / 1e9:.2f} GB (target 1); the whole history would be {int(items) * 13000 * 16 / 1e9:.1f} GB"
+        f"  peak {peak / 1e9:.2f} GB (target 1); the whole history would be "
+        f"{int(items) * 13000 * 16 / 1e9:.1f} GB"
     )
 
 

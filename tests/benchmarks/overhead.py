@@ -44,7 +44,8 @@ def overhead(spec, device, rounds):
                 ]
             )
     print(
-        f"{device.label}: hh-step, 302 items, {spec.steps:,} steps; median (range) of {rounds} alternating runs"
+        f"{device.label}: hh-step, 302 items, {spec.steps:,} steps; median (range) of {rounds} "
+        "alternating runs"
     )
     for locking, a, b in zip(LOCKING_MODES, np.transpose(ours), np.transpose(theirs), strict=True):
         ratio = np.median(a) / np.median(b)
@@ -67,8 +68,8 @@ def main(wanted=None, rounds=9, steps=6500):
             run = execute(engine, spec.but(locking=locking))
             run, check_s = timed(lambda run=run: judge(run, expected))
             print(
-                f"  checking 302 x 13,000, {run.verdict}: {reference_s + check_s:.2f} s at first (target 2), "
-                f"{check_s:.2f} s with the reference cached (target 0.3)"
+                f"  checking 302 x 13,000, {run.verdict}: {reference_s + check_s:.2f} s at first "
+                f"(target 2), {check_s:.2f} s with the reference cached (target 0.3)"
             )
 
 

@@ -37,7 +37,8 @@ class Frames(QObject):
     def report(self, name):
         gaps_s = np.diff(self.times_s)
         print(
-            f"  {name:44} {1 / gaps_s.mean():5.1f} frames/s, longest gap {gaps_s.max() * 1e3:4.0f} ms"
+            f"  {name:44} {1 / gaps_s.mean():5.1f} frames/s, longest gap "
+            f"{gaps_s.max() * 1e3:4.0f} ms"
         )
 
 
@@ -87,7 +88,10 @@ def live(bench, spec, name):
 
 
 def streamed(bench, name):
-    """A real run's rows as snapshots, as fast as the window takes them. The engine itself sends fewer."""
+    """A real run's rows as snapshots, as fast as the window takes them.
+
+    The engine itself sends fewer.
+    """
     run = bench.runs.current
     frames = Frames(bench.outputs.traces.plot)
     for steps in range(200, run.steps_done, 200):

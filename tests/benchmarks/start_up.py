@@ -74,10 +74,12 @@ def main(rounds=9):
         rows = [(*times_s(OURS, home), times_s(BARE, home)[0]) for _ in range(int(rounds))]
     ours, devices, stall, bare = map(statistics.median, zip(*rows, strict=True))
     print(
-        f"start-up {ours:.2f} s, bare PySide6 and pyqtgraph {bare:.2f} s: {ours / bare:.2f} times (target 1.5)"
+        f"start-up {ours:.2f} s, bare PySide6 and pyqtgraph {bare:.2f} s: {ours / bare:.2f} times "
+        "(target 1.5)"
     )
     print(
-        f"devices listed after {devices:.2f} s, with a longest stall of {stall * 1e3:.0f} ms meanwhile (target 100)"
+        f"devices listed after {devices:.2f} s, with a longest stall of {stall * 1e3:.0f} ms "
+        "meanwhile (target 100)"
     )
 
 

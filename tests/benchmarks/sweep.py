@@ -78,7 +78,8 @@ def against_tuner(python):
                         kernel_ms[name, size] += times[size]
         rival.stdin.close()
     print(
-        f"{device.label}, Kernel Tuner {request['version']}, load {os.getloadavg()[0]:.1f}; medians of {ROUNDS}"
+        f"{device.label}, Kernel Tuner {request['version']}, load {os.getloadavg()[0]:.1f}; "
+        f"medians of {ROUNDS}"
     )
     for (name, check), took in seconds.items():
         ratio = statistics.median(
@@ -86,7 +87,8 @@ def against_tuner(python):
         )
         target = f"  (target {TARGET})" * (name == "clviz")
         print(
-            f"checking {'on ' if check else 'off'}  {name:18} {statistics.median(took):5.2f} s  {ratio:.2f}{target}"
+            f"checking {'on ' if check else 'off'}  {name:18} {statistics.median(took):5.2f} s  "
+            f"{ratio:.2f}{target}"
         )
     print("Kernel time in ms, as median (quartiles): clviz, then Kernel Tuner")
     for size in SIZES:
@@ -95,7 +97,8 @@ def against_tuner(python):
         )
         overlap = "overlap" if a1 <= b3 and b1 <= a3 else "APART"
         print(
-            f"{size:5}  {a2:6.2f} ({a1:.2f} to {a3:.2f})  {b2:6.2f} ({b1:.2f} to {b3:.2f})  {overlap}"
+            f"{size:5}  {a2:6.2f} ({a1:.2f} to {a3:.2f})  {b2:6.2f} ({b1:.2f} to {b3:.2f})  "
+            f"{overlap}"
         )
 
 
@@ -142,7 +145,8 @@ def large():
             end="; ",
         )
         print(
-            f"pauses {np.percentile(pauses, 99):.0f} ms at the 99th percentile, {pauses.max():.0f} ms at most",
+            f"pauses {np.percentile(pauses, 99):.0f} ms at the 99th percentile, "
+            f"{pauses.max():.0f} ms at most",
             end="; ",
         )
         print("window {:.0f} MiB, child {:.0f} MiB".format(*resident_mib()))

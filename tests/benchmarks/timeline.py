@@ -67,7 +67,8 @@ def report(name, widget, show_span, end_ns, size):
     times = frame_times_s(widget, show_span, end_ns)
     slowest = np.median(times.reshape(-1, ZOOMS), axis=0).max()
     print(
-        f"  {name:16} {size[0]}x{size[1]}: {1 / times.mean():6.1f} frames/s, {1 / slowest:6.1f} at the slowest zoom"
+        f"  {name:16} {size[0]}x{size[1]}: {1 / times.mean():6.1f} frames/s, {1 / slowest:6.1f} "
+        "at the slowest zoom"
     )
     widget.hide()
 
@@ -90,7 +91,8 @@ def main():
         stall_ms = np.diff(ticks).max() * 1e3
         whole_ms = (ticks[-1] - start) * 1e3
         print(
-            f"{count:,} events: laid out in {whole_ms:.0f} ms, with a longest stall of {stall_ms:.0f} ms"
+            f"{count:,} events: laid out in {whole_ms:.0f} ms, with a longest stall of "
+            f"{stall_ms:.0f} ms"
         )
         end_ns = panel.plot.extent_ns[1]
         for size in SIZES:

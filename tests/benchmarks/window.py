@@ -60,7 +60,8 @@ def main(wanted=None, rounds=5):
     plain = PlainLoop(device.name)
     watch_run(bench)
     print(
-        f"{device.label}: hh-step, 302 items, 13,000 steps, drawn live; medians of {rounds} alternating runs"
+        f"{device.label}: hh-step, 302 items, 13,000 steps, drawn live; medians of {rounds} "
+        "alternating runs"
     )
     for locking in ("all", "none"):
         bench.choices.set(locking=locking)
@@ -76,10 +77,12 @@ def main(wanted=None, rounds=5):
             )
         theirs, first, _, ours = map(statistics.median, zip(*rows, strict=True))
         print(
-            f"  {locking:4} {ours:.0f} ms, plain pyopencl {theirs:.0f} ms: {ours / theirs:.2f} times (target 1.25)"
+            f"  {locking:4} {ours:.0f} ms, plain pyopencl {theirs:.0f} ms: {ours / theirs:.2f} "
+            "times (target 1.25)"
         )
         print(
-            f"       first trace {first:.0f} ms (target 150); stall {max(r[2] for r in rows):.0f} ms (target 100)"
+            f"       first trace {first:.0f} ms (target 150); stall {max(r[2] for r in rows):.0f} "
+            "ms (target 100)"
         )
 
     with tempfile.TemporaryDirectory() as folder:
@@ -98,7 +101,8 @@ def main(wanted=None, rounds=5):
             rows.append((first, setup["build"] + setup["warm-up"]))
         total, driver = map(statistics.median, zip(*rows, strict=True))
         print(
-            f"  edit to plot {total:.0f} ms, of which the driver compiles for {driver:.0f} ms (target: 300 more)"
+            f"  edit to plot {total:.0f} ms, of which the driver compiles for {driver:.0f} ms "
+            "(target: 300 more)"
         )
     bench.shut_down()
     state.cleanup()

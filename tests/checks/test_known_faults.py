@@ -44,8 +44,8 @@ def test_guessed_pitches_and_images_are_not_tried_in_an_oblong(check, name):
 
 def test_a_length_that_the_user_set_is_not_tried_in_an_oblong(check, tmp_path):
     (tmp_path / "gain.cl").write_text(
-        "kernel void gain(global const float *g, global float *out, int w, int h) {"
-        "int x = get_global_id(0), y = get_global_id(1); if (x < w && y < h) out[y * w + x] = g[x]; }"
+        "kernel void gain(global const float *g, global float *out, int w, int h) {int x = "
+        "get_global_id(0), y = get_global_id(1); if (x < w && y < h) out[y * w + x] = g[x]; }"
     )
     assert not accusations(
         check(tmp_path / "gain.cl", items=256, params={"g.length": 16}, only=["launch", "oclgrind"])

@@ -50,7 +50,8 @@ def test_a_probe_finds_its_fault_alone(check, name, probe, kind):
 
 
 def test_poison_finds_unset_local_memory():
-    # Each of PoCL's threads has local memory of its own, and on a busy machine one may miss the fill.
+    # Each of PoCL's threads has local memory of its own, and on a busy machine one may miss the
+    # fill.
     with Engine({"POCL_MAX_PTHREAD_COUNT": "1"}) as engine:
         spec = Spec(kernel=str(path_of("unset_local", "bad")), device="cpu")
         report = check_kernel(engine, spec, skip=[name for name in PROBES if name != "poison"])
@@ -189,7 +190,8 @@ def test_a_new_probe_is_one_file_and_one_line(check, source, tmp_path, monkeypat
         "PURPOSE = 'Something should be computed.'\n"
         "def probe(rig, sheet):\n"
         "    if not rig.baseline().records['y'].any():\n"
-        "        sheet.add(Observation('all-zero', 'unsafe', 'y is all zero.', 'One run.', 'Compute it.'))\n"
+        "        sheet.add(Observation('all-zero', 'unsafe', 'y is all zero.', 'One run.', "
+        "'Compute it.'))\n"
     )
     monkeypatch.setattr(probes, "__path__", [*probes.__path__, str(tmp_path)])
     monkeypatch.setitem(PROBES, "all-zero", "All zero")

@@ -14,7 +14,10 @@ from clviz.reader.load import load_program
 
 @pytest.fixture(scope="module")
 def parts(engine):
-    """The real device's description. Tests lower its limits to stand for smaller ones; nothing runs on those."""
+    """The real device's description.
+
+    Tests lower its limits to stand for smaller ones; nothing runs on those.
+    """
     device = choose_device(engine.devices(), "cpu")
     found = {}
     for kernel in ("square", "hh-step", "hh-step4", "hh-loop"):

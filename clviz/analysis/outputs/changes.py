@@ -7,12 +7,15 @@ import numpy as np
 
 from clviz.analysis.outputs.damage import blocks
 from clviz.analysis.outputs.tolerance import Tolerance, distance
+from clviz.model.base import Array
 from clviz.model.run import Channel, Run
 from clviz.model.units import count
 
 
 @dataclass(frozen=True)
 class OutputChange:
+    """How one channel of a run stands to the same channel of its baseline."""
+
     name: str
     kind: Literal["identical", "rounding", "different", "incomparable"]
     text: str
@@ -31,11 +34,8 @@ def compare_outputs(before: Run, after: Run) -> list[OutputChange]:
         if old and new:
             changes.append(_compare(old, new))
         else:
-            changes.append(
-                OutputChange(
-                    name, "incomparable", f"Only {'the baseline' if old else 'this run'} has it."
-                )
-            )
+            owner = "the baseline" if old else "this run"
+            changes.append(OutputChange(name, "incomparable", f"Only {owner} has it."))
     return changes
 
 
@@ -50,7 +50,7 @@ def _compare(old: Channel, new: Channel) -> OutputChange:
     rows = min(len(old.values), len(new.values))
     a = old.values[:rows]
     b = new.values[:rows]
-    items = None
+    items = old.plan.items
     if old.plan.recorded != new.plan.recorded:
         items, mine, theirs = np.intersect1d(
             old.plan.items, new.plan.items, True, return_indices=True
@@ -59,15 +59,21 @@ def _compare(old: Channel, new: Channel) -> OutputChange:
         b = b[:, theirs]
     if not a.size:
         return OutputChange(name, "incomparable", "The runs recorded no samples in common.")
+    return _measured(old, a, b, items)
+
+
+def _measured(old: Channel, a: Array, b: Array, items: Array) -> OutputChange:
+    """`a` and `b` are the samples that both runs have, and `items` says whose each column is."""
+    name = old.name
     tolerance = Tolerance.of(old.plan.declared, a)
     unequal = 0
     beyond = 0
     largest = 0.0
     where = (0, 0)
     for block in blocks(*a.shape):
-        differs = (a[block] != b[block]) & ~(
-            (a[block] != a[block]) & (b[block] != b[block])
-        )  # NaN matches NaN
+        differs = a[block] != b[block]
+        if differs.any():
+            differs &= ~(np.isnan(a[block]) & np.isnan(b[block]))  # NaN matches NaN
         if differs.any():
             unequal += int(np.count_nonzero(differs))
             beyond += int(np.count_nonzero(differs & ~tolerance.agrees(b[block], a, block)))
@@ -80,16 +86,18 @@ def _compare(old: Channel, new: Channel) -> OutputChange:
         return OutputChange(
             name, "identical", f"Equal in all {count(a.size, 'sample')} compared.", a.size
         )
-    item = int((old.plan.items if items is None else items)[where[1]]) if largest else None
-    step = where[0] if largest and old.plan.timed else None
-    text = (
-        f"{beyond:,} of {count(a.size, 'sample')} beyond the tolerance"
-        if beyond
-        else "Within the tolerance"
-    )
-    if item is not None:
+    text = "Within the tolerance"
+    if beyond:
+        text = f"{beyond:,} of {count(a.size, 'sample')} beyond the tolerance"
+    item = None
+    step = None
+    if largest:
+        item = int(items[where[1]])
         amount = f"{largest:.3g} {old.plan.declared.unit}".strip()
-        text += f"; at most {amount} apart, at item {item:,}{'' if step is None else f', step {step:,}'}"
+        text += f"; at most {amount} apart, at item {item:,}"
+        if old.plan.timed:
+            step = where[0]
+            text += f", step {step:,}"
     return OutputChange(
         name, "different" if beyond else "rounding", f"{text}.", a.size, beyond, largest, item, step
     )

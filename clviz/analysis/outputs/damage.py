@@ -23,6 +23,8 @@ MISMATCH = np.uint8(Damage.MISMATCH)
 
 @dataclass(frozen=True)
 class Classified:
+    """What is wrong with each sample of some rows."""
+
     codes: Array  # `Damage` for each sample
     lags: Array  # for each row, how many steps old its stale samples are; 0 where none are
 
@@ -34,13 +36,16 @@ def blocks(rows: int, width: int) -> list[slice]:
 
 def _span(rows: Array) -> Array | slice:
     """Rising rows as a slice if they have no gap, which saves a copy."""
-    return (
-        slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
-    )
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+        return slice(rows[0], rows[-1] + 1)
+    return rows
 
 
 def wrong_samples(values: Array, expected: Array, tolerance: Tolerance, first: int = 0) -> Array:
-    """For the rows from `first` on. A sample that was never written is wrong whatever was expected."""
+    """For the rows from `first` on.
+
+    A sample that was never written is wrong whatever was expected.
+    """
     wrong = np.empty((len(values) - first, values.shape[1]), bool)
     for block in blocks(*wrong.shape):
         rows = slice(block.start + first, block.stop + first)
@@ -60,12 +65,15 @@ def classify(
             codes[block][wrong[block] & is_poison(seen)] = Damage.UNWRITTEN
     result = Classified(codes, np.zeros(len(codes), np.int64))
     rows = np.flatnonzero((codes == MISMATCH).any(axis=1)) + first
-    if len(rows := rows[rows > 0]):
+    rows = rows[rows > 0]  # the first step has none before it
+    if len(rows):
         _StaleSearch(values, expected, tolerance, result, first).run(rows)
     return result
 
 
 class _StaleSearch:
+    """Renames mismatches in `result` as stale or torn, where an earlier step explains them."""
+
     def __init__(
         self, values: Array, expected: Array, tolerance: Tolerance, result: Classified, first: int
     ) -> None:
@@ -91,13 +99,17 @@ class _StaleSearch:
             ):
                 if len(rest) and first < rest[0]:
                     sources, whole = self._whole_rows(rest, first, last)
-                    last_source = int(sources[whole][-1]) if whole.any() else last_source
+                    if whole.any():
+                        last_source = int(sources[whole][-1])
                     rest = rest[~whole]
             left.extend(rest.tolist())
         self._mixed_rows(np.array(left, np.int64))
 
     def _whole_rows(self, rows: Array, first: int, last: int) -> tuple[Array, Array]:
-        """Each row's likeliest source in [first, last), and whether they match in every item. Marks those that do."""
+        """Each row's likeliest source in [first, last), and whether they match in every item.
+
+        Marks those that do.
+        """
         seen = self._values[_span(rows)]
         # While no read completes, the host sees the very same bytes again: search for those once.
         fresh = np.append(True, (bits(seen[1:]) != bits(seen[:-1])).any(axis=1))
@@ -106,9 +118,8 @@ class _StaleSearch:
         sources = staleness.nearest_earlier(
             seen[:, self._columns], self._history, rows[fresh], first, last
         )
-        whole = np.asarray(self._tolerance.agrees(seen, self._expected, sources).all(axis=1))[
-            spread
-        ]
+        agrees = self._tolerance.agrees(seen, self._expected, sources)
+        whole = np.asarray(agrees.all(axis=1))[spread]
         sources = sources[spread]
         if seen.shape[1] < LEAST_SAMPLES:
             whole &= (rows - sources <= SHORT_LAG) | self._in_a_stretch(rows, sources)
@@ -133,9 +144,8 @@ class _StaleSearch:
             guesses = [np.full(len(some), lag) for lag in range(1, SHORT_LAG + 1)]
             guesses += [np.where(lags[before] > 0, lags[before] + 1, 0), lags[after] - 1]
             self._explain(some, guesses)
-        for row in rows[(codes[rows - self._first] == MISMATCH).any(axis=1)][
-            :TORN_SEARCHES
-        ].tolist():
+        unexplained = rows[(codes[rows - self._first] == MISMATCH).any(axis=1)]
+        for row in unexplained[:TORN_SEARCHES].tolist():
             for _ in range(2):
                 columns = np.flatnonzero(codes[row - self._first] == MISMATCH)
                 if len(columns) >= LEAST_SAMPLES:
@@ -152,23 +162,21 @@ class _StaleSearch:
         for lag in guesses:
             usable = (lag > 0) & (lag <= rows)
             if usable.any():
-                match = (
-                    self._tolerance.agrees(seen, self._expected, rows - lag * usable)
-                    & open_
-                    & usable[:, None]
-                )
+                sources = np.where(usable, rows - lag, rows)
+                match = self._tolerance.agrees(seen, self._expected, sources) & open_
+                match &= usable[:, None]
                 lags = np.where(match.sum(axis=1) > explained.sum(axis=1), lag, lags)
                 explained |= match
         needed = share * open_.sum(axis=1)
         if share < LEAST_SHARE:
             needed = np.maximum(needed, LEAST_SAMPLES)
         old = explained.any(axis=1) & (explained.sum(axis=1) >= needed)
-        # Old values beside damage of another kind are stale. Beside newer values, the read was torn.
-        of_that_age = self._tolerance.agrees(seen, self._expected, rows - lags * old)
+        # Old values beside damage of another kind are stale. Beside newer values, the read was
+        # torn.
+        of_that_age = self._tolerance.agrees(seen, self._expected, np.where(old, rows - lags, rows))
         torn = (~of_that_age & ((codes == 0) | explained | (codes == STALE))).any(axis=1)
         torn |= (codes == TORN).any(axis=1)
         kinds = np.where(torn, TORN, STALE)[:, None]
-        self._result.codes[at] = np.where(
-            (explained | (codes == STALE)) & old[:, None], kinds, codes
-        )
+        is_old = (explained | (codes == STALE)) & old[:, None]
+        self._result.codes[at] = np.where(is_old, kinds, codes)
         self._result.lags[at[old]] = lags[old]

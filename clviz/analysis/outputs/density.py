@@ -1,4 +1,4 @@
-"""Counts the traces that cross each pixel, which draws hundreds of them for the price of one image."""
+"""Counts the traces that cross each pixel, which draws hundreds for the price of one image."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeAlias
@@ -7,15 +7,15 @@ import numpy as np
 
 from clviz.model.base import Array
 
-Extremes: TypeAlias = Callable[
-    [slice], tuple[Array, Array]
-]  # each trace's top and bottom pixel in some bins
-# Larger temporaries leave the cache and come fresh from the system each time, which is four times slower.
+# Each trace's top and bottom pixel in some bins.
+Extremes: TypeAlias = Callable[[slice], tuple[Array, Array]]
+# Larger temporaries leave the cache and come fresh from the system each time, which is four times
+# slower.
 BLOCK_SAMPLES = 24_000
 
 
 def density(low: Array, high: Array, height: int) -> Array:
-    """How many traces cross each pixel, as [x, y], given each trace's extremes as [x, trace] in pixels."""
+    """How many traces cross each pixel, as [x, y], from their extremes as [x, trace] in pixels."""
     # Cutting off the fraction is the floor here, as nothing is negative by then.
     begins = low.clip(0, height)
     ends = (high + 1).clip(0, height)
@@ -24,17 +24,18 @@ def density(low: Array, high: Array, height: int) -> Array:
         ends[missing] = 0
     offsets = np.arange(len(low))[:, None] * (height + 1)
     size = len(low) * (height + 1)
-    counts, leaving = (
-        np.bincount((edge.astype(np.intp) + offsets).ravel(), None, size) for edge in (begins, ends)
-    )
-    counts -= leaving
+    counts = np.bincount((begins.astype(np.intp) + offsets).ravel(), minlength=size)
+    counts -= np.bincount((ends.astype(np.intp) + offsets).ravel(), minlength=size)
     return counts.cumsum(out=counts).reshape(-1, height + 1)[:, :height]
 
 
 def joined_density(
     read: Extremes, shape: tuple[int, int], height: int
 ) -> Iterator[tuple[slice, Array]]:
-    """`density` for a block of bins at a time. Each bin reaches to the next, so that a steep edge has no holes."""
+    """`density` for a block of bins at a time.
+
+    Each bin reaches to the next, so that a steep edge has no holes.
+    """
     bins, traces = shape
     block = max(1, BLOCK_SAMPLES // max(traces, height))
     for first in range(0, bins, block):

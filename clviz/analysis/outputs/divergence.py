@@ -1,8 +1,9 @@
 """Tells honest divergence from damage.
 
-Near a firing threshold, rounding alone can add or remove a whole spike, so no tolerance on the trace is both tight
-and safe. But each honest step still follows from the step before it. Where a manifest gives a one-step function,
-an item that leaves the reference while every one of its steps is right has only drifted.
+Near a firing threshold, rounding alone can add or remove a whole spike, so no tolerance on the
+trace is both tight and safe. But each honest step still follows from the step before it. Where a
+manifest gives a one-step function, an item that leaves the reference while every one of its steps
+is right has only drifted.
 """
 
 from collections.abc import Callable, Mapping
@@ -42,22 +43,21 @@ def forgive_divergence(
     size = FIRST_BLOCK
     while first < rows and len(columns):
         last = min(rows, first + size)
-        predicted = advance(
-            {name: values[name][first - 1 : last - 1, columns] for name in names}, columns
-        )
+        before = {name: values[name][first - 1 : last - 1, columns] for name in names}
+        predicted = advance(before, columns)
         breaks = np.zeros((last - first, len(columns)), bool)
         for name in names:
             off = ~(distance(values[name][first:last, columns], predicted[name]) <= step_atol[name])
             broken[name][first:last, columns] = off
             breaks |= off
         # A wrong step before the item left the reference means that it did not leave honestly.
-        columns = columns[
-            ~(breaks.any(axis=0) & (first + breaks.argmax(axis=0) <= leaves[columns]))
-        ]
+        breaks_early = breaks.any(axis=0) & (first + breaks.argmax(axis=0) <= leaves[columns])
+        columns = columns[~breaks_early]
         first = last
         size = min(4 * size, max(FIRST_BLOCK, BLOCK_SAMPLES // max(len(columns), 1)))
     if len(columns):
-        # From there on the one-step test is the judge. A bad sample also spoils the prediction that follows it.
+        # From there on the one-step test is the judge. A bad sample also spoils the prediction that
+        # follows it.
         spoiled = np.logical_or.reduce([broken[name][:, columns] for name in names])
         for name in names:
             judged = broken[name][:, columns]

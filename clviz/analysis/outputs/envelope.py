@@ -14,16 +14,15 @@ EXTREMES = (np.fmin, np.fmax)  # these skip NaN, so a spike beside one survives
 BLOCK_SAMPLES = 1 << 18
 SMALLEST_LEVEL = 1 << 14
 CHEAP_SAMPLES = 1 << 20
-MOST_SAMPLES = (
-    1 << 22
-)  # the most that one window reads, even if its bins must then be coarser than asked
+# The most that one window reads, even if its bins must then be coarser than asked.
+MOST_SAMPLES = 1 << 22
 OUTLIER_SPANS = 50
 TRUSTED_SPANS = 5.0  # the same, where a reference gives the span
 ABSURD = 1e20
 
 
 class SampleSource(Protocol):
-    """A table that is read a piece at a time, so that it need never exist whole. An array is one."""
+    """A table that is read a piece at a time, so it need never exist whole. An array is one."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -65,7 +64,10 @@ class Window:
 
 
 class Pyramid:
-    """Ever coarser copies of a table that grows by rows. It is built a block at a time, so no call takes long."""
+    """Ever coarser copies of a table that grows by rows.
+
+    It is built a block at a time, so no call takes long.
+    """
 
     def __init__(self, ops: Sequence[np.ufunc], capacity: Span) -> None:
         self.ops = tuple(ops)
@@ -92,12 +94,10 @@ class Pyramid:
         for finer, factors in zip(self._factors, self._factors[1:], strict=False):
             first = start - start % factors[0]
             ratio = (factors[0] // finer[0], factors[1] // finer[1])
-            at_hand = finer == (1, 1) and first == start
-            parts = (
-                [block] * len(self.ops)
-                if at_hand
-                else self._read(finer, (first, stop), (0, self._capacity[1]))
-            )
+            if finer == (1, 1) and first == start:
+                parts = [block] * len(self.ops)
+            else:
+                parts = self._read(finer, (first, stop), (0, self._capacity[1]))
             if factors not in self._levels:
                 shape = [
                     -(-length // factor)
@@ -110,7 +110,10 @@ class Pyramid:
         return start, block
 
     def window(self, rows: Span, columns: Span, bins: Span) -> Window | None:
-        """At most about `bins` bins over these cells. Bins keep their edges during a pan, so nothing shimmers."""
+        """At most about `bins` bins over these cells.
+
+        Bins keep their edges during a pan, so nothing shimmers.
+        """
         lengths = (rows[1] - rows[0], columns[1] - columns[0])
         if min(lengths) <= 0 or rows[0] >= self.done:
             return None
@@ -133,7 +136,8 @@ class Pyramid:
         chosen = self._factors[0]
         for factors in self._factors[1:]:
             cost = samples // math.prod(chosen)
-            # A level close to the bin's size rounds the bin up by much, so it is used only to save real work.
+            # A level close to the bin's size rounds the bin up by much, so it is used only to save
+            # real work.
             slack = 2 if cost <= CHEAP_SAMPLES else 1
             fits = all(
                 factor == 1 or factor * slack <= most
@@ -161,21 +165,25 @@ def _level_factors(shape: Span) -> list[Span]:
     levels = [(1, 1)]
     while math.prod(shape) > SMALLEST_LEVEL * math.prod(levels[-1]):
         down, across = levels[-1]
-        step = (
-            16 if len(levels) == 1 and max(shape) > 1 << 16 else 4
-        )  # saves memory on the largest level
-        levels.append(
-            (down * step, across) if shape[0] / down >= shape[1] / across else (down, across * step)
-        )
+        step = 4
+        if len(levels) == 1 and max(shape) > 1 << 16:
+            step = 16  # saves memory on the largest level
+        if shape[0] / down >= shape[1] / across:
+            levels.append((down * step, across))
+        else:
+            levels.append((down, across * step))
     return levels
 
 
 def robust_range(values: Array, trusted: Array | None = None) -> tuple[float, float] | None:
-    """The range of the values, less any so far out that they would flatten the rest. None if none is finite."""
+    """The range of the values, less any so far out that they would flatten the rest.
+
+    None if none is finite.
+    """
     finite = values[np.isfinite(values)].astype(np.float64).clip(-1e300, 1e300)
     core = robust_range(trusted) if trusted is not None else None
     if core and core[0] < core[1]:
-        (low, high) = core
+        low, high = core
         reach = TRUSTED_SPANS
         # Most values far off are a wrong factor, not outliers, and should be seen.
         middle = float(np.percentile(finite, 50, method="nearest")) if finite.size else low
@@ -184,7 +192,7 @@ def robust_range(values: Array, trusted: Array | None = None) -> tuple[float, fl
     elif finite.size:
         sane = finite[np.abs(finite) < ABSURD]
         finite = sane if sane.size * 10 > finite.size else finite
-        (low, high) = np.percentile(finite, (5, 95), method="nearest")
+        low, high = np.percentile(finite, (5, 95), method="nearest")
         reach = OUTLIER_SPANS
     else:
         return core
@@ -194,13 +202,14 @@ def robust_range(values: Array, trusted: Array | None = None) -> tuple[float, fl
 
 
 def outline(window: Window) -> tuple[Array, Array]:
-    """Rows and values of a line that touches both extremes of every bin in a window one column wide."""
+    """Rows and values of a line through both extremes of each bin, in a window one column wide."""
     low, high = (grid[:, 0].astype(np.float64) for grid in window.grids)
     first = window.rows[0] + np.arange(len(low)) * window.bin[0]
     if window.bin[0] == 1:
         return first, low
     last = np.minimum(first + window.bin[0], window.rows[1]) - 1
-    # Taking the extremes in the order of the trend makes the line exact wherever it only rises or only falls.
+    # Taking the extremes in the order of the trend makes the line exact wherever it only rises or
+    # only falls.
     around = np.concatenate((low[:1], low, low[-1:]))
     falling = around[2:] < around[:-2]
     values = np.stack((np.where(falling, high, low), np.where(falling, low, high)), axis=1)

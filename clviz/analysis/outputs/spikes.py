@@ -8,7 +8,10 @@ from clviz.model.units import count
 
 
 def crossings(values: Array, threshold: float) -> tuple[Array, Array]:
-    """The column and the interpolated time, in steps, of each upward crossing. Sample s lies at s + 1."""
+    """The column and the interpolated time, in steps, of each upward crossing.
+
+    Sample s lies at s + 1.
+    """
     above = values >= threshold
     rows, columns = np.divmod(np.flatnonzero(above[1:] & ~above[:-1]), values.shape[1])
     before = values[rows, columns].astype(np.float64)

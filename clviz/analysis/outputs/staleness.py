@@ -9,7 +9,8 @@ PROBES = 12  # items compared while searching; the match is then verified on eve
 BLOCK = 256
 NEAR = 512  # reads complete in order, so the source is usually just after the last one
 FAR = 1 << 15  # the longest lag that is looked for afresh
-# BLAS hands a larger product to its threads, and on a busy machine waiting for them takes many times as long.
+# BLAS hands a larger product to its threads, and on a busy machine waiting for them takes many
+# times as long.
 PRODUCT_SIZE = 1 << 18
 
 
@@ -24,14 +25,14 @@ def _clean(values: Array) -> Array:
 
 
 def nearest_earlier(probed: Array, history: Array, rows: Array, first: int, last: int) -> Array:
-    """For each of `rows`, the row of `history` in [first, last) that comes before it and is most like it."""
+    """For each of `rows`, the likest of the rows before it in `history[first:last]`."""
     end = min(last, int(rows[-1]))
-    window = _clean(
-        history[first:end][::-1]
-    )  # backwards, so that of equally good rows the latest is found
+    # Backwards, so that of equally good rows the latest is found.
+    window = _clean(history[first:end][::-1])
     centre = window.mean(axis=0)
     window -= centre
-    # The squared distance, less the part that is the same for every row of the window, as one product.
+    # The squared distance, less the part that is the same for every row of the window, as one
+    # product.
     weights = np.vstack([-2 * window.T, np.einsum("ij,ij->i", window, window)])
     seen = np.column_stack([_clean(probed) - centre, np.ones(len(rows))])
     found = np.empty_like(rows)

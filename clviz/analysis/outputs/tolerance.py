@@ -14,7 +14,7 @@ _SCALE_SAMPLE = 4096
 
 @dataclass(frozen=True)
 class Tolerance:
-    """`atol + rtol * |expected|`, plus `shift` times what the expected value changes by in one step."""
+    """`atol + rtol * |expected|`, plus `shift` times the expected value's change in one step."""
 
     atol: float = 0.0
     rtol: float = 0.0
@@ -25,9 +25,8 @@ class Tolerance:
         rtol = DEFAULT_RTOL[expected.dtype.itemsize] if expected.dtype.kind == "f" else 0.0
         atol = output.atol
         if atol is None:  # sums that cancel are only as exact as their typical term
-            sample = np.abs(
-                expected.flat[:: max(1, expected.size // _SCALE_SAMPLE)].astype(np.float64)
-            )
+            stride = max(1, expected.size // _SCALE_SAMPLE)
+            sample = np.abs(expected.flat[::stride].astype(np.float64))
             sample = sample[np.isfinite(sample) & (sample > 0)]
             atol = 0.1 * rtol * float(np.median(sample)) if len(sample) else 0.0
         return cls(atol, rtol if output.rtol is None else output.rtol, output.shift)
@@ -54,12 +53,12 @@ class Tolerance:
             return np.asarray(values == wanted)
         with np.errstate(all="ignore"):
             gap = distance(values, wanted)
-            if (widest := gap.max(initial=0)) <= self.atol:
+            widest = gap.max(initial=0)
+            if widest <= self.atol:
                 return np.ones(gap.shape, bool)
             close: Array = gap <= self.allowed(expected, rows)
-            if (
-                not np.isfinite(widest) and not np.isfinite(wanted).all()
-            ):  # expecting infinity allows nothing else
+            if not np.isfinite(widest) and not np.isfinite(wanted).all():
+                # Expecting infinity allows nothing else.
                 same = (values == wanted) | (np.isnan(values) & np.isnan(wanted))
                 close = (close & np.isfinite(wanted)) | same
         return close
@@ -85,7 +84,7 @@ def ulps(a: Array, b: Array) -> Array:
     apart: Array = np.abs((x & magnitude) - (y & magnitude)).astype(unsigned)
     across = (x ^ y) < 0
     if across.any():
-        apart[across] = (x[across] & magnitude).astype(unsigned) + (y[across] & magnitude).astype(
-            unsigned
-        )
+        x_from_zero = (x[across] & magnitude).astype(unsigned)
+        y_from_zero = (y[across] & magnitude).astype(unsigned)
+        apart[across] = x_from_zero + y_from_zero
     return apart

@@ -20,31 +20,35 @@ from clviz.model.units import count
 
 @dataclass(frozen=True)
 class Expected:
+    """What a reference says that the outputs should be."""
+
     values: dict[str, Array]  # by output; may cover only some outputs, or only the first steps
     label: str
-    other_device: str = (
-        ""  # set where the values come from another device, which may itself be wrong
-    )
+    other_device: str = ""  # set where the values come from a device, which may itself be wrong
     advance: Advance | None = None
 
 
 def judge(run: Run, expected: Expected | None, why_unchecked: str = "") -> Run:
-    """`run.findings` holds the hazards. The answer adds the damage, the verdict and what was checked."""
+    """`run.findings` holds the hazards.
+
+    The answer adds the damage, the verdict and what was checked.
+    """
     if expected is not None:
         values = {
             name: rows[: len(run.records[name])]
             for name, rows in expected.values.items()
             if name in run.records
         }
-        run = dataclasses.replace(
-            run, expected={name: rows for name, rows in values.items() if len(rows)}
-        )
+        covered = {name: rows for name, rows in values.items() if len(rows)}
+        run = dataclasses.replace(run, expected=covered)
     checked = [channel for channel in run.channels.values() if channel.expected is not None]
     findings = [*run.findings]
     damage: dict[str, Array] = {}
+    coverage = why_unchecked or "Nothing was checked."
     if expected is not None and checked:
         found, damage = _check(run, checked, expected)
         findings = [*found, *findings]
+        coverage = _coverage(run, expected.label)
     for channel in run.channels.values():
         if channel.expected is None:
             findings += _suspicions(channel)
@@ -53,9 +57,7 @@ def judge(run: Run, expected: Expected | None, why_unchecked: str = "") -> Run:
         damage=damage,
         findings=worst_first(findings),
         verdict=verdict_of(findings, bool(checked)),
-        checked=_coverage(run, expected.label)
-        if expected and checked
-        else why_unchecked or "Nothing was checked.",
+        checked=coverage,
     )
 
 
@@ -73,18 +75,16 @@ def _check(
     wrong = {name: wrong_samples(values[name], wanted[name], tolerances[name]) for name in values}
     for channel in channels:
         if channel.plan.declared.partial:
-            wrong[channel.name] &= ~(
-                is_poison(values[channel.name]) & _expects_nothing(wanted[channel.name])
-            )
+            gaps = is_poison(values[channel.name]) & _expects_nothing(wanted[channel.name])
+            wrong[channel.name] &= ~gaps
     findings = []
     damage = {}
-    steppable = (
-        list(values) == list(run.plan.outputs)
-        and len({array.shape for array in values.values()}) == 1
-    )
+    shapes = {array.shape for array in values.values()}
+    steppable = list(values) == list(run.plan.outputs) and len(shapes) == 1
     if expected.advance and steppable and any(mask.any() for mask in wrong.values()):
         step_atol = {channel.name: channel.plan.declared.step_atol for channel in channels}
-        if len(drifted := forgive_divergence(values, wanted, wrong, step_atol, expected.advance)):
+        drifted = forgive_divergence(values, wanted, wrong, step_atol, expected.advance)
+        if len(drifted):
             findings.append(_divergence_note(channels[0], drifted))
     racy = is_racy(run)
     for channel in channels:
@@ -97,7 +97,8 @@ def _check(
         if drift := drift_finding(channel, wrong[name]):
             findings.append(drift)
         if declared.spike_threshold is not None and channel.plan.timed:
-            dt, unit = (run.plan.dt, run.plan.time_unit) if run.plan.dt else (1.0, "steps")
+            dt = run.plan.dt or 1.0
+            unit = run.plan.time_unit if run.plan.dt else "steps"
             findings.append(
                 compare_spikes(name, values[name], wanted[name], declared.spike_threshold, dt, unit)
             )
@@ -105,7 +106,7 @@ def _check(
 
 
 def _expects_nothing(expected: Array) -> Array:
-    """In a partly written output, a reference marks the gaps with NaN or 0, or leaves them unwritten too."""
+    """In a partly written output, a reference has NaN or 0 in the gaps, or leaves them too."""
     nothing: Array = (expected == 0) | np.isnan(expected) | is_poison(expected)
     return nothing
 
@@ -116,8 +117,8 @@ def _divergence_note(channel: Channel, columns: Array) -> Finding:
     return Finding(
         kind="drift",
         severity="note",
-        message=f"Rounding alone took {count(len(columns), 'item')} away from the reference: each of their steps "
-        "follows from the step before.",
+        message=f"Rounding alone took {count(len(columns), 'item')} away from the reference: "
+        "each of their steps follows from the step before.",
         output=channel.output,
         item=int(channel.plan.items[columns[0]]),
         count=len(columns),
@@ -129,27 +130,24 @@ def _suspicions(channel: Channel) -> list[Finding]:
     """With no reference nothing can be called wrong, but gaps and NaNs are worth a word."""
     values = channel.values
     # One value in 256 of an honest byte looks like the poison.
-    unwritten = (
-        is_poison(values)
-        if values.dtype.itemsize > 2 or values.dtype.kind == "f"
-        else np.zeros(0, bool)
-    )
-    masks = (
-        {}
-        if channel.plan.declared.partial
-        else {"unwritten": (unwritten, "was never written, or was read first,")}
-    )
+    unwritten = np.zeros(0, bool)
+    if values.dtype.itemsize > 2 or values.dtype.kind == "f":
+        unwritten = is_poison(values)
+    masks = {}
+    if not channel.plan.declared.partial:
+        masks["unwritten"] = (unwritten, "was never written, or was read first,")
     if values.dtype.kind == "f":
         masks["non-finite"] = (~np.isfinite(values) & ~unwritten, "is NaN or infinite")
     findings = []
     for kind, (mask, what) in masks.items():
         if samples := int(np.count_nonzero(mask)):
             row, column = np.unravel_index(mask.argmax(), mask.shape)
+            where = f"{samples:,} of {count(mask.size, 'sample')}"
             findings.append(
                 Finding(
                     kind=kind,
                     severity="note",
-                    message=f"{channel.name} {what} in {samples:,} of {count(mask.size, 'sample')}.",
+                    message=f"{channel.name} {what} in {where}.",
                     fix="If that is not meant, run Check.",
                     output=channel.output,
                     item=int(channel.plan.items[column]),
@@ -167,14 +165,13 @@ def _coverage(run: Run, label: str) -> str:
     rows = len(run.expected[name])
 
     def part(some: int, whole: int, noun: str) -> str:
-        return (
-            f"{some:,} of {count(whole, noun)}"
-            if some < whole
-            else f"{'all ' * (whole > 1)}{count(whole, noun)}"
-        )
+        if some < whole:
+            return f"{some:,} of {count(whole, noun)}"
+        return f"all {count(whole, noun)}" if whole > 1 else count(whole, noun)
 
     extent = part(output.recorded, output.count, "item")
-    extent += f" over {part(rows, output.rows, 'step')}" if output.timed else ""
+    if output.timed:
+        extent += f" over {part(rows, output.rows, 'step')}"
     skipped = [other for other in run.plan.outputs if other not in run.expected]
     left_out = f" Not checked: {', '.join(skipped)}." if skipped else ""
     return f"Checked {', '.join(run.expected)} against {label}: {extent}.{left_out}"

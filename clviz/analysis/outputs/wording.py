@@ -1,5 +1,7 @@
 """Turns classified damage and drift into findings."""
 
+from typing import TypeAlias
+
 import numpy as np
 
 from clviz.analysis.findings.hazards import SAFE_LOCKING
@@ -10,14 +12,27 @@ from clviz.model.finding import Damage, Finding
 from clviz.model.run import Channel
 from clviz.model.units import count
 
+Figures: TypeAlias = dict[str, int | float]
+
 MOST_RANGES = 200
 SAMPLED_ROWS = 32
 _FIXES = {
-    Damage.STALE: "A step's result was not waited for, or not written. Look for a missing wait or buffer swap.",
-    Damage.TORN: "Some items kept an earlier step's value. Look for a missing wait, or items that skip their write.",
-    Damage.UNWRITTEN: "Make sure that some work-item writes every element, and that none reads it first.",
+    Damage.STALE: (
+        "A step's result was not waited for, or not written. Look for a missing wait or buffer "
+        "swap."
+    ),
+    Damage.TORN: (
+        "Some items kept an earlier step's value. Look for a missing wait, or items that skip "
+        "their write."
+    ),
+    Damage.UNWRITTEN: (
+        "Make sure that some work-item writes every element, and that none reads it first."
+    ),
     Damage.NON_FINITE: "Look for 0/0, an overflow, or a read outside a buffer.",
-    Damage.MISMATCH: "Run Check to look for races and reads outside a buffer. If this is rounding, raise atol or rtol.",
+    Damage.MISMATCH: (
+        "Run Check to look for races and reads outside a buffer. If this is rounding, raise atol "
+        "or rtol."
+    ),
 }
 
 
@@ -37,78 +52,90 @@ def item_ranges(affected: Array, items: Array) -> tuple[tuple[int, int], ...]:
 def damage_findings(
     channel: Channel, classified: Classified, racy: bool, other_device: str
 ) -> list[Finding]:
-    """`other_device` names the reference's device, where that is no more trustworthy than the run's own."""
-    assert channel.expected is not None
-    codes = classified.codes
-    items = channel.plan.items
-    timed = channel.plan.timed
+    """One for each kind of damage, the most widespread first.
+
+    `other_device` names the reference's device, where that is no more trustworthy than the run's.
+    """
     findings = []
     for damage in list(Damage)[1:]:
-        mask = (
-            codes == damage.value
-        )  # with the member itself, NumPy would widen every code to 64 bits
-        if not (samples := int(np.count_nonzero(mask))):
-            continue
-        rows = mask.any(axis=1)
-        columns = mask.any(axis=0)
-        row = int(rows.argmax())
-        column = int(mask[row].argmax())
-        value = channel.values[row, column]
-        wanted = channel.expected[row, column]
-        steps = f"{int(rows.sum()):,} of {count(len(codes), 'step')}"
-        where = f"{samples:,} of {count(codes.size, 'sample' if timed else 'item')}"
-        figures: dict[str, int | float] = {"steps": int(rows.sum()), "items": int(columns.sum())}
-        if damage in (Damage.STALE, Damage.TORN):
-            lags = classified.lags[rows]
-            figures |= {
-                "lag": int(np.median(lags)),
-                "lag_min": int(lags.min()),
-                "lag_max": int(lags.max()),
-            }
-            lag = ("" if lags.min() == lags.max() else f"{int(lags.min()):,} to ") + count(
-                int(lags.max()), "step"
-            )
-            what = (
-                f"is {lag} stale in {steps}"
-                if damage == Damage.STALE
-                else f"mixes old and new values in {steps}"
-            )
-        elif damage == Damage.UNWRITTEN:
-            what = f"had not been written in {where}" if racy else f"was never written in {where}"
-        elif damage == Damage.NON_FINITE:
-            what = f"is NaN or infinite in {where}"
-        else:
-            figures["max_abs"] = float(
-                np.nan_to_num(
-                    distance(channel.values[: len(mask)][mask], channel.expected[mask])
-                ).max()
-            )
-            versus = (
-                f"disagrees with {other_device}" if other_device else "differs from the reference"
-            )
-            what = f"{versus} in {where}, by up to {figures['max_abs']:.3g} {channel.plan.declared.unit}".rstrip()
-            if not np.isfinite(channel.expected[mask]).any():
-                what = f"{versus} in {where}: the expected values there are NaN or infinite"
-        fix = SAFE_LOCKING if racy else _FIXES[damage]
-        if other_device and not racy:
-            fix = "There is no independent reference, so either device may be the wrong one. Run Check to find out."
-        shown = "nothing" if damage == Damage.UNWRITTEN else f"{value:.7g}"
-        findings.append(
-            Finding(
-                kind=damage.kind,
-                severity="corrupt",
-                message=f"{channel.name} {what}.",
-                fix=fix,
-                output=channel.output,
-                item=int(items[column]),
-                step=row if timed else None,
-                count=samples,
-                figures=figures,
-                evidence=f"The first holds {shown}, where {other_device or 'the reference'} has {wanted:.7g}.",
-                item_ranges=item_ranges(columns, items),
-            )
-        )
+        # With the member itself, NumPy would widen every code to 64 bits.
+        mask = classified.codes == damage.value
+        if mask.any():
+            findings.append(_finding(channel, damage, mask, classified.lags, racy, other_device))
     return sorted(findings, key=lambda finding: -(finding.count or 0))
+
+
+def _finding(
+    channel: Channel, damage: Damage, mask: Array, lags: Array, racy: bool, other_device: str
+) -> Finding:
+    assert channel.expected is not None
+    samples = int(np.count_nonzero(mask))
+    rows = mask.any(axis=1)
+    columns = mask.any(axis=0)
+    where = f"{samples:,} of {count(mask.size, 'sample' if channel.plan.timed else 'item')}"
+    figures: Figures = {}
+    if damage in (Damage.STALE, Damage.TORN):
+        what, figures = _age(damage, lags[rows], len(mask))
+    elif damage == Damage.UNWRITTEN:
+        what = f"had not been written in {where}" if racy else f"was never written in {where}"
+    elif damage == Damage.NON_FINITE:
+        what = f"is NaN or infinite in {where}"
+    else:
+        what, figures = _mismatch(channel, mask, where, other_device)
+    row = int(rows.argmax())
+    column = int(mask[row].argmax())
+    shown = "nothing" if damage == Damage.UNWRITTEN else f"{channel.values[row, column]:.7g}"
+    wanted = f"{other_device or 'the reference'} has {channel.expected[row, column]:.7g}"
+    return Finding(
+        kind=damage.kind,
+        severity="corrupt",
+        message=f"{channel.name} {what}.",
+        fix=_fix(damage, racy, other_device),
+        output=channel.output,
+        item=int(channel.plan.items[column]),
+        step=row if channel.plan.timed else None,
+        count=samples,
+        figures={"steps": int(rows.sum()), "items": int(columns.sum()), **figures},
+        evidence=f"The first holds {shown}, where {wanted}.",
+        item_ranges=item_ranges(columns, channel.plan.items),
+    )
+
+
+def _age(damage: Damage, lags: Array, all_steps: int) -> tuple[str, Figures]:
+    """`lags` has an entry for each step that holds old values."""
+    least = int(lags.min())
+    most = int(lags.max())
+    figures: Figures = {"lag": int(np.median(lags)), "lag_min": least, "lag_max": most}
+    steps = f"{len(lags):,} of {count(all_steps, 'step')}"
+    if damage == Damage.TORN:
+        return f"mixes old and new values in {steps}", figures
+    lag = count(most, "step")
+    if least < most:
+        lag = f"{least:,} to {lag}"
+    return f"is {lag} stale in {steps}", figures
+
+
+def _mismatch(channel: Channel, mask: Array, where: str, other_device: str) -> tuple[str, Figures]:
+    assert channel.expected is not None
+    expected = channel.expected[mask]
+    largest = float(np.nan_to_num(distance(channel.values[: len(mask)][mask], expected)).max())
+    versus = f"disagrees with {other_device}" if other_device else "differs from the reference"
+    if np.isfinite(expected).any():
+        what = f"{versus} in {where}, by up to {largest:.3g} {channel.plan.declared.unit}".rstrip()
+    else:
+        what = f"{versus} in {where}: the expected values there are NaN or infinite"
+    return what, {"max_abs": largest}
+
+
+def _fix(damage: Damage, racy: bool, other_device: str) -> str:
+    if racy:
+        return SAFE_LOCKING
+    if other_device:
+        return (
+            "There is no independent reference, so either device may be the wrong one. Run Check "
+            "to find out."
+        )
+    return _FIXES[damage]
 
 
 def drift_finding(channel: Channel, wrong: Array) -> Finding | None:
@@ -132,9 +159,11 @@ def drift_finding(channel: Channel, wrong: Array) -> Finding | None:
             row, column = np.unravel_index(gaps.argmax(), gaps.shape)
             worst = float(gaps.max())
             at = (int(rows[row]), int(column))
-        # A trace passes through zero, where the count of ULPs is huge and says nothing, so a sample will do there.
+        # A trace passes through zero, where the count of ULPs is huge and says nothing, so a sample
+        # will do there.
         some = slice(None, None, SAMPLED_ROWS if channel.plan.timed else 1)
-        apart = ulps(values[some], expected[some]) * (gaps[some] > 0)
+        apart = ulps(values[some], expected[some])
+        apart[gaps[some] == 0] = 0
         worst_ulps = max(worst_ulps, int(apart.max()))
         typical.append(apart.reshape(-1)[:: max(1, apart.size // 499)])
     if not worst:
@@ -142,14 +171,16 @@ def drift_finding(channel: Channel, wrong: Array) -> Finding | None:
     median_ulps = int(np.median(np.concatenate(typical)))
     amount = f"{worst:.2g} {channel.plan.declared.unit}".rstrip()
     there = int(ulps(channel.values[at[0]], channel.expected[at[0]])[at[1]])
+    figures: Figures = {"max_abs": worst, "ulps_there": there, "median_ulps": median_ulps}
+    if not channel.plan.timed:
+        figures["max_ulps"] = worst_ulps
     return Finding(
         kind="drift",
         severity="note",
-        message=f"{channel.name} drifts by rounding: at most {amount} ({count(there, 'ULP')} there; "
-        f"the median is {median_ulps:,}).",
+        message=f"{channel.name} drifts by rounding: at most {amount} "
+        f"({count(there, 'ULP')} there; the median is {median_ulps:,}).",
         output=channel.output,
         item=int(channel.plan.items[at[1]]),
         step=at[0] if channel.plan.timed else None,
-        figures={"max_abs": worst, "ulps_there": there, "median_ulps": median_ulps}
-        | ({} if channel.plan.timed else {"max_ulps": worst_ulps}),
+        figures=figures,
     )

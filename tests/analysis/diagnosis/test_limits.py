@@ -94,7 +94,10 @@ def test_advice_in_the_terminal_names_the_options_to_try(bottleneck, capsys):
 
 
 def test_the_window_that_asks_for_limits_is_not_another_program():
-    code = "import os; from clviz.engine.child.limits.probes import own_s; print(own_s() - sum(os.times()[:4]))"
+    code = (
+        "import os; from clviz.engine.child.limits.probes import own_s; print(own_s() - "
+        "sum(os.times()[:4]))"
+    )
     ours_s = sum(os.times()[:2])
     assert float(subprocess.check_output([sys.executable, "-c", code])) == pytest.approx(
         ours_s, abs=0.2

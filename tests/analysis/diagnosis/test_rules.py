@@ -16,8 +16,8 @@ from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 
 DEVICES = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
-# How long the host takes to wake depends on what else the machine is doing, so a kernel's own limits are ranked
-# against one another, and not against that.
+# How long the host takes to wake depends on what else the machine is doing, so a kernel's own
+# limits are ranked against one another, and not against that.
 INSIDE = ("few-work-groups", "work-group-size", "memory-bandwidth", "arithmetic", "kernel")
 
 
@@ -105,7 +105,8 @@ def test_costs_are_parts_of_the_breakdown_and_an_overlap_is_owned_up_to(bottlene
 def test_a_new_rule_is_one_file_and_one_line(bottleneck, tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(
         "def advise(e):\n"
-        "    return e.advice('mine', 'Mine', message='', remedy='', costs_ms={'kernel': e.kernel_ms}, bound_when='')\n"
+        "    return e.advice('mine', 'Mine', message='', remedy='', costs_ms={'kernel': "
+        "e.kernel_ms}, bound_when='')\n"
     )
     monkeypatch.setattr(diagnosis, "__path__", [*diagnosis.__path__, str(tmp_path)])
     monkeypatch.setattr(diagnosis, "RULES", (*diagnosis.RULES, "mine"))
