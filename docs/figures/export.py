@@ -1,4 +1,7 @@
-"""Makes the picture in docs/export.md, from the example under Help: python docs/figures/export.py"""
+"""Makes the picture in docs/export.md, from the example under Help.
+
+python docs/figures/export.py
+"""
 
 import os
 from pathlib import Path

@@ -1,6 +1,9 @@
-"""Makes docs/images/study-*.png from the studies in docs/figures/studies/: python docs/figures/studies.py
+"""Makes docs/images/study-*.png from the studies in docs/figures/studies/.
 
-Those were saved with `clviz study NAME --out`, and their kept runs were then left out to keep them small.
+    python docs/figures/studies.py
+
+Those were saved with `clviz study NAME --out`, and their kept runs were then left out to keep them
+small.
 """
 
 import os

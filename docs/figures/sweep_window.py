@@ -1,4 +1,7 @@
-"""Makes docs/images/sweep-window.png, with PoCL's one-thread and all-thread devices as the two contenders."""
+"""Makes docs/images/sweep-window.png.
+
+PoCL's one-thread and all-thread devices are the two contenders.
+"""
 
 import os
 from pathlib import Path

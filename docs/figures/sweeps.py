@@ -2,7 +2,8 @@
 
     python docs/figures/sweeps.py [FOLDER]
 
-It draws from crossovers.clviz in FOLDER, by default the one beside this script. If there is none, it measures first.
+It draws from crossovers.clviz in FOLDER, by default the one beside this script. If there is none,
+it measures first.
 """
 
 import sys

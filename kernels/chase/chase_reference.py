@@ -13,7 +13,8 @@ def one_cycle(length, rng):
 
 def end(links, start, hops):
     """By doubling: a table of jumps, applied to itself, jumps twice as far."""
-    at, jump = start, links
+    at = start
+    jump = links
     for bit in range(hops.bit_length()):
         if hops >> bit & 1:
             at = jump[at]

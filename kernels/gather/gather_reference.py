@@ -21,12 +21,12 @@ def pointers(items, coalesced, cluster, region, rng):
 
     The rest land at random, `cluster` of them close together.
     """
-    index, region = np.empty(items, np.uint32), int(region)
+    index = np.empty(items, np.uint32)
+    region = int(region)
     for first in range(0, items, region):
         count = min(region, items - first)
-        np.add(
-            _in_region(count, coalesced, int(cluster), rng), first, out=index[first : first + count]
-        )
+        within = _in_region(count, coalesced, int(cluster), rng)
+        np.add(within, first, out=index[first : first + count])
     return index
 
 

@@ -14,15 +14,15 @@ def _stepper(current, dt):
     One step is few NumPy calls, as calls are the cost.
     """
     offset, slope = (np.repeat(row[:, None], len(current), axis=1) for row in (OFFSET, SLOPE))
-    x, rate = np.empty_like(offset), np.empty_like(offset)
-    singular, quotient, alpha, beta, alpha_n, beta_h = (
-        x[:2],
-        rate[:2],
-        rate[:3],
-        rate[3:],
-        rate[0],
-        rate[5],
-    )
+    x = np.empty_like(offset)
+    rate = np.empty_like(offset)
+    # Views, made once.
+    singular = x[:2]
+    quotient = rate[:2]
+    alpha = rate[:3]
+    beta = rate[3:]
+    alpha_n = rate[0]
+    beta_h = rate[5]
     drive = current + 0.3 * 10.613
 
     def step(state):

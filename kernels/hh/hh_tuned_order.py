@@ -4,7 +4,7 @@ import numpy as np
 
 
 def recorded_first(items, recorded, length):
-    """The neuron at each place: the recorded ones, then the rest, then copies of the first as padding."""
+    """The neuron at each place: those recorded, the rest, then copies of the first as padding."""
     rest = np.ones(items, bool)
     rest[recorded] = False
     return np.concatenate([recorded, np.flatnonzero(rest), np.zeros(length - items, int)]).astype(

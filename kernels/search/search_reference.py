@@ -1,4 +1,4 @@
-"""The search in NumPy: find each word's first letter, then thin those places out letter by letter."""
+"""The search in NumPy: find each word's first letter, then thin those out letter by letter."""
 
 import numpy as np
 
@@ -14,7 +14,8 @@ def _places(letters, word, row_length):
 
 
 def search(text, words, lengths, items, row_length):
-    text, words = text.reshape(items, row_length), words.reshape(len(lengths), -1)
+    text = text.reshape(items, row_length)
+    words = words.reshape(len(lengths), -1)
     matches, offsets = np.zeros((2, items, len(lengths)), np.int32)
     block = max(1, BLOCK_LETTERS // row_length)
     for first in range(0, items, block):

@@ -1,4 +1,7 @@
-"""Frames a second while panning and zooming, beside plain pyqtgraph curves: python -m tests.benchmarks.drawing"""
+"""Frames a second while panning and zooming, beside plain pyqtgraph curves.
+
+python -m tests.benchmarks.drawing
+"""
 
 import os
 import statistics

@@ -59,7 +59,10 @@ def c_ms(library, items, steps, recorded):
 
 
 def cpu(engine):
-    """In turns, so that both see the same load. hh.c records V alone, and hh-tuned all four outputs."""
+    """In turns, so that both see the same load.
+
+    hh.c records V alone, and hh-tuned all four outputs.
+    """
     items = 30_002
     steps = 1300
     with tempfile.TemporaryDirectory() as folder:

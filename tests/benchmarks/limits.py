@@ -80,7 +80,8 @@ def beside_clpeak(limits: DeviceLimits, report: str) -> None:
         verdict = ""
         if theirs:
             verdict = f"clpeak {theirs:10,.2f}   ratio {ours / theirs:5.2f}"
-            verdict += "   more than 20% apart" * (abs(ours / theirs - 1) > TOLERANCE)
+            if abs(ours / theirs - 1) > TOLERANCE:
+                verdict += "   more than 20% apart"
         print(f"  {name:24}{ours:10,.2f}   {verdict}")
 
 

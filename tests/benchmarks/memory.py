@@ -1,4 +1,7 @@
-"""Peak host memory of a large run, both processes together: python -m tests.benchmarks.memory [DEVICE] [ITEMS]"""
+"""Peak host memory of a large run, both processes together.
+
+python -m tests.benchmarks.memory [DEVICE] [ITEMS]
+"""
 
 import contextlib
 import json

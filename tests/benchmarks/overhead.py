@@ -1,4 +1,7 @@
-"""What measuring and checking cost: python -m tests.benchmarks.overhead [DEVICE] [ROUNDS] [STEPS]"""
+"""What measuring and checking cost.
+
+python -m tests.benchmarks.overhead [DEVICE] [ROUNDS] [STEPS]
+"""
 
 import multiprocessing
 import os
@@ -30,7 +33,10 @@ def plain_walls(device_name, steps):
 
 
 def overhead(spec, device, rounds):
-    """Each side gets a new process in every round: a driver's speed can differ by half from one process to the next."""
+    """Each side gets a new process in every round.
+
+    A driver's speed can differ by half from one process to the next.
+    """
     ours = []
     theirs = []
     for _ in range(rounds):

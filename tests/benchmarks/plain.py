@@ -1,4 +1,7 @@
-"""Plain pyopencl on the same Hodgkin-Huxley kernel: a profiled loop that keeps its events, with no clviz in between."""
+"""Plain pyopencl on the same Hodgkin-Huxley kernel.
+
+A profiled loop that keeps its events, with no clviz in between.
+"""
 
 import time
 import warnings

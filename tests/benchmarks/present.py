@@ -1,7 +1,7 @@
 """Frames a second in presentation mode, beside plain pyqtgraph with pens as thick.
 
-Run with `python -m tests.benchmarks.present`. It fills the screen; with no display, give it one of a projector's size:
-`xvfb-run -s "-screen 0 1920x1080x24" python -m tests.benchmarks.present`.
+Run with `python -m tests.benchmarks.present`. It fills the screen; with no display, give it one of
+a projector's size: `xvfb-run -s "-screen 0 1920x1080x24" python -m tests.benchmarks.present`.
 """
 
 import dataclasses

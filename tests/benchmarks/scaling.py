@@ -1,4 +1,7 @@
-"""Ten times the work should cost at most ten times the time: python -m tests.benchmarks.scaling [DEVICE]"""
+"""Ten times the work should cost at most ten times the time.
+
+python -m tests.benchmarks.scaling [DEVICE]
+"""
 
 import sys
 import time

@@ -1,7 +1,10 @@
-"""From the command to a painted window, beside bare PySide6 and pyqtgraph: python -m tests.benchmarks.start_up [ROUNDS]
+"""From the command to a painted window, beside bare PySide6 and pyqtgraph.
 
-Each side runs its own event loop, and the clock stops at the first turn after its window is painted. What clviz does
-after that, it must do without holding the window, so the longest stall until its devices are listed is given too.
+    python -m tests.benchmarks.start_up [ROUNDS]
+
+Each side runs its own event loop, and the clock stops at the first turn after its window is
+painted. What clviz does after that, it must do without holding the window, so the longest stall
+until its devices are listed is given too.
 """
 
 import compileall
@@ -57,7 +60,7 @@ main()
 
 
 def times_s(code, home):
-    """When the window was usable, when its devices were listed, and the longest stall between the two."""
+    """When the window was usable, when its devices were listed, and the longest stall between."""
     folders = {f"XDG_{kind}_HOME": f"{home}/{kind}" for kind in ("CONFIG", "STATE")}
     environment = os.environ | folders | {"QT_QPA_PLATFORM": "offscreen"}
     start = time.time()

@@ -1,4 +1,7 @@
-"""Saving and opening a run, beside plain NumPy on the same arrays: python -m tests.benchmarks.store [FOLDER]"""
+"""Saving and opening a run, beside plain NumPy on the same arrays.
+
+python -m tests.benchmarks.store [FOLDER]
+"""
 
 import os
 import statistics

@@ -1,6 +1,7 @@
 """Sweep targets. Run by hand:
 
-python -m tests.benchmarks.sweep tuner PYTHON   against Kernel Tuner; PYTHON has it, pyopencl and the same driver
+python -m tests.benchmarks.sweep tuner PYTHON   against Kernel Tuner; PYTHON has it, pyopencl
+                                                and the same driver
 python -m tests.benchmarks.sweep large          1,000 points in the real window
 """
 
@@ -73,8 +74,10 @@ def against_tuner(python):
             for check in (False, True):
                 for name, tool in tools.items():
                     took, times = tool(check)
-                    seconds[name, check] += [took] * (lap > 0)
-                    for size in SIZES if lap else ():
+                    if lap == 0:  # a warm-up
+                        continue
+                    seconds[name, check].append(took)
+                    for size in SIZES:
                         kernel_ms[name, size] += times[size]
         rival.stdin.close()
     print(
@@ -85,7 +88,7 @@ def against_tuner(python):
         ratio = statistics.median(
             a / b for a, b in zip(took, seconds["Kernel Tuner", check], strict=True)
         )
-        target = f"  (target {TARGET})" * (name == "clviz")
+        target = f"  (target {TARGET})" if name == "clviz" else ""
         print(
             f"checking {'on ' if check else 'off'}  {name:18} {statistics.median(took):5.2f} s  "
             f"{ratio:.2f}{target}"

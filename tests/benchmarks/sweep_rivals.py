@@ -1,4 +1,6 @@
-"""The same sweep in Kernel Tuner and in plain pyopencl. `sweep.py` starts this in a Python that has both.
+"""The same sweep in Kernel Tuner and in plain pyopencl.
+
+`sweep.py` starts this in a Python that has both.
 
 Each line of input is a JSON request, and each line of output its answer.
 """

@@ -21,7 +21,7 @@ from tests.benchmarks.plain import PlainLoop
 
 
 def watch_run(bench):
-    """Press Run. Gives the time to the first trace and the longest stall of the event loop, in ms."""
+    """Press Run. Gives the time to the first trace and the event loop's longest stall, in ms."""
     loop = QEventLoop()
     ticks = []
     first = []

@@ -6,7 +6,7 @@ from clviz.model.spec import Spec
 
 @pytest.fixture
 def check(engine):
-    """check(kernel, only=[probes], ...) gives a real Report, on the CPU alone unless a device is given."""
+    """check(kernel, only=[probes], ...) gives a real Report, by default on the CPU alone."""
     from clviz.checks.report import PROBES
 
     def run(kernel, only=None, **choices):

@@ -1,4 +1,4 @@
-"""`python -m tests.benchmarks.check` puts every one of these, and every built-in, through the whole battery."""
+"""`python -m tests.benchmarks.check` puts all of these, and the built-ins, through every probe."""
 
 import pytest
 

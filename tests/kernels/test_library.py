@@ -1,4 +1,4 @@
-"""The built-in kernels of the studies, against their references, and the references against plain Python."""
+"""The studies' kernels against their references, and the references against plain Python."""
 
 import itertools
 import runpy

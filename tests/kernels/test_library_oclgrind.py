@@ -1,4 +1,4 @@
-"""The built-in kernels of the studies have no race, overrun or uninitialised read that Oclgrind can see."""
+"""The studies' kernels have no race, overrun or uninitialised read that Oclgrind can see."""
 
 import pytest
 

@@ -75,7 +75,8 @@ def with_python(tmp_path):
         "    time.sleep(0.05)\n    return 2 * x\n"
     )
     (tmp_path / "twice.toml").write_text(
-        'format = 1\nsource = "twice.cl"\n[args]\nx = { role = "input", init = "random" }\ny = { role = "output" }\n'
+        'format = 1\nsource = "twice.cl"\n[args]\n'
+        'x = { role = "input", init = "random" }\ny = { role = "output" }\n'
         '[[launches]]\nkernel = "twice"\n[reference]\npython = "twice.py:twice"\n'
     )
     (tmp_path / "own.toml").write_text(

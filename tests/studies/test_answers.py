@@ -1,4 +1,4 @@
-"""The wording, on times made up for the purpose: an answer must follow its measurements either way."""
+"""The wording, on made-up times: an answer must follow its measurements either way."""
 
 from pathlib import Path
 

@@ -1,24 +1,25 @@
-"""Ranks what limits a run. A rule is one module, with `advise(evidence)`, and one line in `RULES`."""
+"""Ranks what limits a run. A rule is a function of the `Evidence`, and a line in `RULES`."""
 
-import importlib
+from collections.abc import Callable, Iterator
 
+from clviz.analysis.diagnosis import ceilings, transfers, waiting, work_groups
 from clviz.analysis.diagnosis.advice import Advice, Diagnosis
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.time.limits_table import disturbance
 from clviz.model.limits import DeviceLimits
 from clviz.model.run import Run
 
-# Modules of this package. Of two that cost the same, the earlier ranks first.
-RULES = (
-    "round_trips",
-    "launches",
-    "host_loop",
-    "transfers",
-    "few_groups",
-    "group_size",
-    "bandwidth",
-    "arithmetic",
-    "kernel_time",
+# Of two that cost the same, the earlier ranks first.
+RULES: tuple[Callable[[Evidence], Advice | None], ...] = (
+    waiting.round_trips,
+    waiting.launch_overhead,
+    waiting.host_loop,
+    transfers.transfers,
+    work_groups.too_few,
+    work_groups.poor_size,
+    ceilings.bandwidth,
+    ceilings.arithmetic,
+    ceilings.kernel_time,
 )
 LEAST_SHARE = 0.03
 OVERLAP = "Some limits claim the same idle time, so the costs do not add up."
@@ -38,32 +39,30 @@ def diagnose(run: Run) -> Diagnosis:
             notes=("This run has no record of its commands to diagnose. Run it again, to the end.",)
         )
     evidence = Evidence(run)
-    answers: list[Advice | None] = [
-        importlib.import_module(f"{__name__}.{rule}").advise(evidence) for rule in RULES
-    ]
-    found = [
-        advice for advice in answers if advice and advice.cost_ms >= LEAST_SHARE * evidence.wall_ms
-    ]
+    answers = filter(None, (rule(evidence) for rule in RULES))
+    found = [advice for advice in answers if advice.cost_ms >= LEAST_SHARE * evidence.wall_ms]
     found.sort(key=lambda advice: -round(advice.cost_ms / evidence.wall_ms, 6))
     if run.partial:  # the time of a part predicts nothing about a whole run
         found = [advice.model_copy(update={"change": None}) for advice in found]
-    return Diagnosis(advice=tuple(found), notes=tuple(filter(None, _notes(run, evidence, found))))
+    return Diagnosis(advice=tuple(found), notes=tuple(_notes(run, evidence, found)))
 
 
 def limits_note(limits: DeviceLimits | None) -> str:
     return disturbance(limits) if limits else NO_LIMITS
 
 
-def _notes(run: Run, evidence: Evidence, found: list[Advice]) -> list[str]:
-    # The device can wait for several reasons at once. The kernel's time is shared out with no overlap.
-    explained_ms = sum(evidence.costs_ms[advice.kind].get("idle", 0.0) for advice in found)
+def _notes(run: Run, evidence: Evidence, found: list[Advice]) -> Iterator[str]:
+    if run.verdict in ("unsafe", "corrupt"):
+        yield f"The output is {run.verdict}: put that right before making it faster."
+    if run.partial:
+        yield "This covers only the part that ran."
     spread = run.wall_quartiles_ms
-    noisy = spread.high - spread.low > 0.3 * spread.median
-    return [
-        f"The output is {run.verdict}: put that right before making it faster."
-        * (run.verdict in ("unsafe", "corrupt")),
-        "This covers only the part that ran." * bool(run.partial),
-        "The repeats vary widely, so the ranking may change from run to run." * noisy,
-        OVERLAP * (explained_ms > evidence.idle_ms),
-        limits_note(run.limits),
-    ]
+    if spread.high - spread.low > 0.3 * spread.median:
+        yield "The repeats vary widely, so the ranking may change from run to run."
+    # The device can wait for several reasons at once. The kernel's time is shared out with no
+    # overlap.
+    explained_ms = sum(evidence.costs_ms[advice.kind].get("idle", 0.0) for advice in found)
+    if explained_ms > evidence.idle_ms:
+        yield OVERLAP
+    if note := limits_note(run.limits):
+        yield note

@@ -5,8 +5,17 @@ from typing import Any
 
 from clviz.model.base import Frozen
 from clviz.model.finding import Verdict
-from clviz.model.spec import Spec
+from clviz.model.remedy import Remedy, Sentence, as_flag, worded
+from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import duration, times
+
+
+def _as_typed(remedy: Remedy) -> str:
+    """Options for the compiler start with a dash and may hold spaces, so a shell needs more."""
+    option = OPTIONS[remedy.option]
+    if option.kind == "words":
+        return f"{option.flag}={shlex.quote(str(remedy.value))}"
+    return as_flag(remedy)
 
 
 class Change(Frozen):
@@ -21,18 +30,29 @@ class Change(Frozen):
         return spec.but(**self.choices)
 
     @property
+    def sentence(self) -> Sentence:
+        """The choices as remedies, for a front end to word."""
+        parts: list[str | Remedy] = []
+        for name, value in self.choices.items():
+            if value is False:
+                parts += [", without " if parts else "without ", Remedy(option=name)]
+                continue
+            if parts:
+                parts.append(" ")
+            if OPTIONS[name].kind == "words":
+                value = shlex.join(value)
+            parts.append(Remedy(option=name, value=value))
+        return tuple(parts)
+
+    @property
     def options(self) -> str:
         """The same change on the command line."""
-        words = []
-        for name, value in self.choices.items():
-            if name == "build_options":
-                words.append(f"--build-options={shlex.quote(shlex.join(value))}")
-            elif name != "force_race":
-                words.append(f"--{name.replace('_', '-')} {value}")
-        return " ".join(words) + ", without --force-race" * ("force_race" in self.choices)
+        return worded(self.sentence, _as_typed)
 
 
 class Advice(Frozen):
+    """One limit: what it costs, what to do about it, and the most that doing so could gain."""
+
     kind: str
     title: str
     message: str  # what was measured
@@ -51,19 +71,22 @@ class Advice(Frozen):
     def bound(self) -> str:
         if self.most_gain < 1.005:
             return f"{self.bound_when}, the run would be no faster."
-        return f"{self.bound_when}, the run would be at most {times(self.most_gain)} as fast ({duration(self.best_ms)})."
+        return (
+            f"{self.bound_when}, the run would be at most {times(self.most_gain)} as fast "
+            f"({duration(self.best_ms)})."
+        )
 
 
 class Diagnosis(Frozen):
-    advice: tuple[
-        Advice, ...
-    ] = ()  # costliest first. The costs overlap, so they do not sum to the wall time
+    """A run's limits, ranked."""
+
+    # Costliest first. The costs overlap, so they do not sum to the wall time.
+    advice: tuple[Advice, ...] = ()
     notes: tuple[str, ...] = ()  # what the ranking could not take into account
 
 
-NO_DIAGNOSIS = (
-    Diagnosis.model_construct()
-)  # validating would build a schema while the window starts
+# Validating would build a schema while the window starts.
+NO_DIAGNOSIS = Diagnosis.model_construct()
 
 
 class TriedChange(Frozen):
@@ -86,7 +109,7 @@ class TriedChange(Frozen):
     @property
     def outcome(self) -> str:
         gain = self.measured_gain
-        each = " per item" * (self.change.work_factor > 1)
+        each = " per item" if self.change.work_factor > 1 else ""
         if self.within_noise:
             return "no change beyond the noise"
         return f"{times(gain)} as fast{each}" if gain >= 1 else f"{times(1 / gain)} as slow{each}"
@@ -104,8 +127,9 @@ class TriedChange(Frozen):
 
     @property
     def text(self) -> str:
+        caveat = "" if self.counts else ", so the time does not count"
         return (
             f"Tried {self.change.label}. Predicted {duration(self.change.predicted_ms)} at best "
-            f"({times(self.predicted_gain)}), measured {duration(self.measured_ms)} ({self.outcome}). "
-            f"The output is {self.verdict}{'' if self.counts else ', so the time does not count'}."
+            f"({times(self.predicted_gain)}), measured {duration(self.measured_ms)} "
+            f"({self.outcome}). The output is {self.verdict}{caveat}."
         )

@@ -14,6 +14,8 @@ USUAL_LANES = 32  # of a GPU whose own figure has not been measured
 
 @dataclass(frozen=True)
 class Geometry:
+    """How well one launch's work-groups suit the device."""
+
     launch: LaunchPlan
     ms: float  # computing, over all the launches
     items: int  # work-items, without padding
@@ -31,11 +33,9 @@ class Geometry:
     @property
     def group_saving_ms(self) -> float:
         # Fuller groups are fewer groups, which gains nothing while some units have none.
-        return (
-            max(self.ms * (1 - self.filled), self.starting_ms)
-            if self.used > 0.5
-            else self.starting_ms
-        )
+        if self.used <= 0.5:
+            return self.starting_ms
+        return max(self.ms * (1 - self.filled), self.starting_ms)
 
     @property
     def group_ms(self) -> float:
@@ -45,8 +45,11 @@ class Geometry:
 def geometry_of(
     launch: LaunchPlan, count: int, ms: float, device: Device, limits: DeviceLimits | None
 ) -> Geometry:
-    # A CPU's preferred multiple is no constraint: kernels with vector types run best there in groups of 1.
-    lanes = (limits.lanes if limits else USUAL_LANES) if device.kind == "gpu" else 1
+    # A CPU's preferred multiple is no constraint: kernels with vector types run best there in
+    # groups of 1.
+    lanes = 1
+    if device.kind == "gpu":
+        lanes = limits.lanes if limits else USUAL_LANES
     items = math.prod(launch.wanted_size)
     size = math.prod(launch.local_size) if launch.local_size else None
     groups = launch.groups or -(-items // lanes)
@@ -61,10 +64,11 @@ def _used(groups: int, occupied: int, device: Device, limits: DeviceLimits | Non
     units = max(1, device.compute_units)
     if device.kind != "gpu":  # one group at a time on each unit, so the last wave may be part empty
         return groups / (-(-groups // units) * units)
-    # The peak rate, at one multiply-add a cycle, tells how many work-items the device computes for at once.
-    at_once = (
-        limits.flops_per_s / (2e6 * device.clock_mhz) if limits and device.clock_mhz > 100 else 1.0
-    )
+    # The peak rate, at one multiply-add a cycle, tells how many work-items the device computes for
+    # at once.
+    at_once = 1.0
+    if limits and device.clock_mhz > 100:
+        at_once = limits.flops_per_s / (2e6 * device.clock_mhz)
     return min(1.0, groups / units, occupied / at_once)
 
 
@@ -82,20 +86,19 @@ def _excess_s(size: int, limits: DeviceLimits) -> float:
 
 
 def resized(geometry: Geometry, wanted: int, padded: bool, device: Device) -> int | None:
-    """The legal size nearest to `wanted`, as a one-dimensional launch would take it. None if it is no change."""
+    """The legal work-group size nearest to `wanted`. None if that is no change."""
     most = min(device.max_work_group, device.max_work_items[0], 256)
-    if len(geometry.launch.wanted_size) > 1:
-        # A power of two is split into a near-square shape, whose sides must divide the range unless it is padded.
-        sides = {
-            1 << p: 1 << -(-p // len(geometry.launch.wanted_size)) for p in range(most.bit_length())
-        }
-        legal = [
-            n
-            for n, side in sides.items()
-            if padded or all(w % side == 0 for w in geometry.launch.wanted_size)
-        ]
-    elif padded:
-        legal = [1 << power for power in range(most.bit_length())]
+    extents = geometry.launch.wanted_size
+    powers = range(most.bit_length())
+    if padded:
+        legal = [1 << power for power in powers]
+    elif len(extents) > 1:
+        # A power of two is split into a near-square shape, whose sides must divide the range.
+        legal = []
+        for power in powers:
+            longest_side = 1 << math.ceil(power / len(extents))
+            if all(extent % longest_side == 0 for extent in extents):
+                legal.append(1 << power)
     else:
         legal = [size for size in range(1, most + 1) if geometry.items % size == 0]
     legal = [size for size in legal if size % geometry.lanes == 0] or legal

@@ -25,7 +25,7 @@ def limits_for(engine):
 
 @pytest.fixture(scope="session")
 def bottleneck(execute, limits_for):
-    """bottleneck("transfers") runs the kernel that is built to have that limit, with its device's real limits."""
+    """bottleneck("transfers") runs the kernel built to have that limit, with real device limits."""
 
     def run(name, device="cpu", **choices):
         path = KERNELS / f"{name}.toml"

@@ -5,11 +5,13 @@ import dataclasses
 import pytest
 
 from clviz.analysis import diagnosis
-from clviz.analysis.diagnosis import NO_LIMITS, diagnose, round_trips
+from clviz.analysis.diagnosis import NO_LIMITS, diagnose
 from clviz.analysis.diagnosis.advice import Change
 from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.analysis.diagnosis.waiting import round_trips
 from clviz.analysis.time.roofline import place, why_unplaced
 from clviz.model.events import EventLog
+from clviz.model.remedy import worded
 from clviz.runs.preparing import prepare
 from clviz.runs.trying import changed_spec, trial_of, try_change
 from clviz.store.bundle import Bundle
@@ -82,7 +84,7 @@ def test_round_trips_are_counted_and_the_change_removes_them(bottleneck, engine)
 )
 def test_other_ways_of_waiting_are_round_trips_too(bottleneck, choices, expected):
     assert (
-        round_trips.advise(Evidence(bottleneck("round_trips", steps=100, **choices))).change.choices
+        round_trips(Evidence(bottleneck("round_trips", steps=100, **choices))).change.choices
         == expected
     )
 
@@ -93,7 +95,7 @@ def test_costs_are_parts_of_the_breakdown_and_an_overlap_is_owned_up_to(bottlene
     evidence = Evidence(run)
     found = diagnose(run)
     for rule in diagnosis.RULES:
-        getattr(diagnosis, rule).advise(evidence)
+        rule(evidence)
     assert all(advice.message.startswith("Costs ") for advice in found.advice)
     for phase, whole_ms in run.timing.phases_ms.items():
         claimed_ms = sum(evidence.costs_ms[advice.kind].get(phase, 0) for advice in found.advice)
@@ -102,14 +104,14 @@ def test_costs_are_parts_of_the_breakdown_and_an_overlap_is_owned_up_to(bottlene
         )
 
 
-def test_a_new_rule_is_one_file_and_one_line(bottleneck, tmp_path, monkeypatch):
-    (tmp_path / "mine.py").write_text(
-        "def advise(e):\n"
-        "    return e.advice('mine', 'Mine', message='', remedy='', costs_ms={'kernel': "
-        "e.kernel_ms}, bound_when='')\n"
-    )
-    monkeypatch.setattr(diagnosis, "__path__", [*diagnosis.__path__, str(tmp_path)])
-    monkeypatch.setattr(diagnosis, "RULES", (*diagnosis.RULES, "mine"))
+def test_a_new_rule_is_one_function_and_one_line(bottleneck, monkeypatch):
+    def mine(evidence):
+        costs_ms = {"kernel": evidence.kernel_ms}
+        return evidence.advice(
+            "mine", "Mine", message="", remedy="", costs_ms=costs_ms, bound_when=""
+        )
+
+    monkeypatch.setattr(diagnosis, "RULES", (*diagnosis.RULES, mine))
     assert of_kind(bottleneck("arithmetic", repeats=1), "mine").message.startswith(
         "Costs the whole"
     )
@@ -189,3 +191,12 @@ def test_a_saved_run_keeps_its_diagnosis_and_roofline(bottleneck, tmp_path):
     (loaded,) = load_bundle(tmp_path / "a.clviz").runs
     assert diagnose(loaded) == diagnose(run)
     assert place(loaded) == place(run)
+
+
+def test_a_change_names_its_options_as_remedies():
+    choices = {"locking": "events", "build_options": ("-w", "-cl-mad-enable"), "force_race": False}
+    change = Change(label="", choices=choices, predicted_ms=1)
+    typed = "--locking events --build-options='-w -cl-mad-enable', without --force-race"
+    assert change.options == typed
+    names = worded(change.sentence, lambda remedy: remedy.option)
+    assert names == "locking build_options, without force_race"
