@@ -19,7 +19,8 @@ from clviz.ui.shell.settings import Settings
 from clviz.ui.theme import THEME_NAMES, apply_theme
 from clviz.ui.workbench import Workbench
 
-# Drawing calls into Python hundreds of times a frame, and each call may wait this long for the worker thread.
+# Drawing calls into Python hundreds of times a frame, and each call may wait this long for the
+# worker thread.
 SWITCH_INTERVAL_S = 0.0005
 TITLE_BAR_PX = 30
 
@@ -35,9 +36,11 @@ def application(theme: str) -> QApplication:
         qInstallMessageHandler(_qt_message)
         app = QApplication(["clviz"])
     if not app.property("collector"):
-        # A collection that frees a widget on the worker thread, or in the middle of a Qt call, crashes the process.
+        # A collection that frees a widget on the worker thread, or in the middle of a Qt call,
+        # crashes the process.
         app.setProperty("collector", GarbageCollector(interval=0.25))
-        gc.freeze()  # or each full collection walks all that the imports made, and stalls the window
+        # Or each full collection walks all that the imports made, and stalls the window.
+        gc.freeze()
     assert isinstance(app, QApplication)
     app.setApplicationName("clviz")
     app.setDesktopFileName("clviz")
@@ -56,7 +59,7 @@ def show_window(files: Sequence[str]) -> int:
     def report(
         kind: type[BaseException], error: BaseException, traceback: TracebackType | None
     ) -> None:
-        bench.show_error(explained(error))
+        bench.messages.show_error(explained(error))
 
     sys.excepthook = report
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -66,11 +69,14 @@ def show_window(files: Sequence[str]) -> int:
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
     window = bench.window
-    room = bench.window.screen().availableSize()
+    room = window.screen().availableSize()
     fits = window.width() <= room.width() and window.height() + TITLE_BAR_PX <= room.height()
-    (window.show if fits else window.showMaximized)()
-    bench.open(files)
-    bench.after_first_paint(bench.started.emit)
+    if fits:
+        window.show()
+    else:
+        window.showMaximized()
+    bench.opening.open(files)
+    window.after_first_paint(window.started.emit)
     try:
         return app.exec()
     finally:

@@ -21,7 +21,7 @@ def settle(bench: Workbench) -> None:
         QTimer.singleShot(30, loop.quit)
         loop.exec()
         bench.outputs.settle()
-        bench.window.timeline.plot.settle()
+        bench.timing.timeline.plot.settle()
         calm = calm + 1 if bench.worker.idle else 0
 
 
@@ -53,7 +53,7 @@ def take_screenshot(
         if view:
             bench.tabs.view(view)
         for bundle in bundles:
-            bench.show_bundle(bundle)
+            bench.document.show_bundle(bundle)
         if not bundles:
             bench.runner.failed.connect(failures.append)
             bench.actions.trigger("run")

@@ -15,7 +15,9 @@ OUT = Path(__file__).parents[1] / "images" / "presenting.png"
 def main() -> None:
     bench = open_bench()
     try:
-        bench.show_bundle(load_bundle(bundled("resources") / "examples" / "cpu-and-gpu.clviz"))
+        bench.document.show_bundle(
+            load_bundle(bundled("resources") / "examples" / "cpu-and-gpu.clviz")
+        )
         settle(bench)
         right, wrong = (
             next(run for run in bench.runs.all if run.verdict == word) for word in ("ok", "corrupt")
@@ -27,8 +29,8 @@ def main() -> None:
         settle(bench)
         bench.window.resize(1366, 768)  # the offscreen platform's own screen is square
         settle(bench)
-        replay = bench.features["replay"]
-        bookmarks = bench.features["bookmarks"]
+        replay = bench.replay
+        bookmarks = bench.bookmarks
         replay.open()
         replay.seek(replay.wall_ns * 0.65)
         bookmarks.add()

@@ -21,9 +21,9 @@ PAGES = {"neurons": 1, "work-groups": 1, "squares": 2, "random-access": 2, "word
 def main() -> None:
     bench = open_bench()
     try:
-        panel = bench.features["studies"].panel
+        panel = bench.studying.panel
         for name, page in PAGES.items():
-            bench.show_bundle(load_bundle(HERE / "studies" / f"{name}.clviz"))
+            bench.document.show_bundle(load_bundle(HERE / "studies" / f"{name}.clviz"))
             panel.pages.setCurrentIndex(page)
             settle(bench)
             panel.charts.grab().save(str(HERE.parent / "images" / f"study-{name}.png"))

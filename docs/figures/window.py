@@ -27,10 +27,10 @@ def main(folder):
             do("run")
         save_picture(bench, folder / "window.png")
 
-        bench.set_theme("dark")
+        bench.window.use_theme("dark")
         bench.tabs.show_view("Heat map")
         save_picture(bench, folder / "window-dark.png")
-        bench.set_theme("light")
+        bench.window.use_theme("light")
 
         bench.tabs.show_view("Traces")
         bench.outputs.go_to("Vout", 0, 3680)

@@ -49,7 +49,7 @@ def wait(seconds):
 
 
 def played(bench, name, plot, slowdown=1):
-    replay = bench.features["replay"]
+    replay = bench.replay
     replay.open()
     replay.set_speed(replay.speed / slowdown)
     replay.seek(replay.wall_ns * 0.3)
@@ -133,7 +133,7 @@ def main():
     bench = open_bench()
     spec = Spec(kernel="hh-step", device="cpu", locking="all")
     outputs = bench.outputs
-    replay = bench.features["replay"]
+    replay = bench.replay
     screen = bench.window.screen().size()
     bench.runner.run(spec)  # so that the reference is ready, and no later run waits for it
     settle_quietly(bench)
@@ -146,7 +146,7 @@ def main():
     live(bench, spec, "live, presenting")
     streamed(bench, "snapshots unthrottled, presenting")
     played(bench, "replay: traces", outputs.traces.plot)
-    played(bench, "replay: timeline scrolling", bench.window.timeline.plot, slowdown=2000)
+    played(bench, "replay: timeline scrolling", bench.timing.timeline.plot, slowdown=2000)
     replay.open()
     driven(
         "scrubbing backwards",

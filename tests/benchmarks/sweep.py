@@ -114,7 +114,7 @@ def large():
 
     bench = open_bench()
     bench.tabs.show_view("Sweep")
-    sweeping = bench.features["sweep"]
+    sweeping = bench.sweeping
     me = psutil.Process()
     axes = {"items": [1024 * n for n in range(1, 101)], "work_group": [2**n for n in range(10)]}
     sweeping.start(grid(Spec(kernel="square", repeats=1), axes | {"items": [1024]}), Sampling())

@@ -53,9 +53,9 @@ def main(wanted=None, rounds=5):
     state = tempfile.TemporaryDirectory()
     os.environ["XDG_STATE_HOME"] = state.name
     bench = open_bench()
-    bench.started.emit()  # as for a user, whose runs are copied for recovery
+    bench.window.started.emit()  # as for a user, whose runs are copied for recovery
     settle(bench)
-    device = choose_device(bench.devices, wanted)
+    device = choose_device(bench.devices.all, wanted)
     bench.choices.set(device=device.key)
     plain = PlainLoop(device.name)
     watch_run(bench)
@@ -90,7 +90,7 @@ def main(wanted=None, rounds=5):
         kernel = "kernel void f(global float *y) { y[get_global_id(0)] = %r; }"
         source.write_text(kernel % 0.5)
         bench.choices.set(locking=None)
-        bench.open([source])
+        bench.opening.open([source])
         bench.tabs.show_view("Traces")
         rows = []
         for _ in range(int(rounds)):

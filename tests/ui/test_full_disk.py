@@ -21,7 +21,7 @@ def test_an_edit_that_cannot_be_saved_leaves_the_file_and_the_last_draft(window,
     (path := tmp_path / "k.cl").write_text(
         source := "kernel void f(global int *y) { y[get_global_id(0)] = 1; }"
     )
-    window.open([path])
+    window.opening.open([path])
     window.wait()
     (file,) = window.source.pages.files
     file.editor.replace_text("// first")

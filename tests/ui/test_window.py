@@ -49,11 +49,11 @@ def test_from_corruption_to_its_cause_and_its_fix(qtbot, window):
     racy = press_run(qtbot, window)
     assert "CORRUPT (forced race)" in banner.word.text()
     assert "1 step stale" in banner.sentence.text()
-    before = window.window.timeline.view_state()
+    before = window.timing.timeline.view_state()
     window.outputs.go_to("Vout", 301, 150)
     window.actions.trigger("next-bad")
     qtbot.mouseClick(banner.why_button, LEFT)
-    assert window.window.timeline.view_state() != before
+    assert window.timing.timeline.view_state() != before
     assert "At step 151" in banner.detail.text()
     qtbot.mouseClick(banner.fix_button, LEFT)
     window.wait()
@@ -110,11 +110,11 @@ def test_a_changed_setting_can_run_by_itself(qtbot, window):
 
 def test_work_groups_and_details_come_from_the_device(window):
     box = window.window.controls.box("work_group")
-    device = window.devices[0]
+    device = window.devices.all[0]
     assert box.itemText(0) == "auto"
     assert 1 < int(box.itemText(box.count() - 1)) <= device.max_work_group
     window.actions.trigger("inspect")
-    from clviz.ui.shell.inspector import DeviceInspector
+    from clviz.ui.shell.dialogs import DeviceInspector
 
     assert window.window.findChild(DeviceInspector).table.item(0, 1).text() == device.name
 
@@ -185,7 +185,7 @@ def test_a_dropped_kernel_runs_is_edited_and_gets_a_manifest(qtbot, window, tmp_
 
 def test_a_file_with_several_kernels_offers_them(qtbot, window, tmp_path):
     (tmp_path / "two.cl").write_text(SCALE % "1" + (SCALE % "2").replace("void f", "void g"))
-    window.open([tmp_path / "two.cl"])
+    window.opening.open([tmp_path / "two.cl"])
     window.wait()
     box = window.window.controls.box("kernel_name")
     assert [box.itemText(index) for index in range(box.count())] == ["f", "g"]
@@ -205,7 +205,7 @@ def test_python_runs_only_after_agreeing(qtbot, window, tmp_path, monkeypatch):
     )
     answers = iter([None, runner.WITHOUT, runner.AGREE])
     monkeypatch.setattr(runner, "ask", lambda *_: next(answers))
-    window.open([tmp_path / "k.cl"])
+    window.opening.open([tmp_path / "k.cl"])
     assert press_run(qtbot, window) is None
     assert press_run(qtbot, window).verdict == "unchecked"
     assert not (tmp_path / "ran").exists()
@@ -236,14 +236,14 @@ def test_a_default_work_group_that_was_lowered_is_shown_as_it_will_run(qtbot, mo
 def test_the_worse_of_two_devices_has_the_banner(qtbot, monkeypatch, request, tmp_path):
     monkeypatch.setenv("POCL_DEVICES", "pthread basic")
     window = request.getfixturevalue("window")
-    first, second = (device for device in window.devices if device.kind == "cpu")
+    first, second = (device for device in window.devices.all if device.kind == "cpu")
     assert first.compute_units != second.compute_units
     source = tmp_path / "units.cl"
     source.write_text(
         "kernel void units(global int *y, int cores) { y[get_global_id(0)] = cores; }"
     )
     (tmp_path / "y.csv").write_text(f"{second.compute_units}\n" * 64)
-    window.open([source])
+    window.opening.open([source])
     window.choices.set(
         items=64, params={"cores": "compute_units", "y.expected": str(tmp_path / "y.csv")}
     )
@@ -273,27 +273,29 @@ def test_an_error_or_another_kernels_verdict_does_not_linger(qtbot, window):
 
 def test_a_check_report_goes_when_the_source_changes(qtbot, window, tmp_path):
     (tmp_path / "k.cl").write_text(SCALE % "y[i] * 0 + x[i]")
-    window.open([tmp_path / "k.cl"])
+    window.opening.open([tmp_path / "k.cl"])
     window.wait()
     window.actions.trigger("check")
     window.wait()
-    assert window.features["check"].report
+    assert window.checking.report
     window.source.editor.selectAll()
     window.source.editor.insertPlainText(SCALE % "x[i]")
     press_run(qtbot, window)
-    assert window.features["check"].report is None
+    assert window.checking.report is None
 
 
 def test_the_timing_panels_appear_with_the_first_run_and_go_with_the_last(qtbot, window):
-    main = window.window
-    assert all(deferred.sentence.isVisible() for deferred in main.timing_panels)
-    window.set_theme("dark")
+    assert all(deferred.sentence.isVisible() for deferred in window.timing.holders)
+    window.window.use_theme("dark")
     window.choices.set(steps=20)
     run = press_run(qtbot, window)
-    assert main.breakdown.bars.isVisible()
-    assert (main.timeline.plot.run, main.timeline.plot.theme.name) == (run, "dark")
+    assert window.timing.breakdown.bars.isVisible()
+    assert (window.timing.timeline.plot.run, window.timing.timeline.plot.theme.name) == (
+        run,
+        "dark",
+    )
     window.actions.trigger("remove-run")
-    assert all(deferred.sentence.isVisible() for deferred in main.timing_panels)
+    assert all(deferred.sentence.isVisible() for deferred in window.timing.holders)
 
 
 def test_the_window_opens_without_what_only_later_work_needs():
@@ -307,7 +309,7 @@ def test_the_window_opens_without_what_only_later_work_needs():
             [sys.executable, "-c", code], capture_output=True, text=True, check=True
         ).stdout.split()
     )
-    assert "clviz.ui.tune.sweep.feature" in loaded
+    assert "clviz.ui.tune.sweep.sweeping" in loaded
     later = {"psutil", "pygments", "jinja2", "typer", "pydantic.plugin._loader"}
     later |= {
         "clviz.planning.planner",

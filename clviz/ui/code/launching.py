@@ -1,75 +1,97 @@
 """The Launch tab, and saving a launch as a manifest."""
 
-from pathlib import Path
+from __future__ import annotations
 
-from PySide6.QtWidgets import QWidget
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
 
 from clviz.model.errors import ClvizError
-from clviz.ui.shell.actions import Action
-from clviz.ui.workbench import Workbench
+from clviz.model.program import Program
+from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.runner import Runner
+from clviz.ui.shell.services import Shell
+from clviz.ui.shell.tabs import Tab, ViewName
 
-ORDER = 35
+if TYPE_CHECKING:
+    from clviz.ui.code.launch_panel import LaunchPanel
 
 
-def install(bench: Workbench) -> None:
-    choices = bench.choices
+def _summary(program: Program | None) -> str:
+    if program is None:
+        return "The launch appears here once the kernel's file can be read."
+    if program.guessed:
+        return (
+            "There is no manifest, so these are guesses from the source. "
+            "Correct any that are wrong."
+        )
+    return f"From {program.name}.toml. Changes apply to the next run."
 
-    def can_save() -> bool:
-        return bool(choices.program and not choices.program.built_in)
 
-    def save() -> None:
+class Launching(QObject):
+    """Edits in the Launch tab are kept as parameters, until a manifest takes them over."""
+
+    manifest_saved = Signal()
+
+    def __init__(self, shell: Shell, runner: Runner) -> None:
+        super().__init__(shell.window)
+        self._choices = shell.choices
+        self._messages = shell.messages
+        self._runner = runner
+        tab = Tab(
+            ViewName.LAUNCH,
+            self._make_panel,
+            tip="The kernel's arguments and sizes",
+            worth_showing=lambda: False,
+        )
+        shell.tabs.add(tab)
+        tip = "Write the launch beside the source"
+        shell.actions.add(
+            MenuGroup("File", 30),
+            Action("save-manifest", "Save manifest", self._save, tip=tip, enabled=self._can_save),
+        )
+
+    def _make_panel(self) -> LaunchPanel:
+        from clviz.ui.code.launch_panel import LaunchPanel
+
+        choices = self._choices
+        panel = LaunchPanel()
+        panel.edited.connect(lambda key, text: choices.set_param(key, text or None))
+        panel.reset_button.clicked.connect(lambda: choices.set(params=None))
+        panel.save_button.clicked.connect(self._save)
+        choices.program_changed.connect(lambda: self._refresh(panel))
+        self._refresh(panel)
+        return panel
+
+    def _refresh(self, panel: LaunchPanel) -> None:
+        from clviz.reader.form import launch_form
+
+        choices = self._choices
+        program = choices.program
+        panel.summary.setText(_summary(program))
+        panel.folder = Path(choices.kernel).parent
+        panel.show_rows(launch_form(program) if program else [], choices.params)
+        panel.save_button.setVisible(self._can_save())
+        panel.reset_button.setEnabled(bool(choices.params))
+
+    def _can_save(self) -> bool:
+        program = self._choices.program
+        return program is not None and not program.built_in
+
+    def _save(self) -> None:
         from clviz.reader.load import load_program
         from clviz.reader.manifest_writer import save_manifest
 
-        if (spec := bench.spec()) is None:
+        spec = self._runner.spec()
+        if spec is None:
             return
         try:
             path = save_manifest(*load_program(spec))
         except ClvizError as error:
-            bench.show_error(error)
+            self._messages.show_error(error)
             return
-        with choices.quietly():
-            choices.set(params=None, build=None)  # the manifest holds them now
-        bench.features["readiness"].review()
-        bench.say(f"Saved {path}. It is used whenever this kernel is opened.")
-
-    def make() -> QWidget:
-        from clviz.reader.form import launch_form
-        from clviz.ui.code.launch_panel import LaunchPanel
-
-        panel = LaunchPanel()
-
-        def refresh() -> None:
-            program = choices.program
-            if program is None:
-                text = "The launch appears here once the kernel's file can be read."
-            elif program.guessed:
-                text = "There is no manifest, so these are guesses from the source. Correct any that are wrong."
-            else:
-                text = f"From {program.name}.toml. Changes apply to the next run."
-            panel.summary.setText(text)
-            panel.folder = Path(choices.kernel).parent
-            panel.show_rows(launch_form(program) if program else [], choices.params)
-            panel.save_button.setVisible(can_save())
-            panel.reset_button.setEnabled(bool(choices.params))
-
-        panel.edited.connect(lambda key, text: choices.set_param(key, text or None))
-        panel.reset_button.clicked.connect(lambda: choices.set(params=None))
-        panel.save_button.clicked.connect(save)
-        choices.program_changed.connect(refresh)
-        refresh()
-        return panel
-
-    bench.tabs.add("Launch", make, 31, "The kernel's arguments and sizes")
-    bench.actions.add(
-        Action(
-            "save-manifest",
-            "File",
-            "Save manifest",
-            save,
-            (),
-            "Write the launch beside the source",
-            30,
-            can_save,
-        )
-    )
+        with self._choices.quietly():
+            self._choices.set(params=None, build_options=None)  # the manifest holds them now
+        self.manifest_saved.emit()
+        self._messages.say(f"Saved {path}. It is used whenever this kernel is opened.")

@@ -3,77 +3,54 @@
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QDockWidget
 
-from clviz.model.bookmark import Bookmark
 from clviz.ui.present.bookmark_list import BookmarksPanel
 from clviz.ui.present.deck import Deck
-from clviz.ui.present.view_states import (
-    capture,
-    heading,
-    layout_of,
-    missing_from,
-    restore,
-    usual_layout,
-)
-from clviz.ui.shell.actions import Action
-from clviz.ui.workbench import Workbench
-
-ORDER = 4
+from clviz.ui.present.view_states import ViewStates, heading, layout_of, usual_layout
+from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.document import Document
+from clviz.ui.shell.services import Shell
 
 
 class Bookmarks(QObject):
+    """Adds views to the deck and goes back to them. A bookmarked run is never dropped for space."""
+
     shown = Signal(object, str)  # a Bookmark, and why it could not be shown, if it could not
 
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self._bench = bench
+    def __init__(self, shell: Shell, document: Document, states: ViewStates) -> None:
+        super().__init__(shell.window)
+        self._shell = shell
+        self._document = document
+        self._states = states
         self.deck = Deck(self)
         self._dock: QDockWidget | None = None
         self.stage_layout: str | None = None  # while presenting
-        bench.bundle_parts["bookmarks"] = lambda: tuple(self.deck.bookmarks)
-        bench.bundle_opened.connect(lambda bundle: self.deck.extend(bundle.bookmarks))
-        self.deck.changed.connect(self._keep_runs)
-
-        def some() -> bool:
-            return bool(self.deck.bookmarks)
-
-        menu = "View/Bookmarks"
+        document.opened.connect(lambda bundle: self.deck.extend(bundle.bookmarks))
+        self.deck.changed.connect(self._deck_changed)
         tip = "Keep these runs, this view and its zoom, to come back to in a talk"
-        bench.actions.add(
-            Action("add-bookmark", menu, "Add bookmark", self.add, ("Ctrl+M",), tip, 60),
+        shell.actions.add(
+            MenuGroup("View/Bookmarks", 60),
+            Action("add-bookmark", "Add bookmark", self.add, keys=("Ctrl+M",), tip=tip),
             Action(
                 "next-bookmark",
-                menu,
                 "Next bookmark",
                 lambda: self.step(1),
-                ("Alt+Right",),
-                "",
-                60,
-                some,
+                keys=("Alt+Right",),
+                enabled=lambda: self.deck.bookmarks,
             ),
             Action(
                 "previous-bookmark",
-                menu,
                 "Previous bookmark",
                 lambda: self.step(-1),
-                ("Alt+Left",),
-                "",
-                60,
-                some,
+                keys=("Alt+Left",),
+                enabled=lambda: self.deck.bookmarks,
             ),
-            Action(
-                "bookmarks",
-                menu,
-                "List of bookmarks",
-                self._toggle_list,
-                ("Ctrl+Shift+M",),
-                group=60,
-            ),
+            Action("bookmarks", "List of bookmarks", self._toggle_list, keys=("Ctrl+Shift+M",)),
         )
 
     @property
     def dock(self) -> QDockWidget:
         if self._dock is None:
-            window = self._bench.window
+            window = self._shell.window
             panel = BookmarksPanel(self.deck)
             self._dock = QDockWidget("Bookmarks", window)
             self._dock.setObjectName("bookmarks")
@@ -92,13 +69,9 @@ class Bookmarks(QObject):
         return panel
 
     def add(self) -> None:
-        bench = self._bench
-        self.deck.add(
-            capture(
-                bench, heading(bench), self.stage_layout or usual_layout(bench.tabs.current_name)
-            )
-        )
-        bench.say(f"Added bookmark {len(self.deck.bookmarks)}.")
+        layout = self.stage_layout or usual_layout(self._shell.tabs.current_name)
+        self.deck.add(self._states.capture(heading(self._shell), layout))
+        self._shell.messages.say(f"Added bookmark {len(self.deck.bookmarks)}.")
         self.shown.emit(self.deck.current, "")
         if self.stage_layout is None:
             self._show_list()
@@ -106,10 +79,10 @@ class Bookmarks(QObject):
 
     def update(self) -> None:
         if self.deck.index is not None and (old := self.deck.current):
-            view = self._bench.tabs.current_name
+            view = self._shell.tabs.current_name
             layout = layout_of(old) if view == old.view else usual_layout(view)
-            self.deck.replace(self.deck.index, capture(self._bench, old.caption, layout))
-            self._bench.say(f"Bookmark {self.deck.index + 1} now shows this view.")
+            self.deck.replace(self.deck.index, self._states.capture(old.caption, layout))
+            self._shell.messages.say(f"Bookmark {self.deck.index + 1} now shows this view.")
             self.shown.emit(self.deck.current, "")
 
     def step(self, by: int) -> None:
@@ -118,14 +91,16 @@ class Bookmarks(QObject):
         if 0 <= index < len(self.deck.bookmarks):
             self.go(index)
         else:
-            self._bench.say(f"This is the {'last' if by > 0 else 'first'} bookmark.")
+            self._shell.messages.say(f"This is the {'last' if by > 0 else 'first'} bookmark.")
 
     def go(self, index: int) -> None:
         bookmark = self.deck.bookmarks[index]
         self.deck.go(index)
-        self._bench.say(problem := missing_from(self._bench, bookmark))
+        problem = self._states.missing_from(bookmark)
+        # In a talk, the caption says it.
+        self._shell.messages.say(problem if self.stage_layout is None else "")
         if not problem:
-            restore(self._bench, bookmark)
+            self._states.restore(bookmark)
         self.shown.emit(bookmark, problem)
 
     def _show_list(self) -> None:
@@ -139,14 +114,11 @@ class Bookmarks(QObject):
         elif self.stage_layout is None:
             self._show_list()
 
-    def _keep_runs(self) -> None:
-        self._bench.runs.kept.update(key for each in self.deck.bookmarks for key in _run_keys(each))
-        self._bench.actions.refresh()
-
-
-def _run_keys(bookmark: Bookmark) -> list[str]:
-    return [*bookmark.ticked, *filter(None, [bookmark.current])]
-
-
-def install(bench: Workbench) -> Bookmarks:
-    return Bookmarks(bench)
+    def _deck_changed(self) -> None:
+        self._document.bookmarks = tuple(self.deck.bookmarks)
+        kept = self._shell.runs.kept
+        for bookmark in self.deck.bookmarks:
+            kept.update(bookmark.ticked)
+            if bookmark.current:
+                kept.add(bookmark.current)
+        self._shell.actions.refresh()

@@ -8,29 +8,36 @@ from PySide6.QtWidgets import QToolButton
 from clviz.model.bookmark import Bookmark
 from clviz.model.units import count
 from clviz.runs.progress import Progress
+from clviz.ui.present.bookmarks import Bookmarks
 from clviz.ui.present.overlays import Blank, CaptionBar, Note
+from clviz.ui.present.replay.replaying import Replay
 from clviz.ui.present.stage import Stage
-from clviz.ui.present.tour import step_view
 from clviz.ui.present.view_states import LAYOUTS, RUN_VIEWS, heading, layout_of, usual_layout
-from clviz.ui.shell.actions import Action
+from clviz.ui.shell.actions import KEYS_ONLY, Action, MenuGroup
+from clviz.ui.shell.services import Shell
 from clviz.ui.theme import Theme, current, fit_projector
-from clviz.ui.workbench import Workbench
+from clviz.ui.time.docks import TimingDocks
 
-ORDER = 5  # before the layout is remembered on closing, so that a talk's layout never is
 KEYS = (
     "Space replay · [ ] speed · T timing panels · L run live · B blank · H these keys · Esc leave"
 )
 
 
 class Presentation(QObject):
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self._bench = bench
-        self._window = bench.window
-        self._stage = Stage(bench.window, lambda: bench.features["room"].follow_tab())
+    """Runs a talk. A bookmark's caption stands only while the window shows its view and run."""
+
+    def __init__(
+        self, shell: Shell, timing: TimingDocks, bookmarks: Bookmarks, replay: Replay
+    ) -> None:
+        super().__init__(shell.window)
+        self._shell = shell
+        self._window = shell.window
+        self._bookmarks = bookmarks
+        self._replay = replay
+        self._stage = Stage(shell.window, timing)
         self.bar = CaptionBar()
-        self.note = Note(bench.window)
-        self.blank = Blank(bench.window)
+        self.note = Note(self._shell.window)
+        self.blank = Blank(self._shell.window)
         self.layout = "both"
         self._theme_before = "light"
         self._problem = ""
@@ -51,16 +58,16 @@ class Presentation(QObject):
         self._window.centre_layout.insertWidget(0, self.bar)
         self.bar.hide()
         self._window.installEventFilter(self)
-        bench.closed.connect(self.leave)
-        bench.theme_changed.connect(self._theme_changed)
-        bench.tabs.currentChanged.connect(self._view_changed)
-        bench.worker.progressed.connect(self._show_progress)
-        bench.worker.busy_changed.connect(self._busy_changed)
-        for changed in (bench.runs.changed, bench.worker.failed, bench.runner.failed):
-            changed.connect(self._refresh_soon)
+
+        self._shell.window.theme_changed.connect(self._theme_changed)
+        self._shell.tabs.currentChanged.connect(self._view_changed)
+        self._shell.worker.progressed.connect(self._show_progress)
+        self._shell.worker.busy_changed.connect(self._busy_changed)
+        self._shell.runs.changed.connect(self._refresh_soon)
+        self._window.banner.error_changed.connect(self._refresh_soon)
         self._add_actions()
-        bench.features["bookmarks"].shown.connect(self.show_bookmark)
-        bench.features["replay"].opened.connect(self.replay_opened)
+        self._bookmarks.shown.connect(self.show_bookmark)
+        self._replay.opened.connect(self.replay_opened)
 
     @property
     def is_on(self) -> bool:
@@ -73,25 +80,21 @@ class Presentation(QObject):
             self.enter()
 
     def enter(self) -> None:
-        bench = self._bench
-        bookmarks = self._bench.features["bookmarks"]
         self._theme_before = current().name
-        bench.features["room"].give_back()  # so that the layout to come back to is the user's own
+
         self._stage.put_up()
         self._fit_theme()
         self.bar.show()
         self._problem = ""
         self._arranged = None
-        on_bookmark = self._on_bookmark()
+        bookmark = self._shown_bookmark()
         self.layout = (
-            layout_of(bookmarks.deck.current)
-            if on_bookmark
-            else usual_layout(bench.tabs.current_name)
+            layout_of(bookmark) if bookmark else usual_layout(self._shell.tabs.current_name)
         )
         self._refresh()
         self.bar.setFocus()
-        bench.actions.refresh()
-        if not on_bookmark:
+        self._shell.actions.refresh()
+        if bookmark is None:
             self._say_keys()
 
     def leave(self) -> None:
@@ -99,11 +102,11 @@ class Presentation(QObject):
             return
         for widget in (self.bar, self.note, self.blank):
             widget.hide()
-        self._bench.features["bookmarks"].stage_layout = None
-        self._bench.set_theme(self._theme_before)
+        self._bookmarks.stage_layout = None
+        self._shell.window.use_theme(self._theme_before)
         self._stage.take_down()
         self._show_replay_state()
-        self._bench.actions.refresh()
+        self._shell.actions.refresh()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -128,69 +131,77 @@ class Presentation(QObject):
             self._stage.fold_controls()
 
     def _add_actions(self) -> None:
-        bench = self._bench
-
-        def on_stage(name: str, do: Callable[[], object], *keys: str) -> Action:
-            def act() -> None:
-                if self.blank.isVisible() and name != "blank":
-                    self.blank.hide()
-                    return
-                bench.say("")
-                do()
-                if (
-                    said := self._window.status.text()
-                ) and not bench.worker.busy:  # the status bar is out of sight
-                    self.note.say(said * (said != self._problem))
-
-            return Action(f"present-{name}", "", name, act, keys, enabled=lambda: self.is_on)
-
-        tip = "Full screen, with large type and no controls"
-        bench.actions.add(
+        actions = self._shell.actions
+        actions.add(
+            MenuGroup("View", 60),
             Action(
                 "present",
-                "View",
                 "Present",
                 self.toggle,
-                ("F11",),
-                tip,
-                60,
+                keys=("F11",),
+                tip="Full screen, with large type and no controls",
                 checked=lambda: self.is_on,
             ),
-            # While a job runs, Esc is Stop. Two live shortcuts on one key would cancel each other.
-            Action(
-                "leave",
-                "",
-                "leave",
-                self.leave,
-                ("Esc",),
-                enabled=lambda: self.is_on and not bench.worker.busy,
-            ),
-            on_stage("next", lambda: self._step(1), "Right", "Down", "PgDown"),
-            on_stage("previous", lambda: self._step(-1), "Left", "Up", "PgUp", "Backspace"),
-            on_stage("first", lambda: self._jump(0), "Home"),
-            on_stage("last", lambda: self._jump(-1), "End"),
-            on_stage("replay", lambda: bench.actions.trigger("replay"), "Space"),
-            on_stage(
-                "live",
-                lambda: bench.actions.trigger("run-again" if bench.runs.current else "run"),
-                "L",
-            ),
-            on_stage("layout", self._next_layout, "T"),
-            on_stage("blank", self.blank.toggle, "B", "."),
-            on_stage("keys", self._say_keys, "H", "?"),
+        )
+        actions.add(
+            KEYS_ONLY,
+            Action("leave", "leave", self.leave, keys=("Esc",), enabled=self._may_leave),
+            self._on_stage("next", lambda: self._step(1), "Right", "Down", "PgDown"),
+            self._on_stage("previous", lambda: self._step(-1), "Left", "Up", "PgUp", "Backspace"),
+            self._on_stage("first", lambda: self._jump(0), "Home"),
+            self._on_stage("last", lambda: self._jump(-1), "End"),
+            self._on_stage("replay", lambda: actions.trigger("replay"), "Space"),
+            self._on_stage("live", self._run_live, "L"),
+            self._on_stage("layout", self._next_layout, "T"),
+            self._on_stage("blank", self.blank.toggle, "B", "."),
+            self._on_stage("keys", self._say_keys, "H", "?"),
         )
 
+    def _may_leave(self) -> bool:
+        """While a job runs, Esc is Stop. Two live shortcuts on one key would cancel each other."""
+        return self.is_on and not self._shell.worker.busy
+
+    def _on_stage(self, name: str, do: Callable[[], object], *keys: str) -> Action:
+        messages = self._shell.messages
+
+        def act() -> None:
+            if self.blank.isVisible() and name != "blank":
+                self.blank.hide()
+                return
+            messages.say("")
+            do()
+            if messages.said and not self._shell.worker.busy:
+                self.note.say(messages.said)  # the status bar is out of sight
+
+        return Action(f"present-{name}", name, act, keys=keys, enabled=lambda: self.is_on)
+
+    def _run_live(self) -> None:
+        self._shell.actions.trigger("run-again" if self._shell.runs.current else "run")
+
     def _step(self, by: int) -> None:
-        if self._bench.features["bookmarks"].deck.bookmarks:
-            self._bench.features["bookmarks"].step(by)
+        if self._bookmarks.deck.bookmarks:
+            self._bookmarks.step(by)
         else:
-            step_view(self._bench, by)
+            self._step_view(by)
             self.bar.setFocus()
 
+    def _step_view(self, by: int) -> None:
+        """With no bookmarks, a talk visits each view that has something to show, once."""
+        tabs = self._shell.tabs
+        if tabs.current.turn(by):
+            return
+        here = tabs.currentIndex()
+        ahead = tabs.all[here + 1 :] if by > 0 else tabs.all[:here][::-1]
+        for tab in ahead:
+            worth_showing = tab.worth_showing() if tab.worth_showing else self._shell.runs.current
+            if worth_showing:
+                tabs.show_view(tab.name)
+                return
+        self._shell.messages.say(f"This is the {'last' if by > 0 else 'first'} view.")
+
     def _jump(self, index: int) -> None:
-        bookmarks = self._bench.features["bookmarks"]
-        if bookmarks.deck.bookmarks:
-            bookmarks.go(index % len(bookmarks.deck.bookmarks))
+        if self._bookmarks.deck.bookmarks:
+            self._bookmarks.go(index % len(self._bookmarks.deck.bookmarks))
 
     def _next_layout(self) -> None:
         names = list(LAYOUTS)
@@ -198,19 +209,18 @@ class Presentation(QObject):
         self._refresh()
 
     def _say_keys(self) -> None:
-        total = len(self._bench.features["bookmarks"].deck.bookmarks)
+        total = len(self._bookmarks.deck.bookmarks)
         self.note.say(f"← → {count(total, 'bookmark') if total else 'views'} · {KEYS}")
 
     def _fit_theme(self) -> None:
         screen = self._window.screen().size()
         if fit_projector(screen.width(), screen.height()) or current().name != "projector":
-            self._bench.set_theme("projector")
+            self._shell.window.use_theme("projector")
 
     def _theme_changed(self, theme: Theme) -> None:
         self.bar.set_theme(theme)
-        if (
-            self.is_on and theme.name != "projector"
-        ):  # chosen during the talk, it takes effect afterwards
+        # One that is chosen during the talk takes effect afterwards.
+        if self.is_on and theme.name != "projector":
             self._theme_before = theme.name
             self._refresh_soon()
 
@@ -218,25 +228,25 @@ class Presentation(QObject):
         if not self._window.isFullScreen():
             self.leave()
 
-    def _on_bookmark(self) -> bool:
-        """Whether the window still shows the bookmark's view and run, so that its caption is still true."""
-        bookmark = self._bench.features["bookmarks"].deck.current
-        run = self._bench.runs.current
-        if (
-            bookmark is None
-            or _content(bookmark) != self._shown_state
-            or bookmark.view != self._bench.tabs.current_name
-        ):
-            return False
-        return bookmark.view not in RUN_VIEWS or bookmark.current == (run.key if run else None)
+    def _shown_bookmark(self) -> Bookmark | None:
+        """The deck's current one, if the window still shows its view and run."""
+        bookmark = self._bookmarks.deck.current
+        run = self._shell.runs.current
+        if bookmark is None or _content(bookmark) != self._shown_state:
+            return None
+        if bookmark.view != self._shell.tabs.current_name:
+            return None
+        if bookmark.view in RUN_VIEWS and bookmark.current != (run.key if run else None):
+            return None
+        return bookmark
 
     def _view_changed(self) -> None:
-        self.layout = usual_layout(self._bench.tabs.current_name)
+        self.layout = usual_layout(self._shell.tabs.current_name)
         self._problem = ""
         self._refresh_soon()
 
     def _busy_changed(self, busy: bool) -> None:
-        self._progress = "Starting" * busy
+        self._progress = "Starting" if busy else ""
         self._problem = ""
         self._refresh_soon()
 
@@ -245,35 +255,35 @@ class Presentation(QObject):
         self._refresh_soon()
 
     def _show_replay_state(self) -> None:
-        if (replay := self._bench.features["replay"]).is_open:
-            replay.bar.set_presenting(self.is_on)
+        if self._replay.is_open:
+            self._replay.bar.set_presenting(self.is_on)
 
     def _refresh_soon(self, *_: object) -> None:
-        self._soon.start()
+        if self.is_on:
+            self._soon.start()
 
     def _refresh(self) -> None:
         if not self.is_on:
             return
-        bench = self._bench
         window = self._window
-        bookmarks = self._bench.features["bookmarks"]
-        deck = bookmarks.deck
-        view = bench.tabs.current_name
+        deck = self._bookmarks.deck
+        view = self._shell.tabs.current_name
         self._fit_theme()
-        bookmarks.stage_layout = self.layout
-        bookmark = deck.current if self._problem or self._on_bookmark() else None
-        self.bar.show_caption(self._problem or (bookmark.caption if bookmark else heading(bench)))
-        place = f"{deck.index + 1} / {len(deck.bookmarks)}" if bookmark else ""
+        self._bookmarks.stage_layout = self.layout
+        bookmark = deck.current if self._problem else self._shown_bookmark()
+        caption = bookmark.caption if bookmark else heading(self._shell)
+        self.bar.show_caption(self._problem or caption)
+        place = ""
+        if bookmark and deck.index is not None:
+            place = f"{deck.index + 1} / {len(deck.bookmarks)}"
         self.bar.place.setText(self._progress or place)
-        has_error = window.banner.has_error
-        shown = (
-            self.layout != "timing",
-            self.layout != "view",
-            has_error or view in RUN_VIEWS or self.layout != "view",
-        )
-        if self._arranged != (wanted := (shown, view, window.size(), self.bar.caption.text())):
+        with_view = self.layout != "timing"
+        with_timing = self.layout != "view"
+        with_banner = window.banner.has_error or view in RUN_VIEWS or with_timing
+        wanted = (self.layout, with_banner, view, window.size(), self.bar.caption.text())
+        if self._arranged != wanted:
             self._arranged = wanted
-            self._stage.arrange(*shown)
+            self._stage.arrange(with_view, with_timing, with_banner)
             self._show_replay_state()
             self.note.place()
 
@@ -281,7 +291,3 @@ class Presentation(QObject):
 def _content(bookmark: Bookmark) -> object:
     """What stays the same when its caption or layout is edited."""
     return bookmark.view, bookmark.current, bookmark.ticked, bookmark.state | {"layout": None}
-
-
-def install(bench: Workbench) -> Presentation:
-    return Presentation(bench)

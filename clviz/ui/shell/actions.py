@@ -1,7 +1,8 @@
 """Menus and shortcuts, as data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
@@ -9,61 +10,81 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 MENUS = ("File", "Run", "View", "Studies", "Help")
 
 
+class MenuGroup(NamedTuple):
+    """Where actions stand. A separator divides one group of a menu from the next."""
+
+    menu: str  # one of MENUS, or a path such as "File/Export"
+    rank: int  # lower is nearer the top
+
+
+KEYS_ONLY = MenuGroup("", 0)
+ABOUT_THE_RUN = MenuGroup("Run", 80)  # the run list's own menu shows these too
+
+
 @dataclass(frozen=True)
 class Action:
+    """One thing that the user can ask for, by menu, by key, or from code by its id."""
+
     id: str
-    menu: str  # one of MENUS, "File/Export" for a submenu, or "" for a shortcut alone
     text: str
     do: Callable[[], object]
+    _: KW_ONLY
     keys: tuple[str, ...] = ()
     tip: str = ""
-    group: int = 50  # orders the menu; a separator stands between groups
     enabled: Callable[[], object] | None = None
     checked: Callable[[], bool] | None = None
 
 
 class Actions:
+    """The table of every action. Within a group they stand in the order of their adding."""
+
     def __init__(self, window: QMainWindow) -> None:
         self._window = window
         self._menus = {name: window.menuBar().addMenu(f"&{name}") for name in MENUS}
-        self._groups: dict[QMenu, list[tuple[int, QAction]]] = {}
+        self._ranked: dict[QMenu, list[tuple[int, QAction]]] = {}
         self.table: dict[str, tuple[Action, QAction]] = {}
+        self.groups: dict[MenuGroup, list[Action]] = {}
         for menu in self._menus.values():
             menu.menuAction().setVisible(False)
 
     def __getitem__(self, action_id: str) -> QAction:
         return self.table[action_id][1]
 
-    def add(self, *actions: Action) -> None:
+    def add(self, group: MenuGroup, *actions: Action) -> None:
+        self.groups.setdefault(group, []).extend(actions)
         for action in actions:
             item = QAction(action.text, self._window, checkable=action.checked is not None)
             item.setShortcuts([QKeySequence(key) for key in action.keys])
             item.setStatusTip(action.tip)
             item.triggered.connect(lambda _=False, action=action: self._do(action))
-            self._window.addAction(item)  # so that shortcuts work while the menu bar is hidden
+            # So that shortcuts work while the menu bar is hidden.
+            self._window.addAction(item)
             self.table[action.id] = action, item
-            if action.menu:
-                self.place(self.menu(action.menu, action.group), item, action.group)
+            if group.menu:
+                self.place(group, item)
 
-    def menu(self, path: str, group: int = 50) -> QMenu:
+    def menu(self, path: str, rank: int = 50) -> QMenu:
+        """A submenu is made when it is first named, at `rank` in its parent."""
         if path not in self._menus:
             parent, _, name = path.rpartition("/")
             self._menus[path] = QMenu(name, self._window)
-            self.place(self.menu(parent, group), self._menus[path].menuAction(), group)
+            self.place(MenuGroup(parent, rank), self._menus[path].menuAction())
         return self._menus[path]
 
-    def place(self, menu: QMenu, item: QAction, group: int) -> None:
-        entries = self._groups.setdefault(menu, [])
+    def place(self, group: MenuGroup, item: QAction) -> None:
+        menu = self.menu(group.menu, group.rank)
+        entries = self._ranked.setdefault(menu, [])
         new = [item]
-        if all(number != group for number, _ in entries):  # a menu hides a separator at its top
-            new.insert(0, QAction(menu))
-            new[0].setSeparator(True)
-        at = sum(number <= group for number, _ in entries)
+        if all(rank != group.rank for rank, _ in entries):
+            separator = QAction(menu)  # a menu hides one at its top
+            separator.setSeparator(True)
+            new.insert(0, separator)
+        at = sum(rank <= group.rank for rank, _ in entries)
         if at < len(entries):
             menu.insertActions(entries[at][1], new)
         else:
             menu.addActions(new)
-        entries[at:at] = [(group, each) for each in new]
+        entries[at:at] = [(group.rank, each) for each in new]
         menu.menuAction().setVisible(True)
 
     def trigger(self, action_id: str) -> None:

@@ -7,42 +7,71 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from clviz.model.options import build_choices, number_or_text, typed_count
+from clviz.model.errors import InputError
+from clviz.model.manifest import Defaults
+from clviz.model.options import Option, build_choices, number_or_text, typed_count
 from clviz.model.program import Program
-from clviz.model.spec import Spec
+from clviz.model.spec import OPTIONS, Spec, WorkGroup
 from clviz.reader.library import built_ins
 
 FIRST_KERNEL = "hh-step"
-_OF_THE_KERNEL = (
-    "kernel_name",
-    "items",
-    "steps",
-    "work_group",
-    "repeats",
-    "params",
-    "build",
-    "stream",
-    "stream_mib",
-)
+_STORED_BUILD_KEY = "build"  # what the settings file calls the build options
+
+
+def _is_list(option: Option) -> bool:
+    """Whether it holds several entries that are typed on one line."""
+    return option.kind in ("table", "folders", "words") and option.name != "params"
+
+
+def _read_list(option: Option, text: str) -> dict[str, Any]:
+    """The fields of a spec that the line gives."""
+    if option.name == "build_options":
+        return build_choices(text)
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{option.subject} cannot be read: {error}.") from None
+    if option.kind != "table":
+        return {option.name: tuple(words)}
+    entries = (word.partition("=") for word in words)
+    return {option.name: {name: number_or_text(value) for name, _, value in entries}}
+
+
+def _write_list(option: Option, spec: Spec) -> str:
+    if option.name == "build_options":
+        defines = [f"-D{name}={value}" for name, value in spec.defines.items()]
+        folders = [f"-I{folder}" for folder in spec.include_dirs]
+        return shlex.join([*defines, *folders, *spec.build_options])
+    held = dict(spec)[option.name]
+    if option.kind == "table":
+        return shlex.join(f"{name}={value}" for name, value in held.items())
+    return shlex.join(held)
+
+
+def _are_variants(kernel: str, other: str) -> bool:
+    known = built_ins()
+    return kernel in known and other in known and known[kernel].parent == known[other].parent
 
 
 class Choices(QObject):
+    """The values of the controls, by the names in `OPTIONS`. They need not make a valid spec.
+
+    Only what the user has set is held, so everything else follows the kernel's own defaults.
+    """
+
     changed = Signal()
-    program_changed = Signal()  # the kernel's files were read
+    program_changed = Signal()  # the kernel's files were read, so the defaults may differ
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.values: dict[str, Any] = {
-            "kernel": FIRST_KERNEL
-        }  # only what differs from the defaults
+        self.values: dict[str, Any] = {"kernel": FIRST_KERNEL}
         self.program: Program | None = None
         self.kernel_names: tuple[str, ...] = ()
-        self._items_from_data: int | None = None
-        self._left: dict[
-            str, dict[str, Any]
-        ] = {}  # each kernel's own settings, for when the user comes back
-        self._planned_group: tuple[Program, Any] | None = None
         self.restoring = False
+        self._items_from_data: int | None = None
+        self._planned_group: tuple[Program, WorkGroup | None] | None = None
+        # Each kernel's own settings, for when the user comes back to it.
+        self._left: dict[str, dict[str, Any]] = {}
 
     @contextlib.contextmanager
     def quietly(self) -> Iterator[None]:
@@ -65,97 +94,110 @@ class Choices(QObject):
     def can_force_race(self) -> bool:
         return bool(self.shown("locking") == "none" and self.shown("finish") != "step")
 
-    def default(self, key: str) -> Any:
-        if key == "items" and self._items_from_data:
+    def default(self, name: str) -> Any:
+        if name == "items" and self._items_from_data:
             return self._items_from_data
-        if key == "work_group" and self._planned_group and self._planned_group[0] is self.program:
-            return self._planned_group[1]
-        if self.program and hasattr(self.program.manifest.defaults, key):
-            return getattr(self.program.manifest.defaults, key)
-        return Spec.model_fields[key].default if key in Spec.model_fields else None
+        if name == "work_group" and self._planned_group:
+            planned_for, work_group = self._planned_group
+            if planned_for is self.program:
+                return work_group
+        if self.program and name in Defaults.model_fields:
+            return dict(self.program.manifest.defaults)[name]
+        if _is_list(OPTIONS[name]):
+            return None
+        return Spec.model_fields[name].default
 
-    def shown(self, key: str) -> Any:
-        return self.values.get(key, self.default(key))
+    def shown(self, name: str) -> Any:
+        return self.values.get(name, self.default(name))
 
-    def is_changed(self, key: str) -> bool:
-        return key in self.values and str(self.values[key]) != str(self.default(key))
+    def is_changed(self, name: str) -> bool:
+        return name in self.values and str(self.values[name]) != str(self.default(name))
 
     def spec(self) -> Spec:
         """Raises InputError for a value that cannot be used."""
-        values = dict(self.values)
-        return Spec.of(**build_choices(values.pop("build", "")) | values)
+        fields: dict[str, Any] = {}
+        for name, value in self.values.items():
+            if name in OPTIONS and _is_list(OPTIONS[name]) and isinstance(value, str):
+                fields = _read_list(OPTIONS[name], value) | fields
+            else:
+                fields[name] = value
+        return Spec.of(**fields)
 
     def set(self, **changes: Any) -> None:
         """None puts the default back."""
-        counts = {
-            key: typed_count(changes[key])
-            for key in ("items", "steps")
-            if isinstance(changes.get(key), str)
-        }
-        self._replace(self.values | changes | counts)
+        for name, value in changes.items():
+            if isinstance(value, str) and OPTIONS[name].kind == "count":
+                changes[name] = typed_count(value)
+        self._replace(self.values | changes)
 
     def set_param(self, name: str, text: str | None) -> None:
-        params = self.params | {name: text if text is None else number_or_text(text)}
-        self.set(params={key: value for key, value in params.items() if value is not None} or None)
+        params = self.params
+        if text is None:
+            params.pop(name, None)
+        else:
+            params[name] = number_or_text(text)
+        self.set(params=params or None)
 
     def set_kernel(self, kernel: str) -> None:
-        """Sizes and parameters carry over between variants of one built-in, so that they can be compared."""
+        """Settings carry over between variants of one built-in, so that they can be compared."""
         if kernel == self.kernel:
             return
-        folders = [
-            path.parent for name, path in built_ins().items() if name in (kernel, self.kernel)
-        ]
-        related = len(folders) == 2 and folders[0] == folders[1]
-        self.program = self.program if related else None
-        self.kernel_names = ()
-        self._items_from_data = None
-        self._left[self.kernel] = {key: self.values.get(key) for key in _OF_THE_KERNEL}
-        self.set(
-            kernel=kernel,
-            **({} if related else self._left.get(kernel, dict.fromkeys(_OF_THE_KERNEL))),
-        )
+        own = [name for name, option in OPTIONS.items() if option.belongs_to_kernel]
+        self._left[self.kernel] = {name: self.values.get(name) for name in own}
+        if _are_variants(kernel, self.kernel):
+            self._forget_reading(keeping=self.program)
+            self.set(kernel=kernel)
+        else:
+            self._forget_reading()
+            self.set(kernel=kernel, **self._left.get(kernel, dict.fromkeys(own)))
 
     def set_spec(self, spec: Spec) -> None:
-        values = spec.model_dump(
-            exclude_defaults=True, exclude={"defines", "include_dirs", "build_options"}
-        )
-        words = [f"-D{name}={value}" for name, value in spec.defines.items()]
-        words += [*(f"-I{folder}" for folder in spec.include_dirs), *spec.build_options]
+        values = spec.model_dump(exclude_defaults=True, exclude={"defines", "include_dirs"})
+        for name, option in OPTIONS.items():
+            if option.section and _is_list(option):
+                values[name] = _write_list(option, spec) or None
         if spec.kernel != self.kernel:
-            self.program = None
-            self.kernel_names = ()
-            self._items_from_data = None
-        self._replace(values | {"build": shlex.join(words) or None})
+            self._forget_reading()
+        self._replace(values)
 
-    def restore(self, values: Mapping[str, Any]) -> None:
+    def stored(self) -> dict[str, Any]:
+        """For the settings file."""
+        values = dict(self.values)
+        if "build_options" in values:
+            values[_STORED_BUILD_KEY] = values.pop("build_options")
+        return values
+
+    def restore(self, stored: Mapping[str, Any]) -> None:
         """From the settings file, which may hold anything."""
-        known = {
-            key: value
-            for key, value in values.items()
-            if key in Spec.model_fields or key == "build"
-        }
-        if isinstance(known.get("kernel"), str) and isinstance(known.get("params", {}), dict):
-            self._replace(known | {"build": str(known.get("build") or "") or None})
+        values = {name: value for name, value in stored.items() if name in OPTIONS}
+        if typed := stored.get(_STORED_BUILD_KEY):
+            values["build_options"] = str(typed)
+        if isinstance(values.get("kernel"), str) and isinstance(values.get("params", {}), dict):
+            self._replace(values)
 
     def show_program(self, program: Program | None, items_from_data: int | None = None) -> None:
         self.program = program
         self._items_from_data = items_from_data
-        self.kernel_names = program.kernel_names if program else self.kernel_names
+        if program:
+            self.kernel_names = program.kernel_names
         self.program_changed.emit()
 
-    def show_planned_group(self, work_group: Any) -> None:
+    def show_planned_group(self, work_group: WorkGroup | None) -> None:
         """A plan lowers a default work-group size that the device cannot run."""
-        if (
-            self.program
-            and "work_group" not in self.values
-            and work_group != self.default("work_group")
-        ):
+        if self.program is None or "work_group" in self.values:
+            return
+        if work_group != self.default("work_group"):
             self._planned_group = self.program, work_group
             self.program_changed.emit()
 
+    def _forget_reading(self, keeping: Program | None = None) -> None:
+        self.program = keeping
+        self.kernel_names = ()
+        self._items_from_data = None
+
     def _replace(self, values: Mapping[str, Any]) -> None:
         before = self.values
-        self.values = {key: value for key, value in values.items() if value is not None}
+        self.values = {name: value for name, value in values.items() if value is not None}
         if not self.can_force_race:
             self.values.pop("force_race", None)
         if self.values != before:

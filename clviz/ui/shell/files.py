@@ -1,76 +1,131 @@
-"""Run files in the window: opening, saving, names and notes, and knowing what is not yet saved."""
+"""Files in the window: opening any, saving run files, and knowing what is not yet saved."""
 
+import concurrent.futures
 import dataclasses
-from collections.abc import Callable
+import functools
+import itertools
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
 
+from clviz.model.bookmark import Bookmark
+from clviz.model.errors import ClvizError, explained
 from clviz.model.units import size
 from clviz.store.bundle import Bundle, contents
-from clviz.ui.shell.actions import Action
-from clviz.ui.shell.disk import Disk
-from clviz.ui.workbench import Workbench
+from clviz.ui.shell.actions import ABOUT_THE_RUN, Action, MenuGroup
+from clviz.ui.shell.document import Document
+from clviz.ui.shell.services import Editor, Shell
+from clviz.ui.shell.settings import Settings
+from clviz.ui.shell.worker import Job
 
-ORDER = 26
 SUFFIX = ".clviz"
+MOST_RECENT = 8
+FILTERS = "Kernels, manifests and run files (*.cl *.toml *.clviz);;All files (*)"
+
+T = TypeVar("T")
 
 
-class Files:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
-        self.disk = Disk(bench)
-        self.path: Path | None = (
-            None  # where Save writes; only ever a file that holds nothing but what is open
-        )
-        self._saved: dict[str, object] = {}  # by key: the very object that was read or written
-        self._saved_bookmarks: list[object] = []
-        self._files: set[Path] = set()  # all that were read or written
+class Disk:
+    """Reads and writes on a thread of its own, so that Save need not wait for a sweep to end."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._worker = shell.worker
+        self._messages = shell.messages
+        self._numbers = itertools.count()
+        self._thread = concurrent.futures.ThreadPoolExecutor(1, "clviz-disk")
+        # This waits, so that Quit straight after Save still saves.
+        shell.window.closed.connect(self._thread.shutdown)
+
+    def submit(self, doing: str, work: Callable[[], T], done: Callable[[T], object]) -> None:
+        def attempt() -> None:
+            try:
+                result = work()
+            except Exception as error:
+                self._worker.call_on_gui(functools.partial(self._failed, error))
+            else:
+                self._worker.call_on_gui(lambda: done(result))
+
+        if doing:
+            self._messages.say(f"{doing}...")
+        future = self._thread.submit(attempt)
+        # The next measurement waits for the disk, and so does whoever waits for an idle worker.
+        self._worker.submit(Job(lambda *_: future.result(), quiet=f"disk {next(self._numbers)}"))
+
+    def _failed(self, error: Exception) -> None:
+        self._messages.say("")
+        self._messages.show_error(explained(error))
+
+
+class RecentFiles:
+    """The kernels and run files that were used last, the latest first."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.paths = [path for path in settings.get("recent", list[str]()) if isinstance(path, str)]
+
+    def remember(self, path: Path) -> None:
+        self.paths = list(dict.fromkeys([str(path.absolute()), *self.paths]))[:MOST_RECENT]
+        self._settings.set("recent", self.paths)
+
+
+class RunFiles:
+    """Opens and saves the document. Something is saved while it is the very object on file."""
+
+    def __init__(
+        self, shell: Shell, document: Document, disk: Disk, recent: RecentFiles, editor: Editor
+    ) -> None:
+        self._shell = shell
+        self._document = document
+        self._disk = disk
+        self._recent = recent
+        self._editor = editor
+        # Where Save writes: only ever a file that holds nothing but what is open.
+        self.path: Path | None = None
         self.on_saved: list[Callable[[], object]] = []
-        bench.openers[SUFFIX] = self.open
-        bench.runs.removed.connect(lambda run: self._saved.pop(run.key, None))
-
-        def anything() -> bool:
-            return bool(bench.runs.all or bench.sweeps or bench.studies)
-
-        def settled() -> bool:
-            return bool(bench.runs.current and not bench.runs.current.running)
-
-        everything = "Every run, sweep, study and bookmark, in one run file"
-        bench.actions.add(
-            Action("save", "File", "Save", self.save, ("Ctrl+S",), everything, 20, anything),
+        self._saved: dict[str, object] = {}  # by key
+        self._saved_bookmarks: list[Bookmark] = []
+        self._files: set[Path] = set()  # all that were read or written
+        shell.runs.removed.connect(lambda run: self._saved.pop(run.key, None))
+        shell.window.runs_panel.itemDoubleClicked.connect(lambda *_: shell.actions.trigger("notes"))
+        tip = "Every run, sweep, study and bookmark, in one run file"
+        shell.actions.add(
+            MenuGroup("File", 20),
+            Action("save", "Save", self.save, keys=("Ctrl+S",), tip=tip, enabled=self._anything),
             Action(
                 "save-as",
-                "File",
                 "Save as...",
                 self.save_as,
-                ("Ctrl+Shift+S",),
-                everything,
-                20,
-                anything,
+                keys=("Ctrl+Shift+S",),
+                tip=tip,
+                enabled=self._anything,
             ),
             Action(
-                "save-ticked",
-                "File",
-                "Save ticked runs as...",
-                self._save_ticked,
-                (),
-                "",
-                20,
-                self._ticked,
+                "save-ticked", "Save ticked runs as...", self._save_ticked, enabled=self._ticked
             ),
-            Action("notes", "Run", "Name and notes...", self.edit_notes, ("F2",), "", 80, settled),
         )
-        bench.window.runs_panel.itemDoubleClicked.connect(lambda *_: bench.actions.trigger("notes"))
+        shell.actions.add(
+            ABOUT_THE_RUN,
+            Action(
+                "notes",
+                "Name and notes...",
+                self.edit_notes,
+                keys=("F2",),
+                enabled=shell.runs.current_has_ended,
+            ),
+        )
+
+    def _anything(self) -> bool:
+        return bool(self._shell.runs.all or self._document.sweeps or self._document.studies)
 
     def unsaved(self) -> Bundle:
-        now = self._bench.bundle()
+        now = self._document.bundle()
+        saved = self._saved
         return Bundle(
-            runs=tuple(run for run in now.runs if self._saved.get(run.key) is not run),
-            sweeps=tuple(sweep for sweep in now.sweeps if self._saved.get(sweep.key) is not sweep),
-            studies=tuple(
-                study for study in now.studies if self._saved.get(study.key) is not study
-            ),
+            runs=tuple(run for run in now.runs if saved.get(run.key) is not run),
+            sweeps=tuple(sweep for sweep in now.sweeps if saved.get(sweep.key) is not sweep),
+            studies=tuple(study for study in now.studies if saved.get(study.key) is not study),
             bookmarks=tuple(mark for mark in now.bookmarks if mark not in self._saved_bookmarks),
         )
 
@@ -83,49 +138,51 @@ class Files:
             return load_bundle(path)
 
         def show(bundle: Bundle) -> None:
-            alone = self._bench.bundle() == Bundle()
-            # Saving two machines' runs over one machine's file would be a surprise, so then Save asks.
+            # Saving two machines' runs over one machine's file would be a surprise: Save then asks.
+            alone = self._document.bundle() == Bundle()
             if self.path != path.absolute():
                 self.path = path.absolute() if own and alone else None
-            # What is open already may have been renamed since.
-            bench = self._bench
-            fresh = Bundle(
-                tuple(run for run in bundle.runs if not bench.runs.get(run.key)),
-                tuple(sweep for sweep in bundle.sweeps if sweep.key not in bench.sweeps),
-                tuple(study for study in bundle.studies if study.key not in bench.studies),
-                bundle.bookmarks,
-            )
-            # Those are put again as they stand, so that opening a file always shows it.
-            sweeps = tuple(bench.sweeps.get(sweep.key, sweep) for sweep in bundle.sweeps)
-            studies = tuple(bench.studies.get(study.key, study) for study in bundle.studies)
-            bench.show_bundle(Bundle(fresh.runs, sweeps, studies, bundle.bookmarks))
-            self._mark_saved(fresh, path)
+            self._take_in(bundle, path)
             if own:
-                self._bench.features["kernel_files"].remember(path)
-            hint = " Press F11, then the arrow keys, to present them." * bool(bundle.bookmarks)
-            self._bench.say(f"Opened {path.name}: {contents(bundle)}.{hint}")
+                self._recent.remember(path)
+            news = f"Opened {path.name}: {contents(bundle)}."
+            if bundle.bookmarks:
+                news += " Press F11, then the arrow keys, to present them."
+            self._shell.messages.say(news)
             if then:
                 then()
 
-        self.disk.submit(f"Opening {path.name}", read, show)
+        self._disk.submit(f"Opening {path.name}", read, show)
+
+    def _take_in(self, bundle: Bundle, path: Path) -> None:
+        """What is open already stays as it is, because it may have been renamed since."""
+        document = self._document
+        fresh = Bundle(
+            tuple(run for run in bundle.runs if not self._shell.runs.get(run.key)),
+            tuple(sweep for sweep in bundle.sweeps if sweep.key not in document.sweeps),
+            tuple(study for study in bundle.studies if study.key not in document.studies),
+            bundle.bookmarks,
+        )
+        # Those are put again as they stand, so that opening a file always shows it.
+        sweeps = tuple(document.sweeps.get(sweep.key, sweep) for sweep in bundle.sweeps)
+        studies = tuple(document.studies.get(study.key, study) for study in bundle.studies)
+        document.show_bundle(Bundle(fresh.runs, sweeps, studies, bundle.bookmarks))
+        self._mark_saved(fresh, path)
 
     def save(self) -> None:
-        if (
-            self._bench.source.isVisible() and self._bench.source.is_modified
-        ):  # Ctrl+S in an editor means the text
-            self._bench.source.save()
+        if self._editor.isVisible() and self._editor.is_modified:
+            self._editor.save()  # Ctrl+S in an editor means the text
         elif self.path:
             self.save_to(self.path)
         else:
             self.save_as()
 
-    def save_as(self) -> bool:
+    def save_as(self) -> None:
         if path := self._ask("Save"):
             self.save_to(path)
-        return bool(path)
 
     def save_to(self, path: Path, part: Bundle | None = None) -> None:
-        bundle = part or self._bench.bundle()
+        bundle = part or self._document.bundle()
 
         def write() -> int:
             from clviz.store.run_file import save_bundle
@@ -140,63 +197,115 @@ class Files:
                 self._saved = {}
                 self._saved_bookmarks = []
             self._mark_saved(bundle, path)
-            self._bench.features["kernel_files"].remember(path)
-            self._bench.say(f"Saved {contents(bundle)} to {path.name} ({size(size_bytes)}).")
+            self._recent.remember(path)
+            news = f"Saved {contents(bundle)} to {path.name} ({size(size_bytes)})."
+            self._shell.messages.say(news)
 
-        self.disk.submit(f"Saving {path.name}", write, written)
+        self._disk.submit(f"Saving {path.name}", write, written)
 
     def _ticked(self) -> Bundle | None:
-        runs = tuple(run for run in self._bench.runs.ticked if not run.running)
+        runs = tuple(run for run in self._shell.runs.ticked if not run.running)
         return Bundle(runs=runs) if runs else None
 
     def _save_ticked(self) -> None:
-        if (part := self._ticked()) and (path := self._ask("Save ticked runs")):
+        part = self._ticked()
+        if part and (path := self._ask("Save ticked runs")):
             self.save_to(path, part)
 
     def _ask(self, title: str) -> Path | None:
-        from clviz.ui.export.save_dialog import ask_for_path, file_stem
+        from clviz.ui.shell.dialogs import ask_for_path, file_stem
 
-        run = self._bench.runs.current
-        stem = (
-            self.path.stem
-            if self.path
-            else file_stem(run.name or run.program.name if run else "runs")
-        )
-        return ask_for_path(
-            self._bench.window, self._bench.settings, title, stem, {SUFFIX: "Run file"}
-        )
+        shell = self._shell
+        if self.path:
+            stem = self.path.stem
+        elif run := shell.runs.current:
+            stem = file_stem(run.name or run.program.name)
+        else:
+            stem = "runs"
+        return ask_for_path(shell.window, shell.settings, title, stem, {SUFFIX: "Run file"})
 
     def _mark_saved(self, bundle: Bundle, path: Path) -> None:
+        runs = self._shell.runs
         self._files.add(path.resolve())
-        self._saved |= {run.key: run for run in bundle.runs if self._bench.runs.get(run.key)}
-        self._saved |= {sweep.key: sweep for sweep in bundle.sweeps} | {
-            study.key: study for study in bundle.studies
-        }
+        self._saved |= {run.key: run for run in bundle.runs if runs.get(run.key)}
+        self._saved |= {sweep.key: sweep for sweep in bundle.sweeps}
+        self._saved |= {study.key: study for study in bundle.studies}
         self._saved_bookmarks += bundle.bookmarks
         # A run that was closed to save memory would vanish from the file at the next Save.
-        self._bench.runs.kept.update(run.key for run in bundle.runs)
+        runs.kept.update(run.key for run in bundle.runs)
         for listener in self.on_saved:
             listener()
 
     def edit_notes(self) -> None:
-        from clviz.ui.shell.notes import NotesDialog
+        from clviz.ui.shell.dialogs import NotesDialog
 
-        if (run := self._bench.runs.current) is None:
+        runs = self._shell.runs
+        run = runs.current
+        if run is None:
             return
+
+        def rename(name: str, notes: str) -> None:
+            if latest := runs.get(run.key):
+                runs.put(dataclasses.replace(latest, name=name, notes=notes))
+
         about = f"{run.program.name} on {run.plan.device.label}: {run.settings}."
-        dialog = NotesDialog(self._bench.window, about, run.name, run.notes)
-
-        def apply() -> None:
-            if latest := self._bench.runs.get(run.key):
-                values = dialog.values
-                self._bench.runs.put(
-                    dataclasses.replace(latest, name=values["name"], notes=values["notes"])
-                )
-
-        dialog.accepted.connect(apply)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.open()
+        NotesDialog(self._shell.window, about, run.name, run.notes, rename).open()
 
 
-def install(bench: Workbench) -> Files:
-    return Files(bench)
+class Opening:
+    """Every way in for a file: the dialog, the recent list, a drop and the command line."""
+
+    def __init__(
+        self,
+        shell: Shell,
+        recent: RecentFiles,
+        run_files: RunFiles,
+        open_kernel: Callable[[Path], None],
+    ) -> None:
+        self._shell = shell
+        self._recent = recent
+        self._run_files = run_files
+        self._open_kernel = open_kernel
+        tip = "A kernel, a manifest or a run file"
+        actions = shell.actions
+        actions.add(
+            MenuGroup("File", 10), Action("open", "Open...", self._ask, keys=("Ctrl+O",), tip=tip)
+        )
+        actions.add(
+            MenuGroup("File", 99), Action("quit", "Quit", shell.window.close, keys=("Ctrl+Q",))
+        )
+        self._recent_menu = actions.menu("File/Open recent", 10)
+        self._recent_menu.aboutToShow.connect(self._list_recent)
+        shell.window.files_dropped.connect(self._dropped)
+
+    def open(self, paths: Iterable[str | Path]) -> None:
+        """Opening a file never runs anything."""
+        for path in map(Path, paths):
+            try:
+                if path.suffix.lower() == SUFFIX:
+                    self._run_files.open(path)
+                else:
+                    self._open_kernel(path)
+            except ClvizError as error:
+                self._shell.messages.show_error(error)
+
+    def _ask(self) -> None:
+        recent = self._recent.paths
+        folder = str(Path(recent[0]).parent) if recent else ""
+        paths, _ = QFileDialog.getOpenFileNames(self._shell.window, "Open", folder, FILTERS)
+        self.open(paths)
+
+    def _list_recent(self) -> None:
+        self._recent_menu.clear()
+        for path in self._recent.paths:
+            self._recent_menu.addAction(
+                path.replace("&", "&&"), functools.partial(self.open, [path])
+            )
+        if not self._recent.paths:
+            self._recent_menu.addAction("Nothing yet").setEnabled(False)
+
+    def _dropped(self, paths: list[str]) -> None:
+        """Dropping a kernel asks for a run too. Its manifest's Python still needs agreeing to."""
+        self.open(paths)
+        if self._shell.choices.kernel in (str(Path(path).absolute()) for path in paths):
+            self._shell.actions.trigger("run")

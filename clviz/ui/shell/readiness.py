@@ -1,7 +1,8 @@
-"""Keeps the controls true: finds the devices, and tries each change of settings as far as the plan."""
+"""Keeps the controls true: finds the devices, and tries each change as far as the plan."""
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
@@ -12,51 +13,65 @@ from clviz.model.errors import BuildError, ClvizError, StoppedError
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.runs.progress import Watcher
-from clviz.ui.shell.actions import Action
+from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.choices import FIRST_KERNEL
-from clviz.ui.shell.controls import DOES_NOT_BUILD
+from clviz.ui.shell.services import Editor, LocalDevices, Shell
+from clviz.ui.shell.tabs import ViewName
+from clviz.ui.shell.wording import REFERENCE_LABELS, in_brief
 from clviz.ui.shell.worker import Job
-from clviz.ui.workbench import Workbench
 
 if TYPE_CHECKING:
     from clviz.runs.preparing import Prepared
 
-ORDER = 30
 PREFETCH_DELAY_MS = 400
 PREFETCH_SAMPLES = 10_000_000  # a larger reference could keep a Run with other settings waiting
+NOTHING_CAN_RUN = "Nothing can run here, but run files open: try the example under Help."
+
+
+def _worth_prefetching(prepared: Prepared) -> bool:
+    plan = prepared.plan
+    reference = prepared.program.manifest.reference
+    if not prepared.program.built_in or plan.spec.reference != "auto":
+        return False
+    if reference is None or not reference.step:
+        return False
+    samples = plan.steps * plan.names["recorded"]
+    size_bytes = sum(buffer.size_bytes for buffer in plan.buffers.values())
+    return max(samples, size_bytes) <= PREFETCH_SAMPLES
 
 
 class Readiness:
-    """Reading and building run no code of the user's. Only a built-in's reference is computed ahead."""
+    """Says in the controls why the settings cannot run, before Run is pressed.
 
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
-        self._controls = bench.window.controls
+    Reading and building run no code of the user's. Only a built-in's reference is computed ahead.
+    """
+
+    def __init__(self, shell: Shell, devices: LocalDevices, editor: Editor) -> None:
+        self._shell = shell
+        self._devices = devices
+        self._editor = editor
+        self._controls = shell.window.controls
         self._version = 0  # answers about earlier settings are dropped
         self._prepared: Prepared | None = None
-        self._prefetch = QTimer(bench, singleShot=True, interval=PREFETCH_DELAY_MS)
+        self._prefetch = QTimer(shell.window, singleShot=True, interval=PREFETCH_DELAY_MS)
         self._prefetch.timeout.connect(self._compute_reference)
-        bench.choices.changed.connect(self.review)
-        bench.source.changed_on_disk.connect(self.review)
-        bench.runs.finished.connect(self._after_run)
-        bench.runner.failed.connect(self._run_failed)
-        self._controls.inspect_button.clicked.connect(lambda: bench.actions.trigger("inspect"))
-        bench.actions.add(
+        shell.choices.changed.connect(self.review)
+        shell.runs.finished.connect(self._after_run)
+        shell.window.closed.connect(self._prefetch.stop)
+        self._controls.inspect_button.clicked.connect(lambda: shell.actions.trigger("inspect"))
+        shell.actions.add(
+            MenuGroup("Run", 70),
             Action(
                 "inspect",
-                "Run",
                 "Device details...",
                 self._inspect,
-                ("Ctrl+I",),
-                "",
-                70,
-                self._known,
-            )
+                keys=("Ctrl+I",),
+                enabled=self._known_devices,
+            ),
         )
         # The first spec builds its validator, which is too slow for the GUI thread.
-        bench.worker.submit(
-            Job(lambda *_: Spec(kernel=FIRST_KERNEL), lambda _: self.review(), quiet="start")
-        )
+        first = Job(lambda *_: Spec(kernel=FIRST_KERNEL), lambda _: self.review(), quiet="start")
+        shell.worker.submit(first)
         self._find_devices()
 
     def _find_devices(self) -> None:
@@ -65,60 +80,67 @@ class Readiness:
                 self._find_devices()
             else:
                 self._controls.show_devices([])
-                self._controls.show_problem(str(error))
+                self._controls.show_problem(error)
 
-        self._bench.worker.submit(
-            Job(lambda engine, _: engine.devices(), self._show_devices, failed, quiet="devices")
-        )
+        job = Job(lambda engine, _: engine.devices(), self._show_devices, failed, quiet="devices")
+        self._shell.worker.submit(job)
 
-    def _known(self) -> list[Device]:
+    def _known_devices(self) -> list[Device]:
         """The local devices, and those of runs from other machines."""
-        devices = [*self._bench.devices, *(run.plan.device for run in self._bench.runs.all)]
+        devices = [*self._devices.all, *(run.plan.device for run in self._shell.runs.all)]
         return list({device.key: device for device in devices}.values())
 
     def _inspect(self) -> None:
-        from clviz.ui.shell.inspector import DeviceInspector
+        from clviz.ui.shell.dialogs import DeviceInspector
 
-        DeviceInspector(self._known(), self._bench.window).show()
+        DeviceInspector(self._known_devices(), self._shell.window).show()
 
     def _show_devices(self, devices: list[Device]) -> None:
-        bench = self._bench
-        bench.devices = devices
+        banner = self._shell.window.banner
+        self._devices.all = devices
         self._controls.show_devices(devices)
-        for key in ("device", "reference"):
-            try:
-                if bench.choices.values.get(key, "off") not in ("auto", "off"):
-                    choose_device(devices, bench.choices.values[key])
-            except ClvizError:  # remembered from a time when it was present
-                with bench.choices.quietly():
-                    bench.choices.set(**{key: None})
-        if not devices and not bench.runs.all and not bench.window.banner.has_error:
-            self._controls.show_problem(NO_DEVICE)
-            bench.window.banner.sentence.setText(
-                "Nothing can run here, but run files open: try the example under Help."
-            )
-        bench.devices_changed.emit()
+        self._forget_if_absent("device")
+        self._forget_if_absent("reference")
+        if not devices and not self._shell.runs.all and not banner.has_error:
+            self._controls.show_problem(ClvizError(NO_DEVICE))
+            banner.sentence.setText(NOTHING_CAN_RUN)
+        self._devices.changed.emit()
+
+    def _forget_if_absent(self, option: str) -> None:
+        """A device may be remembered from a time when it was present."""
+        choices = self._shell.choices
+        wanted = choices.values.get(option)
+        if wanted is None or str(wanted) in REFERENCE_LABELS:
+            return
+        try:
+            choose_device(self._devices.all, wanted)
+        except ClvizError:
+            with choices.quietly():
+                choices.set(**{option: None})
 
     def _after_run(self) -> None:
-        if (program := self._bench.choices.program) is None or not program.built_in:
+        program = self._shell.choices.program
+        if program is None or not program.built_in:
             self.review()  # the run may have saved edits
 
-    def _run_failed(self, error: ClvizError) -> None:
+    def show_build_failure(self, error: ClvizError) -> None:
+        """The editor lists the compiler's messages, so the banner gives up its room."""
         if isinstance(error, BuildError):
-            self._bench.source.show_diagnostics(error.diagnostics)
-            self._bench.tabs.show_view("Source")
+            self._editor.show_diagnostics(error.diagnostics)
+            self._shell.tabs.show_view(ViewName.SOURCE)
+            self._shell.messages.show_error(in_brief(error))
 
     def review(self) -> None:
         self._version += 1
         self._prefetch.stop()
         version = self._version
-        choices = self._bench.choices
+        choices = self._shell.choices
+        problem = None
         try:
             spec = choices.spec()
-            problem = ""
         except ClvizError as error:
             spec = Spec(kernel=choices.kernel)
-            problem = str(error)
+            problem = error
 
         def load(*_: object) -> tuple[Program, Spec]:
             from clviz.reader.load import load_program
@@ -126,22 +148,30 @@ class Readiness:
             return load_program(spec)
 
         def loaded(found: tuple[Program, Spec]) -> None:
-            if version == self._version:
-                choices.show_program(found[0], found[1].items if spec.items is None else None)
-                self._controls.show_problem(problem)
-                if not problem:
-                    self._plan(version, *found)
+            if version != self._version:
+                return
+            program, resolved = found
+            choices.show_program(program, resolved.items if spec.items is None else None)
+            self._controls.show_problem(problem)
+            if problem is None:
+                self._plan(version, program, resolved)
 
-        def failed(error: ClvizError) -> None:
-            if version == self._version:
-                choices.kernel_names = getattr(error, "kernel_names", choices.kernel_names)
-                choices.show_program(choices.program)
-                self._show_refusal(error)
+        failed = functools.partial(self._unreadable, version)
+        self._shell.worker.submit(Job(load, loaded, failed, quiet="load"))
 
-        self._bench.worker.submit(Job(load, loaded, failed, quiet="load"))
+    def _unreadable(self, version: int, error: ClvizError) -> None:
+        from clviz.reader.guess.kernel import KernelChoiceError
+
+        if version != self._version:
+            return
+        choices = self._shell.choices
+        if isinstance(error, KernelChoiceError):
+            choices.kernel_names = error.kernel_names
+        choices.show_program(choices.program)
+        self._refused(version, error)
 
     def _plan(self, version: int, program: Program, spec: Spec) -> None:
-        worker = self._bench.worker
+        worker = self._shell.worker
 
         def work(engine: Engine, watch: Watcher) -> Prepared:
             from clviz.runs.preparing import prepare, work_groups_for
@@ -153,56 +183,29 @@ class Readiness:
         def ready(prepared: Prepared) -> None:
             if version == self._version:
                 self._prepared = prepared
-                self._bench.choices.show_planned_group(prepared.plan.spec.work_group)
-                self._bench.source.show_diagnostics(())
+                self._shell.choices.show_planned_group(prepared.plan.spec.work_group)
+                self._editor.show_diagnostics(())
                 self._prefetch.start()
 
-        worker.submit(
-            Job(
-                work,
-                ready,
-                lambda e: version == self._version and self._show_refusal(e),
-                quiet="plan",
-            )
-        )
+        worker.submit(Job(work, ready, functools.partial(self._refused, version), quiet="plan"))
 
-    def _show_refusal(self, error: ClvizError) -> bool:
+    def _refused(self, version: int, error: ClvizError) -> None:
+        if version != self._version or isinstance(error, StoppedError):
+            return
         if isinstance(error, BuildError) and error.diagnostics:
-            self._bench.source.show_diagnostics(error.diagnostics)
-            self._controls.show_problem(DOES_NOT_BUILD)
-        elif not isinstance(error, StoppedError):
-            self._controls.show_problem(str(error))
-        return True
+            self._editor.show_diagnostics(error.diagnostics)
+        self._controls.show_problem(in_brief(error))
 
     def _compute_reference(self) -> None:
         from clviz.runs.references import expected_for
 
         prepared = self._prepared
-        worker = self._bench.worker
-        if (
-            prepared is None
-            or not prepared.program.built_in
-            or prepared.plan.spec.reference != "auto"
-            or worker.busy
-        ):
+        worker = self._shell.worker
+        if prepared is None or worker.busy or not _worth_prefetching(prepared):
             return
-        reference = prepared.program.manifest.reference
-        plan = prepared.plan
-        in_bytes = sum(buffer.size_bytes for buffer in plan.buffers.values())
-        if (
-            reference
-            and reference.step
-            and max(plan.steps * plan.names["recorded"], in_bytes) <= PREFETCH_SAMPLES
-        ):
-            worker.submit(
-                Job(
-                    lambda engine, _: expected_for(engine, prepared),
-                    None,
-                    lambda _: None,
-                    quiet="reference",
-                )
-            )
 
+        def work(engine: Engine, watch: Watcher) -> None:
+            expected_for(engine, prepared)
 
-def install(bench: Workbench) -> Readiness:
-    return Readiness(bench)
+        # A run will meet any failure again, and report it then.
+        worker.submit(Job(work, failed=lambda _: None, quiet="reference"))

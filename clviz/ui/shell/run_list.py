@@ -15,7 +15,10 @@ def _work(run: Run) -> object:
 
 
 class RunList(QObject):
+    """The runs, oldest first. Past its budget it drops the oldest that nobody has a use for."""
+
     changed = Signal()  # anything at all, live snapshots included
+    changed_state = Signal()  # the same, but for further snapshots of a run in progress
     current_changed = Signal(object)  # a Run or None; again for each snapshot
     finished = Signal(object)  # a finished Run was added or replaced
     removed = Signal(object)
@@ -27,10 +30,16 @@ class RunList(QObject):
         self._ticked: dict[str, bool] = {}  # key: whether the user ticked it
         self._current: str | None = None
         self.kept: set[str] = set()  # keys that are never dropped for space
+        self._live_key: str | None = None
+        self.changed.connect(self._tell_state)
 
     @property
     def all(self) -> list[Run]:
         return list(self._runs.values())
+
+    @property
+    def ended(self) -> list[Run]:
+        return [run for run in self._runs.values() if not run.running]
 
     @property
     def ticked(self) -> list[Run]:
@@ -40,23 +49,17 @@ class RunList(QObject):
     def current(self) -> Run | None:
         return self.get(self._current)
 
+    def current_has_ended(self) -> bool:
+        return self.current is not None and not self.current.running
+
     def get(self, key: str | None) -> Run | None:
         return self._runs.get(key or "")
 
     def put(self, run: Run, show: bool = True) -> None:
-        """Add a run, or replace the one with the same key. With `show`, a new run is ticked and made current."""
+        """Replaces any run with its key. With `show`, a new run is ticked and made current."""
         if run.key not in self._runs and show:
             self._current = run.key
-            self._ticked[run.key] = False
-            automatic = [
-                key for key, by_user in self._ticked.items() if not by_user and key != run.key
-            ]
-            for (
-                key
-            ) in automatic:  # beside another kernel's long run, a short one would be a hairline
-                unlike = bool(run.program.paths) and _work(self._runs[key]) != _work(run)
-                if unlike or key not in automatic[1 - AUTO_TICKED :]:
-                    del self._ticked[key]
+            self._tick_new(run)
         self._runs[run.key] = run
         if run.key == self._current:
             self.current_changed.emit(run)
@@ -64,6 +67,17 @@ class RunList(QObject):
         if not run.running:
             self.finished.emit(run)
             self._make_room()
+
+    def _tick_new(self, run: Run) -> None:
+        """Earlier runs give way, unless the user ticked them."""
+        automatic = [key for key, by_user in self._ticked.items() if not by_user]
+        latest = automatic[1 - AUTO_TICKED :]
+        for key in automatic:
+            # Beside another kernel's long run, a short one would be a hairline.
+            unlike = bool(run.program.paths) and _work(self._runs[key]) != _work(run)
+            if unlike or key not in latest:
+                del self._ticked[key]
+        self._ticked[run.key] = False
 
     def remove(self, key: str) -> None:
         if (run := self._runs.pop(key, None)) is None:
@@ -91,6 +105,13 @@ class RunList(QObject):
     def tick_only(self, keys: list[str]) -> None:
         self._ticked = {key: False for key in keys if key in self._runs}
         self.changed.emit()
+
+    def _tell_state(self) -> None:
+        before = self._live_key
+        run = self.current
+        self._live_key = run.key if run and run.running else None
+        if self._live_key is None or self._live_key != before:
+            self.changed_state.emit()
 
     def _size_bytes(self) -> int:
         groups = (

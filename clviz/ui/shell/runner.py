@@ -1,18 +1,18 @@
-"""Starts runs from the window, and keeps the run list in step with them."""
+"""Starts runs from the window, and asks before any Python of the user's is run."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
 from clviz.engine.client import Engine
-from clviz.model.errors import ClvizError, ConsentError
+from clviz.model.errors import ClvizError, ConsentError, DeviceError
 from clviz.model.program import Program
 from clviz.model.run import Run
 from clviz.model.spec import Spec
 from clviz.runs.progress import Progress, Watcher
-from clviz.ui.shell.run_list import RunList
-from clviz.ui.shell.worker import Job, Worker
+from clviz.ui.shell.services import Editor, Shell
+from clviz.ui.shell.tabs import ViewName
+from clviz.ui.shell.worker import Job
 from clviz.ui.widgets import ask
 
 AGREE = "Run the Python"
@@ -20,23 +20,28 @@ WITHOUT = "Run without the Python"
 
 
 class Runner(QObject):
-    failed = Signal(object)
+    """Keeps the run list in step with each run, and knows which Python has been agreed to."""
 
-    def __init__(
-        self,
-        window: QWidget,
-        worker: Worker,
-        runs: RunList,
-        show_error: Callable[[ClvizError], None],
-    ) -> None:
-        super().__init__(window)
-        self._window = window
-        self._worker = worker
-        self._runs = runs
-        self._show_error = show_error
-        self._trusted: set[tuple[str, ...]] = (
-            set()
-        )  # the code itself, so that a changed file is asked about again
+    failed = Signal(object)  # a ClvizError, after it has been shown
+
+    def __init__(self, shell: Shell, editor: Editor) -> None:
+        super().__init__(shell.window)
+        self._shell = shell
+        self._editor = editor
+        # The code itself, so that a changed file is asked about again.
+        self._trusted: set[tuple[str, ...]] = set()
+
+    def spec(self) -> Spec | None:
+        """The spec in the controls, with edited source saved. None, with the reason shown."""
+        self._shell.window.controls.commit_typing()
+        if not self._editor.save():
+            self._shell.tabs.show_view(ViewName.SOURCE)
+            return None
+        try:
+            return self._shell.choices.spec()
+        except ClvizError as error:
+            self._shell.messages.show_error(error)
+            return None
 
     def trusts(self, program: Program) -> bool:
         return program.built_in or tuple(program.python.values()) in self._trusted
@@ -45,30 +50,15 @@ class Runner(QObject):
         """Whether the program's Python may run, asking the user if they have not yet said."""
         return not program.python or self.trusts(program) or self._ask(program, [AGREE]) == AGREE
 
-    def loader(self, last_read: list[Program]) -> Callable[[Spec], tuple[Program, Spec]]:
-        """For work over several kernels, where agreeing to one's Python is not agreeing to all.
-
-        It refuses Python that is not trusted, and leaves that program in `last_read` to be asked about.
-        """
-
-        def load(spec: Spec) -> tuple[Program, Spec]:
-            from clviz.reader.load import load_program
-            from clviz.runs.preparing import require_consent
-
-            program, resolved = load_program(spec)
-            last_read[:] = [program]
-            require_consent(program, resolved, self.trusts(program))
-            return program, resolved
-
-        return load
-
-    def _ask(self, program: Program, choices: list[str]) -> str | None:
+    def _ask(self, program: Program, answers: list[str]) -> str | None:
+        functions = ", ".join(program.manifest.python_functions)
         question = (
-            f"{program.name} wants to run Python ({', '.join(program.manifest.python_functions)}), "
+            f"{program.name} wants to run Python ({functions}), "
             "which could do anything that you can. Run it only if you trust where it came from."
         )
         code = "\n\n".join(f"# {name}\n{text}" for name, text in program.python.items())
-        if (answer := ask(self._window, "Run Python?", question, choices, code)) == AGREE:
+        answer = ask(self._shell.window, "Run Python?", question, answers, code)
+        if answer == AGREE:
             self._trusted.add(tuple(program.python.values()))
         return answer
 
@@ -78,60 +68,87 @@ class Runner(QObject):
         program: Program | None = None,
         then: Callable[[Run], object] | None = None,
     ) -> None:
-        """With no program, the kernel's files are read afresh. `then` gets the run, unless it was cut short."""
-        loaded: list[tuple[Program, Spec]] = []
-        live: set[str] = set()
+        """With no program, the files are read afresh. `then` gets a run that was not cut short."""
+        runs = self._shell.runs
+        live_keys: set[str] = set()
 
         def work(engine: Engine, watch: Watcher) -> Run:
             from clviz.reader.load import load_program
             from clviz.runs.running import execute
 
-            loaded.append((program, spec) if program else load_program(spec))
-            read, resolved = loaded[0]
+            nonlocal program, spec
+            if program is None:
+                program, spec = load_program(spec)
+            trusted = self.trusts(program)
             return execute(
-                engine,
-                resolved,
-                program=read,
-                allow_python=self.trusts(read),
-                watcher=watch,
-                live=True,
+                engine, spec, program=program, allow_python=trusted, watcher=watch, live=True
             )
 
         def progress(update: Progress) -> None:
             if update.run:
-                live.add(update.run.key)
-                self._runs.put(update.run)
+                live_keys.add(update.run.key)
+                runs.put(update.run)
 
         def done(run: Run) -> None:
-            self._runs.put(run)
+            runs.put(run)
             if then and not run.partial:
                 then(run)
 
         def failed(error: ClvizError) -> None:
-            partial = getattr(error, "partial", None)
-            if isinstance(partial, Run):
-                self._runs.put(partial)
+            self._keep_what_ran(error, live_keys)
+            if isinstance(error, ConsentError) and program and self._needs_asking(program):
+                self._ask_and_run(spec, program, then)
             else:
-                for key in live:
-                    self._runs.remove(key)
-            if (
-                isinstance(error, ConsentError)
-                and loaded
-                and loaded[0][0].python
-                and not self.trusts(loaded[0][0])
-            ):
-                self._after_asking(*loaded[0], then)
-            else:
-                self._show_error(error)
+                self._shell.messages.show_error(error)
                 self.failed.emit(error)
 
-        self._worker.submit(Job(work, done, failed, progress))
+        self._shell.worker.submit(Job(work, done, failed, progress))
 
-    def _after_asking(
-        self, program: Program, spec: Spec, then: Callable[[Run], object] | None
+    def _keep_what_ran(self, error: ClvizError, live_keys: set[str]) -> None:
+        if isinstance(error, DeviceError) and isinstance(error.partial, Run):
+            self._shell.runs.put(error.partial)
+            return
+        for key in live_keys:
+            self._shell.runs.remove(key)
+
+    def _needs_asking(self, program: Program) -> bool:
+        return bool(program.python) and not self.trusts(program)
+
+    def _ask_and_run(
+        self, spec: Spec, program: Program, then: Callable[[Run], object] | None
     ) -> None:
-        makes_data = any(
-            arg.init and arg.init.kind == "python" for arg in program.manifest.args.values()
-        )
-        if answer := self._ask(program, [AGREE] if makes_data else [AGREE, WITHOUT]):
-            self.run(spec if answer == AGREE else spec.but(reference="off"), program, then)
+        inits = [arg.init for arg in program.manifest.args.values() if arg.init]
+        makes_data = any(init.kind == "python" for init in inits)
+        answer = self._ask(program, [AGREE] if makes_data else [AGREE, WITHOUT])
+        if answer == AGREE:
+            self.run(spec, program, then)
+        elif answer == WITHOUT:
+            self.run(spec.but(reference="off"), program, then)
+
+
+class TrustedLoader:
+    """Reads a sweep's or study's kernels. Agreeing to one's Python is not agreeing to all."""
+
+    def __init__(self, runner: Runner, agreed: bool) -> None:
+        """`agreed` is set once the user has allowed some of this work's Python."""
+        self._runner = runner
+        self._agreed = agreed
+        self._last_read: Program | None = None
+
+    def __call__(self, spec: Spec) -> tuple[Program, Spec]:
+        from clviz.reader.load import load_program
+        from clviz.runs.preparing import require_consent
+
+        program, resolved = load_program(spec)
+        self._last_read = program
+        require_consent(program, resolved, self._runner.trusts(program))
+        return program, resolved
+
+    def to_ask_about(self, error: ClvizError) -> Program | None:
+        """The program behind a refusal that the user's agreement would lift."""
+        program = self._last_read
+        if not isinstance(error, ConsentError) or program is None or not program.python:
+            return None
+        if self._agreed and self._runner.trusts(program):
+            return None
+        return program

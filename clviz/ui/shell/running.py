@@ -1,4 +1,8 @@
-"""Run and Stop, progress, and running again when a setting changes."""
+"""Run and Stop, progress, running when a setting changes, and running an earlier run again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QMenu
@@ -6,174 +10,206 @@ from PySide6.QtWidgets import QMenu
 from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.runs.progress import Progress
-from clviz.ui.shell.actions import Action
-from clviz.ui.workbench import Workbench
+from clviz.ui.shell.actions import ABOUT_THE_RUN, Action, MenuGroup
+from clviz.ui.shell.runner import Runner
+from clviz.ui.shell.services import Editor, Shell
+from clviz.ui.shell.tabs import ViewName
+from clviz.ui.shell.worker import Job
 
-ORDER = 20
+if TYPE_CHECKING:
+    from clviz.runs.again import Again
+
 AUTO_RUN_DELAY_MS = 150
+PROGRESS_NOTCHES = 1000
+
+
+def show_side_by_side(shell: Shell, a: Run, b: Run, sentence: str) -> None:
+    shell.runs.tick_only([a.key, b.key])
+    shell.tabs.show_view(ViewName.SIDE_BY_SIDE)
+    shell.window.banner.show_detail(sentence)
+
+
+def _best_view(run: Run) -> ViewName:
+    primary = next(iter(run.plan.outputs.values()), None)
+    if primary is None:
+        return ViewName.FINDINGS
+    return ViewName.HEAT_MAP if primary.image else ViewName.TRACES
 
 
 class Running:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
-        self._window = bench.window
-        self.auto = bench.settings.get("auto_run", False)
-        self._progress_text = ""
-        self._timer = QTimer(bench, singleShot=True, interval=AUTO_RUN_DELAY_MS)
-        self._timer.timeout.connect(self._run_again)
-        controls = bench.window.controls
-        worker = bench.worker
-        runs = bench.runs
-        controls.run_button.clicked.connect(lambda: bench.actions.trigger("run"))
-        controls.stop_button.clicked.connect(worker.stop)
-        controls.check_button.clicked.connect(lambda: bench.actions.trigger("check"))
-        bench.source.run_requested.connect(self.run)
-        bench.choices.changed.connect(self._changed)
-        bench.source.changed_on_disk.connect(self._changed)
-        worker.busy_changed.connect(self._show_busy)
-        worker.progressed.connect(self._show_progress)
-        runs.dropped.connect(
-            lambda run: bench.say(f"Closed the oldest unticked run, {run.title}, to save memory.")
-        )
-        bench.window.runs_panel.menu_wanted.connect(self._show_menu)
+    """Runs what the controls say, and shows the progress of whatever the worker is doing."""
 
-        def settled() -> bool:
-            return bool(runs.current and not runs.current.running)
+    def __init__(self, shell: Shell, runner: Runner, editor: Editor) -> None:
+        self._shell = shell
+        self._runner = runner
+        self._editor = editor
+        self.auto = shell.settings.get("auto_run", False)
+        self._auto_timer = QTimer(shell.window, singleShot=True, interval=AUTO_RUN_DELAY_MS)
+        self._auto_timer.timeout.connect(self._run_by_itself)
+        controls = shell.window.controls
+        controls.run_button.clicked.connect(lambda: shell.actions.trigger("run"))
+        controls.stop_button.clicked.connect(shell.worker.stop)
+        shell.choices.changed.connect(self.inputs_changed)
+        shell.worker.busy_changed.connect(self._show_busy)
+        shell.worker.progressed.connect(self._show_progress)
+        shell.runs.dropped.connect(self._say_dropped)
+        shell.window.runs_panel.menu_wanted.connect(self._show_menu)
+        shell.window.closed.connect(self._auto_timer.stop)
+        self._add_actions()
+        self._show_busy(False)
 
-        bench.actions.add(
+    def _add_actions(self) -> None:
+        worker = self._shell.worker
+        runs = self._shell.runs
+        self._shell.actions.add(
+            MenuGroup("Run", 10),
             Action(
                 "run",
                 "Run",
-                "Run",
                 self.run,
-                ("F5", "Ctrl+R", "Ctrl+Return"),
-                "Save, build and run",
-                10,
+                keys=("F5", "Ctrl+R", "Ctrl+Return"),
+                tip="Save, build and run",
             ),
             Action(
                 "stop",
-                "Run",
                 "Stop",
                 worker.stop,
-                ("Esc",),
-                "Keep what there is so far",
-                10,
-                lambda: worker.busy,
+                keys=("Esc",),
+                tip="Keep what there is so far",
+                enabled=lambda: worker.busy,
             ),
             Action(
                 "auto-run",
-                "Run",
                 "Run when a setting changes",
-                self._toggle,
-                group=10,
+                self._toggle_auto,
                 checked=lambda: self.auto,
             ),
+        )
+        self._shell.actions.add(
+            ABOUT_THE_RUN,
             Action(
                 "use-settings",
-                "Run",
                 "Use this run's settings",
                 self._use_settings,
-                group=80,
-                enabled=settled,
+                enabled=runs.current_has_ended,
             ),
-            Action("remove-run", "Run", "Remove this run", self._remove, group=80, enabled=settled),
-            Action(
-                "clear-runs",
-                "Run",
-                "Remove unticked runs",
-                self._clear,
-                group=80,
-                enabled=lambda: runs.all,
-            ),
+            Action("remove-run", "Remove this run", self._remove, enabled=runs.current_has_ended),
+            Action("clear-runs", "Remove unticked runs", self._clear, enabled=lambda: runs.all),
         )
-        self._show_busy(False)
 
     def run(self) -> None:
-        if spec := self._bench.spec():
-            self._timer.stop()
-            if self._bench.worker.busy:
-                self._bench.worker.stop()
-            self._bench.runner.run(spec, then=self._announce)
+        if spec := self._runner.spec():
+            self._auto_timer.stop()
+            if self._shell.worker.busy:
+                self._shell.worker.stop()
+            self._runner.run(spec, then=self._announce)
+
+    def inputs_changed(self) -> None:
+        if self.auto and not self._shell.choices.restoring:
+            self._auto_timer.start()
 
     def _announce(self, run: Run) -> None:
-        if (
-            self._bench.tabs.current_name in ("source", "launch")
-            and not self._bench.source.is_modified
-        ):
-            primary = next(iter(run.plan.outputs.values()), None)
-            self._bench.tabs.show_view(
-                "Findings" if primary is None else "Heat map" if primary.image else "Traces"
-            )
-        self._bench.say(
-            " ".join(
-                (f"Finished in {duration(run.timing.wall_ms)}: {run.settings}.", *run.plan.notes)
-            )
-        )
+        tabs = self._shell.tabs
+        if tabs.current_name in (ViewName.SOURCE, ViewName.LAUNCH) and not self._editor.is_modified:
+            tabs.show_view(_best_view(run))
+        finished = f"Finished in {duration(run.timing.wall_ms)}: {run.settings}."
+        self._shell.messages.say(" ".join((finished, *run.plan.notes)))
 
-    def _toggle(self) -> None:
+    def _say_dropped(self, run: Run) -> None:
+        self._shell.messages.say(f"Closed the oldest unticked run, {run.title}, to save memory.")
+
+    def _toggle_auto(self) -> None:
         self.auto = not self.auto
-        self._bench.settings.set("auto_run", self.auto)
+        self._shell.settings.set("auto_run", self.auto)
 
-    def _changed(self) -> None:
-        if self.auto and not self._bench.choices.restoring:
-            self._timer.start()
-
-    def _run_again(self) -> None:
-        if not self._bench.source.is_modified:  # saving half-typed code is the user's decision
+    def _run_by_itself(self) -> None:
+        if not self._editor.is_modified:  # saving half-typed code is the user's decision
             self.run()
 
     def _use_settings(self) -> None:
-        if run := self._bench.runs.current:
-            self._bench.choices.set_spec(run.plan.spec)
+        if run := self._shell.runs.current:
+            self._shell.choices.set_spec(run.plan.spec)
 
     def _remove(self) -> None:
-        if run := self._bench.runs.current:
-            self._bench.runs.remove(run.key)
+        if run := self._shell.runs.current:
+            self._shell.runs.remove(run.key)
 
     def _clear(self) -> None:
-        runs = self._bench.runs
-        for run in [run for run in runs.all if run not in runs.ticked and not run.running]:
-            runs.remove(run.key)
+        runs = self._shell.runs
+        for run in runs.ended:
+            if run not in runs.ticked:
+                runs.remove(run.key)
 
     def _show_menu(self, at: QPoint) -> None:
-        actions = self._bench.actions
-        menu = QMenu(self._window)
+        actions = self._shell.actions
         actions.refresh()
-        menu.addActions(
-            [
-                item
-                for action, item in actions.table.values()
-                if (action.menu, action.group) == ("Run", 80)
-            ]
-        )
+        menu = QMenu(self._shell.window)
+        menu.addActions([actions[action.id] for action in actions.groups[ABOUT_THE_RUN]])
         menu.exec(at)
         menu.deleteLater()
 
     def _show_busy(self, busy: bool) -> None:
-        self._window.controls.stop_button.setEnabled(busy)
-        self._window.controls.check_button.setEnabled(not busy)
-        self._window.progress.setVisible(busy)
-        self._window.progress.setRange(0, 1000)
-        self._window.progress.setValue(0)
+        window = self._shell.window
+        window.controls.stop_button.setEnabled(busy)
+        window.controls.check_button.setEnabled(not busy)
+        window.progress.setVisible(busy)
+        window.progress.setRange(0, PROGRESS_NOTCHES)
+        window.progress.setValue(0)
         if busy:
-            self._say_progress("Starting")
-        elif self._window.status.text() == self._progress_text:
-            self._bench.say("")
+            self._shell.messages.say_progress("Starting")
+        else:
+            self._shell.messages.end_progress()
 
     def _show_progress(self, progress: Progress) -> None:
         if progress.fraction is not None:
-            self._window.progress.setValue(round(1000 * progress.fraction))
-        left = (
-            ""
-            if progress.left_s is None
-            else f", {progress.left_s:.{int(progress.left_s < 10)}f} s left"
+            self._shell.window.progress.setValue(round(PROGRESS_NOTCHES * progress.fraction))
+        text = progress.text
+        if progress.left_s is not None:
+            decimals = 1 if progress.left_s < 10 else 0
+            text += f", {progress.left_s:.{decimals}f} s left"
+        self._shell.messages.say_progress(text)
+
+
+class RunningAgain:
+    """Run again here: the current run on a local device, side by side with the original."""
+
+    def __init__(self, shell: Shell, runner: Runner) -> None:
+        self._shell = shell
+        self._runner = runner
+        shell.actions.add(
+            ABOUT_THE_RUN,
+            Action(
+                "run-again",
+                "Run again here",
+                self._prepare,
+                keys=("Ctrl+Shift+R",),
+                tip="With the saved source and data, on the device chosen in Settings, "
+                "or else the most similar one",
+                enabled=lambda: shell.runs.current_has_ended() and not shell.worker.busy,
+            ),
         )
-        self._say_progress(progress.text + left)
 
-    def _say_progress(self, text: str) -> None:
-        self._progress_text = text
-        self._bench.say(text)
+    def _prepare(self) -> None:
+        from clviz.runs.again import prepare_again
 
+        before = self._shell.runs.current
+        if before is None:
+            return
+        device = self._shell.choices.values.get("device")
 
-def install(bench: Workbench) -> Running:
-    return Running(bench)
+        def run(again: Again) -> None:
+            self._runner.run(
+                again.spec, again.program, lambda after: self._compare(before, after, again)
+            )
+
+        self._shell.worker.submit(Job(lambda engine, _: prepare_again(engine, before, device), run))
+
+    def _compare(self, before: Run, after: Run, again: Again) -> None:
+        from clviz.runs.again import compare_outputs, compare_times
+
+        def show(outputs: str) -> None:
+            sentence = " ".join([compare_times(before, after), outputs, *again.changes])
+            self._shell.runs.choose(after.key)
+            show_side_by_side(self._shell, before, after, sentence)
+
+        self._shell.worker.submit(Job(lambda *_: compare_outputs(before, after), show))

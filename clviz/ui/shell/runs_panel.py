@@ -11,16 +11,21 @@ from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
 from clviz.ui.widgets import having, tip
 
 KEY = Qt.ItemDataRole.UserRole
+EMPTY = "Each run is kept here. Tick runs to compare their times."
 
 
 def _two_lines(run: Run) -> str:
     plan = run.plan
     first = run.name or f"{run.program.name} · {plan.locking}"
+    if not run.marks:
+        return f"{first}\n{plan.device.label}"
     # The marks come first on their line, where a narrow list cannot cut them off.
-    return f"{first}\n{run.marks.strip(' ()') + ' · ' if run.marks else ''}{plan.device.label}"
+    return f"{first}\n{run.marks.strip(' ()')} · {plan.device.label}"
 
 
 class RunsPanel(QTreeWidget):
+    """Mirrors the `RunList`. A row is described again only when its run has been replaced."""
+
     menu_wanted = Signal(QPoint)
 
     def __init__(self, runs: RunList) -> None:
@@ -58,9 +63,8 @@ class RunsPanel(QTreeWidget):
             if before is not run or everything:
                 self._describe(item, run)
             item.setText(0, f"{number}. {_two_lines(run)}")
-            item.setCheckState(
-                0, Qt.CheckState.Checked if run.key in ticked else Qt.CheckState.Unchecked
-            )
+            is_ticked = run.key in ticked
+            item.setCheckState(0, Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
             self._shown[run.key] = run, item
             if run is self._runs.current and item is not self.currentItem():
                 self.setCurrentItem(item, 0)
@@ -71,12 +75,10 @@ class RunsPanel(QTreeWidget):
         item.setData(0, KEY, run.key)
         item.setText(1, f"{verdict}\n{duration(run.timing.wall_ms)}")
         item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        item.setForeground(
-            1, QColor(self._theme.muted if run.running else self._theme.verdicts[run.verdict])
-        )
-        item.setToolTip(
-            0, tip("\n".join(filter(None, (run.title, run.settings, run.partial, run.notes))))
-        )
+        colour = self._theme.muted if run.running else self._theme.verdicts[run.verdict]
+        item.setForeground(1, QColor(colour))
+        about = (run.title, run.settings, run.partial, run.notes)
+        item.setToolTip(0, tip("\n".join(filter(None, about))))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete and (run := self._runs.current) and not run.running:
@@ -91,6 +93,4 @@ class RunsPanel(QTreeWidget):
                 painter.setPen(QColor(self._theme.muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 area = self.viewport().rect().adjusted(16, 0, -16, 0)
-                painter.drawText(
-                    area, flags, "Each run is kept here. Tick runs to compare their times."
-                )
+                painter.drawText(area, flags, EMPTY)

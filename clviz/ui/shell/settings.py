@@ -14,15 +14,15 @@ class Settings:
     """Each value is JSON text, so that types survive the INI file."""
 
     def __init__(self, remember: bool = True) -> None:
-        self._file = (
-            QSettings(str(config_dir() / "settings.ini"), QSettings.Format.IniFormat)
-            if remember
-            else None
-        )
+        self._file: QSettings | None = None
+        if remember:
+            self._file = QSettings(str(config_dir() / "settings.ini"), QSettings.Format.IniFormat)
         self._values: dict[str, str] = {}
 
     def get(self, key: str, default: T) -> T:
-        text = self._values.get(key) or (self._file.value(key) if self._file else None)
+        text = self._values.get(key)
+        if text is None and self._file:
+            text = self._file.value(key)
         try:
             value = json.loads(text) if isinstance(text, str) else None
         except ValueError:

@@ -1,79 +1,89 @@
-"""The main window: it lays the panels out, and nothing else."""
+"""The main window: where the panels stand, and the order in which the keyboard visits them."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QPaintEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDockWidget,
+    QMainWindow,
+    QProgressBar,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
-from clviz.ui.problems.banner import VerdictBanner
+from clviz.ui.shell.banner import VerdictBanner
 from clviz.ui.shell.choices import Choices
 from clviz.ui.shell.controls import ControlsPanel
-from clviz.ui.shell.deferred import Deferred
-from clviz.ui.shell.focus import move_focus
 from clviz.ui.shell.run_list import RunList
 from clviz.ui.shell.runs_panel import RunsPanel
 from clviz.ui.shell.tabs import Tabs
+from clviz.ui.theme import THEME_NAMES, apply_theme
 from clviz.ui.widgets import having, inset, label
-
-if TYPE_CHECKING:
-    from clviz.ui.time.breakdown.panel import BreakdownPanel
-    from clviz.ui.time.timeline.panel import TimelinePanel
 
 LEFT = Qt.DockWidgetArea.LeftDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
 SIDE_PX = 300
+UNPAINTED_MS = 300
+DROP_HINT = "Drop a kernel to open and run it, or a run file to open it."
 
 
-def _column(*widgets: QWidget) -> tuple[QWidget, QVBoxLayout]:
+def _column() -> tuple[QWidget, QVBoxLayout]:
     holder = QWidget()
     layout = QVBoxLayout(holder)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(0)
-    for widget in widgets:
-        layout.addWidget(widget, widget is widgets[-1])
     return holder, layout
 
 
 class MainWindow(QMainWindow):
-    closing = Signal(object)  # the QCloseEvent, which a listener may ignore
+    """Lays the panels out, and announces what happens to the window as a whole."""
+
+    started = Signal()  # it is on screen for a user; never for a screenshot
+    close_accepted = Signal()  # no guard has objected
+    closed = Signal()  # the worker has stopped, and it is time to store what is remembered
+    theme_changed = Signal(object)
     files_dropped = Signal(object)
     painted = Signal()
-    run_chosen = Signal(object)  # by its bar
 
     def __init__(self, choices: Choices, runs: RunList) -> None:
         super().__init__()
         self.setWindowTitle("clviz")
         self.setAcceptDrops(True)
+        # Each may keep the window open by returning False.
+        self.close_guards: list[Callable[[], bool]] = []
         self.banner = VerdictBanner()
         self.tabs = Tabs()
         self.controls = ControlsPanel(choices)
         self.runs_panel = RunsPanel(runs)
-        self.timing_panels = (
-            Deferred(
-                self._make_breakdown,
-                "Press Run to see where the time goes: writing, the kernel, reading, or idle.",
-            ),
-            Deferred(
-                self._make_timeline,
-                "Press Run to see each call on the host, in the queue and on the device.",
-            ),
-        )
         self.banner.error_changed.connect(self.controls.said_elsewhere)
         self.controls.problem_passed.connect(self.banner.dismiss_button.click)
-        self._centre, self.centre_layout = _column(self.banner, self.tabs)
+        for panel in (self.banner, self.controls, self.runs_panel):
+            self.theme_changed.connect(panel.set_theme)
+
+        self._centre, self.centre_layout = _column()
+        self.centre_layout.addWidget(self.banner)
+        self.centre_layout.addWidget(self.tabs, 1)
         self.setCentralWidget(self._centre)
-        timing, self.breakdown_layout = _column(self.timing_panels[0])
-        runs_holder, runs_layout = _column(self.runs_panel)
+        runs_holder, runs_layout = _column()
         runs_layout.setContentsMargins(10, 6, 6, 6)
+        runs_layout.addWidget(self.runs_panel)
+        breakdown_holder, self.breakdown_layout = _column()
         self.setCorner(Qt.Corner.BottomLeftCorner, LEFT)
+        # Saved layouts know the docks by these names.
         self.docks = {
-            "controls": self._dock("controls", "Settings", self.controls),
-            "runs": self._dock("runs", "Runs", runs_holder),
-            "breakdown": self._dock("breakdown", "Where the time went", timing),
-            "timeline": self._dock("timeline", "Timeline", self.timing_panels[1]),
+            "controls": self._dock("controls", "Settings"),
+            "runs": self._dock("runs", "Runs"),
+            "breakdown": self._dock("breakdown", "Where the time went"),
+            "timeline": self._dock("timeline", "Timeline"),
         }
+        self.docks["controls"].setWidget(self.controls)
+        self.docks["runs"].setWidget(runs_holder)
+        self.docks["breakdown"].setWidget(breakdown_holder)
         self.docks["controls"].setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
+
         self.status = label()
         self.progress = having(QProgressBar(textVisible=False), maximumWidth=220, maximumHeight=10)
         self.status.setMinimumWidth(1)
@@ -84,30 +94,8 @@ class MainWindow(QMainWindow):
         self.resize(1366, 768)
         self.reset_layout()
 
-    @property
-    def breakdown(self) -> "BreakdownPanel":
-        return self.timing_panels[0].panel()
-
-    @property
-    def timeline(self) -> "TimelinePanel":
-        return self.timing_panels[1].panel()
-
-    def _make_breakdown(self) -> "BreakdownPanel":
-        from clviz.ui.time.breakdown.panel import BreakdownPanel
-
-        panel = BreakdownPanel()
-        panel.run_chosen.connect(self.run_chosen)
-        return panel
-
-    def _make_timeline(self) -> "TimelinePanel":
-        from clviz.ui.time.timeline.panel import TimelinePanel
-
-        return TimelinePanel()
-
-    def _dock(self, name: str, title: str, widget: QWidget) -> QDockWidget:
-        dock = having(QDockWidget(title, self), objectName=name)
-        dock.setWidget(widget)
-        return dock
+    def _dock(self, name: str, title: str) -> QDockWidget:
+        return having(QDockWidget(title, self), objectName=name)
 
     def reset_layout(self) -> None:
         controls, runs, breakdown, timeline = self.docks.values()
@@ -115,13 +103,24 @@ class MainWindow(QMainWindow):
             dock.setFloating(False)
             self.addDockWidget(area, dock)
             dock.show()
-        height = self.height()
-        half = (self.width() - SIDE_PX) // 2
-        self.resizeDocks(
-            [controls, breakdown, timeline], [SIDE_PX, half, half], Qt.Orientation.Horizontal
-        )
-        heights = [round(height * share) for share in (0.55, 0.37, 0.39)]
+        half_px = (self.width() - SIDE_PX) // 2
+        widths = [SIDE_PX, half_px, half_px]
+        heights = [round(self.height() * share) for share in (0.55, 0.37, 0.39)]
+        self.resizeDocks([controls, breakdown, timeline], widths, Qt.Orientation.Horizontal)
         self.resizeDocks([controls, runs, breakdown], heights, Qt.Orientation.Vertical)
+
+    def use_theme(self, name: str) -> None:
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        self.theme_changed.emit(apply_theme(app, name if name in THEME_NAMES else "light"))
+
+    def after_first_paint(self, slot: Callable[[], object]) -> None:
+        """Or soon anyway, as a window that opens minimised is never painted."""
+        timer = QTimer(self, singleShot=True)
+        timer.timeout.connect(slot)
+        timer.timeout.connect(timer.deleteLater)
+        self.painted.connect(timer.start, Qt.ConnectionType.SingleShotConnection)
+        QTimer.singleShot(UNPAINTED_MS, timer, timer.start)
 
     @property
     def panels(self) -> list[QWidget]:
@@ -130,27 +129,74 @@ class MainWindow(QMainWindow):
         left = [dock for dock in docks if self.dockWidgetArea(dock) == LEFT]
         return [*left, self._centre, *(dock for dock in docks if dock not in left)]
 
+    def focus_next_panel(self, forward: bool) -> None:
+        groups = [stops for panel in self.panels if (stops := stops_in(panel))]
+        if groups and not _move_focus(groups, forward):
+            _focus(groups[0][0], forward)
+
     def focusNextPrevChild(self, next: bool) -> bool:
         docked = [panel for panel in self.panels if not panel.isWindow()]
-        return move_focus(docked, next) or super().focusNextPrevChild(next)
+        singly = [[stop] for panel in docked for stop in stops_in(panel)]
+        return _move_focus(singly, next) or super().focusNextPrevChild(next)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         self.painted.emit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.closing.emit(event)
+        if all(guard() for guard in self.close_guards):
+            self.close_accepted.emit()
+        else:
+            event.ignore()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
-            self.statusBar().showMessage(
-                "Drop a kernel to open and run it, or a run file to open it.", 4000
-            )
+            self.statusBar().showMessage(DROP_HINT, 4000)
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
         self.statusBar().clearMessage()
-        self.files_dropped.emit(
-            [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        )
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        self.files_dropped.emit(paths)
+
+
+def stops_in(widget: QWidget) -> list[QWidget]:
+    """Where Tab stops, in reading order. Qt's order is that of creation, and tabs are made late."""
+    if not (widget.isVisible() and widget.isEnabled()):
+        return []
+    children = [child for child in widget.children() if isinstance(child, QWidget)]
+    shown = [child for child in children if child.isVisible() and not child.isWindow()]
+    inner = [stop for child in _in_reading_order(shown) for stop in stops_in(child)]
+    takes_focus = widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.focusProxy() is None
+    # A scroller follows the focus inside it, so it needs the keys itself only where there is none.
+    if not takes_focus or (inner and isinstance(widget, QScrollArea)):
+        return inner
+    return [widget, *inner]
+
+
+def _in_reading_order(widgets: list[QWidget]) -> Iterator[QWidget]:
+    """Row by row. A row is whatever stands beside the topmost widget that is left."""
+    waiting = sorted(widgets, key=lambda widget: widget.y())
+    while waiting:
+        bottom = waiting[0].geometry().bottom()
+        row = [widget for widget in waiting if widget.y() <= bottom] or waiting[:1]
+        waiting = waiting[len(row) :]
+        yield from sorted(row, key=lambda widget: (widget.x(), widget.y()))
+
+
+def _move_focus(groups: Sequence[Sequence[QWidget]], forward: bool) -> bool:
+    """To the first stop of the next group. False if the focus is in none of them."""
+    focused = QApplication.focusWidget()
+    by = 1 if forward else -1
+    for index, stops in enumerate(groups):
+        if focused in stops:
+            _focus(groups[(index + by) % len(groups)][0], forward)
+            return True
+    return False
+
+
+def _focus(target: QWidget, forward: bool) -> None:
+    reason = Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason
+    target.activateWindow()  # its panel may be floating
+    target.setFocus(reason)

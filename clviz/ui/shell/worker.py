@@ -1,11 +1,12 @@
-"""The worker thread. It owns the engine and does one job at a time, so that nothing disturbs a measurement."""
+"""The worker thread, which owns the engine."""
 
 import collections
 import contextlib
+import functools
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -13,19 +14,24 @@ from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError, explained
 from clviz.runs.progress import Progress, Watcher
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Job(Generic[T]):
     """`work` runs on the worker thread. The callbacks run on the GUI thread."""
 
-    work: Callable[[Engine, Watcher], Any]
-    done: Callable[[Any], object] | None = None
+    work: Callable[[Engine, Watcher], T]
+    done: Callable[[T], object] | None = None
     failed: Callable[[ClvizError], object] | None = None  # None: the window shows the error
     progress: Callable[[Progress], object] | None = None  # gets the latest; some may be skipped
-    quiet: str = ""  # names background work, which shows no progress and replaces waiting work of the same name
+    # Names background work, which shows no progress and replaces waiting work of the same name.
+    quiet: str = ""
 
 
 class Worker(QObject):
+    """Does one job at a time, in order, so that nothing disturbs a measurement."""
+
     busy_changed = Signal(bool)
     progressed = Signal(object)
     failed = Signal(object)
@@ -34,10 +40,10 @@ class Worker(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.engine = Engine()
-        self._waiting: collections.deque[Job] = collections.deque()
+        self._waiting: collections.deque[Job[Any]] = collections.deque()
         self._wake = threading.Condition()
-        self._open: list[Job] = []  # submitted and not yet answered; GUI thread only
-        self._latest: tuple[Job, Progress] | None = None
+        self._open: list[Job[Any]] = []  # submitted and not yet answered; GUI thread only
+        self._latest: tuple[Job[Any], Progress] | None = None
         self._busy = False
         self._closing = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -56,7 +62,7 @@ class Worker(QObject):
         """Nothing is left to do, background work included."""
         return not self._open
 
-    def submit(self, job: Job) -> None:
+    def submit(self, job: Job[Any]) -> None:
         with self._wake:
             if job.quiet:
                 self._drop(lambda waiting: waiting.quiet == job.quiet)
@@ -88,7 +94,7 @@ class Worker(QObject):
         if not self._closing and self._thread.ident is None:
             self._thread.start()
 
-    def _drop(self, unwanted: Callable[[Job], bool]) -> None:
+    def _drop(self, unwanted: Callable[[Job[Any]], bool]) -> None:
         for job in [job for job in self._waiting if unwanted(job)]:
             self._waiting.remove(job)
             self._open.remove(job)
@@ -113,18 +119,18 @@ class Worker(QObject):
 
         def watch(progress: Progress) -> None:
             with self._wake:
-                shown = self._latest is None
+                last_was_shown = self._latest is None
                 self._latest = (job, progress)
-            if shown:  # a slow window skips updates; it never queues them
+            if last_was_shown:  # a slow window skips updates; it never queues them
                 self._post(self._show_progress)
 
-        outcome: tuple[Any, ClvizError | None]
         try:
             self.engine.start()
-            outcome = job.work(self.engine, watch), None
+            result = job.work(self.engine, watch)
         except Exception as error:
-            outcome = None, explained(error)
-        self._post(lambda: self._finish(job, *outcome))
+            self._post(functools.partial(self._finish, job, None, explained(error)))
+        else:
+            self._post(functools.partial(self._finish, job, result, None))
         return True
 
     def _post(self, function: Callable[[], object]) -> None:
@@ -146,11 +152,12 @@ class Worker(QObject):
             if job.progress:
                 job.progress(progress)
 
-    def _finish(self, job: Job, result: Any, error: ClvizError | None) -> None:
+    def _finish(self, job: Job[Any], result: Any, error: ClvizError | None) -> None:
         self._open.remove(job)
         try:
             if error is not None:
-                (job.failed or self.failed.emit)(error)
+                report = job.failed or self.failed.emit
+                report(error)
             elif job.done:
                 job.done(result)
         finally:

@@ -15,10 +15,10 @@ def do(window, action):
 
 
 def test_from_a_finding_to_its_line_and_out_of_the_editor(window, qtbot, tmp_path):
-    window.open([shutil.copy(path_of("wrong_pitch", "bad"), tmp_path / "luma.cl")])
+    window.opening.open([shutil.copy(path_of("wrong_pitch", "bad"), tmp_path / "luma.cl")])
     window.wait()
     do(window, "check")
-    findings = window.features["check"].panel.findings
+    findings = window.checking.panel.findings
     assert window.window.focusWidget() is findings
     qtbot.keyClick(findings, Qt.Key.Key_Return)
     editor = window.source.editor
@@ -26,7 +26,7 @@ def test_from_a_finding_to_its_line_and_out_of_the_editor(window, qtbot, tmp_pat
 
     qtbot.keyClicks(editor, "oops ")
     do(window, "run")
-    window.features["readiness"].review()
+    window.readiness.review()
     window.wait()
     assert window.window.banner.has_error and not window.window.controls.problem.isVisible()
     assert "oops" not in window.window.banner.sentence.text()  # the list under the editor says that
@@ -38,7 +38,7 @@ def test_from_a_finding_to_its_line_and_out_of_the_editor(window, qtbot, tmp_pat
 def test_an_expected_file_is_chosen_in_the_launch_form(window, tmp_path, monkeypatch):
     (tmp_path / "k.cl").write_text("kernel void k(global float *y) { y[get_global_id(0)] = 2; }")
     np.save(tmp_path / "my (1).npy", np.full(64, 3, np.float32))
-    window.open([tmp_path / "k.cl"])
+    window.opening.open([tmp_path / "k.cl"])
     window.choices.set(items=64)
     window.wait()
     monkeypatch.setattr(

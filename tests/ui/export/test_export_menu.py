@@ -13,8 +13,8 @@ from tests.ui.dialogs import answer_with, open_dialog
 def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(
     window, safe, racy, tmp_path
 ):
-    window.set_theme("dark")
-    window.show_bundle(Bundle(runs=(safe, racy)))
+    window.window.use_theme("dark")
+    window.document.show_bundle(Bundle(runs=(safe, racy)))
     window.tabs.show_view("Side by side")
     settle(window)
     panes = window.outputs.side_by_side.panes
@@ -41,9 +41,9 @@ def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(
 
 
 def test_a_plot_in_a_scroll_area_fills_its_page(window, safe, racy):
-    window.show_bundle(Bundle(runs=(safe, racy)))
+    window.document.show_bundle(Bundle(runs=(safe, racy)))
     settle(window)
-    bars = window.window.breakdown.bars
+    bars = window.timing.breakdown.bars
     before = bars.size(), bars.minimumSize(), bars.maximumSize()
     image = as_image(Page([bars], size=(1600, 900)))
     assert {
@@ -55,18 +55,18 @@ def test_a_plot_in_a_scroll_area_fills_its_page(window, safe, racy):
 def test_every_export_is_in_the_menu_and_writes(window, qtbot, version_1, tmp_path):
     window.actions.refresh()
     assert not any(window.actions[f"export-{each.name}"].isEnabled() for each in EXPORTS)
-    window.show_bundle(version_1)
+    window.document.show_bundle(version_1)
     for each in EXPORTS:
         answer_with(tmp_path / each.name)
         window.actions.trigger(f"export-{each.name}")
-        qtbot.waitUntil(lambda: not window.features["export"].drawing, timeout=60_000)
+        qtbot.waitUntil(lambda: not window.exporting.drawing, timeout=60_000)
         window.wait()
         assert window.window.status.text().startswith(f"Wrote {each.name}{each.suffix}")
         assert (tmp_path / f"{each.name}{each.suffix}").stat().st_size > 100
 
 
 def test_copy_as_command_and_as_python(window):
-    window.choices.set(items=12, locking="events", device=window.devices[0].key)
+    window.choices.set(items=12, locking="events", device=window.devices.all[0].key)
     window.actions.trigger("copy-command")
     words = shlex.split(QApplication.clipboard().text())
     assert words == [
@@ -74,7 +74,7 @@ def test_copy_as_command_and_as_python(window):
         "run",
         "hh-step",
         "--device",
-        window.devices[0].name,
+        window.devices.all[0].name,
         "--items",
         "12",
         "--locking",

@@ -35,8 +35,5 @@ def bench(window, qtbot, safe, racy):
             qtbot.wait(5)
 
     window.press = press
-    window.present, window.replay, window.marks = (
-        window.features[name] for name in ("present", "replay", "bookmarks")
-    )
-    window.show_bundle(Bundle((safe, racy)))
+    window.document.show_bundle(Bundle((safe, racy)))
     return window

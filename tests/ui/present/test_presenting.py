@@ -31,12 +31,16 @@ def test_one_key_strips_the_window_and_another_puts_it_back(bench, qtbot):
     assert bench.replay.playing
     assert controls_in_sight(bench) == []
     qtbot.wait(20)
-    for plot in (bench.outputs.traces.plots[0], window.breakdown.bars, window.timeline.plot):
+    for plot in (
+        bench.outputs.traces.plots[0],
+        bench.timing.breakdown.bars,
+        bench.timing.timeline.plot,
+    ):
         assert plot.visibleRegion().boundingRect().width() > 100
     bench.press("T")
-    assert not window.timeline.isVisible()
+    assert not bench.timing.timeline.isVisible()
     bench.press("T")
-    assert window.timeline.isVisible()
+    assert bench.timing.timeline.isVisible()
     assert not window.tabs.isVisible()
     bench.press("Ctrl+Shift+P", "Esc")
     qtbot.wait(20)
@@ -48,18 +52,18 @@ def test_one_key_strips_the_window_and_another_puts_it_back(bench, qtbot):
 def test_a_clicker_steps_through_the_bookmarks_wherever_the_focus_is(bench):
     for view in ("Traces", "Source", "Findings"):
         bench.tabs.show_view(view)
-        bench.marks.add()
+        bench.bookmarks.add()
     bench.press("F11", "Home")
     bench.outputs.traces.plot.setFocus()
     places = []
     for key in ("Right", "PgDown", "PgDown", "PgUp", "Left", "Left", "End"):
         bench.press(key)
-        places.append(bench.present.bar.place.text()[0])
+        places.append(bench.presentation.bar.place.text()[0])
     assert "".join(places) == "2332113"
     bench.press(".")
-    assert bench.present.blank.isVisible()
+    assert bench.presentation.blank.isVisible()
     bench.press("PgUp")
-    assert (bench.present.blank.isVisible(), bench.tabs.current_name) == (False, "findings")
+    assert (bench.presentation.blank.isVisible(), bench.tabs.current_name) == (False, "findings")
 
 
 def test_with_no_bookmarks_a_clicker_passes_over_tools_and_empty_views(bench):
@@ -70,42 +74,42 @@ def test_with_no_bookmarks_a_clicker_passes_over_tools_and_empty_views(bench):
         seen.append(bench.tabs.current_name)
     assert {"launch", "check", "sweep", "study"}.isdisjoint(seen)
     assert (seen[0], seen[-1]) == ("heat-map", "compare")
-    assert bench.present.bar.caption.text() == " against ".join(
+    assert bench.presentation.bar.caption.text() == " against ".join(
         run.title for run in reversed(bench.runs.all)
     )
 
 
 def test_a_live_run_shows_and_esc_stops_it_before_it_leaves(bench, qtbot):
-    bench.marks.add()
+    bench.bookmarks.add()
     bench.choices.set(device="cpu", items=64, steps=200_000, reference="off")
     bench.wait()
     bench.press("F11", "F5")
     qtbot.waitUntil(
         lambda: bench.runs.current.running and bench.runs.current.steps_done > 0, timeout=60_000
     )
-    qtbot.waitUntil(lambda: "of 200,000" in bench.present.bar.place.text())
-    assert bench.present.bar.caption.text().endswith(bench.runs.current.title)
+    qtbot.waitUntil(lambda: "of 200,000" in bench.presentation.bar.place.text())
+    assert bench.presentation.bar.caption.text().endswith(bench.runs.current.title)
     assert controls_in_sight(bench) == []
     bench.press("Esc")
     bench.wait()
     assert bench.runs.current.partial
-    assert bench.present.is_on
+    assert bench.presentation.is_on
     bench.press("Esc")
-    assert not bench.present.is_on
+    assert not bench.presentation.is_on
 
 
 def test_closing_in_a_talk_does_not_remember_its_layout(bench):
     bench.press("F11")
     bench.shut_down()
-    assert not bench.present.is_on
+    assert not bench.presentation.is_on
     assert not bench.window.docks["controls"].isHidden()
 
 
 def test_type_grows_with_the_screen(bench):
     fit_projector(1920, 1080)
-    bench.set_theme("projector")
+    bench.window.use_theme("projector")
     assert current().font_pt == load_theme("projector").font_pt * 1.4
-    bench.set_theme("light")
+    bench.window.use_theme("light")
     assert current() == load_theme("light")
     fit_projector(1366, 768)
 
@@ -118,10 +122,10 @@ def test_no_key_has_two_meanings(bench):
 
 
 def test_a_talk_that_starts_on_a_study_gives_the_timing_docks_back(bench):
-    bench.marks.add()
+    bench.bookmarks.add()
     bench.tabs.show_view("Study")
     bench.press("F11", "Home", "Esc")
-    assert bench.window.timeline.isVisible()
+    assert bench.timing.timeline.isVisible()
     large_pt = load_theme("projector").font_pt
     assert [
         w
@@ -135,4 +139,4 @@ def test_a_talk_that_ends_on_a_study_gives_them_back_with_the_next_view(bench, q
     bench.press("F11", "Esc")
     qtbot.wait(50)
     bench.tabs.show_view("Traces")
-    assert bench.window.timeline.isVisible()
+    assert bench.timing.timeline.isVisible()

@@ -21,9 +21,9 @@ def colours(plot, left, right):
 def test_every_view_stands_at_the_same_instant_forwards_and_back(bench, racy):
     replay = bench.replay
     traces = bench.outputs.traces.plot
-    timeline = bench.window.timeline.plot
+    timeline = bench.timing.timeline.plot
     looks = racy.events.of(Op.LOOK)
-    before = bench.window.timeline.view_state()
+    before = bench.timing.timeline.view_state()
     assert replay.open()
     for step in (300, 100):
         ns = int(looks["call_end"][step - 1])
@@ -33,15 +33,15 @@ def test_every_view_stands_at_the_same_instant_forwards_and_back(bench, racy):
         share = (timeline.pixel_of(ns) - timeline.area.left()) / timeline.area.width()
         assert colours(timeline, 0, share) > 3
         assert colours(timeline, share + 0.02, 1) == 1
-        other, replayed = bench.window.breakdown.bars.runs
+        other, replayed = bench.timing.breakdown.bars.runs
         assert sum(replayed.timing.phases_ms.values()) == pytest.approx(ns / 1e6)
         assert other is bench.runs.all[0]
         assert replay.bar.clock.text().startswith(f"step {step} ")
-    assert bench.bundle().runs[1] is racy
+    assert bench.document.bundle().runs[1] is racy
     bench.press("Ctrl+Shift+P")
     assert colours(traces, 0.5, 1) > 3
-    assert bench.window.breakdown.bars.runs[1] is racy
-    assert bench.window.timeline.view_state()["range_ns"] == pytest.approx(before["range_ns"])
+    assert bench.timing.breakdown.bars.runs[1] is racy
+    assert bench.timing.timeline.view_state()["range_ns"] == pytest.approx(before["range_ns"])
 
 
 def test_it_plays_scrubs_and_stops_at_the_end(bench, qtbot):
@@ -72,7 +72,7 @@ def test_zoomed_views_follow_the_playhead(bench):
     replay.open()
     replay.set_speed(1e-9)
     replay.seek(replay.wall_ns * 0.7)
-    left_ns, right_ns = bench.window.timeline.plot.x_range
+    left_ns, right_ns = bench.timing.timeline.plot.x_range
     assert left_ns < replay.position_ns < right_ns < left_ns + replay.wall_ns / 100
     low, high = bench.outputs.selection.zoom["time"]
     assert (
@@ -86,7 +86,7 @@ def test_runs_side_by_side_share_a_clock_and_another_run_ends_the_replay(bench, 
     bench.tabs.show_view("Side by side")
     bench.replay.open()
     bench.replay.seek(1e6)
-    assert [run.timing.wall_ms for run in bench.window.breakdown.bars.runs] == [1.0, 1.0]
+    assert [run.timing.wall_ms for run in bench.timing.breakdown.bars.runs] == [1.0, 1.0]
     bench.tabs.show_view("Heat map")
     qtbot.waitUntil(lambda: list(bench.replay.playbacks) == [racy.key])
     bench.runs.remove(racy.key)

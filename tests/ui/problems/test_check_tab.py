@@ -6,7 +6,7 @@ def test_the_check_button_shows_a_race_in_the_table_the_plot_and_the_editor(wind
     window.wait()
     qtbot.mouseClick(window.window.controls.check_button, Qt.MouseButton.LeftButton)
     window.wait()
-    panel = window.features["check"].panel
+    panel = window.checking.panel
     assert window.tabs.current_name == "check"
     assert "data-race" in panel.headline.text() and "barrier(" in panel.details.toPlainText()
     assert panel.plot.isVisible() and panel.selection.marked and panel.selection.per_group == 256
@@ -32,7 +32,7 @@ def test_the_check_button_shows_a_race_in_the_table_the_plot_and_the_editor(wind
 
 def test_stop_brings_the_invitation_back(window):
     window.actions.trigger("check")
-    panel = window.features["check"].panel
+    panel = window.checking.panel
     assert not panel.start_button.isVisible()
     window.worker.stop()
     window.wait()

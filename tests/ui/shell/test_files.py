@@ -10,7 +10,7 @@ from clviz.store import desktop
 from clviz.store.bundle import Bundle
 from clviz.store.recovery import SpareCopies, leftovers
 from clviz.store.run_file import load_bundle
-from clviz.ui.shell.example import EXAMPLE
+from clviz.ui.shell.help import EXAMPLE
 from tests.ui.dialogs import answer_with, open_dialog
 
 
@@ -26,7 +26,7 @@ def test_name_save_and_save_again(window, qtbot, safe, racy, tmp_path):
     window.wait()
     path = tmp_path / "dt-0.01.clviz"
     assert [(run.name, run.notes) for run in load_bundle(path).runs] == [("<b>Mine</b>", "A note")]
-    assert window.features["files"].unsaved() == Bundle()
+    assert window.files.unsaved() == Bundle()
     window.runs.put(racy)
     window.actions.trigger("save")
     window.shut_down()  # at once, as a hurried user would
@@ -35,26 +35,26 @@ def test_name_save_and_save_again(window, qtbot, safe, racy, tmp_path):
 
 def test_files_open_together_and_neither_is_saved_over(window, saved, safe, fixture_path, tmp_path):
     mine = saved(safe)
-    files = window.features["files"]
-    window.open([mine])
+    files = window.files
+    window.opening.open([mine])
     window.wait()
     assert files.path == mine
     window.runs.put(dataclasses.replace(window.runs.current, name="Renamed"))
     (tmp_path / "cut.clviz").write_bytes(mine.read_bytes()[:500])
-    window.open([fixture_path, mine, tmp_path / "cut.clviz"])
+    window.opening.open([fixture_path, mine, tmp_path / "cut.clviz"])
     window.wait()
-    assert (len(window.runs.all), len(window.sweeps), files.path) == (4, 2, None)
+    assert (len(window.runs.all), len(window.document.sweeps), files.path) == (4, 2, None)
     assert [run.name for run in files.unsaved().runs] == ["Renamed"]
     assert "truncated" in window.window.banner.sentence.text()
 
 
 def test_saving_some_runs_over_a_file_makes_the_rest_unsaved(window, saved, safe, racy):
-    window.open([path := saved(safe, racy)])
+    window.opening.open([path := saved(safe, racy)])
     window.wait()
     window.runs.tick_only([racy.key])
-    window.features["files"].save_to(path, Bundle(runs=tuple(window.runs.ticked)))
+    window.files.save_to(path, Bundle(runs=tuple(window.runs.ticked)))
     window.wait()
-    assert [run.key for run in window.features["files"].unsaved().runs] == [safe.key]
+    assert [run.key for run in window.files.unsaved().runs] == [safe.key]
 
 
 def test_unsaved_work_is_offered_after_a_crash_and_kept_at_quit(window, qtbot, safe, racy):
@@ -64,8 +64,8 @@ def test_unsaved_work_is_offered_after_a_crash_and_kept_at_quit(window, qtbot, s
     folder = leftovers()[0].folder
     (folder / "closed").unlink()
     folder.rename(folder.with_name("999999999-1-a"))  # as a process that has gone left it
-    window.started.emit()
-    recovery = window.features["recovery"]
+    window.window.started.emit()
+    recovery = window.recovery
     qtbot.waitUntil(lambda: recovery.offer is not None, timeout=60_000)
     recovery.offer.recover.click()
     window.wait()
@@ -77,17 +77,21 @@ def test_unsaved_work_is_offered_after_a_crash_and_kept_at_quit(window, qtbot, s
 
 
 def test_opening_a_file_again_keeps_new_names(window, fixture_path):
-    window.open([fixture_path])
+    window.opening.open([fixture_path])
     window.wait()
-    window.put_sweep(sweep := window.bundle().sweeps[0].model_copy(update={"name": "mine"}))
-    window.put_study(study := window.bundle().studies[0].model_copy(update={"name": "mine"}))
-    window.open([fixture_path])
+    window.document.put_sweep(
+        sweep := window.document.bundle().sweeps[0].model_copy(update={"name": "mine"})
+    )
+    window.document.put_study(
+        study := window.document.bundle().studies[0].model_copy(update={"name": "mine"})
+    )
+    window.opening.open([fixture_path])
     window.wait()
-    assert window.features["files"].unsaved() == Bundle(sweeps=(sweep,), studies=(study,))
+    assert window.files.unsaved() == Bundle(sweeps=(sweep,), studies=(study,))
 
 
 def test_run_again_here_compares(window, fixture_path):
-    window.open([fixture_path])
+    window.opening.open([fixture_path])
     window.wait()
     before = window.runs.all[0]
     window.runs.choose(before.key)
@@ -104,7 +108,7 @@ def test_the_example_is_small_real_and_labelled(window):
     window.actions.trigger("example")
     window.wait()
     runs = window.runs.all
-    assert EXAMPLE.stat().st_size < 2_000_000 and window.features["files"].path is None
+    assert EXAMPLE.stat().st_size < 2_000_000 and window.files.path is None
     assert {(run.plan.device.kind, run.verdict) for run in runs} >= {
         ("cpu", "ok"),
         ("gpu", "ok"),

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from clviz.ui.shell.focus import stops_in
+from clviz.ui.shell.window import stops_in
 
 
 @pytest.fixture
@@ -39,8 +39,8 @@ def test_tab_follows_the_layout_both_ways(qtbot, active):
         window.tabs.tabBar(),
         traces.channels,
         traces.plots[0],
-        window.breakdown.tabs,
-        window.timeline.plot,
+        active.timing.breakdown.tabs,
+        active.timing.timeline.plot,
         window.controls.fields["device"],
     ]
     assert [stop for stop in stops if stop in landmarks] == landmarks
@@ -98,13 +98,13 @@ def test_typing_replaces_a_field_that_is_tabbed_into_from_a_changed_one(qtbot, a
     press(qtbot, Qt.Key.Key_Tab)
     active.wait()
     qtbot.keyClicks(QApplication.focusWidget(), str(size))
-    spec = active.spec()
+    spec = active.runner.spec()
     assert (spec.items, spec.work_group) == (128, size)
 
 
 def test_arrows_step_from_the_work_group_size_that_is_shown(qtbot, active):
     qtbot.keyClick(active.window.controls.box("work_group"), Qt.Key.Key_Down)
-    assert active.spec().work_group == 128
+    assert active.runner.spec().work_group == 128
 
 
 def test_a_refused_setting_is_said_once_and_goes_when_it_is_mended(active):

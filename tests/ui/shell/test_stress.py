@@ -84,7 +84,7 @@ def test_200_cycles_of_run_stop_and_change_leave_nothing_behind(qtbot, window):
 @pytest.mark.parametrize("blow", ["kill", "stop"])
 def test_a_blow_at_any_stage_leaves_a_working_window(qtbot, window, stage, blow):
     window.choices.set(steps=20)
-    spec = window.spec().but(steps=1500 + STAGES.index(stage), items=32)
+    spec = window.runner.spec().but(steps=1500 + STAGES.index(stage), items=32)
     outcomes = []
     struck = []
 

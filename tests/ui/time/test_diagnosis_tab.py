@@ -6,7 +6,7 @@ from clviz.store.bundle import Bundle
 
 
 def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbot):
-    feature = window.features["diagnosis"]
+    feature = window.diagnosing
     assert not feature.strip.isVisible()
     window.choices.set(device="cpu", steps=100)
     window.actions.trigger("run")
@@ -34,7 +34,7 @@ def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbo
     assert window.runs.current.key == before.key
     assert [run.key for run, _ in panel.roofline.placed] == [after.key, before.key]
     assert panel.limits.tree.topLevelItemCount() > 10
-    window.set_theme("dark")
+    window.window.use_theme("dark")
     assert panel.roofline.theme.dark
 
 
@@ -44,7 +44,7 @@ def test_a_run_from_another_machine_is_diagnosed_but_cannot_be_tried(window, bot
     run = dataclasses.replace(
         run, plan=run.plan.model_copy(update={"device": elsewhere}), name="<b>mine</b>"
     )
-    window.show_bundle(Bundle(runs=(run,)))
+    window.document.show_bundle(Bundle(runs=(run,)))
     panel = window.tabs.show_view("Diagnosis")
     assert len(panel.roofline.placed) == 1
     assert panel.ranking.buttons

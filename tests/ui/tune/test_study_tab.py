@@ -9,12 +9,12 @@ from clviz.ui.shell import runner
 
 @pytest.fixture
 def panel(window, small):
-    window.show_bundle(small)
-    return window.features["studies"].panel
+    window.document.show_bundle(small)
+    return window.studying.panel
 
 
 def test_the_tab_is_lazy_and_starts_with_the_questions(window):
-    assert "study" not in window.tabs.built
+    assert not window.tabs.named("study").is_built
     panel = window.tabs.show_view("Study")
     assert panel.chooser.isVisible()
     assert ("neurons", True) in panel.chooser.buttons
@@ -30,8 +30,8 @@ def test_the_menu_runs_a_study_that_can_then_be_saved(window):
     (question,) = [item for item in menu.actions() if "word search" in item.text()]
     question.trigger()
     window.wait()
-    bundle = window.bundle()
-    panel = window.features["studies"].panel
+    bundle = window.document.bundle()
+    panel = window.studying.panel
     assert window.tabs.current_name == "study"
     assert bundle.studies[0].parts[0].sweep_keys == (bundle.sweeps[0].key,)
     assert "every case is ok" in panel.answer.toPlainText()
@@ -39,13 +39,13 @@ def test_the_menu_runs_a_study_that_can_then_be_saved(window):
 
 def test_every_page_draws_in_every_theme(window, panel):
     for theme in ("dark", "light"):
-        window.set_theme(theme)
+        window.window.use_theme(theme)
         for page in range(1, panel.pages.count()):
             panel.pages.setCurrentIndex(page)
             (plot,) = panel.charts.shown
             assert (plot.empty_text, plot.theme.name, plot.grab().isNull()) == (None, theme, False)
     panel.pages.setCurrentIndex(0)
-    window.put_study(panel.study.model_copy(update={"notes": "<b>small</b>"}))
+    window.document.put_study(panel.study.model_copy(update={"notes": "<b>small</b>"}))
     assert "<b>small</b>" in panel.summary.toPlainText()
 
 
@@ -67,7 +67,7 @@ def test_typing_a_size_projects_again(window, panel, qtbot):
     qtbot.keyClicks(panel.sizes.data, "TB")
     assert not panel.sizes.problem.text()
     assert "Projection, not a measurement: 2 TB" in panel.answer.toPlainText()
-    assert window.bundle().studies[0].parts[3].part.projection.data == "2 TB"
+    assert window.document.bundle().studies[0].parts[3].part.projection.data == "2 TB"
 
 
 def test_a_row_opens_its_run_and_the_docks_come_back(window, panel, qtbot):
@@ -123,8 +123,8 @@ def test_the_view_is_restored_and_survives_nonsense(panel):
 
 
 def test_a_study_without_its_sweeps_still_shows_its_answer(window, small):
-    window.show_bundle(dataclasses.replace(small, sweeps=(), runs=()))
-    panel = window.features["studies"].panel
+    window.document.show_bundle(dataclasses.replace(small, sweeps=(), runs=()))
+    panel = window.studying.panel
     panel.pages.setCurrentIndex(3)
     assert "not in the file" in panel.charts.shown[0].empty_text
     assert "against the rounded reference" in panel.answer.toPlainText()
@@ -133,6 +133,6 @@ def test_a_study_without_its_sweeps_still_shows_its_answer(window, small):
 @pytest.mark.parametrize("agrees", [False, True])
 def test_a_users_python_is_asked_about(window, with_python, monkeypatch, agrees):
     monkeypatch.setattr(runner, "ask", lambda *_: runner.AGREE if agrees else None)
-    window.features["studies"].start(str(with_python))
+    window.studying.start(str(with_python))
     window.wait()
-    assert (with_python.parent / "ran").exists() == bool(window.studies) == agrees
+    assert (with_python.parent / "ran").exists() == bool(window.document.studies) == agrees

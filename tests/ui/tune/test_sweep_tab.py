@@ -117,7 +117,7 @@ def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path, monkeypa
     window.choices.set(device="cpu", repeats=3)
     window.wait()
     window.actions.trigger("sweep")
-    panel = window.features["sweep"].panel
+    panel = window.sweeping.panel
     assert "press Sweep" in panel.lines.empty_text
     for row in panel.form.rows[1:]:
         row.remove.click()
@@ -138,19 +138,19 @@ def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path, monkeypa
         1024,
         "mapped",
     )
-    monkeypatch.setattr("clviz.ui.export.save_dialog.ask_for_path", lambda *_: tmp_path / "a.json")
+    monkeypatch.setattr("clviz.ui.shell.dialogs.ask_for_path", lambda *_: tmp_path / "a.json")
     next(item for item in panel.more_menu.actions() if "T4" in item.text()).trigger()
     qtbot.waitUntil((tmp_path / "a.json").exists)
     assert len(json.loads((tmp_path / "a.json").read_text())["results"]) == 6
-    window.features["sweep"].remove_shown()
-    assert not window.sweeps and panel.sweep is None
+    window.sweeping.remove_shown()
+    assert not window.document.sweeps and panel.sweep is None
 
 
 def test_stop_keeps_the_points_so_far(window, qtbot):
     from clviz.sweeps.sweeper import Sampling
 
     window.tabs.show_view("Sweep")
-    sweeping = window.features["sweep"]
+    sweeping = window.sweeping
     sweeping.start([Spec(kernel="square", items=n, repeats=10_000) for n in (256, 512)], Sampling())
     qtbot.waitUntil(
         lambda: bool(sweeping.panel.lines.lines) and len(sweeping.panel.sweep.points) == 2,
@@ -158,13 +158,13 @@ def test_stop_keeps_the_points_so_far(window, qtbot):
     )
     window.actions.trigger("stop")
     window.wait()
-    (sweep,) = window.bundle().sweeps
+    (sweep,) = window.document.bundle().sweeps
     assert sweep.partial and not sweep.running and all(point.sound for point in sweep.points)
 
 
 def test_a_saved_sweep_opens_sorts_and_runs_a_point_again(window, qtbot, mixed):
-    window.show_bundle(Bundle(sweeps=(mixed,)))
-    panel = window.features["sweep"].panel
+    window.document.show_bundle(Bundle(sweeps=(mixed,)))
+    panel = window.sweeping.panel
     assert panel.isVisible() and window.worker.idle
     for view in VIEWS:
         panel.show_view(view)
@@ -196,12 +196,14 @@ def test_a_manifests_python_runs_only_once_agreed(window, moody, monkeypatch, ag
         return choices[0] if agrees else None
 
     monkeypatch.setattr("clviz.ui.shell.runner.ask", answer)
-    window.features["sweep"].start(
+    window.sweeping.start(
         [Spec(kernel=str(moody), items=n, repeats=1) for n in (64, 128)], Sampling()
     )
     window.wait()
     assert len(asked) == 1 and "def twice" in asked[0]
-    assert [point.verdict for sweep in window.sweeps.values() for point in sweep.points] == [
+    assert [
+        point.verdict for sweep in window.document.sweeps.values() for point in sweep.points
+    ] == [
         "ok",
         "ok",
     ] * agrees
@@ -227,7 +229,7 @@ def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute
         "but CORRUPT" in panel.effects.toPlainText() and "at item 5" in panel.causes.toPlainText()
     )
     assert "<b>1</b>" in panel.causes.toPlainText()
-    assert window.features["compare"].standing.text().endswith("but corrupt")
+    assert window.comparing.standing.text().endswith("but corrupt")
     window.runs.put(dataclasses.replace(first, name="renamed"))
     assert panel.pair[0].name == "renamed"
     window.runs.remove(first.key)

@@ -12,7 +12,8 @@ from clviz.analysis.time.replay import Playback
 from clviz.ui.charts.base import ThemedPlot, plot_font
 from clviz.ui.charts.canvas import SheetPlot
 from clviz.ui.charts.painting import marker_radius
-from clviz.ui.workbench import Workbench
+from clviz.ui.output.views import OutputViews
+from clviz.ui.time.docks import TimingDocks
 
 RESTING_MS = 400
 # The area to cover, whether a playhead stands at its left edge, and words to show in it.
@@ -81,10 +82,10 @@ PLAYHEAD_SHARE = 0.85  # where the playhead stands in a timeline that scrolls
 
 
 class ReplayViews:
-    def __init__(self, bench: Workbench) -> None:
-        self._outputs = bench.outputs
-        self._timeline = bench.window.timeline
-        self._breakdown = bench.window.breakdown
+    def __init__(self, outputs: OutputViews, timing: TimingDocks) -> None:
+        self._outputs = outputs
+        self._timeline = timing.timeline
+        self._breakdown = timing.breakdown
         self._playbacks: Mapping[str, Playback] = {}
         self._ns = 0
         self._plots = [plot for view in self._outputs.views for plot in view.plots]

@@ -216,7 +216,6 @@ class StudyPanel(QStackedWidget):
 
     open_wanted = Signal(object)  # a Row
     projected = Signal(object)  # a StudyResult, with its answers for other sizes
-    wants_room = True
 
     def __init__(self, held: Callable[[], Bundle]) -> None:
         super().__init__()

@@ -42,7 +42,6 @@ MOST_MENU_VALUES = 40
 
 class SweepPanel(QSplitter):
     picked = Signal(object, int)  # a Sweep, and the index of one of its points
-    wants_room = True
 
     def __init__(self, form: SweepForm, sweeps: Mapping[str, Sweep]) -> None:
         super().__init__(Qt.Orientation.Horizontal)

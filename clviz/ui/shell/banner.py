@@ -4,7 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
 from clviz.analysis.explain import headline, safe_spec
+from clviz.model.errors import ClvizError
 from clviz.model.run import Run
+from clviz.ui.shell.wording import message_of
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, blend, current
 from clviz.ui.widgets import having, label, tip
 
@@ -22,7 +24,9 @@ def _subject(run: Run) -> str:
 
 
 class VerdictBanner(QFrame):
-    error_changed = Signal(str)  # empty for none
+    """Says one thing at a time: an error stands in for the verdict until a run is shown again."""
+
+    error_changed = Signal(object)  # a ClvizError or None
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,9 +52,8 @@ class VerdictBanner(QFrame):
         grid.setContentsMargins(12, 6, 8, 6)
         grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(3)
-        for column, widget in enumerate(
-            (self.word, self.sentence, self.why_button, self.fix_button, self.dismiss_button)
-        ):
+        buttons = (self.why_button, self.fix_button, self.dismiss_button)
+        for column, widget in enumerate((self.word, self.sentence, *buttons)):
             grid.addWidget(widget, 0, column)
         grid.addWidget(self.detail, 1, 1, 1, 4, Qt.AlignmentFlag.AlignTop)
         grid.setColumnStretch(1, 1)
@@ -65,7 +68,7 @@ class VerdictBanner(QFrame):
         self._restyle()
 
     def show_run(self, run: Run | None, aside: bool = False) -> None:
-        """With `aside`, the window is about something else, so the run is named and its colour is left out."""
+        """With `aside`, the window is about something else: the run is named, with no colour."""
         if run is None:
             self._show("unchecked", "READY", "Press Run to time the kernel and check its output.")
         elif run.running:
@@ -81,25 +84,24 @@ class VerdictBanner(QFrame):
         judged = run is not None and not run.running and not aside
         self.why_button.setVisible(judged)
         self.fix_button.setVisible(bool(run and judged and safe_spec(run)))
-        self._set_error("")
+        self._set_error(None)
 
-    def show_error(self, message: str) -> None:
+    def show_error(self, error: ClvizError) -> None:
+        message = message_of(error)
         lines = message.splitlines()
-        self._show(
-            "corrupt",
-            "! ERROR",
-            "\n".join(line[:400] for line in lines[:MOST_LINES])
-            + " ..." * (len(lines) > MOST_LINES),
-        )
+        sentence = "\n".join(line[:400] for line in lines[:MOST_LINES])
+        if len(lines) > MOST_LINES:
+            sentence += " ..."
+        self._show("corrupt", "! ERROR", sentence)
         self.setToolTip(tip(message[:4000]))
         self.why_button.hide()
         self.fix_button.hide()
-        self._set_error(message)
+        self._set_error(error)
 
-    def _set_error(self, message: str) -> None:
-        self.has_error = bool(message)
+    def _set_error(self, error: ClvizError | None) -> None:
+        self.has_error = error is not None
         self.dismiss_button.setVisible(self.has_error)
-        self.error_changed.emit(message)
+        self.error_changed.emit(error)
 
     def show_detail(self, text: str) -> None:
         self.detail.setText(text)
@@ -115,14 +117,11 @@ class VerdictBanner(QFrame):
         self._restyle()
 
     def _restyle(self) -> None:
-        if self._styled != (
-            self._tone,
-            self._theme.name,
-        ):  # restyling is too slow for every live update
-            self._styled = self._tone, self._theme.name
-            colour = self._theme.verdicts[self._tone]
-            tint = blend(self._theme.window, colour, 0.12)
-            self.setStyleSheet(
-                f"#banner {{ background: {tint}; border-left: 4px solid {colour}; }}"
-            )
-            self.word.setStyleSheet(f"color: {colour}; font-weight: 700")
+        # Restyling is too slow for every live update.
+        if self._styled == (self._tone, self._theme.name):
+            return
+        self._styled = self._tone, self._theme.name
+        colour = self._theme.verdicts[self._tone]
+        tint = blend(self._theme.window, colour, 0.12)
+        self.setStyleSheet(f"#banner {{ background: {tint}; border-left: 4px solid {colour}; }}")
+        self.word.setStyleSheet(f"color: {colour}; font-weight: 700")

@@ -1,4 +1,6 @@
-"""The Studies menu and the Study tab: runs a study, and opens the run behind one of its points."""
+"""The Studies menu and the Study tab: runs a study, and opens the run behind a point."""
+
+from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
@@ -7,70 +9,79 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog
 
 from clviz.engine.client import Engine
-from clviz.model.errors import ClvizError, ConsentError
-from clviz.model.program import Program
+from clviz.model.errors import ClvizError
 from clviz.model.units import duration
 from clviz.runs.progress import Progress, Watcher
 from clviz.store.bundle import Bundle
-from clviz.ui.shell.actions import Action
+from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.document import Document
+from clviz.ui.shell.runner import Runner, TrustedLoader
+from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.tabs import Tab, ViewName
 from clviz.ui.shell.worker import Job
-from clviz.ui.workbench import Workbench
 
 if TYPE_CHECKING:
     from clviz.studies.answers.evidence import Row
     from clviz.ui.tune.study.panel import StudyPanel
 
-ORDER = 42
-TAB = "Study"
+
 MOST_MENU_CHARACTERS = 80
 REDRAW_MS = 500  # seldom, as drawing competes with a CPU device that is being timed
 
 
-class Studies:
-    def __init__(self, bench: Workbench) -> None:
-        self._bench = bench
-        self.quick = bench.settings.get("quick_studies", True)
-        self._live = (
-            Bundle()
-        )  # the study that is being measured; the workbench gets it when it has ended
+class Studying:
+    """Shows a study while it is being measured. The document gets it only when it has ended."""
+
+    def __init__(
+        self, shell: Shell, runner: Runner, devices: LocalDevices, document: Document
+    ) -> None:
+        self._shell = shell
+        self._runner = runner
+        self._devices = devices
+        self._document = document
+        self.quick = shell.settings.get("quick_studies", True)
+        self._live = Bundle()  # the study that is being measured
         self._questions: list[QAction] = []
-        self._redraw = QTimer(bench, singleShot=True, interval=REDRAW_MS)
+        self._redraw = QTimer(shell.window, singleShot=True, interval=REDRAW_MS)
         self._redraw.timeout.connect(self._refresh)
-        self._panel: StudyPanel | None = None
-        bench.tabs.add(
-            TAB, self._make_panel, 45, "Questions answered by measurement on your own devices"
+        self._tab = Tab(
+            ViewName.STUDY,
+            self._make_panel,
+            tip="Questions answered by measurement on your own devices",
+            wants_room=True,
+            state=lambda: self.panel,
+            heading=lambda: self.panel.study.title if self.panel.study else "",
+            worth_showing=lambda: document.studies,
+            turn=lambda by: self.panel.turn(by),
         )
-        bench.actions.menu("Studies").aboutToShow.connect(self._list_questions)
+        shell.tabs.add(self._tab)
+        shell.actions.menu("Studies").aboutToShow.connect(self._list_questions)
         tip = "Small sizes, for an answer within a minute. Full size can take several minutes"
-        bench.actions.add(
+        shell.actions.add(
+            MenuGroup("Studies", 20),
             Action(
-                "quick-studies",
-                "Studies",
-                "Quick sizes",
-                self._toggle,
-                (),
-                tip,
-                20,
-                checked=lambda: self.quick,
+                "quick-studies", "Quick sizes", self._toggle, tip=tip, checked=lambda: self.quick
             ),
-            Action("study-file", "Studies", "Run a study file...", self._ask_and_start, group=30),
         )
-        bench.bundle_opened.connect(self._show_opened)
-        bench.study_put.connect(self._refresh)
+        shell.actions.add(
+            MenuGroup("Studies", 30),
+            Action("study-file", "Run a study file...", self._ask_and_start),
+        )
+        document.opened.connect(self._show_opened)
+        document.study_put.connect(self._refresh)
 
     @property
-    def panel(self) -> "StudyPanel":
-        self._bench.tabs.view(TAB)
-        assert self._panel is not None
-        return self._panel
+    def panel(self) -> StudyPanel:
+        return self._tab.panel
 
-    def _make_panel(self) -> "StudyPanel":
+    def _make_panel(self) -> StudyPanel:
         from clviz.ui.tune.study.panel import StudyPanel
 
-        self._panel = panel = StudyPanel(self._held)
+        panel = StudyPanel(self._held)
         panel.chooser.chosen.connect(self.start)
         panel.open_wanted.connect(self.open_row)
-        panel.projected.connect(self._bench.put_study)
+        panel.projected.connect(self._document.put_study)
+        self._shell.window.theme_changed.connect(panel.set_theme)
         items = [
             panel.more_menu.addAction("Name and notes...", self._edit_notes),
             panel.more_menu.addAction("Remove this study", self.remove_shown),
@@ -85,10 +96,10 @@ class Studies:
         return panel
 
     def _list_questions(self) -> None:
-        """At each opening of the menu, so that start-up reads no study, and a new file needs no restart."""
+        """At each opening, so that start-up reads no study and a new file needs no restart."""
         from clviz.studies.reading import known_studies, title_of
 
-        menu = self._bench.actions.menu("Studies")
+        menu = self._shell.actions.menu("Studies")
         for old in self._questions:
             menu.removeAction(old)
             old.deleteLater()
@@ -103,21 +114,20 @@ class Studies:
         self._questions.append(menu.insertSeparator(first))
 
     def _held(self) -> Bundle:
-        bench = self._bench
         live = self._live
         return Bundle(
-            (*bench.runs.all, *live.runs),
-            (*bench.sweeps.values(), *live.sweeps),
-            (*bench.studies.values(), *live.studies),
+            (*self._shell.runs.all, *live.runs),
+            (*self._document.sweeps.values(), *live.sweeps),
+            (*self._document.studies.values(), *live.studies),
         )
 
     def _refresh(self) -> None:
-        if self._panel is not None:
-            self._panel.refresh()
+        if self._tab.is_built:
+            self.panel.refresh()
 
     def _show(self, key: str) -> None:
         self.panel.show_study(key)
-        self._bench.tabs.show_view(TAB)
+        self._shell.tabs.show_view(ViewName.STUDY)
 
     def _show_opened(self, bundle: Bundle) -> None:
         if bundle.studies:
@@ -125,23 +135,21 @@ class Studies:
 
     def _toggle(self) -> None:
         self.quick = not self.quick
-        self._bench.settings.set("quick_studies", self.quick)
+        self._shell.settings.set("quick_studies", self.quick)
 
     def _ask_and_start(self) -> None:
-        if path := QFileDialog.getOpenFileName(
-            self._bench.window, "Run a study", "", "Studies (*.toml)"
-        )[0]:
+        window = self._shell.window
+        path, _ = QFileDialog.getOpenFileName(window, "Run a study", "", "Studies (*.toml)")
+        if path:
             self.start(path)
 
     def start(self, name: str, quick: bool | None = None, agreed: bool = False) -> None:
-        """`name` is a study's name or file. `agreed` is set once the user has allowed some of its Python."""
+        """`name` is a study's name or file. `agreed`: the user has allowed some of its Python."""
         from clviz.studies.reading import load_study
         from clviz.studies.running import StudyProgress, run_study
 
-        bench = self._bench
         small = self.quick if quick is None else quick
-        last_read: list[Program] = []
-        load = bench.runner.loader(last_read)
+        load = TrustedLoader(self._runner, agreed)
 
         def work(engine: Engine, watch: Watcher) -> Bundle:
             studied = run_study(
@@ -167,68 +175,65 @@ class Studies:
         def failed(error: ClvizError) -> None:
             self._live = Bundle()
             self._refresh()
-            program = last_read[0] if isinstance(error, ConsentError) and last_read else None
-            if program is None or not program.python or (agreed and bench.runner.trusts(program)):
-                bench.show_error(error)
-            elif bench.runner.allows(program):
+            program = load.to_ask_about(error)
+            if program is None:
+                self._shell.messages.show_error(error)
+            elif self._runner.allows(program):
                 self.start(name, small, agreed=True)
 
-        if bench.worker.busy:
-            bench.worker.stop()
-        bench.worker.submit(Job(work, self._finish, failed, progress))
+        if self._shell.worker.busy:
+            self._shell.worker.stop()
+        self._shell.worker.submit(Job(work, self._finish, failed, progress))
 
     def _finish(self, bundle: Bundle) -> None:
-        bench = self._bench
         (study,) = bundle.studies
         unseen = not self._live.studies
         self._live = Bundle()
         for run in bundle.runs:
-            bench.runs.kept.add(run.key)
-            bench.runs.put(run, show=False)
+            self._shell.runs.kept.add(run.key)
+            self._shell.runs.put(run, show=False)
         for sweep in bundle.sweeps:
-            bench.put_sweep(sweep)
-        bench.put_study(study)
+            self._document.put_sweep(sweep)
+        self._document.put_study(study)
         if unseen or self.panel.following:
             self.panel.following = False
             self.panel.show_study(study.key, 1)
-        bench.say(study.partial or f"The study took {duration(study.elapsed_s * 1e3)}.")
+        self._shell.messages.say(
+            study.partial or f"The study took {duration(study.elapsed_s * 1e3)}."
+        )
 
-    def open_row(self, row: "Row") -> None:
+    def open_row(self, row: Row) -> None:
         """The kept run if there is one, and otherwise the same configuration run again."""
-        bench = self._bench
         point = row.point
         if kept := next((run for run in self._held().runs if run.key == point.run_key), None):
-            bench.runs.put(kept)
-            bench.runs.tick_only([kept.key])
-            bench.runs.choose(kept.key)
-        elif point.spec.device in [device.key for device in bench.devices]:
-            bench.runner.run(point.spec)
+            self._shell.runs.put(kept)
+            self._shell.runs.tick_only([kept.key])
+            self._shell.runs.choose(kept.key)
+        elif self._devices.has(point.spec.device):
+            self._runner.run(point.spec)
         else:
-            bench.say(
-                f"This run was not kept, and cannot be made again: {row.device.label} is not on this machine."
+            self._shell.messages.say(
+                "This run was not kept, and cannot be made again: "
+                f"{row.device.label} is not on this machine."
             )
             return
-        bench.tabs.show_view("Traces")
+        self._shell.tabs.show_view(ViewName.TRACES)
 
     def _edit_notes(self) -> None:
-        from clviz.ui.shell.notes import NotesDialog
+        from clviz.ui.shell.dialogs import NotesDialog
         from clviz.ui.tune.study.panel import provenance
 
-        if study := self.panel.study:
-            dialog = NotesDialog(self._bench.window, provenance(study), study.name, study.notes)
-            dialog.accepted.connect(
-                lambda: self._bench.put_study(study.model_copy(update=dialog.values))
-            )
-            dialog.finished.connect(dialog.deleteLater)
-            dialog.open()
+        study = self.panel.study
+        if study is None:
+            return
+
+        def rename(name: str, notes: str) -> None:
+            self._document.put_study(study.model_copy(update={"name": name, "notes": notes}))
+
+        NotesDialog(self._shell.window, provenance(study), study.name, study.notes, rename).open()
 
     def remove_shown(self) -> None:
         """Its sweeps and runs stay, to be looked at or removed one by one."""
         if study := self.panel.study:
-            self._bench.studies.pop(study.key, None)
+            self._document.remove_study(study.key)
             self._refresh()
-            self._bench.actions.refresh()
-
-
-def install(bench: Workbench) -> Studies:
-    return Studies(bench)

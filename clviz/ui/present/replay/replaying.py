@@ -1,30 +1,36 @@
 """Replay: a finished run again, at a chosen speed, with every view at the same instant."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from clviz.analysis.time.replay import USUAL_PLAY_S, Playback, nearest_speed, speeds, why_not
 from clviz.model.run import Run
+from clviz.ui.output.views import OutputViews
 from clviz.ui.present.replay.bar import ReplayBar
 from clviz.ui.present.replay.views import ReplayViews
-from clviz.ui.shell.actions import Action
+from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.services import Shell
+from clviz.ui.shell.tabs import ViewName
 from clviz.ui.time.canvas import unit_for
-from clviz.ui.workbench import Workbench
+from clviz.ui.time.docks import TimingDocks
 
-ORDER = 3
 FRAME_MS = 16
 LONGEST_FRAME_S = 0.25  # after a stall, the replay carries on from where it was seen to be
 
 
 class Replay(QObject):
+    """The clock of a replay. While it is open, every view shows the instant `position_ns`."""
+
     opened = Signal()
 
-    def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench)
-        self._bench = bench
+    def __init__(self, shell: Shell, outputs: OutputViews, timing: TimingDocks) -> None:
+        super().__init__(shell.window)
+        self._shell = shell
+        self._outputs = outputs
+        self._timing = timing
         self.playbacks: dict[str, Playback] = {}  # by run key; empty when there is no replay
         self.position_ns = 0.0
         self.wall_ns = 1
@@ -36,27 +42,27 @@ class Replay(QObject):
         self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         # Queued, so that the views have taken the change in first.
-        for changed in (bench.runs.changed, bench.tabs.currentChanged):
+        for changed in (self._shell.runs.changed, self._shell.tabs.currentChanged):
             changed.connect(self._follow_runs, Qt.ConnectionType.QueuedConnection)
-        bench.worker.busy_changed.connect(self._make_way)
-        bench.closed.connect(self._timer.stop)
+        self._shell.worker.busy_changed.connect(self._make_way)
+        self._shell.window.closed.connect(self._timer.stop)
 
-        def add(name: str, text: str, do: Any, key: str) -> None:
-            bench.actions.add(
-                Action(
-                    name, "View/Replay", text, do, (key,), group=60, enabled=lambda: self.is_open
-                )
-            )
+        self._add_actions()
+
+    def _add_actions(self) -> None:
+        def while_open(name: str, text: str, do: Callable[[], object], key: str) -> Action:
+            return Action(name, text, do, keys=(key,), enabled=lambda: self.is_open)
 
         tip = "Animate this run, with traces, timeline and breakdown in step"
-        bench.actions.add(
-            Action("replay", "View/Replay", "Replay or pause", self.toggle, ("Ctrl+P",), tip, 60)
+        self._shell.actions.add(
+            MenuGroup("View/Replay", 60),
+            Action("replay", "Replay or pause", self.toggle, keys=("Ctrl+P",), tip=tip),
+            while_open("replay-faster", "Replay faster", lambda: self.change_speed(1), "]"),
+            while_open("replay-slower", "Replay slower", lambda: self.change_speed(-1), "["),
+            while_open("replay-forward", "Skip forward", lambda: self.skip(0.5), "Shift+Right"),
+            while_open("replay-back", "Skip back", lambda: self.skip(-0.5), "Shift+Left"),
+            while_open("replay-end", "End replay", self.close, "Ctrl+Shift+P"),
         )
-        add("replay-faster", "Replay faster", lambda: self.change_speed(1), "]")
-        add("replay-slower", "Replay slower", lambda: self.change_speed(-1), "[")
-        add("replay-forward", "Skip forward", lambda: self.skip(0.5), "Shift+Right")
-        add("replay-back", "Skip back", lambda: self.skip(-0.5), "Shift+Left")
-        add("replay-end", "End replay", self.close, "Ctrl+Shift+P")
 
     @property
     def is_open(self) -> bool:
@@ -77,11 +83,12 @@ class Replay(QObject):
     def open(self) -> bool:
         """Paused at the start."""
         runs = self._wanted()
-        if reason := next(filter(None, map(why_not, runs)), "") if runs else why_not(None):
-            self._bench.say(reason)
+        reasons = [why_not(run) for run in runs] or [why_not(None)]
+        if reason := next(filter(None, reasons), ""):
+            self._shell.messages.say(reason)
             return False
         self.close()
-        timeline = self._bench.window.timeline
+        timeline = self._timing.timeline
         self._timeline_before = timeline.view_state()
         timeline.restore_view_state({})
         self._load(runs)
@@ -90,21 +97,21 @@ class Replay(QObject):
         self.seek(0)
         self.set_speed(self.wall_ns / 1e9 / USUAL_PLAY_S)
         self.opened.emit()
-        self._bench.actions.refresh()
+        self._shell.actions.refresh()
         return True
 
     def close(self) -> None:
         if not self.is_open:
             return
         self._timer.stop()
-        timeline = self._bench.window.timeline
+        timeline = self._timing.timeline
         playbacks = self.playbacks
         self.playbacks = {}
         self.bar.hide()
         self.views.clear()
         if timeline.plot.run and timeline.plot.run.key in playbacks:
             timeline.restore_view_state(self._timeline_before)
-        self._bench.actions.refresh()
+        self._shell.actions.refresh()
 
     def toggle(self) -> None:
         if self.is_open or self.open():
@@ -126,9 +133,8 @@ class Replay(QObject):
         self.bar.show_state(self.playing, self.speed)
 
     def change_speed(self, by: int) -> None:
-        self.set_speed(
-            self._speeds[min(max(self._speeds.index(self.speed) + by, 0), len(self._speeds) - 1)]
-        )
+        index = self._speeds.index(self.speed) + by
+        self.set_speed(self._speeds[min(max(index, 0), len(self._speeds) - 1)])
 
     def skip(self, play_s: float) -> None:
         self.seek(self.position_ns + play_s * self.speed * 1e9)
@@ -137,46 +143,44 @@ class Replay(QObject):
         self.position_ns = min(max(ns, 0.0), self.wall_ns)
         self.views.show(self.playbacks, round(self.position_ns))
         self.views.follow()
-        self.bar.show_position(
-            self.position_ns / self.wall_ns, self._clock(round(self.position_ns))
-        )
+        clock = self._clock(round(self.position_ns))
+        self.bar.show_position(self.position_ns / self.wall_ns, clock)
 
     def view_state(self) -> dict[str, Any]:
-        return (
-            {"position_ns": self.position_ns, "speed": self.speed, "playing": self.playing}
-            if self.is_open
-            else {}
-        )
+        if not self.is_open:
+            return {}
+        return {"position_ns": self.position_ns, "speed": self.speed, "playing": self.playing}
 
     def restore_view_state(self, state: Mapping[str, Any]) -> None:
         """A replay that was playing starts over, and one that was paused rests at its instant."""
-        match state:
-            case {"position_ns": int() | float() as ns, "speed": int() | float() as speed} if (
-                0 <= ns < 1e18 and 0 < speed < 1e18 and self.open()
-            ):
-                self.seek(0 if state.get("playing") else ns)
-                self.set_speed(speed)
-                self.set_playing(bool(state.get("playing")))
+        ns = state.get("position_ns")
+        speed = state.get("speed")
+        if not (isinstance(ns, int | float) and isinstance(speed, int | float)):
+            return
+        if 0 <= ns < 1e18 and 0 < speed < 1e18 and self.open():
+            playing = bool(state.get("playing"))
+            self.seek(0 if playing else ns)
+            self.set_speed(speed)
+            self.set_playing(playing)
 
     def _build(self) -> tuple[ReplayBar, ReplayViews]:
         if self._parts is None:
-            bench = self._bench
             bar = ReplayBar()
-            self._parts = bar, ReplayViews(bench)
-            bench.window.centre_layout.addWidget(bar)
+            self._parts = bar, ReplayViews(self._outputs, self._timing)
+            self._shell.window.centre_layout.addWidget(bar)
             bar.hide()
             bar.play_button.clicked.connect(self.toggle)
             bar.close_button.clicked.connect(self.close)
             bar.sought.connect(lambda share: self.seek(share * self.wall_ns))
             bar.speed_chosen.connect(self.set_speed)
-            bench.theme_changed.connect(bar.set_theme)
+            self._shell.window.theme_changed.connect(bar.set_theme)
         return self._parts
 
     def _wanted(self) -> list[Run]:
         """Runs side by side race on one clock."""
-        pair = self._bench.outputs.side_by_side.runs
-        current = self._bench.runs.current
-        if pair and self._bench.tabs.current_name == "side-by-side":
+        pair = self._outputs.side_by_side.runs
+        current = self._shell.runs.current
+        if pair and self._shell.tabs.current_name == ViewName.SIDE_BY_SIDE:
             return list(pair)
         return [current] if current else []
 
@@ -219,7 +223,3 @@ class Replay(QObject):
         if len(self.playbacks) == 1 and playback.run.plan.steps > 1:
             text = f"step {playback.steps_at(ns):,} · {text}"
         return text
-
-
-def install(bench: Workbench) -> Replay:
-    return Replay(bench)

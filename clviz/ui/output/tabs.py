@@ -1,0 +1,51 @@
+"""Puts the views of outputs in the window, and shows them the current run and the ticked pair."""
+
+from clviz.model.run import Run
+from clviz.ui.output.views import OutputViews
+from clviz.ui.shell.services import Shell
+from clviz.ui.shell.tabs import Tab, ViewName
+
+
+class OutputTabs:
+    """Side by side holds the last two ticked runs that have ended; the others, the current run."""
+
+    def __init__(self, shell: Shell, outputs: OutputViews) -> None:
+        runs = shell.runs
+        self._runs = runs
+        self._outputs = outputs
+        self._pair: list[Run] = []
+        for tab in (
+            Tab(
+                ViewName.TRACES,
+                lambda: outputs.traces,
+                tip="Chosen items in full, over the density of all of them",
+            ),
+            Tab(ViewName.HEAT_MAP, lambda: outputs.heat_map, tip="Every item at once"),
+            Tab(
+                ViewName.DIFFERENCE,
+                lambda: outputs.difference,
+                tip="Where the output departs from the reference, and how",
+                worth_showing=lambda: runs.current and runs.current.damage,
+            ),
+            Tab(
+                ViewName.SIDE_BY_SIDE,
+                lambda: outputs.side_by_side,
+                tip="Two ticked runs and their difference, on linked axes",
+                heading=lambda: ViewName.SIDE_BY_SIDE.label,
+                worth_showing=lambda: len(runs.ticked) > 1,
+            ),
+        ):
+            shell.tabs.add(tab)
+        runs.current_changed.connect(outputs.show_run)
+        runs.changed.connect(self._show_pair)
+        shell.window.theme_changed.connect(outputs.set_theme)
+
+    def _show_pair(self) -> None:
+        latest = [run for run in self._runs.ticked if not run.running][-2:]
+        if latest == self._pair:
+            return
+        self._pair = latest
+        if len(latest) == 2:
+            self._outputs.show_pair(*latest)
+        else:
+            self._outputs.show_pair(None, None)
