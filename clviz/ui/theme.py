@@ -1,4 +1,4 @@
-"""Themes: the tokens that every view draws with, and the palette and style sheet made from them."""
+"""Themes: the tokens that every view draws with, and the palette and style sheet from them."""
 
 import functools
 import gc
@@ -7,7 +7,7 @@ import tomllib
 from dataclasses import dataclass, replace
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -22,6 +22,8 @@ _FOLDER = bundled("resources") / "themes"
 
 @dataclass(frozen=True)
 class Theme:
+    """Every colour and size that a view may draw with, from a file in resources/themes."""
+
     name: str
     dark: bool
     font_pt: float
@@ -44,6 +46,17 @@ class Theme:
     damage: dict[str, str]  # by Damage.kind
 
 
+class ThemeAnnouncer(QObject):
+    """Tells whatever paints itself, and so is beyond the style sheet, that the theme changed."""
+
+    applied = Signal(object)  # a Theme
+
+
+@functools.cache
+def announcer() -> ThemeAnnouncer:
+    return ThemeAnnouncer()
+
+
 @functools.cache
 def load_theme(name: str) -> Theme:
     if name not in THEME_NAMES:
@@ -61,7 +74,9 @@ def current() -> Theme:
     if app is None:
         return load_theme("light")
     name = app.property("theme") or "light"
-    return _scaled(name, (app.property("projector_scale") or 1.0) if name == "projector" else 1.0)
+    if name == "projector":
+        return _scaled(name, app.property("projector_scale") or 1.0)
+    return load_theme(name)
 
 
 def fit_projector(width_px: int, height_px: int) -> bool:
@@ -80,11 +95,9 @@ def fit_projector(width_px: int, height_px: int) -> bool:
 @functools.cache
 def _scaled(name: str, scale: float) -> Theme:
     theme = load_theme(name)
-    return (
-        theme
-        if scale == 1
-        else replace(theme, font_pt=theme.font_pt * scale, line_width=theme.line_width * scale)
-    )
+    if scale == 1:
+        return theme
+    return replace(theme, font_pt=theme.font_pt * scale, line_width=theme.line_width * scale)
 
 
 def apply_theme(app: QApplication, name: str) -> Theme:
@@ -93,7 +106,7 @@ def apply_theme(app: QApplication, name: str) -> Theme:
         app.setStyle("Fusion")
     app.setProperty("theme", name)
     theme = current()
-    # Restyling walks a list of every widget, and crashes if the collector frees one of them on the way.
+    # Restyling walks a list of every widget, and crashes if the collector frees one on the way.
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -101,11 +114,12 @@ def apply_theme(app: QApplication, name: str) -> Theme:
     finally:
         if collecting:
             gc.enable()
+    announcer().applied.emit(theme)
     return theme
 
 
 def _restyle(app: QApplication, theme: Theme) -> None:
-    # Widgets under a style sheet keep the font and palette that they had, so it is lifted while these change.
+    # Widgets under a style sheet keep their font and palette, so it is lifted while these change.
     app.setStyleSheet("")
     font = app.font()
     size_before = font.pointSizeF()
@@ -116,9 +130,8 @@ def _restyle(app: QApplication, theme: Theme) -> None:
     if size_before != theme.font_pt:
         # Even so, some keep the old size. A font with nothing set makes a widget inherit afresh.
         for widget in app.allWidgets():
-            if widget.font().pointSizeF() == size_before and not widget.testAttribute(
-                Qt.WidgetAttribute.WA_SetFont
-            ):
+            has_own_font = widget.testAttribute(Qt.WidgetAttribute.WA_SetFont)
+            if widget.font().pointSizeF() == size_before and not has_own_font:
                 widget.setFont(QFont())
 
 

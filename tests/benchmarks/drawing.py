@@ -15,7 +15,7 @@ from clviz.engine.client import Engine
 from clviz.model.run import Run
 from clviz.model.spec import Spec
 from clviz.runs.running import execute
-from clviz.ui.charts.base import ThemedPlot
+from clviz.ui.charts.base import pg
 from clviz.ui.output.views import OutputViews
 from clviz.ui.theme import apply_theme
 
@@ -38,7 +38,7 @@ def report(name: str, frames_s: list[float], extra: str = "") -> None:
 
 
 def plain_curves(run: Run) -> None:
-    plot = ThemedPlot()
+    plot = pg.PlotWidget(background="w")
     values = run.records["Vout"]
     plot.resize(*SIZE)
     for trace in values.T:
@@ -58,7 +58,7 @@ def pan_and_zoom(views: OutputViews, tabs: QTabWidget, name: str, run: Run, othe
         loading = [timed(lambda: views.show_run(run)), timed(lambda: views.show_pair(run, other))]
         while any(plot.sheet and plot.sheet.pending for plot in view.plots):
             loading.append(timed(lambda: None))
-        axis = view.plots[0].x_axis
+        axis = view.plots[0].x_extent
         low, high = axis.whole
         zooms = [
             (low + (high - low) * (1 - share) / 3, high - (high - low) * (1 - share) * 2 / 3)

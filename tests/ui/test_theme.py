@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QLabel
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.finding import BY_BADNESS, Damage
-from clviz.ui.charts.base import PlainAxis, ThemedPlot
-from clviz.ui.charts.selection import MOST_PICKED
+from clviz.ui.charts.axes import Extent, PlainAxis
+from clviz.ui.charts.base import Chart
+from clviz.ui.output.selection import MOST_PICKED
 from clviz.ui.theme import THEME_NAMES, VERDICT_SYMBOLS, apply_theme, current, load_theme
 
 every_theme = pytest.mark.parametrize(
@@ -68,10 +69,11 @@ def test_an_unknown_theme_is_refused():
 
 
 def test_axis_labels_stay_plain_text(qtbot):
-    plot = ThemedPlot()
+    plot = Chart("Volts", PlainAxis("left"))
     qtbot.addWidget(plot)
     plot.set_axis("left", "<b>V</b>", "m&V")
-    plot.setYRange(0, 1e-6)
+    plot.y_extent = Extent((0, 1e-6))
+    plot.refresh()
     assert plot.getAxis("left").label.toPlainText().strip() == "<b>V</b> (m&V)"
 
 

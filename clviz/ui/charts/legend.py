@@ -1,32 +1,49 @@
-"""Headings, legends and colour bars. They are painted as plain text inside the plot, so exports carry them."""
+"""Legends and colour bars. They are painted as plain text inside a chart, so exports carry them."""
 
-import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 
-from clviz.model.finding import Damage
-from clviz.ui.charts.base import font_of, plot_font
-from clviz.ui.charts.painting import colour_table, draw_line, draw_markers, draw_pixels
-from clviz.ui.output.layout import Range
+from clviz.model.finding import VERDICT_SYMBOLS, Damage, Verdict
+from clviz.model.run import Run
+from clviz.ui.charts.axes import round_step
+from clviz.ui.charts.painting import (
+    CENTRE,
+    Range,
+    colour_table,
+    draw_line,
+    draw_markers,
+    draw_pixels,
+    line_height,
+    plot_font,
+    text_width,
+    write,
+)
 from clviz.ui.theme import Theme
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+# The room for a symbol, and the gap after its text, in units of the font's size.
+_SPACING: dict[object, tuple[float, float]] = {
+    "text": (0.0, 1.4),
+    "bold": (0.0, 1.4),
+    "line": (2.3, 1.4),
+    "dashed": (2.3, 1.4),
+    "patch": (1.3, 1.0),
+}
+_MARKER_SPACING = (1.6, 1.4)
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One piece of a legend. The colour is its symbol's, or its text's where it has no symbol."""
+
     text: str
     symbol: Literal["line", "dashed", "patch", "text", "bold"] | Damage = "text"
     colour: str = ""
-
-
-def line_height(theme: Theme) -> float:
-    return QFontMetricsF(plot_font(theme)).height() + 3
 
 
 def number(value: float, figures: int = 5) -> str:
@@ -35,95 +52,101 @@ def number(value: float, figures: int = 5) -> str:
     return "NaN" if np.isnan(value) else f"{value:,.{figures}g}"
 
 
-def _width(theme: Theme, entry: Entry) -> tuple[float, float]:
-    """Of the symbol, and of the whole entry."""
-    symbol = {"text": 0.0, "bold": 0.0, "line": 2.3, "dashed": 2.3}.get(
-        str(entry.symbol), 1.6
-    ) * theme.font_pt
-    return symbol, symbol + _advance(
-        theme.font_pt, entry.symbol == "bold", entry.text
-    ) + theme.font_pt * 1.4
+def verdict_label(verdict: Verdict) -> str:
+    return f"{VERDICT_SYMBOLS[verdict]} {verdict}"
 
 
-@functools.lru_cache(maxsize=512)
-def _advance(font_pt: float, bold: bool, text: str) -> float:
-    return QFontMetricsF(font_of(font_pt, bold)).horizontalAdvance(text)
+def verdict_text(run: Run) -> str:
+    return "running" if run.running else verdict_label(run.verdict)
 
 
-def wrap(theme: Theme, entries: Sequence[Entry], width: float) -> list[list[Entry]]:
+def verdict_entry(theme: Theme, verdict: Verdict) -> Entry:
+    return Entry(verdict_label(verdict), "bold", theme.verdicts[verdict])
+
+
+def phase_entries(theme: Theme, phases: Iterable[str]) -> list[Entry]:
+    return [Entry(phase, "patch", theme.phases[phase]) for phase in phases]
+
+
+def _symbol_width(theme: Theme, entry: Entry) -> float:
+    return _SPACING.get(entry.symbol, _MARKER_SPACING)[0] * theme.font_pt
+
+
+def _width(theme: Theme, entry: Entry) -> float:
+    """With the gap that follows it."""
+    text_px = text_width(theme, entry.text, bold=entry.symbol == "bold")
+    return text_px + sum(_SPACING.get(entry.symbol, _MARKER_SPACING)) * theme.font_pt
+
+
+def wrap(theme: Theme, entries: Sequence[Entry], width_px: float) -> list[list[Entry]]:
     lines: list[list[Entry]] = []
-    room = 0.0
+    room_px = 0.0
     for entry in entries:
-        needed = _width(theme, entry)[1]
-        if not lines or needed - theme.font_pt > room:
+        needed_px = _width(theme, entry)
+        if not lines or needed_px - theme.font_pt > room_px:
             lines.append([])
-            room = width
+            room_px = width_px
         lines[-1].append(entry)
-        room -= needed
+        room_px -= needed_px
     return lines
 
 
 def draw_entries(painter: QPainter, theme: Theme, area: QRectF, entries: Sequence[Entry]) -> None:
+    """One line of a legend."""
     left = area.left()
-    middle = area.center().y()
     for entry in entries:
-        symbol, whole = _width(theme, entry)
-        if isinstance(entry.symbol, Damage):
-            draw_markers(
-                painter, theme, entry.symbol, [QPointF(left + theme.font_pt * 0.6, middle)]
-            )
-        elif entry.symbol == "patch":
-            side = theme.font_pt * 1.1
-            painter.fillRect(QRectF(left, middle - side / 2, side, side), QColor(entry.colour))
-        elif symbol:
-            x = np.array([left + 1, left + symbol - 5])
-            y = np.full(2, middle)
-            draw_line(
-                painter,
-                x,
-                y,
-                entry.colour,
-                theme.line_width + 0.5 * (entry.symbol == "line"),
-                entry.symbol == "dashed",
-            )
-        painter.setFont(plot_font(theme, entry.symbol == "bold"))
-        painter.setPen(QColor(theme.text if symbol else entry.colour or theme.muted))
-        room = QRectF(left + symbol, area.top(), area.right() - left - symbol, area.height())
+        symbol_px = _symbol_width(theme, entry)
+        if symbol_px:
+            _draw_symbol(painter, theme, entry, QPointF(left, area.center().y()))
+            colour = theme.text
+        else:
+            colour = entry.colour or theme.muted
+        painter.setFont(plot_font(theme, bold=entry.symbol == "bold"))
+        room = QRectF(area)
+        room.setLeft(left + symbol_px)
+        left += _width(theme, entry)
         text = entry.text
-        if left + whole > area.right():
-            text = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideMiddle, int(room.width()) + 8
-            )
-        painter.drawText(room.adjusted(0, 0, 8, 0), _LEFT, text)
-        left += whole
+        if left > area.right():
+            most_px = int(room.width()) + 8
+            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, most_px)
+        write(painter, room, text, colour)
+
+
+def _draw_symbol(painter: QPainter, theme: Theme, entry: Entry, start: QPointF) -> None:
+    if isinstance(entry.symbol, Damage):
+        draw_markers(painter, theme, entry.symbol, [start + QPointF(theme.font_pt * 0.6, 0)])
+    elif entry.symbol == "patch":
+        side = theme.font_pt * 0.95
+        painter.fillRect(QRectF(start.x(), start.y() - side / 2, side, side), QColor(entry.colour))
+    else:
+        dashed = entry.symbol == "dashed"
+        x = start.x() + np.array([1, _symbol_width(theme, entry) - 5])
+        width = theme.line_width if dashed else theme.line_width + 0.5
+        draw_line(painter, x, np.full(2, start.y()), entry.colour, width, dashed)
 
 
 @dataclass(frozen=True)
 class ColourBar:
+    """The key to a map's colours, which stands to the right of the plotting area."""
+
     label: str
     limits: Range
-    stops: tuple[str, ...]
+    stops: tuple[str, ...]  # from the bottom to the top
 
-    def _ticks(self) -> list[tuple[float, str]]:
+    def ticks(self, most: float) -> list[tuple[float, str]]:
+        """Each one's share of the height, and its text. There is room for `most` lines."""
         low, high = self.limits
-        decade = 10.0 ** np.floor(np.log10((high - low) / 6))
-        step = next(
-            decade * factor for factor in (1, 2, 5, 10) if (high - low) / (decade * factor) <= 6.5
-        )
-        figures = max(3, int(np.log10(max(abs(low), abs(high)) / step)) + 2)
+        step = round_step((high - low) / 6.5)
+        figures = max(3, int(math.log10(max(abs(low), abs(high)) / step)) + 2)
         # A range that ends at 0.9999 still gets its tick at 1.
-        values = (
-            np.arange(np.ceil(low / step - 0.01), np.floor(high / step + 0.01) + 1) * step + 0.0
-        )
-        return [(float(value), number(float(value), figures)) for value in values]
+        indices = range(math.ceil(low / step - 0.01), math.floor(high / step + 0.01) + 1)
+        values = [index * step for index in indices]
+        return [((value - low) / (high - low), number(value, figures)) for value in values]
 
     def width(self, theme: Theme) -> float:
-        metrics = QFontMetricsF(plot_font(theme))
-        widest = max(
-            metrics.horizontalAdvance(text)
-            for text in ["0.0", *(text for _, text in self._ticks())]
-        )
-        return 20 + theme.font_pt * 1.3 + widest + line_height(theme)
+        texts = ["0.0", *(text for _, text in self.ticks(most=100))]
+        widest_px = max(text_width(theme, text) for text in texts)
+        return 21 + theme.font_pt * 1.3 + widest_px + line_height(theme)
 
     def draw(self, painter: QPainter, theme: Theme, plot: QRectF) -> None:
         bar = QRectF(plot.right() + 10, plot.top(), theme.font_pt * 1.3, plot.height())
@@ -133,18 +156,13 @@ class ColourBar:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(bar)
         painter.setFont(plot_font(theme))
-        painter.setPen(QColor(theme.muted))
-        for value, text in self._ticks():
-            y = bar.bottom() - bar.height() * (value - self.limits[0]) / (
-                self.limits[1] - self.limits[0]
-            )
-            painter.drawText(QRectF(bar.right() + 4, y - line / 2, 200, line), _LEFT, text)
+        for share, text in self.ticks(bar.height() / line):
+            y = bar.bottom() - bar.height() * share
+            write(painter, QRectF(bar.right() + 5, y - line / 2, 1, line), text, theme.muted)
+            painter.drawLine(QLineF(bar.right(), y, bar.right() + 2, y))
         painter.save()
         painter.translate(plot.right() + self.width(theme) - line - 2, bar.center().y())
         painter.rotate(-90)
-        painter.drawText(
-            QRectF(-bar.height(), 0, bar.height() * 2, line),
-            Qt.AlignmentFlag.AlignCenter,
-            self.label,
-        )
+        along = QRectF(-bar.height(), 0, bar.height() * 2, line)
+        write(painter, along, self.label, theme.muted, CENTRE, clipped=True)
         painter.restore()

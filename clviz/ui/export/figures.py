@@ -14,13 +14,13 @@ from clviz.store.bundle import Bundle, own_sweeps
 from clviz.store.exports import Figure
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Sweep
-from clviz.ui.charts.base import ThemedPlot
-from clviz.ui.charts.selection import Selection
+from clviz.ui.charts.base import Chart
 from clviz.ui.export import VIEWS
 from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
 from clviz.ui.export.page import Page
 from clviz.ui.export.pictures import as_png
 from clviz.ui.output.pair import PairView
+from clviz.ui.output.selection import Selection
 from clviz.ui.output.single import DifferenceView, HeatMapView, RunView, TracesView
 from clviz.ui.theme import apply_theme
 from clviz.ui.time.breakdown.bars import BreakdownPlot
@@ -54,7 +54,7 @@ class Subject:
 @dataclass(frozen=True)
 class Drawn:
     owner: QWidget
-    plots: Sequence[ThemedPlot]
+    plots: Sequence[Chart]
     caption: str
 
 
@@ -112,7 +112,7 @@ def roofline(subject: Subject) -> Drawn:
     return Drawn(plot, [plot], caption_for([subject.run]))
 
 
-def _sweep(make: Callable[[Sweep], ThemedPlot]) -> Callable[[Subject], Drawn]:
+def _sweep(make: Callable[[Sweep], Chart]) -> Callable[[Subject], Drawn]:
     def draw(subject: Subject) -> Drawn:
         if subject.sweep is None:
             raise InputError(

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
 from clviz.model.run import Run
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Sweep
-from clviz.ui.charts.base import ThemedPlot
+from clviz.ui.charts.base import Chart
 from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
 
 
@@ -17,7 +17,7 @@ class Shown:
     """One plot, or several that stand side by side and belong together."""
 
     title: str
-    plots: tuple[ThemedPlot, ...]
+    plots: tuple[Chart, ...]
 
     def caption(self, current: Run | None) -> str:
         subject = self._subject(current)
@@ -55,9 +55,9 @@ class Shown:
 
 def shown_plots(window: QWidget) -> list[Shown]:
     """From the top left. Empty plots are left out."""
-    rows: dict[object, list[ThemedPlot]] = {}
+    rows: dict[object, list[Chart]] = {}
     plots = [
-        plot for plot in window.findChildren(ThemedPlot) if plot.isVisible() and not plot.empty_text
+        plot for plot in window.findChildren(Chart) if plot.isVisible() and not plot.empty_text
     ]
     for plot in sorted(plots, key=lambda plot: plot.mapToGlobal(QPoint()).toTuple()[::-1]):
         rows.setdefault((plot.parentWidget(), plot.y(), type(plot)), []).append(plot)
@@ -79,7 +79,7 @@ def _home(plot: QWidget) -> QWidget | None:
     return widget
 
 
-def _title(plot: ThemedPlot) -> str:
+def _title(plot: Chart) -> str:
     home = _home(plot)
     if isinstance(home, QTabWidget):
         return home.tabText(home.currentIndex())

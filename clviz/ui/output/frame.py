@@ -1,4 +1,4 @@
-"""The frame round each view of the outputs: its toolbar, and the rule that a hidden view does no work."""
+"""The frame round each view of the outputs: its toolbar, and when it does its work."""
 
 import math
 import re
@@ -19,19 +19,26 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.run import Channel, Run
-from clviz.ui.charts.canvas import SheetPlot
 from clviz.ui.charts.legend import Entry
-from clviz.ui.charts.navigation import HELP
-from clviz.ui.charts.selection import MOST_PICKED, Selection
 from clviz.ui.output.layout import item_of
+from clviz.ui.output.plot import SheetPlot
+from clviz.ui.output.selection import MOST_PICKED, Selection
 from clviz.ui.theme import Theme, current
 from clviz.ui.widgets import refresh_text
 
 SLICE_S = 0.015  # the longest that taking in samples may hold the window at a time
+HELP = (
+    "Scroll to zoom, with Ctrl for the vertical axis. Drag to pan. "
+    "Double-click to see everything.\n"
+    "Click to pick a trace or a bad sample, with Ctrl to add it. Keys: arrows, +, − and Home."
+)
 
 
 class OutputView(QWidget):
-    """Subclasses say what their plots show, in `load` and `present`."""
+    """Plots under a toolbar. While it is hidden, it does no work.
+
+    Subclasses say what their plots show, in `load` and `present`.
+    """
 
     def __init__(self, selection: Selection, plots: Sequence[SheetPlot], picks_items: bool) -> None:
         super().__init__()
@@ -46,6 +53,7 @@ class OutputView(QWidget):
         self._build()
         for plot in plots:
             plot.read_out.connect(self._show_read_out)
+            plot.restyled_for_export.connect(self._restyle_for_export)
         selection.changed.connect(self.invalidate)
 
     def _build(self) -> None:
@@ -96,7 +104,7 @@ class OutputView(QWidget):
 
     def present(self) -> None:
         for plot in self.plots:
-            plot.present()
+            plot.refresh()
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
@@ -123,9 +131,8 @@ class OutputView(QWidget):
         if channel is None:
             return
         with QSignalBlocker(self.channels):
-            if list(names) != [
-                self.channels.itemText(index) for index in range(self.channels.count())
-            ]:
+            listed = [self.channels.itemText(index) for index in range(self.channels.count())]
+            if list(names) != listed:
                 self.channels.clear()
                 self.channels.addItems(names)
             if not self.channels.view().isVisible():
@@ -135,6 +142,11 @@ class OutputView(QWidget):
         self.overlay.setChecked(self.selection.overlay)
         picked = self.selection.columns(channel.plan)
         refresh_text(self.items, ", ".join(str(item_of(channel.plan, column)) for column in picked))
+
+    def _restyle_for_export(self, theme: Theme) -> None:
+        if theme is not self.theme:
+            self.set_theme(theme)
+            self.settle()
 
     def _work(self, all_at_once: bool = False) -> None:
         if self._stale:
@@ -153,7 +165,9 @@ class OutputView(QWidget):
 
     def _show_read_out(self, text: str) -> None:
         cursor = self.selection.cursor
-        self.read_out.setText(text or (self.plots[0].describe(cursor) if cursor else ""))
+        if cursor and not text:
+            text = self.plots[0].describe(cursor)
+        self.read_out.setText(text)
 
     def _choose_channel(self, name: str) -> None:
         self.selection.set_channel(name)
@@ -181,8 +195,14 @@ def parse_items(text: str) -> tuple[int, ...]:
 
 def notes_on(run: Run, channel: Channel, theme: Theme) -> list[Entry]:
     """What a viewer must know before trusting the plot."""
-    plan = channel.plan
-    notes = [Entry(run.marks.strip(" ()"), "bold", theme.verdicts["unsafe"])] if run.marks else []
-    if plan.recorded < plan.count:
-        notes += [Entry(f"{plan.recorded:,} of {plan.count:,} items recorded")]
+    notes = recording_notes(channel)
+    if run.marks:
+        notes.insert(0, Entry(run.marks.strip(" ()"), "bold", theme.verdicts["unsafe"]))
     return notes
+
+
+def recording_notes(channel: Channel) -> list[Entry]:
+    plan = channel.plan
+    if plan.recorded < plan.count:
+        return [Entry(f"{plan.recorded:,} of {plan.count:,} items recorded")]
+    return []

@@ -2,20 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from clviz.analysis.outputs.envelope import SampleSource, Span
 from clviz.model.base import Array
 from clviz.model.plan import OutputPlan, Plan
+from clviz.ui.charts.painting import Range
 from clviz.ui.output.sources import Folded
 
-Range: TypeAlias = tuple[float, float]
 Place = TypeVar("Place", float, Array)
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Evenly spaced cells along an axis. Axes with the same name zoom together, in every view."""
+    """Evenly spaced cells along an axis. Axes of the same name zoom together, in every view."""
 
     name: str
     label: str
@@ -26,7 +26,8 @@ class Scale:
 
     @property
     def extent(self) -> Range:
-        return 0.0 if self.name == "time" else self.at(-0.5), self.at(self.length - 0.5)
+        start = 0.0 if self.name == "time" else self.at(-0.5)
+        return start, self.at(self.length - 0.5)
 
     def at(self, index: Place) -> Place:
         return self.origin + index * self.pitch
@@ -35,9 +36,9 @@ class Scale:
         return min(max(round((position - self.origin) / self.pitch), 0), self.length - 1)
 
     def span(self, shown: Range, beyond: int = 0) -> Span:
-        return max(self.index(shown[0]) - beyond, 0), min(
-            self.index(shown[1]) + 1 + beyond, self.length
-        )
+        first = max(self.index(shown[0]) - beyond, 0)
+        end = min(self.index(shown[1]) + 1 + beyond, self.length)
+        return first, end
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,15 @@ class Layout:
         return self.folded_step is not None
 
     def arrange(self, source: SampleSource) -> SampleSource:
-        return (
-            source
-            if self.folded_step is None
-            else Folded(source, self.folded_step, self.columns.length)
-        )
+        if self.folded_step is None:
+            return source
+        return Folded(source, self.folded_step, self.columns.length)
 
     def sample(self, row: int, column: int) -> tuple[int, int]:
         """A cell's place in the record."""
-        return (
-            (row, column)
-            if self.folded_step is None
-            else (self.folded_step, row * self.columns.length + column)
-        )
+        if self.folded_step is None:
+            return row, column
+        return self.folded_step, row * self.columns.length + column
 
     def cell(self, step: int, column: int) -> tuple[int, int]:
         return divmod(column, self.columns.length) if self.folded else (step, column)
@@ -91,9 +88,8 @@ def line_layout(plan: Plan, output: OutputPlan) -> Layout:
     if not output.timed:
         return Layout(item_scale(output), Scale("", "", "", 1), folded_step=0)
     if plan.dt and plan.dt > 0:
-        return Layout(
-            Scale("time", "time", plan.time_unit, output.rows, plan.dt, plan.dt), item_scale(output)
-        )
+        time = Scale("time", "time", plan.time_unit, output.rows, origin=plan.dt, pitch=plan.dt)
+        return Layout(time, item_scale(output))
     return Layout(Scale("step", "step", "index", output.rows), item_scale(output))
 
 
@@ -103,21 +99,19 @@ def map_layout(
     """An image as it is, items against time, or items in rows of one work-group."""
     if output.image and image_step is not None:
         width, height = output.image
-        return Layout(
-            Scale("y", "y", "pixel", height),
-            Scale("x", "x", "pixel", width),
-            image_step,
-            image=True,
-        )
+        down = Scale("y", "y", "pixel", height)
+        across = Scale("x", "x", "pixel", width)
+        return Layout(down, across, folded_step=image_step, image=True)
     if output.timed:
         return line_layout(plan, output)
     if per_group and per_group > 1 and output.recorded == output.count:
         width = min(per_group, output.count)
         groups = Scale("group", "work-group", "index", -(-output.count // width))
-        return Layout(groups, Scale("place", "item within its work-group", "index", width), 0)
+        places = Scale("place", "item within its work-group", "index", width)
+        return Layout(groups, places, folded_step=0)
     width = min(output.recorded, 2 ** math.ceil(math.log2(output.recorded) / 2 + 1))
+    height = -(-output.recorded // width)
     pitch = item_scale(output).pitch
-    starts = Scale(
-        "row", "first item of the row", "index", -(-output.recorded // width), pitch=pitch * width
-    )
-    return Layout(starts, Scale("offset", "item within the row", "index", width, pitch=pitch), 0)
+    starts = Scale("row", "first item of the row", "index", height, pitch=pitch * width)
+    offsets = Scale("offset", "item within the row", "index", width, pitch=pitch)
+    return Layout(starts, offsets, folded_step=0)

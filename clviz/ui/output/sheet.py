@@ -1,4 +1,4 @@
-"""One channel of one run, laid out and decimated for drawing, and kept up to date while the run is live."""
+"""One channel of one run, laid out and decimated for drawing."""
 
 import time
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from clviz.analysis.outputs.envelope import EXTREMES, Pyramid, SampleSource, Win
 from clviz.model.base import Array
 from clviz.model.finding import Damage
 from clviz.model.run import Channel, Run
-from clviz.ui.output.layout import Layout, Range, item_of
+from clviz.ui.charts.painting import Range
+from clviz.ui.output.layout import Layout, item_of
 from clviz.ui.output.sources import KINDS, DifferenceTable, Marks, Values, bit, kind_of
 
 # Values alone; values with their reference; or values less a baseline.
@@ -19,6 +20,8 @@ Content: TypeAlias = Literal["values", "compared", "difference"]
 
 @dataclass(frozen=True)
 class Sample:
+    """One recorded value, with its place in its run and what is wrong with it."""
+
     channel: str
     output: str
     item: int
@@ -32,20 +35,27 @@ class Sample:
 def sample_at(run: Run, channel: Channel, row: int, column: int) -> Sample | None:
     if not (0 <= row < len(channel.values) and 0 <= column < channel.plan.recorded):
         return None
-    expected = channel.expected
+    expected = None
+    if channel.expected is not None and row < len(channel.expected):
+        expected = channel.expected[row, column].item()
     return Sample(
-        channel.name,
-        channel.output,
-        item_of(channel.plan, column),
-        row if channel.plan.timed else None,
-        kind_of(Marks(channel)[row : row + 1, column : column + 1][0, 0]),
-        channel.values[row, column].item(),
-        expected[row, column].item() if expected is not None and row < len(expected) else None,
-        run.key,
+        channel=channel.name,
+        output=channel.output,
+        item=item_of(channel.plan, column),
+        step=row if channel.plan.timed else None,
+        damage=kind_of(Marks(channel)[row : row + 1, column : column + 1][0, 0]),
+        value=channel.values[row, column].item(),
+        expected=expected,
+        run_key=run.key,
     )
 
 
 class Sheet:
+    """A channel's values, reference and marks at every level of detail.
+
+    It takes rows in a slice at a time, so it can follow a live run without stalling the window.
+    """
+
     def __init__(self, run: Run, channel: Channel, layout: Layout, content: Content) -> None:
         self.run = run
         self.channel = channel
@@ -57,9 +67,8 @@ class Sheet:
         self.marks = Pyramid((np.bitwise_or,), capacity)
         self.counts: dict[Damage, int] = {}  # of the kinds present, the most common first
         self.limits: Range | None = None
-        self.typical = (
-            0.0  # where the values mostly lie; a bin shows whichever extreme is further from it
-        )
+        # Where the values mostly lie. A bin shows whichever extreme is further from it.
+        self.typical = 0.0
         self._block_counts: dict[int, list[int]] = {}
 
     @property
@@ -73,19 +82,16 @@ class Sheet:
         self.channel = channel
         values: SampleSource = Values(channel.values)
         if self.content == "difference":
-            values = DifferenceTable(
-                channel.values, channel.values[:0] if baseline is None else baseline
-            )
+            subtracted = channel.values[:0] if baseline is None else baseline
+            values = DifferenceTable(channel.values, subtracted)
         self.values.follow(self.layout.arrange(values), self.values.done)
         if self.content == "compared" and channel.expected is not None:
-            self.reference.follow(
-                self.layout.arrange(Values(channel.expected)), self.reference.done
-            )
+            expected = self.layout.arrange(Values(channel.expected))
+            self.reference.follow(expected, self.reference.done)
         # Rows that a check has only now reached may have turned out bad.
-        checked = [0 if each.damage is None else len(each.damage) for each in (before, channel)]
-        settled = (
-            self.marks.done if checked[0] == checked[1] else 0 if self.layout.folded else checked[0]
-        )
+        settled = self.marks.done
+        if _checked_rows(before) != _checked_rows(channel):
+            settled = 0 if self.layout.folded else _checked_rows(before)
         self.marks.follow(self.layout.arrange(Marks(channel)), settled)
 
     def advance(self, deadline: float) -> None:
@@ -115,9 +121,8 @@ class Sheet:
         """The cell of a bad sample in one bin of the marks."""
         rows, columns = window.cells(i, j)
         if window.bin[0] * window.bin[1] > 1 << 16:
-            finer = self.marks.window(
-                (rows.start, rows.stop), (columns.start, columns.stop), (64, 64)
-            )
+            spans = ((rows.start, rows.stop), (columns.start, columns.stop))
+            finer = self.marks.window(*spans, (64, 64))
             if finer is not None and finer.bin != window.bin:
                 return self.first_in(finer, mask)
         found = (self.marks.source[rows, columns] & mask) != 0
@@ -135,9 +140,13 @@ class Sheet:
             self.limits = None
             return
         extremes = np.concatenate(window.grids, axis=None)
-        self.limits = robust_range(
-            extremes, np.concatenate(reference.grids, axis=None) if reference else None
-        )
+        expected = np.concatenate(reference.grids, axis=None) if reference else None
+        self.limits = robust_range(extremes, expected)
         finite = extremes[np.isfinite(extremes)]
-        typical = finite.size and self.content != "difference"
-        self.typical = float(np.percentile(finite, 50, method="nearest")) if typical else 0.0
+        self.typical = 0.0
+        if finite.size and self.content != "difference":
+            self.typical = float(np.percentile(finite, 50, method="nearest"))
+
+
+def _checked_rows(channel: Channel) -> int:
+    return 0 if channel.damage is None else len(channel.damage)

@@ -3,17 +3,23 @@
 from collections.abc import Mapping
 
 from clviz.model.run import Channel, Run
-from clviz.ui.charts.canvas import SheetPlot
 from clviz.ui.charts.legend import Entry
-from clviz.ui.charts.selection import Selection
 from clviz.ui.output.frame import OutputView, notes_on
 from clviz.ui.output.layout import Layout, line_layout, map_layout
 from clviz.ui.output.maps import DamageMap, HeatMap
+from clviz.ui.output.plot import SheetPlot
+from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Content, Sheet
 from clviz.ui.output.traces import TracePlot
 
+NO_OUTPUTS = (
+    "This kernel has no outputs. Give an argument the role 'output' to see its values here."
+)
+
 
 class RunView(OutputView):
+    """One plot of the chosen channel of one run."""
+
     content: Content
     invitation: str
 
@@ -35,22 +41,22 @@ class RunView(OutputView):
     def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
         self._replayed = rows
         sheet = self.plot.sheet
-        if (
-            sheet
-            and sheet.layout.image
-            and self.layout_for(sheet.run, sheet.channel) != sheet.layout
-        ):
+        if sheet is None or not sheet.layout.image:
+            return
+        if self.layout_for(sheet.run, sheet.channel) != sheet.layout:
             self.invalidate()
 
     def layout_for(self, run: Run, channel: Channel) -> Layout:
         cursor = self.selection.cursor
         last = max(0, len(channel.values) - 1)
         step = min(cursor.step, last) if cursor and cursor.step is not None else last
-        step = max(0, self._replayed.get((run.key, channel.output), step + 1) - 1)
+        if (replayed_rows := self._replayed.get((run.key, channel.output))) is not None:
+            step = max(0, replayed_rows - 1)
         per_group = self.selection.per_group or run.plan.items_per_group(channel.output)
         return map_layout(run.plan, channel.plan, per_group, step)
 
     def obstacle(self, run: Run, channel: Channel) -> str | None:
+        """Why the channel cannot be drawn, if it cannot."""
         if len(channel.values) or (run.running and channel.plan.timed):
             return None
         if run.running:
@@ -63,11 +69,11 @@ class RunView(OutputView):
         channels = run.channels if run else {}
         channel = channels.get(self.selection.channel or "") or next(iter(channels.values()), None)
         self.offer(list(channels), channel)
-        if run is None or channel is None:
-            silent = run is not None and not run.plan.outputs
-            text = "This kernel has no outputs. Give an argument the role 'output' to see its values here."
+        if run is None:
+            plot.set_empty_text(self.invitation)
+        elif channel is None:
             plot.set_empty_text(
-                text if silent else "Waiting for the first samples…" if run else self.invitation
+                "Waiting for the first samples…" if run.plan.outputs else NO_OUTPUTS
             )
         else:
             plot.set_empty_text(self.obstacle(run, channel))
@@ -76,12 +82,10 @@ class RunView(OutputView):
             return
         layout = self.layout_for(run, channel)
         sheet = plot.sheet
-        if (
-            self._restart
-            or sheet is None
-            or (sheet.layout, sheet.channel.name) != (layout, channel.name)
-        ):
-            sheet = plot.sheet = Sheet(run, channel, layout, self.content)
+        same = sheet and sheet.layout == layout and sheet.channel.name == channel.name
+        if sheet is None or self._restart or not same:
+            sheet = Sheet(run, channel, layout, self.content)
+            plot.sheet = sheet
         self._restart = False
         sheet.follow(run, channel, channel.expected)
         plot.notes = notes_on(run, channel, self.theme)
@@ -92,6 +96,8 @@ class RunView(OutputView):
 
 
 class TracesView(RunView):
+    """The picked items as lines, over their reference."""
+
     content = "compared"
     invitation = "Choose a kernel and press Run. Its output is drawn here while it runs."
 
@@ -103,6 +109,8 @@ class TracesView(RunView):
 
 
 class HeatMapView(RunView):
+    """Every item at once, coloured by its value."""
+
     content = "values"
     invitation = "Press Run to see every item at once, coloured by its value."
 
@@ -111,6 +119,8 @@ class HeatMapView(RunView):
 
 
 class DifferenceView(RunView):
+    """Where the output departs from its reference, and how."""
+
     content = "difference"
     invitation = "Press Run to see where the output differs from its reference, and how."
 
@@ -121,7 +131,10 @@ class DifferenceView(RunView):
         if channel.expected is not None or channel.damage is not None:
             return super().obstacle(run, channel)
         if run.plan.spec.reference == "off":
-            return "Checking was off for this run. Choose a reference and run again to see where the output differs."
+            return (
+                "Checking was off for this run. "
+                "Choose a reference and run again to see where the output differs."
+            )
         if run.running:
             return "The difference will appear when the reference is ready."
         return (

@@ -1,4 +1,7 @@
-"""Tables worked out from a channel a piece at a time: a whole copy of 33 million samples would stall the window."""
+"""Tables worked out from a channel a piece at a time.
+
+A whole copy of 33 million samples would stall the window.
+"""
 
 from dataclasses import dataclass
 
@@ -32,11 +35,10 @@ class Values:
         return self.array.shape
 
     def __getitem__(self, key: tuple[slice, slice]) -> Array:
-        # Garbage memory holds signalling NaNs, which fmin does not skip. Adding zero makes them quiet.
+        dtype = np.promote_types(self.array.dtype, np.float32)
+        # Garbage memory holds signalling NaNs, which fmin does not skip. Adding 0 makes them quiet.
         with np.errstate(invalid="ignore"):
-            floats: Array = np.add(
-                self.array[key], 0, dtype=np.promote_types(self.array.dtype, np.float32)
-            )
+            floats: Array = np.add(self.array[key], 0, dtype=dtype)
         return floats
 
 
@@ -52,7 +54,9 @@ class DifferenceTable:
         return min(len(self.a), len(self.b)), self.a.shape[1]
 
     def __getitem__(self, key: tuple[slice, slice]) -> Array:
-        a, b = (array[: self.shape[0]][key] for array in (self.a, self.b))
+        rows = self.shape[0]
+        a = self.a[:rows][key]
+        b = self.b[:rows][key]
         if a.dtype == b.dtype and a.dtype.kind in "iu":
             # As floats, two large integers that differ by one would look equal.
             gap = np.maximum(a, b).astype(np.uint64) - np.minimum(a, b).astype(np.uint64)
@@ -64,9 +68,10 @@ class DifferenceTable:
 
 @dataclass(frozen=True)
 class Marks:
-    """A bit for each kind of damage, so that bins can be merged and still tell every kind inside them.
+    """A bit for each kind of damage, so that merged bins still tell every kind inside them.
 
-    In rows that no check has reached, a NaN is marked all the same: a line would only show it as a tiny gap.
+    In rows that no check has reached, a NaN is marked all the same: a line would only show it as
+    a tiny gap.
     """
 
     channel: Channel
@@ -92,9 +97,8 @@ class Marks:
                 expected = channel.expected[: len(channel.values)][key]
                 odd[: len(expected)] &= np.isfinite(expected)
             masks[odd] = bit(Damage.NON_FINITE)
-            masks[odd & is_poison(values)] = (
-                0 if channel.plan.declared.partial else bit(Damage.UNWRITTEN)
-            )
+            unwritten = 0 if channel.plan.declared.partial else bit(Damage.UNWRITTEN)
+            masks[odd & is_poison(values)] = unwritten
         return masks
 
 
@@ -108,24 +112,23 @@ class Folded:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return -(-self.source.shape[1] // self.width) if self.row < self.source.shape[
-            0
-        ] else 0, self.width
+        rows, columns = self.source.shape
+        if self.row >= rows:
+            return 0, self.width
+        return -(-columns // self.width), self.width
 
     def __getitem__(self, key: tuple[slice, slice]) -> Array:
         start, stop, _ = key[0].indices(self.shape[0])
         flat = self.source[self.row : self.row + 1, start * self.width : stop * self.width].ravel()
         if short := -len(flat) % self.width:
-            flat = np.concatenate(
-                (flat, np.full(short, np.nan if flat.dtype.kind == "f" else 0, flat.dtype))
-            )
+            filler = np.nan if flat.dtype.kind == "f" else 0
+            flat = np.concatenate((flat, np.full(short, filler, flat.dtype)))
         return flat.reshape(-1, self.width)[:, key[1]]
 
 
 def value_of(source: SampleSource, row: int, column: int) -> float:
-    if isinstance(
-        source, Values
-    ):  # a frame may mark a hundred samples, and slicing costs ten times more
+    # A frame may mark a hundred samples, and slicing costs ten times more.
+    if isinstance(source, Values):
         return float(source.array.item(row, column))
     return float(source[row : row + 1, column : column + 1].item())
 
@@ -133,14 +136,17 @@ def value_of(source: SampleSource, row: int, column: int) -> float:
 def next_marked(
     channel: Channel, after: tuple[int, int] | None, direction: int
 ) -> tuple[int, int] | None:
-    """The row and column of the nearest bad sample beyond `after`, in order of step and then item."""
+    """The row and column of the nearest bad sample beyond `after`, by step and then by item."""
     rows = len(channel.values)
     width = channel.plan.recorded
     begin = 0
     end = rows * width
     if after is not None:
         place = after[0] * width + after[1]
-        begin, end = (place + 1, end) if direction > 0 else (begin, min(place, end))
+        if direction > 0:
+            begin = place + 1
+        else:
+            end = min(place, end)
     marks = Marks(channel)
     block = 1 << 20
     down = max(1, block // width)

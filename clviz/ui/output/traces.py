@@ -1,20 +1,26 @@
-"""Lines: the picked items over their reference, above the density of all items, with bad samples marked."""
+"""Traces: the picked items as lines, above the density of all items."""
 
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from clviz.analysis.outputs.density import Extremes, interpolated, joined_density
 from clviz.analysis.outputs.envelope import Pyramid, outline
 from clviz.model.base import Array
-from clviz.ui.charts.canvas import FEW, Cell, SheetPlot, padded
+from clviz.ui.charts.axes import Extent
 from clviz.ui.charts.legend import Entry
-from clviz.ui.charts.navigation import Axis
-from clviz.ui.charts.painting import PixelFrame, colour_table, draw_line, draw_pixels, marker_radius
-from clviz.ui.charts.selection import Selection
-from clviz.ui.output.layout import Range, item_of
+from clviz.ui.charts.painting import (
+    PixelFrame,
+    colour_table,
+    draw_grid,
+    draw_line,
+    draw_pixels,
+    marker_radius,
+)
+from clviz.ui.output.layout import item_of
+from clviz.ui.output.plot import FEW, Cell, SheetPlot, padded
 from clviz.ui.output.sheet import Sheet
 from clviz.ui.output.sources import bit, value_of
 from clviz.ui.theme import blend
@@ -25,10 +31,12 @@ DOT_PX = 12  # samples this far apart are drawn as dots too
 
 
 class TracePlot(SheetPlot):
-    def __init__(self, selection: Selection) -> None:
-        super().__init__(selection)
-        self.shared_limits: Range | None = None  # to keep level with another plot
-        self.names_lines = True
+    """Lines against time, over their reference, with bad samples marked.
+
+    An output with no time axis is one line against the item.
+    """
+
+    names_lines = True
 
     def columns(self, sheet: Sheet) -> list[int]:
         return [0] if sheet.layout.folded else self.selection.columns(sheet.channel.plan)
@@ -36,44 +44,39 @@ class TracePlot(SheetPlot):
     def overlaid(self, sheet: Sheet) -> bool:
         return self.selection.overlay and sheet.layout.columns.length > len(self.columns(sheet))
 
-    def arrange(self, sheet: Sheet) -> None:
+    def arrange_sheet(self, sheet: Sheet) -> None:
         channel = sheet.channel
-        theme = self.theme
-        difference = sheet.content == "difference"
-        self.x_axis = self.scale_axis("bottom", sheet.layout.rows)
-        whole = padded(self.shared_limits or sheet.limits, 0.08)
-        self.y_axis = Axis(
-            "difference" if difference else "value",
-            whole,
-            (whole[1] - whole[0]) * 1e-9,
-            bounded=False,
-        )
-        self.set_axis(
-            "left", f"Δ {channel.name}" if difference else channel.name, channel.plan.declared.unit
-        )
-        self.legend = []
-        if self.names_lines:
-            names = [f"item {item_of(channel.plan, column):,}" for column in self.columns(sheet)]
-            names = [channel.name] if sheet.layout.folded else names
-            self.legend += [
-                Entry(name, "line", colour)
-                for name, colour in zip(names, theme.series, strict=False)
-            ]
-            self.legend += [Entry("reference", "dashed", theme.reference)] * (
-                sheet.reference.done > 0
-            )
-            self.legend += [Entry("all items", "patch", self._density_stops()[1])] * self.overlaid(
-                sheet
-            )
-        self.legend += [] if difference else self.damage_entries(sheet)
+        unit = channel.plan.declared.unit
+        low, high = padded(self.shared_limits or sheet.limits, 0.08)
+        self.x_extent = self.scale_axis("bottom", sheet.layout.rows)
+        self.legend = self._line_entries(sheet) if self.names_lines else []
+        if sheet.content == "difference":
+            name = "difference"
+            self.set_axis("left", f"Δ {channel.name}", unit)
+        else:
+            name = "value"
+            self.set_axis("left", channel.name, unit)
+            self.legend += self.damage_entries(sheet)
+        self.y_extent = Extent((low, high), name, least=(high - low) * 1e-9, bounded=False)
 
-    def draw(self, painter: QPainter, sheet: Sheet, frame: PixelFrame) -> None:
+    def _line_entries(self, sheet: Sheet) -> list[Entry]:
+        channel = sheet.channel
+        if sheet.layout.folded:
+            names = [channel.name]
+        else:
+            names = [f"item {item_of(channel.plan, column):,}" for column in self.columns(sheet)]
+        coloured = zip(names, self.theme.series, strict=False)
+        entries = [Entry(name, "line", colour) for name, colour in coloured]
+        if sheet.reference.done:
+            entries.append(Entry("reference", "dashed", self.theme.reference))
+        if self.overlaid(sheet):
+            entries.append(Entry("all items", "patch", self._density_stops()[1]))
+        return entries
+
+    def draw_sheet(self, painter: QPainter, sheet: Sheet, frame: PixelFrame) -> None:
         theme = self.theme
         columns = self.columns(sheet)
-        painter.setPen(QColor(theme.grid))
-        for _, ticks in self.getAxis("left").tickValues(*frame.y, frame.rect.height()):
-            for y in map(frame.py, ticks):
-                painter.drawLine(QLineF(frame.rect.left(), y, frame.rect.right(), y))
+        draw_grid(painter, theme, frame, ys=self.ticks("left", frame))
         if self.overlaid(sheet):
             self._draw_density(painter, sheet, frame)
         if sheet.layout.folded:
@@ -85,7 +88,7 @@ class TracePlot(SheetPlot):
         for column, colour in zip(columns, theme.series, strict=False):
             x, y = self._line(sheet, sheet.values, frame, column)
             draw_line(painter, x, y, colour, theme.line_width)
-            if (frame.x[1] - frame.x[0]) / sheet.layout.rows.pitch * DOT_PX < frame.size[0]:
+            if frame.x_span / sheet.layout.rows.pitch * DOT_PX < frame.size[0]:
                 self._draw_dots(painter, x, y, colour)
         if sheet.counts and sheet.content != "difference":
             self.draw_rug(painter, sheet, frame)
@@ -102,23 +105,21 @@ class TracePlot(SheetPlot):
 
     def cell_at(self, sheet: Sheet, frame: PixelFrame, point: QPointF) -> Cell | None:
         scale = sheet.layout.rows
-        (x, _) = frame.value_at(point)
+        x, _ = frame.value_at(point)
         row = scale.index(x)
         width = sheet.layout.columns.length
         if sheet.counts and point.y() < frame.rect.top() + marker_radius(self.theme) * 2:
-            reach = (frame.x[1] - frame.x[0]) / frame.size[0] * 3
+            reach = frame.x_span / frame.size[0] * 3
             rug = sheet.marks.window(scale.span((x - reach, x + reach)), (0, width), (3, 1))
             if rug is not None and rug.grids[0].any():
                 return sheet.first_in(rug)
         if row >= sheet.values.done:
             return None
         columns = self.columns(sheet)
-        # The span of a pixel's worth of samples, because on a spike's edge one sample is far from the line.
-        reach = (
-            (frame.x[1] - frame.x[0]) / frame.size[0]
-            if width < 1 << 12 and not sheet.layout.folded
-            else 0
-        )
+        # A pixel's worth of samples, because on a spike's edge one sample is far from the line.
+        reach = 0.0
+        if width < 1 << 12 and not sheet.layout.folded:
+            reach = frame.x_span / frame.size[0]
         first, last = scale.span((x - reach, x + reach))
         heights = frame.py(sheet.values.source[first:last, :].astype(np.float64))
         above = np.fmin.reduce(heights) - point.y()
@@ -154,12 +155,12 @@ class TracePlot(SheetPlot):
 
     def _draw_density(self, painter: QPainter, sheet: Sheet, frame: PixelFrame) -> None:
         scale = sheet.layout.rows
-        (width, height) = frame.size
+        width, height = frame.size
         everything = (0, sheet.layout.columns.length)
-        width //= 2 if self.selection.moving else 1
-        window = sheet.values.window(
-            scale.span(frame.x, beyond=1), everything, (width * 2 // 3, MOST_DENSITY_TRACES)
-        )
+        if self.selection.moving:
+            width //= 2
+        rows = scale.span(frame.x, beyond=1)
+        window = sheet.values.window(rows, everything, (width * 2 // 3, MOST_DENSITY_TRACES))
         if window is None or len(window.grids[0]) < 2:
             return
         bins, traces = window.grids[0].shape
@@ -167,22 +168,19 @@ class TracePlot(SheetPlot):
         right = frame.px(scale.at(window.rows[1] - 1.0))
 
         def in_pixels(grid: Array) -> Array:
-            found: Array = (
-                (frame.py(grid) - frame.rect.top()).clip(-1e5, 1e5).astype(np.float32, copy=False)
-            )
-            return found
+            below_top: Array = frame.py(grid) - frame.rect.top()
+            return below_top.clip(-1e5, 1e5).astype(np.float32, copy=False)
 
         def extremes(part: slice) -> tuple[Array, Array]:
             return in_pixels(window.grids[1][part]), in_pixels(window.grids[0][part])
 
         read: Extremes = extremes
         if window.bin[0] == 1 and bins < width // 2:
-            # Zoomed in, there are more pixels than samples: follow each line from one sample to the next.
+            # There are more pixels than samples, so follow each line from one sample to the next.
             bins = max(2, int((right - left) * width / frame.size[0]) // 2)
             read = interpolated(*extremes(slice(None)), bins)
-        shades = colour_table(self._density_stops())[
-            (np.sqrt(np.linspace(0, 1, traces + 1)) * 255).astype(np.intp)
-        ]
+        levels = np.sqrt(np.linspace(0, 1, traces + 1)) * 255
+        shades = colour_table(self._density_stops())[levels.astype(np.intp)]
         shades[0] = 0
         pixels = np.empty((height, bins), np.uint32)
         for part, counts in joined_density(read, (bins, traces), height):
@@ -190,7 +188,7 @@ class TracePlot(SheetPlot):
         draw_pixels(painter, QRectF(left, frame.rect.top(), right - left, height), pixels)
 
     def _place_markers(self, sheet: Sheet, frame: PixelFrame, columns: list[int]) -> None:
-        """On the picked lines, thinned until they do not hide them. Rare damage is marked in other items too."""
+        """On the picked lines, thinned so as not to hide them. Rare damage is marked anywhere."""
         scale = sheet.layout.rows
         span = scale.span(frame.x)
         slots = max(1, int(frame.size[0] / (marker_radius(self.theme) * 9)))
@@ -213,14 +211,10 @@ class TracePlot(SheetPlot):
                     cells.update((row, window.columns[0]) for row in rows.tolist())
                 else:
                     cells.update(sheet.locate(window, i, 0, bit(kind)) for i in bins.tolist())
-            if (
-                others is not None
-                and not sheet.layout.folded
-                and np.count_nonzero(found := others.grids[0] & bit(kind)) <= FEW
-            ):
-                cells.update(
-                    sheet.locate(others, i, j, bit(kind)) for i, j in np.argwhere(found).tolist()
-                )
+            if others is not None and not sheet.layout.folded:
+                found = others.grids[0] & bit(kind)
+                if np.count_nonzero(found) <= FEW:
+                    for i, j in np.argwhere(found).tolist():
+                        cells.add(sheet.locate(others, i, j, bit(kind)))
             for cell in sorted(cells):
-                if (point := self.point_of(sheet, frame, cell)) is not None:
-                    self.markers.append((kind, point, cell))
+                self.mark(sheet, frame, kind, cell)

@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from clviz.model.run import Channel, Run
-from clviz.ui.charts.selection import Selection
+from clviz.ui.charts.painting import Range
 from clviz.ui.output.frame import OutputView
-from clviz.ui.output.layout import Range, Scale, column_of, line_layout
+from clviz.ui.output.layout import Scale, column_of, line_layout
 from clviz.ui.output.pair import PairView
+from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Sample, sample_at
 from clviz.ui.output.single import DifferenceView, HeatMapView, TracesView
 from clviz.ui.output.sources import next_marked

@@ -330,7 +330,7 @@ def test_side_by_side_links_axes_and_names_both_runs(views, neurons, squares, ex
         and "✓ ok" in legend(b)
     )
     scroll(b, at(b, 30, 50), 4)
-    assert a.frame().x == b.frame().x == difference.frame().x != a.x_axis.whole
+    assert a.frame().x == b.frame().x == difference.frame().x != a.x_extent.whole
     assert a.frame().y == b.frame().y
     assert difference.sheet.limits == pytest.approx((0, 150 - neurons.records["Vout"][9, 9]))
     views.show_pair(neurons, execute("hh-loop", items=10, steps=100))

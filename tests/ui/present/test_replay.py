@@ -30,7 +30,7 @@ def test_every_view_stands_at_the_same_instant_forwards_and_back(bench, racy):
         replay.seek(ns)
         assert colours(traces, step / 400 - 0.1, step / 400 - 0.01) > 3
         assert colours(traces, step / 400 + 0.01, 1) == 1
-        share = (timeline.pixel_of(ns) - timeline.area.left()) / timeline.area.width()
+        share = (timeline.frame().px(ns) - timeline.area.left()) / timeline.area.width()
         assert colours(timeline, 0, share) > 3
         assert colours(timeline, share + 0.02, 1) == 1
         other, replayed = bench.timing.breakdown.bars.runs

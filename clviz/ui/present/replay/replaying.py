@@ -8,13 +8,13 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from clviz.analysis.time.replay import USUAL_PLAY_S, Playback, nearest_speed, speeds, why_not
 from clviz.model.run import Run
+from clviz.ui.charts.axes import unit_for
 from clviz.ui.output.views import OutputViews
 from clviz.ui.present.replay.bar import ReplayBar
 from clviz.ui.present.replay.views import ReplayViews
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import ViewName
-from clviz.ui.time.canvas import unit_for
 from clviz.ui.time.docks import TimingDocks
 
 FRAME_MS = 16

@@ -9,9 +9,9 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
 from clviz.analysis.time.replay import Playback
-from clviz.ui.charts.base import ThemedPlot, plot_font
-from clviz.ui.charts.canvas import SheetPlot
-from clviz.ui.charts.painting import marker_radius
+from clviz.ui.charts.base import Chart
+from clviz.ui.charts.painting import marker_radius, plot_font
+from clviz.ui.output.plot import SheetPlot
 from clviz.ui.output.views import OutputViews
 from clviz.ui.time.docks import TimingDocks
 
@@ -21,7 +21,7 @@ Cover = tuple[QRectF, bool, str]
 
 
 class Curtain(QGraphicsItem):
-    def __init__(self, plot: ThemedPlot, cover: Callable[[], Cover | None]) -> None:
+    def __init__(self, plot: Chart, cover: Callable[[], Cover | None]) -> None:
         super().__init__(plot.plotItem)
         self._plot = plot
         self.cover = cover
@@ -158,7 +158,7 @@ class ReplayViews:
             if scale.name in shown.selection.zoom and not low <= at <= high:
                 first = at - (high - low) * (0.05 if at > high else 0.5)
                 shown.selection.set_zoom(
-                    {scale.name: shown.x_axis.fit((first, first + high - low))}
+                    {scale.name: shown.x_extent.fit((first, first + high - low))}
                 )
 
     def _rows(self, plot: SheetPlot) -> int | None:
@@ -193,7 +193,7 @@ class ReplayViews:
         playback = self._playbacks.get(plot.run.key) if plot.run else None
         if playback is None or self._ns >= playback.wall_ns:
             return None
-        return _beyond(plot.area.adjusted(0, 0, 1, 0), plot.pixel_of(self._ns))
+        return _beyond(plot.area.adjusted(0, 0, 1, 0), plot.frame().px(self._ns))
 
 
 def _beyond(area: QRectF, edge: float) -> Cover | None:

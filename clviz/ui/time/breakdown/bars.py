@@ -3,26 +3,29 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QMouseEvent, QPainter, QPen, QPolygonF
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from clviz.analysis.titles import distinct_titles
 from clviz.model.events import PHASES
 from clviz.model.run import Run
 from clviz.model.timing import Timing
 from clviz.model.units import count, duration, percent
-from clviz.ui.charts.base import PlainAxis, plot_font
-from clviz.ui.theme import blend
-from clviz.ui.time.canvas import (
+from clviz.ui.charts.axes import Extent, TimeAxis
+from clviz.ui.charts.base import Chart, Margins, tip_table
+from clviz.ui.charts.legend import Entry, phase_entries, verdict_text
+from clviz.ui.charts.painting import (
     CENTRE,
     RIGHT,
-    PaintedPlot,
+    PixelFrame,
+    draw_whisker,
+    first_fitting,
     ink_on,
-    tip_table,
-    unit_for,
-    verdict_text,
+    plot_font,
+    polygon,
+    text_width,
     write,
 )
+from clviz.ui.theme import blend
 
 EMPTY = "Press Run to see where the time goes: writing, the kernel, reading, or an idle device."
 PAD = 10
@@ -36,21 +39,34 @@ def stopped_early(timing: Timing) -> bool:
 
 
 def _wall_text(run: Run) -> str:
-    return "≈ " * run.timing.estimated + duration(run.timing.wall_ms)
+    text = duration(run.timing.wall_ms)
+    return f"≈ {text}" if run.timing.estimated else text
 
 
-class _CloseAxis(PlainAxis):
-    """Its numbers are short, so they can stand closer than usual, and a narrow axis still has several."""
-
-    def tickSpacing(self, minVal: float, maxVal: float, size: float) -> list[tuple[float, float]]:
-        return super().tickSpacing(minVal, maxVal, size + 200)
+def _repeated(run: Run) -> bool:
+    return len(run.timings) > 1
 
 
-class BreakdownPlot(PaintedPlot):
+def _reach_ms(run: Run) -> float:
+    """How far its bar and whisker go, or will go once the run has ended."""
+    reach_ms = run.timing.wall_ms
+    if run.running and run.steps_done:
+        reach_ms *= min(20.0, run.plan.steps / run.steps_done)
+    if _repeated(run):
+        return max(reach_ms, run.wall_quartiles_ms.high)
+    return reach_ms
+
+
+class BreakdownPlot(Chart):
+    """The bars share one time axis, or with `shares` are all stretched to 100%."""
+
     run_chosen = Signal(object)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, axisItems={"bottom": _CloseAxis("bottom")})
+    least_area_px = 0  # the names and figures stand in the margins
+
+    def __init__(self) -> None:
+        self._axis = TimeAxis("bottom", extra_ticks=2)
+        super().__init__("Time by phase", self._axis)
         self.runs: tuple[Run, ...] = ()
         self.shares = False
         self._current_key = ""
@@ -58,7 +74,6 @@ class BreakdownPlot(PaintedPlot):
         self._least_ms = 0.0
         self._roomy = True
         self.titles: dict[str, str] = {}
-        self.setAccessibleName("Time by phase")
         self.show_runs((), None)
 
     def show_runs(
@@ -70,11 +85,11 @@ class BreakdownPlot(PaintedPlot):
         self._current_key = current.key if current else ""
         self.titles = distinct_titles(runs)
         self.set_empty_text(None if runs else EMPTY)
-        self._rescale()
+        self.refresh()
 
     def set_shares(self, shares: bool) -> None:
         self.shares = shares
-        self._rescale()
+        self.refresh()
 
     def least_height(self) -> int:
         return round(self._frame_px() + len(self.runs) * self.metrics.height() * TIGHTEST_ROW)
@@ -99,36 +114,52 @@ class BreakdownPlot(PaintedPlot):
         used_ms = 0.0
         for phase in PHASES:
             left = self._x(run, used_ms)
-            used_ms = used_ms + run.timing.phases_ms.get(phase, 0.0)
-            found[phase] = QRectF(
-                left, round(top), self._x(run, used_ms) - left, round(bottom - top)
-            )
+            used_ms += run.timing.phases_ms.get(phase, 0.0)
+            width = self._x(run, used_ms) - left
+            found[phase] = QRectF(left, round(top), width, round(bottom - top))
         return found
 
     def run_at(self, point: QPointF) -> Run | None:
-        return next(
-            (run for index, run in enumerate(self.runs) if self.row_box(index).contains(point)),
-            None,
-        )
+        for index, run in enumerate(self.runs):
+            if self.row_box(index).contains(point):
+                return run
+        return None
 
     def arrange(self) -> None:
-        line = self.metrics.height()
-        self._roomy = self.plotItem.height() - self._frame_px() >= len(self.runs) * line * ROOMY_ROW
-        if self._roomy:
-            self.set_margins(PAD + 2, line + 8, PAD + 2)
+        self.legend = phase_entries(self.theme, PHASES)
+        if any(stopped_early(run.timing) for run in self.runs):
+            self.legend.append(Entry("▼ clock stopped"))
+        if any(map(_repeated, self.runs)):
+            self.legend.append(Entry("⊢⊣ quartiles"))
+        if any(run.timing.estimated for run in self.runs):
+            self.legend.append(Entry("≈ estimate"))
+        self._axis.in_ns = not self.shares
+        if self.shares:
+            timed = [run for run in self.runs if run.timing.wall_ms]
+            reaches = [run.wall_quartiles_ms.high / run.timing.wall_ms for run in timed]
+            self.x_extent = Extent((0, 100 * max([1.0, *reaches])))
+            self.set_axis("bottom", "Share of the wall time", "%")
             return
-        titles = max(
-            (self.metrics.horizontalAdvance(self.titles[run.key] + run.marks) for run in self.runs),
-            default=0,
-        )
-        self.set_margins(
-            min(titles, self.plotItem.width() * 0.36) + 2 * PAD,
-            line + 8,
-            sum(self._columns()) + 1.5 * PAD,
-        )
+        needed_ms = max([self._least_ms, *map(_reach_ms, self.runs)]) or 1.0
+        live = any(run.running for run in self.runs)
+        # While a run grows, the axis holds still unless the forecast moves a long way.
+        if not (live and needed_ms <= self._extent_ms <= needed_ms * 1.6):
+            self._extent_ms = needed_ms * (1.2 if live else 1.02)
+        self.x_extent = Extent((0, self._extent_ms * 1e6))
+        self.set_axis("bottom", *TimeAxis.title(self.x_extent.whole))
 
-    def draw(self, painter: QPainter) -> None:
-        self._draw_key(painter)
+    def margins(self) -> Margins:
+        metrics = self.metrics
+        room_px = self.plotItem.height() - self._frame_px()
+        self._roomy = room_px >= len(self.runs) * metrics.height() * ROOMY_ROW
+        if self._roomy:
+            return Margins(left=PAD + 2, top=1, right=PAD + 2)
+        titles = [self.titles[run.key] + run.marks for run in self.runs]
+        widest_px = max(map(metrics.horizontalAdvance, titles), default=0)
+        left = min(widest_px, self.plotItem.width() * 0.36) + 2 * PAD
+        return Margins(left=left, top=1, right=sum(self._columns_px()) + 1.5 * PAD)
+
+    def draw(self, painter: QPainter, frame: PixelFrame) -> None:
         for index, run in enumerate(self.runs):
             row = self.row_box(index)
             if run.key == self._current_key and len(self.runs) > 1:
@@ -149,104 +180,55 @@ class BreakdownPlot(PaintedPlot):
             (phase, duration(ms), percent(ms, timing.wall_ms))
             for phase, ms in timing.phases_ms.items()
         ]
-        rows += [("wall time", duration(timing.wall_ms), "")]
-        rows += [("clock stopped at", duration(timing.apparent_ms), "")] * stopped_early(timing)
-        notes = [run.settings] + ["Estimated from a sample of the events."] * timing.estimated
-        if len(run.timings) > 1:
+        rows.append(("wall time", duration(timing.wall_ms), ""))
+        if stopped_early(timing):
+            rows.append(("clock stopped at", duration(timing.apparent_ms), ""))
+        notes = [run.settings]
+        if timing.estimated:
+            notes.append("Estimated from a sample of the events.")
+        if _repeated(run):
             quartiles = f"{duration(spread.low)} to {duration(spread.high)}"
-            notes += [f"Median of {count(len(run.timings), 'repeat')}; quartiles {quartiles}."]
+            notes.append(f"Median of {count(len(run.timings), 'repeat')}; quartiles {quartiles}.")
         return tip_table(f"{run.title}: {verdict_text(run)}", rows, "\n".join(notes))
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (run := self.run_at(event.position())):
+    def clicked(self, point: QPointF, add: bool) -> None:
+        if run := self.run_at(point):
             self.run_chosen.emit(run)
 
-    def _rescale(self) -> None:
-        if self.shares:
-            reach = [
-                run.wall_quartiles_ms.high / run.timing.wall_ms
-                for run in self.runs
-                if run.timing.wall_ms
-            ]
-            self.box.setXRange(0, 100 * max([1.0, *reach]), padding=0)
-            self.set_axis("bottom", "Share of the wall time", "%")
-        else:
-            needed_ms = max([self._least_ms, *map(self._reach_ms, self.runs)]) or 1.0
-            live = any(run.running for run in self.runs)
-            # While a run grows, the axis holds still unless the forecast moves a long way.
-            if not (live and needed_ms <= self._extent_ms <= needed_ms * 1.6):
-                self._extent_ms = needed_ms * (1.2 if live else 1.02)
-            unit, scale_ns = unit_for(self._extent_ms * 1e6)
-            self.box.setXRange(0, self._extent_ms * 1e6 / scale_ns, padding=0)
-            self.set_axis("bottom", "Time", unit)
-        self.refresh()
-
-    @staticmethod
-    def _reach_ms(run: Run) -> float:
-        forecast = (
-            min(20.0, run.plan.steps / run.steps_done) if run.running and run.steps_done else 1.0
-        )
-        return max(
-            run.timing.wall_ms * forecast,
-            run.wall_quartiles_ms.high if len(run.timings) > 1 else 0.0,
-        )
-
     def _x(self, run: Run, ms: float) -> float:
-        if self.shares:
-            return self.pixel_of(100 * ms / (run.timing.wall_ms or 1.0))
-        return self.area.left() + self.area.width() * ms / self._extent_ms
+        value = 100 * ms / (run.timing.wall_ms or 1.0) if self.shares else ms * 1e6
+        return float(self.frame().px(value))
 
     def _frame_px(self) -> float:
-        return self.metrics.height() + 12 + float(self.getAxis("bottom").maximumHeight())
+        """The height that the legend and the axis take."""
+        return self.legend_px + 5 + float(self._axis.maximumHeight())
 
-    def _columns(self) -> tuple[float, float]:
+    def _columns_px(self) -> tuple[float, float]:
         """The widths of the wall time and the verdict."""
-        bold = QFontMetricsF(plot_font(self.theme, bold=True))
-        walls = ["888 ms", *(["≈ 888 ms"] * any(run.timing.estimated for run in self.runs))]
-        verdicts = [verdict_text(run) for run in self.runs] or [""]
-        return max(map(bold.horizontalAdvance, walls)) + PAD, max(
-            map(bold.horizontalAdvance, verdicts)
-        ) + PAD
+        estimated = any(run.timing.estimated for run in self.runs)
+        wall_px = text_width(self.theme, "≈ 888 ms" if estimated else "888 ms", bold=True)
+        verdicts_px = [text_width(self.theme, verdict_text(run), bold=True) for run in self.runs]
+        return wall_px + PAD, max(verdicts_px, default=0) + PAD
 
     def _row_font(self, row: QRectF, bold: bool = False) -> QFont:
         font = plot_font(self.theme, bold)
-        font.setPointSizeF(
-            font.pointSizeF() * min(1.0, max(0.8, row.height() / self.metrics.height()))
-        )
+        shrink = min(1.0, max(0.8, row.height() / self.metrics.height()))
+        font.setPointSizeF(font.pointSizeF() * shrink)
         return font
-
-    def _draw_key(self, painter: QPainter) -> None:
-        left = self.draw_legend(
-            painter, PAD + 2, [(phase, self.theme.phases[phase]) for phase in PHASES]
-        )
-        notes = ["▼ clock stopped"] * any(stopped_early(run.timing) for run in self.runs)
-        notes += ["⊢⊣ quartiles"] * any(len(run.timings) > 1 for run in self.runs)
-        notes += ["≈ estimate"] * any(run.timing.estimated for run in self.runs)
-        write(
-            painter, QRectF(left, 4, 1, self.metrics.height()), "   ".join(notes), self.theme.muted
-        )
 
     def _draw_bar(self, painter: QPainter, run: Run, segments: dict[str, QRectF]) -> None:
         metrics = QFontMetricsF(painter.font())
         first = segments[PHASES[0]]
         # A run a thousand times shorter than its neighbour would otherwise leave no trace.
         longest = max(PHASES, key=lambda phase: segments[phase].width())
-        painter.fillRect(
-            QRectF(first.left(), first.top(), 2, first.height()), QColor(self.theme.phases[longest])
-        )
+        sliver = QRectF(first.left(), first.top(), 2, first.height())
+        painter.fillRect(sliver, QColor(self.theme.phases[longest]))
         for phase, box in segments.items():
             colour = self.theme.phases[phase]
             painter.fillRect(box, QColor(colour))
             share = percent(run.timing.phases_ms.get(phase, 0.0), run.timing.wall_ms)
             free = self._clear_of_marks(run, box)
-            text = next(
-                (
-                    t
-                    for t in (f"{phase} {share}", share)
-                    if metrics.horizontalAdvance(t) + 8 < free.width()
-                ),
-                "",
-            )
+            text = first_fitting(metrics, (f"{phase} {share}", share), free.width() - 8)
             if box.height() >= metrics.ascent():
                 write(painter, free, text, ink_on(colour), CENTRE)
 
@@ -254,53 +236,50 @@ class BreakdownPlot(PaintedPlot):
         """The widest part of a segment that no whisker or mark crosses."""
         left = box.left()
         right = box.right()
-        if len(run.timings) > 1:
+        if _repeated(run):
             right = max(left, min(right, self._x(run, run.wall_quartiles_ms.low)))
-        if (
-            stopped_early(run.timing)
-            and left < (mark := self._x(run, run.timing.apparent_ms)) < right
-        ):
-            left, right = (left, mark) if mark - left > right - mark else (mark, right)
+        mark = self._x(run, run.timing.apparent_ms)
+        if stopped_early(run.timing) and left < mark < right:
+            if mark - left > right - mark:
+                right = mark
+            else:
+                left = mark
         return QRectF(left, box.top(), right - left, box.height())
 
     def _draw_marks(self, painter: QPainter, run: Run, bar: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(self.theme.text), self.theme.line_width))
-        if len(run.timings) > 1:
+        if _repeated(run):
             spread = run.wall_quartiles_ms
-            middle = bar.center().y()
-            cap = min(6.0, max(3.0, bar.height() * 0.2))
+            cap_px = min(6.0, max(3.0, bar.height() * 0.2))
             low = self._x(run, spread.low)
             high = self._x(run, spread.high)
-            painter.drawLine(QPointF(low, middle), QPointF(high, middle))
-            for x in (low, high):
-                painter.drawLine(QPointF(x, middle - cap), QPointF(x, middle + cap))
+            draw_whisker(painter, low, high, bar.center().y(), cap_px)
         if stopped_early(run.timing):
             x = self._x(run, run.timing.apparent_ms)
             top = bar.top() - 1
             half = min(4.0, bar.height() * 0.25)
             painter.drawLine(QPointF(x, top), QPointF(x, bar.bottom()))
             painter.setBrush(QColor(self.theme.text))
-            painter.drawPolygon(
-                QPolygonF(
-                    [QPointF(x - half, top), QPointF(x + half, top), QPointF(x, top + half * 1.5)]
-                )
-            )
+            painter.drawPolygon(polygon(((-1, 0), (1, 0), (0, 1.5)), half).translated(x, top))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
     def _draw_labels(self, painter: QPainter, run: Run, row: QRectF, bar_top: float) -> None:
-        (wall_px, verdict_px) = self._columns()
-        line = self.metrics.height()
-        top, height = (bar_top - line - 2, line) if self._roomy else (row.top(), row.height())
+        wall_px, verdict_px = self._columns_px()
         split = row.right() - PAD - verdict_px
-        room = (split - wall_px if self._roomy else self.area.left() - PAD / 2) - PAD
+        if self._roomy:
+            height = self.metrics.height()
+            top = bar_top - height - 2
+            room = split - wall_px - PAD
+        else:
+            height = row.height()
+            top = row.top()
+            room = self.area.left() - 1.5 * PAD
         metrics = QFontMetricsF(painter.font())
         # The marks must be seen wherever the run is, so they are never the part that is cut.
         room -= metrics.horizontalAdvance(run.marks)
-        title = (
-            metrics.elidedText(self.titles[run.key], Qt.TextElideMode.ElideMiddle, room) + run.marks
-        )
-        write(painter, QRectF(PAD + 2, top, 1, height), title, self.theme.text)
+        title = metrics.elidedText(self.titles[run.key], Qt.TextElideMode.ElideMiddle, room)
+        write(painter, QRectF(PAD + 2, top, 1, height), title + run.marks, self.theme.text)
         painter.setFont(self._row_font(row, bold=True))
         write(painter, QRectF(split - 1, top, 1, height), _wall_text(run), self.theme.text, RIGHT)
         colour = self.theme.muted if run.running else self.theme.verdicts[run.verdict]

@@ -21,10 +21,10 @@ from PySide6.QtWidgets import (
 
 from clviz.model.run import Run
 from clviz.model.timing import Timing
+from clviz.ui.charts.legend import verdict_text
 from clviz.ui.theme import Theme
 from clviz.ui.time.breakdown.bars import BreakdownPlot
 from clviz.ui.time.breakdown.table import BreakdownTable, largest_so_far, summary
-from clviz.ui.time.canvas import verdict_text
 from clviz.ui.time.latency import LatencyPlot
 from clviz.ui.widgets import inset
 

@@ -18,9 +18,9 @@ from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.run import Run
 from clviz.model.timing import Quartiles, Timing
 from clviz.model.units import duration, percent
+from clviz.ui.charts.painting import LEFT, RIGHT
 from clviz.ui.theme import Theme, current
 from clviz.ui.time.breakdown.bars import stopped_early
-from clviz.ui.time.canvas import LEFT, RIGHT
 
 MEANINGS = {
     "write": "The device was receiving inputs.",

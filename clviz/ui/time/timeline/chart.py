@@ -1,20 +1,19 @@
 """The timeline: host, queue and device lanes on one clock."""
 
-import math
-from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QPainter, QPen
 
 from clviz.analysis.time.lanes import KINDS, Lane, build_lanes, extent_ns, opening_view_ns
 from clviz.analysis.time.ordering import Handover
 from clviz.model.events import EventLog
 from clviz.model.run import Run
 from clviz.model.units import count
-from clviz.ui.charts.base import PlainAxis
-from clviz.ui.time.canvas import RIGHT, PaintedPlot, instant, tip_table, unit_for, write
+from clviz.ui.charts.axes import Extent, TimeAxis
+from clviz.ui.charts.base import Chart, Margins, tip_table
+from clviz.ui.charts.legend import phase_entries
+from clviz.ui.charts.painting import RIGHT, PixelFrame, write
 from clviz.ui.time.timeline.focus import FocusMarks
 from clviz.ui.time.timeline.lanes import LaneView
 from clviz.ui.time.timeline.text import event_tip, slice_labels
@@ -32,29 +31,18 @@ def _lay_out(events: EventLog) -> Layout:
     return build_lanes(events), opening_view_ns(events)
 
 
-def _origin_ns(left_ns: float, right_ns: float) -> tuple[float, float]:
-    """A round instant to count from, so that ticks stay short deep in a long run, and how round it is."""
-    step_ns = 10.0 ** math.ceil(math.log10(max(right_ns - left_ns, 1)))
-    return (math.floor(left_ns / step_ns) * step_ns if left_ns >= 10 * step_ns else 0.0), step_ns
+class TimelinePlot(Chart):
+    """The lanes of one finished run. It opens on a few steps, and zooms from there."""
 
-
-class _TimeAxis(PlainAxis):
-    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        left_ns, right_ns = self.range
-        origin_ns = _origin_ns(left_ns, right_ns)[0]
-        unit_ns = unit_for(right_ns - left_ns)[1]
-        return super().tickStrings(
-            [(value - origin_ns) / unit_ns for value in values], 1.0, spacing / unit_ns
-        )
-
-
-class TimelinePlot(PaintedPlot):
     view_changed = Signal()
     focus_dropped = Signal()
     laid_out = Signal()  # after work in the background
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, axisItems={"bottom": _TimeAxis("bottom")})
+    key_zoom = 0.5
+    key_pan = 0.2
+
+    def __init__(self) -> None:
+        super().__init__("Timeline", TimeAxis("bottom"))
         self.run: Run | None = None
         self.lanes: list[Lane] = []
         self.extent_ns = self._opening_ns = (0, 1)
@@ -63,10 +51,6 @@ class TimelinePlot(PaintedPlot):
         self._coming: Future[Layout] | None = None
         self._poll = QTimer(self, interval=20)
         self._poll.timeout.connect(self._take_if_ready)
-        self.box.setMouseEnabled(x=True, y=False)
-        self.box.sigXRangeChanged.connect(self._moved)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setAccessibleName("Timeline")
         self.show_run(None)
 
     def show_run(self, run: Run | None, in_background: bool = False) -> None:
@@ -109,15 +93,16 @@ class TimelinePlot(PaintedPlot):
         self.lanes = lanes
         self.extent_ns = left, right = extent_ns(lanes)
         self._opening_ns = opening_ns or self.extent_ns
-        slack = max(
-            (right - left) * 0.3, NARROWEST_NS
-        )  # room for the labels of a focus at either end
-        self.box.setLimits(xMin=left - slack, xMax=right + slack, minXRange=NARROWEST_NS)
+        # Room for the labels of a focus at either end.
+        slack = max((right - left) * 0.3, NARROWEST_NS)
+        self.x_extent = Extent((left - slack, right + slack), "time", least=NARROWEST_NS)
         self.set_empty_text(None)
         self.show_steps()
 
     def show_span(self, left_ns: float, right_ns: float, padding: float = 0.0) -> None:
-        self.box.setXRange(left_ns, max(right_ns, left_ns + 1), padding=padding)
+        right_ns = max(right_ns, left_ns + 1)
+        margin_ns = (right_ns - left_ns) * padding
+        self.set_zoom({"time": self.x_extent.fit((left_ns - margin_ns, right_ns + margin_ns))})
 
     def show_all(self) -> None:
         self.show_span(*self.extent_ns, padding=0.01)
@@ -163,19 +148,21 @@ class TimelinePlot(PaintedPlot):
         )
 
     def arrange(self) -> None:
-        names = max(
-            self.metrics.horizontalAdvance(name)
-            for name in ("device", *(lane.name for lane in self.lanes))
-        )
-        self.set_margins(names + 16, self.metrics.height() + 10, 12)
+        present = {kind for lane in self.lanes for kind in lane.kind_names}
+        self.legend = phase_entries(self.theme, (kind for kind in KINDS if kind in present))
 
-    def draw(self, painter: QPainter) -> None:
+    def margins(self) -> Margins:
+        names = ["device", *(lane.name for lane in self.lanes)]
+        return Margins(left=max(map(self.metrics.horizontalAdvance, names)) + 16, top=3)
+
+    def follow_zoom(self) -> None:
+        super().follow_zoom()
+        self.set_axis("bottom", *TimeAxis.title(self.x_range))
+        self.view_changed.emit()
+
+    def draw(self, painter: QPainter, frame: PixelFrame) -> None:
         if not (run := self.run) or not self.lanes:
             return
-        present = {kind for lane in self.lanes for kind in lane.kind_names}
-        self.draw_legend(
-            painter, self.area.left(), [(k, self.theme.phases[k]) for k in KINDS if k in present]
-        )
         views = self.lane_views()
         for view in views:
             name_box = QRectF(0, view.box.top(), view.box.left() - 7, view.box.height())
@@ -206,18 +193,17 @@ class TimelinePlot(PaintedPlot):
             return tip_table(f"{view.lane.name}: {size}", (), LANE_HELP[view.lane.role])
         return ""
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
-        row = None if event.buttons() else self._hit(event.position())[1]
+    def hovered(self, point: QPointF | None) -> None:
+        row = None if point is None else self._hit(point)[1]
         if row != self._hovered:
             self._hovered = row
-            tip = event_tip(self.run.events, row) if self.run and row is not None else ""
-            QToolTip.showText(event.globalPosition().toPoint(), tip, self)
             self.redraw()
+            if point is not None:
+                self.show_tip(point)
 
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+    def double_clicked(self, point: QPointF) -> None:
         """Zoom to the slice or label under the pointer, or to the whole run where there is none."""
-        view, row = self._hit(event.position())
+        view, row = self._hit(point)
         if self.run is None or view is None or row is None:
             self.show_all()
             return
@@ -228,25 +214,15 @@ class TimelinePlot(PaintedPlot):
             int(self.run.events.rows[row][first]), int(self.run.events.rows[row][last]), padding=2.0
         )
 
-    def leaveEvent(self, event: QEvent) -> None:
-        super().leaveEvent(event)
-        self._hovered = None
-        self.redraw()
+    def arrow_pressed(self, right: int, up: int) -> bool:
+        return bool(right) and super().arrow_pressed(right, up)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Qt.Key
-        (left, right) = self.x_range
-        moves = {key.Key_Left: (-0.2, -0.2), key.Key_Right: (0.2, 0.2), key.Key_Minus: (-0.5, 0.5)}
-        moves |= {key.Key_Plus: (0.25, -0.25), key.Key_Equal: (0.25, -0.25)}
-        if move := next((move for each, move in moves.items() if each == event.key()), None):
-            self.show_span(left + move[0] * (right - left), right + move[1] * (right - left))
-        elif event.key() == key.Key_Home:
-            self.show_all()
-        elif event.key() == key.Key_Escape and self.handover:
-            self.set_focus_on(None)
-            self.focus_dropped.emit()
-        else:
-            event.ignore()
+    def escape_pressed(self) -> bool:
+        if self.handover is None:
+            return False
+        self.set_focus_on(None)
+        self.focus_dropped.emit()
+        return True
 
     def _hit(self, point: QPointF) -> tuple[LaneView | None, int | None]:
         views = self.lane_views()
@@ -260,16 +236,6 @@ class TimelinePlot(PaintedPlot):
             [row for row, box in marks.labels.items() if box.contains(point)] if marks else []
         )
         return view, labelled[0] if labelled else view.row_at(point)
-
-    def _moved(self) -> None:
-        left_ns, right_ns = self.x_range
-        (origin_ns, step_ns) = _origin_ns(left_ns, right_ns)
-        unit = unit_for(right_ns - left_ns)[0]
-        self.set_axis(
-            "bottom", f"Time after {instant(origin_ns, step_ns)}" if origin_ns else "Time", unit
-        )
-        self.redraw()
-        self.view_changed.emit()
 
     @staticmethod
     def _why_empty(run: Run | None) -> str:

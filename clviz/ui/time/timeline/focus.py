@@ -5,9 +5,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
 
 from clviz.analysis.time.ordering import Handover
 from clviz.model.events import EventLog
-from clviz.ui.charts.base import plot_font
+from clviz.ui.charts.painting import CENTRE, ink_on, plot_font, write
 from clviz.ui.theme import Theme
-from clviz.ui.time.canvas import CENTRE, ink_on, write
 from clviz.ui.time.timeline.lanes import LaneView
 from clviz.ui.time.timeline.text import slice_labels, span_text
 

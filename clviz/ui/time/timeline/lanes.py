@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
 
 from clviz.analysis.time.lanes import KINDS, Lane
+from clviz.ui.charts.painting import CENTRE, ink_on, write
 from clviz.ui.theme import Theme, blend
-from clviz.ui.time.canvas import CENTRE, ink_on, write
 
 PIXELS_PER_SLICE = 2.5  # any denser, and separate slices turn into moiré
 MAX_SLICES = 400

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVB
 from clviz.analysis.time.lanes import OPENING_ROUNDS
 from clviz.analysis.time.ordering import find_handover
 from clviz.model.run import Run
+from clviz.ui.charts.legend import verdict_text
 from clviz.ui.theme import Theme, current
-from clviz.ui.time.canvas import verdict_text
 from clviz.ui.time.timeline.chart import TimelinePlot
 from clviz.ui.time.timeline.overview import TimelineOverview
 from clviz.ui.time.timeline.text import handover_text

@@ -3,7 +3,8 @@
 from clviz.analysis.time.ordering import Handover
 from clviz.model.events import COMMANDS, STAMPS, TRANSFERS, EventLog, Op, phase_of
 from clviz.model.units import duration
-from clviz.ui.time.canvas import instant, tip_table
+from clviz.ui.charts.axes import instant
+from clviz.ui.charts.base import tip_table
 
 
 def span_text(ns: float) -> str:

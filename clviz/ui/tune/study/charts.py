@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
 
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Metric
-from clviz.ui.charts.base import ThemedPlot
-from clviz.ui.theme import Theme
-from clviz.ui.tune.study.bars import StudyBars
+from clviz.ui.charts.base import Chart
 from clviz.ui.tune.study.lines import StudyLines
-from clviz.ui.tune.study.ulps import StudyUlps
+from clviz.ui.tune.study.rows import StudyBars, StudyUlps
 
 
 class StudyCharts(QScrollArea):
+    """Holds every kind of chart, and shows those that the part asks for."""
+
     picked = Signal(object)  # a Row
 
     def __init__(self) -> None:
@@ -22,7 +22,7 @@ class StudyCharts(QScrollArea):
         self.bars = StudyBars()
         self.ulps = StudyUlps()
         self.lines: list[StudyLines] = []
-        self.shown: list[ThemedPlot] = []
+        self.shown: list[Chart] = []
         self._holder = QWidget()
         self._row = QHBoxLayout(self._holder)
         self._row.setContentsMargins(0, 0, 0, 0)
@@ -36,7 +36,8 @@ class StudyCharts(QScrollArea):
     def show_part(self, evidence: PartEvidence, metric: Metric, empty_text: str) -> None:
         if evidence.part.chart == "lines" and evidence.sweeps:
             while len(self.lines) < len(evidence.sweeps):
-                self.lines.append(line := StudyLines())
+                line = StudyLines()
+                self.lines.append(line)
                 self._row.addWidget(line, 1)
                 line.picked.connect(functools.partial(self._pick, line))
             self.shown = list(self.lines[: len(evidence.sweeps)])
@@ -44,9 +45,8 @@ class StudyCharts(QScrollArea):
                 line.show_part(evidence, sweep, metric)
             self._holder.setMinimumHeight(0)
         else:
-            plot = (
-                self.ulps if evidence.part.chart == "ulps" and evidence.result.ulps else self.bars
-            )
+            as_ulps = evidence.part.chart == "ulps" and evidence.result.ulps
+            plot = self.ulps if as_ulps else self.bars
             plot.show_part(evidence, metric)
             plot.set_empty_text(None if plot.bands else empty_text)
             self._holder.setMinimumHeight(plot.least_height())
@@ -55,25 +55,18 @@ class StudyCharts(QScrollArea):
             each.setVisible(each in self.shown)
 
     def heights(self) -> tuple[int, int] | None:
-        """The least and the most that a chart of rows has use for. Lines take whatever they are given."""
-        plot = next(
-            (plot for plot in (self.bars, self.ulps) if plot in self.shown and plot.bands), None
-        )
-        if plot is None:
-            return None
-        return plot.least_height(), round(
-            plot.least_height() + plot.metrics.height() * min(len(plot.bands), 5)
-        )
+        """The least and the most that a chart of rows has use for. Lines take what they get."""
+        for plot in (self.bars, self.ulps):
+            if plot in self.shown and plot.bands:
+                spare_px = round(plot.metrics.height() * min(len(plot.bands), 5))
+                return plot.least_height(), plot.least_height() + spare_px
+        return None
 
     def clear_selection(self) -> None:
         self.bars.selected = None
         self.ulps.selected = None
         for line in self.lines:
             line.select(None)
-
-    def set_theme(self, theme: Theme) -> None:
-        for plot in (self.bars, self.ulps, *self.lines):
-            plot.set_theme(theme)
 
     def _pick(self, plot: StudyLines, index: int) -> None:
         if plot.evidence and plot.sweep:

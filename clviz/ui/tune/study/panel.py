@@ -404,7 +404,6 @@ class StudyPanel(QStackedWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
-        self.charts.set_theme(theme)
         self.refresh()
 
     def view_state(self) -> dict[str, Any]:

@@ -1,102 +1,113 @@
-"""What the plots of a sweep share: a heading and legend inside the plot, marks for faults, pointer and keys."""
+"""What the plots of a sweep share: a heading, a choice of points, and how values lie on an axis."""
 
-from collections.abc import Mapping
-from typing import Any
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QPainter
 
-from clviz.sweeps.axes import Value
+from clviz.model.finding import Verdict
+from clviz.sweeps.axes import Value, axis_label, value_text
 from clviz.sweeps.result import Metric, Point, Sweep
-from clviz.ui.charts.base import Layer, ThemedPlot, plot_font
-from clviz.ui.charts.legend import Entry, draw_entries, line_height, wrap
-from clviz.ui.charts.painting import PixelFrame, marker_radius
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme
-from clviz.ui.tune.sweep.scales import SuppliedAxis
+from clviz.ui.charts.axes import SuppliedAxis, Tick, even_ticks, log_ticks
+from clviz.ui.charts.base import Chart, Margins
+from clviz.ui.charts.legend import Entry, verdict_entry
+from clviz.ui.charts.painting import PixelFrame, Range, line_height, text_width
 
 NO_SWEEP = "There is no sweep yet."
+NONE_MEASURED = "No point with these settings was measured. The table gives the reasons."
 MOST_HEADING_LINES = 3
+MOST_NAMED_VALUES = 12
 LEGEND_SHARE = 0.2  # of the height
-_MOVES: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
+_UNITS = {
+    "items": "count",
+    "steps": "count",
+    "work_group": "items",
+    "timeout_s": "s",
+    "repeats": "count",
 }
 
 
-class SweepPlot(ThemedPlot):
-    """`metric` defaults to what the sweep timed, `along` to its main axis. `where` holds some axes at one value."""
+def axis_title(sweep: Sweep, axis: str) -> tuple[str, str]:
+    """The label and the unit."""
+    return axis_label(axis), sweep.units.get(axis) or _UNITS.get(axis, "")
+
+
+@dataclass(frozen=True)
+class AxisPlacement:
+    """Numbers lie on a log or a linear scale. Anything else takes the next free slot."""
+
+    values: tuple[Value, ...]
+    kind: Literal["log", "linear", "slots"]
+
+    @classmethod
+    def of(cls, values: Sequence[Value], log: bool = True) -> "AxisPlacement":
+        numbers = [value for value in values if not isinstance(value, str)]
+        if len(numbers) < max(len(values), 2):
+            return cls(tuple(values), "slots")
+        if log and 0 < min(numbers) * 8 <= max(numbers):
+            return cls(tuple(values), "log")
+        return cls(tuple(values), "linear")
+
+    def at(self, value: Value) -> float:
+        if self.kind == "slots" or isinstance(value, str):
+            return float(self.values.index(value))
+        return math.log10(value) if self.kind == "log" else float(value)
+
+    @property
+    def extent(self) -> Range:
+        if self.kind == "slots":
+            return -0.5, max(len(self.values), 1) - 0.5
+        low = self.at(self.values[0])
+        high = self.at(self.values[-1])
+        margin = (high - low) * 0.04
+        return low - margin, high + margin
+
+    def ticks(self, low: float, high: float, most: int, name_values: bool = True) -> list[Tick]:
+        """With few values, the values themselves."""
+        if self.kind == "slots" or (name_values and len(self.values) <= MOST_NAMED_VALUES):
+            return [(self.at(value), value_text(value)) for value in self.values]
+        if self.kind == "log":
+            return log_ticks(low, high, most)
+        return even_ticks(low, high, most)
+
+
+class SweepPlot(Chart):
+    """A chart of one sweep, whose points can be chosen by the pointer or the arrow keys."""
 
     picked = Signal(int)  # the index of a point
     pointed = Signal(int)  # the same under the pointer or reached by the arrow keys, or -1
 
+    title = "Sweep"
+
     def __init__(
         self,
         sweep: Sweep | None = None,
-        parent: QWidget | None = None,
         *,
         metric: Metric | None = None,
         along: str | None = None,
         where: Mapping[str, Value] | None = None,
     ) -> None:
-        self._bottom = SuppliedAxis("bottom")
-        self._left = SuppliedAxis("left")
-        super().__init__(parent, axisItems={"bottom": self._bottom, "left": self._left})
+        """By default, what the sweep timed along its main axis. `where` holds some axes still."""
+        self.bottom_axis = SuppliedAxis("bottom")
+        self.left_axis = SuppliedAxis("left")
+        super().__init__(self.title, self.bottom_axis, self.left_axis)
         self.sweep = sweep
         self.chosen_metric = metric
         self.along = along
         self.where = dict(where or {})
         self.heading = ""  # the finding, in a sentence
-        self.legend: list[Entry] = []  # cut short where it would crowd the plot out
-        self.notes: list[Entry] = []  # never cut
+        self.notes: list[Entry] = []  # after the legend, and never cut short as it is
         self.selected: int | None = None
-        self.top_px = 0.0
-        self.right_px = 22.0  # beside the plotting area, for a subclass to draw in
-        self._lines: list[list[Entry]] = []
-        self._pressed = QPointF()
-        self._layer = Layer(self, self.paint_sweep)
-        self.plotItem.vb.setMouseEnabled(False, False)
-        self.plotItem.vb.sigResized.connect(self._make_room)
-        self.present()
+        self.refresh()
 
-    def set_sweep(self, sweep: Sweep | None) -> None:
-        self.sweep = sweep
-        self.present()
-
-    def set_theme(self, theme: Theme) -> None:
-        super().set_theme(theme)
-        self.present()
-
-    def select(self, index: int | None) -> None:
-        self.selected = index
-        self._layer.update()
-
-    def present(self) -> None:
-        """Call this after changing an option."""
-        self.heading = ""
-        self.legend = []
-        self.notes = []
-        sweep = self.sweep
-        if sweep is None:
-            self.set_empty_text(NO_SWEEP)
-        elif not any(point.wall for point in sweep.points):
-            first = f" The first says: {sweep.points[0].reason}" if sweep.points else ""
-            self.set_empty_text(
-                "Measuring the first point…" if sweep.running else f"No point was measured.{first}"
-            )
-        else:
-            self.set_empty_text(self.arrange(sweep, self.chosen_metric or sweep.metric))
-        self._bottom.refresh()
-        self._left.refresh()
-        self._make_room()
-
-    def arrange(self, sweep: Sweep, metric: Metric) -> str | None:
+    def arrange_sweep(self, sweep: Sweep, metric: Metric) -> str | None:
         """Work out what to draw, or say why there is nothing."""
         raise NotImplementedError
 
-    def draw(self, painter: QPainter, sweep: Sweep, frame: PixelFrame) -> None:
+    def draw_sweep(self, painter: QPainter, sweep: Sweep, frame: PixelFrame) -> None:
         raise NotImplementedError
 
     def index_at(self, position: QPointF) -> int | None:
@@ -110,131 +121,95 @@ class SweepPlot(ThemedPlot):
         """Where a point is drawn, in the widget's pixels."""
         raise NotImplementedError
 
-    def frame(self) -> PixelFrame:
-        box = self.plotItem.vb
-        x, y = box.viewRange()
-        return PixelFrame(box.mapRectToItem(self.plotItem, box.rect()), (x[0], x[1]), (y[0], y[1]))
+    def set_sweep(self, sweep: Sweep | None) -> None:
+        self.sweep = sweep
+        self.refresh()
 
-    def _make_room(self, *_: Any) -> None:
-        width = self.width() - 24
-        metrics = QFontMetricsF(plot_font(self.theme, bold=True))
+    def select(self, index: int | None) -> None:
+        self.selected = index
+        self.redraw()
+
+    def arrange(self) -> None:
+        self.heading = ""
+        self.legend = []
+        self.notes = []
+        sweep = self.sweep
+        if sweep is None:
+            self.set_empty_text(NO_SWEEP)
+        elif any(point.wall for point in sweep.points):
+            self.set_empty_text(self.arrange_sweep(sweep, self.chosen_metric or sweep.metric))
+        elif sweep.running:
+            self.set_empty_text("Measuring the first point…")
+        elif sweep.points:
+            self.set_empty_text(f"No point was measured. The first says: {sweep.points[0].reason}")
+        else:
+            self.set_empty_text("No point was measured.")
+        self.bottom_axis.forget_ticks()
+        self.left_axis.forget_ticks()
+
+    def draw(self, painter: QPainter, frame: PixelFrame) -> None:
+        if self.sweep is not None:
+            self.draw_sweep(painter, self.sweep, frame)
+
+    def margins(self) -> Margins:
+        return Margins(top=8, right=0 if self.colour_bar else 22, bottom=5)
+
+    def legend_lines(self) -> list[list[Entry]]:
+        """The legend is cut short where it would crowd the plot out."""
+        most = max(2, int(self.height() * LEGEND_SHARE / line_height(self.theme)))
+        lines = self.wrapped(self.legend + self.notes)
+        kept = len(self.legend)
+        while len(lines) > most and kept:
+            kept -= 1
+            rest = Entry(f"and {len(self.legend) - kept:,} more")
+            lines = self.wrapped([*self.legend[:kept], rest, *self.notes])
+        return self._heading_lines() + lines
+
+    def _heading_lines(self) -> list[list[Entry]]:
         lines = [""]
         for word in self.heading.split():
-            if (
-                metrics.horizontalAdvance(f"{lines[-1]} {word}") > width
-                and len(lines) < MOST_HEADING_LINES
-            ):
+            too_wide = text_width(self.theme, f"{lines[-1]} {word}", True) > self.legend_width_px
+            if too_wide and len(lines) < MOST_HEADING_LINES:
                 lines.append("")
             lines[-1] = f"{lines[-1]} {word}".lstrip()
-        self._lines = [[Entry(line, "bold", self.theme.text)] for line in lines if line]
-        most = max(2, int(self.height() * LEGEND_SHARE / line_height(self.theme)))
-        for kept in range(len(self.legend), -1, -1):
-            rest = [Entry(f"and {len(self.legend) - kept:,} more")] * (kept < len(self.legend))
-            if (
-                len(legend := wrap(self.theme, self.legend[:kept] + rest + self.notes, width))
-                <= most
-            ):
-                break
-        self._lines += legend
-        margins = (
-            4,
-            round(len(self._lines) * line_height(self.theme) + 12 + self.top_px),
-            round(self.right_px),
-            5,
-        )
-        if margins != self.plotItem.layout.getContentsMargins():
-            self.plotItem.layout.setContentsMargins(*margins)
-        self._layer.update()
+        return [[Entry(line, "bold", self.theme.text)] for line in lines if line]
 
-    def paint_sweep(self, painter: QPainter) -> None:
-        frame = self.frame()
-        height = line_height(self.theme)
-        if (
-            self.sweep is None
-            or self.empty_text
-            or min(frame.rect.width(), frame.rect.height()) < 8
-        ):
-            return
-        painter.save()
-        self.draw(painter, self.sweep, frame)
-        painter.restore()
-        for row, entries in enumerate(self._lines):
-            draw_entries(
-                painter,
-                self.theme,
-                QRectF(12, 4 + row * height, self.width() - 24, height),
-                entries,
-            )
-
-    def fault_entries(self, points: list[Point]) -> list[Entry]:
+    def fault_entries(self, points: Iterable[Point]) -> list[Entry]:
         present = {point.verdict for point in points if point.wall}
-        return [
-            Entry(f"{VERDICT_SYMBOLS[verdict]} {verdict}", "bold", self.theme.verdicts[verdict])
-            for verdict in ("unsafe", "corrupt")
-            if verdict in present
-        ]
+        faults: tuple[Verdict, ...] = ("unsafe", "corrupt")
+        return [verdict_entry(self.theme, verdict) for verdict in faults if verdict in present]
 
-    def draw_fault(self, painter: QPainter, point: Point, at: QPointF, scale: float = 1.0) -> None:
-        """The verdict's own symbol, edged so that it shows on any ground."""
-        radius = marker_radius(self.theme) * scale
-        colour = QColor(self.theme.verdicts[point.verdict])
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if point.verdict == "unsafe":
-            painter.setPen(QPen(QColor(self.theme.surface), 1.2))
-            painter.setBrush(colour)
-            corners = ((0, -1.5), (1.4, 1.1), (-1.4, 1.1))
-            painter.drawPolygon(QPolygonF([at + QPointF(x, y) * radius for x, y in corners]))
-            return
-        arms = [
-            QLineF(at - QPointF(radius, side * radius), at + QPointF(radius, side * radius))
-            for side in (1, -1)
-        ]
-        for ink, width in ((QColor(self.theme.surface), 4.5), (colour, 2.2)):
-            painter.setPen(QPen(ink, width * scale, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-            painter.drawLines(arms)
+    def arrow_pressed(self, right: int, up: int) -> bool:
+        rows = self.rows_of_points()
+        if not rows:
+            return False
+        row = rows[0]
+        place = 0
+        for number, each in enumerate(rows):
+            if self.selected in each:
+                row = rows[min(max(number - up, 0), len(rows) - 1)]
+                place = min(max(each.index(self.selected) + right, 0), len(row) - 1)
+                break
+        self.select(row[place])
+        self.pointed.emit(self.selected)
+        return True
 
-    def _under(self, event: QMouseEvent) -> int | None:
-        return None if self.empty_text else self.index_at(event.position())
+    def enter_pressed(self) -> bool:
+        if not any(self.selected in row for row in self.rows_of_points()):
+            return False
+        self.picked.emit(self.selected)
+        return True
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        rows = [] if self.empty_text else self.rows_of_points()
-        at = next(
-            (
-                (number, row.index(self.selected))
-                for number, row in enumerate(rows)
-                if self.selected in row
-            ),
-            None,
-        )
-        if rows and (move := _MOVES.get(event.key())):
-            number, place = (at[0] + move[0], at[1] + move[1]) if at else (0, 0)
-            row = rows[min(max(number, 0), len(rows) - 1)]
-            self.select(row[min(max(place, 0), len(row) - 1)])
-            self.pointed.emit(self.selected)
-        elif at and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.picked.emit(self.selected)
-        else:
-            super().keyPressEvent(event)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = event.position()
-        super().mousePressEvent(event)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        still = (event.position() - self._pressed).manhattanLength() < 5
-        if (
-            still
-            and event.button() == Qt.MouseButton.LeftButton
-            and (index := self._under(event)) is not None
-        ):
+    def clicked(self, point: QPointF, add: bool) -> None:
+        if (index := self.index_at(point)) is not None:
             self.select(index)
             self.picked.emit(index)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
-        index = self._under(event)
-        self.viewport().setCursor(
-            Qt.CursorShape.ArrowCursor if index is None else Qt.CursorShape.PointingHandCursor
-        )
-        self.pointed.emit(-1 if index is None else index)
+    def hovered(self, point: QPointF | None) -> None:
+        index = None if point is None else self.index_at(point)
+        if index is None:
+            self.viewport().setCursor(Qt.CursorShape.ArrowCursor)
+            self.pointed.emit(-1)
+        else:
+            self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+            self.pointed.emit(index)

@@ -2,23 +2,31 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QWidget
 
 from clviz.analysis.noise import LEAST_MS
 from clviz.model.units import duration
-from clviz.sweeps.axes import axis_label, setting_text
+from clviz.sweeps.axes import Value, axis_label, setting_text
 from clviz.sweeps.result import METRIC_NAMES, Metric, Point, Sweep
 from clviz.sweeps.series import main_axis, matching
-from clviz.ui.charts.base import plot_font
-from clviz.ui.charts.legend import Entry, line_height
-from clviz.ui.charts.painting import PixelFrame, colour_table, draw_pixels, marker_radius
-from clviz.ui.time.canvas import ink_on
-from clviz.ui.tune.sweep.chart import SweepPlot
-from clviz.ui.tune.sweep.scales import AxisPlacement, axis_title, compact
+from clviz.ui.charts.axes import Extent, compact
+from clviz.ui.charts.legend import ColourBar, Entry
+from clviz.ui.charts.painting import (
+    CENTRE,
+    PixelFrame,
+    colour_table,
+    draw_fault,
+    ink_on,
+    line_height,
+    marker_radius,
+    text_width,
+    write,
+)
+from clviz.ui.tune.sweep.chart import AxisPlacement, SweepPlot, axis_title
 
 ONE_AXIS = (
     "A heat map needs two settings that vary, such as the item count and the work-group size."
@@ -28,13 +36,15 @@ LEAST_SPAN = 1.5  # so that noise does not take up the whole range of colours
 
 def rows_axis(sweep: Sweep, along: str) -> str | None:
     others = [axis for axis in sweep.axes if axis != along]
-    return max(
-        others, key=lambda axis: (axis == "work_group", len(sweep.values(axis))), default=None
-    )
+
+    def merit(axis: str) -> tuple[bool, int]:
+        return axis == "work_group", len(sweep.values(axis))
+
+    return max(others, key=merit, default=None)
 
 
 def key_ticks(span: float, most: float) -> list[float]:
-    """Both ends, and as many round ratios as fit between them on a log scale with room for `most` labels."""
+    """Both ends, and the round ratios that fit between, on a log scale with room for `most`."""
     apart = span ** (1 / max(most, 1))
     rounds = [
         factor * 10.0**power for factor in (1, 2, 5, 3, 1.5, 1.2, 7, 4, 2.5) for power in range(12)
@@ -46,91 +56,108 @@ def key_ticks(span: float, most: float) -> list[float]:
     return sorted(ticks)
 
 
+class RatioBar(ColourBar):
+    """A colour bar on a log scale, from 1× up."""
+
+    def ticks(self, most: float) -> list[tuple[float, str]]:
+        span = self.limits[1]
+        ticks = []
+        for ratio in key_ticks(span, most / 1.15):
+            rounded = round(ratio, 1) if ratio < 10 else round(ratio)
+            ticks.append((math.log(ratio) / math.log(span), f"{compact(rounded)}×"))
+        return ticks
+
+
+def _slots(sweep: Sweep, axis: str, indices: Sequence[int]) -> AxisPlacement:
+    """A value that only other points have would leave the axis running past the last cell."""
+    reached = {sweep.value(sweep.points[index], axis) for index in indices}
+    return AxisPlacement(tuple(value for value in sweep.values(axis) if value in reached), "slots")
+
+
 class SweepHeatMap(SweepPlot):
-    """Colour is the time over the best of its column: the size of the problem would swamp anything else.
+    """Colour is the time over its column's best, as the problem's size would swamp all else.
 
     Any third axis is held at its first value, unless `where` gives another.
     """
 
+    title = "Sweep heat map"
+
     def __init__(
-        self,
-        sweep: Sweep | None = None,
-        parent: QWidget | None = None,
-        *,
-        rows: str | None = None,
-        **options: Any,
+        self, sweep: Sweep | None = None, *, rows: str | None = None, **options: Any
     ) -> None:
         self.rows = rows
         self.cells: dict[tuple[int, int], int] = {}  # column and row: the point's index
         self.ratios: dict[int, float] = {}  # for each sound point
         self._span = LEAST_SPAN
-        super().__init__(sweep, parent, **options)
+        super().__init__(sweep, **options)
 
-    def arrange(self, sweep: Sweep, metric: Metric) -> str | None:
+    def arrange_sweep(self, sweep: Sweep, metric: Metric) -> str | None:
         along = self.along or main_axis(sweep)
         rows = self.rows or rows_axis(sweep, along)
         if rows is None:
             return ONE_AXIS
-        held = {
-            a: self.where.get(a, sweep.values(a)[0]) for a in sweep.axes if a not in (along, rows)
+        held: dict[str, Value] = {
+            axis: self.where.get(axis, sweep.values(axis)[0])
+            for axis in sweep.axes
+            if axis not in (along, rows)
         }
-        places = {
-            i: tuple(sweep.value(sweep.points[i], axis) for axis in (along, rows))
-            for i in matching(sweep, held)
-        }
-        if not places:
+        indices = matching(sweep, held)
+        if not indices:
             return "No point has these settings. Choose others under Only."
-        # A value that only other devices or settings have would leave the axis running past the last cell.
-        reached = [set(values) for values in zip(*places.values(), strict=True)]
-        across, up = (
-            AxisPlacement(tuple(value for value in sweep.values(axis) if value in own), "slots")
-            for axis, own in zip((along, rows), reached, strict=True)
-        )
-        column, row = ({value: at for at, value in enumerate(side.values)} for side in (across, up))
-        self.cells = {(column[x], row[y]): index for index, (x, y) in places.items()}
-        times = {
-            at: max(sweep.points[i].ms(metric), LEAST_MS)
-            for at, i in self.cells.items()
-            if sweep.points[i].sound
-        }
-        least: dict[int, float] = {}
-        for (x, _), ms in times.items():
-            least[x] = min(least.get(x, ms), ms)
-        self.ratios = {self.cells[at]: ms / least[at[0]] for at, ms in times.items()}
-        self._span = max([LEAST_SPAN, *self.ratios.values()])
-        setting = "".join(f", {setting_text(axis, value)}" for axis, value in held.items())
-        self.heading = f"{METRIC_NAMES[metric].capitalize()} by {axis_label(rows)} and {axis_label(along)}{setting}"
+        across = _slots(sweep, along, indices)
+        up = _slots(sweep, rows, indices)
+        column_of = {value: at for at, value in enumerate(across.values)}
+        row_of = {value: at for at, value in enumerate(up.values)}
+        self.cells = {}
+        for index in indices:
+            point = sweep.points[index]
+            cell = (column_of[sweep.value(point, along)], row_of[sweep.value(point, rows)])
+            self.cells[cell] = index
+        self._compare(sweep, metric)
+
+        title = f"{METRIC_NAMES[metric].capitalize()} by {axis_label(rows)} and {axis_label(along)}"
+        self.heading = ", ".join([title, *itertools.starmap(setting_text, held.items())])
         shown = [sweep.points[index] for index in self.cells.values()]
         self.notes = [Entry("□ best of its column"), *self.fault_entries(shown)]
-        self.notes += [Entry("not measured", "patch", self.theme.raised)] * any(
-            point.wall is None for point in shown
-        )
-        for side, axis, placement, item in (
-            ("bottom", along, across, self._bottom),
-            ("left", rows, up, self._left),
-        ):
-            self.set_axis(side, *axis_title(axis, sweep.units))
-            item.supply = placement.ticks
-        self.right_px = self.theme.font_pt * 5.6 + line_height(self.theme) + 18
-        self.plotItem.vb.setRange(xRange=across.extent, yRange=up.extent, padding=0)
+        if any(point.wall is None for point in shown):
+            self.notes.append(Entry("not measured", "patch", self.theme.raised))
+        # The best is the brightest.
+        self.colour_bar = RatioBar("time ÷ best", (1.0, self._span), self.theme.ramp[::-1])
+        self.set_axis("bottom", *axis_title(sweep, along))
+        self.set_axis("left", *axis_title(sweep, rows))
+        self.bottom_axis.supply = across.ticks
+        self.left_axis.supply = up.ticks
+        self.x_extent = Extent(across.extent)
+        self.y_extent = Extent(up.extent)
         return None
+
+    def _compare(self, sweep: Sweep, metric: Metric) -> None:
+        times_ms = {
+            cell: max(sweep.points[index].ms(metric), LEAST_MS)
+            for cell, index in self.cells.items()
+            if sweep.points[index].sound
+        }
+        best_ms: dict[int, float] = {}
+        for (column, _), ms in times_ms.items():
+            best_ms[column] = min(best_ms.get(column, ms), ms)
+        self.ratios = {self.cells[cell]: ms / best_ms[cell[0]] for cell, ms in times_ms.items()}
+        self._span = max([LEAST_SPAN, *self.ratios.values()])
 
     @staticmethod
     def _box(frame: PixelFrame, cell: tuple[int, int]) -> QRectF:
         x, y = cell
         return QRectF(frame.point(x - 0.5, y + 0.5), frame.point(x + 0.5, y - 0.5))
 
-    def draw(self, painter: QPainter, sweep: Sweep, frame: PixelFrame) -> None:
+    def draw_sweep(self, painter: QPainter, sweep: Sweep, frame: PixelFrame) -> None:
         theme = self.theme
         metric = self.chosen_metric or sweep.metric
-        colours = colour_table(theme.ramp)[::-1].tolist()  # the best is the brightest
-        painter.setFont(plot_font(theme))
-        size = self._box(frame, (0, 0)).size()
-        roomy = size.width() > painter.fontMetrics().horizontalAdvance("0.00 ms") + 8
-        roomy = roomy and size.height() >= line_height(theme) - 3
-        gap = 0.5 if min(size.width(), size.height()) > 8 else -0.25
-        first = self._box(frame, (0, 0)).adjusted(gap, gap, -gap, -gap)
-        (width, height) = (size.width(), size.height())
+        colours = colour_table(theme.ramp[::-1]).tolist()
+        first = self._box(frame, (0, 0))
+        width = first.width()
+        height = first.height()
+        roomy = width > text_width(theme, "0.00 ms") + 8 and height >= line_height(theme) - 3
+        gap = 0.5 if min(width, height) > 8 else -0.25
+        first.adjust(gap, gap, -gap, -gap)
         boxes = {
             index: first.translated(x * width, -y * height) for (x, y), index in self.cells.items()
         }
@@ -143,82 +170,51 @@ class SweepHeatMap(SweepPlot):
         for index, box in boxes.items():
             point = sweep.points[index]
             best = self.ratios.get(index) == 1
-            if roomy or best or not point.sound:
-                painter.setPen(
-                    QPen(QColor(ink_on(grounds[index].name())), theme.line_width if roomy else 1)
-                )
+            if point.sound and not (roomy or best):
+                continue
+            ink = ink_on(grounds[index].name())
+            if best:
+                inset = max(1.0, gap * 3)
+                painter.setPen(QPen(QColor(ink), theme.line_width if roomy else 1))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
-                if best:
-                    inset = max(1.0, gap * 3)
-                    painter.drawRect(box.adjusted(inset, inset, -inset, -inset))
-                self._label_cell(painter, box, point, metric, roomy)
+                painter.drawRect(box.adjusted(inset, inset, -inset, -inset))
+            if point.wall is None:
+                fits = roomy and text_width(theme, point.status) < box.width() - 4
+                status = point.status if fits else "–"
+                write(painter, box, status, theme.muted, CENTRE, clipped=True)
+            else:
+                text = duration(point.ms(metric)) if roomy else ""
+                self._label_cell(painter, box, point, text, ink)
         if self.selected in boxes:
             painter.setPen(QPen(QColor(theme.accent), theme.line_width * 2.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(boxes[self.selected])
-        self._draw_key(painter, frame.rect)
 
     def _label_cell(
-        self, painter: QPainter, box: QRectF, point: Point, metric: Metric, roomy: bool
+        self, painter: QPainter, box: QRectF, point: Point, text: str, ink: str
     ) -> None:
-        radius = marker_radius(self.theme)
-        if point.wall is None:
-            painter.setPen(QColor(self.theme.muted))
-            fits = painter.fontMetrics().horizontalAdvance(point.status) < box.width() - 4
-            painter.drawText(
-                box, Qt.AlignmentFlag.AlignCenter, point.status if roomy and fits else "–"
-            )
+        """A fault's symbol stands before the time, or alone where both do not fit."""
+        if not point.faulty:
+            write(painter, box, text, ink, CENTRE)
             return
-        text = duration(point.ms(metric)) if roomy else ""
-        width = painter.fontMetrics().horizontalAdvance(text)
-        if point.faulty:
-            text, width = (text, width) if width + radius * 5 < box.width() else ("", 0)
-            painter.drawText(box.translated(radius * 2, 0), Qt.AlignmentFlag.AlignCenter, text)
-            scale = min(1.0, min(box.width(), box.height()) / (radius * 3.5))
-            self.draw_fault(painter, point, box.center() - QPointF(width / 2, 0), scale)
-        elif text:
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-
-    def _draw_key(self, painter: QPainter, plot: QRectF) -> None:
-        theme = self.theme
-        line = line_height(self.theme)
-        bar = QRectF(plot.right() + 10, plot.top(), theme.font_pt * 1.3, plot.height())
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_pixels(painter, bar, colour_table(theme.ramp)[:, None])
-        painter.setPen(QColor(theme.muted))
-        for value in key_ticks(self._span, bar.height() / line / 1.15):
-            y = bar.bottom() - bar.height() * math.log(value) / math.log(self._span)
-            painter.drawLine(QLineF(bar.right(), y, bar.right() + 3, y))
-            text = f"{compact(round(value, 1 if value < 10 else None))}×"
-            painter.drawText(
-                QRectF(bar.right() + 6, y - line / 2, 200, line),
-                Qt.AlignmentFlag.AlignVCenter,
-                text,
-            )
-        painter.translate(plot.right() + self.right_px - line - 2, bar.center().y())
-        painter.rotate(-90)
-        painter.drawText(
-            QRectF(-bar.height(), 0, bar.height() * 2, line),
-            Qt.AlignmentFlag.AlignCenter,
-            "time ÷ best",
-        )
+        radius = marker_radius(self.theme)
+        if text_width(self.theme, text) + radius * 5 >= box.width():
+            text = ""
+        write(painter, box.translated(radius * 2, 0), text, ink, CENTRE)
+        at = box.center() - QPointF(text_width(self.theme, text) / 2, 0)
+        scale = min(1.0, min(box.width(), box.height()) / (radius * 3.5))
+        draw_fault(painter, self.theme, point.verdict, at, scale)
 
     def rows_of_points(self) -> list[list[int]]:
         from_the_top = sorted(self.cells, key=lambda cell: (-cell[1], cell[0]))
-        return [
-            [self.cells[cell] for cell in row]
-            for _, row in itertools.groupby(from_the_top, lambda cell: cell[1])
-        ]
+        rows = itertools.groupby(from_the_top, lambda cell: cell[1])
+        return [[self.cells[cell] for cell in row] for _, row in rows]
 
     def position_of(self, index: int) -> QPointF | None:
-        return next(
-            (
-                self._box(self.frame(), cell).center()
-                for cell, i in self.cells.items()
-                if i == index
-            ),
-            None,
-        )
+        for cell, each in self.cells.items():
+            if each == index:
+                return self._box(self.frame(), cell).center()
+        return None
 
     def index_at(self, position: QPointF) -> int | None:
         x, y = self.frame().value_at(position)

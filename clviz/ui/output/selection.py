@@ -7,7 +7,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from clviz.model.plan import OutputPlan
-from clviz.ui.output.layout import Range, column_of, item_of
+from clviz.ui.charts.painting import Range
+from clviz.ui.output.layout import column_of, item_of
 from clviz.ui.output.sheet import Sample
 
 MOST_PICKED = 6
@@ -15,6 +16,8 @@ REST_MS = 120  # zooms that come closer together than this are one movement
 
 
 class Selection(QObject):
+    """The output, items, zoom and cursor. A change in one view shows in all that share it."""
+
     changed = Signal()
     zoomed = Signal()
     chosen = Signal(object)  # a bad Sample
@@ -24,9 +27,7 @@ class Selection(QObject):
         self.channel: str | None = None
         self.items: tuple[int, ...] = ()  # empty: the first and the last
         self.overlay = True
-        self.zoom: dict[
-            str, Range
-        ] = {}  # by the axis's name; an axis that is missing shows everything
+        self.zoom: dict[str, Range] = {}  # by name; an axis that is missing shows everything
         self.cursor: Sample | None = None
         self.marked: tuple[tuple[int, int], ...] = ()
         self.per_group: int | None = None
@@ -81,30 +82,23 @@ class Selection(QObject):
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """The state may come from a file that was damaged or edited, so parts that make no sense are dropped."""
+        """The state may come from a damaged file, so parts that make no sense are dropped."""
         channel = state.get("channel")
-        items = state.get("items")
-        zoom = state.get("zoom")
         self.set_channel(channel if isinstance(channel, str) else None)
-        self.items = (
-            tuple(i for i in items if isinstance(i, int))[:MOST_PICKED]
-            if isinstance(items, list)
-            else ()
-        )
         self.overlay = bool(state.get("overlay", True))
-        ranges = zoom.items() if isinstance(zoom, dict) else ()
-        self.zoom = {
-            name: (float(shown[0]), float(shown[1])) for name, shown in ranges if _is_range(shown)
-        }
+        self.items = ()
+        if isinstance(items := state.get("items"), list):
+            self.items = tuple(item for item in items if isinstance(item, int))[:MOST_PICKED]
+        self.zoom = {}
+        if isinstance(zoom := state.get("zoom"), dict):
+            for name, shown in zoom.items():
+                if _is_range(shown):
+                    self.zoom[name] = (float(shown[0]), float(shown[1]))
         self.changed.emit()
 
 
 def _is_range(shown: Any) -> bool:
-    numbers = (
-        isinstance(shown, list | tuple)
-        and len(shown) == 2
-        and all(isinstance(x, int | float) for x in shown)
-    )
-    return (
-        numbers and -1e300 < shown[0] < shown[1] < 1e300 and not math.isclose(*shown, rel_tol=1e-13)
-    )
+    match shown:
+        case [int() | float() as low, int() | float() as high]:
+            return -1e300 < low < high < 1e300 and not math.isclose(low, high, rel_tol=1e-13)
+    return False
