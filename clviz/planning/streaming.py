@@ -115,11 +115,8 @@ def stream_notes(plan: Plan) -> list[str]:
 
 def _check_pinned(spec: Spec, device: Device, data_bytes: int, used_bytes: int) -> None:
     """OpenCL pins memory only as a buffer, which NVIDIA's driver backs with device memory."""
-    if (
-        spec.host_memory == "pinned"
-        and not device.shares_host_memory
-        and data_bytes + used_bytes > device.global_bytes
-    ):
+    takes_device_memory = spec.host_memory == "pinned" and not device.shares_host_memory
+    if takes_device_memory and data_bytes + used_bytes > device.global_bytes:
         raise InputError(
             f"Pinning {size(data_bytes)} would not fit, because drivers count pinned memory "
             f"against the device's {size(device.global_bytes)}. Use pageable host memory, or "

@@ -32,8 +32,8 @@ def main(device=None):
 
         for kernel, grown, sizes in CASES:
             spec = Spec(kernel=kernel, device=device, repeats=1, **sizes)
-            (small, _) = seconds(spec)
-            (large, mib) = seconds(spec.but(**{grown: 10 * sizes[grown]}))
+            small, _ = seconds(spec)
+            large, mib = seconds(spec.but(**{grown: 10 * sizes[grown]}))
             print(
                 f"{kernel}, 10 times the {grown}: {small:.3f} s to {large:.3f} s, "
                 f"{large / small:.1f} times (target 10); recorded {mib:.0f} MiB (budget 128)"

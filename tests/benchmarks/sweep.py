@@ -68,9 +68,8 @@ def against_tuner(python):
         }
         seconds = collections.defaultdict(list)
         kernel_ms = collections.defaultdict(list)
-        for lap in range(
-            ROUNDS + 1
-        ):  # in turn, so that they share the noise; the first lap warms up
+        # In turn, so that they share the noise.
+        for lap in range(ROUNDS + 1):
             for check in (False, True):
                 for name, tool in tools.items():
                     took, times = tool(check)

@@ -10,13 +10,9 @@ def check(engine):
     from clviz.checks.report import PROBES
 
     def run(kernel, only=None, **choices):
-        skip = (
-            [name for name in PROBES if name not in only]
-            if only
-            else []
-            if "device" in choices
-            else ["devices"]
-        )
+        skip = [] if "device" in choices else ["devices"]
+        if only:
+            skip = [name for name in PROBES if name not in only]
         return check_kernel(
             engine, Spec.of(**{"kernel": str(kernel), "device": "cpu", **choices}), skip=skip
         )

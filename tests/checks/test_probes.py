@@ -200,3 +200,18 @@ def test_a_new_probe_is_one_file_and_one_line(check, source, tmp_path, monkeypat
         "all-zero",
         "Compute it.",
     ) and finding.evidence.startswith("All zero on")
+
+
+def test_a_report_words_its_fixes_and_details_for_any_front_end(check, source):
+    def as_name(remedy):
+        return f"<{remedy.option}>"
+
+    overrun = check(
+        source("if (i < n) y[(int)x[i] + n] = 1;"), ["guards"], params={"y.length": "n"}
+    )
+    assert "--set y.length=VALUE" in overrun.findings[0].fix
+    assert "<params>" in overrun.worded(as_name).findings[0].fix
+
+    too_large = check(source("if (i < n) y[i] = x[i];"), ["oclgrind"], params={"x.length": 1 << 22})
+    assert too_large.untested[0].detail.endswith("with --set.")
+    assert too_large.worded(as_name).untested[0].detail.endswith("with <params>.")

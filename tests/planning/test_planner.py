@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from clviz.model.device import choose_device
 from clviz.model.errors import InputError
+from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 from clviz.planning.names import make_build
 from clviz.planning.planner import make_plan, work_group_choices
@@ -30,7 +31,7 @@ def parts(engine):
 def plan(parts):
     def make(kernel, limits=None, free_bytes=1 << 33, **choices):
         device = parts[0].model_copy(update=limits)
-        (program, built) = parts[1][kernel]
+        program, built = parts[1][kernel]
         return make_plan(program, Spec.of(kernel=kernel, **choices), device, built, free_bytes)
 
     return make
@@ -99,7 +100,7 @@ def test_chunks_shrink_to_a_small_allocation_limit(plan):
 
 def test_work_group_choices_follow_the_limits(parts):
     device = parts[0].model_copy(update={"max_work_group": 96})
-    (program, built) = parts[1]["square"]
+    program, built = parts[1]["square"]
     assert work_group_choices(program, Spec(kernel="square"), device, built) == [
         1,
         2,
@@ -127,3 +128,10 @@ def test_a_simulator_is_never_the_default(parts):
 )
 def test_pocl_prefixes_are_left_out_of_labels(parts, name, short):
     assert parts[0].model_copy(update={"name": name}).short_name == short
+
+
+def test_a_refusal_keeps_its_remedy_when_advice_is_added(plan):
+    with pytest.raises(InputError) as refusal:
+        plan("square", {"max_alloc_bytes": 1 << 20}, items=1 << 24)
+    assert refusal.value.remedies == [Remedy(option="stream", value="double")]
+    assert str(refusal.value).endswith("with --stream double.")

@@ -3,8 +3,11 @@
 import pytest
 
 from clviz.model.errors import InputError
+from clviz.model.remedy import Remedy
+from clviz.model.spec import Spec
 from clviz.reader.form import launch_form
 from clviz.reader.library import built_ins, copy_built_in
+from clviz.reader.load import load_program
 from clviz.reader.manifest_writer import save_manifest
 
 LAUNCHES = [
@@ -147,3 +150,16 @@ def test_a_copy_of_a_built_in_is_whole_and_overwrites_nothing(tmp_path, load, na
         original.source.text,
         [*original.python.values()],
     )
+
+
+@pytest.mark.parametrize(
+    ("params", "remedy"),
+    [
+        ({"items": 8}, Remedy(option="items", value=8)),
+        ({"x.plot": "image"}, Remedy(option="params", name="x.role", value="inout")),
+    ],
+)
+def test_a_setting_that_is_refused_keeps_the_remedy_of_its_cause(params, remedy):
+    with pytest.raises(InputError, match=r"^Cannot set") as refusal:
+        load_program(Spec(kernel="square", params=params))
+    assert refusal.value.remedies == [remedy]

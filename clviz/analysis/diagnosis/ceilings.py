@@ -28,12 +28,9 @@ class Floors:
 
 def floors_of(evidence: Evidence) -> Floors | None:
     """Which ceiling the kernel's time is held against. None without limits, or counts of work."""
-    if not (
-        evidence.roof
-        and evidence.limits
-        and (evidence.work_bytes or evidence.work_flops)
-        and evidence.kernel_ms > 0
-    ):
+    if evidence.roof is None or evidence.limits is None or evidence.kernel_ms <= 0:
+        return None
+    if not (evidence.work_bytes or evidence.work_flops):
         return None
     memory_ms = evidence.work_bytes / evidence.roof.bytes_per_s * 1e3
     arithmetic_ms = evidence.work_flops / evidence.roof.flops_per_s * 1e3

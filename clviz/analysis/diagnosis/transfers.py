@@ -71,11 +71,8 @@ def _other_memory(evidence: Evidence, cost_ms: float) -> Change | None:
         # over.
         saving_ms = cost_ms - expected_ms[best] * min(1.0, cost_ms / expected_ms[current])
     elif current == "pageable":
-        best = (
-            "mapped"
-            if evidence.device.shares_host_memory and not evidence.plan.stream
-            else "pinned"
-        )
+        can_map = evidence.device.shares_host_memory and not evidence.plan.stream
+        best = "mapped" if can_map else "pinned"
         saving_ms = cost_ms
     else:
         return None

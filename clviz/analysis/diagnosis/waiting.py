@@ -68,11 +68,9 @@ def launch_overhead(evidence: Evidence) -> Advice | None:
     if not launches:
         return None
     cost_ms = evidence.launch_gaps_ms + evidence.empty_kernels_ms
-    computing = (
-        "next to no"
-        if evidence.next_to_empty
-        else f"{duration(evidence.computing_ms / launches)} of"
-    )
+    computing = f"{duration(evidence.computing_ms / launches)} of"
+    if evidence.next_to_empty:
+        computing = "next to no"
     each = f"{duration(cost_ms / launches)} to start, for {computing} computing"
     if launches == 1:
         message = f"The one launch takes {each}."
@@ -93,9 +91,8 @@ def launch_overhead(evidence: Evidence) -> Advice | None:
 
 def host_loop(evidence: Evidence) -> Advice | None:
     """The device is ready, and the host is still busy."""
-    own_ms = (
-        evidence.host_own_ms - evidence.copying_in_ms
-    )  # copying into a mapped buffer is a transfer
+    # Copying into a mapped buffer is a transfer.
+    own_ms = evidence.host_own_ms - evidence.copying_in_ms
     calls_ms = evidence.host_ms["enqueue"]
     look_ms = evidence.host_ms["look"] - evidence.copying_in_ms
     # The logging between calls is all Python. Of each call, only the crossing into the driver is.
@@ -106,9 +103,8 @@ def host_loop(evidence: Evidence) -> Advice | None:
         )
     python_ms = evidence.host_ms["recording"] + crossing_ms
     sets_the_pace = own_ms > evidence.wall_ms / 2 and own_ms > evidence.busy_ms
-    mostly_idle = (
-        evidence.idle_ms > evidence.busy_ms
-    )  # a driver may run the kernel inside the host's call
+    # A driver may run the kernel inside the host's call.
+    mostly_idle = evidence.idle_ms > evidence.busy_ms
     opening = "The host"
     if sets_the_pace and mostly_idle:
         opening = "The host loop is the limit, not the device. The host"

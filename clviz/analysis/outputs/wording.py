@@ -71,7 +71,7 @@ def _finding(
     assert channel.expected is not None
     samples = int(np.count_nonzero(mask))
     rows = mask.any(axis=1)
-    columns = mask.any(axis=0)
+    columns = np.asarray(mask.any(axis=0))
     where = f"{samples:,} of {count(mask.size, 'sample' if channel.plan.timed else 'item')}"
     figures: Figures = {}
     if damage in (Damage.STALE, Damage.TORN):

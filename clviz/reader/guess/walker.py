@@ -142,9 +142,8 @@ class _Walker(Evaluator):
             for name, value in before.items()
             if name != counter and self.variables[name] != value
         }
-        if rounds and any(
-            value.poly and (value.buffer or value.poly.names) for value in moved.values()
-        ):
+        polys = [(value.poly, value.buffer) for value in moved.values() if value.poly]
+        if rounds and any(buffer or poly.names for poly, buffer in polys):
             before |= {
                 name: _advanced(value, self.variables[name], rounds)
                 for name, value in moved.items()
@@ -172,16 +171,12 @@ class _Walker(Evaluator):
         stride = self.value(step.parts[-1]).poly
         self.variables[name] = replace(first, poly=None)
         self.usage.steering |= first.sources
+        is_bounded = test.kind in ("<", "<=", "!=") and test.parts[0].text == name
         if first.poly and first.poly.name and first.poly.name.startswith(LOADED):
             self.usage.offsets.add(first.poly.name.removeprefix(LOADED))
         elif first.poly and step.kind == "-=":
             self.variables[name] = replace(first, poly=self.below(first.poly + 1))
-        elif (
-            step.kind == "+="
-            and test.kind in ("<", "<=", "!=")
-            and test.parts[0].text == name
-            and limits[1].poly
-        ):
+        elif step.kind == "+=" and is_bounded and limits[1].poly:
             end = limits[1].poly + 1 if test.kind == "<=" else limits[1].poly
             if first.poly == Poly() and stride and not varies(stride):
                 end = end - stride + 1  # a tiled loop stops a whole tile short

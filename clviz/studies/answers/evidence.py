@@ -181,6 +181,7 @@ def fastest(rows: Iterable[Row], metric: Metric) -> Row:
 
 
 def times(factor: float) -> str:
+    """Keeps two decimals further up than `units.times`, as answers often rest on small gains."""
     if factor >= 9.95:
         return f"{factor:,.0f}×"
     if factor >= 1.5:
