@@ -36,7 +36,7 @@ class CheckResult:
     @property
     def probes(self) -> list[dict[str, str]]:
         """For each probe on each device, its `probe`, `device`, `state` and `detail`."""
-        return [vars(cell) | {"detail": for_python(cell.detail)} for cell in self._report.cells]
+        return [cell.summary() | {"detail": for_python(cell.detail)} for cell in self._report.cells]
 
 
 @python_errors()

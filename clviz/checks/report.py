@@ -64,6 +64,15 @@ class Cell:
             return self
         return replace(self, detail=worded(self.detail_parts, voice))
 
+    def summary(self) -> dict[str, str]:
+        """As plain JSON data. These keys are public."""
+        return {
+            "probe": self.probe,
+            "device": self.device,
+            "state": self.state,
+            "detail": self.detail,
+        }
+
 
 @dataclass(frozen=True, eq=False)
 class Fault:

@@ -106,7 +106,7 @@ def report_summary(report: Report) -> dict[str, Any]:
             }
             for fault in report.faults
         ],
-        "probes": [vars(cell) for cell in report.cells],
+        "probes": [cell.summary() for cell in report.cells],
         "settings": report.settings,
         "guesses": report.program.reasons,
         "elapsed_s": report.elapsed_s,

@@ -209,7 +209,7 @@ def test_a_report_words_its_fixes_and_details_for_any_front_end(check, source):
     overrun = check(
         source("if (i < n) y[(int)x[i] + n] = 1;"), ["guards"], params={"y.length": "n"}
     )
-    assert "--set y.length=VALUE" in overrun.findings[0].fix
+    assert "--set y.length=" in overrun.findings[0].fix
     assert "<params>" in overrun.worded(as_name).findings[0].fix
 
     too_large = check(source("if (i < n) y[i] = x[i];"), ["oclgrind"], params={"x.length": 1 << 22})

@@ -127,13 +127,11 @@ def test_settings(key, text):
 
 def places(value, path=()):
     """The path to every part of a JSON document."""
-    parts = (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value[:2])
-        if isinstance(value, list)
-        else ()
-    )
+    parts = ()
+    if isinstance(value, dict):
+        parts = value.items()
+    elif isinstance(value, list):
+        parts = enumerate(value[:2])
     return [found for key, part in parts for found in [(*path, key), *places(part, (*path, key))]]
 
 
