@@ -21,9 +21,10 @@ from clviz.store.exports.sweeps import write_sweep_csv, write_t4
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.sweeps.axes import TABLES, grid
 from clviz.sweeps.result import Sweep
+from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.series import tally
 from clviz.sweeps.summary import sweep_summary
-from clviz.sweeps.sweeper import Sampling, SweepProgress, run_sweep
+from clviz.sweeps.sweeper import SweepProgress, run_sweep
 
 PathLike = str | os.PathLike[str]
 _OPTIONS = tuple("timeout" if name == "timeout_s" else name for name in Spec.model_fields)

@@ -5,22 +5,29 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from clviz.analysis.time import breakdown
 from clviz.checks import variants
 from clviz.checks.faults import Observation, launch_size
 from clviz.checks.report import State
 from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
-from clviz.engine.measure import Measurement, measure
+from clviz.engine.method import Method
 from clviz.model.device import Device
-from clviz.model.errors import ClvizError, DeviceError, StoppedError, TimeLimitError
+from clviz.model.errors import (
+    ClvizError,
+    DeviceError,
+    EngineBugError,
+    OutOfMemoryError,
+    TimeLimitError,
+)
 from clviz.model.plan import Build, Plan
 from clviz.model.program import Program
 from clviz.model.remedy import Sentence, if_remedied
 from clviz.model.run import Overrun, Run
 from clviz.model.spec import Spec
-from clviz.runs.preparing import prepare
+from clviz.runs.measuring import Repeat
+from clviz.runs.preparing import Prepared, prepare
 
+TRIAL = Method(timed="nothing")  # trials are not warmed up, so their times would mean nothing
 LIMIT_S = 10.0
 LIMIT_AFTER_HANG_S = 1.5
 SLOW_TRIAL = 10  # times the first trial: an awkward work-group size may rightly take this long
@@ -41,6 +48,8 @@ class UntestedError(ClvizError):
 
 @dataclass(frozen=True)
 class Trial:
+    """The outputs of one run of a variant, and the guard zones that it changed."""
+
     run: Run
     overruns: list[Overrun]
 
@@ -67,15 +76,9 @@ class ProbeNotes:
         self.detail_parts = if_remedied(why.sentence)
 
 
-def run_from(program: Program, measurement: Measurement, plan: Plan) -> Run:
-    """Outputs only. Trials are not warmed up, so their times mean nothing."""
-    return Run(
-        program,
-        plan,
-        measurement.seen(),
-        plan.steps,
-        (breakdown.estimate({}, measurement.wall_ns),),
-    )
+def trial_run(repeat: Repeat, program: Program, plan: Plan) -> Run:
+    """Outputs only, under the plan that a probe asked for, not the one with clviz's additions."""
+    return repeat.outputs().but(program=program, plan=plan)
 
 
 def size_of(plan: Plan) -> str:
@@ -83,6 +86,8 @@ def size_of(plan: Plan) -> str:
 
 
 class Rig:
+    """A kernel on one device, and what its trials have shown so far. All probes share it."""
+
     def __init__(
         self,
         engine: Engine,
@@ -102,7 +107,8 @@ class Rig:
         self.steady = True  # no two runs of the same plan have differed in a bit
         self.erratic = False  # two have differed by more than atomics explain
         self.first_s = 0.0
-        self._built = variants.with_source(self.program, variants.SOIL_SOURCE * traits.uses_local)
+        soil = variants.SOIL_SOURCE if traits.uses_local else ""
+        self._built = variants.with_source(self.program, soil)
         self._build_s = 0.0
         self._baseline: Trial | TrialError | None = None
         self._hung = False
@@ -146,40 +152,40 @@ class Rig:
 
     def trial(self, plan: Plan, program: Program | None = None, local_word: int = 0) -> Trial:
         self.engine.build(plan.build, self.program.source)
-        limit_s = self.spec.timeout_s or max(
-            LIMIT_S + SLOW_BUILD * self._build_s, SLOW_TRIAL * self.first_s
-        )
-        limit_s = min(limit_s, LIMIT_AFTER_HANG_S) if self._hung and not self.first_s else limit_s
+        limit_s = self._time_limit_s()
         sent = variants.soiled(plan, local_word) if self.traits.uses_local else plan
         try:
-            measurement = self._measure(program or self.program, sent, limit_s)
+            repeat = self._repeat(program or self.program, sent, limit_s)
         except TimeLimitError:
             self._hung = True
             message = f"The kernel did not finish within {limit_s:.3g} s, and was ended."
-            raise TrialError(
-                Observation("hang", "unsafe", message, f"With {size_of(plan)}.")
-            ) from None
+            hang = Observation("hang", "unsafe", message, f"With {size_of(plan)}.")
+            raise TrialError(hang) from None
+        except (OutOfMemoryError, EngineBugError):
+            raise
         except DeviceError as error:
-            self._blame_kernel(error)
-            evidence = f"With {size_of(plan)}: {str(error).split('. ')[0].rstrip('.')}."
-            raise TrialError(
-                Observation("crash", "unsafe", "The kernel crashed.", evidence)
-            ) from None
-        return Trial(run_from(self.program, measurement, plan), measurement.overruns)
+            if not self._runs_a_harmless_kernel():
+                raise
+            evidence = f"With {size_of(plan)}: {error.cause}"
+            crash = Observation("crash", "unsafe", "The kernel crashed.", evidence)
+            raise TrialError(crash) from None
+        return Trial(trial_run(repeat, self.program, plan), repeat.measurement.overruns)
 
-    def _measure(self, program: Program, plan: Plan, limit_s: float) -> Measurement:
-        measurement = Measurement(
-            plan.model_copy(update={"spec": plan.spec.but(timeout_s=limit_s)})
-        )
-        measure(self.engine, program, measurement, warmup=0)
-        if measurement.rounds_seen < plan.rounds:
-            raise StoppedError("Stopped.")
-        return measurement
+    def _time_limit_s(self) -> float:
+        usual_s = max(LIMIT_S + SLOW_BUILD * self._build_s, SLOW_TRIAL * self.first_s)
+        limit_s = self.spec.timeout_s or usual_s
+        if self._hung and not self.first_s:
+            return min(limit_s, LIMIT_AFTER_HANG_S)
+        return limit_s
 
-    def _blame_kernel(self, error: DeviceError) -> None:
-        """Raise the error itself if memory ran out, or if the device cannot run a harmless kernel either."""
-        if "of memory" in str(error) or "bug in clviz" in str(error):
-            raise error
+    def _repeat(self, program: Program, plan: Plan, limit_s: float) -> Repeat:
+        limited = plan.model_copy(update={"spec": plan.spec.but(timeout_s=limit_s)})
+        repeat = Repeat(Prepared(program, limited, {}), TRIAL)
+        repeat.take(self.engine)
+        return repeat
+
+    def _runs_a_harmless_kernel(self) -> bool:
+        """If the device cannot, a crash is no fault of the user's kernel."""
         if not self._device_works:
             build = Build(
                 device_key=self.device.key, text=variants.SOIL_SOURCE, options=(), header_lines=0
@@ -187,7 +193,6 @@ class Rig:
             launches = (variants.soil_launch(self.start, 0),)
             empty = {"build": build, "launches": launches, "buffers": {}, "outputs": {}, "swap": ()}
             with contextlib.suppress(DeviceError):
-                self._measure(self.program, self.start.model_copy(update=empty), 3 * LIMIT_S)
+                self._repeat(self.program, self.start.model_copy(update=empty), 3 * LIMIT_S)
                 self._device_works = True
-        if not self._device_works:
-            raise error
+        return self._device_works

@@ -12,6 +12,7 @@ from clviz.cli import options as o
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say
 from clviz.model.errors import InputError
 from clviz.model.run import Run
+from clviz.model.timing import Metric
 from clviz.model.units import count, duration
 from clviz.runs.summary import run_summary
 from clviz.store.run_file import load_bundle
@@ -23,7 +24,7 @@ from clviz.sweeps.comparison import (
     fixed_differences,
     signed_share,
 )
-from clviz.sweeps.result import Metric, Point, Sweep, metric_named
+from clviz.sweeps.result import Point, Sweep, metric_named
 from clviz.sweeps.summary import point_summary
 
 Held = TypeVar("Held", Run, Sweep)

@@ -19,10 +19,12 @@ from clviz.store.exports.sweeps import write_sweep_csv, write_t4
 from clviz.store.run_file import save_bundle
 from clviz.sweeps.axes import FIELDS, axis_label, grid, read_values, split_list
 from clviz.sweeps.crossover import races
+from clviz.sweeps.keeper import Keeper
 from clviz.sweeps.result import METRIC_NAMES, Samples, Sweep
+from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.series import best_points, best_text, tally
 from clviz.sweeps.summary import sweep_summary
-from clviz.sweeps.sweeper import Keeper, Sampling, run_sweep
+from clviz.sweeps.sweeper import run_sweep
 
 MOST_REMARKS = 12
 _TIME_HELP = "What the repeats time: wall (end to end) or kernel. By default kernel, if only the launch varies."

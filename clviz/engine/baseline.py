@@ -1,4 +1,4 @@
-"""Has Python references timed in a fresh process, where no driver's threads compete and Stop can end them."""
+"""Times Python references in a fresh process, with no driver's threads, which Stop can end."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from clviz.engine import wire
-from clviz.engine.measure import plan_request
+from clviz.engine.client import plan_request
 from clviz.model.errors import StoppedError
 from clviz.model.plan import Plan
 from clviz.model.program import Program

@@ -1,5 +1,6 @@
 """The engine as the rest of clviz sees it: requests to a warm child process."""
 
+import logging
 import queue
 import threading
 import time
@@ -7,28 +8,39 @@ from collections.abc import Callable, Mapping
 from types import TracebackType
 from typing import Any, Self
 
-from clviz.engine.diagnostics import explain_crash, parse_build_log
+from clviz.engine.diagnostics import crash_error, parse_build_log
 from clviz.engine.pocl_cache import explain_no_room
 from clviz.engine.process import ChildProcess
-from clviz.engine.wire import Frame
+from clviz.engine.wire import Frame, error_from
 from clviz.model.base import Array
 from clviz.model.device import BuiltKernel, Device
 from clviz.model.errors import (
     BuildError,
+    ClvizError,
     CrashError,
     DeviceError,
     InputError,
     StoppedError,
     TimeLimitError,
 )
-from clviz.model.plan import Build
-from clviz.model.program import Source
+from clviz.model.plan import Build, Plan
+from clviz.model.program import Program, Source
+from clviz.model.remedy import Remedy
 
+logger = logging.getLogger(__name__)
 STALL_S = 60.0  # with no time limit given, this long without progress counts as endless
 STOP_GRACE_S = 0.5
 _POLL_S = 0.02
 _BUILDS_KEPT = 64
-_ERRORS = {"input": InputError, "build": BuildError, "device": DeviceError}
+
+
+def plan_request(
+    kind: str, program: Program, plan: Plan
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The head and arrays of a request that is about a plan."""
+    given = [name for name, buffer in plan.buffers.items() if buffer.data_key]
+    arrays = {f"data:{name}": program.data[name] for name in given}
+    return {"type": kind, "plan": plan.model_dump(mode="json"), "python": program.python}, arrays
 
 
 class Engine:
@@ -67,6 +79,7 @@ class Engine:
                 raise DeviceError(
                     f"Could not start the OpenCL process: {error.strerror}."
                 ) from error
+            logger.info("Started the OpenCL process, pid %d", self._child.pid)
         return self._child
 
     def close(self, grace_s: float = 0.0) -> int:
@@ -75,6 +88,7 @@ class Engine:
         if child is None:
             return 0
         status = child.end(grace_s)
+        logger.info("The OpenCL process, pid %d, ended with status %d", child.pid, status)
         self._last_log += child.take_log()
         self._built.clear()
         return status
@@ -99,10 +113,11 @@ class Engine:
         timeout_s: float | None = None,
         what: str = "The driver",
     ) -> Frame:
-        """Send a request and wait for its answer. `on_progress` returns whether the work has moved on."""
+        """Send a request and wait for its answer. `on_progress` says whether it has moved on."""
         if self.stop.is_set():
             raise StoppedError("Stopped.")
         child = self.start()
+        logger.debug("Request: %s %s", head["type"], head.get("method", ""))
         try:
             child.send(head, arrays)
             answer = self._wait(child, on_progress, timeout_s, what)
@@ -110,9 +125,11 @@ class Engine:
             self.close()  # the child is in mid-request, and OpenCL cannot cancel a kernel
             raise
         if answer.head["type"] == "error":
-            if answer.head["kind"] == "device":
+            error = error_from(answer.head)
+            logger.info("The request failed (%s): %s", error.code, error)
+            if not isinstance(error, InputError):
                 self.close()  # a context that has failed stays failed
-            raise _ERRORS[answer.head["kind"]](answer.head["message"])
+            raise error
         return answer
 
     def _wait(
@@ -131,15 +148,7 @@ class Engine:
             if kill_at is not None and time.monotonic() > kill_at:
                 raise StoppedError("Stopped.")
             if time.monotonic() > deadline:
-                waited = (
-                    f"did not finish within {timeout_s:g} s"
-                    if timeout_s
-                    else f"made no progress for {STALL_S:g} s"
-                )
-                raise TimeLimitError(
-                    f"{what} {waited}, and was ended. Look for an endless loop, make the run smaller, "
-                    "or allow it longer with a time limit (--timeout)."
-                )
+                raise _too_long(what, timeout_s)
             try:
                 frame = child.frames.get(timeout=_POLL_S)
             except queue.Empty:
@@ -148,9 +157,9 @@ class Engine:
                 if self.stop.is_set():
                     raise StoppedError("Stopped.")
                 status = self.close(grace_s=1.0)
-                raise CrashError(
-                    explain_no_room(child.environment) or explain_crash(status, self._last_log)
-                )
+                if no_room := explain_no_room(child.environment):
+                    raise CrashError(no_room)
+                raise crash_error(status, self._last_log)
             if frame.head["type"] != "progress":
                 return frame
             if on_progress and on_progress(frame) and not timeout_s:
@@ -158,9 +167,10 @@ class Engine:
 
     def devices(self) -> list[Device]:
         if not self._devices:
-            self._devices = [
-                Device(**device) for device in self.request({"type": "devices"}).head["devices"]
-            ]
+            answer = self.request({"type": "devices"})
+            self._devices = [Device(**device) for device in answer.head["devices"]]
+            for device in self._devices:
+                logger.info("Device %s: %s %s", device.name, device.platform, device.driver)
         return self._devices
 
     def build(
@@ -169,22 +179,32 @@ class Engine:
         """The program's kernels, and the set-up time that this call took."""
         if build in self._built:
             return self._built[build], {"context": 0.0, "build": 0.0}
+        logger.info("Building %s with options %s", source.main, list(build.options))
         try:
-            answer = self.request(
-                {"type": "build", "build": build.model_dump()}, what="The compiler"
-            ).head
+            head = {"type": "build", "build": build.model_dump()}
+            answer = self.request(head, what="The compiler").head
         except BuildError as error:
-            found = parse_build_log(
-                str(error), lambda line: source.locate(line - build.header_lines)
-            )
-            if not found and self._child and (no_room := explain_no_room(self._child.environment)):
-                self.close()  # the next child looks for room elsewhere
-                raise DeviceError(no_room) from None
-            detail = "\n".join(map(str, found[:20])) or str(error).strip()[-2000:]
-            raise BuildError(f"{source.main} does not build:\n{detail}", found) from None
+            raise self._build_failure(str(error), build, source) from None
         if len(self._built) >= _BUILDS_KEPT:
             self._built.clear()
-        self._built[build] = {
-            name: BuiltKernel(**kernel) for name, kernel in answer["kernels"].items()
-        }
-        return self._built[build], answer["setup_ms"]
+        kernels = {name: BuiltKernel(**kernel) for name, kernel in answer["kernels"].items()}
+        self._built[build] = kernels
+        return kernels, answer["setup_ms"]
+
+    def _build_failure(self, log: str, build: Build, source: Source) -> ClvizError:
+        found = parse_build_log(log, lambda line: source.locate(line - build.header_lines))
+        if not found and self._child and (no_room := explain_no_room(self._child.environment)):
+            self.close()  # the next child looks for room elsewhere
+            return DeviceError(no_room)
+        detail = "\n".join(map(str, found[:20])) or log.strip()[-2000:]
+        error = BuildError(f"{source.main} does not build:\n{detail}")
+        error.diagnostics = tuple(found)
+        return error
+
+
+def _too_long(what: str, timeout_s: float | None) -> TimeLimitError:
+    cause = f"{what} made no progress for {STALL_S:g} s, and was ended."
+    if timeout_s:
+        cause = f"{what} did not finish within {timeout_s:g} s, and was ended."
+    advice = "Look for an endless loop, make the run smaller, or allow it longer with a time limit"
+    return TimeLimitError(f"{cause} {advice} (", Remedy(option="timeout_s"), ").", cause=cause)

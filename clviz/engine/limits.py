@@ -7,6 +7,7 @@ from clviz.engine.wire import Frame
 from clviz.model.device import Device
 from clviz.model.errors import BuildError, DeviceError, InputError, StoppedError
 from clviz.model.limits import DeviceLimits
+from clviz.model.remedy import Remedy
 
 
 def measure_limits(
@@ -14,7 +15,9 @@ def measure_limits(
 ) -> DeviceLimits:
     if device.kind == "simulator":
         raise InputError(
-            f"{device.name} is a simulator, so its speed says nothing about hardware. Try --device cpu."
+            f"{device.name} is a simulator, so its speed says nothing about hardware. Try ",
+            Remedy(option="device", value="cpu"),
+            ".",
         )
     device.require_opencl_1_2()
 
@@ -24,13 +27,11 @@ def measure_limits(
 
     head = {"type": "limits", "device": device.model_dump(mode="json")}
     try:
-        found = engine.request(head, on_progress=progress, what="Measuring the device").head[
-            "limits"
-        ]
+        answer = engine.request(head, on_progress=progress, what="Measuring the device")
     except BuildError as error:
         raise DeviceError(
             f"The driver of {device.label} could not build the measuring kernels: {error}"
         ) from None
-    if found is None:
+    if answer.head["limits"] is None:
         raise StoppedError("Stopped.")
-    return DeviceLimits(**found)
+    return DeviceLimits(**answer.head["limits"])

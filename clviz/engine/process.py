@@ -25,6 +25,8 @@ _PIPE_BYTES = 1 << 20
 
 
 class ChildProcess:
+    """Two threads drain its frames and what it prints, so that it never waits for a reader."""
+
     def __init__(self, environment: Mapping[str, str]) -> None:
         # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU device.
         own = {"PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -42,9 +44,8 @@ class ChildProcess:
 
             with contextlib.suppress(OSError):
                 fcntl.fcntl(self._process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        self.frames: queue.SimpleQueue[wire.Frame | None] = (
-            queue.SimpleQueue()
-        )  # None: the child has gone
+        # None means that the child has gone.
+        self.frames: queue.SimpleQueue[wire.Frame | None] = queue.SimpleQueue()
         self._log: collections.deque[bytes] = collections.deque(maxlen=_LOG_BLOCKS)
         self._threads = [
             threading.Thread(target=drain, name="clviz-pipe", daemon=True)
@@ -76,9 +77,8 @@ class ChildProcess:
 
     def send(self, head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None:
         assert self._process.stdin
-        with contextlib.suppress(
-            OSError, ValueError
-        ):  # a dead child shows up as the end of its frames
+        # A dead child shows up as the end of its frames.
+        with contextlib.suppress(OSError, ValueError):
             wire.send(self._process.stdin, head, arrays)
 
     def take_log(self) -> str:

@@ -1,12 +1,15 @@
 """The errors that users see. Each message says what happened, why, and what to try."""
 
 import difflib
+import logging
 import os
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from clviz.model.base import Frozen
 from clviz.model.remedy import Remedy, Sentence, Voice, worded
+
+logger = logging.getLogger(__name__)
 
 
 class ClvizError(Exception):
@@ -112,9 +115,14 @@ class BuildError(InputError):
 
     code = "build-failed"
 
-    def __init__(self, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
-        super().__init__(message)
-        self.diagnostics = tuple(diagnostics)
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+def error_class(code: str) -> type[ClvizError]:
+    kinds = [ClvizError]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return next(kind for kind in kinds if kind.code == code)
 
 
 def explained(error: BaseException) -> ClvizError:
@@ -125,6 +133,7 @@ def explained(error: BaseException) -> ClvizError:
         return ClvizError(
             "clviz ran out of memory. Try fewer items or steps, or a smaller recording budget."
         )
+    logger.debug("An unexpected error", exc_info=error)
     if os.environ.get("CLVIZ_DEBUG"):
         traceback.print_exception(error)
     return ClvizError(

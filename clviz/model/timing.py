@@ -7,6 +7,7 @@ import numpy as np
 
 from clviz.model.base import Frozen
 
+Metric: TypeAlias = Literal["wall", "kernel"]  # what repeats time
 Direction: TypeAlias = Literal["write", "read", "copy", "fill", "migrate"]
 
 

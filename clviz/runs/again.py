@@ -1,4 +1,4 @@
-"""Run again here: repeats a saved run on a local device, from what the file holds, and compares the two."""
+"""Run again here: repeats a saved run from what its file holds, and compares the two."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -14,7 +14,6 @@ from clviz.model.run import Run
 from clviz.model.spec import Spec, work_group_text
 from clviz.model.units import duration, times
 from clviz.runs.preparing import prepare
-from clviz.runs.running import same_outputs
 from clviz.runs.trust import is_installed_python
 
 
@@ -40,13 +39,15 @@ def nearest_device(devices: Sequence[Device], original: Device) -> Device:
 
 
 def program_for(run: Run) -> Program:
-    """As it was saved. It counts as built in only if its Python is the installed built-in's, to the letter."""
+    """As it was saved. It counts as built in only if its Python is clviz's own, to the letter."""
     program = run.program
-    return dataclasses.replace(program, built_in=True) if is_installed_python(program) else program
+    if is_installed_python(program):
+        return dataclasses.replace(program, built_in=True)
+    return program
 
 
 def prepare_again(engine: Engine, run: Run, device: str | None = None) -> Again:
-    """Builds, and runs nothing. It reads none of the kernel's files, which may have changed, or be elsewhere."""
+    """Builds, and runs nothing. It reads none of the kernel's files, which may have changed."""
     devices = engine.devices()
     program = program_for(run)
     here = choose_device(devices, device) if device else nearest_device(devices, run.plan.device)
@@ -102,7 +103,7 @@ def compare_times(before: Run, after: Run) -> str:
 def compare_outputs(before: Run, after: Run) -> str:
     if not before.channels:
         return ""
-    if same_outputs(before, after):
+    if output_changes.same_outputs(before, after):
         return "The outputs are the same, bit for bit."
     changes = [
         change

@@ -1,6 +1,5 @@
 """What a run tells its watcher while it goes."""
 
-import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -14,13 +13,14 @@ from clviz.model.base import Array
 from clviz.model.run import Run
 from clviz.model.types import components
 
-CATCH_UP_SAMPLES = (
-    1 << 18
-)  # marked at each update, so that marking never competes with the run for long
+# Marked at each update, so that marking never competes with the run for long.
+CATCH_UP_SAMPLES = 1 << 18
 
 
 @dataclass(frozen=True)
 class Progress:
+    """How far some work has got. With no `fraction`, that is not known."""
+
     text: str
     fraction: float | None = None
     left_s: float | None = None
@@ -31,7 +31,7 @@ Watcher: TypeAlias = Callable[[Progress], None]
 
 
 class LiveMarks:
-    """Marks bad samples of the primary output as they arrive. The verdict, afterwards, covers everything."""
+    """Marks the primary output's bad samples as they arrive. The verdict later covers all."""
 
     def __init__(self, expected: Expected | None, may_race: bool) -> None:
         self._expected = expected
@@ -48,7 +48,7 @@ class LiveMarks:
             for name, rows in self._expected.values.items()
             if name in run.records
         }
-        run = dataclasses.replace(run, expected=expected)
+        run = run.but(expected=expected)
         channel = next(iter(run.channels.values()), None)
         if not self._marks or channel is None or channel.expected is None or not channel.plan.timed:
             return run
@@ -56,13 +56,12 @@ class LiveMarks:
         if self._codes is None:
             self._codes = np.zeros(whole.shape, np.uint8)
         first = self._rows
-        last = self._rows = min(
-            len(channel.expected), first + max(1, CATCH_UP_SAMPLES // whole.shape[1])
-        )
+        most_rows = max(1, CATCH_UP_SAMPLES // whole.shape[1])
+        last = self._rows = min(len(channel.expected), first + most_rows)
         if last > first:
             values = channel.values[:last]
             tolerance = Tolerance.of(channel.plan.declared, whole)
             wrong = wrong_samples(values, whole, tolerance, first)
             if wrong.any():
                 self._codes[first:last] = classify(values, whole, wrong, tolerance, first).codes
-        return dataclasses.replace(run, damage={channel.name: self._codes[:last]})
+        return run.but(damage={channel.name: self._codes[:last]})

@@ -1,14 +1,15 @@
 """Gets the values that a run should give: from Python, a file, another kernel, or another device."""
 
 import dataclasses
+import logging
 import time
 
 import numpy as np
 
 from clviz.analysis.outputs.divergence import Advance
 from clviz.analysis.outputs.verdict import Expected
-from clviz.engine.client import Engine
-from clviz.engine.measure import Measurement, measure, plan_request
+from clviz.engine.client import Engine, plan_request
+from clviz.engine.method import Method
 from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.expected import fit_expected
@@ -17,18 +18,18 @@ from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 from clviz.runs import reference_cache
+from clviz.runs.measuring import Repeat
 from clviz.runs.preparing import Prepared, prepare, require_consent
 
+logger = logging.getLogger(__name__)
 WORTH_STORING_S = 0.3
 PYTHON_TIMEOUT_S = 600.0
 
 
 def why_unchecked(plan: Plan) -> str:
-    return (
-        "Checking was off."
-        if plan.spec.reference == "off"
-        else "There is no reference to check against."
-    )
+    if plan.spec.reference == "off":
+        return "Checking was off."
+    return "There is no reference to check against."
 
 
 def expected_for(engine: Engine, prepared: Prepared, allow_python: bool = False) -> Expected | None:
@@ -41,22 +42,15 @@ def expected_for(engine: Engine, prepared: Prepared, allow_python: bool = False)
     if choice != "auto":
         return _from_device(engine, prepared, choice, allow_python)
     if program.expected:
-        label = (reference and reference.label) or "the expected values given"
-        values = program.expected.items()
-        return Expected(
-            {
-                name: fit_expected(plan, name, rows, plan.steps, "your data")
-                for name, rows in values
-            },
-            label,
-        )
+        given = {
+            name: fit_expected(plan, name, rows, plan.steps, "your data")
+            for name, rows in program.expected.items()
+        }
+        return Expected(given, _label(program, "the expected values given"))
     if reference and reference.python:
-        values_by_name = _from_python(engine, program, plan, reference.python, reference.max_steps)
-        return Expected(
-            values_by_name,
-            reference.label or reference.python,
-            advance=_advance(engine, program, plan),
-        )
+        values = _from_python(engine, program, plan, reference.python, reference.max_steps)
+        advance = _advance(engine, program, plan)
+        return Expected(values, _label(program, reference.python), advance=advance)
     if reference and reference.kernel:
         return _from_kernel(engine, prepared, reference.kernel, allow_python)
     if plan.may_race:
@@ -64,18 +58,23 @@ def expected_for(engine: Engine, prepared: Prepared, allow_python: bool = False)
     return None
 
 
+def _label(program: Program, otherwise: str) -> str:
+    reference = program.manifest.reference
+    return reference.label if reference and reference.label else otherwise
+
+
 def _from_python(
     engine: Engine, program: Program, plan: Plan, function: str, most: int | None
 ) -> dict[str, Array]:
-    rows = (
-        min(plan.steps, most or plan.steps)
-        if all(output.timed for output in plan.outputs.values())
-        else plan.steps
-    )
+    rows = plan.steps
+    if most and all(output.timed for output in plan.outputs.values()):
+        rows = min(rows, most)
     key = reference_cache.key_of(program, plan, function, rows)
     # A user's function may read files that the key knows nothing of.
     if program.built_in and (values := reference_cache.fetch(key)) is not None:
+        logger.info("The reference %s was in the cache", function)
         return values
+    logger.info("Computing the reference %s for %d rows", function, rows)
     head, arrays = plan_request("reference", program, plan)
     start = time.perf_counter()
     answer = engine.request(
@@ -122,27 +121,25 @@ def _safe_records(engine: Engine, program: Program, spec: Spec) -> tuple[Plan, d
         locking="vout", finish="never", host_memory="pageable", force_race=False, repeats=1
     )
     try:
-        plan = prepare(engine, program, safe).plan
+        prepared = prepare(engine, program, safe)
     except InputError:  # the run's work-group may be illegal on the other device
-        plan = prepare(engine, program, safe.but(work_group="auto")).plan
-    measurement = Measurement(plan)
-    measure(engine, program, measurement, warmup=0)
-    return plan, measurement.seen() if measurement.finished else {}
+        prepared = prepare(engine, program, safe.but(work_group="auto"))
+    repeat = Repeat(prepared, Method(timed="nothing"))
+    repeat.take(engine)
+    return prepared.plan, repeat.outputs().records
 
 
 def _from_device(engine: Engine, prepared: Prepared, device: str, allow_python: bool) -> Expected:
     program = prepared.program
     plan = prepared.plan
     other, records = _safe_records(engine, program, plan.spec.but(device=device))
-    comparable = {
-        name: rows
-        for name, rows in records.items()
-        if other.outputs[name].count == plan.outputs[name].count
-        and (
-            other.main_launch.local_size == plan.main_launch.local_size
-            or not plan.outputs[name].declared.varies_with_work_group
-        )
-    }
+    same_groups = other.main_launch.local_size == plan.main_launch.local_size
+    comparable = {}
+    for name, rows in records.items():
+        output = plan.outputs[name]
+        may_differ = output.declared.varies_with_work_group and not same_groups
+        if other.outputs[name].count == output.count and not may_differ:
+            comparable[name] = rows
     return Expected(
         comparable,
         f"the same kernel with safe locking on {other.device.label}",
@@ -185,7 +182,4 @@ def _from_kernel(engine: Engine, prepared: Prepared, kernel: str, allow_python: 
         for name in plan.outputs
         if name in records
     }
-    label = (
-        program.manifest.reference and program.manifest.reference.label
-    ) or f"the kernel {other.name}"
-    return Expected(values, label)
+    return Expected(values, _label(program, f"the kernel {other.name}"))

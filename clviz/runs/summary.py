@@ -2,13 +2,30 @@
 
 from typing import Any
 
+from clviz.model.device import Device
 from clviz.model.finding import Finding
 from clviz.model.plan import Plan
+from clviz.model.remedy import Remedy
 from clviz.model.run import Run
+from clviz.model.timing import Timing
 
 
 def finding_summary(finding: Finding) -> dict[str, Any]:
-    return finding.model_dump(mode="json")
+    remedies = [part.model_dump() for part in finding.fix_parts if isinstance(part, Remedy)]
+    return finding.model_dump(mode="json", exclude={"fix_parts"}) | {"remedies": remedies}
+
+
+def device_summary(device: Device) -> dict[str, str]:
+    return {key: getattr(device, key) for key in ("name", "kind", "platform", "driver")}
+
+
+def itemised_summary(timing: Timing | None) -> dict[str, list[dict[str, Any]]]:
+    if timing is None:
+        return {"kernels": [], "transfers": []}
+    return {
+        "kernels": [kernel.model_dump() for kernel in timing.kernels],
+        "transfers": [transfer.model_dump() for transfer in timing.transfers],
+    }
 
 
 def spec_summary(plan: Plan) -> dict[str, Any]:
@@ -21,9 +38,7 @@ def run_summary(run: Run) -> dict[str, Any]:
     launch = run.plan.main_launch
     return {
         "spec": spec_summary(run.plan),
-        "device": {
-            key: getattr(run.plan.device, key) for key in ("name", "kind", "platform", "driver")
-        },
+        "device": device_summary(run.plan.device),
         "verdict": run.verdict,
         "findings": [finding_summary(finding) for finding in run.findings],
         "checked": run.checked,
@@ -35,6 +50,7 @@ def run_summary(run: Run) -> dict[str, Any]:
         "repeats_ms": [repeat.wall_ms for repeat in run.timings],
         "phases_ms": timing.phases_ms,
         "host_ms": timing.host_ms,
+        **itemised_summary(timing),
         "setup_ms": run.setup_ms,
         "global_size": launch.global_size,
         "local_size": launch.local_size,

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field
 
 from clviz.model.base import Frozen
-from clviz.sweeps.result import Metric
+from clviz.model.timing import Metric
 
 FORMAT = 1
 Chart: TypeAlias = Literal["bars", "lines", "ulps"]

@@ -1,8 +1,9 @@
 """A study from start to answer: the call behind the Studies menu and `clviz study`."""
 
 import dataclasses
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from clviz.engine.client import Engine
@@ -15,30 +16,49 @@ from clviz.studies.answers.evidence import device_tags
 from clviz.studies.answers.soundness import ulps_of
 from clviz.studies.baseline import time_baselines
 from clviz.studies.definition import Part
-from clviz.studies.in_turn import run_in_turn
 from clviz.studies.reading import StudyFile
 from clviz.studies.result import PartResult, Studied, StudyResult, series_name
 from clviz.studies.settings import Configuration, Setting, cases_of, configurations, device_names
+from clviz.sweeps.keeper import Keeper
 from clviz.sweeps.loading import Loader, load_all
 from clviz.sweeps.result import Sweep
-from clviz.sweeps.sweeper import Sampling, SweepProgress, run_sweep
+from clviz.sweeps.sampling import Sampling
+from clviz.sweeps.sweeper import SweepProgress, run_sweep
 
 QUICK_BUDGET_S = 0.1
+AS_RUNS = Sampling("wall", as_runs=True)
 
 
 @dataclass(frozen=True)
 class StudyProgress(Progress):
-    results: Studied | None = (
-        None  # a snapshot: one study, and the sweeps and runs that it refers to
-    )
+    """With a snapshot of the study, and of the sweeps and runs that it refers to."""
+
+    results: Studied | None = None
 
 
 @dataclass
 class PlannedPart:
+    """What one part will measure, and why any of its cases were left out."""
+
     part: Part
     by_device: dict[str, list[Configuration]] = field(default_factory=dict)
     first_case: list[Configuration] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+
+
+class _Taker(Keeper):
+    """Shows each point's whole run to a function, which says whether it has kept it."""
+
+    def __init__(self, take: Callable[[int, Run], bool]) -> None:
+        super().__init__(budget_bytes=math.inf)
+        self._take = take
+
+    def keep(self, number: int, run: Run) -> str:
+        return run.key if self._take(number, run) else ""
+
+
+def _counts_ulps(part: Part) -> bool:
+    return part.chart == "ulps" or "precision" in part.answers
 
 
 def _devices_for(wanted: str, devices: Sequence[Device]) -> list[Device]:
@@ -57,7 +77,8 @@ def plan_study(
     for number, part in enumerate(file.study.parts):
         plan = PlannedPart(part, {device.key: [] for device in devices})
         for case in cases_of(file.study, number, quick):
-            case.settings.update({"repeats": Setting(repeats, ())} if repeats else {})
+            if repeats:
+                case.settings["repeats"] = Setting(repeats, ())
             try:
                 chosen = _devices_for(case.device, devices)
             except InputError:
@@ -86,13 +107,11 @@ def study_devices(engine: Engine, wanted: Sequence[str] = ()) -> list[Device]:
     """Those asked for, or every real device, with GPUs first."""
     present = engine.devices()
     chosen = [choose_device(present, each) for each in wanted]
-    chosen = chosen or [
-        choose_device(present, None),
-        *(device for device in present if device.kind != "simulator"),
-    ]
-    return sorted(
-        {device.key: device for device in chosen}.values(), key=lambda device: device.kind != "gpu"
-    )
+    if not chosen:
+        real = [device for device in present if device.kind != "simulator"]
+        chosen = [choose_device(present, None), *real]
+    distinct = {device.key: device for device in chosen}
+    return sorted(distinct.values(), key=lambda device: device.kind != "gpu")
 
 
 def run_study(
@@ -106,16 +125,15 @@ def run_study(
     watcher: Watcher | None = None,
     loader: Loader | None = None,
 ) -> Studied:
-    """The study's result, with the sweeps and runs that it refers to. A stopped study keeps what it has."""
+    """With the sweeps and runs that it refers to. A stopped study keeps what it has."""
     started = time.monotonic()
     chosen = study_devices(engine, devices)
     planned = plan_study(file, chosen, quick, repeats)
     specs = [each.spec for plan in planned for found in plan.by_device.values() for each in found]
     if not specs:
         raise InputError(f"Nothing in this study can run here. {planned[0].remarks[0]}")
-    load_all(
-        specs, loader, allow_python, engine.stop.is_set
-    )  # a mistake in the last part must not cost the others
+    # A mistake in the last part must not cost the others.
+    load_all(specs, loader, allow_python, engine.stop.is_set)
     start = StudyResult(
         name=file.study.title,
         study=file.path.stem,
@@ -128,6 +146,8 @@ def run_study(
 
 @dataclass
 class _Studier:
+    """Measures and answers the parts in turn."""
+
     engine: Engine
     start: StudyResult
     planned: list[PlannedPart]
@@ -173,68 +193,47 @@ class _Studier:
                 raise StoppedError(sweep.partial)
         if plan.part.numpy and plan.first_case:
             self._tell("Timing the NumPy reference", 1.0)
-            self._note(
-                baselines=time_baselines(
-                    self.engine, plan.first_case, self.loader, self.allow_python
-                )
-            )
+            timed = time_baselines(self.engine, plan.first_case, self.loader, self.allow_python)
+            self._note(baselines=timed)
 
     def _sweep(self, part: Part, group: list[Configuration], number: int, total: int) -> Sweep:
-        if (
-            part.chart == "lines"
-        ):  # small sizes first, so that every line has begun if the study is stopped
+        if part.chart == "lines":
+            # Small sizes first, so that every line has begun if the study is stopped.
             group = sorted(group, key=lambda each: (each.spec.items or 1) * (each.spec.steps or 1))
         specs = [each.spec for each in group]
-        devices = [
-            device
-            for device in self.engine.devices()
-            if any(spec.device == device.key for spec in specs)
-        ]
-        tags = device_tags(devices)
-        series = [
-            series_name(tags[str(each.spec.device)] if len(tags) > 1 else "", each.case)
-            for each in group
-        ]
-        name = f"{self.start.study}: {part.title}" + f", {devices[0].label}" * (total > 1)
+        keys = {spec.device for spec in specs}
+        devices = [device for device in self.engine.devices() if device.key in keys]
+        tags = device_tags(devices) if len(devices) > 1 else {}
+        series = [series_name(tags.get(str(each.spec.device), ""), each.case) for each in group]
+        name = f"{self.start.study}: {part.title}"
+        if total > 1:
+            name += f", {devices[0].label}"
 
         def watch(progress: Progress) -> None:
             if isinstance(progress, SweepProgress) and progress.sweep and progress.sweep.points:
                 self._put(progress.sweep)
             self._tell(progress.text, (number + (progress.fraction or 0)) / total)
 
-        def take(index: int, run: Run) -> str:
-            if part.chart == "ulps" or "precision" in part.answers:
+        def take(index: int, run: Run) -> bool:
+            if _counts_ulps(part):
                 self._note(ulps=(*self.parts[-1].ulps, *ulps_of(run, group[index].case)))
-            if part.keep or run.plan.stream:  # a projection is made from the events
-                self.runs.append(run)
-                return run.key
-            return ""
+            kept = part.keep or run.plan.stream is not None  # a projection is made from the events
+            if kept:
+                self.runs.append(run.but(name=series[index]))
+            return kept
 
-        whole_runs = (
-            part.keep or part.chart == "ulps" or "precision" in part.answers or not part.interleave
-        )
-        if whole_runs or any(spec.stream != "off" for spec in specs):
-            return run_in_turn(
-                self.engine,
-                specs,
-                name=name,
-                series=series,
-                allow_python=self.allow_python,
-                watcher=watch,
-                loader=self.loader,
-                take=take,
-            )
-        sampling = Sampling(
-            part.time, min(part.budget_s, QUICK_BUDGET_S) if self.start.quick else part.budget_s
-        )
+        streams = any(spec.stream != "off" for spec in specs)
+        as_runs = part.keep or _counts_ulps(part) or streams or not part.interleave
+        budget_s = min(part.budget_s, QUICK_BUDGET_S) if self.start.quick else part.budget_s
         return run_sweep(
             self.engine,
             specs,
             name=name,
             series=series,
-            sampling=sampling,
+            sampling=AS_RUNS if as_runs else Sampling(part.time, budget_s),
             allow_python=self.allow_python,
             watcher=watch,
+            keeper=_Taker(take) if as_runs else None,
             loader=self.loader,
         )
 

@@ -9,19 +9,13 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from clviz.model.errors import InputError, nearest
-from clviz.model.spec import Spec, work_group_text
+from clviz.model.spec import OPTIONS, Spec, work_group_text
 from clviz.model.units import count
 
 Value: TypeAlias = int | float | str
 MAX_POINTS = 20_000
-TABLES = ("params", "defines")
-FIELDS = tuple(name for name in Spec.model_fields if name not in TABLES)
-_LABELS = {
-    "work_group": "work-group",
-    "timeout_s": "timeout",
-    "record_mib": "record MiB",
-    "warmup": "warm-up",
-}
+TABLES = tuple(name for name, option in OPTIONS.items() if option.kind == "table")
+FIELDS = tuple(name for name in OPTIONS if name not in TABLES)
 _NUMBER = re.compile(r"[+-]?([0-9]{1,18}|[0-9]{0,18}\.[0-9]{1,18})([eE][+-]?[0-9]{1,2})?")
 
 
@@ -34,34 +28,32 @@ def check_axis(axis: str, error: type[Exception] = InputError) -> None:
 
 
 def axis_label(axis: str) -> str:
-    return axis.partition(".")[2] or _LABELS.get(axis, axis.replace("_", " "))
+    return axis.partition(".")[2] or OPTIONS[axis].noun
+
+
+def _setting(spec: Spec, axis: str) -> Any:
+    table, _, name = axis.partition(".")
+    return getattr(spec, table).get(name) if name else getattr(spec, axis)
 
 
 def axis_value(spec: Spec, axis: str) -> Value:
-    table, _, name = axis.partition(".")
-    value = getattr(spec, table).get(name) if name else getattr(spec, axis)
+    value = _setting(spec, axis)
     if value is None:
         return "default"
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple):
         return work_group_text(value) if axis == "work_group" else " ".join(value) or "none"
-    if (
-        isinstance(value, str) and name and _NUMBER.fullmatch(value)
-    ):  # defines reach the compiler as text
+    if isinstance(value, str) and "." in axis and _NUMBER.fullmatch(value):  # a define is text
         return int(value) if value.lstrip("+-").isdecimal() else float(value)
     plain: Value = value
     return str(plain) if isinstance(plain, float) and not math.isfinite(plain) else plain
 
 
 def value_text(value: Value) -> str:
-    return (
-        value
-        if isinstance(value, str)
-        else f"{value:,}"
-        if isinstance(value, int)
-        else f"{value:.10g}"
-    )
+    if isinstance(value, str):
+        return value
+    return f"{value:,}" if isinstance(value, int) else f"{value:.10g}"
 
 
 def setting_text(axis: str, value: Value) -> str:
@@ -79,15 +71,10 @@ def varying_axes(specs: Sequence[Spec]) -> tuple[str, ...]:
     named = dict.fromkeys(
         f"{table}.{name}" for spec in specs for table in TABLES for name in getattr(spec, table)
     )
-
-    def raw(spec: Spec, axis: str) -> Any:
-        table, _, name = axis.partition(".")
-        return getattr(spec, table).get(name) if name else getattr(spec, axis)
-
     return tuple(
         axis
         for axis in (*FIELDS, *named)
-        if any(raw(spec, axis) != raw(specs[0], axis) for spec in specs)
+        if any(_setting(spec, axis) != _setting(specs[0], axis) for spec in specs)
     )
 
 
@@ -95,9 +82,10 @@ def with_settings(base: Spec, settings: Mapping[str, Any]) -> Spec:
     changes: dict[str, Any] = {}
     for axis, value in settings.items():
         table, _, name = axis.partition(".")
-        changes[table] = (
-            {**changes.get(table, getattr(base, table)), name: value} if name else value
-        )
+        if name:
+            changes[table] = changes.get(table, getattr(base, table)) | {name: value}
+        else:
+            changes[axis] = value
     return base.but(**changes)
 
 
@@ -114,11 +102,13 @@ def grid_size(axes: Mapping[str, Sequence[Any]]) -> int:
 
 
 def grid(base: Spec, axes: Mapping[str, Sequence[Any]]) -> list[Spec]:
-    """Every combination, once. Sizes change slowest, so that neighbours share buffers and every line grows at once."""
+    """Every combination, once.
+
+    Sizes change slowest, so that neighbours share buffers and every line grows at once.
+    """
     grid_size(axes)
-    order = sorted(
-        axes, key=lambda axis: {"items": 0, "steps": 1, "device": 2, "work_group": 4}.get(axis, 3)
-    )
+    pace = {"items": 0, "steps": 1, "device": 2, "work_group": 4}
+    order = sorted(axes, key=lambda axis: pace.get(axis, 3))
     combinations = itertools.product(*(axes[axis] for axis in order))
     specs = (with_settings(base, dict(zip(order, values, strict=True))) for values in combinations)
     return list({repr(spec): spec for spec in specs}.values())
@@ -128,7 +118,7 @@ _TYPED_NUMBER = r"[+-]?(?:[0-9]{1,18}(?:\.[0-9]{1,18})?|\.[0-9]{1,18})(?:[eE][+-
 _RANGE = re.compile(
     rf"({_TYPED_NUMBER})\s*\.\.\s*({_TYPED_NUMBER})(?:\s*([x×*+])\s*({_TYPED_NUMBER}))?"
 )
-_COUNTS = ("items", "steps", "work_group", "repeats", "warmup", "record_mib")
+_COUNTS = tuple(name for name, option in OPTIONS.items() if option.kind == "count")
 _PATHS = ("kernel", "include_dirs")
 
 
@@ -153,7 +143,8 @@ def _expand(text: str, match: re.Match[str], whole: bool) -> list[str]:
     by = Decimal(match[4] or 2)
     if start > stop:
         raise InputError(f"The range {text} runs backwards. Put the smaller number first.")
-    if (by <= 0) if adds else (by <= 1 or start <= 0):
+    grows = by > 0 if adds else by > 1 and start > 0
+    if not grows:
         raise InputError(
             f"The range {text} never grows. Write 16..1024x2 to multiply, or 0..100+10 to add."
         )
@@ -188,11 +179,8 @@ def _typed(axis: str, text: str) -> Any:
 def read_values(axis: str, text: str) -> list[Any]:
     """Values for `Spec`, which still has to judge them."""
     parts = split_list(text)
-    if (
-        "" in parts
-        and axis != "build_options"
-        and (len(parts) > 1 or not axis.startswith("defines."))
-    ):
+    may_be_empty = axis == "build_options" or (axis.startswith("defines.") and len(parts) == 1)
+    if "" in parts and not may_be_empty:
         raise InputError(
             f"The list '{text}' for {axis_label(axis)} has an empty place. Put a value between commas."
         )

@@ -10,9 +10,10 @@ from clviz.analysis.outputs.changes import OutputChange, compare_outputs
 from clviz.model.events import PHASES
 from clviz.model.run import Run
 from clviz.model.spec import work_group_text
+from clviz.model.timing import Metric
 from clviz.model.units import duration, three_figures
 from clviz.sweeps.axes import axis_label, axis_value, value_text, varying_axes
-from clviz.sweeps.result import METRIC_NAMES, Metric, Point, Sweep
+from clviz.sweeps.result import METRIC_NAMES, Point, Sweep
 
 MOST_DIFF_LINES = 2000
 _SETTINGS = (

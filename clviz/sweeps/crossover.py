@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from clviz.analysis.noise import Ratio, ratio_of
+from clviz.model.timing import Metric
 from clviz.sweeps.axes import Value, axis_label, value_text
-from clviz.sweeps.result import Metric, Samples, Sweep
+from clviz.sweeps.result import Samples, Sweep
 from clviz.sweeps.series import is_numeric, main_axis, matching, series_of
 
 Curve = Mapping[float, Samples]

@@ -1,4 +1,4 @@
-"""Reads each kernel of a sweep once, before anything runs, so that an edit in mid-sweep changes nothing."""
+"""Reads a sweep's kernels before anything runs, so that an edit in mid-sweep changes nothing."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,48 +7,39 @@ from typing import TypeAlias
 
 import numpy as np
 
+from clviz.model.base import Array
 from clviz.model.errors import ConsentError, InputError, StoppedError
 from clviz.model.program import Program
-from clviz.model.spec import Spec
+from clviz.model.spec import OPTIONS, Spec
 from clviz.reader.load import load_program
 from clviz.runs.preparing import require_consent
 
 Loader: TypeAlias = Callable[[Spec], tuple[Program, Spec]]
 # These reach the planner and the engine only, so specs that differ in nothing else share a program.
-_RUN_ONLY = frozenset(
-    {
-        "device",
-        "items",
-        "steps",
-        "work_group",
-        "locking",
-        "finish",
-        "host_memory",
-        "repeats",
-        "warmup",
-    }
-)
-_RUN_ONLY |= {"force_race", "record_mib", "timeout_s"}
+_RUN_ONLY = frozenset(name for name, option in OPTIONS.items() if not option.affects_reading)
 
 
 @dataclass(frozen=True)
 class Loaded:
+    """A point's program, and its spec as reading the files left it."""
+
     program: Program
     spec: Spec
 
 
 def _alike(a: Program, b: Program) -> bool:
-    return (a.manifest, a.source, a.python) == (b.manifest, b.source, b.python) and all(
-        mine.keys() == theirs.keys()
-        and all(np.array_equal(mine[name], theirs[name]) for name in mine)
-        for mine, theirs in ((a.data, b.data), (a.expected, b.expected))
-    )
+    same_text = (a.manifest, a.source, a.python) == (b.manifest, b.source, b.python)
+    return same_text and _same_arrays(a.data, b.data) and _same_arrays(a.expected, b.expected)
+
+
+def _same_arrays(a: dict[str, Array], b: dict[str, Array]) -> bool:
+    return a.keys() == b.keys() and all(np.array_equal(a[name], b[name]) for name in a)
 
 
 def load_all(
     specs: Sequence[Spec], loader: Loader | None, allow_python: bool, stopped: Callable[[], bool]
 ) -> list[Loaded | InputError]:
-    """A kernel that loads for none of its specs is bad input. One that loads for some leaves the rest a reason."""
+    """A kernel that loads for none of its specs is bad input. Otherwise the rest get a reason."""
     variants: dict[str, tuple[Spec, Loaded | InputError]] = {}
     latest: dict[str, Program] = {}
     found: list[Loaded | InputError] = []

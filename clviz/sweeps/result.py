@@ -14,12 +14,12 @@ from clviz.model.device import Device
 from clviz.model.errors import InputError
 from clviz.model.events import PHASES
 from clviz.model.finding import Finding, Verdict
+from clviz.model.remedy import Sentence, Voice, worded
 from clviz.model.spec import Spec
-from clviz.model.timing import Timing
+from clviz.model.timing import Metric, Timing
 from clviz.sweeps.axes import Value, axis_value, check_axis, setting_text, value_text
 
 Ms: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Metric: TypeAlias = Literal["wall", "kernel"]
 METRIC_NAMES: dict[Metric, str] = {"wall": "end-to-end time", "kernel": "kernel time"}
 Status: TypeAlias = Literal["measured", "illegal", "build-failed", "crashed", "timed-out", "failed"]
 # Why a point has the repeats that it has. Empty while it is still being sampled.
@@ -36,7 +36,7 @@ def metric_named(word: str | None) -> Metric | None:
 
 
 class Samples(Frozen):
-    """The repeats of one time, in the order taken. The quartiles are stored, as every redraw needs them."""
+    """The repeats of one time, in the order taken, with the quartiles that every redraw needs."""
 
     values_ms: tuple[Ms, ...] = Field(min_length=1)
     low_ms: Ms
@@ -45,20 +45,20 @@ class Samples(Frozen):
 
     @classmethod
     def of(cls, values_ms: Sequence[float]) -> Self:
-        several = len(values_ms) > 1
-        low, median, high = (
-            statistics.quantiles(values_ms, method="inclusive") if several else [values_ms[0]] * 3
-        )
+        low = median = high = values_ms[0]
+        if len(values_ms) > 1:
+            low, median, high = statistics.quantiles(values_ms, method="inclusive")
         return cls(values_ms=tuple(values_ms), low_ms=low, median_ms=median, high_ms=high)
 
 
 class Point(Frozen):
-    """One configuration. It holds no output: `run_key` names a kept run, and `spec` can be run again."""
+    """One configuration, with no output: `run_key` names a kept run, and `spec` can run again."""
 
     spec: Spec  # with the manifest's defaults and the device's key filled in
     series: str = ""  # the caller's name for the line that it belongs to
     status: Status = "measured"
     reason: str = ""  # why there is no measurement
+    reason_parts: Sentence = ()  # the same, where that names an option
     verdict: Verdict = "unchecked"  # of its worst repeat
     findings: tuple[Finding, ...] = ()
     checked: str = ""
@@ -79,6 +79,12 @@ class Point(Frozen):
         if self.timing and set(self.timing.phases_ms) != set(PHASES):
             raise ValueError("a point's timing has every phase")
         return self
+
+    def worded(self, voice: Voice) -> Self:
+        """With the options in its reason and its fixes named as one front end names them."""
+        findings = tuple(finding.worded(voice) for finding in self.findings)
+        reason = worded(self.reason_parts, voice) or self.reason
+        return self.model_copy(update={"findings": findings, "reason": reason})
 
     def samples(self, metric: Metric) -> Samples | None:
         return self.wall if metric == "wall" else self.kernel
@@ -109,30 +115,26 @@ class Point(Frozen):
     @property
     def remark(self) -> str:
         """The sentence behind `outcome`."""
-        return self.reason or (
-            self.findings[0].message if self.faulty and self.findings else self.checked
-        )
+        if self.reason:
+            return self.reason
+        return self.findings[0].message if self.faulty and self.findings else self.checked
 
 
 class Sweep(Frozen):
+    """Plain data, which holds all that is needed to draw and compare its points."""
+
     key: str = Field(default_factory=lambda: secrets.token_hex(8))
     name: str = ""
     notes: str = ""
     created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
-    axes: tuple[str, ...] = ()  # the settings that vary: see sweep_axes
+    axes: tuple[str, ...] = ()  # the settings that vary
     points: tuple[Point, ...] = ()  # those reached so far, in the order asked for
     planned: int = 0
-    metric: Metric = (
-        "wall"  # what the repeats timed. With `kernel`, each point has one end-to-end run.
-    )
+    metric: Metric = "wall"  # with `kernel`, each point has only one end-to-end run
     devices: dict[str, Device] = Field(default_factory=dict)  # by key
-    kernel_names: dict[str, str] = Field(
-        default_factory=dict
-    )  # a short name for each `Spec.kernel`
+    kernel_names: dict[str, str] = Field(default_factory=dict)  # short, by `Spec.kernel`
     units: dict[str, str] = Field(default_factory=dict)  # of the parameters, by axis
-    sources: dict[str, dict[str, str]] = Field(
-        default_factory=dict
-    )  # for each `Spec.kernel`, its files as they were
+    sources: dict[str, dict[str, str]] = Field(default_factory=dict)  # each kernel's files
     elapsed_s: float = 0.0
     partial: str = ""  # why it ended early, if it did
     running: bool = False  # a snapshot: later ones have the same key
@@ -145,7 +147,13 @@ class Sweep(Frozen):
 
     @property
     def title(self) -> str:
-        return (self.name or "Sweep") + " (partial)" * bool(self.partial)
+        title = self.name or "Sweep"
+        if self.partial:
+            return f"{title} (partial)"
+        return title
+
+    def worded(self, voice: Voice) -> Self:
+        return self.model_copy(update={"points": tuple(each.worded(voice) for each in self.points)})
 
     def device_label(self, key: str | None) -> str:
         if key not in self.devices:
@@ -172,5 +180,6 @@ class Sweep(Frozen):
 
     def describe(self, point: Point, axes: Sequence[str] | None = None) -> str:
         """Such as "CPU Ryzen, 4,096 items, work-group 64"."""
-        chosen = (self.axes or ("kernel",)) if axes is None else axes
-        return ", ".join(setting_text(axis, self.value(point, axis)) for axis in chosen)
+        if axes is None:
+            axes = self.axes or ("kernel",)
+        return ", ".join(setting_text(axis, self.value(point, axis)) for axis in axes)

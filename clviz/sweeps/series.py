@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from clviz.analysis.noise import ratio_of
+from clviz.model.timing import Metric
 from clviz.model.units import count, duration
 from clviz.sweeps.axes import Value
-from clviz.sweeps.result import METRIC_NAMES, Metric, Sweep
+from clviz.sweeps.result import METRIC_NAMES, Sweep
 
 
 @dataclass(frozen=True)

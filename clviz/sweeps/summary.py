@@ -3,6 +3,7 @@
 import dataclasses
 from typing import Any
 
+from clviz.runs.summary import device_summary, finding_summary, itemised_summary
 from clviz.sweeps.crossover import races
 from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
 from clviz.sweeps.series import best_points, main_axis
@@ -13,18 +14,17 @@ def _quartiles(samples: Samples | None) -> list[float] | None:
 
 
 def point_summary(sweep: Sweep, point: Point) -> dict[str, Any]:
-    """Like a run's summary. The times are None where there is no measurement, and `reason` says why."""
+    """Like a run's. The times are None where there is no measurement, and `reason` says why."""
     device = sweep.devices.get(point.spec.device or "")
     timing = point.timing
     return {
         "spec": point.spec.model_dump(mode="json") | ({"device": device.name} if device else {}),
-        "device": device
-        and {key: getattr(device, key) for key in ("name", "kind", "platform", "driver")},
+        "device": device and device_summary(device),
         "series": point.series,
         "status": point.status,
         "reason": point.reason,
         "verdict": point.verdict,
-        "findings": [finding.model_dump(mode="json") for finding in point.findings],
+        "findings": [finding_summary(finding) for finding in point.findings],
         "checked": point.checked,
         "forced": point.spec.force_race,
         "wall_ms": timing and timing.wall_ms,
@@ -36,6 +36,7 @@ def point_summary(sweep: Sweep, point: Point) -> dict[str, Any]:
         "kernel_repeats_ms": list(point.kernel.values_ms) if point.kernel else [],
         "phases_ms": timing and timing.phases_ms,
         "host_ms": timing and timing.host_ms,
+        **itemised_summary(timing),
         "local_size": point.local_size and list(point.local_size),
         "ending": point.ending,
     }

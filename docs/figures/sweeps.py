@@ -15,7 +15,8 @@ from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.sweeps.axes import grid, read_values
 from clviz.sweeps.crossover import races
-from clviz.sweeps.sweeper import Sampling, run_sweep
+from clviz.sweeps.sampling import Sampling
+from clviz.sweeps.sweeper import run_sweep
 
 IMAGES = Path(__file__).resolve().parents[1] / "images"
 DEVICES = ["cpu", "gpu"]

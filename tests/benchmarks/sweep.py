@@ -22,7 +22,8 @@ from clviz.model.device import choose_device
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 from clviz.sweeps.axes import grid
-from clviz.sweeps.sweeper import Sampling, run_sweep
+from clviz.sweeps.sampling import Sampling
+from clviz.sweeps.sweeper import run_sweep
 
 ITEMS = 5_079_040
 REPEATS = 7

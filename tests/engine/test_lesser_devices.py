@@ -13,6 +13,7 @@ from clviz.checks.variants import guarded_in_front
 from clviz.engine.client import Engine
 from clviz.engine.limits import measure_limits
 from clviz.engine.measure import Measurement, measure
+from clviz.engine.method import Method
 from clviz.model.calls import CALL
 from clviz.model.device import choose_device
 from clviz.model.errors import InputError
@@ -217,7 +218,7 @@ def test_a_guard_in_front_keeps_a_sub_buffer_aligned(lesser):
     prepared = prepare(engine, *load_program(Spec(kernel="square", device="cpu", items=20_001)))
     plan = guarded_in_front(prepared.plan)
     assert {buffer.guard_before_bytes for buffer in plan.buffers.values()} == {20 * 4096}
-    measure(engine, prepared.program, measurement := Measurement(plan), warmup=0)
+    measure(engine, prepared.program, measurement := Measurement(plan), Method())
     assert np.isfinite(measurement.records["y"]).all() and not measurement.overruns
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
+from clviz.engine.method import Method
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 from clviz.runs.preparing import prepare
@@ -47,7 +48,7 @@ def complaints(engine, kernel, **choices):
         engine,
         program,
         Measurement(plan.model_copy(update={"buffers": exact, "fill": "nothing"})),
-        warmup=0,
+        Method(),
     )
     return engine.take_log()
 

@@ -9,6 +9,7 @@ import pytest
 from clviz.analysis.time.ordering import uncovered_looks
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
+from clviz.engine.method import Method
 from clviz.model.errors import InputError, StoppedError
 from clviz.model.events import Op
 from clviz.model.spec import Spec
@@ -127,7 +128,7 @@ def test_data_larger_than_the_device(engine):
     program, plan = plan_on(engine, small, kernel="square", stream="double")
     assert plan.stream.device_bytes <= 1 << 20
     measurement = Measurement(plan)
-    measure(engine, program, measurement, warmup=0)
+    measure(engine, program, measurement, Method())
     np.testing.assert_allclose(
         measurement.records["y"][0], np.linspace(-1, 1, plan.items) ** 2, atol=1e-6
     )

@@ -5,7 +5,8 @@ import pytest
 
 from clviz.model.spec import Spec
 from clviz.sweeps.axes import grid
-from clviz.sweeps.sweeper import Sampling, run_sweep
+from clviz.sweeps.sampling import Sampling
+from clviz.sweeps.sweeper import run_sweep
 
 MOODY = """
 kernel void moody(global const float *x, global float *y)

@@ -8,8 +8,11 @@ from clviz.model.spec import Spec
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.sweeps.axes import grid
+from clviz.sweeps.keeper import Keeper
+from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.series import best_points, series_of
-from clviz.sweeps.sweeper import Keeper, Sampling, Slot, run_sweep
+from clviz.sweeps.slot import Slot
+from clviz.sweeps.sweeper import run_sweep
 
 
 def test_every_kind_of_failure_is_a_point_with_a_reason(swept, moody):
@@ -72,9 +75,9 @@ def test_a_hazard_is_not_hidden_by_an_output_that_was_already_checked(swept):
 
 def test_repeats_are_interleaved_and_exact(swept, monkeypatch):
     visits = []
-    add = Slot.add_kernel_time
+    visit = Slot.visit
     monkeypatch.setattr(
-        Slot, "add_kernel_time", lambda slot, ms: (visits.append(slot.number), add(slot, ms))
+        Slot, "visit", lambda slot, bench: (visits.append(slot.number), visit(slot, bench))
     )
     sweep = swept("square", {"work_group": [8, 16, 32, 64]}, items=1024, repeats=6)
     laps = [tuple(visits[at : at + 4]) for at in range(0, 24, 4)]
@@ -192,6 +195,23 @@ def test_a_source_with_no_manifest_gets_a_legal_launch_at_each_size(swept, tmp_p
     )
     sweep = swept(tmp_path / "neg.cl", {"items": [1024, 1000, 97]}, repeats=1)
     assert [point.outcome for point in sweep.points] == ["unchecked"] * 3
+
+
+def test_a_sweep_streams_as_a_run_does(swept, execute):
+    choices = {"items": 300_000, "stream_mib": 1, "repeats": 2}
+    sweep = swept("square", {"stream": ["serial", "double"]}, **choices)
+    for point in sweep.points:
+        run = execute("square", stream=point.spec.stream, **choices)
+        assert point.timing.kernels[0].launches == run.plan.stream.pieces > 2
+        assert (point.verdict, point.spec.locking) == ("ok", "events")
+        assert (point.checked, len(point.wall.values_ms)) == (run.checked, 2)
+        assert [each.bytes for each in point.timing.transfers] == [1_200_000, 1_200_000]
+
+
+def test_a_streamed_point_has_no_kernel_only_repeats(swept):
+    choices = {"items": 300_000, "stream": "double", "stream_mib": 1, "repeats": 3}
+    for point in swept("square", {"work_group": [16, 32]}, Sampling("kernel"), **choices).points:
+        assert len(point.wall.values_ms) == len(point.kernel.values_ms) == 3
 
 
 @pytest.mark.gpu

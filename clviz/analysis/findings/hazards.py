@@ -51,8 +51,9 @@ def _early_look(output: str, step: int, early: int, looks: int, forced: bool) ->
     )
 
 
-def early_clock(log: EventLog, timing: Timing) -> list[Finding]:
-    if timing.apparent_ms > 0.995 * timing.wall_ms or not len(log.of(Op.DRAIN)):
+def early_clock(timing: Timing) -> list[Finding]:
+    """The two times differ only where clviz itself had to drain the queue."""
+    if timing.apparent_ms >= 0.995 * timing.wall_ms:
         return []
     return [
         Finding(

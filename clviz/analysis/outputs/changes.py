@@ -101,3 +101,17 @@ def _measured(old: Channel, a: Array, b: Array, items: Array) -> OutputChange:
     return OutputChange(
         name, "different" if beyond else "rounding", f"{text}.", a.size, beyond, largest, item, step
     )
+
+
+def same_outputs(a: Run, b: Run) -> bool:
+    """Bit for bit, so that a NaN equals itself."""
+    if list(a.channels) != list(b.channels):
+        return False
+    return all(
+        np.array_equal(_bits(channel.values), _bits(b.channels[name].values))
+        for name, channel in a.channels.items()
+    )
+
+
+def _bits(values: Array) -> Array:
+    return values.view(f"u{values.itemsize}")

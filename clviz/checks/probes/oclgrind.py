@@ -7,18 +7,18 @@ import threading
 from pathlib import Path
 
 from clviz.checks import sizes, variants
-from clviz.checks.rig import ProbeNotes, UntestedError, run_from, size_of
+from clviz.checks.rig import TRIAL, ProbeNotes, UntestedError, size_of, trial_run
 from clviz.checks.simulator.driver import MOST_REPORTS, checking_environment
 from clviz.checks.simulator.faults import Simulation
 from clviz.checks.simulator.log import LogEntry, parse_log
 from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
-from clviz.engine.measure import Measurement, measure
 from clviz.model.errors import DeviceError, InputError, StoppedError, TimeLimitError
 from clviz.model.plan import ArgPlan, BufferPlan, LaunchPlan, Plan
 from clviz.model.remedy import Remedy
 from clviz.model.units import count, size
-from clviz.runs.preparing import prepare
+from clviz.runs.measuring import Repeat
+from clviz.runs.preparing import Prepared, prepare
 
 PURPOSE = "A simulator watches every access, and so sees faults that changed no value."
 MOST_STEPS = 3
@@ -139,9 +139,9 @@ class Simulator:
         read = 0
         for plan in plans:
             attempt.plans.append(plan)
-            measurement = Measurement(self._with_marks(plan))
+            repeat = Repeat(Prepared(self._program, self._with_marks(plan), {}), TRIAL)
             try:
-                measure(engine, self._program, measurement, warmup=0)
+                repeat.take(engine)
             except DeviceError as error:
                 attempt.failure = error
             if self.stop.is_set():
@@ -149,7 +149,7 @@ class Simulator:
             text = log.read_text(errors="replace") if log.exists() else ""
             entries = parse_log(text[read:])
             read = len(text)
-            self._record(sheet, attempt, plan, measurement, entries)
+            self._record(sheet, attempt, plan, repeat, entries)
             if attempt.failure or attempt.fatal or len(entries) >= MOST_REPORTS:
                 return
 
@@ -158,7 +158,7 @@ class Simulator:
         sheet: ProbeNotes,
         attempt: _Attempt,
         plan: Plan,
-        done: Measurement,
+        repeat: Repeat,
         entries: list[LogEntry],
     ) -> None:
         names = list(plan.buffers)
@@ -168,12 +168,15 @@ class Simulator:
             if entry.kernel == MARK_KERNEL and entry.kind == "out-of-bounds"
         ]
         buffers = {entry.buffer or 0: names[entry.offset - MARK_OFFSET] for entry in marks}
-        if not marks and len(done.plan.launches) > len(plan.launches) and len(attempt.plans) == 1:
+        has_marks = len(repeat.prepared.plan.launches) > len(plan.launches)
+        if has_marks and not marks and len(attempt.plans) == 1:
             attempt.fatal = "It did not report a deliberate fault."
         if fatal := next((entry for entry in entries if entry.kind == "fatal"), None):
             attempt.fatal = "It met something that it cannot simulate."
             entries = entries[: entries.index(fatal)]
-        trial = run_from(self._program, done, plan) if done.finished and not attempt.quick else None
+        trial = None
+        if repeat.measurement.complete and not attempt.quick:
+            trial = trial_run(repeat, self._program, plan)
         theirs = [entry for entry in entries if entry.kernel != MARK_KERNEL]
         sheet.add(*Simulation(self._program, plan, buffers, trial).observations(theirs))
 

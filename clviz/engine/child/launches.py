@@ -39,10 +39,10 @@ class ReadyLaunch:
         self._alive: list[Any] = []  # a kernel does not hold on to its samplers
         for kernel, binding in zip(self.kernels, bound, strict=True):
             for index, arg in enumerate(launch.args):
-                kernel.set_arg(
-                    index,
-                    binding[arg.name] if arg.name in binding else self._value(plan, arg, context),
-                )
+                if arg.name in binding:
+                    kernel.set_arg(index, binding[arg.name])
+                else:
+                    kernel.set_arg(index, self._value(plan, arg, context))
         self.varying = [
             (index, [self._in_round(plan, arg, number) for number in range(plan.rounds)])
             for index, arg in enumerate(launch.args)

@@ -10,11 +10,15 @@ from clviz.model.base import Array
 
 
 class Answer(NamedTuple):
+    """What a request's handler returns: the last frame of its reply."""
+
     head: dict[str, Any]
     arrays: dict[str, Array] | None = None
 
 
 class Link:
+    """Sends frames from any thread, and knows whether the parent has asked to stop."""
+
     def __init__(self, stream: IO[bytes]) -> None:
         self.stopping = False  # a plain attribute, because the timed loop reads it every round
         self._stream = stream

@@ -1,4 +1,4 @@
-"""The host loop: the code that is being timed. It logs each call and does as little else as it can."""
+"""The host loop: the code that is timed. It logs each call, and does as little else as it can."""
 
 import collections
 import gc
@@ -21,6 +21,8 @@ Outputs = list[CopiedOutput]
 
 
 class HostLoop:
+    """Writes the inputs, then launches, reads and looks, round by round, as its plan locks."""
+
     def __init__(self, plan: Plan, memory: Memory, link: Link) -> None:
         self.plan = plan
         self._memory = memory
@@ -29,28 +31,19 @@ class HostLoop:
         self.entries: list[Entry] = []
         self._log = self.entries.append
         bound = bindings(plan, memory)
-        self._launches: dict[str, list[tuple[int, ReadyLaunch]]] = {
-            "before": [],
-            "each": [],
-            "after": [],
-        }
+        self._launches: dict[str, list[tuple[int, ReadyLaunch]]] = collections.defaultdict(list)
         for target, launch in enumerate(plan.launches):
-            self._launches[launch.when].append(
-                (target, ReadyLaunch(plan, launch, bound, self._queue.context))
-            )
+            ready = ReadyLaunch(plan, launch, bound, self._queue.context)
+            self._launches[launch.when].append((target, ready))
         self._mapped = plan.host_memory == "mapped"
-        self.outputs = {
-            name: (
-                MappedOutput
-                if self._mapped and not plan.buffers[output.arg].image
-                else CopiedOutput
-            )(plan, name, memory, bound, self._log)
-            for name, output in plan.outputs.items()
-        }
+        self.outputs: dict[str, CopiedOutput] = {}
+        for name, output in plan.outputs.items():
+            in_place = self._mapped and not plan.buffers[output.arg].image
+            kind = MappedOutput if in_place else CopiedOutput
+            self.outputs[name] = kind(plan, name, memory, bound, self._log)
         self._last_reads = list(self.outputs.values())
-        if (
-            plan.locking == "vout"
-        ):  # the primary output goes last, so that waiting for it covers the others
+        if plan.locking == "vout":
+            # The primary output goes last, so that waiting for it covers the others.
             self._last_reads = self._last_reads[1:] + self._last_reads[:1]
         self._each_reads = [output for output in self._last_reads if output.output.timed]
         self.rounds_seen = 0
@@ -72,14 +65,17 @@ class HostLoop:
             self.start_ns = now()
             write_inputs(self.plan, self._memory, self._log)
             self._launch("before", 0, None)
-            {"events": self._run_ring, "none": self._run_racy}.get(
-                self.plan.locking, self._run_blocking
-            )(rounds)
+            if self.plan.locking == "events":
+                self._run_ring(rounds)
+            elif self.plan.may_race:
+                self._run_racy(rounds)
+            else:
+                self._run_blocking(rounds)
         finally:
             gc.enable()
 
     def _run_blocking(self, rounds: int) -> None:
-        """`all` and `vout`: a blocking read covers the round, so the host looks straight after it."""
+        """A blocking read or a finish covers the round, so the host looks straight after it."""
         finish_each = self.plan.finish == "step"
         link = self._link
         self._set_blocking(self._each_reads)
@@ -98,7 +94,7 @@ class HostLoop:
         self._look(number, outputs, needs)
 
     def _run_ring(self, rounds: int) -> None:
-        """`events`: the device runs ahead, and the host waits for the oldest reads before it looks at them."""
+        """`events`: the device runs ahead, and the host waits for the oldest reads, then looks."""
         finish_each = self.plan.finish == "step"
         link = self._link
         depth = self.plan.ring
@@ -122,9 +118,6 @@ class HostLoop:
 
     def _run_racy(self, rounds: int) -> None:
         """`none`: the host looks straight after asking."""
-        if self.plan.finish == "step":
-            self._run_blocking(rounds)  # no read blocks, but the finish does
-            return
         link = self._link
         forced = self.plan.spec.force_race
         for number in range(rounds):
@@ -132,7 +125,8 @@ class HostLoop:
             outputs = self._enqueue(number, number == rounds - 1, gate)
             needs = len(self.entries) - 1
             self._look(number, outputs, needs)
-            if gate:  # only now may the read happen; letting it finish keeps the host exactly one round ahead
+            if gate:
+                # Only now may the read happen. Letting it finish keeps the host one round ahead.
                 gate[0].set_status(cl.command_execution_status.COMPLETE)
                 self._wait(number, outputs, needs)
             if link.stopping:
@@ -141,9 +135,9 @@ class HostLoop:
 
     def _set_blocking(self, outputs: Outputs) -> None:
         for output in outputs:
-            output.blocking = self.plan.locking == "all" or (
-                self.plan.locking == "vout" and output is outputs[-1]
-            )
+            output.blocking = self.plan.locking == "all"
+        if self.plan.locking == "vout" and outputs:
+            outputs[-1].blocking = True
 
     def _enqueue(self, number: int, last: bool, gate: Any) -> Outputs:
         # Mapped memory may be the device's own, so to hold the data back the kernel has to wait too.
@@ -190,7 +184,7 @@ class HostLoop:
         self._log((op, 0, True, number, start, now(), -1))
 
     def _stop_clock(self, number: int, covered: bool) -> None:
-        """The wall time ends when the queue is empty, whether or not the host loop waited for that."""
+        """The wall time ends when the queue is empty, whether or not the loop waited for that."""
         if self.plan.finish == "end":
             self._finish(number, Op.FINISH)
         self.apparent_ns = self.wall_ns = now() - self.start_ns

@@ -11,14 +11,17 @@ from clviz.engine.child.initial import initial_data
 from clviz.engine.wire import Frame, as_bytes
 from clviz.model.base import Array
 from clviz.model.plan import BufferPlan, Plan
+from clviz.model.run import Overrun
 from clviz.model.types import DType, components, poison, split_type
 
-map_buffer: Any = (
-    cl.enqueue_map_buffer
-)  # gives an array and an event; its type stub forgets the event
+# It gives an array and an event, and its type stub forgets the event.
+map_buffer: Any = cl.enqueue_map_buffer
 _FLAGS = cl.mem_flags
-_CHANNELS = {"float": "FLOAT", "half": "HALF_FLOAT", "char": "SIGNED_INT8", "short": "SIGNED_INT16"}
-_CHANNELS |= {
+_CHANNELS = {
+    "float": "FLOAT",
+    "half": "HALF_FLOAT",
+    "char": "SIGNED_INT8",
+    "short": "SIGNED_INT16",
     "int": "SIGNED_INT32",
     "uchar": "UNSIGNED_INT8",
     "ushort": "UNSIGNED_INT16",
@@ -35,9 +38,8 @@ _NORMALIZED = {
 def pinned_array(queue: cl.CommandQueue, size_bytes: int) -> Array:
     """Page-locked host memory, which OpenCL gives out only as a mapped buffer."""
     buffer = cl.Buffer(queue.context, _FLAGS.READ_WRITE | _FLAGS.ALLOC_HOST_PTR, size_bytes)
-    array: Array = map_buffer(
-        queue, buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, (size_bytes,), np.uint8
-    )[0]
+    access = cl.map_flags.READ | cl.map_flags.WRITE
+    array: Array = map_buffer(queue, buffer, access, 0, (size_bytes,), np.uint8)[0]
     return array
 
 
@@ -51,12 +53,21 @@ def fill_element(plan: Plan, dtype: DType) -> Array:
 
 
 def _guard(name: str, size_bytes: int) -> Array:
-    """Each buffer's own noise: a shared pattern, copied from one guard to another, would hide the overrun."""
+    """Each buffer's own noise: a shared pattern, copied between guards, would hide an overrun."""
     words = np.random.default_rng(zlib.crc32(name.encode())).uniform(1e3, 2e3, size_bytes // 4 + 1)
     return as_bytes(words.astype(np.float32))[:size_bytes]
 
 
+def _image_format(plan: BufferPlan) -> cl.ImageFormat:
+    base, lanes = split_type(plan.type) or ("float", 4)
+    order = {1: "R", 2: "RG", 4: "RGBA"}[lanes]
+    channel = _NORMALIZED[base] if plan.normalized and base in _NORMALIZED else _CHANNELS[base]
+    return cl.ImageFormat(getattr(cl.channel_order, order), getattr(cl.channel_type, channel))
+
+
 class DeviceBuffer:
+    """A buffer between two guard zones, or an image. `memory` is what a kernel is given."""
+
     def __init__(self, name: str, plan: BufferPlan, queue: cl.CommandQueue, mapped: bool) -> None:
         self.name = name
         self.plan = plan
@@ -64,22 +75,18 @@ class DeviceBuffer:
         self.memory: Any
         self._zones: list[tuple[int, Array]] = []
         if plan.image:
-            base, lanes = split_type(plan.type) or ("float", 4)
-            order = getattr(cl.channel_order, {1: "R", 2: "RG", 4: "RGBA"}[lanes])
-            channel = getattr(
-                cl.channel_type, (plan.normalized and _NORMALIZED.get(base)) or _CHANNELS[base]
-            )
+            image_format = _image_format(plan)
             self.memory = cl.create_image(
-                queue.context, _FLAGS.READ_WRITE, cl.ImageFormat(order, channel), plan.image
+                queue.context, _FLAGS.READ_WRITE, image_format, plan.image
             )
             return
         before = plan.guard_before_bytes
         after = plan.guard_after_bytes
         flags = _FLAGS.READ_WRITE | (_FLAGS.ALLOC_HOST_PTR if mapped else 0)
         self._whole = cl.Buffer(queue.context, flags, before + plan.size_bytes + after)
-        self.memory = (
-            self._whole.get_sub_region(before, plan.size_bytes + after) if before else self._whole
-        )
+        self.memory = self._whole
+        if before:
+            self.memory = self._whole.get_sub_region(before, plan.size_bytes + after)
         zones = ((0, before), (before + plan.size_bytes, after))
         self._zones = [
             (offset, _guard(name, size_bytes)) for offset, size_bytes in zones if size_bytes
@@ -90,9 +97,11 @@ class DeviceBuffer:
         for offset, pattern in self._zones:
             cl.enqueue_copy(self._queue, self._whole, pattern, dst_offset=offset)
 
-    def upload(self, data: Array) -> None:
+    def upload(self, data: Array) -> cl.Event:
+        """It blocks."""
         region: Any = {"origin": (0, 0), "region": self.plan.image} if self.plan.image else {}
-        cl.enqueue_copy(self._queue, self.memory, data, **region)
+        event: cl.Event = cl.enqueue_copy(self._queue, self.memory, data, **region)
+        return event
 
     def fill(self, element: Array) -> None:
         pattern = as_bytes(element)
@@ -100,11 +109,10 @@ class DeviceBuffer:
         if self.plan.image or len(pattern) > 128 or len(pattern).bit_count() > 1:
             self.upload(np.tile(pattern, self.plan.length))
         else:
-            cl.enqueue_fill_buffer(
-                self._queue, self.memory, pattern, 0, self.plan.size_bytes
-            ).wait()
+            size_bytes = self.plan.size_bytes
+            cl.enqueue_fill_buffer(self._queue, self.memory, pattern, 0, size_bytes).wait()
 
-    def overruns(self) -> list[dict[str, Any]]:
+    def overruns(self) -> list[Overrun]:
         """Where the guard zones changed, as element indices counted from the buffer's start."""
         found = []
         element_bytes = self.plan.size_bytes // self.plan.length
@@ -115,12 +123,7 @@ class DeviceBuffer:
                 changed = np.flatnonzero(now != pattern) + offset - self.plan.guard_before_bytes
                 hit = np.unique(changed // element_bytes)
                 found.append(
-                    {
-                        "buffer": self.name,
-                        "first": int(hit[0]),
-                        "last": int(hit[-1]),
-                        "count": len(hit),
-                    }
+                    Overrun(buffer=self.name, first=int(hit[0]), last=int(hit[-1]), count=len(hit))
                 )
         if found:
             self._write_guards()
@@ -148,9 +151,9 @@ class Memory:
         self._hosts: dict[tuple[str, int], Array] = {}
 
     def _host_array(self, size_bytes: int) -> Array:
-        return (
-            pinned_array(self.queue, size_bytes) if self._pinned else np.empty(size_bytes, np.uint8)
-        )
+        if self._pinned:
+            return pinned_array(self.queue, size_bytes)
+        return np.empty(size_bytes, np.uint8)
 
     def host(self, output: str, arg: str, slot: int) -> Array:
         """The array that reads of an output land in."""
@@ -181,24 +184,23 @@ class MemoryCache:
         self._kept: dict[object, tuple[Memory, int]] = {}
 
     def get(self, request: Frame, plan: Plan) -> Memory:
-        kinds = {buffer.init.kind for buffer in plan.buffers.values() if buffer.init}
-        depends = (
-            (str(plan.names), str(request.head["python"])) if kinds & {"python", "recorded"} else ()
-        )
-        key = (
-            plan.device.key,
-            plan.host_memory,
-            plan.fill,
-            str(plan.structs),
-            tuple(plan.buffers.items()),
-            depends,
-        )
+        key = _allocation_key(request, plan)
         entry = self._kept.pop(key, None)
         size_bytes = sum(buffer.size_bytes for buffer in plan.buffers.values())
-        budget = min(self.BUDGET_BYTES, plan.device.global_bytes // 4) - size_bytes
-        while self._kept and (
-            len(self._kept) >= self.MOST or sum(size for _, size in self._kept.values()) > budget
-        ):
+        room_bytes = min(self.BUDGET_BYTES, plan.device.global_bytes // 4) - size_bytes
+        while self._kept and (len(self._kept) >= self.MOST or self._held_bytes() > room_bytes):
             del self._kept[next(iter(self._kept))]
         self._kept[key] = entry or (Memory(request, plan), size_bytes)
         return self._kept[key][0]
+
+    def _held_bytes(self) -> int:
+        return sum(size_bytes for _, size_bytes in self._kept.values())
+
+
+def _allocation_key(request: Frame, plan: Plan) -> object:
+    """Equal for two plans only if their buffers, and the data that those start with, are."""
+    key = [plan.device.key, plan.host_memory, plan.fill, str(plan.structs), *plan.buffers.items()]
+    kinds = {buffer.init.kind for buffer in plan.buffers.values() if buffer.init}
+    if kinds & {"python", "recorded"}:
+        key += [str(plan.names), str(request.head["python"])]
+    return tuple(key)

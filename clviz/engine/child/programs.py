@@ -30,15 +30,13 @@ def timed(setup_ms: dict[str, float], name: str) -> Iterator[None]:
 def built_program(build: Build) -> cl.Program:
     _, context, _ = open_device(build.device_key)
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # NVIDIA's compiler has something to say about clean code
-            program: cl.Program = cl.Program(context, build.text).build(
-                [*build.options, "-cl-kernel-arg-info"]
-            )
+        # NVIDIA's compiler has something to say about clean code.
+        with warnings.catch_warnings(action="ignore"):
+            options = [*build.options, "-cl-kernel-arg-info"]
+            program: cl.Program = cl.Program(context, build.text).build(options)
             return program
     except cl.Error as error:
-        if "INVALID_BUILD_OPTIONS" in str(error):
+        if getattr(error, "code", 0) == cl.status_code.INVALID_BUILD_OPTIONS:
             raise BuildError(
                 f"The driver does not accept the build options '{' '.join(build.options)}'."
             ) from None
@@ -66,9 +64,8 @@ def _describe(kernel: cl.Kernel, device: cl.Device) -> BuiltKernel:
     required = tuple(kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device))
     most = kernel.get_work_group_info(info.WORK_GROUP_SIZE, device)
     if most == NVIDIA_STOCK_LIMIT and "nvidia" in device.platform.name.lower():
-        most = (
-            device.max_work_group_size
-        )  # a kernel with too many registers for that fails at launch, with a message
+        # A kernel with too many registers for that fails at launch, with a message.
+        most = device.max_work_group_size
     return BuiltKernel(
         max_work_group=most,
         required_work_group=required if any(required) else None,

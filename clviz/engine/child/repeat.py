@@ -1,49 +1,108 @@
-"""One repeat of a plan: set-up, warm-up, the timed loop, and the harvest."""
+"""One repeat of a plan, by any method: set-up, warm-up, the timed loop, and the harvest."""
 
-from clviz.engine.child.harvest import event_table
+import weakref
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import pyopencl as cl
+
 from clviz.engine.child.link import Answer, Link
-from clviz.engine.child.live import Reporter
-from clviz.engine.child.loop import HostLoop
-from clviz.engine.child.memory import MemoryCache
-from clviz.engine.child.programs import timed
-from clviz.engine.wire import Frame
+from clviz.engine.child.programs import built_program, timed
+from clviz.engine.child.resident import ResidentWork
+from clviz.engine.child.streaming import StreamedWork
+from clviz.engine.child.tokens import OutputTokens
+from clviz.engine.method import Method
+from clviz.engine.wire import Frame, as_bytes
+from clviz.model.base import Array
 from clviz.model.plan import Plan
+from clviz.model.run import Overrun
 
-WARM_UP_ROUNDS = 2
-memories = MemoryCache()
+
+class Work(Protocol):
+    """A plan with its memory allocated, which is either all on the device or streamed."""
+
+    @property
+    def memory(self) -> object:
+        """The same object for as long as the same buffers are in use."""
+
+    def warm_up(self, memory_is_fresh: bool) -> None:
+        """Drivers compile, and touch memory, at the first launch of each size."""
+
+    def run(self, memory_is_fresh: bool) -> dict[str, Any]:
+        """The timed repeat. Returns fields of a `Measurement`."""
+
+    def records(self) -> dict[str, Array]:
+        """The outputs that have not yet been sent."""
+
+    def overruns(self) -> list[Overrun]: ...
+
+    def calls(self) -> Array:
+        """A table of `CALL`. Reading the timestamps is slow."""
+
+
+@dataclass
+class _Warmth:
+    """What one batch has already run on one set of buffers."""
+
+    batch: str
+    builds: dict[int, weakref.ref[cl.Program]] = field(default_factory=dict)  # by point
+
+
+_warmth: weakref.WeakKeyDictionary[object, _Warmth] = weakref.WeakKeyDictionary()
+_tokens = OutputTokens()
 
 
 def answer(request: Frame, link: Link) -> Answer:
     plan = Plan(**request.head["plan"])
+    method = Method(**request.head["method"])
     setup_ms: dict[str, float] = {}
     with timed(setup_ms, "allocation"):
-        memory = memories.get(request, plan)
-        loop = HostLoop(plan, memory, link)
-    link.send({"type": "progress", "setup_ms": setup_ms})
-    with timed(
-        setup_ms, "warm-up"
-    ):  # drivers compile, and touch memory, at the first launch of each size
-        for _ in range(request.head["warmup"]):
-            loop.reset()
-            loop.run(min(plan.rounds, WARM_UP_ROUNDS))
-            memory.queue.finish()
-    loop.reset()
-    link.send({"type": "progress", "setup_ms": setup_ms})
+        kind = StreamedWork if plan.stream else ResidentWork
+        work: Work = kind(request, plan, method, link)
 
-    reporter = Reporter(loop, link, request.head["stream"])
-    reporter.start()
-    try:
-        loop.run(plan.rounds)
-        memory.queue.finish()
-    finally:
-        reporter.end()
+    if work.memory not in _warmth or _warmth[work.memory].batch != method.batch:
+        _warmth[work.memory] = _Warmth(method.batch)
+    builds = _warmth[work.memory].builds
+    memory_is_fresh = not builds
+    warmups = _warmups(method, builds, built_program(plan.build))
+    if memory_is_fresh:
+        link.send({"type": "progress", "setup_ms": setup_ms})
+    with timed(setup_ms, "warm-up"):
+        for _ in range(warmups):
+            work.warm_up(memory_is_fresh)
+    if memory_is_fresh:
+        link.send({"type": "progress", "setup_ms": setup_ms})
 
-    # The traces go first, so that they are safe if Stop runs out of patience during the harvest.
-    head, arrays = reporter.new_rows()
-    link.send(
-        head | {"type": "progress", "rounds_done": loop.rounds_seen, "wall_ns": loop.wall_ns},
-        arrays,
-    )
-    overruns = [overrun for buffer in memory.buffers.values() for overrun in buffer.overruns()]
-    events = event_table(loop.entries, loop.start_ns)
-    return Answer({"apparent_ns": loop.apparent_ns, "overruns": overruns}, {"events": events})
+    head = work.run(memory_is_fresh and not warmups) | {"setup_ms": setup_ms}
+    if method.timed == "kernels":
+        return Answer(head)
+    return _harvest(work, method, link, head)
+
+
+def _warmups(
+    method: Method, builds: dict[int, weakref.ref[cl.Program]], program: cl.Program
+) -> int:
+    is_warm = method.point in builds and builds[method.point]() is program
+    builds[method.point] = weakref.ref(program)
+    if not is_warm:
+        return method.warmups
+    return min(method.warmups, 1) if method.rewarm else 0
+
+
+def _harvest(work: Work, method: Method, link: Link, head: dict[str, Any]) -> Answer:
+    arrays = {}
+    if method.outputs != "none":
+        arrays = {f"output:{name}": as_bytes(rows) for name, rows in work.records().items()}
+    if method.outputs == "all":
+        # The traces go first, so that they are safe if Stop runs out of patience from here on.
+        link.send(head | {"type": "progress", "complete": False}, arrays)
+        arrays = {}
+    elif not head["complete"]:
+        return Answer({})
+    elif method.outputs == "new":
+        head["token"] = _tokens.token(method.batch, arrays)
+        if head["token"] in method.known:
+            arrays = {}
+    if method.timed == "whole":
+        arrays = arrays | {"events": work.calls()}
+    return Answer(head | {"overruns": work.overruns()}, arrays)

@@ -1,4 +1,4 @@
-"""The memory of a streamed run: all the data on the host, and room for one or two pieces on the device."""
+"""A repeat whose data stays on the host, and passes through the device a piece or two at a time."""
 
 import collections
 import contextlib
@@ -13,22 +13,24 @@ import pyopencl as cl
 from pyopencl._cl import _enqueue_read_buffer, _enqueue_write_buffer
 
 from clviz.engine.child.devices import open_device, profiled_queue
-from clviz.engine.child.harvest import event_table
 from clviz.engine.child.initial import initial_data
 from clviz.engine.child.launches import ReadyLaunch
-from clviz.engine.child.link import Answer, Link
+from clviz.engine.child.link import Link
 from clviz.engine.child.live import QUIET_PERIOD_S
 from clviz.engine.child.memory import DeviceBuffer, fill_element, pinned_array
-from clviz.engine.child.programs import timed
-from clviz.engine.child.transfers import Entry
+from clviz.engine.child.transfers import Entry, call_table
+from clviz.engine.method import Method
 from clviz.engine.wire import Frame, as_bytes
 from clviz.model.base import Array
 from clviz.model.events import Op
 from clviz.model.plan import LaunchPlan, Plan, StreamPlan
+from clviz.model.run import Overrun
 from clviz.model.types import from_plain, poison
 
 
 class StreamMemory:
+    """All the data on the host, and a slot on the device for each piece that is in flight."""
+
     def __init__(self, request: Frame, plan: Plan, stream: StreamPlan) -> None:
         self._plan = plan
         self._stream = stream
@@ -56,12 +58,9 @@ class StreamMemory:
         }
 
     def _piece_length(self, name: str) -> int:
-        split = self._stream.split
-        return (
-            split[name] * self._stream.piece_items
-            if name in split
-            else self._plan.buffers[name].length
-        )
+        if name in self._stream.split:
+            return self._stream.split[name] * self._stream.piece_items
+        return self._plan.buffers[name].length
 
     def _piece_bytes(self, name: str) -> int:
         whole = self._plan.buffers[name]
@@ -70,10 +69,8 @@ class StreamMemory:
     def _slot(self, name: str, slot: int) -> DeviceBuffer:
         sizes = {"length": self._piece_length(name), "size_bytes": self._piece_bytes(name)}
         buffer = self._plan.buffers[name].model_copy(update=sizes)
-        if (
-            buffer.size_bytes + buffer.guard_before_bytes + buffer.guard_after_bytes
-            > self._plan.device.max_alloc_bytes
-        ):
+        guarded_bytes = buffer.size_bytes + buffer.guard_before_bytes + buffer.guard_after_bytes
+        if guarded_bytes > self._plan.device.max_alloc_bytes:
             buffer = buffer.model_copy(update={"guard_before_bytes": 0, "guard_after_bytes": 0})
         return DeviceBuffer(name, buffer, self.queues[slot], mapped=False)
 
@@ -95,7 +92,7 @@ class StreamMemory:
         ]
 
     def reset(self) -> None:
-        """Outside the timed region. It also touches every page of the results, so that no read has to."""
+        """Untimed. It also touches every page of the results, so that no read has to."""
         plan = self._plan
         for buffer in self.buffers:
             if buffer.name not in self.sources and plan.fill != "nothing":
@@ -124,6 +121,8 @@ _ORDER = ("before", "each", "after")
 
 
 class StreamLoop:
+    """The code that is timed: it writes, runs and reads each piece on the queue of its slot."""
+
     def __init__(self, plan: Plan, stream: StreamPlan, memory: StreamMemory, link: Link) -> None:
         self._plan = plan
         self._stream = stream
@@ -133,9 +132,8 @@ class StreamLoop:
             {name: buffer.memory for name, buffer in (memory.resident | slot).items()}
             for slot in memory.slots
         ]
-        self._full, self._last = (
-            self._ready(launches, bound) for launches in (stream.launches, stream.last_launches)
-        )
+        self._full = self._ready(stream.launches, bound)
+        self._last = self._ready(stream.last_launches, bound)
         targets = {name: target for target, name in enumerate(plan.buffers)}
         self._resident = [
             (targets[name], name) for name in memory.resident if name in memory.sources
@@ -158,9 +156,8 @@ class StreamLoop:
         stream = self._stream
         ready = []
         firsts = range(0, plan.items, stream.piece_items)
-        for target, launch in sorted(
-            enumerate(launches), key=lambda pair: _ORDER.index(pair[1].when)
-        ):
+        in_order = sorted(enumerate(launches), key=lambda pair: _ORDER.index(pair[1].when))
+        for target, launch in in_order:
             offsets = {
                 index: from_plain(firsts, plan.dtype(arg.type), f"Argument {arg.name}")
                 for index, arg in enumerate(launch.args)
@@ -194,14 +191,10 @@ class StreamLoop:
 
     def _write_resident(self) -> None:
         """Blocking, because every queue will read them."""
-        queue = self._memory.queues[0]
         for target, name in self._resident:
             buffer = self._memory.resident[name]
             start = now()
-            region: Any = (
-                {"origin": (0, 0), "region": buffer.plan.image} if buffer.plan.image else {}
-            )
-            event = cl.enqueue_copy(queue, buffer.memory, self._memory.sources[name][0], **region)
+            event = buffer.upload(self._memory.sources[name][0])
             self._entries.append((Op.WRITE, target, True, 0, start, now(), event))
 
     def _enqueue(self, piece: int) -> None:
@@ -216,9 +209,8 @@ class StreamLoop:
                 queue, bound[name], memory.sources[name][piece], 0, None, False
             )
             log((Op.WRITE, target, False, piece, start, now(), event))
-        for target, launch, offsets in (
-            self._last if piece == self._stream.pieces - 1 else self._full
-        ):
+        launches = self._last if piece == self._stream.pieces - 1 else self._full
+        for target, launch, offsets in launches:
             kernel = launch.kernels[slot]
             start = now()
             for index, firsts in offsets.items():
@@ -240,7 +232,7 @@ class StreamLoop:
         self.pieces_done += 1
 
     def look(self) -> dict[str, Array]:
-        """The recorded outputs. Every piece has its own place on the host, so one look, at the end, will do."""
+        """The recorded outputs. Each piece has its own place on the host, so one look will do."""
         # The last read of each queue, found apart from the waits, so that the log can show a missing one.
         slots = self._stream.slots
         last_reads = {
@@ -256,9 +248,9 @@ class StreamLoop:
             start = end
         return records
 
-    def events(self) -> Array:
-        """The event table, in which `round` is the piece."""
-        table = event_table(self._entries, self.start_ns)
+    def calls(self) -> Array:
+        """A table of `CALL`, in which `round` is the piece."""
+        table = call_table(self._entries, self.start_ns)
         table["queue"] = table["round"] % self._stream.slots
         return table
 
@@ -283,10 +275,8 @@ class _LastMemory:
             self._repeats = 0
         memory = self._memory
         self._repeats += 1
-        if (
-            self._repeats >= (plan.spec.repeats or 1)
-            and plan.items * stream.item_bytes > KEPT_BYTES
-        ):
+        is_last = self._repeats >= (plan.spec.repeats or 1)
+        if is_last and plan.items * stream.item_bytes > KEPT_BYTES:
             self._memory = None
         return memory
 
@@ -301,13 +291,8 @@ def _reporting(loop: StreamLoop, link: Link) -> Iterator[None]:
 
     def report() -> None:
         while not over.wait(QUIET_PERIOD_S):
-            link.send(
-                {
-                    "type": "progress",
-                    "pieces_done": loop.pieces_done,
-                    "wall_ns": now() - loop.start_ns,
-                }
-            )
+            wall_ns = now() - loop.start_ns
+            link.send({"type": "progress", "pieces_done": loop.pieces_done, "wall_ns": wall_ns})
 
     thread = threading.Thread(target=report, daemon=True)
     thread.start()
@@ -318,36 +303,45 @@ def _reporting(loop: StreamLoop, link: Link) -> Iterator[None]:
         thread.join()
 
 
-def answer(request: Frame, link: Link) -> Answer:
-    plan = Plan(**request.head["plan"])
-    stream = plan.stream
-    assert stream is not None
-    setup_ms: dict[str, float] = {}
-    with timed(setup_ms, "allocation"):
-        memory = _last.get(request, plan, stream)
-        loop = StreamLoop(plan, stream, memory, link)
-    link.send({"type": "progress", "setup_ms": setup_ms})
-    with timed(
-        setup_ms, "warm-up"
-    ):  # every slot, and the last piece, whose size may need its own compilation
-        for _ in range(request.head["warmup"]):
-            loop.run(sorted({*range(stream.slots), stream.pieces - 1}))
-    memory.reset()
-    link.send({"type": "progress", "setup_ms": setup_ms})
+class StreamedWork:
+    """The `Work` of a plan whose data passes through the device in pieces."""
 
-    with _reporting(loop, link):
-        loop.run(range(stream.pieces))
+    def __init__(self, request: Frame, plan: Plan, method: Method, link: Link) -> None:
+        assert plan.stream is not None
+        self.memory = _last.get(request, plan, plan.stream)
+        self._stream = plan.stream
+        self._link = link
+        self._loop = StreamLoop(plan, plan.stream, self.memory, link)
+        self._records: dict[str, Array] = {}
 
-    head: dict[str, Any] = {
-        "pieces_done": loop.pieces_done,
-        "wall_ns": loop.wall_ns,
-        "apparent_ns": loop.wall_ns,
-    }
-    if loop.pieces_done < stream.pieces:  # stopped: part of an output is no output
-        return Answer(head)
-    arrays = {f"output:{name}": record for name, record in loop.look().items()}
-    overruns = {
-        overrun["buffer"]: overrun for buffer in memory.buffers for overrun in buffer.overruns()
-    }
-    head |= {"rounds_seen": 1, "rounds_done": 1, "overruns": list(overruns.values())}
-    return Answer(head, arrays | {"events": loop.events()})
+    def warm_up(self, memory_is_fresh: bool) -> None:
+        """Every slot, and the last piece, whose size may need its own compilation."""
+        self._loop.run(sorted({*range(self._stream.slots), self._stream.pieces - 1}))
+
+    def run(self, memory_is_fresh: bool) -> dict[str, Any]:
+        loop = self._loop
+        self.memory.reset()
+        with _reporting(loop, self._link):
+            loop.run(range(self._stream.pieces))
+        complete = loop.pieces_done == self._stream.pieces
+        if complete:  # part of an output is no output
+            self._records = loop.look()
+        return {
+            "complete": complete,
+            "rounds_seen": int(complete),
+            "rounds_done": int(complete),
+            "pieces_done": loop.pieces_done,
+            "wall_ns": loop.wall_ns,
+            "apparent_ns": loop.wall_ns,
+        }
+
+    def records(self) -> dict[str, Array]:
+        return self._records
+
+    def overruns(self) -> list[Overrun]:
+        """One for each buffer, however many slots it has."""
+        found = [overrun for buffer in self.memory.buffers for overrun in buffer.overruns()]
+        return list({overrun["buffer"]: overrun for overrun in found}.values())
+
+    def calls(self) -> Array:
+        return self._loop.calls()

@@ -1,29 +1,47 @@
-"""The OpenCL calls behind each kind of host memory."""
+"""The OpenCL calls behind each kind of host memory, and the log that they are entered in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter_ns as now
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyopencl as cl
 
-# enqueue_copy spends about 3 µs in Python choosing between these two, which would count as the kernel's overhead.
+# enqueue_copy spends about 3 µs in Python choosing between these two, which would be timed.
 from pyopencl._cl import _enqueue_read_buffer, _enqueue_write_buffer
 
 from clviz.engine.child.memory import Memory, map_buffer
 from clviz.model.base import Array
-from clviz.model.events import Op
+from clviz.model.calls import CALL
+from clviz.model.events import STAMPS, Op, is_command
 from clviz.model.plan import Plan
 from clviz.model.types import poison
 
-# op, target, blocking, round, call start, call end, and the event or the row that a wait or look needs.
-# Holding every event matters: dropping the event of a non-blocking copy waits for it.
+# op, target, blocking, round, call start, call end, and the event, or the row that a wait or a look
+# needs. Holding every event matters: dropping the event of a non-blocking copy waits for it.
 Entry: TypeAlias = tuple[int, int, bool, int, int, int, Any]
 Log: TypeAlias = Callable[[Entry], None]
 
 READ = int(Op.READ)
 MAP_READ = int(Op.MAP_READ)
 UNMAP_READ = int(Op.UNMAP_READ)
+
+
+def call_table(entries: Sequence[Entry], start_ns: int) -> Array:
+    """Reads every event's timestamps, so it belongs after the clock has stopped."""
+    table = np.zeros(len(entries), CALL)
+    for column, name in enumerate(("op", "target", "blocking", "round", "call_start", "call_end")):
+        table[name] = [entry[column] for entry in entries]
+    table["call_start"] -= start_ns
+    table["call_end"] -= start_ns
+    table["needs"] = [entry[6] if isinstance(entry[6], int) else -1 for entry in entries]
+    commands = is_command(table)
+    queries = [entries[row][6].get_profiling_info for row in np.flatnonzero(commands).tolist()]
+    for stamp in STAMPS:
+        key = getattr(cl.profiling_info, stamp.upper())
+        stamps_ns = np.array([query(key) for query in queries], np.uint64)
+        table[stamp][commands] = stamps_ns.view(np.int64)
+    return table
 
 
 def write_inputs(plan: Plan, memory: Memory, log: Log) -> None:
@@ -72,9 +90,8 @@ class CopiedOutput:
         self._advance = self._rows if output.timed else 0
         self._items = output.items if output.gathers else None
         dtype = plan.dtype(output.type)
-        self._element = (
-            np.dtype(f"V{dtype.itemsize}") if dtype.names else dtype
-        )  # structs copy fastest whole
+        # Structs copy fastest whole.
+        self._element = np.dtype(f"V{dtype.itemsize}") if dtype.names else dtype
         self._poison = poison(dtype).view(self._element)
         # Filled, not just allocated, so that no page is first touched while the clock runs.
         self.record = np.full((output.rows, output.recorded), self._poison[0], self._element)

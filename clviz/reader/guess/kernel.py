@@ -86,4 +86,6 @@ def _failure(source: Source, code: Code, line: int, message: str) -> BuildError:
     for number, text in [*code.obstacles[:10], (line, message)]:
         file, at = source.locate(number)
         diagnostics.append(Diagnostic(file=file, line=at, column=1, severity="error", message=text))
-    return BuildError("\n".join(map(str, diagnostics)), diagnostics)
+    error = BuildError("\n".join(map(str, diagnostics)))
+    error.diagnostics = tuple(diagnostics)
+    return error

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from clviz.analysis.noise import ratio_of
+from clviz.model.timing import Metric
 from clviz.model.units import duration, percent
 from clviz.studies.answers.evidence import (
     MEASURES,
@@ -15,7 +16,6 @@ from clviz.studies.answers.evidence import (
     largest,
     versus,
 )
-from clviz.sweeps.result import Metric
 
 
 def _against(row: Row, first: Row, metric: Metric) -> str:

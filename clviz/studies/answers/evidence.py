@@ -8,11 +8,12 @@ from typing import Self, TypeVar
 from clviz.analysis.noise import LEAST_MS, ratio_of
 from clviz.model.device import Device
 from clviz.model.run import Run
+from clviz.model.timing import Metric
 from clviz.model.units import duration
 from clviz.studies.definition import Part
 from clviz.studies.result import PartResult, Results, case_of
 from clviz.sweeps.axes import Value, axis_value, setting_text, value_text
-from clviz.sweeps.result import Metric, Point, Samples, Sweep
+from clviz.sweeps.result import Point, Samples, Sweep
 
 MEASURES: dict[Metric, str] = {"wall": "end to end", "kernel": "in the kernel"}
 Key = TypeVar("Key")

@@ -15,7 +15,8 @@ from clviz.runs.running import execute
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import save_bundle
 from clviz.sweeps.axes import grid
-from clviz.sweeps.sweeper import Sampling, run_sweep
+from clviz.sweeps.sampling import Sampling
+from clviz.sweeps.sweeper import run_sweep
 
 LIMIT_BYTES = 2_000_000
 # Few neurons and one spike each, so that the file stays small.

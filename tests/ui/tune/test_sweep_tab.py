@@ -147,7 +147,7 @@ def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path, monkeypa
 
 
 def test_stop_keeps_the_points_so_far(window, qtbot):
-    from clviz.sweeps.sweeper import Sampling
+    from clviz.sweeps.sampling import Sampling
 
     window.tabs.show_view("Sweep")
     sweeping = window.sweeping
@@ -187,7 +187,7 @@ def test_a_saved_sweep_opens_sorts_and_runs_a_point_again(window, qtbot, mixed):
 
 @pytest.mark.parametrize("agrees", [False, True])
 def test_a_manifests_python_runs_only_once_agreed(window, moody, monkeypatch, agrees):
-    from clviz.sweeps.sweeper import Sampling
+    from clviz.sweeps.sampling import Sampling
 
     asked = []
 

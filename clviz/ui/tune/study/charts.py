@@ -5,8 +5,8 @@ import functools
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QWidget
 
+from clviz.model.timing import Metric
 from clviz.studies.answers.evidence import PartEvidence
-from clviz.sweeps.result import Metric
 from clviz.ui.charts.base import Chart
 from clviz.ui.tune.study.lines import StudyLines
 from clviz.ui.tune.study.rows import StudyBars, StudyUlps

@@ -8,11 +8,12 @@ from PySide6.QtGui import QPainter
 
 from clviz.analysis.noise import LEAST_MS
 from clviz.model.base import Array
+from clviz.model.timing import Metric
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.studies.answers.staircase import stairs_of
 from clviz.studies.answers.thread import figure_for
 from clviz.sweeps.axes import axis_value
-from clviz.sweeps.result import Metric, Sweep
+from clviz.sweeps.result import Sweep
 from clviz.ui.charts.legend import Entry
 from clviz.ui.charts.painting import FAR_PX, PixelFrame, draw_line
 from clviz.ui.tune.study.rows import draw_diamond

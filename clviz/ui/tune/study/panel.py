@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.errors import InputError
+from clviz.model.timing import Metric
 from clviz.model.units import duration
 from clviz.store.bundle import Bundle
 from clviz.studies.answers import projected_to
@@ -30,7 +31,7 @@ from clviz.studies.answers.thread import LABEL, figure_for, thread_lines
 from clviz.studies.definition import Projected
 from clviz.studies.reading import known_studies, title_of
 from clviz.studies.result import PartResult, StudyResult
-from clviz.sweeps.result import METRIC_NAMES, Metric
+from clviz.sweeps.result import METRIC_NAMES
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
 from clviz.ui.tune.study.charts import StudyCharts
 from clviz.ui.widgets import MORE, combo, label, menu_button, widen_popup

@@ -11,12 +11,12 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from clviz.analysis.noise import LEAST_MS
 from clviz.model.events import PHASES
-from clviz.model.timing import Timing
+from clviz.model.timing import Metric, Timing
 from clviz.model.units import count, duration, percent
 from clviz.studies.answers.evidence import PartEvidence, Row
 from clviz.studies.answers.thread import LABEL, figure_for
 from clviz.studies.result import Ulps
-from clviz.sweeps.result import METRIC_NAMES, Metric, Samples
+from clviz.sweeps.result import METRIC_NAMES, Samples
 from clviz.ui.charts.axes import Extent, LogAxis, SuppliedAxis
 from clviz.ui.charts.base import Chart, Margins, tip_table
 from clviz.ui.charts.legend import draw_entries, phase_entries, verdict_label, wrap

@@ -9,8 +9,9 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainter
 
 from clviz.model.finding import Verdict
+from clviz.model.timing import Metric
 from clviz.sweeps.axes import Value, axis_label, value_text
-from clviz.sweeps.result import Metric, Point, Sweep
+from clviz.sweeps.result import Point, Sweep
 from clviz.ui.charts.axes import SuppliedAxis, Tick, even_ticks, log_ticks
 from clviz.ui.charts.base import Chart, Margins
 from clviz.ui.charts.legend import Entry, verdict_entry

@@ -21,7 +21,7 @@ from clviz.model.spec import FINISH_MODES, HOST_MEMORIES, LOCKING_MODES
 from clviz.model.units import count
 from clviz.reader.library import built_ins
 from clviz.sweeps.axes import axis_label, grid_size, read_values
-from clviz.sweeps.sweeper import Sampling
+from clviz.sweeps.sampling import Sampling
 from clviz.ui.shell.choices import Choices
 from clviz.ui.widgets import combo, form, having, label, tip, widen_popup
 

@@ -9,9 +9,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from clviz.analysis.noise import LEAST_MS
+from clviz.model.timing import Metric
 from clviz.model.units import duration
 from clviz.sweeps.axes import Value, axis_label, setting_text
-from clviz.sweeps.result import METRIC_NAMES, Metric, Point, Sweep
+from clviz.sweeps.result import METRIC_NAMES, Point, Sweep
 from clviz.sweeps.series import main_axis, matching
 from clviz.ui.charts.axes import Extent, compact
 from clviz.ui.charts.legend import ColourBar, Entry

@@ -11,10 +11,11 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from clviz.analysis.noise import LEAST_MS
 from clviz.model.base import Array
+from clviz.model.timing import Metric
 from clviz.studies.result import case_of
 from clviz.sweeps.axes import value_text
 from clviz.sweeps.crossover import Crossover, near, races
-from clviz.sweeps.result import METRIC_NAMES, Metric, Sweep
+from clviz.sweeps.result import METRIC_NAMES, Sweep
 from clviz.sweeps.series import Series, best_points, best_text, main_axis, series_of
 from clviz.ui.charts.axes import Extent, even_ticks, log_ticks
 from clviz.ui.charts.legend import Entry

@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from clviz.model.timing import Metric
 from clviz.sweeps.axes import Value, axis_label, setting_text, value_text
-from clviz.sweeps.result import METRIC_NAMES, Metric, Sweep
+from clviz.sweeps.result import METRIC_NAMES, Sweep
 from clviz.sweeps.series import main_axis, tally
 from clviz.ui.theme import Theme
 from clviz.ui.tune.sweep.chart import SweepPlot

@@ -8,9 +8,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from clviz.model.events import PHASES
-from clviz.model.timing import Timing
+from clviz.model.timing import Metric, Timing
 from clviz.sweeps.axes import axis_label, setting_text, value_text
-from clviz.sweeps.result import Metric, Sweep
+from clviz.sweeps.result import Sweep
 from clviz.sweeps.series import is_numeric, main_axis, series_of
 from clviz.ui.charts.axes import Extent, Tick
 from clviz.ui.charts.base import Margins

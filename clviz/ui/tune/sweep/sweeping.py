@@ -24,8 +24,9 @@ from clviz.ui.shell.wording import message_of
 from clviz.ui.shell.worker import Job
 
 if TYPE_CHECKING:
+    from clviz.sweeps.keeper import Keeper
     from clviz.sweeps.result import Sweep
-    from clviz.sweeps.sweeper import Keeper, Sampling
+    from clviz.sweeps.sampling import Sampling
     from clviz.ui.tune.sweep.panel import SweepPanel
 
 
@@ -129,8 +130,9 @@ class Sweeping(QObject):
         self.start(specs, sampling)
 
     def start(self, specs: Sequence[Spec], sampling: Sampling, agreed: bool = False) -> None:
+        from clviz.sweeps.keeper import Keeper
         from clviz.sweeps.series import tally
-        from clviz.sweeps.sweeper import Keeper, SweepProgress, run_sweep
+        from clviz.sweeps.sweeper import SweepProgress, run_sweep
 
         keeper = Keeper()
         self._keeper = keeper

@@ -7,9 +7,10 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
+from clviz.model.timing import Metric
 from clviz.model.units import count, duration
 from clviz.sweeps.axes import Value, axis_label
-from clviz.sweeps.result import Metric, Sweep
+from clviz.sweeps.result import Sweep
 from clviz.sweeps.series import best_points, matching
 from clviz.ui.theme import VERDICT_SYMBOLS, current
 from clviz.ui.widgets import having, tip
