@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from clviz.model.events import EventLog
+from clviz.model.units import duration, size
 from clviz.ui.theme import load_theme
 from clviz.ui.time.breakdown.panel import LATENCY, TABLE, BreakdownPanel
 
@@ -123,3 +124,67 @@ def test_empty_states_say_what_to_do(panel, runs):
     panel.show_runs([], runs[0])
     assert "Tick" in panel.bars.empty_text
     assert panel.sentence.text().startswith(runs[0].title)
+
+
+THREE_KERNELS = """
+kernel void first(global const float *x, global float *y) { y[get_global_id(0)] = x[0]; }
+kernel void second(global float *y) { y[get_global_id(0)] += 1; }
+kernel void third(global float *y) { y[get_global_id(0)] *= 2; }
+"""
+THEIR_MANIFEST = """
+source = "three.cl"
+[args]
+x = { role = "input" }
+y = { role = "output" }
+[[launches]]
+kernel = "first"
+args = ["x", "y"]
+[[launches]]
+kernel = "second"
+args = ["y"]
+[[launches]]
+kernel = "third"
+args = ["y"]
+[[launches]]
+kernel = "second"
+args = ["y"]
+"""
+
+
+def shown_rows(table):
+    columns = range(table.columnCount())
+    return [[table.item(row, at).text() for at in columns] for row in range(table.rowCount())]
+
+
+def test_the_table_lists_each_kernel_and_each_buffer(qtbot, panel, execute, tmp_path):
+    (tmp_path / "three.cl").write_text(THREE_KERNELS)
+    (tmp_path / "three.toml").write_text(THEIR_MANIFEST)
+    run = execute(tmp_path / "three.toml", items=1024)
+    panel.show_runs([run], run)
+    open_tab(qtbot, panel, TABLE)
+    qtbot.keyClick(panel.table_by, Qt.Key.Key_Down)
+    rows = shown_rows(panel.table)
+    assert [row[:2] for row in rows] == [["first", "1"], ["second", "2"], ["third", "1"]]
+    second = run.timing.kernels[1]
+    assert rows[1][2:] == [duration(second.total_ms), duration(second.median_ms)]
+
+    qtbot.keyClick(panel.table_by, Qt.Key.Key_Down)
+    rows = [row[:4] for row in shown_rows(panel.table)]
+    assert rows == [["x", "write", "1", size(4096)], ["y", "read", "1", size(4096)]]
+    qtbot.mouseClick(panel.copy_button, LEFT)
+    assert QApplication.clipboard().text().splitlines()[1:3] == [
+        "Buffer\tDirection\tCount\tBytes\tTotal (ms)",
+        f"x\twrite\t1\t4096\t{run.timing.transfers[0].total_ms:.4f}",
+    ]
+
+
+def test_a_bookmark_keeps_the_table_and_a_live_run_says_when_it_will_fill(panel, runs):
+    timing = runs[0].timing.model_copy(update={"estimated": True, "kernels": ()})
+    live = dataclasses.replace(runs[0], running=True, timings=(timing,))
+    panel.show_runs([live], live)
+    state = {"page": "Table", "shares": False, "by": "kernel"}
+    panel.restore_view_state(state)
+    assert panel.view_state() == state
+    assert panel.sentence.text() == "Times by kernel appear when the run ends."
+    panel.restore_view_state({"page": "Table", "shares": False})  # as release 0.1.0 saved it
+    assert panel.table.item(0, 0).text() == "Wall time"

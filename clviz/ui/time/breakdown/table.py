@@ -1,8 +1,7 @@
-"""The breakdown in words and in rows of figures."""
+"""The breakdown as tables of figures: by phase, by kernel and by buffer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPixmap
@@ -17,7 +16,7 @@ from PySide6.QtWidgets import (
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.run import Run
 from clviz.model.timing import Quartiles, Timing
-from clviz.model.units import duration, percent
+from clviz.model.units import duration, percent, size
 from clviz.ui.charts.painting import LEFT, RIGHT
 from clviz.ui.theme import Theme, current
 from clviz.ui.time.breakdown.bars import stopped_early
@@ -32,133 +31,158 @@ MEANINGS = {
     "look": "The host was using the data.",
     "recording": "clviz's own logging, between the calls.",
 }
+WALL = "From the first call until the queue had drained."
+APPARENT = "What a timer around the host loop shows. Commands were still running when it stopped."
+ON_THE_HOST = "The same wall time, as the host spent it."
+QUARTILES = (
+    "Quartiles over the repeats, part by part. Time is from the median repeat, so it adds up."
+)
+TOTAL = "By the device's timestamps. Where commands overlap, totals come to more than the phase."
+
+
+@dataclass(frozen=True)
+class FigureCell:
+    """One cell or heading, as it is shown and as it is copied for a spreadsheet."""
+
+    shown: str
+    copied: str
+    tip: str = ""
 
 
 @dataclass(frozen=True)
 class FigureRow:
+    """A name, and its figures. A row may stop short of the last columns."""
+
     name: str
-    ms: float
-    level: Literal["total", "part"] = "part"
-    share: float | None = None  # of the wall time
-    spread: Quartiles | None = None  # over the repeats
+    figures: Sequence[FigureCell]
+    is_total: bool = False
+    phase: str = ""  # whose colour stands before the name
     meaning: str = ""
 
 
-def summary(run: Run) -> str:
-    """One sentence on the largest part of the wall time."""
+@dataclass(frozen=True)
+class FigureTable:
+    """What a table holds, apart from how it is shown. The first heading is over the names."""
+
+    headings: Sequence[FigureCell]
+    rows: Sequence[FigureRow]
+
+
+def _words(text: str) -> FigureCell:
+    return FigureCell(text, text)
+
+
+def _time(ms: float) -> FigureCell:
+    return FigureCell(duration(ms), f"{ms:.4f}")
+
+
+def _count(number: int) -> FigureCell:
+    return FigureCell(f"{number:,}", str(number))
+
+
+def by_phase(run: Run) -> FigureTable:
     timing = run.timing
-    if timing.wall_ms <= 0 or not any(timing.phases_ms.values()):
-        return "Setting up…" if run.running else "No time was measured."
-    phase = max(timing.phases_ms, key=lambda name: timing.phases_ms[name])
-    share = percent(timing.phases_ms[phase], timing.wall_ms)
-    waits = "between steps" if run.plan.rounds > 1 else "between commands"
-    head = f"About {share} {phase} (estimate)" if timing.estimated else f"{share} {phase}"
-    reason = {
-        "idle": f"the device waits for the host {waits}.",
-        "kernel": "computing is the largest part of the time.",
-        "read": "copying results to the host is the largest part.",
-        "write": "copying inputs to the device is the largest part.",
-    }[phase]
-    text = f"{head}: {reason}"
-    if stopped_early(timing):
-        text += (
-            f" The clock stopped at {duration(timing.apparent_ms)}, before the queue had drained."
-        )
-    return text
+    repeated = len(run.timings) > 1
+    headings = [
+        _words("Part"),
+        FigureCell("Estimate" if timing.estimated else "Time", "Time (ms)"),
+        FigureCell("Share", "Share (%)"),
+    ]
+    if repeated:
+        headings += [
+            FigureCell("25%", "Lower quartile (ms)", QUARTILES),
+            FigureCell("Median", "Median (ms)", QUARTILES),
+            FigureCell("75%", "Upper quartile (ms)", QUARTILES),
+        ]
 
+    def figures(pick_ms: Callable[[Timing], float]) -> list[FigureCell]:
+        share = pick_ms(timing) / (timing.wall_ms or 1.0)
+        found = [_time(pick_ms(timing)), FigureCell(percent(share, 1), f"{100 * share:.2f}")]
+        if repeated:
+            spread = Quartiles.of([pick_ms(each) for each in run.timings])
+            found += map(_time, (spread.low, spread.median, spread.high))
+        return found
 
-def largest_so_far(timing: Timing) -> str:
-    """Short enough for one line, so that the bars do not jump as it changes."""
-    if timing.wall_ms <= 0:
-        return "The clock has not started."
-    phase = max(timing.phases_ms, key=lambda name: timing.phases_ms[name])
-    return f"So far: {percent(timing.phases_ms[phase], timing.wall_ms)} {phase}."
-
-
-def table_rows(run: Run) -> list[FigureRow]:
-    timing = run.timing
-
-    def row(
-        name: str, pick: Callable[[Timing], float], level: Literal["total", "part"], meaning: str
-    ) -> FigureRow:
-        spread = (
-            Quartiles.of([pick(each) for each in run.timings]) if len(run.timings) > 1 else None
-        )
-        return FigureRow(
-            name, pick(timing), level, pick(timing) / (timing.wall_ms or 1.0), spread, meaning
-        )
+    def total(name: str, pick_ms: Callable[[Timing], float], meaning: str) -> FigureRow:
+        return FigureRow(name, figures(pick_ms), is_total=True, meaning=meaning)
 
     def part(name: str) -> FigureRow:
-        return row(
-            name,
-            lambda each: (each.phases_ms | each.host_ms).get(name, 0.0),
-            "part",
-            MEANINGS[name],
-        )
+        found = figures(lambda each: (each.phases_ms | each.host_ms).get(name, 0.0))
+        return FigureRow(name, found, phase=name, meaning=MEANINGS[name])
 
-    rows = [
-        row(
-            "Wall time",
-            lambda each: each.wall_ms,
-            "total",
-            "From the first call until the queue had drained.",
-        )
-    ]
-    rows += map(part, PHASES)
+    rows = [total("Wall time", lambda each: each.wall_ms, WALL), *map(part, PHASES)]
     if stopped_early(timing):
-        meaning = (
-            "What a timer around the host loop shows. Commands were still running when it stopped."
-        )
-        rows.append(row("Apparent time", lambda each: each.apparent_ms, "total", meaning))
+        rows.append(total("Apparent time", lambda each: each.apparent_ms, APPARENT))
     if any(timing.host_ms.values()):
-        meaning = "The same wall time, as the host spent it."
-        rows += [
-            row("On the host", lambda each: sum(each.host_ms.values()), "total", meaning),
-            *map(part, HOST_PHASES),
-        ]
+        rows.append(total("On the host", lambda each: sum(each.host_ms.values()), ON_THE_HOST))
+        rows += map(part, HOST_PHASES)
     if run.setup_ms:
-        rows.append(
-            FigureRow(
-                "Set-up (apart)",
-                sum(run.setup_ms.values()),
-                "total",
-                meaning="Not part of the wall time.",
-            )
-        )
-        rows += [FigureRow(name, ms) for name, ms in run.setup_ms.items()]
-    return rows
+        no_share = _words("")
+        whole = [_time(sum(run.setup_ms.values())), no_share]
+        apart = "Not part of the wall time."
+        rows.append(FigureRow("Set-up (apart)", whole, is_total=True, meaning=apart))
+        rows += [FigureRow(name, [_time(ms), no_share]) for name, ms in run.setup_ms.items()]
+    return FigureTable(headings, rows)
 
 
-def as_tab_separated(run: Run) -> str:
-    """With plain numbers in one unit, for a spreadsheet."""
-    repeated = len(run.timings) > 1
-    head = ["Part", "Time (ms)", "Share (%)"] + [
-        "Lower quartile (ms)",
-        "Median (ms)",
-        "Upper quartile (ms)",
-    ] * repeated
-    # The word in front keeps a spreadsheet from taking a run's name for a formula.
-    lines = [
-        [
-            f"Run: {' '.join(run.title.split())}, {run.verdict}{', estimated' * run.timing.estimated}"
-        ],
-        head,
+def by_kernel(run: Run) -> FigureTable:
+    headings = [
+        _words("Kernel"),
+        _words("Launches"),
+        FigureCell("Total", "Total (ms)", TOTAL),
+        FigureCell("Median", "Median (ms)", "Of one launch."),
     ]
-    for row in table_rows(run):
-        spread = (row.spread.low, row.spread.median, row.spread.high) if row.spread else ()
-        share = "" if row.share is None else f"{100 * row.share:.2f}"
-        lines.append(
-            [" ".join(row.name.split()), f"{row.ms:.4f}", share, *(f"{ms:.4f}" for ms in spread)]
-        )
+    rows = []
+    for kernel in run.timing.kernels:
+        figures = [_count(kernel.launches), _time(kernel.total_ms), _time(kernel.median_ms)]
+        rows.append(FigureRow(kernel.name, figures, phase="kernel"))
+    return FigureTable(headings, rows)
+
+
+def by_buffer(run: Run) -> FigureTable:
+    headings = [
+        _words("Buffer"),
+        _words("Direction"),
+        FigureCell("Count", "Count", "How many transfers. A map and its unmap count as one."),
+        FigureCell("Bytes", "Bytes", "Of all the transfers together."),
+        FigureCell("Total", "Total (ms)", TOTAL),
+    ]
+    rows = []
+    for transfer in run.timing.transfers:
+        figures = [
+            _words(transfer.direction),
+            _count(transfer.count),
+            FigureCell(size(transfer.bytes), str(transfer.bytes)),
+            _time(transfer.total_ms),
+        ]
+        rows.append(FigureRow(transfer.buffer, figures, phase=transfer.direction))
+    return FigureTable(headings, rows)
+
+
+TABLES = {"phase": by_phase, "kernel": by_kernel, "buffer": by_buffer}
+
+
+def as_tab_separated(run: Run, table: FigureTable) -> str:
+    """With plain numbers in one unit, for a spreadsheet."""
+    # The word in front keeps a spreadsheet from taking a run's name for a formula.
+    title = f"Run: {' '.join(run.title.split())}, {run.verdict}"
+    if run.timing.estimated:
+        title += ", estimated"
+    lines = [[title], [heading.copied for heading in table.headings]]
+    for row in table.rows:
+        lines.append([" ".join(row.name.split()), *(figure.copied for figure in row.figures)])
     return "".join("\t".join(line) + "\n" for line in lines)
 
 
 class BreakdownTable(QTableWidget):
+    """Shows one of `TABLES` for one run. Copying takes the whole of it, whatever is selected."""
+
     def __init__(self) -> None:
         super().__init__()
         self._run: Run | None = None
+        self._by = "phase"
         self._theme = current()
-        self.setAccessibleName("Time by phase, as a table")
+        self.setAccessibleName("Where the time went, as a table")
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setShowGrid(False)
@@ -174,35 +198,37 @@ class BreakdownTable(QTableWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
-        self.show_run(self._run)
+        self.show_run(self._run, self._by)
 
-    def show_run(self, run: Run | None) -> None:
+    def show_run(self, run: Run | None, by: str) -> None:
         self._run = run
-        rows = table_rows(run) if run else []
-        heads = ["Part", "Estimate" if run and run.timing.estimated else "Time", "Share"]
-        heads += ["25%", "Median", "75%"] if run and len(run.timings) > 1 else []
-        self.setRowCount(len(rows))
-        self.setColumnCount(len(heads))
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
-        for column, head in enumerate(heads):
-            item = QTableWidgetItem(head)
+        self._by = by
+        table = TABLES[by](run) if run else FigureTable((), ())
+        metrics = self.fontMetrics()
+        self.setRowCount(len(table.rows))
+        self.setColumnCount(len(table.headings))
+        self.verticalHeader().setDefaultSectionSize(metrics.height() + 3)
+        widths_px = []
+        for column, heading in enumerate(table.headings):
+            item = QTableWidgetItem(heading.shown)
             item.setTextAlignment(RIGHT if column else LEFT)
-            if column > 2:
-                item.setToolTip(
-                    "Quartiles over the repeats, part by part. Time is from the median repeat, so it adds up."
-                )
+            item.setToolTip(heading.tip)
             self.setHorizontalHeaderItem(column, item)
-            self.setColumnWidth(
-                column,
-                self.fontMetrics().horizontalAdvance("Share" if column == 2 else "8.88 ms") + 20,
-            )
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for index, row in enumerate(rows):
-            self._fill(index, row, len(heads))
+            # Room for any time, so that the columns hold still while a run goes on.
+            widths_px.append(max(map(metrics.horizontalAdvance, (heading.shown, "8.88 ms"))))
+        for index, row in enumerate(table.rows):
+            self._fill(index, row)
+            for column, figure in enumerate(row.figures, 1):
+                widths_px[column] = max(widths_px[column], metrics.horizontalAdvance(figure.shown))
+        for column, width_px in enumerate(widths_px[1:], 1):
+            self.setColumnWidth(column, width_px + 20)
+        if table.headings:
+            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def copy(self) -> None:
         if self._run:
-            QApplication.clipboard().setText(as_tab_separated(self._run))
+            text = as_tab_separated(self._run, TABLES[self._by](self._run))
+            QApplication.clipboard().setText(text)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
@@ -210,25 +236,19 @@ class BreakdownTable(QTableWidget):
         else:
             super().keyPressEvent(event)
 
-    def _fill(self, index: int, row: FigureRow, columns: int) -> None:
-        spread = (row.spread.low, row.spread.median, row.spread.high) if row.spread else ()
-        cells = [
-            row.name,
-            duration(row.ms),
-            "" if row.share is None else percent(row.share, 1),
-            *map(duration, spread),
-        ]
-        for column in range(columns):
-            item = QTableWidgetItem(cells[column] if column < len(cells) else "")
+    def _fill(self, index: int, row: FigureRow) -> None:
+        texts = [row.name, *(figure.shown for figure in row.figures)]
+        for column in range(self.columnCount()):
+            item = QTableWidgetItem(texts[column] if column < len(texts) else "")
             item.setTextAlignment(RIGHT if column else LEFT)
             item.setToolTip(row.meaning)
-            if row.level == "total":
+            if row.is_total:
                 font = item.font()
                 font.setBold(column < 2)
                 item.setFont(font)
                 item.setBackground(QColor(self._theme.grid))
             elif column == 0:
                 swatch = QPixmap(10, 10)
-                swatch.fill(QColor(self._theme.phases.get(row.name, Qt.GlobalColor.transparent)))
+                swatch.fill(QColor(self._theme.phases.get(row.phase, Qt.GlobalColor.transparent)))
                 item.setIcon(QIcon(swatch))
             self.setItem(index, column, item)
