@@ -56,6 +56,7 @@ class Advice(Frozen):
     kind: str
     title: str
     message: str  # what was measured
+    cost_text: str  # the sentence that opens the message
     remedy: str
     wall_ms: float
     cost_ms: float  # the time that this limit accounts for, which ranks it

@@ -135,6 +135,7 @@ class Evidence:
             kind=kind,
             title=title,
             message=f"{_cost_text(costs_ms, phases_ms)} {message}".strip(),
+            cost_text=_cost_text(costs_ms, phases_ms),
             remedy=remedy,
             wall_ms=self.wall_ms,
             cost_ms=min(self.wall_ms, cost_ms),

@@ -1,8 +1,15 @@
 import dataclasses
+import math
 
 from PySide6.QtCore import Qt
 
+from clviz.analysis.diagnosis import diagnose
+from clviz.analysis.diagnosis.advice import Change
+from clviz.model.paths import bundled
 from clviz.store.bundle import Bundle
+from clviz.store.run_file import load_bundle
+from clviz.ui.time.diagnosis.strip import DiagnosisStrip, ShownDiagnosis
+from clviz.ui.time.roofline import RooflinePlot
 
 
 def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbot):
@@ -52,3 +59,32 @@ def test_a_run_from_another_machine_is_diagnosed_but_cannot_be_tried(window, bot
     assert "not on this machine" in panel.measure_button.toolTip()
     window.runs.remove(run.key)
     assert not panel.roofline.placed
+
+
+def test_try_it_names_controls_and_the_strip_gives_the_cost(qtbot, bottleneck):
+    run = bottleneck("round_trips", steps=50)
+    diagnosis = diagnose(run)
+    strip = DiagnosisStrip()
+    qtbot.addWidget(strip)
+    shown = ShownDiagnosis(run, diagnosis, run.plan.device, device_here=True)
+    strip.show_state(shown)
+    assert strip.detail.text().startswith(diagnosis.advice[0].cost_text)
+    change = Change(label="events", choices={"locking": "events"}, predicted_ms=1)
+    assert "Locking events" in shown.try_tip(change)
+    assert "--" not in shown.try_tip(change)
+
+
+def test_a_run_on_the_roofline_has_a_tip_and_can_be_clicked(qtbot):
+    run = load_bundle(bundled("resources") / "examples" / "cpu-and-gpu.clviz").runs[0]
+    plot = RooflinePlot()
+    qtbot.addWidget(plot)
+    plot.show_runs(run.limits, run)
+    plot.show()
+    placement = plot.placed[0][1]
+    at = plot.frame().point(
+        math.log10(placement.flops_per_byte), math.log10(placement.flops_per_s / 1e9)
+    )
+    assert run.settings in plot.tip_at(at)
+    with qtbot.waitSignal(plot.run_chosen) as chosen:
+        qtbot.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=at.toPoint())
+    assert chosen.args == [run.key]

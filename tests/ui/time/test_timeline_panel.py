@@ -8,6 +8,9 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from clviz.model.events import STAMPS, EventLog
 from clviz.ui.time.timeline.panel import TimelinePanel
+from tests.analysis.time.test_any_log import program
+
+__all__ = ["program"]
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -158,3 +161,14 @@ def test_a_long_run_is_laid_out_in_the_background(qtbot, panel, safe, forced, mo
 
     panel.show_run(forced)
     assert panel.focus_step(10, "Vout")  # waits for them
+
+
+def test_each_host_thread_and_each_queue_has_a_lane(panel, safe, program):
+    panel.show_run(dataclasses.replace(safe, events=program))
+    views = panel.plot.lane_views()
+    assert [view.lane.role for view in views] == ["host", "host", "queue", "device", "device"]
+    finish = max(views[1].slices, key=lambda each: each.box.width())
+    assert "host, blocked" in panel.plot.tip_at(finish.box.center())
+    image = panel.plot.grab().toImage()
+    corner = finish.box.topLeft().toPoint() + QPoint(2, 2)
+    assert image.pixelColor(corner).name() == panel.plot.theme.phases["blocked"]

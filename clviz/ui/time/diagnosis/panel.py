@@ -1,4 +1,4 @@
-"""Every limit of a run, costliest first."""
+"""Every limit of a run, costliest first, beside the roofline and the device's limits."""
 
 import re
 
@@ -22,21 +22,23 @@ from clviz.analysis.diagnosis import limits_note
 from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.time.limits_table import disturbance, limit_rows, provenance
 from clviz.analysis.time.roofline import place, why_unplaced
+from clviz.model.finding import VERDICT_SYMBOLS
 from clviz.model.limits import DeviceLimits
 from clviz.model.units import duration, percent, times
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme
+from clviz.ui.theme import Theme
 from clviz.ui.time.diagnosis.strip import ShownDiagnosis
 from clviz.ui.time.roofline import RooflinePlot
 from clviz.ui.widgets import inset, label, tip
 
 EMPTY = "Press Run. What limits the run is ranked here, with the most that each change could gain."
+NO_LIMITS_YET = "Press Measure limits. It takes a few seconds, once for each device and driver."
+LIMITS_ELSEWHERE = "This run was saved without its device's limits, and the device is not here."
+_BEFORE_A_UNIT = r"(?<=\d) (?=([mµn]?s|[KMGT]iB|[kMGT]?(B|FLOP)/s)\b)"
 
 
 def _prose(text: str, muted: bool = False) -> QLabel:
     """Wrapped, but never between a number and its unit."""
-    joined = re.sub(
-        r"(?<=\d) (?=([mµn]?s|[KMGT]iB|[kMGT]?(B|FLOP)/s)\b)", "\N{NO-BREAK SPACE}", text
-    )
+    joined = re.sub(_BEFORE_A_UNIT, "\N{NO-BREAK SPACE}", text)
     return label(joined, wrap=True, muted=muted, selectable=True)
 
 
@@ -46,7 +48,16 @@ def _bold(text: str) -> QLabel:
     return made
 
 
+def _offer(advice: Advice, change: Change) -> str:
+    gain = f"{times(advice.wall_ms * change.work_factor / change.predicted_ms)} as fast"
+    if change.work_factor > 1:
+        gain += " per item"
+    return f"With {change.label}: {duration(change.predicted_ms)} at best, {gain}."
+
+
 class Ranking(QScrollArea):
+    """Each limit with what it costs, and a button where clviz can try lifting it."""
+
     try_wanted = Signal(object)
 
     def __init__(self) -> None:
@@ -54,7 +65,8 @@ class Ranking(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("What limits this run")
         self.setStyleSheet(
-            "Ranking { border: 1px solid transparent } Ranking:focus { border-color: palette(accent) }"
+            "Ranking { border: 1px solid transparent }"
+            "Ranking:focus { border-color: palette(accent) }"
         )
         self.buttons: list[tuple[Change, QPushButton]] = []
         self._drawn: object = None
@@ -77,12 +89,10 @@ class Ranking(QScrollArea):
         if trial := shown.came_from:
             column.addWidget(_bold(f"{VERDICT_SYMBOLS[trial.verdict]} {trial.text}"))
             column.addSpacing(8)
-        # What there is to say about the device's limits stands beside them.
-        notes = (
-            [note for note in shown.diagnosis.notes if note != limits_note(shown.limits)]
-            if shown.run
-            else [EMPTY]
-        )
+        notes = [EMPTY]
+        if shown.run:
+            # What there is to say about the device's limits stands beside them.
+            notes = [note for note in shown.diagnosis.notes if note != limits_note(shown.limits)]
         if notes:
             column.addWidget(label(" ".join(notes), wrap=True, muted=True))
             column.addSpacing(6)
@@ -95,9 +105,8 @@ class Ranking(QScrollArea):
         self.setWidget(page)
 
     def _add(self, column: QVBoxLayout, rank: int, advice: Advice, shown: ShownDiagnosis) -> None:
-        bar = QProgressBar(
-            textVisible=False, maximum=1000, value=round(1000 * advice.cost_ms / advice.wall_ms)
-        )
+        bar = QProgressBar(textVisible=False, maximum=1000)
+        bar.setValue(round(1000 * advice.cost_ms / advice.wall_ms))
         bar.setFixedSize(90, 8)
         bar.setToolTip(f"{percent(advice.cost_ms, advice.wall_ms)} of the wall time")
         top = QHBoxLayout()
@@ -108,29 +117,22 @@ class Ranking(QScrollArea):
         column.addWidget(_prose(advice.message))
         column.addWidget(_prose(f"{advice.remedy} {advice.bound}", muted=True))
         if change := advice.change:
-            trial = next(
-                (each for each in reversed(shown.tried) if each.change.choices == change.choices),
-                None,
-            )
-            button = QPushButton("Try it again" if trial else "Try it")
+            trials = [each for each in shown.tried if each.change.choices == change.choices]
+            button = QPushButton("Try it again" if trials else "Try it")
             button.clicked.connect(lambda: self.setFocus())  # the button is disabled while it works
             button.clicked.connect(lambda: self.try_wanted.emit(change))
             self.buttons.append((change, button))
-            gain = times(advice.wall_ms * change.work_factor / change.predicted_ms)
-            each = " per item" * (change.work_factor > 1)
-            offer = f"With {change.label}: {duration(change.predicted_ms)} at best, {gain} as fast{each}."
             row = QHBoxLayout()
             row.setSpacing(8)
             row.addWidget(button)
-            row.addWidget(_prose(trial.text if trial else offer), 1)
+            row.addWidget(_prose(trials[-1].text if trials else _offer(advice, change)), 1)
             column.addLayout(row)
         column.addSpacing(10)
 
 
-NO_LIMITS_YET = "Press Measure limits. It takes a few seconds, once for each device and driver."
-
-
 class LimitsTable(QWidget):
+    """What was measured of a device, with when and how."""
+
     def __init__(self) -> None:
         super().__init__()
         self.tree = QTreeWidget()
@@ -158,25 +160,24 @@ class LimitsTable(QWidget):
         section = ""
         self.tree.clear()
         self.tree.setVisible(limits is not None)
-        self.note.setAlignment(
-            Qt.AlignmentFlag.AlignLeft if limits else Qt.AlignmentFlag.AlignCenter
-        )
-        self.note.setText(
-            f"{limits.device_label}. {provenance(limits)} {disturbance(limits)}"
-            if limits
-            else NO_LIMITS_YET
-        )
-        for row in limit_rows(limits) if limits else ():
-            item = QTreeWidgetItem(
-                [f"{row.section}  " if row.section != section else "", f"{row.name}  ", row.value]
-            )
+        if limits is None:
+            self.note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            self.note.setText(NO_LIMITS_YET)
+            return
+        self.note.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.note.setText(f"{limits.device_label}. {provenance(limits)} {disturbance(limits)}")
+        for row in limit_rows(limits):
+            heading = "" if row.section == section else f"{row.section}  "
             section = row.section
+            item = QTreeWidgetItem([heading, f"{row.name}  ", row.value])
             for column in range(3):
                 item.setToolTip(column, tip(row.meaning))
             self.tree.addTopLevelItem(item)
 
 
 class DiagnosisPanel(QWidget):
+    """Draws a `ShownDiagnosis`, and asks for trials and measurements without making them."""
+
     try_wanted = Signal(object)
     measure_wanted = Signal()
     run_chosen = Signal(str)
@@ -212,9 +213,8 @@ class DiagnosisPanel(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(splitter)
         self.ranking.try_wanted.connect(self.try_wanted)
-        self.measure_button.clicked.connect(
-            lambda: self.sides.setFocus()
-        )  # it is disabled while it works
+        # It is disabled while it works, which would drop the focus.
+        self.measure_button.clicked.connect(lambda: self.sides.setFocus())
         self.measure_button.clicked.connect(self.measure_wanted)
         self.roofline.run_chosen.connect(self.run_chosen)
 
@@ -227,28 +227,22 @@ class DiagnosisPanel(QWidget):
         self.ranking.show_state(shown)
         self.measure_button.setText("Measure again" if limits else "Measure limits")
         self.measure_button.setEnabled(shown.can_run)
-        self.measure_button.setToolTip(
-            tip(shown.obstacle or "Best done while the machine is otherwise idle.")
-        )
+        hint = shown.obstacle or "Best done while the machine is otherwise idle."
+        self.measure_button.setToolTip(tip(hint))
         if run and run.running:  # drawing would take time from the run that is being measured
             self.caption.setText(why_unplaced(run))
             return
         self.limits.show_limits(limits)
         self.roofline.show_runs(limits, run, shown.others)
         if limits is None and shown.device and not shown.device_here:
-            self.roofline.set_empty_text(
-                "This run was saved without its device's limits, and the device is not here."
-            )
-        placement = place(run) if run else None
-        text = (
-            placement.text
-            if placement
-            else why_unplaced(run)
-            if run
-            else "Press Run to place a run."
-        )
-        busy = (
-            " The ceilings were measured on a busy machine." if limits and limits.disturbed else ""
-        )
-        self.caption.setText(text + busy)
+            self.roofline.set_empty_text(LIMITS_ELSEWHERE)
+        if run is None:
+            text = "Press Run to place a run."
+        elif placement := place(run):
+            text = placement.text
+        else:
+            text = why_unplaced(run)
+        if limits and limits.disturbed:
+            text += " The ceilings were measured on a busy machine."
+        self.caption.setText(text)
         self.caption.setVisible(limits is not None)

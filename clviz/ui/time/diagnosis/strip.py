@@ -8,14 +8,16 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 from clviz.analysis.diagnosis.advice import NO_DIAGNOSIS, Change, Diagnosis, TriedChange
 from clviz.model.device import Device
 from clviz.model.limits import DeviceLimits
+from clviz.model.remedy import worded
 from clviz.model.run import Run
 from clviz.model.units import duration, times
+from clviz.ui.shell.wording import as_control
 from clviz.ui.widgets import label, tip
 
 
 @dataclass(frozen=True)
 class ShownDiagnosis:
-    """All that the strip and the tab draw."""
+    """All that the strip and the panel draw."""
 
     run: Run | None = None
     diagnosis: Diagnosis = NO_DIAGNOSIS
@@ -38,7 +40,9 @@ class ShownDiagnosis:
             )
         if self.device.kind == "simulator":
             return "A simulator's times say nothing about hardware."
-        return "Wait for the present work to end, or stop it." * self.busy
+        if self.busy:
+            return "Wait for the present work to end, or stop it."
+        return ""
 
     @property
     def can_run(self) -> bool:
@@ -49,11 +53,16 @@ class ShownDiagnosis:
         return next((advice.change for advice in self.diagnosis.advice if advice.change), None)
 
     def try_tip(self, change: Change) -> str:
-        predicted = f"Run again with {change.label} ({change.options}). At best: {duration(change.predicted_ms)}."
-        return tip(self.obstacle or predicted)
+        if self.obstacle:
+            return tip(self.obstacle)
+        controls = worded(change.sentence, as_control)
+        best = duration(change.predicted_ms)
+        return tip(f"Run again with {change.label}: {controls}. At best: {best}.")
 
 
 class DiagnosisStrip(QWidget):
+    """The costliest limit of the current run, or how the last thing tried turned out."""
+
     try_wanted = Signal(object)
     measure_wanted = Signal()
     more_wanted = Signal()
@@ -63,7 +72,7 @@ class DiagnosisStrip(QWidget):
         self.heading = label(wrap=True)
         self.detail = label(wrap=True)
         for line in (self.heading, self.detail):
-            line.setMinimumWidth(1)  # so that it never widens its dock
+            line.setMinimumWidth(1)  # so that it never widens what holds it
         self.heading.setStyleSheet("font-weight: 600")
         self.try_button = QPushButton("Try it")
         self.measure_button = QPushButton("Measure limits")
@@ -75,15 +84,12 @@ class DiagnosisStrip(QWidget):
         layout.setVerticalSpacing(1)
         layout.setColumnStretch(0, 1)
         layout.addWidget(self.heading, 0, 0)
-        for column, button in enumerate(
-            (self.try_button, self.measure_button, self.more_button), 1
-        ):
+        buttons = (self.try_button, self.measure_button, self.more_button)
+        for column, button in enumerate(buttons, 1):
             button.setStyleSheet("padding: 1px 8px")
             layout.addWidget(button, 0, column)
-        for button in (
-            self.try_button,
-            self.measure_button,
-        ):  # disabled while it works, which would drop the focus
+        # These are disabled while they work, which would drop the focus.
+        for button in (self.try_button, self.measure_button):
             button.clicked.connect(lambda: self.more_button.setFocus())
         layout.addWidget(self.detail, 1, 0, 1, 4)
         self.try_button.clicked.connect(lambda: self.try_wanted.emit(self._change))
@@ -97,12 +103,14 @@ class DiagnosisStrip(QWidget):
         self._change = top.change if top else None
         if top:
             heading = f"{top.title}: up to {times(top.most_gain)} to gain"
-            cost = top.message.partition(". ")[0].rstrip(".")
-            detail = f"{cost}. Try {top.change.label}." if top.change else f"{cost}."
+            detail = top.cost_text
+            if top.change:
+                detail += f" Try {top.change.label}."
             whole = f"{top.message}\n{top.remedy} {top.bound}"
         else:
             heading = "What limits this run"
-            detail = whole = next(iter(shown.diagnosis.notes), "No one limit stands out.")
+            detail = next(iter(shown.diagnosis.notes), "No one limit stands out.")
+            whole = detail
         if trial := shown.came_from:
             heading = f"Now {heading[0].lower()}{heading[1:]}"
             detail = trial.brief
@@ -113,8 +121,7 @@ class DiagnosisStrip(QWidget):
             line.setToolTip(tip(whole))
         self.try_button.setVisible(self._change is not None)
         self.try_button.setToolTip(shown.try_tip(self._change) if self._change else "")
-        self.measure_button.setVisible(
-            bool(top and top.kind == "kernel" and not shown.limits and shown.device_here)
-        )
+        wants_limits = top is not None and top.kind == "kernel" and shown.limits is None
+        self.measure_button.setVisible(wants_limits and shown.device_here)
         for button in (self.try_button, self.measure_button):
             button.setEnabled(shown.can_run)

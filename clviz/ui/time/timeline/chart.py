@@ -1,6 +1,7 @@
 """The timeline: host, queue and device lanes on one clock."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -19,16 +20,39 @@ from clviz.ui.time.timeline.lanes import LaneView
 from clviz.ui.time.timeline.text import event_tip, slice_labels
 
 NARROWEST_NS = 500
-Layout = tuple[list[Lane], tuple[int, int] | None]  # the lanes, and the view to open on
 LANE_HELP = {
     "host": "The calls that the host program makes.",
     "queue": "Commands that have been enqueued and have not started.",
     "device": "Commands that are running. In the gaps, the device is idle.",
 }
+# The fields of an event that bound its slice, in each kind of lane.
+LANE_STAMPS = {
+    "host": ("call_start", "call_end"),
+    "queue": ("queued", "start"),
+    "device": ("start", "end"),
+}
 
 
-def _lay_out(events: EventLog) -> Layout:
-    return build_lanes(events), opening_view_ns(events)
+class LaidOut(NamedTuple):
+    """What can be worked out away from the GUI thread."""
+
+    lanes: list[Lane]
+    opening_ns: tuple[int, int] | None
+
+
+def _laid_out(events: EventLog) -> LaidOut:
+    return LaidOut(build_lanes(events), opening_view_ns(events))
+
+
+def _why_empty(run: Run | None) -> str:
+    if run is None:
+        return "Press Run to see each call on the host, in the queue and on the device."
+    if run.running:
+        return "The timeline appears when the run ends: reading timestamps now would slow it down."
+    return (
+        "This run ended before its timestamps could be read. "
+        "Let a run finish, with fewer steps if need be."
+    )
 
 
 class TimelinePlot(Chart):
@@ -45,10 +69,11 @@ class TimelinePlot(Chart):
         super().__init__("Timeline", TimeAxis("bottom"))
         self.run: Run | None = None
         self.lanes: list[Lane] = []
-        self.extent_ns = self._opening_ns = (0, 1)
+        self.extent_ns = (0, 1)
+        self._opening_ns = self.extent_ns
         self.handover: Handover | None = None
         self._hovered: int | None = None
-        self._coming: Future[Layout] | None = None
+        self._coming: Future[LaidOut] | None = None
         self._poll = QTimer(self, interval=20)
         self._poll.timeout.connect(self._take_if_ready)
         self.show_run(None)
@@ -64,15 +89,15 @@ class TimelinePlot(Chart):
             self._coming = None
             self._poll.stop()
             if run is None or not len(run.events):
-                self.set_empty_text(self._why_empty(run))
+                self.set_empty_text(_why_empty(run))
             elif in_background:
                 self.set_empty_text(f"Laying out {len(run.events):,} events...")
                 thread = ThreadPoolExecutor(1, "clviz-timeline")
-                self._coming = thread.submit(_lay_out, run.events)
+                self._coming = thread.submit(_laid_out, run.events)
                 thread.shutdown(wait=False)
                 self._poll.start()
             else:
-                self._take(*_lay_out(run.events))
+                self._take(*_laid_out(run.events))
         self.refresh()
 
     def settle(self) -> None:
@@ -91,7 +116,8 @@ class TimelinePlot(Chart):
 
     def _take(self, lanes: list[Lane], opening_ns: tuple[int, int] | None) -> None:
         self.lanes = lanes
-        self.extent_ns = left, right = extent_ns(lanes)
+        self.extent_ns = extent_ns(lanes)
+        left, right = self.extent_ns
         self._opening_ns = opening_ns or self.extent_ns
         # Room for the labels of a focus at either end.
         slack = max((right - left) * 0.3, NARROWEST_NS)
@@ -116,36 +142,29 @@ class TimelinePlot(Chart):
         if handover and self.run:
             look = self.run.events.rows[handover.look_row]
             read = self.run.events.rows[handover.read_row]
-            times_ns = [
-                int(ns) for ns in (look["call_start"], look["call_end"], read["start"], read["end"])
-            ]
+            stamps = (look["call_start"], look["call_end"], read["start"], read["end"])
+            times_ns = [int(ns) for ns in stamps]
             self.show_span(min(times_ns), max(times_ns), padding=0.5)
         self.redraw()
 
     def lane_views(self) -> list[LaneView]:
-        area = self.area
-        gap = self.metrics.height() * 0.3
-        pitch = min(area.height() / max(1, len(self.lanes)), self.metrics.height() * 8)
+        frame = self.frame()
+        area = frame.rect
+        line = self.metrics.height()
+        pitch = min(area.height() / max(1, len(self.lanes)), line * 8)
         top = area.bottom() - pitch * len(self.lanes)
-        boxes = (
-            QRectF(
-                round(area.left()),
-                round(top + index * pitch),
-                max(1, round(area.width())),
-                round(pitch - gap),
-            )
-            for index in range(len(self.lanes))
-        )
-        return [
-            LaneView(lane, box, *self.x_range) for lane, box in zip(self.lanes, boxes, strict=True)
-        ]
+        width = max(1, round(area.width()))
+        height = round(pitch - line * 0.3)
+        views = []
+        for index, lane in enumerate(self.lanes):
+            box = QRectF(round(area.left()), round(top + index * pitch), width, height)
+            views.append(LaneView(lane, box, *frame.x))
+        return views
 
     def focus_marks(self, views: list[LaneView]) -> FocusMarks | None:
-        return (
-            FocusMarks(self.run.events, self.handover, views, self.theme)
-            if self.run and self.handover
-            else None
-        )
+        if self.run is None or self.handover is None:
+            return None
+        return FocusMarks(self.run.events, self.handover, views, self.theme)
 
     def arrange(self) -> None:
         present = {kind for lane in self.lanes for kind in lane.kind_names}
@@ -153,7 +172,8 @@ class TimelinePlot(Chart):
 
     def margins(self) -> Margins:
         names = ["device", *(lane.name for lane in self.lanes)]
-        return Margins(left=max(map(self.metrics.horizontalAdvance, names)) + 16, top=3)
+        widest_px = max(map(self.metrics.horizontalAdvance, names))
+        return Margins(left=widest_px + 16, top=3)
 
     def follow_zoom(self) -> None:
         super().follow_zoom()
@@ -161,26 +181,26 @@ class TimelinePlot(Chart):
         self.view_changed.emit()
 
     def draw(self, painter: QPainter, frame: PixelFrame) -> None:
-        if not (run := self.run) or not self.lanes:
-            return
         views = self.lane_views()
         for view in views:
             name_box = QRectF(0, view.box.top(), view.box.left() - 7, view.box.height())
             write(painter, name_box, view.lane.name, self.theme.text, RIGHT)
-            view.draw(
-                painter,
-                self.theme,
-                lambda row: [] if self.handover else slice_labels(run.events, row),
-            )
+            view.draw(painter, self.theme, self._labels)
         if marks := self.focus_marks(views):
             marks.draw(painter)
-        # The same command is outlined in every lane, which shows its way from the host to the device.
+        # The same command is outlined in every lane, to show its way from the host to the device.
         painter.setPen(QPen(QColor(self.theme.text), self.theme.line_width))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for view in views:
             for each in view.slices or ():
                 if each.row == self._hovered:
                     painter.drawRect(each.box.intersected(view.box))
+
+    def _labels(self, row: int) -> list[str]:
+        """Slices go unnamed under a focus, which has labels of its own."""
+        if self.run is None or self.handover:
+            return []
+        return slice_labels(self.run.events, row)
 
     def tip_at(self, point: QPointF) -> str:
         view, row = self._hit(point)
@@ -207,12 +227,9 @@ class TimelinePlot(Chart):
         if self.run is None or view is None or row is None:
             self.show_all()
             return
-        first, last = {"host": ("call_start", "call_end"), "queue": ("queued", "start")}.get(
-            view.lane.role, ("start", "end")
-        )
-        self.show_span(
-            int(self.run.events.rows[row][first]), int(self.run.events.rows[row][last]), padding=2.0
-        )
+        event = self.run.events.rows[row]
+        first, last = LANE_STAMPS[view.lane.role]
+        self.show_span(int(event[first]), int(event[last]), padding=2.0)
 
     def arrow_pressed(self, right: int, up: int) -> bool:
         return bool(right) and super().arrow_pressed(right, up)
@@ -226,23 +243,12 @@ class TimelinePlot(Chart):
 
     def _hit(self, point: QPointF) -> tuple[LaneView | None, int | None]:
         views = self.lane_views()
-        view = next(
-            (view for view in views if view.box.top() <= point.y() <= view.box.bottom()), None
-        )
+        level = (view for view in views if view.box.top() <= point.y() <= view.box.bottom())
+        view = next(level, None)
         if view is None or not view.box.contains(point):
             return view, None
-        marks = self.focus_marks(views)
-        labelled = (
-            [row for row, box in marks.labels.items() if box.contains(point)] if marks else []
-        )
-        return view, labelled[0] if labelled else view.row_at(point)
-
-    @staticmethod
-    def _why_empty(run: Run | None) -> str:
-        if run is None:
-            return "Press Run to see each call on the host, in the queue and on the device."
-        if run.running:
-            return (
-                "The timeline appears when the run ends: reading timestamps now would slow it down."
-            )
-        return "This run ended before its timestamps could be read. Let a run finish, with fewer steps if need be."
+        if marks := self.focus_marks(views):
+            for row, box in marks.labels.items():
+                if box.contains(point):
+                    return view, row
+        return view, view.row_at(point)

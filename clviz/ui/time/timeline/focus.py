@@ -1,19 +1,21 @@
 """Points out a look and the read that it needed, however thin or far apart they are."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
 from clviz.analysis.time.ordering import Handover
 from clviz.model.events import EventLog
-from clviz.ui.charts.painting import CENTRE, ink_on, plot_font, write
+from clviz.ui.charts.painting import CENTRE, ink_on, plot_font, polygon, translucent, write
 from clviz.ui.theme import Theme
 from clviz.ui.time.timeline.lanes import LaneView
 from clviz.ui.time.timeline.text import slice_labels, span_text
 
-LEAST_WIDTH = 6
+LEAST_WIDTH_PX = 6
 
 
 class FocusMarks:
+    """Two marks with their labels, placed for one frame, over a veil on the rest."""
+
     def __init__(
         self, log: EventLog, handover: Handover, views: list[LaneView], theme: Theme
     ) -> None:
@@ -42,10 +44,8 @@ class FocusMarks:
 
     def draw(self, painter: QPainter) -> None:
         theme = self._theme
-        veil = QColor(self._theme.surface)
-        veil.setAlphaF(0.6)
         painter.save()
-        painter.fillRect(self._area, veil)
+        painter.fillRect(self._area, translucent(theme.surface, 0.6))
         painter.setClipRect(self._area.adjusted(0, -2, 0, 2))
         painter.setFont(plot_font(theme, bold=True))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -70,23 +70,19 @@ class FocusMarks:
     def _mark(self, view: LaneView, start_ns: int, end_ns: int) -> QRectF:
         left = view.pixel_of(start_ns)
         right = view.pixel_of(end_ns)
-        grow = max(0.0, LEAST_WIDTH - (right - left)) / 2
+        grow = max(0.0, LEAST_WIDTH_PX - (right - left)) / 2
         return QRectF(left - grow, view.box.top(), right - left + 2 * grow, view.box.height())
 
     def _chip(self, text: str, centre: QPointF) -> QRectF:
-        box = QRectF(
-            0,
-            0,
-            self._metrics.horizontalAdvance(text) + self._metrics.height() * 1.2,
-            self._metrics.height() + 4,
-        )
+        line = self._metrics.height()
+        box = QRectF(0, 0, self._metrics.horizontalAdvance(text) + line * 1.2, line + 4)
         box.moveCenter(centre)
         return box
 
     def _kept_inside(self, box: QRectF) -> QRectF:
-        box.moveLeft(
-            min(max(box.left(), self._area.left() + 2), self._area.right() - box.width() - 2)
-        )
+        least = self._area.left() + 2
+        most = self._area.right() - box.width() - 2
+        box.moveLeft(min(max(box.left(), least), most))
         return box
 
     def _label(self, mark: QRectF, text: str, on_left: bool) -> QRectF:
@@ -119,15 +115,10 @@ class FocusMarks:
             (right, y),
             (right, self._read.top() - 4),
         ]
-        painter.drawPolyline(QPolygonF([QPointF(*corner) for corner in corners]))
-        tip = self._read.top() - 2
-        painter.drawPolygon(
-            QPolygonF(
-                [QPointF(right - 3, tip - 6), QPointF(right + 3, tip - 6), QPointF(right, tip)]
-            )
-        )
+        painter.drawPolyline(polygon(corners))
+        arrow = polygon(((-3, -6), (3, -6), (0, 0)))
+        painter.drawPolygon(arrow.translated(right, self._read.top() - 2))
         text = f"{span_text(self._handover.gap_ns)} too early"
         middle = (max(left, self._area.left()) + min(right, self._area.right())) / 2
-        self._draw_chip(
-            painter, self._kept_inside(self._chip(text, QPointF(middle, y))), text, colour
-        )
+        box = self._kept_inside(self._chip(text, QPointF(middle, y)))
+        self._draw_chip(painter, box, text, colour)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from clviz.analysis.time.lanes import KINDS, Lane
-from clviz.ui.charts.painting import CENTRE, ink_on, write
+from clviz.ui.charts.painting import CENTRE, draw_pixels, first_fitting, ink_on, write
 from clviz.ui.theme import Theme, blend
 
 PIXELS_PER_SLICE = 2.5  # any denser, and separate slices turn into moiré
@@ -19,6 +19,8 @@ MAX_LEVELS = 8
 
 @dataclass(frozen=True)
 class Slice:
+    """One event of the log, where it is drawn in a lane."""
+
     row: int
     kind: str
     box: QRectF
@@ -40,18 +42,18 @@ class LaneView:
         return self.box.left() + min(max(share * self.box.width(), -20), self.box.width() + 20)
 
     def ns_of(self, x: float) -> float:
-        return self.left_ns + (x - self.box.left()) / self.box.width() * (
-            self.right_ns - self.left_ns
-        )
+        share = (x - self.box.left()) / self.box.width()
+        return self.left_ns + share * (self.right_ns - self.left_ns)
 
     def row_at(self, point: QPointF) -> int | None:
-        """The event under the pointer, or within a few pixels of it, so that thin slices can be hit."""
+        """The event within a few pixels of the pointer, so that thin slices can be hit."""
+
+        def away_px(each: Slice) -> float:
+            return max(each.box.left() - point.x(), point.x() - each.box.right(), 0)
+
         if self.slices is not None:
             near = [each for each in self.slices if each.box.adjusted(-3, -1, 3, 1).contains(point)]
-            away = [
-                max(each.box.left() - point.x(), point.x() - each.box.right(), 0) for each in near
-            ]
-            return near[away.index(min(away))].row if near else None
+            return min(near, key=away_px).row if near else None
         lane = self.lane
         now_ns = self.ns_of(point.x())
         found = lane.within(self.ns_of(point.x() - 2), self.ns_of(point.x() + 2))
@@ -69,60 +71,52 @@ class LaneView:
         fills = {kind: self._fill(theme, kind) for kind in KINDS}
         for each in self.slices:
             # Neighbours of one colour would merge without the gap.
-            box = each.box.adjusted(0, 0, -1 if each.box.width() > 3 else 0, 0).intersected(
-                self.box
-            )
+            gap_px = 1 if each.box.width() > 3 else 0
+            box = each.box.adjusted(0, 0, -gap_px, 0).intersected(self.box)
             painter.fillRect(box, QColor(fills[each.kind]))
             if box.width() > 12 and box.height() >= metrics.ascent():
-                fitting = (
-                    text
-                    for text in labels(each.row)
-                    if metrics.horizontalAdvance(text) + 4 < box.width()
-                )
-                write(painter, box, next(fitting, ""), ink_on(fills[each.kind]), CENTRE)
+                text = first_fitting(metrics, labels(each.row), box.width() - 4)
+                write(painter, box, text, ink_on(fills[each.kind]), CENTRE)
 
     def _fill(self, theme: Theme, kind: str) -> str:
         """Waiting is paler than running."""
-        return (
-            blend(theme.surface, theme.phases[kind], 0.5)
-            if self.lane.role == "queue"
-            else theme.phases[kind]
-        )
+        if self.lane.role == "queue":
+            return blend(theme.surface, theme.phases[kind], 0.5)
+        return theme.phases[kind]
 
     def _place(self) -> list[Slice] | None:
+        """None where there are too many to tell apart."""
         lane = self.lane
         box = self.box
-        shown = lane.within(
-            self.left_ns, self.right_ns, min(MAX_SLICES, int(box.width() / PIXELS_PER_SLICE))
-        )
+        stacked = lane.role == "queue"
+        most = min(MAX_SLICES, int(box.width() / PIXELS_PER_SLICE))
+        shown = lane.within(self.left_ns, self.right_ns, most)
         if shown is None:
             return None
-        levels = lane.stack(shown, MAX_LEVELS) if lane.role == "queue" else [0] * len(shown)
+        levels = lane.stack(shown, MAX_LEVELS) if stacked else [0] * len(shown)
         if levels is None:
             return None
-        height = box.height() / max(2 if lane.role == "queue" else 1, max(levels, default=0) + 1)
+        least_levels = 2 if stacked else 1
+        gap_px = 1 if stacked else 0
+        height = box.height() / max(least_levels, max(levels, default=0) + 1)
+        fields = (lane.rows, lane.kinds, lane.starts, lane.ends)
+        columns = [field[shown].tolist() for field in fields]
         found = []
-        columns = (
-            column[shown].tolist() for column in (lane.rows, lane.kinds, lane.starts, lane.ends)
-        )
         for level, row, kind, start, end in zip(levels, *columns, strict=True):
             left = round(self.pixel_of(start))
-            right = round(self.pixel_of(end))
+            width = max(1, round(self.pixel_of(end)) - left)
             bottom = round(box.bottom() - level * height)
-            top = round(box.bottom() - (level + 1) * height)
-            top += lane.role == "queue"
-            found.append(
-                Slice(row, KINDS[kind], QRectF(left, top, max(1, right - left), bottom - top))
-            )
+            top = round(box.bottom() - (level + 1) * height) + gap_px
+            found.append(Slice(row, KINDS[kind], QRectF(left, top, width, bottom - top)))
         return found
 
     def _draw_coverage(self, painter: QPainter, theme: Theme) -> None:
+        """Height is the share of time in use, or in the queue how many commands wait."""
         edges_ns = np.linspace(self.left_ns, self.right_ns, max(1, round(self.box.width())) + 1)
         coverage = self.lane.coverage(edges_ns)
-        # In the queue, height stands for how many commands wait. Elsewhere it is the share of time in use.
-        deepest = (
-            max(1, math.ceil(coverage.sum(axis=0).max() - 1e-6)) if self.lane.role == "queue" else 1
-        )
+        deepest = 1
+        if self.lane.role == "queue":
+            deepest = max(1, math.ceil(coverage.sum(axis=0).max() - 1e-6))
         height = max(1, round(self.box.height()))
         pixels = np.zeros((height, coverage.shape[1]), np.uint32)
         levels = np.arange(height, 0, -1, dtype=np.float32)[:, None] - 0.5
@@ -132,15 +126,9 @@ class LaneView:
         faint = np.flatnonzero((tops[-1] > 1e-6) & (tops[-1] < 1))
         tops[:, faint] = np.arange(len(KINDS))[:, None] >= heights[:, faint].argmax(axis=0)
         for name in reversed(self.lane.kind_names):
-            np.copyto(
-                pixels,
-                QColor(self._fill(theme, name)).rgba(),
-                where=levels < tops[KINDS.index(name)],
-            )
-        painter.drawImage(
-            self.box,
-            QImage(pixels.data, pixels.shape[1], height, QImage.Format.Format_ARGB32).copy(),
-        )
+            colour = QColor(self._fill(theme, name)).rgba()
+            np.copyto(pixels, colour, where=levels < tops[KINDS.index(name)])
+        draw_pixels(painter, self.box, pixels)
         if deepest > 1 and self.box.height() >= QFontMetricsF(painter.font()).height():
             place = self.box.adjusted(4, 1, -4, 0)
             align = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop

@@ -21,12 +21,15 @@ HELP = (
     "Scroll to zoom, drag to pan, and double-click a slice or a label to zoom to it.\n"
     "Keys: arrows, + and −, Home for the whole run, Esc to drop the highlight."
 )
-# Above these many events, laying them out would be felt. At the end of a run, every other view is busy too.
+# Above this many events, laying them out would be felt. At the end of a run it is felt sooner,
+# as every other view is busy too.
 MANY_EVENTS = 150_000
 MANY_AT_THE_END = 40_000
 
 
 class TimelinePanel(QWidget):
+    """The timeline of one run. Whatever reads or moves its view first waits for its lanes."""
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._focus: tuple[int, str] | None = None
@@ -90,7 +93,7 @@ class TimelinePanel(QWidget):
         self.plot.show_all()
 
     def focus_step(self, step: int, output: str) -> bool:
-        """Point out the look at a step of an output or channel, and its read. False if the run has neither."""
+        """Point out the look at a step of an output or channel, and its read, if there is one."""
         self.plot.settle()
         run = self.plot.run
         handover = None
@@ -119,10 +122,9 @@ class TimelinePanel(QWidget):
             case _:
                 self.plot.set_focus_on(None)
         match state.get("range_ns"):
-            case [int() | float() as left, int() | float() as right] if (
-                left < right and math.isfinite(right - left)
-            ):
-                self.plot.show_span(left, right)
+            case [int() | float() as left, int() | float() as right]:
+                if left < right and math.isfinite(right - left):
+                    self.plot.show_span(left, right)
         self._describe()
 
     def _show_steps(self) -> None:
@@ -136,8 +138,7 @@ class TimelinePanel(QWidget):
         for widget in (self.steps_button, self.whole_button, self.overview):
             widget.setEnabled(bool(self.plot.lanes))
         if run and handover:
-            self.caption.setText(
-                handover_text(run.events, handover).removesuffix(".") + f"{run.marks}."
-            )
+            text = handover_text(run.events, handover).removesuffix(".")
+            self.caption.setText(f"{text}{run.marks}.")
         else:
             self.caption.setText(f"{run.title}   {verdict_text(run)}" if run else " ")
