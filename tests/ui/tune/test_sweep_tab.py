@@ -7,10 +7,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from clviz.model.spec import Spec
+from clviz.model.spec import OPTIONS, Spec
 from clviz.store.bundle import Bundle
+from clviz.sweeps.axes import FIELDS, grid, read_values
 from clviz.sweeps.series import series_of
 from clviz.ui.theme import THEME_NAMES, load_theme
+from clviz.ui.tune.sweep.form import ANY_DEFINE, suggestions
 from clviz.ui.tune.sweep.heat import SweepHeatMap, key_ticks
 from clviz.ui.tune.sweep.lines import SweepLines, hues, styles_of
 from clviz.ui.tune.sweep.panel import VIEWS
@@ -234,3 +236,28 @@ def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute
     assert panel.pair[0].name == "renamed"
     window.runs.remove(first.key)
     assert panel.pair == (second, third) and not panel.pinned.isChecked()
+
+
+def test_the_form_offers_every_axis_that_has_a_control(window):
+    window.actions.trigger("sweep")
+    offers = suggestions(window.choices, window.devices.all)
+    with_controls = {axis for axis in FIELDS if OPTIONS[axis].section}
+    assert with_controls - set(offers) == {"kernel_name"}  # the file has one kernel
+    assert offers["stream"] == "off,serial,double"
+    for axis, text in offers.items():
+        if text and axis != ANY_DEFINE:
+            assert grid(Spec(kernel="hh-step"), {axis: read_values(axis, text)})
+
+
+def test_a_zoom_lasts_until_the_axes_mean_something_else(qtbot, mixed):
+    plot = SweepLines(mixed)
+    qtbot.addWidget(plot)
+    plot.show()
+    whole = plot.x_range
+    qtbot.keyClick(plot, Qt.Key.Key_Plus)
+    zoomed = plot.x_range
+    plot.set_sweep(mixed)
+    assert plot.x_range == zoomed != whole
+    plot.throughput = True
+    plot.refresh()
+    assert plot.x_range == whole

@@ -1,4 +1,4 @@
-"""The Compare tab: a run against a baseline."""
+"""A run against a baseline: what changed in the time, and what could have caused it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
@@ -20,7 +20,8 @@ from clviz.analysis.outputs.changes import OutputChange
 from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.sweeps.comparison import Comparison, compare_runs
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme, blend, current
+from clviz.ui.charts.legend import verdict_label
+from clviz.ui.theme import Theme, blend, current
 from clviz.ui.widgets import combo, label, widen_popup
 
 EMPTY = (
@@ -46,13 +47,14 @@ def _table(
     """The cells are markup already."""
 
     def line(cells: Sequence[str], style: str = "") -> str:
-        return "".join(
-            f'<td align="{"right" if at in right else "left"}" style="padding-right:14px;{style}">{cell}</td>'
-            for at, cell in enumerate(cells)
-        )
+        text = ""
+        for at, cell in enumerate(cells):
+            side = "right" if at in right else "left"
+            text += f'<td align="{side}" style="padding-right:14px;{style}">{cell}</td>'
+        return f"<tr>{text}</tr>"
 
-    body = "".join(f"<tr>{line(row)}</tr>" for row in rows)
-    return f'<table style="margin-top:6px"><tr>{line(headings, f"color:{theme.muted}")}</tr>{body}</table>'
+    head = line(headings, f"color:{theme.muted}")
+    return f'<table style="margin-top:6px">{head}{"".join(map(line, rows))}</table>'
 
 
 def _times_html(found: Comparison, after: Run, theme: Theme) -> str:
@@ -60,24 +62,20 @@ def _times_html(found: Comparison, after: Run, theme: Theme) -> str:
     if after.verdict in ("unsafe", "corrupt"):
         text += f'<b style="color:{theme.verdicts[after.verdict]}">but {after.verdict.upper()}</b> '
     text += "<br>".join(map(escape, (found.headline, *found.cautions))) + "</p>"
-    rows = [
-        (
-            f'<span style="color:{theme.phases[t.name]}">■</span> {t.name}'
-            if t.name in theme.phases
-            else "<b>wall</b>",
-            *(
-                duration(t.before_ms),
-                duration(t.after_ms),
-                t.difference,
-                t.relative,
-                _word(t.ratio.change, theme),
-            ),
+    rows = []
+    for time in found.times:
+        name = "<b>wall</b>"
+        if time.name in theme.phases:
+            name = f'<span style="color:{theme.phases[time.name]}">■</span> {time.name}'
+        figures = (
+            duration(time.before_ms),
+            duration(time.after_ms),
+            time.difference,
+            time.relative,
         )
-        for t in found.times
-    ]
-    return text + _table(
-        ("Time", "Baseline", "This run", "Change", "", ""), rows, theme, (1, 2, 3, 4)
-    )
+        rows.append((name, *figures, _word(time.ratio.change, theme)))
+    headings = ("Time", "Baseline", "This run", "Change", "", "")
+    return text + _table(headings, rows, theme, right=(1, 2, 3, 4))
 
 
 def _outputs_html(outputs: Sequence[OutputChange] | None, theme: Theme) -> str:
@@ -87,28 +85,34 @@ def _outputs_html(outputs: Sequence[OutputChange] | None, theme: Theme) -> str:
     return _table(("Output", "", ""), rows, theme) if rows else "<p>Neither run has an output.</p>"
 
 
-def _changes_html(found: Comparison, theme: Theme) -> str:
+def _settings_html(found: Comparison, theme: Theme) -> str:
     rows = [tuple(map(escape, (each.name, each.before, each.after))) for each in found.settings]
-    text = (
-        _table(("Setting", "Baseline", "This run"), rows, theme)
-        if rows
-        else "<p>The settings are the same.</p>"
-    )
+    if not rows:
+        return "<p>The settings are the same.</p>"
+    return _table(("Setting", "Baseline", "This run"), rows, theme)
+
+
+def _source_html(found: Comparison, theme: Theme) -> str:
+    if not found.source_diff:
+        return "<p>The source is the same.</p>"
     grounds = {
-        sign: blend(theme.surface, theme.verdicts[ink], 0.16)
-        for sign, ink in (("+", "ok"), ("-", "corrupt"))
+        "+": blend(theme.surface, theme.verdicts["ok"], 0.16),
+        "-": blend(theme.surface, theme.verdicts["corrupt"], 0.16),
     }
     family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-    lines = "".join(
-        f"<pre style=\"margin:0; font-family:'{family}'; white-space:pre-wrap; "
-        f"color:{theme.text if line[:1] in grounds else theme.muted}; "
-        f'background-color:{grounds.get(line[:1], theme.surface)}">{escape(line[:400])} </pre>'
-        for line in found.source_diff
-    )
-    return f"{text}<p>{'The source differs:' if lines else 'The source is the same.'}</p>{lines}"
+    text = "<p>The source differs:</p>"
+    for line in found.source_diff:
+        ink = theme.text if line[:1] in grounds else theme.muted
+        ground = grounds.get(line[:1], theme.surface)
+        style = f"margin:0; font-family:'{family}'; white-space:pre-wrap"
+        style += f"; color:{ink}; background-color:{ground}"
+        text += f'<pre style="{style}">{escape(line[:400])} </pre>'
+    return text
 
 
 class ComparePanel(QWidget):
+    """Effects on the left and causes on the right. Its owner chooses the pair."""
+
     baseline_chosen = Signal(str)
     run_chosen = Signal(str)
     pair_wanted = Signal(str, str)  # the keys of a baseline and a run
@@ -143,16 +147,10 @@ class ComparePanel(QWidget):
         row = QHBoxLayout(self._bar)
         column = QVBoxLayout(self)
         row.setContentsMargins(4, 0, 0, 0)
-        self._bar.setProperty(
-            "control", True
-        )  # folded away in a talk, where the caption names the two
-        for widget in (
-            label("Baseline"),
-            self.baseline,
-            self.pinned,
-            label("    This run"),
-            self.other,
-        ):
+        # Folded away in a talk, where the caption names the two.
+        self._bar.setProperty("control", True)
+        this_run = label("    This run")
+        for widget in (label("Baseline"), self.baseline, self.pinned, this_run, self.other):
             row.addWidget(widget)
         self.baseline.setAccessibleName("Baseline")
         self.other.setAccessibleName("This run")
@@ -177,11 +175,8 @@ class ComparePanel(QWidget):
         for box, chosen in zip((self.baseline, self.other), pair or (), strict=False):
             box.clear()
             for number, run in enumerate(runs, 1):
-                verdict = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict}"
-                box.addItem(
-                    f"{number}. {run.title} · {duration(run.timing.wall_ms)} {verdict} · {run.settings}",
-                    run.key,
-                )
+                outcome = f"{duration(run.timing.wall_ms)} {verdict_label(run.verdict)}"
+                box.addItem(f"{number}. {run.title} · {outcome} · {run.settings}", run.key)
             box.setCurrentIndex(box.findData(chosen.key))
             widen_popup(box)
         if pair == self.pair:
@@ -208,6 +203,5 @@ class ComparePanel(QWidget):
     def set_theme(self, theme: Theme) -> None:
         if self.comparison and self.pair:
             self.effects.setHtml(_times_html(self.comparison, self.pair[1], theme))
-            self.causes.setHtml(
-                _changes_html(self.comparison, theme) + _outputs_html(self.outputs, theme)
-            )
+            causes = _settings_html(self.comparison, theme) + _source_html(self.comparison, theme)
+            self.causes.setHtml(causes + _outputs_html(self.outputs, theme))

@@ -1,11 +1,14 @@
-"""A study's words, as rich text in which everything from a file stays plain."""
+"""A study page by page: each part's chart over its answer.
+
+The words are rich text, in which everything from a file stays plain.
+"""
 
 import functools
 import html
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QUrl, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
@@ -22,6 +25,7 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.errors import InputError
+from clviz.model.finding import VERDICT_SYMBOLS
 from clviz.model.timing import Metric
 from clviz.model.units import duration
 from clviz.store.bundle import Bundle
@@ -32,9 +36,16 @@ from clviz.studies.definition import Projected
 from clviz.studies.reading import known_studies, title_of
 from clviz.studies.result import PartResult, StudyResult
 from clviz.sweeps.result import METRIC_NAMES
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
+from clviz.ui.shell.wording import message_of
+from clviz.ui.theme import Theme, current
 from clviz.ui.tune.study.charts import StudyCharts
 from clviz.ui.widgets import MORE, combo, label, menu_button, widen_popup
+
+INTRODUCTION = (
+    "A study answers one question by measuring it on this machine's devices. "
+    "The quick sizes take under a minute. "
+    "Full size can take several minutes, and Stop keeps what there is."
+)
 
 
 def _paragraphs(texts: Iterable[str], colour: str) -> str:
@@ -54,7 +65,8 @@ def provenance(study: StudyResult) -> str:
     if study.running:
         return f"Measuring on {devices}…"
     sizes = "at the quick sizes" if study.quick else "at full size"
-    return f"Measured {sizes} on {devices}, {study.created[:10]}, in {duration(study.elapsed_s * 1e3)}. {study.partial}"
+    elapsed = duration(study.elapsed_s * 1e3)
+    return f"Measured {sizes} on {devices}, {study.created[:10]}, in {elapsed}. {study.partial}"
 
 
 def summary_text(study: StudyResult, theme: Theme) -> str:
@@ -63,31 +75,27 @@ def summary_text(study: StudyResult, theme: Theme) -> str:
     text += _paragraphs(study.notes.splitlines(), theme.text)
     for number, result in enumerate(study.parts):
         link = f"<a href='#{number}' style='color:{theme.accent}; text-decoration:none'>"
-        text += f"<p style='margin:12px 0 3px 0'><b>{link}{html.escape(result.part.title)} →</a></b></p>"
-        waiting = (
-            "Measuring…" if study.running and result is study.parts[-1] else "There is no answer."
-        )
-        text += (
-            _paragraphs(result.answers[0], theme.text)
-            if result.answers
-            else _paragraphs([waiting], theme.muted)
-        )
+        title = html.escape(result.part.title)
+        text += f"<p style='margin:12px 0 3px 0'><b>{link}{title} →</a></b></p>"
+        if result.answers:
+            text += _paragraphs(result.answers[0], theme.text)
+        elif study.running and result is study.parts[-1]:
+            text += _paragraphs(["Measuring…"], theme.muted)
+        else:
+            text += _paragraphs(["There is no answer."], theme.muted)
         text += _remarks(result, theme)
     return text
 
 
 def _remarks(result: PartResult, theme: Theme) -> str:
-    return _paragraphs(
-        (f"{VERDICT_SYMBOLS['unsafe']} {text}" for text in result.remarks), theme.verdicts["unsafe"]
-    )
+    remarks = [f"{VERDICT_SYMBOLS['unsafe']} {text}" for text in result.remarks]
+    return _paragraphs(remarks, theme.verdicts["unsafe"])
 
 
 def answer_text(result: PartResult, measuring: bool, theme: Theme) -> str:
-    waiting = (
-        "The answer follows when this part has been measured."
-        if measuring
-        else "Too little was measured."
-    )
+    waiting = "Too little was measured."
+    if measuring:
+        waiting = "The answer follows when this part has been measured."
     text = _paragraphs(result.sentences, theme.text) or _paragraphs([waiting], theme.muted)
     return _heading("Answer", theme.text) + text + _remarks(result, theme)
 
@@ -96,27 +104,20 @@ def context_text(evidence: PartEvidence, metric: Metric, theme: Theme) -> str:
     """Without the thread's figures that a chart of bars already gives in a column."""
     text = ""
     part = evidence.part
-    listed = [
-        figure_for(part, row)
-        for row in evidence.rows
-        if part.chart == "bars" and metric == part.time
-    ]
-    rest = part.model_copy(
-        update={"thread": tuple(each for each in part.thread if each.note or each not in listed)}
-    )
+    listed = []
+    if part.chart == "bars" and metric == part.time:
+        listed = [figure_for(part, row) for row in evidence.rows]
+    unlisted = tuple(each for each in part.thread if each.note or each not in listed)
+    rest = part.model_copy(update={"thread": unlisted})
     for heading, lines in ((LABEL, thread_lines(rest)), ("Method", [part.about])):
         if any(lines):
             text += _heading(heading, theme.muted) + _paragraphs(lines, theme.muted)
     return text
 
 
-INTRODUCTION = (
-    "A study answers one question by measuring it on this machine's devices. "
-    "The quick sizes take under a minute. Full size can take several minutes, and Stop keeps what there is."
-)
-
-
 class StudyChooser(QScrollArea):
+    """The questions that there are studies for, each with two buttons to start it."""
+
     chosen = Signal(str, bool)  # the study's name, and whether to use its quick sizes
 
     def __init__(self) -> None:
@@ -131,7 +132,8 @@ class StudyChooser(QScrollArea):
             title = title_of(path) or name
             grid.addWidget(label(title, wrap=True), row, 0)
             for column, (text, quick) in enumerate((("Quick", True), ("Full size", False)), 1):
-                button = self.buttons[name, quick] = QPushButton(text)
+                button = QPushButton(text)
+                self.buttons[name, quick] = button
                 button.setAccessibleName(f"{text}: {title}")
                 button.clicked.connect(functools.partial(self._choose, name, quick))
                 grid.addWidget(button, row, column)
@@ -146,6 +148,8 @@ class StudyChooser(QScrollArea):
 
 
 class SizesForm(QWidget):
+    """The sizes that a projection is for. It tells of each keystroke."""
+
     edited = Signal(str, str)  # the data size and the device's memory
 
     def __init__(self) -> None:
@@ -178,22 +182,22 @@ class SizesForm(QWidget):
         self.edited.emit(self.data.text(), self.memory.text())
 
 
-FOCUS_RING = "QTextBrowser:focus { border-color: palette(highlight); }"
-
-
 class _Text(QTextBrowser):
+    """Rich text that keeps the reader's place while it stays the same."""
+
     def __init__(self, name: str) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName(name)
         self.setStyleSheet(
-            "QTextBrowser { border-color: palette(base); border-radius: 0; }" + FOCUS_RING
+            "QTextBrowser { border-color: palette(base); border-radius: 0; }"
+            "QTextBrowser:focus { border-color: palette(highlight); }"
         )
         self.document().setDocumentMargin(10)
         self.setMinimumHeight(self.fontMetrics().height() * 2)
         self._html = ""
 
     def show_html(self, text: str) -> None:
-        if text != self._html:  # or each snapshot would lose the reader's place
+        if text != self._html:
             self._html = text
             self.setHtml(text)
 
@@ -213,7 +217,10 @@ def _boxed(
 
 
 class StudyPanel(QStackedWidget):
-    """`held` gives every study, with the sweeps and runs that they refer to."""
+    """The list of questions, or one study's pages. Page 0 is its summary.
+
+    `held` gives every study, with the sweeps and runs that they refer to.
+    """
 
     open_wanted = Signal(object)  # a Row
     projected = Signal(object)  # a StudyResult, with its answers for other sizes
@@ -243,18 +250,15 @@ class StudyPanel(QStackedWidget):
         self.remark = label(muted=True)
         self.open_button = QPushButton()
         self.remark.setMinimumWidth(1)
-        self._point_row = _boxed(
-            QHBoxLayout(), (self.remark, 1), (self.open_button, 0), margins=(12, 2, 8, 2)
-        )
+        row = ((self.remark, 1), (self.open_button, 0))
+        self._point_row = _boxed(QHBoxLayout(), *row, margins=(12, 2, 8, 2))
         words = _boxed(QHBoxLayout(), (self.answer, 5), (self.context, 3))
+        lower = _boxed(QVBoxLayout(), (self._point_row, 0), (self.sizes, 0), (words, 1))
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._split.addWidget(self.charts)
-        self._split.addWidget(
-            _boxed(QVBoxLayout(), (self._point_row, 0), (self.sizes, 0), (words, 1))
-        )
-        top = _boxed(
-            QHBoxLayout(), (self.studies, 1), (self.metrics, 0), (more, 0), margins=(8, 4, 8, 0)
-        )
+        self._split.addWidget(lower)
+        bar = ((self.studies, 1), (self.metrics, 0), (more, 0))
+        top = _boxed(QHBoxLayout(), *bar, margins=(8, 4, 8, 0))
         for control in (top, self._point_row, self.sizes, self.context):
             control.setProperty("control", True)  # folded away in a talk
         self.addWidget(self.chooser)
@@ -272,45 +276,47 @@ class StudyPanel(QStackedWidget):
         self.open_button.clicked.connect(lambda: self.open_wanted.emit(self.picked))
 
     def show_study(self, key: str | None, page: int | None = None) -> None:
-        """Page 0 is the summary. A key that is not held shows the newest study, or the list of questions."""
+        """A key that is not held shows the newest study, or else the list of questions."""
         bundle = self._held()
         before = self.study
         held = {study.key: study for study in bundle.studies}
-        self.study = study = held.get(key or "") or next(reversed(held.values()), None)
-        self.setCurrentIndex(int(study is not None))
+        study = held.get(key or "") or next(reversed(held.values()), None)
+        self.study = study
+        self.setCurrentIndex(0 if study is None else 1)
         if study is None:
             return
-        entries = [
-            (f"{each.title} · {'; '.join(each.devices)}", each.key) for each in held.values()
-        ]
-        if entries != [
-            (self.studies.itemText(at), self.studies.itemData(at))
-            for at in range(self.studies.count())
-        ]:
-            self.studies.clear()
-            for text, each in entries:
-                self.studies.addItem(text, each)
-            widen_popup(self.studies)
+        self._list_studies(held.values())
         self.studies.setCurrentIndex(list(held).index(study.key))
         if page is None:
-            same = before is not None and before.key == study.key
-            page = (
-                len(study.parts)
-                if study.running and self.following
-                else self.pages.currentIndex()
-                if same
-                else 1
-            )
-        self.pages.blockSignals(True)
+            page = self._natural_page(study, before)
+        with QSignalBlocker(self.pages):
+            self._list_pages(study)
+            self.pages.setCurrentIndex(max(0, min(page, len(study.parts))))
+        self._show_page(study, bundle)
+
+    def _natural_page(self, study: StudyResult, before: StudyResult | None) -> int:
+        if study.running and self.following:
+            return len(study.parts)
+        if before is not None and before.key == study.key:
+            return self.pages.currentIndex()
+        return 1
+
+    def _list_studies(self, studies: Iterable[StudyResult]) -> None:
+        box = self.studies
+        entries = [(f"{each.title} · {'; '.join(each.devices)}", each.key) for each in studies]
+        if entries != [(box.itemText(at), box.itemData(at)) for at in range(box.count())]:
+            box.clear()
+            for text, key in entries:
+                box.addItem(text, key)
+            widen_popup(box)
+
+    def _list_pages(self, study: StudyResult) -> None:
         titles = ["Summary", *(result.part.title.replace("&", "&&") for result in study.parts)]
         if titles != [self.pages.tabText(at) for at in range(self.pages.count())]:
             while self.pages.count():
                 self.pages.removeTab(0)
             for title in titles:
                 self.pages.addTab(title)
-        self.pages.setCurrentIndex(max(0, min(page, len(study.parts))))
-        self.pages.blockSignals(False)
-        self._show_page(study, bundle)
 
     def refresh(self) -> None:
         self.show_study(self.study.key if self.study else None)
@@ -338,14 +344,13 @@ class StudyPanel(QStackedWidget):
         metric = self._metric if self._metric in evidence.metrics else part.time
         self.metrics.setVisible(len(evidence.metrics) > 1 and part.chart != "ulps")
         self.metrics.setCurrentIndex(list(METRIC_NAMES).index(metric))
-        missing = (
-            "This part's measurements are not in the file."
-            if evidence.result.sweep_keys
-            else "Nothing was measured."
-        )
-        self.charts.show_part(
-            evidence, metric, "Measuring the first point…" if measuring else missing
-        )
+        if measuring:
+            empty_text = "Measuring the first point…"
+        elif evidence.result.sweep_keys:
+            empty_text = "This part's measurements are not in the file."
+        else:
+            empty_text = "Nothing was measured."
+        self.charts.show_part(evidence, metric, empty_text)
         self.answer.show_html(answer_text(evidence.result, measuring, self._theme))
         self.context.show_html(context_text(evidence, metric, self._theme))
         self.context.setVisible(not self.context.document().isEmpty())
@@ -355,18 +360,19 @@ class StudyPanel(QStackedWidget):
         self._share_height()
 
     def _share_height(self) -> None:
-        """When the chart or the room changes. Otherwise the splitter stays where the user put it."""
+        """Only when the chart or the room changes, so the splitter stays where it was put."""
         total = self._split.height()
-        rows = self.charts.heights()
-        if (total, rows) != self._laid_out:
-            self._laid_out = total, rows
-            # A chart that is cut off has lost its axis, whereas text reads well enough when scrolled.
-            chart = (
-                min(max(rows[0] + 8, min(rows[1], total * 0.68)), total * 0.88)
-                if rows
-                else total * 0.62
-            )
-            self._split.setSizes([round(chart), total - round(chart)])
+        heights = self.charts.heights()
+        if (total, heights) == self._laid_out:
+            return
+        self._laid_out = (total, heights)
+        chart = total * 0.62
+        if heights:
+            # A chart that is cut off has lost its axis, whereas text reads well enough scrolled.
+            least, most = heights
+            wanted = max(least + 8, min(most, total * 0.68))
+            chart = min(wanted, total * 0.88)
+        self._split.setSizes([round(chart), total - round(chart)])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -392,16 +398,15 @@ class StudyPanel(QStackedWidget):
             return
         kept = any(run.key == row.point.run_key for run in self._held().runs)
         self.open_button.setText("Open the run" if kept else "Run it again")
-        self.remark.setText(
-            f"{row.tag}, {row.case}: {row.point.outcome}. {' '.join(row.point.remark.split())}"
-        )
+        remark = " ".join(row.point.remark.split())
+        self.remark.setText(f"{row.tag}, {row.case}: {row.point.outcome}. {remark}")
 
     def _project(self, data: str, device_memory: str) -> None:
         if self.study:
             try:
                 self.projected.emit(projected_to(self.study, self._held(), data, device_memory))
             except InputError as error:
-                self.sizes.problem.setText(f"✕ {error}")
+                self.sizes.problem.setText(f"✕ {message_of(error)}")
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -409,7 +414,7 @@ class StudyPanel(QStackedWidget):
 
     def view_state(self) -> dict[str, Any]:
         return {
-            "study": self.study and self.study.key,
+            "study": self.study.key if self.study else None,
             "page": self.pages.currentIndex(),
             "metric": self._metric,
         }
@@ -417,10 +422,9 @@ class StudyPanel(QStackedWidget):
     def restore_view_state(self, state: Mapping[str, Any]) -> None:
         key = state.get("study")
         page = state.get("page")
-        self._metric = next(
-            (metric for metric in METRIC_NAMES if metric == state.get("metric")), None
-        )
+        known = [metric for metric in METRIC_NAMES if metric == state.get("metric")]
+        self._metric = known[0] if known else None
         self.following = False
-        self.show_study(
-            key if isinstance(key, str) else None, page if isinstance(page, int) else None
-        )
+        if not isinstance(page, int):
+            page = None
+        self.show_study(key if isinstance(key, str) else None, page)

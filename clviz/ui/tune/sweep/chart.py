@@ -31,6 +31,12 @@ _UNITS = {
 }
 
 
+def axis_heading(axis: str) -> str:
+    """For a list or a table. The name of a parameter or a define keeps its case."""
+    label = axis_label(axis)
+    return label if "." in axis else label[0].upper() + label[1:]
+
+
 def axis_title(sweep: Sweep, axis: str) -> tuple[str, str]:
     """The label and the unit."""
     return axis_label(axis), sweep.units.get(axis) or _UNITS.get(axis, "")

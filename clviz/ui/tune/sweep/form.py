@@ -17,75 +17,100 @@ from PySide6.QtWidgets import (
 
 from clviz.model.device import Device
 from clviz.model.errors import InputError
-from clviz.model.spec import FINISH_MODES, HOST_MEMORIES, LOCKING_MODES
+from clviz.model.manifest import Manifest
+from clviz.model.options import Option
+from clviz.model.spec import OPTIONS
 from clviz.model.units import count
 from clviz.reader.library import built_ins
-from clviz.sweeps.axes import axis_label, grid_size, read_values
+from clviz.sweeps.axes import FIELDS, axis_label, grid_size, read_values
 from clviz.sweeps.sampling import Sampling
 from clviz.ui.shell.choices import Choices
+from clviz.ui.shell.wording import message_of
+from clviz.ui.tune.sweep.chart import axis_heading
 from clviz.ui.widgets import combo, form, having, label, tip, widen_popup
 
 ANY_DEFINE = "defines."
 LIST_TIP = (
     "A comma list, such as 32,64,auto.\n"
-    "A range doubles (1024..1e6), multiplies (1024..1e6x4) or adds (0..1+0.25). Left empty, it is the suggestion."
+    "A range doubles (1024..1e6), multiplies (1024..1e6x4) or adds (0..1+0.25). "
+    "Left empty, it is the suggestion."
 )
 _TIMES = {None: "automatic", "wall": "end to end", "kernel": "kernel alone"}
 
 
 def _device_words(devices: Sequence[Device]) -> str:
-    real = {
-        index: device.kind for index, device in enumerate(devices) if device.kind != "simulator"
-    }
-    return ",".join(
-        kind if list(real.values()).count(kind) == 1 else str(index) for index, kind in real.items()
-    )
+    """Each real device by its kind, or by its index where that is not enough."""
+    kinds = [device.kind for device in devices]
+    words = []
+    for index, kind in enumerate(kinds):
+        if kind != "simulator":
+            words.append(kind if kinds.count(kind) == 1 else str(index))
+    return ",".join(words)
+
+
+def _kernel_words(kernel: str) -> str:
+    """A built-in kernel with its relatives, or the user's own alone."""
+    known = built_ins()
+    if kernel not in known:
+        return kernel.replace(",", "\\,")
+    return ",".join(name for name, path in known.items() if path.parent == known[kernel].parent)
+
+
+def _every_value(option: Option) -> str:
+    """Nothing, for an option that has no short list of values."""
+    if option.kind == "switch":
+        return "off,on"
+    return ",".join(choice.value for choice in option.choices)
+
+
+def _own_settings(manifest: Manifest) -> dict[str, str]:
+    found = {}
+    for name, param in manifest.params.items():
+        values = (param.min, param.default, param.max)
+        texts = [f"{value:.10g}" for value in values if isinstance(value, int | float)]
+        found[f"params.{name}"] = ",".join(dict.fromkeys(texts))
+    for name, define in manifest.defines.items():
+        if isinstance(define, int | float | str):
+            found[f"defines.{name}"] = str(define)
+    return found
 
 
 def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
-    """Each setting that can vary for this kernel, with a list worth trying."""
+    """Each setting that can vary for this kernel, with a list worth trying if there is one.
+
+    Every axis that has a control in Settings is offered. Those with a list come first.
+    """
     manifest = choices.program.manifest if choices.program else None
-    known = built_ins()
-    items, steps = (int(choices.default(key) or 1) for key in ("items", "steps"))
-    top = 4 ** ((items * 8).bit_length() // 2)
-    family = [
-        n
-        for n, path in known.items()
-        if choices.kernel in known and path.parent == known[choices.kernel].parent
-    ]
+    items = int(choices.default("items") or 1)
+    steps = int(choices.default("steps") or 1)
+    most_items = 4 ** ((items * 8).bit_length() // 2)
+    least_items = min(max(most_items // 4096, 16), most_items // 4)
     found = {
-        "items": f"{min(max(top // 4096, 16), top // 4)}..{top}x4",
+        "items": f"{least_items}..{most_items}x4",
         "work_group": "8..256,auto",
         "device": _device_words(devices),
-        "kernel": ",".join(family or [choices.kernel.replace(",", "\\,")]),
-        "locking": ",".join(LOCKING_MODES),
-        "host_memory": ",".join(HOST_MEMORIES),
-        "finish": ",".join(FINISH_MODES),
+        "kernel": _kernel_words(choices.kernel),
+        "kernel_name": ",".join(choices.kernel_names),
+        "steps": f"{max(1, steps // 100)}..{steps}x4",
     }
-    if manifest and manifest.uses_steps:
-        found["steps"] = f"{max(1, steps // 100)}..{steps}x4"
-    if len(choices.kernel_names) > 1:
-        found["kernel_name"] = ",".join(choices.kernel_names)
-    for name, param in manifest.params.items() if manifest else ():
-        values = (
-            value
-            for value in (param.min, param.default, param.max)
-            if isinstance(value, int | float)
-        )
-        found[f"params.{name}"] = ",".join(dict.fromkeys(f"{value:.10g}" for value in values))
-    for name, define in manifest.defines.items() if manifest else ():
-        if isinstance(define, int | float | str):
-            found[f"defines.{name}"] = str(define)
-    return found | {ANY_DEFINE: "NAME=1,2,4", "build_options": ",-cl-fast-relaxed-math"}
-
-
-def _title(axis: str) -> str:
-    if axis == ANY_DEFINE:
-        return "Define..."
-    return axis_label(axis) if "." in axis else axis_label(axis).capitalize()
+    options = [OPTIONS[axis] for axis in FIELDS if OPTIONS[axis].section]
+    found |= {option.name: values for option in options if (values := _every_value(option))}
+    if manifest:
+        found |= _own_settings(manifest)
+    found[ANY_DEFINE] = "NAME=1,2,4"
+    found["build_options"] = ",-cl-fast-relaxed-math"
+    for option in options:
+        found.setdefault(option.name, "")
+    if not (manifest and manifest.uses_steps):
+        del found["steps"]
+    if len(choices.kernel_names) <= 1:
+        del found["kernel_name"]
+    return found
 
 
 class AxisRow(QWidget):
+    """One setting and its values. Left empty, it takes the suggestion that it shows in grey."""
+
     changed = Signal()
 
     def __init__(self, axis: str, offers: dict[str, str]) -> None:
@@ -120,7 +145,8 @@ class AxisRow(QWidget):
             self._offers = offers
             self.setting.clear()
             for each in offers:
-                self.setting.addItem(_title(each), each)
+                title = "Define..." if each == ANY_DEFINE else axis_heading(each)
+                self.setting.addItem(title, each)
             self.setting.setCurrentIndex(self.setting.findData(axis))
             self.values.setPlaceholderText(offers[axis])
             widen_popup(self.setting)
@@ -138,13 +164,17 @@ class AxisRow(QWidget):
             name, equals, text = text.partition("=")
             if not (name.strip() and equals):
                 raise InputError("Name the define and its values, as in TILE=8,16,32.")
-            return axis + name.strip(), read_values(axis + name.strip(), text)
-        if not (text := text or self.values.placeholderText()):
+            axis += name.strip()
+            return axis, read_values(axis, text)
+        text = text or self.values.placeholderText()
+        if not text:
             raise InputError(f"Give some values for {axis_label(axis)}, with commas between them.")
         return axis, read_values(axis, text)
 
 
 class SweepForm(QWidget):
+    """The axes and the sampling of the next sweep. It can start only while they make sense."""
+
     started = Signal()
 
     def __init__(self, choices: Choices, devices: Callable[[], Sequence[Device]]) -> None:
@@ -190,7 +220,7 @@ class SweepForm(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        """Follow the kernel and the devices. An untouched form asks the first question: which device wins where?"""
+        """Follow the kernel and the devices. An untouched form asks which device wins where."""
         offers = suggestions(self._choices, self._devices())
         edited = self._edited
         for row in list(self.rows):
@@ -198,8 +228,10 @@ class SweepForm(QWidget):
                 row.offer(offers, row.axis)
             else:
                 self._remove(row)
-        for axis in () if edited else ("items", *["device"] * ("," in offers["device"])):
-            if axis not in (row.axis for row in self.rows):
+        several_devices = "," in offers["device"]
+        first_axes = ("items", "device") if several_devices else ("items",)
+        for axis in first_axes:
+            if not edited and axis not in (row.axis for row in self.rows):
                 self.add_row(axis)
         self._edited = edited
         self._summarise()
@@ -207,9 +239,8 @@ class SweepForm(QWidget):
     def add_row(self, axis: str | None = None, text: str = "") -> AxisRow:
         offers = suggestions(self._choices, self._devices())
         taken = [row.axis for row in self.rows]
-        row = AxisRow(
-            axis or next((each for each in offers if each not in taken), ANY_DEFINE), offers
-        )
+        first_free = next((each for each in offers if each not in taken), ANY_DEFINE)
+        row = AxisRow(axis or first_free, offers)
         row.values.setText(text)
         row.changed.connect(self._note_edit)
         row.values.returnPressed.connect(self.start_button.click)
@@ -255,7 +286,7 @@ class SweepForm(QWidget):
             text = f"{count(grid_size(self.axes()), 'point')}. All else is as in Settings."
             usable = True
         except InputError as error:
-            text = str(error)
+            text = message_of(error)
             usable = False
         self.summary.setText(text)
         self.start_button.setEnabled(usable)

@@ -1,5 +1,6 @@
-"""The Sweep tab: the form beside the views of one sweep."""
+"""The form beside the views of one sweep."""
 
+import math
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -32,16 +33,25 @@ from clviz.ui.tune.sweep.table import SweepTable, point_text
 from clviz.ui.widgets import MORE, combo, label, menu_button, widen_popup
 
 VIEWS = ("Time", "Throughput", "Heat map", "Shares", "Table")
-EMPTY = "Choose what to vary, then press Sweep. Points appear as they are measured, and a click on one opens its run."
+EMPTY = (
+    "Choose what to vary, then press Sweep. "
+    "Points appear as they are measured, and a click on one opens its run."
+)
 LEAST_REDRAW_MS = 200
 PAINT_AFTER_MS = 20
-REST_FACTOR = (
-    25  # with painting, which costs as much again, live drawing takes under a tenth of a core
-)
+# With painting, which costs as much again, live drawing takes under a tenth of a core.
+REST_FACTOR = 25
 MOST_MENU_VALUES = 40
 
 
+def _literal(text: str) -> str:
+    """For a menu or a button, which would take an ampersand for a shortcut."""
+    return text.replace("&", "&&")
+
+
 class SweepPanel(QSplitter):
+    """Shows one of `sweeps`. It redraws a live one only so often, not to disturb the timing."""
+
     picked = Signal(object, int)  # a Sweep, and the index of one of its points
 
     def __init__(self, form: SweepForm, sweeps: Mapping[str, Sweep]) -> None:
@@ -153,12 +163,13 @@ class SweepPanel(QSplitter):
         self.redraw()
 
     def view_state(self) -> dict[str, Any]:
-        chosen = {
+        return {
+            "sweep": self.sweep.key if self.sweep else None,
             "view": self.view.currentText(),
             "metric": self.chosen_metric,
             "along": self.along.currentData(),
+            "where": dict(self.where),
         }
-        return {"sweep": self.sweep and self.sweep.key, **chosen, "where": dict(self.where)}
 
     def restore_view_state(self, state: Mapping[str, Any]) -> None:
         self.show_sweep(str(state.get("sweep")))
@@ -188,7 +199,8 @@ class SweepPanel(QSplitter):
     def _list_sweeps(self) -> None:
         self.chooser.clear()
         for number, sweep in enumerate(self._sweeps.values(), 1):
-            self.chooser.addItem(f"{number}. " * (len(self._sweeps) > 1) + sweep.title, sweep.key)
+            title = f"{number}. {sweep.title}" if len(self._sweeps) > 1 else sweep.title
+            self.chooser.addItem(title, sweep.key)
         self.chooser.setCurrentIndex(self.chooser.findData(self._key))
         widen_popup(self.chooser)
 
@@ -197,17 +209,16 @@ class SweepPanel(QSplitter):
         self._catch_up()
 
     def _catch_up(self) -> None:
-        if self._stale and self.isVisible():
-            began = time.perf_counter()
-            self.redraw()
-            if self.sweep and self.sweep.running:
-                self.stack.setUpdatesEnabled(
-                    False
-                )  # so that the user is answered between arranging and painting
-                QTimer.singleShot(PAINT_AFTER_MS, self, lambda: self.stack.setUpdatesEnabled(True))
-                self._timer.start(
-                    max(LEAST_REDRAW_MS, round((time.perf_counter() - began) * 1e3 * REST_FACTOR))
-                )
+        if not (self._stale and self.isVisible()):
+            return
+        began = time.perf_counter()
+        self.redraw()
+        if self.sweep and self.sweep.running:
+            # So that the user is answered between arranging and painting.
+            self.stack.setUpdatesEnabled(False)
+            QTimer.singleShot(PAINT_AFTER_MS, self, lambda: self.stack.setUpdatesEnabled(True))
+            taken_ms = (time.perf_counter() - began) * 1e3
+            self._timer.start(max(LEAST_REDRAW_MS, round(taken_ms * REST_FACTOR)))
 
     def redraw(self) -> None:
         """Only the view in front is brought up to date."""
@@ -223,10 +234,9 @@ class SweepPanel(QSplitter):
         self.timed.setEnabled(view != "Shares")
         self.only.setVisible(several)
         held = ", ".join(setting_text(axis, value) for axis, value in self.where.items())
-        held = self.fontMetrics().elidedText(
-            f"Only {held}".strip(), Qt.TextElideMode.ElideRight, 170
-        )
-        self.only.setText(f"{held.replace('&', '&&')} ▾")
+        only = f"Only {held}".strip()
+        only = self.fontMetrics().elidedText(only, Qt.TextElideMode.ElideRight, 170)
+        self.only.setText(f"{_literal(only)} ▾")
         if sweep and view == "Table":
             self.table.show_sweep(sweep, self.chosen_metric, self.where)
             self.table.select(self._selected)
@@ -245,9 +255,10 @@ class SweepPanel(QSplitter):
         self._tell(-1)
 
     def hold(self, axis: str, value: Value | None) -> None:
-        self.where = {
-            name: held for name, held in (self.where | {axis: value}).items() if held is not None
-        }
+        if value is None:
+            self.where.pop(axis, None)
+        else:
+            self.where[axis] = value
         self.redraw()
 
     def _fill_only_menu(self) -> None:
@@ -255,13 +266,15 @@ class SweepPanel(QSplitter):
             old.deleteLater()
         self._only_menu.clear()
         sweep = self.sweep or Sweep()
-        for axis in (axis for axis in sweep.axes if axis != self.along.currentData()):
-            menu = self._only_menu.addMenu(axis_label(axis).replace("&", "&&"))
+        for axis in sweep.axes:
+            if axis == self.along.currentData():
+                continue
+            menu = self._only_menu.addMenu(_literal(axis_label(axis)))
             values = sweep.values(axis)
-            for value in (None, *values[:: max(1, -(-len(values) // MOST_MENU_VALUES))]):
-                action = menu.addAction(
-                    "every value" if value is None else value_text(value).replace("&", "&&")
-                )
+            stride = max(1, math.ceil(len(values) / MOST_MENU_VALUES))
+            for value in (None, *values[::stride]):
+                text = "every value" if value is None else value_text(value)
+                action = menu.addAction(_literal(text))
                 action.setCheckable(True)
                 action.setChecked(self.where.get(axis) == value)
                 action.triggered.connect(
@@ -281,8 +294,7 @@ class SweepPanel(QSplitter):
         elif 0 <= index < len(sweep.points):
             self.read_out.setText(point_text(sweep, index, self.chosen_metric))
         else:
-            once = sweep.metric == "kernel" and self.chosen_metric == "wall"
-            hint = (
-                "Each point ran end to end only once." if once else "Click a point to open its run."
-            )
+            hint = "Click a point to open its run."
+            if sweep.metric == "kernel" and self.chosen_metric == "wall":
+                hint = "Each point ran end to end only once."
             self.read_out.setText(f"{tally(sweep)}. {sweep.partial or hint}")

@@ -1,7 +1,7 @@
 """Every point of a sweep in a table that sorts by value."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
@@ -9,20 +9,29 @@ from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from clviz.model.timing import Metric
 from clviz.model.units import count, duration
-from clviz.sweeps.axes import Value, axis_label
-from clviz.sweeps.result import Sweep
+from clviz.sweeps.axes import Value
+from clviz.sweeps.result import Samples, Sweep
 from clviz.sweeps.series import best_points, matching
-from clviz.ui.theme import VERDICT_SYMBOLS, current
+from clviz.ui.charts.legend import verdict_label
+from clviz.ui.charts.painting import LEFT, RIGHT
+from clviz.ui.theme import current
+from clviz.ui.tune.sweep.chart import axis_heading
 from clviz.ui.widgets import having, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 COLUMNS = ("Verdict", "Wall", "Kernel", "Spread", "Repeats", "Remark")
 _ROOT = QModelIndex()
-_RIGHT, _LEFT = (
-    side | Qt.AlignmentFlag.AlignVCenter
-    for side in (Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignLeft)
-)
+
+
+class SortedCell(NamedTuple):
+    """A cell's text, and what it sorts by."""
+
+    value: Value | None  # None stays at the end, whichever way the table sorts
+    text: str
+
+
+NO_VALUE = SortedCell(None, "–")
 
 
 def point_text(sweep: Sweep, index: int, metric: Metric) -> str:
@@ -30,82 +39,90 @@ def point_text(sweep: Sweep, index: int, metric: Metric) -> str:
     point = sweep.points[index]
     if (samples := point.samples(metric)) is None:
         return f"{sweep.describe(point)}: {point.status}. {' '.join(point.reason.split())}"
-    spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}, {count(len(samples.values_ms), 'repeat')}"
-    fault = f" {point.remark}" if point.faulty else ""
-    return f"{sweep.describe(point)}: {duration(samples.median_ms)} ({spread}), {point.verdict}.{fault}"
+    repeats = count(len(samples.values_ms), "repeat")
+    spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}, {repeats}"
+    text = f"{sweep.describe(point)}: {duration(samples.median_ms)} ({spread}), {point.verdict}."
+    return f"{text} {point.remark}" if point.faulty else text
+
+
+def _spread(samples: Samples) -> SortedCell:
+    if len(samples.values_ms) <= 1:
+        return NO_VALUE
+    half_ms = (samples.high_ms - samples.low_ms) / 2
+    share = half_ms / samples.median_ms if samples.median_ms else 0.0
+    return SortedCell(share, f"±{share:.1%}")
 
 
 class PointsModel(QAbstractTableModel):
+    """A column for each axis, and then `COLUMNS`. Cells are worked out as they are shown."""
+
     def __init__(self) -> None:
         super().__init__()
         self.sweep = Sweep()
-        self.order = list[int]()  # the index of the point in each row
+        self.order: list[int] = []  # the index of the point in each row
         self.headings: tuple[str, ...] = ()
         self._axes: tuple[str, ...] = ()
         self._metric: Metric = "wall"
         self._best: set[int] = set()
-        self._sorting = -1, False
+        self._sort_column = -1
+        self._falling = False
 
     def show(self, sweep: Sweep, metric: Metric, where: dict[str, Value]) -> None:
         self.beginResetModel()
         self.sweep = sweep
         self._metric = metric
         self._axes = sweep.axes or ("kernel",)
-        self.headings = (
-            *(axis_label(a) if "." in a else axis_label(a).capitalize() for a in self._axes),
-            *COLUMNS,
-        )
+        self.headings = (*map(axis_heading, self._axes), *COLUMNS)
         self._best = {best.index for best in best_points(sweep, metric)}
         self.order = matching(sweep, where)
         self._arrange()
         self.endResetModel()
 
-    def _cell(self, index: int, column: int) -> tuple[Value, str]:
-        """What it sorts by, and its text."""
+    def _column_name(self, column: int) -> str | None:
+        """One of `COLUMNS`, or None for an axis."""
+        return COLUMNS[column - len(self._axes)] if column >= len(self._axes) else None
+
+    def _cell(self, index: int, column: int) -> SortedCell:
         point = self.sweep.points[index]
-        if column < len(self._axes):
-            return self.sweep.value(point, self._axes[column]), self.sweep.text(
-                point, self._axes[column]
-            )
-        name = COLUMNS[column - len(self._axes)]
+        name = self._column_name(column)
+        if name is None:
+            axis = self._axes[column]
+            return SortedCell(self.sweep.value(point, axis), self.sweep.text(point, axis))
         samples = point.samples(self._metric)
         if name == "Verdict":
-            text = f"{VERDICT_SYMBOLS[point.verdict]} {point.verdict}" if samples else point.status
-            return point.outcome, text + " · best" * (index in self._best)
+            text = verdict_label(point.verdict) if samples else point.status
+            if index in self._best:
+                text += " · best"
+            return SortedCell(point.outcome, text)
         if name == "Remark":
-            return (
-                ("", "")
-                if point.verdict == "ok" and point.sound
-                else (point.remark, " ".join(point.remark.split()))
-            )
+            remark = "" if point.verdict == "ok" and point.sound else point.remark
+            return SortedCell(remark, " ".join(remark.split()))
         if samples is None:
-            return math.nan, "–"
+            return NO_VALUE
         if name == "Repeats":
-            return len(samples.values_ms), f"{len(samples.values_ms):,}"
+            return SortedCell(len(samples.values_ms), f"{len(samples.values_ms):,}")
         if name == "Spread":
-            share = (
-                (samples.high_ms - samples.low_ms) / 2 / samples.median_ms
-                if samples.median_ms
-                else 0.0
-            )
-            return (share, f"±{share:.1%}") if len(samples.values_ms) > 1 else (math.nan, "–")
+            return _spread(samples)
         ms = point.ms("wall" if name == "Wall" else "kernel")
-        return ms, duration(ms)
+        return SortedCell(None if math.isnan(ms) else ms, duration(ms))
 
     def _arrange(self) -> None:
-        """Points with no value stay at the end, whichever way it sorts."""
-        column, falling = self._sorting
-        if 0 <= column < len(self.headings):
-            keys = {index: self._cell(index, column)[0] for index in self.order}
-            present = [index for index in self.order if keys[index] == keys[index]]
-            present.sort(
-                key=lambda index: (isinstance(keys[index], str), keys[index]), reverse=falling
-            )
-            self.order = present + [index for index in self.order if keys[index] != keys[index]]
+        if not 0 <= self._sort_column < len(self.headings):
+            return
+        keys = {}
+        missing = []
+        for index in self.order:
+            value = self._cell(index, self._sort_column).value
+            if value is None:
+                missing.append(index)
+            else:
+                keys[index] = (isinstance(value, str), value)  # numbers and words never meet
+        self.order = sorted(keys, key=keys.__getitem__, reverse=self._falling) + missing
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.beginResetModel()
-        self._sorting = column, order == Qt.SortOrder.DescendingOrder
+        self._sort_column = column
+        self._falling = order == Qt.SortOrder.DescendingOrder
         self._arrange()
         self.endResetModel()
 
@@ -122,33 +139,31 @@ class PointsModel(QAbstractTableModel):
             return None
         if role == Role.TextAlignmentRole:
             return self._alignment(section)
-        if role == Role.ToolTipRole and section == len(self._axes) + COLUMNS.index("Spread"):
+        if role == Role.ToolTipRole and self._column_name(section) == "Spread":
             return "Half the distance between the quartiles"
         return self.headings[section] if role == Role.DisplayRole else None
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        return (
-            _LEFT
-            if self.order and isinstance(self._cell(self.order[0], column)[0], str)
-            else _RIGHT
-        )
+        if self.order and isinstance(self._cell(self.order[0], column).value, str):
+            return LEFT
+        return RIGHT
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         number = self.order[index.row()]
         if role == Role.DisplayRole:
-            return self._cell(number, index.column())[1]
+            return self._cell(number, index.column()).text
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
         if role == Role.ToolTipRole:
             return tip(self.sweep.points[number].remark)
-        if role == Role.ForegroundRole and index.column() == len(self._axes) + COLUMNS.index(
-            "Verdict"
-        ):
+        if role == Role.ForegroundRole and self._column_name(index.column()) == "Verdict":
             return QColor(current().verdicts[self.sweep.points[number].verdict])
         return None
 
 
 class SweepTable(QTableView):
+    """Keeps its place, its order and its selection as a live sweep grows."""
+
     picked = Signal(int)
 
     def __init__(self) -> None:
@@ -175,14 +190,9 @@ class SweepTable(QTableView):
         scrolled = self.verticalScrollBar().value()
         self.points.show(sweep, metric, where)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        if (
-            state := (
-                sweep.key,
-                sweep.running,
-                min(len(sweep.points), 30),
-                self.font().pointSizeF(),
-            )
-        ) != self._fitted:
+        # Fitting the columns is slow, so it is done only when their contents may have changed.
+        state = (sweep.key, sweep.running, min(len(sweep.points), 30), self.font().pointSizeF())
+        if state != self._fitted:
             self._fitted = state
             for column in range(len(self.points.headings) - 1):
                 self.resizeColumnToContents(column)
