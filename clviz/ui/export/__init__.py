@@ -1,9 +1,14 @@
-"""Pictures of plots. These two tables need no Qt, so the command line can list them before it loads any."""
+"""Pictures of charts.
+
+These two tables need no Qt, so the command line can list them before it loads any.
+"""
 
 from typing import Literal, NamedTuple
 
 
 class View(NamedTuple):
+    """A chart that can be drawn with no window, by `clviz export --view`."""
+
     takes: Literal["run", "runs", "sweep", "part"]
     maker: str  # the module in this package, and its function from a `Subject` to a `Drawn`
 

@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Sequence
 
 from clviz.analysis.explain import headline
+from clviz.model.finding import VERDICT_SYMBOLS
 from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Sweep
 from clviz.sweeps.series import tally
-from clviz.ui.theme import VERDICT_SYMBOLS
 
 MOST_NAMED = 6
 MOST_ANSWER_CHARACTERS = 650
@@ -20,8 +20,9 @@ def _spec_text(run: Run) -> str:
     device = run.plan.device
     spec = run.plan.spec
     changed = [f"{name}={value}" for name, value in (spec.params | spec.defines).items()]
-    name = f"{run.name}: " if run.name else ""
-    return f"{name}{run.program.name} on {device.label}{run.marks}. {', '.join([run.settings, *changed])}."
+    settings = ", ".join([run.settings, *changed])
+    text = f"{run.program.name} on {device.label}{run.marks}. {settings}."
+    return f"{run.name}: {text}" if run.name else text
 
 
 def caption_for(runs: Sequence[Run]) -> str:
@@ -29,16 +30,15 @@ def caption_for(runs: Sequence[Run]) -> str:
         run = runs[0]
         if run.running:
             return f"{_spec_text(run)}\nStill running, and not yet checked."
-        verdict = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()} in {duration(run.timing.wall_ms)}"
-        return f"{_spec_text(run)}\n{verdict}. {headline(run)}"
+        verdict = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()}"
+        return f"{_spec_text(run)}\n{verdict} in {duration(run.timing.wall_ms)}. {headline(run)}"
     lines = [
         f"{_spec_text(run)} {VERDICT_SYMBOLS[run.verdict]} {run.verdict}"
         for run in runs[:MOST_NAMED]
     ]
     if rest := runs[MOST_NAMED:]:
-        lines += [
-            f"And {len(rest)} more, on {', '.join(dict.fromkeys(run.plan.device.label for run in rest))}."
-        ]
+        devices = ", ".join(dict.fromkeys(run.plan.device.label for run in rest))
+        lines.append(f"And {len(rest)} more, on {devices}.")
     return "\n".join(lines)
 
 
@@ -53,9 +53,11 @@ def sweep_caption(sweep: Sweep) -> str:
 
 
 def part_caption(part: PartEvidence) -> str:
-    """The answer that a study's summary gives, in whole sentences, over what was measured for it."""
+    """The answer that a study's summary gives, in whole sentences, over what was measured."""
     sentences = part.result.answers[0] if part.result.answers else ()
     lengths = itertools.accumulate(map(len, sentences))
     kept = max(1, sum(length <= MOST_ANSWER_CHARACTERS for length in lengths))
-    answer = " ".join(sentences[:kept]) + " […]" * (kept < len(sentences))
+    answer = " ".join(sentences[:kept])
+    if kept < len(sentences):
+        answer += " […]"
     return "\n".join(filter(None, (answer, *map(sweep_caption, part.sweeps))))

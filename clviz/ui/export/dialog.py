@@ -1,4 +1,4 @@
-"""The dialog for exporting a plot: which one, how large, on what background, with what caption."""
+"""The dialog for exporting a plot."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -37,6 +37,8 @@ def remembered_size(settings: Settings) -> tuple[int, int]:
 
 
 class ExportDialog(QDialog):
+    """Asks which plot, how large, on what background and with what caption, beside a preview."""
+
     copy_wanted = Signal(object)  # a Page
     save_wanted = Signal(object)
 
@@ -54,10 +56,8 @@ class ExportDialog(QDialog):
         self.which.addItems([each.title for each in shown])
         self.background.addItems([name.capitalize() for name in THEME_NAMES])
         self.caption.setFixedHeight(self.fontMetrics().lineSpacing() * 4 + 18)
-        self.sides = [
-            self._side(*each)
-            for each in zip(("Width", "Height"), remembered_size(settings), strict=True)
-        ]
+        width, height = remembered_size(settings)
+        self.sides = [self._side("Width", width), self._side("Height", height)]
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setAccessibleName("Preview")
         self.preview.setFixedSize(PREVIEW)
@@ -71,16 +71,15 @@ class ExportDialog(QDialog):
             changed.connect(lambda *_: self._timer.start())
         self.background.currentIndexChanged.connect(self._draw)
         self.which.currentIndexChanged.connect(self._choose)
-        self.copy_button.clicked.connect(lambda: self._hand_over(copy=True))
-        self.save_button.clicked.connect(lambda: self._hand_over(copy=False))
+        self.copy_button.clicked.connect(lambda: self.copy_wanted.emit(self._final_page()))
+        self.save_button.clicked.connect(lambda: self.save_wanted.emit(self._final_page()))
         self.finished.connect(self._timer.stop)
         self._choose()
 
     @staticmethod
     def _side(name: str, value: int) -> QSpinBox:
-        box = QSpinBox(
-            minimum=SIDE_LIMITS_PX[0], maximum=SIDE_LIMITS_PX[1], singleStep=100, suffix=" px"
-        )
+        least, most = SIDE_LIMITS_PX
+        box = QSpinBox(minimum=least, maximum=most, singleStep=100, suffix=" px")
         box.setValue(value)
         box.setAccessibleName(name)
         return box
@@ -129,11 +128,8 @@ class ExportDialog(QDialog):
         page = self.page()
         ratio = self.devicePixelRatioF()
         shrink = min(1.0, max(MOST_PREVIEW_PX / max(page.size), 1000 / min(page.size)))
-        image = as_image(
-            dataclasses.replace(
-                page, size=(round(page.size[0] * shrink), round(page.size[1] * shrink))
-            )
-        )
+        width, height = (round(side * shrink) for side in page.size)
+        image = as_image(dataclasses.replace(page, size=(width, height)))
         image = image.scaled(
             PREVIEW * ratio,
             Qt.AspectRatioMode.KeepAspectRatio,
@@ -142,7 +138,7 @@ class ExportDialog(QDialog):
         image.setDevicePixelRatio(ratio)
         self.preview.setPixmap(QPixmap.fromImage(image))
 
-    def _hand_over(self, copy: bool) -> None:
+    def _final_page(self) -> Page:
         page = self.page()
         self._settings.set("export_size", list(page.size))
-        (self.copy_wanted if copy else self.save_wanted).emit(page)
+        return page

@@ -4,11 +4,12 @@ import contextlib
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QApplication, QWidget
 
 from clviz.model.errors import InputError
+from clviz.model.remedy import Remedy
 from clviz.model.run import Run
 from clviz.store.bundle import Bundle, own_sweeps
 from clviz.store.exports import Figure
@@ -34,11 +35,14 @@ from clviz.ui.tune.sweep.shares import SweepShares
 
 REPORT_WIDTH_PX = 1840  # twice the page's width, for dense screens and for print
 REPORT_SCALE = 2.0
+MOST_BARS = 40
 MOST_ILLUSTRATED = 12
 
 
 @dataclass(frozen=True)
 class Subject:
+    """All that there is to draw. Each view takes what it needs."""
+
     runs: Sequence[Run] = ()  # a view of one run shows the first
     sweep: Sweep | None = None
     part: PartEvidence | None = None  # of a study
@@ -53,7 +57,9 @@ class Subject:
 
 @dataclass(frozen=True)
 class Drawn:
-    owner: QWidget
+    """Charts that are ready for a page."""
+
+    owner: QWidget  # deleting it deletes them
     plots: Sequence[Chart]
     caption: str
 
@@ -116,7 +122,7 @@ def _sweep(make: Callable[[Sweep], Chart]) -> Callable[[Subject], Drawn]:
     def draw(subject: Subject) -> Drawn:
         if subject.sweep is None:
             raise InputError(
-                "There is no sweep to draw. Make one with clviz sweep --out FILE.clviz."
+                "There is no sweep to draw. Make one with clviz sweep ", Remedy(option="out"), "."
             )
         plot = make(subject.sweep)
         return Drawn(plot, [plot], sweep_caption(subject.sweep))
@@ -127,22 +133,28 @@ def _sweep(make: Callable[[Sweep], Chart]) -> Callable[[Subject], Drawn]:
 def study(subject: Subject) -> Drawn:
     if (part := subject.part) is None:
         raise InputError(
-            "There is no study to draw. Make one with clviz study NAME --out FILE.clviz."
+            "There is no study to draw. Make one with clviz study NAME ", Remedy(option="out"), "."
         )
     charts = StudyCharts()
     charts.show_part(part, part.part.time, "Nothing was measured for this part of the study.")
     return Drawn(charts, charts.shown, part_caption(part))
 
 
-traces, heat_map, difference = map(_outputs, (TracesView, HeatMapView, DifferenceView))
+traces = _outputs(TracesView)
+heat_map = _outputs(HeatMapView)
+difference = _outputs(DifferenceView)
 timeline = _events(TimelinePlot)
 latency = _events(LatencyPlot)
-sweep_lines, sweep_heat_map, sweep_shares = map(_sweep, (SweepLines, SweepHeatMap, SweepShares))
+sweep_lines = _sweep(SweepLines)
+sweep_heat_map = _sweep(SweepHeatMap)
+sweep_shares = _sweep(SweepShares)
 
 
 def natural_view(run: Run) -> str:
     channel = next(iter(run.channels.values()), None)
-    return "breakdown" if channel is None else "heat-map" if channel.plan.image else "traces"
+    if channel is None:
+        return "breakdown"
+    return "heat-map" if channel.plan.image else "traces"
 
 
 @contextlib.contextmanager
@@ -154,71 +166,59 @@ def drawn(view: str, subject: Subject) -> Iterator[Drawn]:
         made.owner.deleteLater()
 
 
-def _wanted(
-    bundle: Bundle, state: Mapping[str, Any]
-) -> Iterator[tuple[str, str, str, Subject, int]]:
-    """Whose figure it is, its title, its view, what it shows and its height."""
-    if runs := bundle.runs[:40]:
-        yield (
-            "",
-            "Where the time went, by what the device was doing",
-            "breakdown",
-            Subject(runs),
-            70 + 50 * len(runs),
-        )
+class ReportFigure(NamedTuple):
+    """A figure that the report wants, before it is drawn."""
+
+    key: str  # of the run, sweep or part of a study that it belongs to
+    title: str
+    view: str
+    subject: Subject
+    height_px: int
+
+
+def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[ReportFigure]:
+    if runs := bundle.runs[:MOST_BARS]:
+        title = "Where the time went, by what the device was doing"
+        yield ReportFigure("", title, "breakdown", Subject(runs), 70 + 50 * len(runs))
     for each in bundle.studies:
         for number, result in enumerate(each.parts):
             part = PartEvidence.of(result, bundle)
-            height = 380 if part.part.chart == "lines" else min(1500, 130 + 30 * len(part.rows))
-            yield f"{each.key}/{number}", result.part.title, "study", Subject(part=part), height
+            height_px = 380 if part.part.chart == "lines" else min(1500, 130 + 30 * len(part.rows))
+            key = f"{each.key}/{number}"
+            yield ReportFigure(key, result.part.title, "study", Subject(part=part), height_px)
     for sweep in own_sweeps(bundle):
-        yield sweep.key, sweep_caption(sweep), "sweep", Subject(sweep=sweep), 380
+        subject = Subject(sweep=sweep)
+        yield ReportFigure(sweep.key, sweep_caption(sweep), "sweep", subject, 380)
         if {"items", "work_group"} <= set(sweep.axes):
-            yield (
-                sweep.key,
-                "The best work-group size for each size",
-                "sweep-heat-map",
-                Subject(sweep=sweep),
-                380,
-            )
+            title = "The best work-group size for each size"
+            yield ReportFigure(sweep.key, title, "sweep-heat-map", subject, 380)
     for run in bundle.runs[:MOST_ILLUSTRATED]:
-        subject = Subject(
-            [run], state={key: state[key] for key in ("channel", "items") if key in state}
-        )
-        if run.channels:
-            yield run.key, "The output", natural_view(run), subject, 300
-        if run.damage:
-            shown = (
-                state.get("channel")
-                if state.get("channel") in run.damage
-                else next(iter(run.damage))
-            )
-            wrong = Subject([run], state={"channel": shown})
-            yield run.key, f"Where {shown} departs from the reference", "difference", wrong, 260
-        yield (
-            run.key,
-            "The calls on the host, in the queue and on the device",
-            "timeline",
-            subject,
-            200,
-        )
-        if run.limits and run.plan.work_flops and run.plan.work_bytes:
-            yield (
-                run.key,
-                "The kernel against the device's measured limits",
-                "roofline",
-                subject,
-                300,
-            )
+        yield from _wanted_of_run(run, state)
+
+
+def _wanted_of_run(run: Run, state: Mapping[str, Any]) -> Iterator[ReportFigure]:
+    unzoomed = {key: state[key] for key in ("channel", "items") if key in state}
+    subject = Subject([run], state=unzoomed)
+    if run.channels:
+        yield ReportFigure(run.key, "The output", natural_view(run), subject, 300)
+    if run.damage:
+        channel = state.get("channel")
+        if channel not in run.damage:
+            channel = next(iter(run.damage))
+        title = f"Where {channel} departs from the reference"
+        damaged = Subject([run], state={"channel": channel})
+        yield ReportFigure(run.key, title, "difference", damaged, 260)
+    title = "The calls on the host, in the queue and on the device"
+    yield ReportFigure(run.key, title, "timeline", subject, 200)
+    if run.limits and run.plan.work_flops and run.plan.work_bytes:
+        title = "The kernel against the device's measured limits"
+        yield ReportFigure(run.key, title, "roofline", subject, 300)
 
 
 def report_figures(bundle: Bundle, state: Mapping[str, Any] = {}) -> Iterator[tuple[str, Figure]]:
-    for key, title, view, subject, height in _wanted(bundle, state):
-        with drawn(view, subject) as made:
+    for wanted in _wanted(bundle, state):
+        with drawn(wanted.view, wanted.subject) as made:
             if not any(plot.empty_text for plot in made.plots):
-                page = Page(
-                    made.plots,
-                    size=(REPORT_WIDTH_PX, round(height * REPORT_SCALE)),
-                    scale=REPORT_SCALE,
-                )
-                yield key, Figure(title, as_png(page))
+                size = (REPORT_WIDTH_PX, round(wanted.height_px * REPORT_SCALE))
+                page = Page(made.plots, size=size, scale=REPORT_SCALE)
+                yield wanted.key, Figure(wanted.title, as_png(page))

@@ -14,8 +14,7 @@ from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
 from clviz.ui.export import PICTURES
 from clviz.ui.export.page import Page
-from clviz.ui.export.svg import tidied
-from clviz.ui.export.vector import VectorPainter
+from clviz.ui.export.vector import VectorPainter, tidied
 from clviz.version import __version__
 
 
@@ -38,11 +37,12 @@ def _memory() -> Iterator[QBuffer]:
 
 
 def as_image(page: Page) -> QImage:
-    # With an alpha channel, text is smoothed in grey and not for one screen's red, green and blue stripes.
+    # With an alpha channel, text is smoothed in grey, and not for one screen's coloured stripes.
     image = QImage(*page.size, QImage.Format.Format_ARGB32_Premultiplied)
     if image.isNull():
+        width, height = page.size
         raise InputError(
-            f"A picture of {page.size[0]}x{page.size[1]} does not fit in memory. Try a smaller size."
+            f"A picture of {width}x{height} does not fit in memory. Try a smaller size."
         )
     image.setDotsPerMeterX(round(_dpi(page) / 0.0254))
     image.setDotsPerMeterY(round(_dpi(page) / 0.0254))
@@ -76,9 +76,8 @@ def svg(page: Page) -> Callable[[], bytes]:
         generator.setViewBox(QRect(0, 0, *page.size))
         with VectorPainter(generator, page.ground) as painter:
             page.paint(painter)
-    return functools.partial(
-        tidied, bytes(buffer.data().data()).decode(errors="replace"), _title(page)
-    )
+    text = bytes(buffer.data().data()).decode(errors="replace")
+    return functools.partial(tidied, text, _title(page))
 
 
 def pdf(page: Page) -> Callable[[], bytes]:
@@ -86,9 +85,8 @@ def pdf(page: Page) -> Callable[[], bytes]:
         writer = QPdfWriter(buffer)
         writer.setResolution(_dpi(page))
         points = QSizeF(*page.size) * (72 / _dpi(page))
-        writer.setPageSize(
-            QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
-        )
+        exactly = QPageSize.SizeMatchPolicy.ExactMatch
+        writer.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", exactly))
         writer.setPageMargins(QMarginsF())
         writer.setTitle(_title(page))
         writer.setCreator(f"clviz {__version__}")
@@ -98,7 +96,7 @@ def pdf(page: Page) -> Callable[[], bytes]:
 
 
 def paint_for(path: Path, page: Page) -> Callable[[], None]:
-    """Paints, which needs the GUI thread. What it returns writes the file, and is safe on any thread."""
+    """Paints, which needs the GUI thread. What it returns writes the file, on any thread."""
     page.require_content()
     encode = pkgutil.resolve_name(f"{__package__}.{PICTURES[path.suffix.lower()]}")(page)
 
