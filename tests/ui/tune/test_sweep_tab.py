@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
+from clviz.model.remedy import Remedy
 from clviz.model.spec import OPTIONS, Spec
 from clviz.store.bundle import Bundle
 from clviz.sweeps.axes import FIELDS, grid, read_values
@@ -17,6 +18,7 @@ from clviz.ui.tune.sweep.heat import SweepHeatMap, key_ticks
 from clviz.ui.tune.sweep.lines import SweepLines, hues, styles_of
 from clviz.ui.tune.sweep.panel import VIEWS
 from clviz.ui.tune.sweep.shares import SweepShares
+from clviz.ui.tune.sweep.table import point_text
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -261,3 +263,10 @@ def test_a_zoom_lasts_until_the_axes_mean_something_else(qtbot, mixed):
     plot.throughput = True
     plot.refresh()
     assert plot.x_range == whole
+
+
+def test_a_points_reason_names_controls(mixed):
+    parts = ("Try ", Remedy(option="work_group", value=64), ".")
+    reason = {"reason": "Try --work-group 64.", "reason_parts": parts}
+    sweep = mixed.model_copy(update={"points": (mixed.points[2].model_copy(update=reason),)})
+    assert point_text(sweep, 0, "wall").endswith("Try Work-group 64.")

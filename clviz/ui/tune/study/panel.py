@@ -39,6 +39,7 @@ from clviz.sweeps.result import METRIC_NAMES
 from clviz.ui.shell.wording import message_of
 from clviz.ui.theme import Theme, current
 from clviz.ui.tune.study.charts import StudyCharts
+from clviz.ui.tune.sweep.chart import remark_of
 from clviz.ui.widgets import MORE, combo, label, menu_button, widen_popup
 
 INTRODUCTION = (
@@ -398,7 +399,7 @@ class StudyPanel(QStackedWidget):
             return
         kept = any(run.key == row.point.run_key for run in self._held().runs)
         self.open_button.setText("Open the run" if kept else "Run it again")
-        remark = " ".join(row.point.remark.split())
+        remark = remark_of(row.point)
         self.remark.setText(f"{row.tag}, {row.case}: {row.point.outcome}. {remark}")
 
     def _project(self, data: str, device_memory: str) -> None:

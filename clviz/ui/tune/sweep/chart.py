@@ -16,6 +16,7 @@ from clviz.ui.charts.axes import SuppliedAxis, Tick, even_ticks, log_ticks
 from clviz.ui.charts.base import Chart, Margins
 from clviz.ui.charts.legend import Entry, verdict_entry
 from clviz.ui.charts.painting import PixelFrame, Range, line_height, text_width
+from clviz.ui.shell.wording import as_control
 
 NO_SWEEP = "There is no sweep yet."
 NONE_MEASURED = "No point with these settings was measured. The table gives the reasons."
@@ -29,6 +30,11 @@ _UNITS = {
     "timeout_s": "s",
     "repeats": "count",
 }
+
+
+def remark_of(point: Point) -> str:
+    """Why it has its outcome, in one line that names controls."""
+    return " ".join(point.worded(as_control).remark.split())
 
 
 def axis_heading(axis: str) -> str:
@@ -148,7 +154,8 @@ class SweepPlot(Chart):
         elif sweep.running:
             self.set_empty_text("Measuring the first point…")
         elif sweep.points:
-            self.set_empty_text(f"No point was measured. The first says: {sweep.points[0].reason}")
+            first = remark_of(sweep.points[0])
+            self.set_empty_text(f"No point was measured. The first says: {first}")
         else:
             self.set_empty_text("No point was measured.")
         self.bottom_axis.forget_ticks()

@@ -15,7 +15,7 @@ from clviz.sweeps.series import best_points, matching
 from clviz.ui.charts.legend import verdict_label
 from clviz.ui.charts.painting import LEFT, RIGHT
 from clviz.ui.theme import current
-from clviz.ui.tune.sweep.chart import axis_heading
+from clviz.ui.tune.sweep.chart import axis_heading, remark_of
 from clviz.ui.widgets import having, tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -38,11 +38,11 @@ def point_text(sweep: Sweep, index: int, metric: Metric) -> str:
     """A row in one line, for under a plot."""
     point = sweep.points[index]
     if (samples := point.samples(metric)) is None:
-        return f"{sweep.describe(point)}: {point.status}. {' '.join(point.reason.split())}"
+        return f"{sweep.describe(point)}: {point.status}. {remark_of(point)}"
     repeats = count(len(samples.values_ms), "repeat")
     spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}, {repeats}"
     text = f"{sweep.describe(point)}: {duration(samples.median_ms)} ({spread}), {point.verdict}."
-    return f"{text} {point.remark}" if point.faulty else text
+    return f"{text} {remark_of(point)}" if point.faulty else text
 
 
 def _spread(samples: Samples) -> SortedCell:
@@ -95,8 +95,8 @@ class PointsModel(QAbstractTableModel):
                 text += " · best"
             return SortedCell(point.outcome, text)
         if name == "Remark":
-            remark = "" if point.verdict == "ok" and point.sound else point.remark
-            return SortedCell(remark, " ".join(remark.split()))
+            remark = "" if point.verdict == "ok" and point.sound else remark_of(point)
+            return SortedCell(remark, remark)
         if samples is None:
             return NO_VALUE
         if name == "Repeats":
@@ -155,7 +155,7 @@ class PointsModel(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
         if role == Role.ToolTipRole:
-            return tip(self.sweep.points[number].remark)
+            return tip(remark_of(self.sweep.points[number]))
         if role == Role.ForegroundRole and self._column_name(index.column()) == "Verdict":
             return QColor(current().verdicts[self.sweep.points[number].verdict])
         return None
