@@ -1,12 +1,15 @@
 import os
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.leaks import LeakCheck
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
-# PoCL's compiled kernels may outlive the tests. Nothing of clviz's own may touch the user's folders.
+# PoCL's compiled kernels may outlive the tests. Nothing of clviz's may touch the user's folders.
 os.environ.setdefault(
     "POCL_CACHE_DIR", str(Path(tempfile.gettempdir()) / f"clviz-tests-pocl-{os.getuid()}")
 )
@@ -15,6 +18,26 @@ os.environ["XDG_CACHE_HOME"] = _HOME.name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def _library_engines():
+    """`clviz.run` keeps one engine for the life of the process."""
+    shared = sys.modules.get("clviz.api.shared")
+    return list(shared._engines.values()) if shared else []
+
+
+@pytest.fixture(autouse=True)
+def _no_leaks(request, _gpu_only):
+    """Fails a test that leaves a thread, a child process, a running timer or a top-level widget."""
+    from clviz.engine.client import Engine
+
+    # Fixtures of wider scope have been made by now, and this test's own have not.
+    made = (*request.node.funcargs.values(), _gpu_only)
+    wider = [value for value in made if isinstance(value, Engine)]
+    check = LeakCheck(lambda: {engine.pid for engine in (*wider, *_library_engines())})
+    yield
+    if leaks := check.leaks():
+        pytest.fail(f"The test left behind: {'; '.join(leaks)}.", pytrace=False)
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +60,7 @@ def engine():
 
 @pytest.fixture(scope="session")
 def execute(engine):
-    """execute("hh-step", steps=100, ...) gives a real Run, on the CPU unless a device is named."""
+    """execute("hh-step", steps=100) gives a real Run, on the CPU unless a device is named."""
     from clviz.model.spec import Spec
     from clviz.runs.running import execute as execute_spec
 
@@ -50,7 +73,10 @@ def execute(engine):
 
 @pytest.fixture(autouse=True)
 def _gpu_only(request):
-    if request.node.get_closest_marker("gpu"):
-        devices = request.getfixturevalue("engine").devices()
-        if not any(device.kind == "gpu" for device in devices):
-            pytest.skip("this machine has no OpenCL GPU")
+    """Gives the engine that it had to ask, if any."""
+    if not request.node.get_closest_marker("gpu"):
+        return None
+    engine = request.getfixturevalue("engine")
+    if not any(device.kind == "gpu" for device in engine.devices()):
+        pytest.skip("this machine has no OpenCL GPU")
+    return engine

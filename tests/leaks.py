@@ -33,10 +33,15 @@ def _qt_objects():
     from PySide6.QtCore import QEvent, QTimer
     from shiboken6 import Shiboken
 
-    app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    for _ in range(3):  # deleting one object may ask for others to be deleted
+        app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     windows = {widget for widget in app.topLevelWidgets() if widget.parent() is None}
     timers = [each for each in Shiboken.getAllValidWrappers() if isinstance(each, QTimer)]
     return windows | {timer for timer in timers if timer.isActive() and timer.parent() is not app}
+
+
+def _may_yet_end(leak):
+    return isinstance(leak, threading.Thread | psutil.Process)
 
 
 def _describe(leak):
@@ -66,6 +71,6 @@ class LeakCheck:
             return []
         gc.collect()
         deadline = time.monotonic() + PATIENCE_S
-        while (found := self._new()) and time.monotonic() < deadline:
+        while any(map(_may_yet_end, self._new())) and time.monotonic() < deadline:
             time.sleep(0.02)
-        return sorted(map(_describe, found))
+        return sorted(map(_describe, self._new()))

@@ -11,8 +11,10 @@ FAULTY = """
 import subprocess, sys, threading
 import pytest
 from clviz.engine.client import Engine
+from tests import leaks
 from tests.ui import dialogs
 
+leaks.PATIENCE_S = 0.3
 kept = []
 
 @pytest.fixture(scope="module")
@@ -20,9 +22,8 @@ def wide():
     with Engine() as engine:
         yield engine
 
-def test_without_qt():
-    thread = threading.Thread(target=print)
-    thread.start()
+def test_ended_thread():
+    threading.Thread(target=int).start()
 
 def test_shared_engines(engine, wide):
     for each in (engine, wide):
@@ -55,7 +56,7 @@ def test_dialog(qapp):
     from clviz.ui.widgets import ask
     with dialogs.unanswered_dialogs_fail(patience_ms=50):
         ask(None, "Run Python?", "Well?", ["Yes"])
-""".replace("from tests.ui import dialogs\n", "import tests.leaks\ntests.leaks.PATIENCE_S = 0.3\n")
+"""
 
 
 @pytest.fixture(scope="module")

@@ -38,7 +38,9 @@ def application(theme: str) -> QApplication:
     if not app.property("collector"):
         # A collection that frees a widget on the worker thread, or in the middle of a Qt call,
         # crashes the process.
-        app.setProperty("collector", GarbageCollector(interval=0.25))
+        collector = GarbageCollector(interval=0.25)
+        collector.timer.setParent(app)
+        app.setProperty("collector", collector)
         # Or each full collection walks all that the imports made, and stalls the window.
         gc.freeze()
     assert isinstance(app, QApplication)

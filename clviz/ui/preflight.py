@@ -1,4 +1,7 @@
-"""Checks that Qt can start, without starting it: Qt aborts on a missing library, and often blames the wrong one."""
+"""Checks that Qt can start, without starting it.
+
+Qt aborts on a missing library, and often blames the wrong one.
+"""
 
 import ctypes
 import gc
@@ -20,7 +23,8 @@ _ODD_PACKAGES = {
 def debian_package(library: str) -> str:
     """libxcb-cursor.so.0 is in libxcb-cursor0, and libdbus-1.so.3 in libdbus-1-3."""
     name, _, version = library.lower().partition(".so.")
-    return _ODD_PACKAGES.get(library, f"{name}{'-' if name[-1].isdigit() else ''}{version}")
+    joint = "-" if name[-1].isdigit() else ""
+    return _ODD_PACKAGES.get(library, f"{name}{joint}{version}")
 
 
 def load_or_explain(library: Path) -> None:
@@ -29,8 +33,9 @@ def load_or_explain(library: Path) -> None:
     except OSError as error:
         if missing := re.match(r"(lib[\w.+-]+\.so\.\d+): cannot open", str(error)):
             raise ClvizError(
-                f"Qt needs the system library {missing[1]}, which is missing. On Debian and Ubuntu: "
-                f"apt install {debian_package(missing[1])}. In a checkout, ./run installs all that is needed."
+                f"Qt needs the system library {missing[1]}, which is missing. "
+                f"On Debian and Ubuntu: apt install {debian_package(missing[1])}. "
+                "In a checkout, ./run installs all that is needed."
             ) from None
         raise ClvizError(f"Qt cannot be loaded: {error}") from None
 
@@ -53,9 +58,8 @@ def require_qt(offscreen: bool) -> None:
         raise ClvizError("PySide6 is not installed. Install clviz again with its dependencies.")
     if sys.platform != "linux":
         return
-    platform = os.environ.get("QT_QPA_PLATFORM") or (
-        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
-    )
+    usual = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    platform = os.environ.get("QT_QPA_PLATFORM") or usual
     without = "Without one, use `clviz run` and `clviz screenshot`, or connect with ssh -X."
     if platform == "xcb" and not os.environ.get("DISPLAY"):
         raise ClvizError(
@@ -69,7 +73,8 @@ def require_qt(offscreen: bool) -> None:
 
 
 def open_window(files: list[str]) -> int:
-    gc.disable()  # the imports make no garbage worth looking for; the application collects on a timer
+    # The imports make no garbage worth looking for, and the application collects on a timer.
+    gc.disable()
     require_qt(offscreen=False)
     from clviz.ui.app import show_window
 

@@ -1,11 +1,13 @@
 """Small widgets that several panels use."""
 
 import html
+from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QComboBox,
     QFormLayout,
     QLabel,
@@ -25,10 +27,18 @@ T = TypeVar("T", bound=QObject)
 
 
 def having(widget: T, **properties: object) -> T:
-    """Set Qt properties in passing. Constructors take inherited ones too, but their type stubs do not."""
+    """Sets Qt properties. Constructors take inherited ones too, but their stubs do not say so."""
     for name, value in properties.items():
         getattr(widget, f"set{name[0].upper()}{name[1:]}")(value)
     return widget
+
+
+def later(delay_ms: int, owner: QObject, do: Callable[[], object]) -> None:
+    """Like `QTimer.singleShot`, whose timer would run on after the owner has gone."""
+    timer = QTimer(owner, singleShot=True, interval=delay_ms)
+    timer.timeout.connect(do)
+    timer.timeout.connect(timer.deleteLater)
+    timer.start()
 
 
 def label(
@@ -76,7 +86,8 @@ class ElidingCombo(QComboBox):
         )
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.isEditable() or (text := self.shown_text()) == self.currentText():
+        text = self.shown_text()
+        if self.isEditable() or text == self.currentText():
             super().paintEvent(event)
             return
         option = QStyleOptionComboBox()
@@ -95,7 +106,8 @@ def combo(editable: bool = False) -> QComboBox:
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
     if editable:
-        box.setCompleter(None)  # type: ignore[arg-type]  # it would turn a typed 5 into 512
+        # It would turn a typed 5 into 512.
+        box.setCompleter(None)  # type: ignore[arg-type]
     return box
 
 
@@ -120,14 +132,11 @@ def ask(
     )
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDetailedText(details)
-    buttons = {
-        box.addButton(choice, QMessageBox.ButtonRole.AcceptRole): choice for choice in choices
-    }
+    role = QMessageBox.ButtonRole.AcceptRole
+    buttons: dict[QAbstractButton, str] = {box.addButton(each, role): each for each in choices}
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.exec()
-    chosen = next(
-        (choice for button, choice in buttons.items() if button is box.clickedButton()), None
-    )
+    chosen = buttons.get(box.clickedButton())
     box.deleteLater()
     return chosen
 
@@ -160,10 +169,10 @@ class Fold(QWidget):
 
     def _refresh(self) -> None:
         unfolded = self.header.isChecked()
-        self.header.setText(
-            f"{'▾' if unfolded else '▸'}  {self.title}"
-            + f"  ({self._changed} set)" * bool(self._changed)
-        )
+        text = f"{'▾' if unfolded else '▸'}  {self.title}"
+        if self._changed:
+            text += f"  ({self._changed} set)"
+        self.header.setText(text)
         self.body.setVisible(unfolded)
 
 
@@ -176,5 +185,6 @@ def menu_button(text: str, name: str) -> tuple[QToolButton, QMenu]:
     button.setToolTip(name)
     button.setAccessibleName(name)
     button.setStyleSheet("::menu-indicator { image: none; }")
-    button.setMenu(menu := QMenu(button))
+    menu = QMenu(button)
+    button.setMenu(menu)
     return button, menu

@@ -80,6 +80,7 @@ class Workbench(QObject):
         disk = Disk(shell)
         self.outputs = OutputViews(self)
         self.source = SourcePanel()
+        self.destroyed.connect(self.source.deleteLater)  # it has no parent until its tab is shown
         self.runner = Runner(shell, self.source)
 
         self.output_tabs = OutputTabs(shell, self.outputs)

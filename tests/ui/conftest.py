@@ -1,13 +1,20 @@
 import pytest
 
 from tests.store.conftest import fixture_path, racy, safe, saved, version_1
+from tests.ui.dialogs import unanswered_dialogs_fail
 
 __all__ = ["fixture_path", "racy", "safe", "saved", "version_1"]
 
 
+@pytest.fixture(autouse=True)
+def _no_blocking_dialog(qapp):
+    with unanswered_dialogs_fail():
+        yield
+
+
 @pytest.fixture
 def window(qtbot):
-    """The whole window, as a Workbench, with its devices found. `window.wait()` waits until it is idle."""
+    """A Workbench with its devices found. `window.wait()` waits until it is idle."""
     from clviz.ui.app import application
     from clviz.ui.workbench import Workbench
 

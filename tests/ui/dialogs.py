@@ -1,5 +1,8 @@
 """Answers the dialogs that the window opens."""
 
+import contextlib
+
+import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit
 
@@ -18,3 +21,28 @@ def answer_with(path):
 
 def open_dialog(window):
     return next(dialog for dialog in window.window.findChildren(QDialog) if dialog.isVisible())
+
+
+@contextlib.contextmanager
+def unanswered_dialogs_fail(patience_ms=15_000):
+    """A modal dialog that nothing answers would block the tests for ever, so it is cancelled."""
+    seen = None
+    cancelled = []
+
+    def look():
+        nonlocal seen
+        dialog = QApplication.activeModalWidget()
+        if dialog is not None and dialog is seen:
+            cancelled.append(dialog.windowTitle())
+            dialog.reject()
+        seen = dialog
+
+    timer = QTimer(interval=patience_ms)
+    timer.timeout.connect(look)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.stop()
+    if cancelled:
+        pytest.fail(f"Nothing answered the dialog: {', '.join(cancelled)}", pytrace=False)

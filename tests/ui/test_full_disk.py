@@ -1,7 +1,7 @@
 """What the window keeps for itself survives a full disk."""
 
 from clviz.model.paths import config_dir
-from clviz.ui.code.editor.drafts import load_draft
+from clviz.ui.code.editor.open_file import load_draft
 from clviz.ui.shell.settings import Settings
 from tests.store.test_full_disk import files_in, full_disk
 

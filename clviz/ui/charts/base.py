@@ -140,6 +140,7 @@ class Chart(pg.PlotWidget):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.plotItem.hideButtons()
+        self.destroyed.connect(self.plotItem.ctrlMenu.deleteLater)  # made with no parent
         self.plotItem.vb.disableAutoRange()
         self.scene().contextMenu = []  # the stock export dialog, whose SVG writer fails on a line
         for side in ("left", "bottom"):

@@ -15,6 +15,7 @@ from clviz.ui.shell.files import SUFFIX, RecentFiles
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName
 from clviz.ui.shell.worker import Job
+from clviz.ui.theme import announcer
 
 
 def _read_built_ins(*_: object) -> dict[str, Manifest]:
@@ -48,7 +49,7 @@ class KernelFiles:
         )
         window = shell.window
         window.controls.kernel_picked.connect(self._picked)
-        window.theme_changed.connect(source.set_theme)
+        announcer().applied.connect(source.set_theme)
         window.started.connect(self._describe_soon)
         window.close_guards.append(source.confirm_leave)
         window.closed.connect(lambda: shell.settings.set("choices", shell.choices.stored()))

@@ -1,5 +1,6 @@
-"""How the kernel is called, as a form. For a bare .cl file every entry is a guess, with its reason beside it."""
+"""How the kernel is called, as a form."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -52,6 +53,8 @@ HINTS = {"expected": "a file", "length": "automatic"}
 
 
 class LaunchPanel(QWidget):
+    """A row for each argument and size. For a bare .cl file each is a guess, with its reason."""
+
     edited = Signal(str, str)  # the setting's key, and its text
 
     def __init__(self) -> None:
@@ -78,7 +81,7 @@ class LaunchPanel(QWidget):
         layout.addWidget(self._scroller, 1)
 
     def show_rows(self, rows: Sequence[FormRow], given: Mapping[str, object]) -> None:
-        """The widgets are made again only when the rows differ, so that typing and focus survive."""
+        """Widgets are made again only when the rows differ, so that typing and focus survive."""
         shape = [
             (row.name, row.reason, [field.key for field in row.fields.values()]) for row in rows
         ]
@@ -97,9 +100,8 @@ class LaunchPanel(QWidget):
                 refresh_text(editor, text)
                 if not editor.hasFocus():
                     editor.setCursorPosition(0)
-                editor.setPlaceholderText(
-                    "needed" if field.needed else HINTS.get(field.key.partition(".")[2], "")
-                )
+                hint = HINTS.get(field.key.partition(".")[2], "")
+                editor.setPlaceholderText("needed" if field.needed else hint)
 
     def _build(self, rows: Sequence[FormRow]) -> None:
         self.editors = {}
@@ -112,48 +114,42 @@ class LaunchPanel(QWidget):
             heading.setToolTip(tip(explanation))
             grid.addWidget(heading, 0, column)
         for number, row in enumerate(rows, 1):
-            title, explanation = (
-                LAUNCH_ROWS.get(row.name, (row.name, ""))
-                if "role" not in row.fields
-                else (row.name, "")
-            )
-            grid.addWidget(label(title), number, 0)
-            if "role" not in row.fields:
-                grid.addWidget(self._editor(row.fields["value"], explanation), number, 1, 1, 2)
+            if "role" in row.fields:
+                self._add_argument(grid, number, row)
+                first = len(COLUMNS) + 1
             else:
-                fields = {
-                    "init": row.fields.get("value"),
-                    "length": row.fields.get("image"),
-                    **row.fields,
-                }
-                if (
-                    row.fields.get("plot")
-                    and row.fields["plot"].text == "image"
-                    and "length" in row.fields
-                ):
-                    fields["length"] = row.fields["image"]
-                for column, (name, (_, about)) in enumerate(COLUMNS.items(), 1):
-                    if field := fields.get(name):
-                        grid.addWidget(self._cell(field, about), number, column)
-            first = len(COLUMNS) + 1 if "role" in row.fields else 3
+                title, explanation = LAUNCH_ROWS.get(row.name, (row.name, ""))
+                grid.addWidget(label(title), number, 0)
+                grid.addWidget(self._editor(row.fields["value"], explanation), number, 1, 1, 2)
+                first = 3
             reason = having(label(row.reason, wrap=True, muted=True), margin=3)
             grid.addWidget(reason, number, first, 1, len(COLUMNS) + 2 - first)
-        for column, stretch in enumerate(
-            (0, 0, 5, 9, 12, 0, 9, 26 if any(row.reason for row in rows) else 0)
-        ):
+        for_reasons = 26 if any(row.reason for row in rows) else 0
+        for column, stretch in enumerate((0, 0, 5, 9, 12, 0, 9, for_reasons)):
             grid.setColumnStretch(column, stretch)
         grid.setRowStretch(len(rows) + 1, 1)
         if old := self._scroller.takeWidget():
             old.deleteLater()
         self._scroller.setWidget(page)
 
+    def _add_argument(self, grid: QGridLayout, number: int, row: FormRow) -> None:
+        """A scalar's value stands under Data, and an image's shape under Length."""
+        fields = {"init": row.fields.get("value"), "length": row.fields.get("image"), **row.fields}
+        plot = row.fields.get("plot")
+        if plot and plot.text == "image" and "length" in row.fields:
+            fields["length"] = row.fields["image"]
+        grid.addWidget(label(row.name), number, 0)
+        for column, (name, (_, explanation)) in enumerate(COLUMNS.items(), 1):
+            if field := fields.get(name):
+                grid.addWidget(self._cell(field, explanation), number, column)
+
     def _cell(self, field: Field, explanation: str) -> QWidget:
         if len(field.choices) == 1:
             return having(label(field.text), indent=7)
+        if field.key.endswith(".image"):
+            return self._editor(field, "Width, height")
         if not field.key.endswith(".expected"):
-            return self._editor(
-                field, "Width, height" if field.key.endswith(".image") else explanation
-            )
+            return self._editor(field, explanation)
         both = QWidget()
         button = having(QToolButton(), text="…", toolTip="Choose the file")
         button.setAccessibleName(f"Choose a file for {field.key}")
@@ -166,23 +162,26 @@ class LaunchPanel(QWidget):
         return both
 
     def _browse(self, key: str) -> None:
-        if path := QFileDialog.getOpenFileName(self, "Expected values", str(self.folder))[0]:
-            beside = Path(path).parent == self.folder
-            self.edited.emit(
-                key, init_text(Init(kind="file", path=Path(path).name if beside else path))
-            )
+        path, _ = QFileDialog.getOpenFileName(self, "Expected values", str(self.folder))
+        if not path:
+            return
+        if Path(path).parent == self.folder:
+            path = Path(path).name
+        self.edited.emit(key, init_text(Init(kind="file", path=path)))
 
     def _editor(self, field: Field, explanation: str) -> QWidget:
+        editor: QLineEdit | QComboBox
         if field.choices:
-            box = self.editors[field.key] = QComboBox()
-            box.addItems(field.choices)
-            box.textActivated.connect(lambda text: self.edited.emit(field.key, text))
+            editor = QComboBox()
+            editor.addItems(field.choices)
+            editor.textActivated.connect(lambda text: self.edited.emit(field.key, text))
         else:
-            edit = self.editors[field.key] = having(QLineEdit(), minimumWidth=56)
-            edit.editingFinished.connect(lambda: self._typed(field.key, edit))
-        self.editors[field.key].setAccessibleName(field.key)
-        self.editors[field.key].setToolTip(tip(explanation))
-        return self.editors[field.key]
+            editor = having(QLineEdit(), minimumWidth=56)
+            editor.editingFinished.connect(functools.partial(self._typed, field.key, editor))
+        editor.setAccessibleName(field.key)
+        editor.setToolTip(tip(explanation))
+        self.editors[field.key] = editor
+        return editor
 
     def _typed(self, key: str, edit: QLineEdit) -> None:
         if edit.isModified():

@@ -1,4 +1,4 @@
-"""The source tab: a kernel's files, edited in place, with build errors and findings on their lines."""
+"""The Source tab: a kernel's files, with build errors and findings on their lines."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -16,15 +16,16 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.errors import Diagnostic
-from clviz.ui.code.editor.bars import FindBar, NoticeBar
+from clviz.ui.code.editor.bars import FindBar, NoticeBar, ProblemList, kind_of
 from clviz.ui.code.editor.code_editor import CodeEditor
 from clviz.ui.code.editor.gutter import Mark
 from clviz.ui.code.editor.pages import Pages
-from clviz.ui.code.editor.problems import ProblemList, kind_of
 from clviz.ui.theme import Theme, current
 
 
 class SourcePanel(QWidget):
+    """Edits files in place. It never drops unsaved text without asking."""
+
     changed_on_disk = Signal()
     copy_requested = Signal()
     run_requested = Signal()
@@ -59,8 +60,10 @@ class SourcePanel(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addLayout(bar)
-        for part in (self.notice, self.pages, self.finder, self.problems):
-            layout.addWidget(part, part is self.pages)
+        layout.addWidget(self.notice)
+        layout.addWidget(self.pages, 1)
+        layout.addWidget(self.finder)
+        layout.addWidget(self.problems)
 
         find = QShortcut(QKeySequence.StandardKey.Find, self)
         find.activated.connect(self.finder.open_bar)
@@ -101,14 +104,11 @@ class SourcePanel(QWidget):
 
     def show_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
         self.problems.show_diagnostics(diagnostics)
-        self._places = {
-            row: (
-                editor,
-                Mark(editor.cursor_at(each.line, each.column), kind_of(each), each.message),
-            )
-            for row, each in enumerate(diagnostics)
-            if (editor := self.pages.named(each.file))
-        }
+        self._places = {}
+        for row, each in enumerate(diagnostics):
+            if editor := self.pages.named(each.file):
+                cursor = editor.cursor_at(each.line, each.column)
+                self._places[row] = editor, Mark(cursor, kind_of(each), each.message)
         for editor in self.pages.all_editors:
             editor.remove_marks("error", "warning")
             editor.add_marks(mark for owner, mark in self._places.values() if owner is editor)
@@ -157,9 +157,12 @@ class SourcePanel(QWidget):
         self._refresh()
 
     def _jump(self, row: int) -> None:
-        if (place := self._places.get(row)) and place[0] in self.pages.editors:
-            self._reveal(*place)
-            place[0].setFocus()
+        if row not in self._places:
+            return
+        editor, mark = self._places[row]
+        if editor in self.pages.editors:
+            self._reveal(editor, mark)
+            editor.setFocus()
 
     def _reveal(self, editor: CodeEditor, mark: Mark) -> None:
         self._choose(self.pages.editors.index(editor))
@@ -172,9 +175,8 @@ class SourcePanel(QWidget):
         self._list_files()
         self.finder.editor = editor
         # A notice names its file, so one about a file that is out of sight can be shown too.
-        self.notice.show_file(
-            next((each for each in (file, *pages.files) if each and each.notice), None)
-        )
+        noticed = [each for each in (file, *pages.files) if each and each.notice]
+        self.notice.show_file(noticed[0] if noticed else None)
         self.copy_button.setVisible(bool(file and file.read_only))
         self.run_button.setVisible(bool(file and not file.read_only))
         if file:
@@ -188,7 +190,9 @@ class SourcePanel(QWidget):
         while self.chooser.count() > len(editors):
             self.chooser.removeTab(0)
         for index, editor in enumerate(editors):
-            text = editor.name.replace("&", "&&") + " •" * editor.document().isModified()
+            text = editor.name.replace("&", "&&")
+            if editor.document().isModified():
+                text += " •"
             if index == self.chooser.count():
                 self.chooser.addTab(text)
             self.chooser.setTabText(index, text)

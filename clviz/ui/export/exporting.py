@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
@@ -23,6 +23,7 @@ from clviz.ui.shell.files import Disk, RunFiles
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import LocalDevices, Shell
 from clviz.ui.tune.sweep.sweeping import Sweeping
+from clviz.ui.widgets import later
 
 if TYPE_CHECKING:
     from clviz.sweeps.result import Sweep
@@ -229,9 +230,7 @@ class Exporting:
         key, figure = found
         drawn.setdefault(key, []).append(figure)
         self._shell.messages.say(f"Drawing figure {sum(map(len, drawn.values()))} of the report...")
-        QTimer.singleShot(
-            0, self._window, lambda: self._draw_next(export, path, request, rest, drawn)
-        )
+        later(0, self._window, lambda: self._draw_next(export, path, request, rest, drawn))
 
     def _submit(self, export: Export, path: Path, request: Request) -> None:
         def written(what: str) -> None:

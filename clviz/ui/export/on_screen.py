@@ -1,6 +1,8 @@
-"""Finds the plots that a window is showing, whichever feature put them there."""
+"""Finds the plots that a window is showing, whichever part put them there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
@@ -10,6 +12,46 @@ from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Sweep
 from clviz.ui.charts.base import Chart
 from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
+
+
+@runtime_checkable
+class ShowsStudyPart(Protocol):
+    """A widget whose plots are captioned by a part of a study."""
+
+    evidence: PartEvidence | None
+
+
+@runtime_checkable
+class ShowsSweep(Protocol):
+    """A widget whose plots are captioned by a sweep."""
+
+    sweep: Sweep | None
+
+
+@runtime_checkable
+class ShowsRuns(Protocol):
+    """A widget whose plots are captioned by several runs."""
+
+    runs: Sequence[Run] | None
+
+
+@runtime_checkable
+class ShowsRun(Protocol):
+    """A widget whose plots are captioned by one run."""
+
+    run: Run | None
+
+
+def _subject_of(widget: QWidget) -> PartEvidence | Sweep | list[Run] | None:
+    if isinstance(widget, ShowsStudyPart) and widget.evidence:
+        return widget.evidence
+    if isinstance(widget, ShowsSweep) and widget.sweep:
+        return widget.sweep
+    if isinstance(widget, ShowsRuns) and widget.runs:
+        return list(widget.runs)
+    if isinstance(widget, ShowsRun) and widget.run:
+        return [widget.run]
+    return None
 
 
 @dataclass(frozen=True)
@@ -37,18 +79,11 @@ class Shown:
         )
 
     def _subject(self, current: Run | None) -> PartEvidence | Sweep | list[Run]:
-        """A plot, or a widget round it, says what it shows by having `evidence`, a `sweep`, `runs` or a `run`."""
+        """What the plot says that it shows, or else the nearest widget round it that says."""
         widget: QWidget | None = self.plots[0]
         while widget is not None:
-            if isinstance(
-                whole := getattr(widget, "evidence", None) or getattr(widget, "sweep", None),
-                PartEvidence | Sweep,
-            ):
-                return whole
-            runs = getattr(widget, "runs", None)
-            held = runs if isinstance(runs, tuple | list) else [getattr(widget, "run", None)]
-            if found := [run for run in held if isinstance(run, Run)]:
-                return found
+            if subject := _subject_of(widget):
+                return subject
             widget = widget.parentWidget()
         return [current] if current else []
 
@@ -64,12 +99,11 @@ def shown_plots(window: QWidget) -> list[Shown]:
     found = [Shown(_title(row[0]), tuple(row)) for row in rows.values()]
     found.sort(key=lambda shown: isinstance(_home(shown.plots[0]), QDockWidget))
     titles = [shown.title for shown in found]
-    return [
-        Shown(f"{shown.title} {titles[: index + 1].count(shown.title)}", shown.plots)
-        if titles.count(shown.title) > 1
-        else shown
-        for index, shown in enumerate(found)
-    ]
+    for index, title in enumerate(titles):
+        if titles.count(title) > 1:
+            number = titles[: index + 1].count(title)
+            found[index] = Shown(f"{title} {number}", found[index].plots)
+    return found
 
 
 def _home(plot: QWidget) -> QWidget | None:

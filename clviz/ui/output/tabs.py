@@ -4,6 +4,7 @@ from clviz.model.run import Run
 from clviz.ui.output.views import OutputViews
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.theme import announcer
 
 
 class OutputTabs:
@@ -38,7 +39,7 @@ class OutputTabs:
             shell.tabs.add(tab)
         runs.current_changed.connect(outputs.show_run)
         runs.changed.connect(self._show_pair)
-        shell.window.theme_changed.connect(outputs.set_theme)
+        announcer().applied.connect(outputs.set_theme)
 
     def _show_pair(self) -> None:
         latest = [run for run in self._runs.ticked if not run.running][-2:]

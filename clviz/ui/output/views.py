@@ -17,13 +17,11 @@ from clviz.ui.output.single import DifferenceView, HeatMapView, TracesView
 from clviz.ui.output.sources import next_marked
 from clviz.ui.theme import Theme
 
-__all__ = ["OutputViews", "Sample"]
-
 Single = TypeVar("Single", TracesView, HeatMapView, DifferenceView)
 
 
 class OutputViews(QObject):
-    """Owns no layout: the window places `traces`, `heat_map`, `difference` and `side_by_side` where it likes."""
+    """Four views on one selection. It owns no layout: the window places each where it likes."""
 
     sample_chosen = Signal(object)  # a bad Sample
 
@@ -37,8 +35,13 @@ class OutputViews(QObject):
         self._pair: tuple[Run | None, Run | None] = (None, None)
         self._shape: object = None
 
-    def _adopt(self, view: Single) -> Single:
+    def _own(self, view: OutputView) -> None:
         self.built.append(view)
+        # A view that was never put on screen has no parent to delete it.
+        self.destroyed.connect(view.deleteLater)
+
+    def _adopt(self, view: Single) -> Single:
+        self._own(view)
         self._single.append(view)
         view.show_run(self._run, False)
         return view
@@ -58,7 +61,7 @@ class OutputViews(QObject):
     @functools.cached_property
     def side_by_side(self) -> PairView:
         view = PairView(self.selection)
-        self.built.append(view)
+        self._own(view)
         view.show_pair(*self._pair)
         return view
 
@@ -74,22 +77,23 @@ class OutputViews(QObject):
         continues = before is not None and run is not None and _continues(before, run)
         if run is None or before is None or run.key != before.key:
             self.selection.cursor = None
-        if run is not None and (shape := _shape(run)) != self._shape:
-            # The same sizes again keep the view, so that a rerun can be compared with the last at a glance.
+        if run is not None and _shape(run) != self._shape:
+            # The same sizes again keep the view, so that a rerun compares at a glance.
             if self._shape is not None:
                 self.selection.zoom = {}
                 self.selection.items = ()
-            self._shape = shape
+            self._shape = _shape(run)
         for view in self._single:
             view.show_run(run, continues)
 
     def show_pair(self, a: Run | None, b: Run | None) -> None:
         self._pair = a, b
-        if "side_by_side" in vars(self):
-            self.side_by_side.show_pair(a, b)
+        for view in self.built:
+            if isinstance(view, PairView):
+                view.show_pair(a, b)
 
     def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
-        """How far a replay has come, by run key and output. An image that changes in time shows that step."""
+        """How far a replay has come, by run key and output. An image shows that step."""
         self.heat_map.show_rows(rows)
         self.difference.show_rows(rows)
 
@@ -98,12 +102,12 @@ class OutputViews(QObject):
             view.set_theme(theme)
 
     def settle(self) -> None:
-        """Large outputs are taken in a slice at a time. This finishes the work now, for a screenshot or an export."""
+        """Large outputs are taken in a slice at a time. This finishes now, for a picture."""
         for view in self.built:
             view.settle()
 
     def next_bad(self, direction: int = 1) -> Sample | None:
-        """Go to the next bad sample, or the previous one for -1: through this channel, then the others, then round."""
+        """Or the previous for -1: through this channel, then the others, then round."""
         run = self._run
         cursor = self.selection.cursor
         direction = 1 if direction > 0 else -1
@@ -126,7 +130,7 @@ class OutputViews(QObject):
         return None
 
     def go_to(self, output: str | None, item: int | None, step: int | None) -> None:
-        """Put the cursor on a finding's place. `output` may name a channel, or an output with several."""
+        """Puts the cursor on a finding's place. `output` may also name one channel."""
         run = self._run
         if run is None:
             return
@@ -139,7 +143,9 @@ class OutputViews(QObject):
                 sample = sample_at(run, channel, row, column)
                 places.append((bool(sample and sample.damage), channel, row, column))
         if places:
-            self._visit(run, *max(places, key=lambda place: place[0])[1:], announce=False)
+            # Of an output's channels, a damaged one comes first.
+            _, channel, row, column = max(places, key=lambda place: place[0])
+            self._visit(run, channel, row, column, announce=False)
 
     def mark_items(
         self, ranges: Iterable[tuple[int, int]], items_per_group: int | None = None
@@ -158,11 +164,9 @@ class OutputViews(QObject):
         self.selection.restore(state)
 
     def _channel_name(self, run: Run) -> str | None:
-        return (
-            self.selection.channel
-            if self.selection.channel in run.channels
-            else next(iter(run.channels), None)
-        )
+        if self.selection.channel in run.channels:
+            return self.selection.channel
+        return next(iter(run.channels), None)
 
     def _visit(
         self, run: Run, channel: Channel, row: int, column: int, announce: bool = True
@@ -193,19 +197,22 @@ def _reaching(shown: Range, scale: Scale, index: int) -> Range:
 
 
 def _continues(before: Run, run: Run) -> bool:
-    """Whether `run` only adds rows. The final snapshot never does: it may hold another repeat, and has new damage."""
-    same_repeat = (before.key, before.shown_repeat, len(before.timings)) == (
-        run.key,
-        run.shown_repeat,
-        len(run.timings),
-    )
+    """Whether `run` only adds rows.
+
+    The final snapshot never does: it may hold another repeat, and has new damage.
+    """
+    same_repeat = _repeat(before) == _repeat(run)
     grown = all(
         len(run.records.get(name, ())) >= len(record) for name, record in before.records.items()
     )
     return same_repeat and grown and before.running and run.running
 
 
+def _repeat(run: Run) -> tuple[str, int, int]:
+    return run.key, run.shown_repeat, len(run.timings)
+
+
 def _shape(run: Run) -> object:
-    return run.plan.dt, [
-        (name, output.count, output.rows) for name, output in run.plan.outputs.items()
-    ][:1]
+    """The time step, and the size of the primary output."""
+    sizes = [(name, output.count, output.rows) for name, output in run.plan.outputs.items()]
+    return run.plan.dt, sizes[:1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -14,14 +14,19 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.ui.present.deck import Deck
+from clviz.ui.present.overlays import LONGEST_CAPTION
 from clviz.ui.present.view_states import LAYOUTS, layout_of
-from clviz.ui.widgets import combo, label
+from clviz.ui.widgets import combo, label, later
 
-LONGEST_CAPTION = 200
-EMPTY = "Set up a view, then press Add (Ctrl+M). Bookmarks are saved in the run file, and F11 presents them."
+EMPTY = (
+    "Set up a view, then press Add (Ctrl+M). "
+    "Bookmarks are saved in the run file, and F11 presents them."
+)
 
 
 class BookmarksPanel(QWidget):
+    """Mirrors the `Deck`, and edits the bookmark that the talk has reached."""
+
     chosen = Signal(int)
     add_wanted = Signal()
     update_wanted = Signal()
@@ -48,8 +53,11 @@ class BookmarksPanel(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(6, 6, 10, 6)
         grid.setSpacing(5)
-        for row, widget in enumerate((self.invitation, self.list, self.caption, self.layouts)):
-            grid.addWidget(widget, max(0, row - 1), 0, 1, 3)
+        # Only one of the first two shows at a time.
+        grid.addWidget(self.invitation, 0, 0, 1, 3)
+        grid.addWidget(self.list, 0, 0, 1, 3)
+        grid.addWidget(self.caption, 1, 0, 1, 3)
+        grid.addWidget(self.layouts, 2, 0, 1, 3)
         grid.setRowStretch(0, 1)
         self.buttons: dict[str, QPushButton] = {}
         jobs: tuple[tuple[str, str, Callable[[], object]], ...] = (
@@ -65,7 +73,8 @@ class BookmarksPanel(QWidget):
             ("Undelete", "Bring back the bookmark deleted last", deck.undelete),
         )
         for place, (text, tip, do) in enumerate(jobs):
-            self.buttons[text] = button = QPushButton(text)
+            button = QPushButton(text)
+            self.buttons[text] = button
             button.setToolTip(tip)
             button.clicked.connect(lambda _=False, do=do: do())
             grid.addWidget(button, 3 + place // 3, place % 3)
@@ -85,10 +94,10 @@ class BookmarksPanel(QWidget):
         self._refresh()
 
     def take_focus(self) -> None:
-        with QSignalBlocker(
-            self.list
-        ):  # a list that gains the focus would choose its first row, and so change the view
-            (self.list if self._deck.bookmarks else self.buttons["Add"]).setFocus()
+        target = self.list if self._deck.bookmarks else self.buttons["Add"]
+        # A list that gains the focus would choose its first row, and so change the view.
+        with QSignalBlocker(self.list):
+            target.setFocus()
             self.list.setCurrentRow(-1 if self._deck.index is None else self._deck.index)
 
     def edit_caption(self) -> None:
@@ -118,8 +127,9 @@ class BookmarksPanel(QWidget):
     def _dropped(
         self, parent: QModelIndex, first: int, last: int, target: QModelIndex, before: int
     ) -> None:
+        to = before - 1 if before > first else before
         # The list must finish its drop before it is filled again.
-        QTimer.singleShot(0, self, lambda: self._deck.move(first, before - (before > first)))
+        later(0, self, lambda: self._deck.move(first, to))
 
     def _refresh(self) -> None:
         deck = self._deck
@@ -130,13 +140,13 @@ class BookmarksPanel(QWidget):
                 self.list.takeItem(self.list.count() - 1)
             self.list.addItems([""] * (len(deck.bookmarks) - self.list.count()))
             for index, each in enumerate(deck.bookmarks):
-                self.list.item(index).setText(
-                    f"{index + 1}. {each.caption[:LONGEST_CAPTION] or '(no caption)'}"
-                )
+                text = each.caption[:LONGEST_CAPTION] or "(no caption)"
+                self.list.item(index).setText(f"{index + 1}. {text}")
             self.list.setCurrentRow(row)
         self.list.setVisible(bool(deck.bookmarks))
         self.invitation.setVisible(not deck.bookmarks)
-        if (caption := bookmark.caption if bookmark else "") != self.caption.text():
+        caption = bookmark.caption if bookmark else ""
+        if caption != self.caption.text():
             self.caption.setText(caption)
             self.caption.setCursorPosition(0)
         self.layouts.setCurrentIndex(self.layouts.findData(layout_of(bookmark)) if bookmark else 0)

@@ -8,6 +8,8 @@ from clviz.model.bookmark import Bookmark
 
 
 class Deck(QObject):
+    """An ordered list of bookmarks with a place in it. Deleting can be undone."""
+
     changed = Signal()  # the bookmarks themselves
     moved = Signal()  # the place in them
 

@@ -1,4 +1,4 @@
-"""What presentation mode adds to the window: the caption over the view, and a note that comes and goes."""
+"""What a talk adds to the window: a caption, a note that comes and goes, and a black screen."""
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QWidget
@@ -34,7 +34,8 @@ class CaptionBar(QWidget):
 
     def show_caption(self, text: str) -> None:
         text = " ".join(text[:LONGEST_CAPTION].split())
-        style = f"font-size: {self._font_pt * (1.15 if len(text) > LONG_CAPTION else 1.45):.1f}pt; font-weight: 700"
+        scale = 1.15 if len(text) > LONG_CAPTION else 1.45
+        style = f"font-size: {self._font_pt * scale:.1f}pt; font-weight: 700"
         if style != self.caption.styleSheet():
             self.caption.setStyleSheet(style)
         self.caption.setText(text)

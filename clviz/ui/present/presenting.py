@@ -15,8 +15,9 @@ from clviz.ui.present.stage import Stage
 from clviz.ui.present.view_states import LAYOUTS, RUN_VIEWS, heading, layout_of, usual_layout
 from clviz.ui.shell.actions import KEYS_ONLY, Action, MenuGroup
 from clviz.ui.shell.services import Shell
-from clviz.ui.theme import Theme, current, fit_projector
+from clviz.ui.theme import Theme, announcer, current, fit_projector
 from clviz.ui.time.docks import TimingDocks
+from clviz.ui.widgets import later
 
 KEYS = (
     "Space replay · [ ] speed · T timing panels · L run live · B blank · H these keys · Esc leave"
@@ -59,7 +60,7 @@ class Presentation(QObject):
         self.bar.hide()
         self._window.installEventFilter(self)
 
-        self._shell.window.theme_changed.connect(self._theme_changed)
+        announcer().applied.connect(self._theme_changed)
         self._shell.tabs.currentChanged.connect(self._view_changed)
         self._shell.worker.progressed.connect(self._show_progress)
         self._shell.worker.busy_changed.connect(self._busy_changed)
@@ -110,10 +111,10 @@ class Presentation(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
-            QTimer.singleShot(0, self, self._stage.resized)
+            later(0, self, self._stage.resized)
             self._refresh_soon()
         elif event.type() == QEvent.Type.WindowStateChange and self.is_on:
-            QTimer.singleShot(0, self, self._follow_window_manager)
+            later(0, self, self._follow_window_manager)
         return False
 
     def show_bookmark(self, bookmark: Bookmark, problem: str) -> None:

@@ -1,4 +1,7 @@
-"""The words of the Check tab, as rich text. Whatever came from a user's file is escaped."""
+"""The Check tab: what each probe found on each device, with the evidence for each fault.
+
+Details are rich text, in which whatever came from a user's file is escaped.
+"""
 
 import dataclasses
 from html import escape
@@ -46,16 +49,14 @@ def purpose(probe: str) -> str:
 
 def fault_title(fault: Fault) -> str:
     finding = fault.finding
-    lines = (
-        f", line{'s' * (len(finding.lines) > 1)} {', '.join(map(str, finding.lines))}"
-        if finding.lines
-        else ""
-    )
+    lines = ""
+    if finding.lines:
+        noun = "lines" if len(finding.lines) > 1 else "line"
+        lines = f", {noun} {', '.join(map(str, finding.lines))}"
     if finding.severity == "note":
         return f"{NOTE_SYMBOL} Note: {finding.kind}{lines}"
-    return (
-        f"{VERDICT_SYMBOLS[finding.severity]} {finding.kind.replace('-', ' ').capitalize()}{lines}"
-    )
+    kind = finding.kind.replace("-", " ").capitalize()
+    return f"{VERDICT_SYMBOLS[finding.severity]} {kind}{lines}"
 
 
 def fault_html(fault: Fault, theme: Theme) -> str:
@@ -63,11 +64,11 @@ def fault_html(fault: Fault, theme: Theme) -> str:
     finding = fault.finding
     parts = [f"<p><b>{escape(finding.message)}</b></p>"]
     for index, place in enumerate(fault.places):
-        link = f'<a href="#{index}" style="color: {theme.accent}">{escape(place.file)}:{place.line}</a>'
+        where = f"{escape(place.file)}:{place.line}"
+        link = f'<a href="#{index}" style="color: {theme.accent}">{where}</a>'
         action = f'<span style="color: {theme.muted}">{escape(place.action)}</span>'
-        parts.append(
-            f'<p style="margin: 2px 0">{link} {action}<br><code>{escape(place.text[:200])}</code></p>'
-        )
+        code = f"<code>{escape(place.text[:200])}</code>"
+        parts.append(f'<p style="margin: 2px 0">{link} {action}<br>{code}</p>')
     if finding.fix:
         parts.append(f"<p><b>Fix.</b> {escape(finding.fix)}</p>")
     parts += [
@@ -78,8 +79,9 @@ def fault_html(fault: Fault, theme: Theme) -> str:
 
 
 def cell_html(cell: Cell, theme: Theme) -> str:
+    title = f"{PROBES[cell.probe]}, {escape(cell.device)}: {STATE_WORDS[cell.state].lower()}"
     return (
-        f"<p><b>{PROBES[cell.probe]}, {escape(cell.device)}: {STATE_WORDS[cell.state].lower()}</b></p>"
+        f"<p><b>{title}</b></p>"
         f'<p>{escape(cell.detail)}</p><p style="color: {theme.muted}">{purpose(cell.probe)}</p>'
     )
 
@@ -87,11 +89,12 @@ def cell_html(cell: Cell, theme: Theme) -> str:
 def overview_html(cells: tuple[Cell, ...], theme: Theme) -> str:
     """What was tried, which is all that a clean result means."""
     ordered = sorted(cells, key=lambda cell: cell.state != "untested")
+    distinct = {(cell.probe, cell.detail): cell for cell in ordered if cell.state != "needless"}
     parts = []
-    for cell in {
-        (cell.probe, cell.detail): cell for cell in ordered if cell.state != "needless"
-    }.values():
-        title = PROBES[cell.probe] + " (not tested)" * (cell.state == "untested")
+    for cell in distinct.values():
+        title = PROBES[cell.probe]
+        if cell.state == "untested":
+            title += " (not tested)"
         parts.append(f'<p style="margin: 3px 0"><b>{title}.</b> {escape(cell.detail)}</p>')
     return "".join(parts) + f'<p style="color: {theme.muted}">{NOT_PROOF}</p>'
 
@@ -105,7 +108,18 @@ _WORDS = {
 }
 
 
+def _caption_item(text: str, probe: str, theme: Theme) -> QTableWidgetItem:
+    """One that cannot be chosen."""
+    item = QTableWidgetItem(text)
+    item.setToolTip(tip(purpose(probe)))
+    item.setForeground(QColor(theme.text))
+    item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+    return item
+
+
 class ProbeTable(QTableWidget):
+    """A row for each probe and a column for each device, as narrow and short as it can be."""
+
     chosen = Signal(object)  # a Cell
 
     def __init__(self) -> None:
@@ -136,27 +150,27 @@ class ProbeTable(QTableWidget):
         kinds = [column.split()[0] for column in report.columns]
         self.setHorizontalHeaderItem(0, QTableWidgetItem("Probe"))
         for index, (kind, column) in enumerate(zip(kinds, report.columns, strict=True), 1):
-            heading = QTableWidgetItem(
-                kind if kinds.count(kind) == 1 else f"{kind} {kinds[:index].count(kind)}"
-            )
+            numbered = f"{kind} {kinds[:index].count(kind)}"
+            heading = QTableWidgetItem(kind if kinds.count(kind) == 1 else numbered)
             heading.setToolTip(tip(column))
             self.setHorizontalHeaderItem(index, heading)
         colours = {
             "clean": theme.verdicts["ok"],
             "fault": theme.verdicts["corrupt"],
             "note": theme.text,
+            "untested": theme.verdicts["unsafe"],
+            "needless": theme.muted,
         }
-        colours |= {"untested": theme.verdicts["unsafe"], "needless": theme.muted}
         for row, (probe, title) in enumerate(PROBES.items()):
             self.setRowHeight(row, self.fontMetrics().height() + 4)
-            for index, cell in enumerate(
-                (None, *(report.cell(probe, column) for column in report.columns))
-            ):
-                item = QTableWidgetItem(_WORDS[cell.state] if cell else "" if index else title)
-                item.setToolTip(tip(cell.detail if cell else purpose(probe)))
-                item.setForeground(QColor(colours[cell.state] if cell else theme.text))
-                if cell is None:
-                    item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            self.setItem(row, 0, _caption_item(title, probe, theme))
+            for index, column in enumerate(report.columns, 1):
+                if cell := report.cell(probe, column):
+                    item = QTableWidgetItem(_WORDS[cell.state])
+                    item.setToolTip(tip(cell.detail))
+                    item.setForeground(QColor(colours[cell.state]))
+                else:
+                    item = _caption_item("", probe, theme)
                 self.setItem(row, index, item)
         rows_px = sum(self.rowHeight(row) for row in range(self.rowCount()))
         self.setMaximumHeight(rows_px + self.horizontalHeader().sizeHint().height() + 4)
@@ -164,33 +178,32 @@ class ProbeTable(QTableWidget):
     @property
     def wanted_width_px(self) -> int:
         header = self.horizontalHeader()
-        columns = range(self.columnCount())
-        return (
-            sum(
-                max(self.sizeHintForColumn(index), header.sectionSizeHint(index))
-                for index in columns
-            )
-            + 12
-        )
+        widths = [
+            max(self.sizeHintForColumn(index), header.sectionSizeHint(index))
+            for index in range(self.columnCount())
+        ]
+        return sum(widths) + 12
 
     def _announce(self) -> None:
+        if self._report is None:
+            return
         for item in self.selectedItems():
-            if self._report and (
-                cell := self._report.cell(
-                    list(PROBES)[item.row()], self._report.columns[item.column() - 1]
-                )
-            ):
+            probe = list(PROBES)[item.row()]
+            if cell := self._report.cell(probe, self._report.columns[item.column() - 1]):
                 self.chosen.emit(cell)
 
 
 INVITATION = (
-    "Check looks for races, overruns and unset values: the faults that one device forgives and another does not.\n"
+    "Check looks for races, overruns and unset values: "
+    "the faults that one device forgives and another does not.\n"
     "It needs no reference and no GPU. To see it at work, choose the kernel race-bad."
 )
 GROUPS_SHOWN = 3  # enough to see a pattern, and few enough to see their boundaries
 
 
 class CheckPanel(QStackedWidget):
+    """Shows a report, or while there is none an invitation or the progress of the check."""
+
     check_requested = Signal()
     place_chosen = Signal(object, object)  # a Fault, and one of its places
 
@@ -237,17 +250,17 @@ class CheckPanel(QStackedWidget):
         inset(self.caption, 8, 2)
         self.plot = _stack(self.view, self.caption)
         self._splitter = QSplitter(childrenCollapsible=False)
-        for stretch, widget in zip(
-            (0, 3, 2), (_stack(self.findings, self.table), self.details, self.plot), strict=True
-        ):
-            self._splitter.addWidget(widget)
-            self._splitter.setStretchFactor(self._splitter.count() - 1, stretch)
+        panes = ((_stack(self.findings, self.table), 0), (self.details, 3), (self.plot, 2))
+        for index, (pane, stretch) in enumerate(panes):
+            self._splitter.addWidget(pane)
+            self._splitter.setStretchFactor(index, stretch)
         page = QWidget()
         top = QHBoxLayout()
         top.setContentsMargins(8, 5, 8, 5)
         top.setSpacing(10)
-        for widget in (self.verdict, self.headline, self.about):
-            top.addWidget(widget, widget is self.about)
+        top.addWidget(self.verdict)
+        top.addWidget(self.headline)
+        top.addWidget(self.about, 1)
         column = QVBoxLayout(page)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
@@ -264,12 +277,16 @@ class CheckPanel(QStackedWidget):
         focused = self.window().focusWidget()
         self.invitation.setText(text or INVITATION)
         self.start_button.setVisible(text is None)
-        self.setCurrentIndex(int(text is None and self.report is not None))
-        if focused in (
-            self,
-            self.start_button,
-        ):  # the focus waits here, and then goes to what has appeared
-            (self if text else self.findings if self.report else self.start_button).setFocus()
+        self.setCurrentIndex(1 if text is None and self.report else 0)
+        if focused not in (self, self.start_button):
+            return
+        # The focus waits here, and then goes to what has appeared.
+        if text:
+            self.setFocus()
+        elif self.report:
+            self.findings.setFocus()
+        else:
+            self.start_button.setFocus()
 
     def show_report(self, report: Report | None) -> None:
         self.report = report
@@ -291,9 +308,8 @@ class CheckPanel(QStackedWidget):
 
     def _fill(self, report: Report, row: int) -> None:
         colours = self._theme.verdicts
-        word = (
-            "" if report.verdict == "ok" else f" {report.verdict.upper()}"
-        )  # these probes cannot show it to be right
+        # These probes cannot show a kernel to be right, so they never say OK.
+        word = "" if report.verdict == "ok" else f" {report.verdict.upper()}"
         self.verdict.setText(VERDICT_SYMBOLS[report.verdict] + word)
         self.verdict.setStyleSheet(f"color: {colours[report.verdict]}; font-weight: bold")
         self.headline.setText(report.headline)
@@ -311,13 +327,11 @@ class CheckPanel(QStackedWidget):
         if self.report is None or row < 0:
             return
         self.table.clearSelection()
-        fault = self.report.faults[row] if row < len(self.report.faults) else None
-        self._show(
-            fault,
-            fault_html(fault, self._theme)
-            if fault
-            else overview_html(self.report.cells, self._theme),
-        )
+        if row < len(self.report.faults):
+            fault = self.report.faults[row]
+            self._show(fault, fault_html(fault, self._theme))
+        else:
+            self._show(None, overview_html(self.report.cells, self._theme))
 
     def _choose_cell(self, cell: Cell) -> None:
         assert self.report is not None
@@ -325,26 +339,23 @@ class CheckPanel(QStackedWidget):
             (one for one in self.report.faults if (cell.probe, cell.device) in one.seen_by), None
         )
         self.findings.setCurrentRow(-1)
-        self._show(
-            fault, cell_html(cell, self._theme) + (fault_html(fault, self._theme) if fault else "")
-        )
+        html = cell_html(cell, self._theme)
+        if fault:
+            html += fault_html(fault, self._theme)
+        self._show(fault, html)
 
     def _show(self, fault: Fault | None, html: str) -> None:
         self.fault = fault
         self.details.setHtml(html)
-        run = (
-            _as_lines(fault.trial) if fault and fault.trial and fault.finding.item_ranges else None
-        )
-        channels = (
-            [one for one in run.channels.values() if fault and one.output == fault.finding.output]
-            if run
-            else []
-        )
-        self.plot.setVisible(bool(channels))
-        if fault and run and channels:
-            self._plot(run, channels[0], fault.finding.item_ranges)
-        else:
-            self.view.show_run(None, False)
+        if fault and fault.trial and fault.finding.item_ranges:
+            run = _as_lines(fault.trial)
+            for channel in run.channels.values():
+                if channel.output == fault.finding.output:
+                    self.plot.show()
+                    self._plot(run, channel, fault.finding.item_ranges)
+                    return
+        self.plot.hide()
+        self.view.show_run(None, False)
 
     def _plot(self, run: Run, channel: Channel, ranges: tuple[tuple[int, int], ...]) -> None:
         selection = self.selection
@@ -360,23 +371,16 @@ class CheckPanel(QStackedWidget):
         self.view.show_run(run, False)
         group = selection.per_group or 64
         first = max(0, marked[0][0] // group - GROUPS_SHOWN // 2) * group
-        selection.set_zoom(
-            {
-                item_scale(channel.plan).name: (
-                    first - 0.5,
-                    min(first + GROUPS_SHOWN * group, end + 1) - 0.5,
-                )
-            }
-        )
+        beyond = min(first + GROUPS_SHOWN * group, end + 1)
+        selection.set_zoom({item_scale(channel.plan).name: (first - 0.5, beyond - 0.5)})
         caption = "Shaded: the items affected."
         if ranges[0][0] > end or ranges[-1][1] < 0:
             caption = f"Items {ranges[0][0]:,} to {ranges[-1][1]:,} lie beyond the shaded edge."
         elif channel.plan.timed:
             caption = f"Item {marked[0][0]:,} is the first affected."
-        lines = (
-            "Upright lines: work-groups." if selection.per_group and not channel.plan.timed else ""
-        )
-        self.caption.setText(" ".join(filter(None, (caption, lines, run.checked))))
+        if selection.per_group and not channel.plan.timed:
+            caption += " Upright lines: work-groups."
+        self.caption.setText(f"{caption} {run.checked}".strip())
 
     def _go_to(self, index: int) -> None:
         if self.fault and self.fault.places:

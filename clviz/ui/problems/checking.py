@@ -15,8 +15,9 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName
-from clviz.ui.shell.wording import fix_of
+from clviz.ui.shell.wording import as_control
 from clviz.ui.shell.worker import Job
+from clviz.ui.theme import announcer
 
 if TYPE_CHECKING:
     from clviz.checks.report import Fault, Place, Report
@@ -65,7 +66,7 @@ class Checking:
         panel = CheckPanel()
         panel.check_requested.connect(lambda: self._shell.actions.trigger("check"))
         panel.place_chosen.connect(self._go_to)
-        self._shell.window.theme_changed.connect(panel.set_theme)
+        announcer().applied.connect(panel.set_theme)
         return panel
 
     def start(self) -> None:
@@ -114,9 +115,9 @@ class Checking:
         self._shell.worker.submit(Job(work, done, failed, progress))
 
     def _show(self, kernel: str, report: Report) -> None:
-        self.report = report
+        self.report = report.worded(as_control)
         self._kernel = kernel
-        self.panel.show_report(report)
+        self.panel.show_report(self.report)
         news = f"Checked {report.program.name} in {report.elapsed_s:.1f} s."
         if any(fault.places for fault in report.faults):
             news += " Press Enter on a finding to go to its line."
@@ -165,7 +166,7 @@ class Checking:
 def _remark(fault: Fault, place: Place) -> str:
     """The first line stands beside the code, and the whole is the margin's tooltip."""
     finding = fault.finding
-    remark = f"{finding.message}\n{fix_of(finding)}"
+    remark = f"{finding.message}\n{finding.fix}"
     if finding.kind != "data-race":
         return remark
     sides = f"this line {place.action}"

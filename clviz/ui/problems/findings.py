@@ -14,11 +14,21 @@ from PySide6.QtWidgets import (
 
 from clviz.model.finding import Finding, sample_place
 from clviz.model.run import Run
+from clviz.ui.shell.wording import fix_of
 from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
 from clviz.ui.widgets import having, label, tip
 
 
+def _summary(run: Run | None) -> str:
+    if run is None:
+        return "Findings appear here when a run ends."
+    hint = "Enter or a double click goes to a finding." if run.findings else "Nothing was found."
+    return " ".join(filter(None, (run.partial, run.checked, *run.plan.notes, hint)))
+
+
 class FindingsPanel(QWidget):
+    """The findings of a run that has ended, with each fix said once."""
+
     finding_chosen = Signal(object)
 
     def __init__(self) -> None:
@@ -38,13 +48,10 @@ class FindingsPanel(QWidget):
         header = self.table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
-        for column in range(4):
-            mode = (
-                QHeaderView.ResizeMode.Stretch
-                if column % 2
-                else QHeaderView.ResizeMode.ResizeToContents
-            )
-            header.setSectionResizeMode(column, mode)
+        for column in (0, 2):
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.ResizeToContents)
+        for column in (1, 3):
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
         header.sectionResized.connect(self.table.resizeRowsToContents)
         self.log = having(
             QPlainTextEdit(readOnly=True),
@@ -62,43 +69,30 @@ class FindingsPanel(QWidget):
         self.show_run(self._run)
 
     def show_run(self, run: Run | None) -> None:
-        self._run = run = None if run is None or run.running else run
+        if run and run.running:
+            run = None
+        self._run = run
+        self.findings = list(run.findings) if run else []
         # A host that looks too soon explains all the damage, so it goes first.
-        findings = self.findings = sorted(
-            run.findings if run else (), key=lambda f: f.kind != "read-before-complete"
-        )
-        theme = current()
-        fixes = set()
-        notes = (
-            (run.partial, run.checked, *run.plan.notes)
-            if run
-            else ("Findings appear here when a run ends.",)
-        )
-        hint = (
-            "Enter or a double click goes to a finding."
-            if findings
-            else "Nothing was found."
-            if run
-            else ""
-        )
-        self.summary.setText(" ".join(filter(None, (*notes, hint))))
+        self.findings.sort(key=lambda finding: finding.kind != "read-before-complete")
+        self.summary.setText(_summary(run))
         self.log.setPlainText(run.log if run else "")
         self.log.setVisible(bool(run and run.log.strip()))
-        self.summary.setAlignment(
-            Qt.AlignmentFlag.AlignLeft if findings else Qt.AlignmentFlag.AlignCenter
-        )
-        self.table.setVisible(bool(findings))
-        self.table.setRowCount(len(findings))
-        for row, finding in enumerate(findings):
+        flag = Qt.AlignmentFlag
+        self.summary.setAlignment(flag.AlignLeft if self.findings else flag.AlignCenter)
+        self.table.setVisible(bool(self.findings))
+        self._fill_table()
+
+    def _fill_table(self) -> None:
+        theme = current()
+        fixes_said = set()
+        self.table.setRowCount(len(self.findings))
+        for row, finding in enumerate(self.findings):
             kind = f"{VERDICT_SYMBOLS.get(finding.severity, '·')} {finding.kind}"
-            cells = (
-                kind,
-                finding.message,
-                ", ".join(sample_place(finding)),
-                "" if finding.fix in fixes else finding.fix,
-            )
-            fixes.add(finding.fix)
-            for column, text in enumerate(cells):
+            place = ", ".join(sample_place(finding))
+            fix = "" if finding.fix in fixes_said else fix_of(finding)
+            fixes_said.add(finding.fix)
+            for column, text in enumerate((kind, finding.message, place, fix)):
                 cell = QTableWidgetItem(text)
                 cell.setToolTip(tip(finding.evidence))
                 if column == 0:

@@ -5,13 +5,15 @@ from clviz.model.device import Device, choose_device
 from clviz.model.errors import ClvizError
 from clviz.model.finding import BY_BADNESS, Finding
 from clviz.model.run import Run
-from clviz.ui.output.views import OutputViews, Sample
+from clviz.ui.output.sheet import Sample
+from clviz.ui.output.views import OutputViews
 from clviz.ui.problems.findings import FindingsPanel
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.running import show_side_by_side
 from clviz.ui.shell.services import Editor, LocalDevices, Shell
 from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.theme import announcer
 from clviz.ui.time.docks import TimingDocks
 
 # A single run's verdict over these views would mislead.
@@ -82,7 +84,7 @@ class Verdicts:
         panel.show_run(self._runs.current)
         self._runs.current_changed.connect(panel.show_run)
         panel.finding_chosen.connect(self._go_to)
-        self._shell.window.theme_changed.connect(panel.set_theme)
+        announcer().applied.connect(panel.set_theme)
         return panel
 
     def _show(self, run: Run | None) -> None:

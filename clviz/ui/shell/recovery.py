@@ -17,7 +17,7 @@ from clviz.ui.shell.document import Document
 from clviz.ui.shell.files import Disk, RunFiles
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.worker import Job
-from clviz.ui.widgets import ask, label
+from clviz.ui.widgets import ask, label, later
 
 if TYPE_CHECKING:
     from clviz.store.recovery import Leftover, SpareCopies
@@ -83,7 +83,7 @@ class Recovery:
         self._keeper = SpareCopies()
         # After the event in hand, by when a file that is being opened has been marked as saved.
         for changed in (self._shell.runs.finished, self._shell.runs.removed):
-            changed.connect(lambda _: QTimer.singleShot(0, self._timer, self._update))
+            changed.connect(lambda _: later(0, self._shell.window, self._update))
         self._files.on_saved.append(self._update)
         self._shell.window.close_guards.append(self._may_close)
         self._shell.window.closed.connect(self._close)

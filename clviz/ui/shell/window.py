@@ -20,8 +20,8 @@ from clviz.ui.shell.controls import ControlsPanel
 from clviz.ui.shell.run_list import RunList
 from clviz.ui.shell.runs_panel import RunsPanel
 from clviz.ui.shell.tabs import Tabs
-from clviz.ui.theme import THEME_NAMES, apply_theme
-from clviz.ui.widgets import having, inset, label
+from clviz.ui.theme import THEME_NAMES, announcer, apply_theme
+from clviz.ui.widgets import having, inset, label, later
 
 LEFT = Qt.DockWidgetArea.LeftDockWidgetArea
 BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
@@ -44,7 +44,6 @@ class MainWindow(QMainWindow):
     started = Signal()  # it is on screen for a user; never for a screenshot
     close_accepted = Signal()  # no guard has objected
     closed = Signal()  # the worker has stopped, and it is time to store what is remembered
-    theme_changed = Signal(object)
     files_dropped = Signal(object)
     painted = Signal()
 
@@ -61,7 +60,7 @@ class MainWindow(QMainWindow):
         self.banner.error_changed.connect(self.controls.said_elsewhere)
         self.controls.problem_passed.connect(self.banner.dismiss_button.click)
         for panel in (self.banner, self.controls, self.runs_panel):
-            self.theme_changed.connect(panel.set_theme)
+            announcer().applied.connect(panel.set_theme)
 
         self._centre, self.centre_layout = _column()
         self.centre_layout.addWidget(self.banner)
@@ -112,7 +111,7 @@ class MainWindow(QMainWindow):
     def use_theme(self, name: str) -> None:
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        self.theme_changed.emit(apply_theme(app, name if name in THEME_NAMES else "light"))
+        apply_theme(app, name if name in THEME_NAMES else "light")
 
     def after_first_paint(self, slot: Callable[[], object]) -> None:
         """Or soon anyway, as a window that opens minimised is never painted."""
@@ -120,7 +119,7 @@ class MainWindow(QMainWindow):
         timer.timeout.connect(slot)
         timer.timeout.connect(timer.deleteLater)
         self.painted.connect(timer.start, Qt.ConnectionType.SingleShotConnection)
-        QTimer.singleShot(UNPAINTED_MS, timer, timer.start)
+        later(UNPAINTED_MS, timer, timer.start)
 
     @property
     def panels(self) -> list[QWidget]:

@@ -6,12 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QStackedWidget, QWidget
 
 from clviz.model.run import Run
 from clviz.ui.shell.services import Shell
-from clviz.ui.widgets import having, label
+from clviz.ui.theme import announcer
+from clviz.ui.widgets import having, label, later
 
 if TYPE_CHECKING:
     from clviz.ui.time.breakdown.panel import BreakdownPanel
@@ -111,20 +112,20 @@ class TimingDocks:
 
         panel = BreakdownPanel()
         panel.run_chosen.connect(lambda run: self._shell.runs.choose(run.key))
-        self._shell.window.theme_changed.connect(panel.set_theme)
+        announcer().applied.connect(panel.set_theme)
         return panel
 
     def _make_timeline(self) -> TimelinePanel:
         from clviz.ui.time.timeline.panel import TimelinePanel
 
         panel = TimelinePanel()
-        self._shell.window.theme_changed.connect(panel.set_theme)
+        announcer().applied.connect(panel.set_theme)
         return panel
 
     def _build_soon(self) -> None:
         """In turn while the devices are being found, so neither the start nor a first Run waits."""
         for turn, holder in enumerate(self.holders, 1):
-            QTimer.singleShot(turn * BUILD_EVERY_MS, holder, holder.panel)
+            later(turn * BUILD_EVERY_MS, holder, holder.panel)
 
     def _show_current(self, run: Run | None) -> None:
         if run and run.running:

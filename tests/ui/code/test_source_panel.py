@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from clviz.model.errors import Diagnostic
 from clviz.model.paths import state_dir
-from clviz.ui.code.editor.languages import state_after
+from clviz.ui.code.editor.highlighter import state_after
 from clviz.ui.code.editor.lexers import spans
 from clviz.ui.code.source import SourcePanel
 

@@ -29,8 +29,8 @@ def squares(execute):
 
 @pytest.fixture
 def views(qtbot):
-    views = OutputViews()
     tabs = QTabWidget()
+    views = OutputViews(tabs)
     for view in views.views:
         tabs.addTab(view, "")
     qtbot.addWidget(tabs)

@@ -1,16 +1,9 @@
 import pytest
-from PySide6.QtCore import QEvent
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from clviz.store.bundle import Bundle
-
-
-@pytest.fixture(autouse=True)
-def _no_old_windows(qapp):
-    """Each change of theme restyles every widget alive, so windows that wait to be deleted slow later tests."""
-    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture(scope="session")

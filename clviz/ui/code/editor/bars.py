@@ -1,28 +1,36 @@
-"""The strips above and below the editor: a notice about the file, and find."""
+"""The strips around the editor: a notice about the file, find, and the compiler's messages."""
+
+from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QTextCursor, QTextDocument
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLabel,
     QLineEdit,
+    QListWidget,
+    QListWidgetItem,
     QPushButton,
     QSizePolicy,
     QToolButton,
     QWidget,
 )
 
+from clviz.model.errors import Diagnostic
 from clviz.model.units import count
 from clviz.ui.code.editor.code_editor import CodeEditor
+from clviz.ui.code.editor.gutter import SYMBOLS, MarkKind, mark_colour
 from clviz.ui.code.editor.open_file import OpenFile
-from clviz.ui.theme import Theme, blend
+from clviz.ui.theme import Theme, blend, current
 
 # The words on the button that keeps the editor's text, and on the one that drops it.
 CHOICES = {"conflict": ("Keep mine", "Load theirs"), "restored": ("Keep", "Discard")}
 
 
 class NoticeBar(QFrame):
+    """Shows what an `OpenFile` has to say, with the answers that fit it."""
+
     reloaded = Signal()
 
     def __init__(self) -> None:
@@ -43,9 +51,8 @@ class NoticeBar(QFrame):
         self.drop_button.clicked.connect(self._drop)
 
     def set_theme(self, theme: Theme) -> None:
-        self.setStyleSheet(
-            f"#notice {{ background: {blend(theme.surface, theme.phases['write'], 0.22)}; }}"
-        )
+        tint = blend(theme.surface, theme.phases["write"], 0.22)
+        self.setStyleSheet(f"#notice {{ background: {tint}; }}")
 
     def show_file(self, file: OpenFile | None) -> None:
         self._file = file
@@ -59,7 +66,10 @@ class NoticeBar(QFrame):
 
     def _keep(self) -> None:
         if (file := self._file) and file.notice:
-            (file.keep_mine if file.notice.kind == "conflict" else file.dismiss)()
+            if file.notice.kind == "conflict":
+                file.keep_mine()
+            else:
+                file.dismiss()
             file.editor.setFocus()
 
     def _drop(self) -> None:
@@ -72,6 +82,8 @@ class NoticeBar(QFrame):
 
 
 class FindBar(QWidget):
+    """Finds text in the editor in front, whatever its case, and wraps round at either end."""
+
     def __init__(self) -> None:
         super().__init__()
         self.editor: CodeEditor | None = None
@@ -117,11 +129,8 @@ class FindBar(QWidget):
             self.editor.setFocus()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QKeyEvent) or event.key() not in (
-            Qt.Key.Key_Escape,
-            Qt.Key.Key_Return,
-            Qt.Key.Key_Enter,
-        ):
+        keys = (Qt.Key.Key_Escape, Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not isinstance(event, QKeyEvent) or event.key() not in keys:
             return False
         if event.type() == QEvent.Type.ShortcutOverride:  # the window may use Esc too
             event.setAccepted(event.key() == Qt.Key.Key_Escape)
@@ -139,9 +148,8 @@ class FindBar(QWidget):
 
     def _retyped(self) -> None:
         if self.editor:
-            self.editor.setTextCursor(
-                self._at(self.editor, self.editor.textCursor().selectionStart())
-            )
+            start = self.editor.textCursor().selectionStart()
+            self.editor.setTextCursor(self._at(self.editor, start))
             self._find(backwards=False)
 
     def _find(self, backwards: bool) -> None:
@@ -152,11 +160,10 @@ class FindBar(QWidget):
             return
         document = editor.document()
         flags = QTextDocument.FindFlag.FindBackward if backwards else QTextDocument.FindFlag(0)
-        for start in (
-            editor.textCursor(),
-            self._at(editor, document.characterCount() - 1 if backwards else 0),
-        ):
-            if not (found := document.find(wanted, start, flags)).isNull():
+        wrapped = self._at(editor, document.characterCount() - 1 if backwards else 0)
+        for start in (editor.textCursor(), wrapped):
+            found = document.find(wanted, start, flags)
+            if not found.isNull():
                 editor.setTextCursor(found)
                 break
         matches = editor.toPlainText().lower().count(wanted.lower())
@@ -167,3 +174,54 @@ class FindBar(QWidget):
         cursor = QTextCursor(editor.document())
         cursor.setPosition(position)
         return cursor
+
+
+ROWS_IN_VIEW = 3
+
+
+def kind_of(diagnostic: Diagnostic) -> MarkKind:
+    return "error" if diagnostic.severity == "error" else "warning"
+
+
+class ProblemList(QListWidget):
+    """The compiler's messages. It takes no room while there are none."""
+
+    chosen = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.diagnostics: tuple[Diagnostic, ...] = ()
+        self._theme = current()
+        self.setAccessibleName("Build messages")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setStyleSheet(
+            "QListView { border-width: 1px 0 0 0; border-radius: 0; } ::item { padding: 2px 6px; }"
+        )
+        self.itemClicked.connect(self._choose)
+        self.itemActivated.connect(self._choose)
+        self.hide()
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        self.show_diagnostics(self.diagnostics)
+
+    def show_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
+        self.diagnostics = tuple(diagnostics)
+        self.clear()
+        for each in diagnostics:
+            item = QListWidgetItem(f"{SYMBOLS[kind_of(each)]}  {each}")
+            item.setForeground(QColor(mark_colour(self._theme, kind_of(each))))
+            self.addItem(item)
+        self.setVisible(bool(diagnostics))
+        if diagnostics:
+            # Half a row shows that there are more.
+            rows = min(len(diagnostics), ROWS_IN_VIEW + 0.5)
+            self.setFixedHeight(round(self.sizeHintForRow(0) * rows) + 4)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        if item := self.currentItem():  # the one that Enter goes to
+            item.setSelected(True)
+
+    def _choose(self, item: QListWidgetItem) -> None:
+        self.chosen.emit(self.row(item))

@@ -18,11 +18,10 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from clviz.ui.code.editor import indenting
 from clviz.ui.code.editor.gutter import Gutter, Mark, MarkKind, mark_colour
-from clviz.ui.code.editor.highlighter import Highlighter
-from clviz.ui.code.editor.languages import language_of
+from clviz.ui.code.editor.highlighter import Highlighter, language_of
 from clviz.ui.theme import Theme, blend, current
 
-# Qt takes these three for line ends. Code points that Unicode keeps for internal use stand in for them.
+# Qt takes these three for line ends. Code points that Unicode keeps for internal use stand in.
 _BREAKS = "\u2029\ufdd0\ufdd1"
 _STAND_INS = "\ufded\ufdee\ufdef"
 _INTO_QT = str.maketrans(_BREAKS, _STAND_INS)
@@ -30,6 +29,8 @@ _OUT_OF_QT = str.maketrans("\u2029" + _STAND_INS, "\n" + _BREAKS)
 
 
 class CodeEditor(QPlainTextEdit):
+    """Gives back exactly the text that it was given, but for the user's edits."""
+
     def __init__(self, name: str, text: str, read_only: bool) -> None:
         super().__init__()
         self.name = name
@@ -41,7 +42,8 @@ class CodeEditor(QPlainTextEdit):
         self.set_locked(read_only)
         self._highlighter = Highlighter(self.document(), language_of(name))
         self.set_theme(current())
-        self._highlighter.rehighlight()  # the lines in view need to know which comments are open above them
+        # The lines in view need to know which comments are open above them.
+        self._highlighter.rehighlight()
         self.blockCountChanged.connect(self._lines_moved)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.updateRequest.connect(self._repaint_gutter)
@@ -50,11 +52,12 @@ class CodeEditor(QPlainTextEdit):
     def set_theme(self, theme: Theme) -> None:
         self.gutter.theme = theme
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+        selected = blend(theme.surface, theme.accent, 0.3)
         # The application's style sheet would override a font that was set directly.
         self.setStyleSheet(
             f"QPlainTextEdit {{ font-family: '{family}', 'DejaVu Sans Mono', monospace; "
             f"font-size: {theme.font_pt + 0.5}pt; border: none; border-radius: 0; "
-            f"selection-color: {theme.text}; selection-background-color: {blend(theme.surface, theme.accent, 0.3)}; }}"
+            f"selection-color: {theme.text}; selection-background-color: {selected}; }}"
         )
         self.ensurePolished()
         self.setTabStopDistance(self.fontMetrics().horizontalAdvance(" " * indenting.WIDTH))
@@ -111,14 +114,12 @@ class CodeEditor(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
         cursor = self.textCursor()
-        plain = not event.modifiers() & (
-            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-        )
+        chord = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
         if key == Qt.Key.Key_Escape:  # Tab indents, so this is the way out
             self.setTabChangesFocus(True)
             self.focusNextChild()
             self.setTabChangesFocus(False)
-        elif self.isReadOnly() or not plain:
+        elif self.isReadOnly() or event.modifiers() & chord:
             super().keyPressEvent(event)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             indenting.new_line(cursor, self._indent)
@@ -133,7 +134,7 @@ class CodeEditor(QPlainTextEdit):
 
     def createMimeDataFromSelection(self) -> QMimeData:
         """Qt's own would lose no-break spaces in a cut and paste."""
-        # A QMimeData made in Python crashes the exit if the clipboard still holds it, so Qt's is refilled.
+        # One made in Python crashes the exit if the clipboard still holds it, so Qt's is refilled.
         data = super().createMimeDataFromSelection()
         data.text()  # it fills itself at the first read
         data.clear()
@@ -154,35 +155,32 @@ class CodeEditor(QPlainTextEdit):
         self._lines_moved()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Each marked line gets its message after its text, where it can be read without hovering."""
+        """Each marked line gets its message after its text, to be read without hovering."""
         super().paintEvent(event)
-        metrics = self.fontMetrics()
         shown = self._lines_in_view()
         with QPainter(self.viewport()) as painter:
             for number, marks in self.gutter.by_line().items():
                 if number in shown:
-                    end = self.cursor_at(number + 1)
-                    end.movePosition(QTextCursor.MoveOperation.EndOfBlock)
-                    box = QRectF(self.cursorRect(end)).translated(
-                        metrics.horizontalAdvance("    "), 0
-                    )
-                    box.setRight(self.viewport().width() - 8)
-                    remark = marks[0].message.partition("\n")[0]
-                    text = metrics.elidedText(
-                        f"← {remark}", Qt.TextElideMode.ElideRight, int(box.width())
-                    )
-                    painter.setPen(QColor(mark_colour(self.gutter.theme, marks[0].kind)))
-                    painter.drawText(box, Qt.TextFlag.TextSingleLine, text)
+                    self._paint_remark(painter, number, marks[0])
+
+    def _paint_remark(self, painter: QPainter, block_number: int, mark: Mark) -> None:
+        metrics = self.fontMetrics()
+        end = self.cursor_at(block_number + 1)
+        end.movePosition(QTextCursor.MoveOperation.EndOfBlock)
+        box = QRectF(self.cursorRect(end)).translated(metrics.horizontalAdvance("    "), 0)
+        box.setRight(self.viewport().width() - 8)
+        remark = mark.message.partition("\n")[0]
+        text = metrics.elidedText(f"← {remark}", Qt.TextElideMode.ElideRight, int(box.width()))
+        painter.setPen(QColor(mark_colour(self.gutter.theme, mark.kind)))
+        painter.drawText(box, Qt.TextFlag.TextSingleLine, text)
 
     def _lines_in_view(self) -> range:
-        if (
-            not self.isVisible()
-        ):  # the lexers take a tenth of a second to load, which start-up can do without
+        # The lexers take a tenth of a second to load, which start-up can do without.
+        if not self.isVisible():
             return range(0)
         first = self.verticalScrollBar().value()
-        return range(
-            max(0, first - 1), first + self.viewport().height() // self.fontMetrics().height() + 3
-        )
+        rows = self.viewport().height() // self.fontMetrics().height()
+        return range(max(0, first - 1), first + rows + 3)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

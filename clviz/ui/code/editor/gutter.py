@@ -20,12 +20,16 @@ def mark_colour(theme: Theme, kind: MarkKind) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Mark:
+    """A message that belongs to a line."""
+
     cursor: QTextCursor  # follows its line through edits
     kind: MarkKind
     message: str
 
 
 class Gutter(QWidget):
+    """The margin of an editor. It holds the editor's marks."""
+
     def __init__(self, editor: QPlainTextEdit) -> None:
         super().__init__(editor)
         self._editor = editor
@@ -63,9 +67,8 @@ class Gutter(QWidget):
                     self.width() - digit * 1.7,
                     editor.fontMetrics().height(),
                 )
-                painter.setPen(
-                    QColor(theme.text if block == editor.textCursor().block() else theme.muted)
-                )
+                is_current = block == editor.textCursor().block()
+                painter.setPen(QColor(theme.text if is_current else theme.muted))
                 if here := marks.get(block.blockNumber()):
                     painter.setPen(QColor(mark_colour(theme, here[0].kind)))
                     painter.drawText(line, Qt.AlignmentFlag.AlignLeft, SYMBOLS[here[0].kind])
@@ -74,9 +77,8 @@ class Gutter(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            marks = self.by_line().get(
-                self._editor.cursorForPosition(QPoint(0, event.y())).blockNumber(), []
-            )
+            line = self._editor.cursorForPosition(QPoint(0, event.y())).blockNumber()
+            marks = self.by_line().get(line, [])
             QToolTip.showText(event.globalPos(), "".join(tip(mark.message) for mark in marks), self)
             return True
         return super().event(event)

@@ -1,9 +1,45 @@
 """Colours the lines in view. Lexing a whole long file would stall the window for a second."""
 
+import re
+from typing import Literal, TypeAlias
+
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from clviz.ui.code.editor.languages import Language, Style, state_after
 from clviz.ui.theme import Theme, blend
+
+Language: TypeAlias = Literal["opencl", "toml", "text"]
+Style: TypeAlias = Literal["keyword", "type", "builtin", "number", "string", "comment", "directive"]
+
+OPENERS = ("", "/*", '"""', "'''")  # what a line can start inside; a state is an index into these
+_CLOSERS = {"/*": "*/", '"""': '"""', "'''": "'''"}
+_STRINGS = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
+_OPENINGS = {
+    "opencl": re.compile(rf"/\*|//.*|{_STRINGS}"),
+    "toml": re.compile(rf"\"\"\"|'''|#.*|{_STRINGS}"),
+}
+
+
+def language_of(file_name: str) -> Language:
+    suffix = file_name.rpartition(".")[2].lower()
+    if suffix == "toml":
+        return "toml"
+    return "text" if suffix in ("py", "csv", "txt") else "opencl"
+
+
+def state_after(language: Language, state: int, line: str) -> int:
+    """Which comment or string is still open at the end of a line. Far cheaper than lexing it."""
+    position = 0
+    while language != "text":
+        if state:
+            closer = _CLOSERS[OPENERS[state]]
+            if (position := line.find(closer, position)) < 0:
+                return state
+            position += len(closer)
+        if not (match := _OPENINGS[language].search(line, position)):
+            break
+        state = OPENERS.index(match[0]) if match[0] in _CLOSERS else 0
+        position = match.end()
+    return 0
 
 
 def utf16_length(text: str) -> int:
@@ -12,6 +48,8 @@ def utf16_length(text: str) -> int:
 
 
 class Highlighter(QSyntaxHighlighter):
+    """Tracks open comments through every line, and lexes only those that are shown."""
+
     def __init__(self, document: QTextDocument, language: Language) -> None:
         super().__init__(document)
         self._language = language
@@ -37,9 +75,8 @@ class Highlighter(QSyntaxHighlighter):
         before = self._shown
         self._shown = numbers
         for number in numbers:
-            if (again or number not in before) and (
-                block := self.document().findBlockByNumber(number)
-            ).isValid():
+            block = self.document().findBlockByNumber(number)
+            if block.isValid() and (again or number not in before):
                 self.rehighlightBlock(block)
 
     def highlightBlock(self, text: str) -> None:
@@ -49,6 +86,5 @@ class Highlighter(QSyntaxHighlighter):
             from clviz.ui.code.editor.lexers import spans  # Pygments would slow start-up
 
             for start, end, style in spans(self._language, state, text):
-                self.setFormat(
-                    utf16_length(text[:start]), utf16_length(text[start:end]), self._formats[style]
-                )
+                at = utf16_length(text[:start])
+                self.setFormat(at, utf16_length(text[start:end]), self._formats[style])

@@ -26,7 +26,10 @@ def unit_of(text: str) -> str:
 
 def new_line(cursor: QTextCursor, unit: str) -> None:
     before = _before(cursor)
-    cursor.insertText("\n" + _leading(before) + unit * before.rstrip().endswith(("{", "(", "[")))
+    indent = _leading(before)
+    if before.rstrip().endswith(("{", "(", "[")):
+        indent += unit
+    cursor.insertText("\n" + indent)
 
 
 def close_brace(cursor: QTextCursor, unit: str) -> None:
@@ -47,15 +50,16 @@ def shift(cursor: QTextCursor, unit: str, outwards: bool) -> None:
         return
     document = cursor.document()
     first = document.findBlock(cursor.selectionStart()).blockNumber()
-    last = document.findBlock(cursor.selectionEnd() - cursor.hasSelection()).blockNumber()
+    # A selection that ends at the start of a line leaves that line alone.
+    end = cursor.selectionEnd() - 1 if cursor.hasSelection() else cursor.position()
+    last = document.findBlock(end).blockNumber()
     cursor.beginEditBlock()
     for number in range(first, last + 1):
         block = document.findBlockByNumber(number)
         edit = QTextCursor(block)
         if outwards:
-            width = (
-                1 if block.text().startswith("\t") else min(len(unit), len(_leading(block.text())))
-            )
+            leading = _leading(block.text())
+            width = 1 if leading.startswith("\t") else min(len(unit), len(leading))
             edit.movePosition(
                 QTextCursor.MoveOperation.Right, QTextCursor.MoveMode.KeepAnchor, width
             )

@@ -10,7 +10,7 @@ from pygments.lexers.configs import TOMLLexer
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
 
 from clviz.model.types import SCALARS
-from clviz.ui.code.editor.languages import OPENERS, Language, Style
+from clviz.ui.code.editor.highlighter import OPENERS, Language, Style
 
 MAX_LINE_CHARACTERS = 400  # the C lexer backtracks, and a generated table can be one huge line
 
@@ -22,13 +22,16 @@ _TYPE = re.compile(
     rf"(?:{'|'.join(SCALARS)}){_WIDTH}|bool|(?:image[123]d\w*|sampler|event|size|ptrdiff)_t"
 )
 _BUILT_IN = re.compile(
-    rf"(?:get|native|half|atomic|atom|convert|as|work_group|sub_group|async_work_group|CLK|FLT|DBL|M)_\w+"
-    rf"|v(?:load|store)a?(?:_half)?{_WIDTH}|(?:read|write)_image(?:f|i|ui|h)|(?:read_|write_)?mem_fence|barrier"
-    r"|a?(?:sin|cos|tan)h?|atan2|exp(?:2|10|m1)?|log(?:2|10|1p)?|pow[nr]?|r?sqrt|cbrt|hypot|erfc?|f?(?:abs|min|max)"
-    r"|fmod|fma|mad|mad24|mul24|floor|ceil|round|rint|trunc|clamp|mix|smoothstep|sign|select|any|all|dot|cross"
-    r"|normalize|is(?:nan|inf|finite)|popcount|clz|rotate|shuffle2?|printf|prefetch|NAN|INFINITY"
-    r"|__attribute__|reqd_work_group_size"
+    r"(?:get|native|half|atomic|atom|convert|as|work_group|sub_group|async_work_group)_\w+"
+    r"|(?:CLK|FLT|DBL|M)_\w+"
+    rf"|v(?:load|store)a?(?:_half)?{_WIDTH}|(?:read|write)_image(?:f|i|ui|h)"
+    r"|(?:read_|write_)?mem_fence|barrier"
+    r"|a?(?:sin|cos|tan)h?|atan2|exp(?:2|10|m1)?|log(?:2|10|1p)?|pow[nr]?|r?sqrt|cbrt|hypot|erfc?"
+    r"|f?(?:abs|min|max)|fmod|fma|mad|mad24|mul24|floor|ceil|round|rint|trunc|clamp|mix|smoothstep"
+    r"|sign|select|any|all|dot|cross|normalize|is(?:nan|inf|finite)|popcount|clz|rotate|shuffle2?"
+    r"|printf|prefetch|NAN|INFINITY|__attribute__|reqd_work_group_size"
 )
+_TOML_LINE = re.compile(r"\s*(\[\[?[A-Za-z_]|[\w\"'. -]+=|#|$)")  # a table, a key or a comment
 _STYLES: tuple[tuple[_TokenType, Style], ...] = (
     (Comment.Preproc, "directive"),
     (Comment.PreprocFile, "string"),
@@ -70,17 +73,13 @@ def spans(language: Language, state: int, line: str) -> tuple[tuple[int, int, St
     """Start, end and style of each coloured stretch of a line that begins in `state`."""
     if language == "text":
         return ()
-    prefix = OPENERS[state] + " " * bool(state)
-    if language == "toml" and (
-        state or not re.match(r"\s*(\[\[?[A-Za-z_]|[\w\"'. -]+=|#|$)", line)
-    ):
-        prefix = (
-            f"key = [{prefix}"  # a line from the middle of a value, which alone would read as a key
-        )
+    prefix = f"{OPENERS[state]} " if state else ""
+    if language == "toml" and (state or not _TOML_LINE.match(line)):
+        # A line from the middle of a value, which alone would read as a key.
+        prefix = f"key = [{prefix}"
+    text = f"{prefix}{line[:MAX_LINE_CHARACTERS]}\n"
     found = []
-    for index, token, word in _lexer(language).get_tokens_unprocessed(
-        f"{prefix}{line[:MAX_LINE_CHARACTERS]}\n"
-    ):
+    for index, token, word in _lexer(language).get_tokens_unprocessed(text):
         start = max(0, index - len(prefix))
         end = min(len(line), index + len(word) - len(prefix))
         style = next((style for parent, style in _STYLES if token[: len(parent)] == parent), None)

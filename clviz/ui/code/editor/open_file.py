@@ -1,29 +1,75 @@
-"""Keeps an editor and its file in step, without losing either's text."""
+"""Keeps an editor and its file in step, and keeps a draft of unsaved text against a crash."""
 
+import contextlib
 import dataclasses
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pydantic import ValidationError
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from clviz.model.base import Frozen
 from clviz.model.errors import InputError
+from clviz.model.paths import atomic_write, state_dir
 from clviz.reader.text import TextFile, is_file, read_text, write_text
 from clviz.ui.code.editor.code_editor import CodeEditor
-from clviz.ui.code.editor.drafts import digest, drop_draft, load_draft, store_draft
 
 DRAFT_DELAY_MS = 400
+_ENCODING_NAMES = {"utf-8": "", "utf-8-sig": "UTF-8 with BOM", "latin-1": "Latin-1"}
+_NEWLINE_NAMES = {"\r\n": "CRLF", "\r": "CR"}
+
+
+class Draft(Frozen):
+    """A copy of unsaved text. There is at most one for each file."""
+
+    path: str  # for someone who goes through the folder by hand
+    base: str  # a digest of the file that was being edited, to tell whether it has changed since
+    text: str
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
+def _place(path: Path) -> Path:
+    return state_dir() / "drafts" / f"{digest(os.path.realpath(path))[:32]}.json"
+
+
+def load_draft(path: Path) -> Draft | None:
+    try:
+        return Draft.model_validate_json(_place(path).read_bytes())
+    except (OSError, ValidationError):
+        return None
+
+
+def store_draft(path: Path, base: str, text: str) -> None:
+    draft = Draft(path=str(path).encode(errors="replace").decode(), base=base, text=text)
+    _place(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with atomic_write(_place(path)) as file:
+        file.write(draft.model_dump_json().encode())
+
+
+def drop_draft(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        _place(path).unlink()
 
 
 @dataclass(frozen=True)
 class Notice:
+    """Something about a file that the user should know. Its kind decides the answers offered."""
+
     kind: Literal["conflict", "restored", "unreadable", "problem"]
     text: str
 
 
 class OpenFile(QObject):
-    """Changes are told by content, because modification times are coarse and some tools keep them."""
+    """A file and its editor, neither of which loses its text to the other.
+
+    Changes are told by content, because modification times are coarse and some tools keep them.
+    """
 
     state_changed = Signal()
 
@@ -37,13 +83,10 @@ class OpenFile(QObject):
             self._disk = read_text(path)
         except InputError as error:
             self.notice = Notice("unreadable", str(error))
-        self.editor = CodeEditor(
-            name, self._disk.text if self._disk else "", read_only or not self._disk
-        )
+        self.editor = CodeEditor(name, self._disk_text, read_only or not self._disk)
         super().__init__(self.editor)
-        self._base = (
-            digest(self._disk.text) if self._disk else ""
-        )  # of the version that the user agreed to replace
+        # Of the version that the user agreed to replace.
+        self._base = self._disk_digest
         self._readable = self._disk is not None
         self._has_draft = False
         self._draft_timer = QTimer(self, singleShot=True, interval=DRAFT_DELAY_MS)
@@ -62,13 +105,19 @@ class OpenFile(QObject):
         return self._read_only
 
     @property
+    def _disk_text(self) -> str:
+        return self._disk.text if self._disk else ""
+
+    @property
+    def _disk_digest(self) -> str:
+        return digest(self._disk.text) if self._disk else ""
+
+    @property
     def form(self) -> str:
         """The encoding and line ends, where they are not the usual ones."""
         disk = self._disk or TextFile("")
-        encoding = {"utf-8": "", "utf-8-sig": "UTF-8 with BOM", "latin-1": "Latin-1"}.get(
-            disk.encoding, "UTF-16"
-        )
-        return ", ".join(filter(None, (encoding, {"\r\n": "CRLF", "\r": "CR"}.get(disk.newline))))
+        encoding = _ENCODING_NAMES.get(disk.encoding, "UTF-16")
+        return ", ".join(filter(None, (encoding, _NEWLINE_NAMES.get(disk.newline))))
 
     def check_disk(self) -> bool:
         """Take in a change made elsewhere, and say whether the editor's text was replaced."""
@@ -90,9 +139,8 @@ class OpenFile(QObject):
                 self._tell(None)
             return False
         if self.is_modified and found.text != self.editor.text():
-            self._tell(
-                Notice("conflict", f"{self.name} has changed on disk, and you have unsaved edits.")
-            )
+            text = f"{self.name} has changed on disk, and you have unsaved edits."
+            self._tell(Notice("conflict", text))
             return False
         self.discard()
         return True
@@ -108,9 +156,8 @@ class OpenFile(QObject):
                 self._tell(Notice("conflict", text))
                 self.keep_draft()
                 return False
-            if exists and not os.access(
-                self.path, os.W_OK
-            ):  # renaming over it would succeed all the same
+            # Renaming over it would succeed all the same.
+            if exists and not os.access(self.path, os.W_OK):
                 raise InputError(
                     f"{self.path} is read-only. Change its permissions and save again."
                 )
@@ -122,24 +169,20 @@ class OpenFile(QObject):
             return False
         self._settle()
         if self._disk.encoding != wanted.encoding:
-            self._tell(
-                Notice(
-                    "problem",
-                    f"{self.name} is now UTF-8, as a character did not fit its old encoding.",
-                )
-            )
+            text = f"{self.name} is now UTF-8, as a character did not fit its old encoding."
+            self._tell(Notice("problem", text))
         return True
 
     def keep_mine(self) -> None:
         """The next save may replace the version that is on disk now."""
-        self._base = digest(self._disk.text) if self._disk else ""
+        self._base = self._disk_digest
         self._tell(None)
         self.keep_draft()
 
     def discard(self) -> None:
         """Go back to what is on disk. Undo brings the edits back."""
-        if (text := self._disk.text if self._disk else "") != self.editor.text():
-            self.editor.replace_text(text)
+        if self._disk_text != self.editor.text():
+            self.editor.replace_text(self._disk_text)
         self._settle()
 
     def dismiss(self) -> None:
@@ -153,18 +196,14 @@ class OpenFile(QObject):
                 self._has_draft = True
             except (InputError, OSError, ValueError) as error:
                 if not self.notice:
-                    self._tell(
-                        Notice(
-                            "problem",
-                            f"Unsaved edits would not survive a crash, so save often. {error}",
-                        )
-                    )
+                    text = f"Unsaved edits would not survive a crash, so save often. {error}"
+                    self._tell(Notice("problem", text))
         elif self._has_draft:  # another window's draft of this file is not ours to drop
             drop_draft(self.path)
             self._has_draft = False
 
     def _settle(self) -> None:
-        self._base = digest(self._disk.text) if self._disk else ""
+        self._base = self._disk_digest
         self.editor.document().setModified(False)
         self.keep_draft()
         self._tell(None)
@@ -180,13 +219,11 @@ class OpenFile(QObject):
         self.editor.document().setModified(True)
         self._has_draft = True
         if self._disk and draft.base != self._base:
-            self.notice = Notice(
-                "conflict", f"Unsaved edits were restored, but {self.name} has changed since."
-            )
+            text = f"Unsaved edits were restored, but {self.name} has changed since."
+            self.notice = Notice("conflict", text)
         else:
-            self.notice = Notice(
-                "restored", f"Unsaved edits to {self.name} were restored from last time."
-            )
+            text = f"Unsaved edits to {self.name} were restored from last time."
+            self.notice = Notice("restored", text)
         self._base = draft.base
 
     def _edited(self) -> None:

@@ -1,18 +1,60 @@
 """The stack of editors: the files that are open, or the text stored in a run."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QLabel, QStackedWidget
 
 from clviz.ui.code.editor.code_editor import CodeEditor
 from clviz.ui.code.editor.open_file import OpenFile
-from clviz.ui.code.editor.watcher import Watcher
+
+SETTLE_MS = 60  # an editor that writes in place empties the file first
+
+
+class FileWatcher(QObject):
+    """Says when files may have changed, however the other editor saves."""
+
+    stirred = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._wanted: set[str] = set()
+        self._watcher = QFileSystemWatcher(self)
+        self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._watcher.fileChanged.connect(self._file_changed)
+        self._watcher.directoryChanged.connect(self._folder_changed)
+        self._timer.timeout.connect(self._settled)
+
+    def watch(self, paths: Iterable[Path]) -> None:
+        """Their folders too, as a file that is deleted or renamed over takes its watch with it."""
+        files = [Path(os.path.realpath(path)) for path in paths]
+        self._wanted = {str(path) for file in files for path in (file, file.parent)}
+        self._renew()
+
+    def _renew(self) -> None:
+        watched = {*self._watcher.files(), *self._watcher.directories()}
+        for path in watched - self._wanted:
+            self._watcher.removePath(path)
+        for path in self._wanted - watched:
+            if os.access(path, os.F_OK):
+                self._watcher.addPath(path)
+
+    def _file_changed(self) -> None:
+        self._timer.start()
+
+    def _folder_changed(self) -> None:
+        if not self._timer.isActive():  # a busy folder must not hold the news back
+            self._timer.start()
+
+    def _settled(self) -> None:
+        self._renew()
+        self.stirred.emit()
 
 
 class Pages(QStackedWidget):
-    """Files stay open behind stored text, and a file with unsaved edits stays open whatever is shown next."""
+    """Files stay open behind stored text, and one with unsaved edits whatever is shown next."""
 
     state_changed = Signal()
     reloaded = Signal()
@@ -27,7 +69,7 @@ class Pages(QStackedWidget):
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._empty.setProperty("muted", True)
         self.addWidget(self._empty)
-        self._watcher = Watcher(self)
+        self._watcher = FileWatcher(self)
         self._watcher.stirred.connect(self._check_disk)
 
     @property
@@ -48,7 +90,7 @@ class Pages(QStackedWidget):
         return next((file for file in self.files if file.editor is editor), None)
 
     def named(self, name: str | None) -> CodeEditor | None:
-        """By the name it is shown under, its path, or the last part of either. No name means the main file."""
+        """By its shown name, its path, or the last part of either. None means the main file."""
         by_name = [each for each in self.editors if not name or each.name == name]
         by_path = [file.editor for file in self.files if str(file.path) == name and not self.stored]
         by_end = [
@@ -68,7 +110,8 @@ class Pages(QStackedWidget):
         wanted = []
         for path, name in {path.absolute(): name for name, path in paths.items()}.items():
             file = known.pop(path, None) or self._open(name, path, read_only)
-            file.name = file.editor.name = name
+            file.name = name
+            file.editor.name = name
             wanted.append(file)
         self.files = wanted + [file for file in known.values() if file.is_modified]
         self.stored = []
@@ -114,5 +157,6 @@ class Pages(QStackedWidget):
         self.state_changed.emit()
 
     def _check_disk(self) -> None:
-        if [file for file in self.files if file.check_disk()]:
+        replaced = [file.check_disk() for file in self.files]  # all of them, not up to the first
+        if any(replaced):
             self.reloaded.emit()

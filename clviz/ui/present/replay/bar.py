@@ -32,9 +32,8 @@ class Scrubber(QSlider):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
-            share = (event.position().x() - self.handle_px / 2) / max(
-                1, self.width() - self.handle_px
-            )
+            track_px = max(1, self.width() - self.handle_px)
+            share = (event.position().x() - self.handle_px / 2) / track_px
             self.setValue(round(NOTCHES * min(max(share, 0.0), 1.0)))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -42,6 +41,8 @@ class Scrubber(QSlider):
 
 
 class ReplayBar(QWidget):
+    """Shows where a replay is, and asks for changes. It keeps no time of its own."""
+
     sought = Signal(float)  # a share of the wall time
     speed_chosen = Signal(float)
 
@@ -63,15 +64,11 @@ class ReplayBar(QWidget):
         row = QHBoxLayout(self)
         row.setContentsMargins(10, 4, 10, 4)
         row.setSpacing(10)
-        for widget in (
-            self.play_button,
-            self.state,
-            self.scrubber,
-            self.clock,
-            self.speeds,
-            self.close_button,
-        ):
-            row.addWidget(widget, widget is self.scrubber)
+        row.addWidget(self.play_button)
+        row.addWidget(self.state)
+        row.addWidget(self.scrubber, 1)
+        for widget in (self.clock, self.speeds, self.close_button):
+            row.addWidget(widget)
         self.scrubber.valueChanged.connect(lambda notch: self.sought.emit(notch / NOTCHES))
         self.speeds.activated.connect(
             lambda index: self.speed_chosen.emit(self.speeds.itemData(index))
@@ -116,7 +113,7 @@ class ReplayBar(QWidget):
         self.state.setText(f"Replay, {speed_text(speed)}")
 
     def _hold_widths(self) -> None:
-        """Text that changes in every frame must not move the scrubber, nor lay the window out again."""
+        """Text that changes in every frame must not move the scrubber, nor cause a new layout."""
         metrics = self.clock.fontMetrics()
         self.clock.setFixedSize(
             metrics.horizontalAdvance(self._widest_clock) + 6, metrics.height() + 2

@@ -15,6 +15,7 @@ from clviz.ui.present.replay.views import ReplayViews
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import ViewName
+from clviz.ui.theme import announcer
 from clviz.ui.time.docks import TimingDocks
 
 FRAME_MS = 16
@@ -173,7 +174,7 @@ class Replay(QObject):
             bar.close_button.clicked.connect(self.close)
             bar.sought.connect(lambda share: self.seek(share * self.wall_ns))
             bar.speed_chosen.connect(self.set_speed)
-            self._shell.window.theme_changed.connect(bar.set_theme)
+            announcer().applied.connect(bar.set_theme)
         return self._parts
 
     def _wanted(self) -> list[Run]:

@@ -1,28 +1,37 @@
-"""Hides the part of a plot that a replay has not reached. The plot is drawn whole, so its axes hold still."""
+"""Hides what a replay has not reached. Each plot is drawn whole, so its axes hold still."""
 
 import functools
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
+from PySide6.QtWidgets import QGraphicsItem
 
 from clviz.analysis.time.replay import Playback
-from clviz.ui.charts.base import Chart
+from clviz.ui.charts.base import Chart, PaintLayer
 from clviz.ui.charts.painting import marker_radius, plot_font
 from clviz.ui.output.plot import SheetPlot
 from clviz.ui.output.views import OutputViews
 from clviz.ui.time.docks import TimingDocks
 
 RESTING_MS = 400
-# The area to cover, whether a playhead stands at its left edge, and words to show in it.
-Cover = tuple[QRectF, bool, str]
 
 
-class Curtain(QGraphicsItem):
+class Cover(NamedTuple):
+    """What a curtain hides just now."""
+
+    area: QRectF
+    has_playhead: bool = False  # at its left edge
+    text: str = ""
+
+
+class Curtain(PaintLayer):
+    """Lies over one plot, and asks at each paint what it has to cover."""
+
     def __init__(self, plot: Chart, cover: Callable[[], Cover | None]) -> None:
-        super().__init__(plot.plotItem)
+        super().__init__(plot, self._paint)
         self._plot = plot
         self.cover = cover
         self._kept = False
@@ -30,7 +39,7 @@ class Curtain(QGraphicsItem):
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self._resting = QTimer(plot, singleShot=True, interval=RESTING_MS)
         self._resting.timeout.connect(lambda: self._keep_picture(False))
-        # When a view grows, Qt paints only the new strip of a kept picture, and leaves the rest as it was.
+        # When a view grows, Qt paints only the new strip of a kept picture, and not the rest.
         plot.plotItem.geometryChanged.connect(lambda: self._keep_picture(False))
         self.hide()
 
@@ -45,15 +54,10 @@ class Curtain(QGraphicsItem):
         self.hide()
         self._keep_picture(False)
 
-    def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, 1 << 15, 1 << 15)
-
-    def paint(
-        self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None
-    ) -> None:
+    def _paint(self, painter: QPainter) -> None:
         if (cover := self.cover()) is None:
             return
-        (area, has_playhead, text) = cover
+        area, has_playhead, text = cover
         theme = self._plot.theme
         painter.fillRect(area, QColor(theme.surface))
         if has_playhead:
@@ -65,14 +69,13 @@ class Curtain(QGraphicsItem):
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
 
     def _keep_picture(self, keep: bool) -> None:
-        """While the curtain moves, what lies under it is painted once. At rest it is vectors again, for exports."""
+        """Under a moving curtain the plot is a picture. At rest it is vectors, for exports."""
         if keep != self._kept:
             self._kept = keep
             mode = QGraphicsItem.CacheMode
             for item in self._plot.plotItem.childItems():
-                if item is not self and not isinstance(
-                    item, pg.AxisItem | pg.ViewBox
-                ):  # these are cheap
+                is_cheap = isinstance(item, pg.AxisItem | pg.ViewBox)
+                if item is not self and not is_cheap:
                     item.setCacheMode(mode.DeviceCoordinateCache if keep else mode.NoCache)
 
 
@@ -82,6 +85,8 @@ PLAYHEAD_SHARE = 0.85  # where the playhead stands in a timeline that scrolls
 
 
 class ReplayViews:
+    """Shows one instant in the outputs, the timeline and the breakdown."""
+
     def __init__(self, outputs: OutputViews, timing: TimingDocks) -> None:
         self._outputs = outputs
         self._timeline = timing.timeline
@@ -130,36 +135,35 @@ class ReplayViews:
             self._timeline.plot.show_span(left_ns, left_ns + span_ns)
 
     def follow(self) -> None:
-        """Keep the playhead in sight where a view is zoomed in: the timeline scrolls, and traces turn a page."""
+        """Keeps the playhead in sight where a view is zoomed in."""
+        self._scroll_timeline()
+        self._turn_page()
+
+    def _scroll_timeline(self) -> None:
         plot = self._timeline.plot
-        (left_ns, right_ns) = plot.x_range
+        left_ns, right_ns = plot.x_range
         ns = min(self._ns, plot.extent_ns[1])
         span_ns = right_ns - left_ns
-        if ns < left_ns or (
-            ns > left_ns + span_ns * PLAYHEAD_SHARE and right_ns < plot.extent_ns[1]
-        ):
+        can_advance = right_ns < plot.extent_ns[1]
+        if ns < left_ns or (can_advance and ns > left_ns + span_ns * PLAYHEAD_SHARE):
             left_ns = max(0.0, ns - span_ns * PLAYHEAD_SHARE)
             plot.show_span(left_ns, left_ns + span_ns)
-        replayed = [
-            each for each in self._plots if each.isVisible() and self._rows(each) is not None
-        ]
-        shown = min(
-            replayed, key=lambda each: self._rows(each) or 0, default=None
-        )  # of two runs, the slower
-        if (
-            shown
-            and shown.sheet
-            and not shown.sheet.layout.folded
-            and (rows := self._rows(shown)) is not None
-        ):
-            scale = shown.sheet.layout.rows
-            (low, high) = shown.frame().x
-            at = scale.at(max(rows - 1.0, 0.0))
-            if scale.name in shown.selection.zoom and not low <= at <= high:
-                first = at - (high - low) * (0.05 if at > high else 0.5)
-                shown.selection.set_zoom(
-                    {scale.name: shown.x_extent.fit((first, first + high - low))}
-                )
+
+    def _turn_page(self) -> None:
+        """Of two runs, the slower is followed."""
+        reached = {plot: self._rows(plot) for plot in self._plots if plot.isVisible()}
+        replayed = {plot: rows for plot, rows in reached.items() if rows is not None}
+        if not replayed:
+            return
+        plot = min(replayed, key=lambda each: replayed[each])
+        if plot.sheet is None or plot.sheet.layout.folded:
+            return
+        scale = plot.sheet.layout.rows
+        low, high = plot.frame().x
+        at = scale.at(max(replayed[plot] - 1.0, 0.0))
+        if scale.name in plot.selection.zoom and not low <= at <= high:
+            first = at - (high - low) * (0.05 if at > high else 0.5)
+            plot.selection.set_zoom({scale.name: plot.x_extent.fit((first, first + high - low))})
 
     def _rows(self, plot: SheetPlot) -> int | None:
         """A difference between two runs reaches only as far as the slower."""
@@ -178,15 +182,15 @@ class ReplayViews:
         overhang = marker_radius(plot.theme) * 1.4  # of markers at the edge
         area = frame.rect.adjusted(1, -overhang, overhang, 0)
         if not rows:
-            return area, False, f"The host has not looked at {sheet.channel.name} yet."
+            return Cover(area, text=f"The host has not looked at {sheet.channel.name} yet.")
         if sheet.layout.folded:
-            return (
-                (area, False, "This picture is of the last step.")
-                if sheet.layout.folded_step != rows - 1
-                else None
-            )
-        edge = frame.px(sheet.layout.rows.at(rows - 1.0 + 0.5 * (plot.colour_bar is not None)))
-        return _beyond(area, edge)
+            if sheet.layout.folded_step == rows - 1:
+                return None
+            return Cover(area, text="This picture is of the last step.")
+        last = rows - 1.0
+        if plot.colour_bar is not None:
+            last += 0.5  # a map's cell reaches beyond its middle
+        return _beyond(area, frame.px(sheet.layout.rows.at(last)))
 
     def _timeline_cover(self) -> Cover | None:
         plot = self._timeline.plot
@@ -199,4 +203,5 @@ class ReplayViews:
 def _beyond(area: QRectF, edge: float) -> Cover | None:
     if edge >= area.right():
         return None
-    return area.adjusted(max(0.0, edge - area.left()), 0, 0, 0), edge >= area.left(), ""
+    covered = area.adjusted(max(0.0, edge - area.left()), 0, 0, 0)
+    return Cover(covered, has_playhead=edge >= area.left())

@@ -20,6 +20,7 @@ from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import LocalDevices, Shell
 from clviz.ui.shell.tabs import Tab, ViewName
 from clviz.ui.shell.worker import Job
+from clviz.ui.theme import announcer
 from clviz.ui.time.diagnosis.strip import DiagnosisStrip, ShownDiagnosis
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class Diagnosing:
         self.panel.try_wanted.connect(self.try_change)
         self.panel.measure_wanted.connect(self.measure)
         self.panel.run_chosen.connect(self._runs.choose)
-        self._shell.window.theme_changed.connect(self.panel.set_theme)
+        announcer().applied.connect(self.panel.set_theme)
         self._refresh()
         return self.panel
 

@@ -12,6 +12,7 @@ from clviz.ui.shell.actions import ABOUT_THE_RUN, Action
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName
 from clviz.ui.shell.worker import Job
+from clviz.ui.theme import announcer
 from clviz.ui.widgets import label, tip
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class Comparing:
 
         panel = ComparePanel()
         self.panel = panel
-        self._shell.window.theme_changed.connect(panel.set_theme)
+        announcer().applied.connect(panel.set_theme)
         panel.baseline_chosen.connect(self.pin)
         panel.run_chosen.connect(self._shell.runs.choose)
         panel.pinned.clicked.connect(

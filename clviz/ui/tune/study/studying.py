@@ -19,6 +19,7 @@ from clviz.ui.shell.runner import Runner, TrustedLoader
 from clviz.ui.shell.services import LocalDevices, Shell
 from clviz.ui.shell.tabs import Tab, ViewName
 from clviz.ui.shell.worker import Job
+from clviz.ui.theme import announcer
 
 if TYPE_CHECKING:
     from clviz.studies.answers.evidence import Row
@@ -81,7 +82,7 @@ class Studying:
         panel.chooser.chosen.connect(self.start)
         panel.open_wanted.connect(self.open_row)
         panel.projected.connect(self._document.put_study)
-        self._shell.window.theme_changed.connect(panel.set_theme)
+        announcer().applied.connect(panel.set_theme)
         items = [
             panel.more_menu.addAction("Name and notes...", self._edit_notes),
             panel.more_menu.addAction("Remove this study", self.remove_shown),

@@ -22,6 +22,7 @@ from clviz.ui.shell.services import LocalDevices, Shell
 from clviz.ui.shell.tabs import Tab, ViewName
 from clviz.ui.shell.wording import message_of
 from clviz.ui.shell.worker import Job
+from clviz.ui.theme import announcer
 
 if TYPE_CHECKING:
     from clviz.sweeps.keeper import Keeper
@@ -81,7 +82,7 @@ class Sweeping(QObject):
         self._shell.choices.program_changed.connect(form.refresh)
         self._devices.changed.connect(form.refresh)
         self._document.sweep_put.connect(panel.take)
-        self._shell.window.theme_changed.connect(panel.set_theme)
+        announcer().applied.connect(panel.set_theme)
         panel.picked.connect(self.open_point)
         rename = panel.more_menu.addAction("Name and notes...")
         remove = panel.more_menu.addAction("Remove this sweep")
