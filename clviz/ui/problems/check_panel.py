@@ -29,11 +29,12 @@ from PySide6.QtWidgets import (
 
 from clviz.checks.probes import probe_module
 from clviz.checks.report import PROBES, STATE_WORDS, Cell, Fault, Report
+from clviz.model.finding import VERDICT_SYMBOLS
 from clviz.model.run import Channel, Run
 from clviz.ui.output.layout import item_scale
 from clviz.ui.output.selection import Selection
 from clviz.ui.output.single import TracesView
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
+from clviz.ui.theme import Theme, current
 from clviz.ui.widgets import inset, label, tip
 
 NOTE_SYMBOL = "•"

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.finding import Finding, sample_place
+from clviz.model.finding import VERDICT_SYMBOLS, Finding, sample_place
 from clviz.model.run import Run
 from clviz.ui.shell.wording import fix_of
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
+from clviz.ui.theme import Theme, current
 from clviz.ui.widgets import having, label, tip
 
 

@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
 
 from clviz.analysis.explain import headline, safe_spec
 from clviz.model.errors import ClvizError
+from clviz.model.finding import VERDICT_SYMBOLS
 from clviz.model.run import Run
 from clviz.ui.shell.wording import message_of
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme, blend, current
+from clviz.ui.theme import Theme, blend, current
 from clviz.ui.widgets import having, label, tip
 
 MOST_LINES = 3

@@ -4,10 +4,11 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from clviz.model.finding import VERDICT_SYMBOLS
 from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.ui.shell.run_list import RunList
-from clviz.ui.theme import VERDICT_SYMBOLS, Theme, current
+from clviz.ui.theme import Theme, current
 from clviz.ui.widgets import having, tip
 
 KEY = Qt.ItemDataRole.UserRole

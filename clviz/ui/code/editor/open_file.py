@@ -16,6 +16,7 @@ from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write, state_dir
 from clviz.reader.text import TextFile, is_file, read_text, write_text
 from clviz.ui.code.editor.code_editor import CodeEditor
+from clviz.ui.shell.wording import message_of
 
 DRAFT_DELAY_MS = 400
 _ENCODING_NAMES = {"utf-8": "", "utf-8-sig": "UTF-8 with BOM", "latin-1": "Latin-1"}
@@ -82,7 +83,7 @@ class OpenFile(QObject):
         try:
             self._disk = read_text(path)
         except InputError as error:
-            self.notice = Notice("unreadable", str(error))
+            self.notice = Notice("unreadable", message_of(error))
         self.editor = CodeEditor(name, self._disk_text, read_only or not self._disk)
         super().__init__(self.editor)
         # Of the version that the user agreed to replace.
@@ -126,7 +127,8 @@ class OpenFile(QObject):
         except InputError as error:
             if self._readable:  # said once, so that it neither nags nor hides why a save failed
                 gone = f"{self.name} is no longer on disk. Saving writes it again."
-                self._tell(Notice("unreadable", str(error) if is_file(self.path) else gone))
+                text = message_of(error) if is_file(self.path) else gone
+                self._tell(Notice("unreadable", text))
             self._readable = False
             return False
         if self.notice and self.notice.kind == "unreadable":
@@ -164,7 +166,8 @@ class OpenFile(QObject):
             wanted = dataclasses.replace(self._disk or TextFile(""), text=self.editor.text())
             self._disk = write_text(self.path, wanted)
         except InputError as error:
-            self._tell(Notice("problem", f"Not saved, and your text is still here. {error}"))
+            text = f"Not saved, and your text is still here. {message_of(error)}"
+            self._tell(Notice("problem", text))
             self.keep_draft()
             return False
         self._settle()

@@ -19,7 +19,7 @@ from clviz.ui.time.docks import TimingDocks
 RESTING_MS = 400
 
 
-class Cover(NamedTuple):
+class Covering(NamedTuple):
     """What a curtain hides just now."""
 
     area: QRectF
@@ -30,7 +30,7 @@ class Cover(NamedTuple):
 class Curtain(PaintLayer):
     """Lies over one plot, and asks at each paint what it has to cover."""
 
-    def __init__(self, plot: Chart, cover: Callable[[], Cover | None]) -> None:
+    def __init__(self, plot: Chart, cover: Callable[[], Covering | None]) -> None:
         super().__init__(plot, self._paint)
         self._plot = plot
         self.cover = cover
@@ -173,7 +173,7 @@ class ReplayViews:
         playbacks = self._playbacks.values() if paired else [self._playbacks[plot.sheet.run.key]]
         return min(playback.rows_at(plot.sheet.channel.output, self._ns) for playback in playbacks)
 
-    def _sheet_cover(self, plot: SheetPlot) -> Cover | None:
+    def _sheet_cover(self, plot: SheetPlot) -> Covering | None:
         sheet = plot.sheet
         rows = self._rows(plot)
         frame = plot.frame()
@@ -182,17 +182,17 @@ class ReplayViews:
         overhang = marker_radius(plot.theme) * 1.4  # of markers at the edge
         area = frame.rect.adjusted(1, -overhang, overhang, 0)
         if not rows:
-            return Cover(area, text=f"The host has not looked at {sheet.channel.name} yet.")
+            return Covering(area, text=f"The host has not looked at {sheet.channel.name} yet.")
         if sheet.layout.folded:
             if sheet.layout.folded_step == rows - 1:
                 return None
-            return Cover(area, text="This picture is of the last step.")
+            return Covering(area, text="This picture is of the last step.")
         last = rows - 1.0
         if plot.colour_bar is not None:
             last += 0.5  # a map's cell reaches beyond its middle
         return _beyond(area, frame.px(sheet.layout.rows.at(last)))
 
-    def _timeline_cover(self) -> Cover | None:
+    def _timeline_cover(self) -> Covering | None:
         plot = self._timeline.plot
         playback = self._playbacks.get(plot.run.key) if plot.run else None
         if playback is None or self._ns >= playback.wall_ns:
@@ -200,8 +200,8 @@ class ReplayViews:
         return _beyond(plot.area.adjusted(0, 0, 1, 0), plot.frame().px(self._ns))
 
 
-def _beyond(area: QRectF, edge: float) -> Cover | None:
+def _beyond(area: QRectF, edge: float) -> Covering | None:
     if edge >= area.right():
         return None
     covered = area.adjusted(max(0.0, edge - area.left()), 0, 0, 0)
-    return Cover(covered, has_playhead=edge >= area.left())
+    return Covering(covered, has_playhead=edge >= area.left())

@@ -30,7 +30,7 @@ from clviz.ui.tune.sweep.heat import SweepHeatMap
 from clviz.ui.tune.sweep.lines import SweepLines
 from clviz.ui.tune.sweep.shares import SweepShares
 from clviz.ui.tune.sweep.table import SweepTable, point_text
-from clviz.ui.widgets import MORE, combo, label, menu_button, widen_popup
+from clviz.ui.widgets import MORE, combo, label, later, menu_button, widen_popup
 
 VIEWS = ("Time", "Throughput", "Heat map", "Shares", "Table")
 EMPTY = (
@@ -216,7 +216,7 @@ class SweepPanel(QSplitter):
         if self.sweep and self.sweep.running:
             # So that the user is answered between arranging and painting.
             self.stack.setUpdatesEnabled(False)
-            QTimer.singleShot(PAINT_AFTER_MS, self, lambda: self.stack.setUpdatesEnabled(True))
+            later(PAINT_AFTER_MS, self, lambda: self.stack.setUpdatesEnabled(True))
             taken_ms = (time.perf_counter() - began) * 1e3
             self._timer.start(max(LEAST_REDRAW_MS, round(taken_ms * REST_FACTOR)))
 

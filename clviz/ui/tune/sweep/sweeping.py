@@ -20,7 +20,7 @@ from clviz.ui.shell.document import Document
 from clviz.ui.shell.runner import Runner, TrustedLoader
 from clviz.ui.shell.services import LocalDevices, Shell
 from clviz.ui.shell.tabs import Tab, ViewName
-from clviz.ui.shell.wording import message_of
+from clviz.ui.shell.wording import as_control
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
 
@@ -166,7 +166,7 @@ class Sweeping(QObject):
         def failed(error: ClvizError) -> None:
             for sweep in live:
                 if sweep.points:
-                    ended = {"running": False, "partial": message_of(error)}
+                    ended = {"running": False, "partial": str(error)}
                     self._document.put_sweep(sweep.model_copy(update=ended))
                 else:
                     self._remove(sweep.key)
@@ -185,7 +185,8 @@ class Sweeping(QObject):
         name = sweep.describe(point)
         kept = self._keeper.runs.get(point.run_key) if self._keeper else None
         if point.status != "measured":
-            self._shell.messages.say(f"{name} has no run to open. {' '.join(point.reason.split())}")
+            reason = " ".join(point.worded(as_control).reason.split())
+            self._shell.messages.say(f"{name} has no run to open. {reason}")
         elif listed := self._shell.runs.get(point.run_key) or self._shell.runs.get(
             self._reruns.get(place)
         ):
