@@ -1,4 +1,4 @@
-"""clviz: where did the time go, is the output right, and why? The names in `__all__` are the public API."""
+"""clviz: where did the time go, is the output right, and why? `__all__` is the public API."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -7,8 +7,7 @@ from clviz.version import __version__
 
 if TYPE_CHECKING:
     from clviz.api.checking import CheckResult, check
-    from clviz.api.result import Result, load
-    from clviz.api.running import run
+    from clviz.api.running import Result, load, run
     from clviz.api.sweeping import SweepResult, load_sweep, sweep
     from clviz.model.errors import ClvizError, DeviceError, InputError
     from clviz.model.finding import Finding
@@ -35,8 +34,8 @@ _HOMES = {
     "DeviceError": "model.errors",
     "InputError": "model.errors",
     "Finding": "model.finding",
-    "Result": "api.result",
-    "load": "api.result",
+    "Result": "api.running",
+    "load": "api.running",
     "run": "api.running",
     "CheckResult": "api.checking",
     "check": "api.checking",

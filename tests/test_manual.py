@@ -1,6 +1,7 @@
 """The manual's commands work as printed, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -37,3 +38,8 @@ def test_commands_and_scripts_run(page, tmp_path):
 def test_links_and_pictures_exist(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_page_of_options_is_up_to_date():
+    script = runpy.run_path(str(ROOT / "docs/options.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "Run docs/options.py."

@@ -1,60 +1,113 @@
-"""The arguments of `clviz.run`, `clviz.check` and `clviz.sweep`, as the spec's own choices."""
+"""The keywords of `clviz.run`, `clviz.check` and `clviz.sweep`, made from the table of options."""
 
+import functools
+import inspect
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from clviz.model.errors import InputError
+from clviz.model.options import Kind, Option
 from clviz.model.program import Program
-from clviz.model.spec import Spec
+from clviz.model.spec import OPTIONS, Spec
 from clviz.reader.load import load_program
 
+PathLike: TypeAlias = str | os.PathLike[str]
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+BY_KEYWORD = {option.keyword: option for option in OPTIONS.values()}
+_TYPES: dict[Kind, object] = {
+    "text": str | int | None,
+    "count": int | str | None,
+    "number": float | None,
+    "choice": str | None,
+    "switch": bool,
+    "table": Mapping[str, Any] | None,
+    "folders": Sequence[PathLike],
+    "words": Sequence[str],
+}
 
-def by_name(given: Mapping[str, Any], option: str) -> dict[str, Any]:
-    table = given.get(option)
+
+def taking(
+    options: Iterable[Option],
+) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
+    """Names these options in place of a function's `**options`, and refuses any others."""
+
+    def decorate(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+        declared = inspect.signature(function)
+        kernel, *own, _ = declared.parameters.values()
+        from_table = [_parameter(option) for option in options if option.keyword != kernel.name]
+        signature = declared.replace(parameters=[kernel, *from_table, *own])
+
+        @functools.wraps(function)
+        def checked(*positional: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
+            signature.bind(*positional, **keywords)
+            return function(*positional, **keywords)
+
+        vars(checked)["__signature__"] = signature
+        return checked
+
+    return decorate
+
+
+def _parameter(option: Option) -> inspect.Parameter:
+    default = None if option.kind == "table" else Spec.model_fields[option.name].default
+    only_by_name = inspect.Parameter.KEYWORD_ONLY
+    annotation = _TYPES[option.kind]
+    return inspect.Parameter(option.keyword, only_by_name, default=default, annotation=annotation)
+
+
+def by_name(table: Any, keyword: str) -> dict[str, Any]:
     if table is not None and not isinstance(table, Mapping):
         raise InputError(
-            f"{option} must be a dict by name, such as {option}={{'x': ...}}, not {type(table).__name__}."
+            f"{keyword} must be a dict by name, such as {keyword}={{'x': ...}}, "
+            f"not {type(table).__name__}."
         )
     return dict(table or {})
 
 
 def split_values(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, ArrayLike]]:
     """Numbers and text, which are settings, apart from arrays, which are data."""
-    plain = {
-        name: value.item() if isinstance(value, np.generic) else value
-        for name, value in values.items()
-    }
-    settings = {
-        name: value for name, value in plain.items() if isinstance(value, int | float | str)
-    }
-    return settings, {name: value for name, value in plain.items() if name not in settings}
+    settings = {}
+    arrays = {}
+    for name, given in values.items():
+        value = given.item() if isinstance(given, np.generic) else given
+        if isinstance(value, int | float | str):
+            settings[name] = value
+        else:
+            arrays[name] = value
+    return settings, arrays
 
 
-def as_choice(name: str, value: Any) -> Any:
+def as_choice(kind: Kind | None, value: Any) -> Any:
     """One value, in whichever form Python made natural, as the spec takes it."""
-    if name == "build_options" and isinstance(value, str):
+    if kind == "words" and isinstance(value, str):
         return tuple(value.split())
-    if name == "include_dirs" and isinstance(value, str | os.PathLike):
+    if kind == "folders" and isinstance(value, str | os.PathLike):
         return (os.fspath(value),)
     if isinstance(value, list | tuple):
-        return tuple(as_choice("", part) for part in value)
-    value = value.item() if isinstance(value, np.generic) else value
-    value = os.fspath(value) if isinstance(value, os.PathLike) else value
-    return str(value) if name in ("device", "reference") and value is not None else value
+        return tuple(as_choice(None, part) for part in value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if kind == "text" and value is not None:
+        return str(value)  # a device's index
+    return value
 
 
-def load_call(given: Mapping[str, Any]) -> tuple[Program, Spec]:
-    """From a function's own arguments, by name."""
-    settings, arrays = split_values(by_name(given, "params") | by_name(given, "args"))
-    choices = {
-        name: as_choice(name, given[name])
-        for name in Spec.model_fields
-        if given.get(name) is not None
-    }
-    choices |= {"kernel": as_choice("kernel", given["kernel"]), "timeout_s": given["timeout"]}
-    spec = Spec.of(**choices | {"params": settings, "defines": by_name(given, "defines")})
-    return load_program(spec, arrays=arrays, expected=by_name(given, "expected"))
+def load_call(
+    kernel: PathLike, options: Mapping[str, Any], args: Any, expected: Any = None
+) -> tuple[Program, Spec]:
+    choices = {}
+    for keyword, value in {"kernel": kernel, **options}.items():
+        option = BY_KEYWORD[keyword]
+        if option.kind == "table":
+            choices[option.name] = by_name(value, keyword)
+        elif value is not None:
+            choices[option.name] = as_choice(option.kind, value)
+    choices["params"], arrays = split_values(choices.get("params", {}) | by_name(args, "args"))
+    return load_program(Spec.of(**choices), arrays=arrays, expected=by_name(expected, "expected"))

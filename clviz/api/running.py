@@ -1,47 +1,122 @@
-"""`clviz.run`."""
+"""`clviz.run` and `clviz.load`."""
 
-import os
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from clviz.api.options import load_call
-from clviz.api.result import Result
+from clviz.analysis.explain import headline
+from clviz.api.options import PathLike, load_call, taking
 from clviz.api.shared import shared_engine
-from clviz.api.wording import python_errors
+from clviz.api.wording import as_keyword, python_errors
+from clviz.model.base import Array
+from clviz.model.errors import InputError
+from clviz.model.finding import Finding, Verdict
+from clviz.model.run import Run
+from clviz.model.spec import OPTIONS
+from clviz.model.types import to_plain
+from clviz.model.units import duration
 from clviz.runs.running import execute
+from clviz.runs.summary import itemised_summary
+from clviz.store.bundle import Bundle
+from clviz.store.run_file import load_bundle, save_bundle
+
+
+class Result:
+    """What `clviz.run` and `clviz.load` return."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    def __repr__(self) -> str:
+        run = self._run
+        return f"<Result {run.title}: {self.verdict}, {duration(self.wall_ms)}. {headline(run)}>"
+
+    @functools.cached_property
+    def outputs(self) -> dict[str, Array]:
+        """[step, recorded item] with a time axis, [recorded item] without; [y, x] for an image."""
+        shaped = {}
+        for name, record in self._run.records.items():
+            output = self._run.plan.outputs[name]
+            rows = record.reshape(len(record), *output.image[::-1]) if output.image else record
+            shaped[name] = to_plain(rows if output.timed else rows[0])
+        return shaped
+
+    @property
+    def recorded_items(self) -> dict[str, Array]:
+        """For each output, the item that each column holds."""
+        return {name: output.items for name, output in self._run.plan.outputs.items()}
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._run.verdict
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding.worded(as_keyword) for finding in self._run.findings]
+
+    @property
+    def checked(self) -> str:
+        """What the verdict was checked against, and how much."""
+        return self._run.checked
+
+    @property
+    def partial(self) -> bool:
+        """Whether the run was stopped, or failed, before its end."""
+        return bool(self._run.partial)
+
+    @property
+    def forced(self) -> bool:
+        """Whether the race was forced."""
+        return self._run.plan.spec.force_race
+
+    @property
+    def wall_ms(self) -> float:
+        """The median over the repeats."""
+        return self._run.timing.wall_ms
+
+    @property
+    def phases_ms(self) -> dict[str, float]:
+        """write, kernel, read and idle. They sum to `wall_ms`."""
+        return dict(self._run.timing.phases_ms)
+
+    @property
+    def kernels(self) -> list[dict[str, Any]]:
+        """For each kernel, its `name`, `launches`, `total_ms` and `median_ms`."""
+        return itemised_summary(self._run.timing)["kernels"]
+
+    @property
+    def transfers(self) -> list[dict[str, Any]]:
+        """For each `buffer` and `direction`, the `count`, `bytes` and `total_ms`."""
+        return itemised_summary(self._run.timing)["transfers"]
+
+    @python_errors()
+    def save(self, path: PathLike) -> None:
+        save_bundle(Path(path), Bundle(runs=(self._run,)))
+
+
+@taking(OPTIONS.values())
+@python_errors()
+def run(
+    kernel: PathLike,
+    *,
+    args: Mapping[str, Any] | None = None,
+    expected: Mapping[str, ArrayLike] | None = None,
+    allow_python: bool = False,
+    **options: Any,
+) -> Result:
+    """Run, time and check a built-in kernel, a manifest or a `.cl` file. See docs/python.md."""
+    program, spec = load_call(kernel, options, args, expected)
+    with shared_engine() as engine:
+        return Result(execute(engine, spec, program=program, allow_python=allow_python))
 
 
 @python_errors()
-def run(
-    kernel: str | os.PathLike[str],
-    *,
-    device: str | int | None = None,
-    items: int | None = None,
-    work_group: int | str | Sequence[int] | None = None,
-    steps: int | None = None,
-    locking: str | None = None,
-    finish: str | None = None,
-    host_memory: str | None = None,
-    repeats: int | None = None,
-    warmup: int = 1,
-    params: Mapping[str, Any] | None = None,
-    args: Mapping[str, Any] | None = None,
-    expected: Mapping[str, ArrayLike] | None = None,
-    defines: Mapping[str, int | float | str] | None = None,
-    include_dirs: Sequence[str | os.PathLike[str]] = (),
-    build_options: Sequence[str] = (),
-    kernel_name: str | None = None,
-    reference: str | int = "auto",
-    force_race: bool = False,
-    stream: str = "off",
-    stream_mib: int | None = None,
-    record_mib: int = 128,
-    timeout: float | None = None,
-    allow_python: bool = False,
-) -> Result:
-    """Run, time and check a built-in kernel, a manifest or a `.cl` file. docs/python.md has every argument."""
-    program, spec = load_call(locals())
-    with shared_engine() as engine:
-        return Result(execute(engine, spec, program=program, allow_python=allow_python))
+def load(path: PathLike, index: int = 0) -> Result:
+    """Open a run from a run file. It needs no OpenCL, and runs nothing."""
+    runs = load_bundle(Path(path)).runs
+    if not -len(runs) <= index < len(runs):
+        raise InputError(f"{path} holds {len(runs)} runs, so there is none at index {index}.")
+    return Result(runs[index])

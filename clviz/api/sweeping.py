@@ -1,7 +1,6 @@
 """`clviz.sweep` and `clviz.load_sweep`."""
 
 import functools
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,29 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from clviz.api.options import as_choice, by_name, split_values
+from clviz.api.options import BY_KEYWORD, PathLike, as_choice, by_name, split_values
 from clviz.api.shared import shared_engine
-from clviz.api.wording import for_python, python_errors
+from clviz.api.wording import as_keyword, python_errors
 from clviz.model.errors import InputError, StoppedError, nearest
+from clviz.model.options import Option
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 from clviz.runs.progress import Progress
 from clviz.store.bundle import Bundle
 from clviz.store.exports.sweeps import write_sweep_csv, write_t4
 from clviz.store.run_file import load_bundle, save_bundle
-from clviz.sweeps.axes import TABLES, grid
+from clviz.sweeps.axes import grid
 from clviz.sweeps.result import Sweep
 from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.series import tally
 from clviz.sweeps.summary import sweep_summary
 from clviz.sweeps.sweeper import SweepProgress, run_sweep
 
-PathLike = str | os.PathLike[str]
-_OPTIONS = tuple("timeout" if name == "timeout_s" else name for name in Spec.model_fields)
-
 
 class SweepResult:
-    """What `clviz.sweep` and `clviz.load_sweep` return. Points have the keys that `clviz sweep --json` gives."""
+    """What `clviz.sweep` and `clviz.load_sweep` return. Points are as in `clviz sweep --json`."""
 
     def __init__(self, sweep: Sweep) -> None:
         self._sweep = sweep
@@ -41,12 +38,7 @@ class SweepResult:
 
     @functools.cached_property
     def _summary(self) -> dict[str, Any]:
-        summary = sweep_summary(self._sweep)
-        for point in summary["points"]:
-            point["reason"] = for_python(point["reason"])
-            for finding in point["findings"]:
-                finding["fix"] = for_python(finding["fix"])
-        return summary
+        return sweep_summary(self._sweep.worded(as_keyword))
 
     @property
     def points(self) -> list[dict[str, Any]]:
@@ -65,6 +57,7 @@ class SweepResult:
     def partial(self) -> bool:
         return bool(self._sweep.partial)
 
+    @python_errors()
     def save(self, path: PathLike) -> None:
         save_bundle(Path(path), Bundle(sweeps=(self._sweep,)))
 
@@ -75,29 +68,30 @@ class SweepResult:
         write_t4(self._sweep, Path(path))
 
 
-def _values(axis: str, given: Any) -> list[Any]:
-    """A list is an axis, unless the setting is a sequence itself: a work-group's shape, or compiler options."""
-    given = given.tolist() if isinstance(given, np.ndarray) else given
+def _values(option: Option, given: Any) -> list[Any]:
+    """A list is an axis, unless the setting is a sequence itself, as a work-group's shape is."""
+    if isinstance(given, np.ndarray):
+        given = given.tolist()
     several = isinstance(given, list | tuple | range)
-    if axis == "work_group":
+    if option.name == "work_group":
         several = several and not isinstance(given, tuple)
-    elif axis in ("include_dirs", "build_options"):
+    elif option.kind in ("folders", "words"):
         several = several and any(isinstance(part, list | tuple) for part in given)
-    return [as_choice(axis, value) for value in (given if several else [given])]
+    return [as_choice(option.kind, value) for value in (given if several else [given])]
 
 
 def _axes(options: Mapping[str, Any]) -> dict[str, list[Any]]:
-    if unknown := next((name for name in options if name not in _OPTIONS), None):
-        raise InputError(f"Unknown option '{unknown}'. {nearest(unknown, _OPTIONS)}")
-    flat = {
-        "timeout_s" if name == "timeout" else name: v
-        for name, v in options.items()
-        if name not in TABLES
-    }
-    flat |= {
-        f"{table}.{name}": v for table in TABLES for name, v in by_name(options, table).items()
-    }
-    return {axis: _values(axis, given) for axis, given in flat.items()}
+    axes = {}
+    for keyword, given in options.items():
+        if keyword not in BY_KEYWORD:
+            raise InputError(f"Unknown option '{keyword}'. {nearest(keyword, BY_KEYWORD)}")
+        option = BY_KEYWORD[keyword]
+        if option.kind == "table":
+            for name, values in by_name(given, keyword).items():
+                axes[f"{option.name}.{name}"] = _values(option, values)
+        else:
+            axes[option.name] = _values(option, given)
+    return axes
 
 
 @python_errors()
@@ -113,13 +107,13 @@ def sweep(
     progress: Callable[[SweepResult], bool | None] | None = None,
     **options: Any,
 ) -> SweepResult:
-    """Time and check every combination. It takes `clviz.run`'s options, and a list for any of them is swept.
+    """Time and check every combination. It takes `clviz.run`'s options, and sweeps any list.
 
     `points` lists configurations one by one, each laid over the options. Arrays go in `args`.
-    `progress` sees the sweep so far, and stops it by returning False. docs/sweeps.md has examples.
+    `progress` sees the sweep so far, and stops it by returning False. See docs/sweeps.md.
     """
     sampling = Sampling.of(time, budget)
-    settings, arrays = split_values(by_name(locals(), "args"))
+    settings, arrays = split_values(by_name(args, "args"))
     shared = _axes({"params": settings}) | _axes({"kernel": kernel, **options})
     specs = [spec for point in points for spec in grid(Spec(kernel=""), shared | _axes(point))]
 
@@ -128,19 +122,17 @@ def sweep(
         if progress and so_far and so_far.points and progress(SweepResult(so_far)) is False:
             raise StoppedError("Stopped.")
 
-    loader = functools.partial(load_program, arrays=arrays, expected=by_name(locals(), "expected"))
+    loader = functools.partial(load_program, arrays=arrays, expected=by_name(expected, "expected"))
     with shared_engine() as engine:
-        watcher = watch if progress else None
-        return SweepResult(
-            run_sweep(
-                engine,
-                specs,
-                sampling=sampling,
-                allow_python=allow_python,
-                watcher=watcher,
-                loader=loader,
-            )
+        swept = run_sweep(
+            engine,
+            specs,
+            sampling=sampling,
+            allow_python=allow_python,
+            watcher=watch if progress else None,
+            loader=loader,
         )
+    return SweepResult(swept)
 
 
 @python_errors()

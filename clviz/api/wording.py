@@ -1,54 +1,45 @@
-"""Messages are written once, for the command line. A script is told the same with its own keywords."""
+"""Python's voice: where the command line names a flag, a script is told the keyword."""
 
 import contextlib
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from clviz.model.errors import BuildError, ClvizError
-from clviz.model.finding import Finding
-from clviz.model.options import number_or_text
-from clviz.model.spec import Spec
+from clviz.model.errors import ClvizError
+from clviz.model.remedy import OTHER_OPTIONS, Remedy, Sentence
+from clviz.model.spec import OPTIONS
 
-_KEYWORDS = "|".join(name.removesuffix("_s").replace("_", "-") for name in Spec.model_fields)
-_VALUE = r"[0-9]+(?:x[0-9]+)*|auto|off|cpu|double"
-_ASSIGNMENT = r"([\w.]+)=(\S*[^\s.,])"
+_PLACEHOLDERS = (None, "EXPRESSION")  # these stand for whatever the user will choose
 
 
-def _literal(text: str) -> str:
-    """A word in capitals stands for whatever the user will choose."""
-    return "..." if text in ("VALUE", "EXPRESSION") else repr(number_or_text(text))
+def as_keyword(remedy: Remedy) -> str:
+    if remedy.option in OTHER_OPTIONS:
+        return OTHER_OPTIONS[remedy.option].keyword
+    keyword = OPTIONS[remedy.option].keyword if remedy.option in OPTIONS else remedy.option
+    if remedy.name:
+        return f"{keyword}={{{_entry(remedy)}}}"
+    if remedy.value is None:
+        return keyword
+    return f"{keyword}={remedy.value!r}"
 
 
-def _table(match: re.Match[str]) -> str:
-    entries = ", ".join(
-        f"{name!r}: {_literal(value)}" for name, value in re.findall(_ASSIGNMENT, match[0])
-    )
-    return f"{'params' if match[0].startswith('--') else 'defines'}={{{entries}}}"
+def _entry(remedy: Remedy) -> str:
+    value = "..." if remedy.value in _PLACEHOLDERS else repr(remedy.value)
+    return f"{remedy.name!r}: {value}"
 
 
-def _keyword(match: re.Match[str]) -> str:
-    return match[1].replace("-", "_") + (f"={_literal(match[2])}" if match[2] else "")
-
-
-_REWORDINGS = (
-    (rf"--set {_ASSIGNMENT}(?: --set {_ASSIGNMENT})*|-D {_ASSIGNMENT}", _table),
-    (rf"--({_KEYWORDS})(?![\w-])(?: ({_VALUE})\b)?", _keyword),
-    (r"--set\b", "params"),
-    (r"--allow-python", "allow_python=True"),
-    (r"--out FILE\.clviz", "save()"),
-    (r"-I FOLDER", "include_dirs"),
-    (r"a -D\b", "a define"),
-)
-
-
-def for_python(text: str) -> str:
-    for pattern, replacement in _REWORDINGS:
-        text = re.sub(rf"(?<![^\s(])(?:{pattern})", replacement, text)
-    return text
-
-
-def findings_for_python(findings: Iterable[Finding]) -> list[Finding]:
-    return [finding.model_copy(update={"fix": for_python(finding.fix)}) for finding in findings]
+def for_python(sentence: Sentence) -> str:
+    """Entries of one table that stand side by side go in one dict, as a keyword cannot repeat."""
+    words: list[str] = []
+    table = ""  # of the latest remedy, if it was an entry and only a space has followed it
+    for part in sentence:
+        if isinstance(part, str):
+            words.append(part)
+            table = table if part == " " else ""
+        elif part.name and part.option == table:
+            words[-2:] = [f"{words[-2].removesuffix('}')}, {_entry(part)}}}"]
+        else:
+            words.append(as_keyword(part))
+            table = part.option if part.name else ""
+    return "".join(words)
 
 
 @contextlib.contextmanager
@@ -56,6 +47,5 @@ def python_errors() -> Iterator[None]:
     try:
         yield
     except ClvizError as error:
-        if not isinstance(error, BuildError):  # those are the compiler's own words
-            error.args = (for_python(str(error)),)
+        error.args = (for_python(error.sentence),)
         raise

@@ -22,23 +22,6 @@ _STATE_STYLES = {
 }
 _MOST_RANGES = 4
 
-Items = Annotated[
-    str | None,
-    typer.Option("--items", metavar="N", help="How many items (default: 4,096 at most)."),
-]
-Steps = Annotated[
-    str | None,
-    typer.Option("--steps", metavar="N", help="How many time steps (default: 32 at most)."),
-]
-Repeats = Annotated[
-    str | None, typer.Option("--repeats", metavar="N", help="Runs in the Repeat probe (default 8).")
-]
-Timeout = Annotated[
-    str | None,
-    typer.Option(
-        "--timeout", metavar="SECONDS", help="A longer run counts as a hang (default about 10)."
-    ),
-]
 Skip = Annotated[
     list[str] | None,
     typer.Option("--skip", metavar="PROBE", help=f"Leave out: {', '.join(PROBES)}."),
@@ -49,29 +32,16 @@ Strict = Annotated[
 ]
 
 
+@o.taking_a_spec(for_check=True)
 def check(
-    kernel: o.Kernel,
-    device: o.Device = None,
-    items: Items = None,
-    work_group: o.WorkGroup = None,
-    steps: Steps = None,
-    locking: o.Locking = None,
-    finish: o.Finish = None,
-    host_memory: o.HostMemory = None,
-    repeats: Repeats = None,
-    params: o.Sets = None,
-    defines: o.Defines = None,
-    include_dirs: o.Includes = None,
-    build_options: o.BuildOptions = None,
-    kernel_name: o.KernelName = None,
-    timeout_s: Timeout = None,
+    typed: o.Typed,
     skip: Skip = None,
     strict: Strict = False,
     allow_python: o.AllowPython = False,
     as_json: o.Json = False,
 ) -> None:
     """Look for races, overruns and other faults that only some devices show."""
-    spec = o.spec_from(locals())
+    spec = o.spec_from(typed)
     skipped = [name.strip() for names in skip or () for name in names.split(",")]
     with Engine() as engine, watching(engine.stop) as watcher:
         engine.start()
@@ -85,9 +55,10 @@ def check(
         print_json(report_summary(report))
     else:
         print_report(report)
-    raise typer.Exit(
-        exit_status(report.verdict) or DeviceError.exit_status * bool(strict and report.untested)
-    )
+    status = exit_status(report.verdict)
+    if strict and report.untested and not status:
+        status = DeviceError.exit_status
+    raise typer.Exit(status)
 
 
 def report_summary(report: Report) -> dict[str, Any]:
@@ -124,12 +95,8 @@ def print_report(report: Report) -> None:
     rows = []
     for probe, title in PROBES.items():
         cells = [report.cell(probe, column) for column in report.columns]
-        rows.append(
-            [
-                title,
-                *(plain(STATE_WORDS[c.state], _STATE_STYLES[c.state]) if c else "" for c in cells),
-            ]
-        )
+        states = [plain(STATE_WORDS[c.state], _STATE_STYLES[c.state]) if c else "" for c in cells]
+        rows.append([title, *states])
     print_table(("Probe", *report.columns), rows)
     for detail, cell in {cell.detail: cell for cell in report.untested}.items():
         say(plain(f"  Not tested ({PROBES[cell.probe]}, {cell.device}):", "yellow"), detail)
@@ -154,7 +121,9 @@ def _print_fault(fault: Fault) -> None:
         )
     if ranges := finding.item_ranges:
         shown = ", ".join(f"{a}" if a == b else f"{a} to {b}" for a, b in ranges[:_MOST_RANGES])
-        say(f"    Items of {finding.output}: {shown}{', and more' * (len(ranges) > _MOST_RANGES)}")
+        if len(ranges) > _MOST_RANGES:
+            shown += ", and more"
+        say(f"    Items of {finding.output}: {shown}")
     for line in finding.evidence.splitlines():
         say(f"    {line}")
     say(plain("    Fix:", "bold"), finding.fix)

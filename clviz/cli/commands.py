@@ -1,10 +1,14 @@
 """The table of commands."""
 
+import functools
 import importlib
+import inspect
 from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from clviz.cli.options import Command, declare
 from clviz.model.errors import InputError, nearest
 from clviz.version import __version__
 
@@ -24,9 +28,29 @@ COMMANDS = {
     "screenshot": "window:screenshot",
 }
 HELP = (
-    "Profile OpenCL kernels and check their output. With no command, or with only a file, opens the window.\n\n"
-    "Exit status: 0 ok or unchecked; 1 unsafe or corrupt; 2 bad input; 3 the device, driver or kernel failed."
+    "Profile OpenCL kernels and check their output. "
+    "With no command, or with only a file, opens the window.\n\n"
+    "Exit status: 0 ok or unchecked; 1 unsafe or corrupt; 2 bad input; "
+    "3 the device, driver or kernel failed."
 )
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Log what the engine does, on standard error.")
+]
+
+
+def _with_verbose(command: Command) -> Command:
+    @functools.wraps(command)
+    def logged(verbose: bool, **values: Any) -> None:
+        if verbose:
+            from clviz.cli.terminal import show_log
+
+            show_log()
+        command(**values)
+
+    by_name = inspect.Parameter.KEYWORD_ONLY
+    flag = inspect.Parameter("verbose", by_name, default=False, annotation=Verbose)
+    declare(logged, [*inspect.signature(command, eval_str=True).parameters.values(), flag])
+    return logged
 
 
 def _app(names: list[str]) -> typer.Typer:
@@ -36,11 +60,14 @@ def _app(names: list[str]) -> typer.Typer:
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(lambda: None)
     for name in names:
         module, function = COMMANDS[name].split(":")
-        app.command(name)(getattr(importlib.import_module(f"clviz.cli.{module}"), function))
+        command = getattr(importlib.import_module(f"clviz.cli.{module}"), function)
+        app.command(name)(_with_verbose(command))
     return app
 
 
 def run_command(words: list[str]) -> None:
+    if words[:1] == ["--verbose"] and len(words) > 1 and words[1] in COMMANDS:
+        words = [words[1], "--verbose", *words[2:]]
     first = words[0] if words else ""
     if first == "--version":
         print(f"clviz {__version__}")
@@ -53,6 +80,7 @@ def run_command(words: list[str]) -> None:
 
         if first.isalpha() and not Path(first).exists() and first not in built_ins():
             raise InputError(
-                f"'{first}' is not a command, a file or a built-in kernel. {nearest(first, COMMANDS)}"
+                f"'{first}' is not a command, a file or a built-in kernel. "
+                f"{nearest(first, COMMANDS)}"
             )
         _app(["window"])(["window", *words], prog_name="clviz")

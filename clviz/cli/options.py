@@ -1,103 +1,96 @@
-"""The options that commands share. Values arrive as text, so that `sweep` can take comma lists."""
+"""The options that commands share. Those of a spec are made from the table of options."""
 
+import functools
+import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
 from clviz.model.errors import InputError
-from clviz.model.options import build_choices, number_or_text, typed_count
-from clviz.model.spec import Spec
+from clviz.model.options import Option, build_choices, number_or_text, typed_count
+from clviz.model.spec import OPTIONS, Spec
+
+Command: TypeAlias = Callable[..., None]
+# What was typed for each option of a spec. It stays text, so that `sweep` can take comma lists.
+Typed: TypeAlias = Mapping[str, Any]
 
 
-def _text(flag: str, metavar: str, help_text: str) -> Any:
+def _flag(flag: str, metavar: str, help_text: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=help_text, show_default=False)
 
 
-Kernel = Annotated[
-    str, typer.Argument(metavar="KERNEL", help="A built-in name, a .toml manifest or a .cl file.")
-]
-Device = Annotated[
-    str | None, _text("--device", "DEVICE", "cpu, gpu, an index, or part of a name.")
-]
-Items = Annotated[str | None, _text("--items", "N", "How many items.")]
-WorkGroup = Annotated[
-    str | None, _text("--work-group", "SIZE", "A size, a shape such as 16x8, or auto.")
-]
-Steps = Annotated[str | None, _text("--steps", "N", "How many time steps.")]
-Locking = Annotated[
-    str | None, _text("--locking", "MODE", "Which reads block: all, vout, none or events.")
-]
-Finish = Annotated[
-    str | None, _text("--finish", "WHEN", "When to call finish(): never, end or step.")
-]
-HostMemory = Annotated[str | None, _text("--host-memory", "KIND", "pageable, pinned or mapped.")]
-Repeats = Annotated[str | None, _text("--repeats", "N", "How many timed runs.")]
-Warmup = Annotated[
-    str | None, _text("--warmup", "N", "How many untimed runs come first (default 1).")
-]
-Sets = Annotated[
-    list[str] | None, _text("--set", "NAME=VALUE", "Set a parameter, an argument, or a guess.")
-]
-Defines = Annotated[list[str] | None, _text("-D", "NAME[=VALUE]", "Define a macro.")]
-Includes = Annotated[list[str] | None, _text("-I", "DIR", "Look for includes here too.")]
-BuildOptions = Annotated[
-    str | None, _text("--build-options", "TEXT", "More options for the compiler.")
-]
-KernelName = Annotated[
-    str | None, _text("--kernel-name", "NAME", "Which kernel, in a file that has several.")
-]
-Reference = Annotated[
-    str | None, _text("--reference", "WHAT", "Check against: auto, off, or a device.")
-]
-Stream = Annotated[
-    str | None, _text("--stream", "MODE", "Send the data in chunks: off, serial or double.")
-]
-StreamMib = Annotated[
-    str | None, _text("--stream-mib", "MIB", "The device memory that streaming may use.")
-]
-RecordMib = Annotated[
-    str | None, _text("--record-mib", "MIB", "The recording budget (default 128).")
-]
-Timeout = Annotated[str | None, _text("--timeout", "SECONDS", "End a repeat that takes longer.")]
-ForceRace = Annotated[
-    bool,
-    typer.Option("--force-race", help="With locking none, hold each read until the host looks."),
-]
+_DEVICE = OPTIONS["device"]
+Device = Annotated[str | None, _flag(_DEVICE.flag, _DEVICE.metavar, _DEVICE.help)]
 AllowPython = Annotated[
     bool, typer.Option("--allow-python", help="Agree to run the Python that the manifest names.")
 ]
-Out = Annotated[Path | None, _text("--out", "FILE.clviz", "Save to a run file.")]
+Out = Annotated[Path | None, _flag("--out", "FILE.clviz", "Save to a run file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
-def assignments(
-    texts: Sequence[str] | None, flag: str, default: str | None = None
-) -> dict[str, int | float | str]:
-    found: dict[str, int | float | str] = {}
-    for text in texts or ():
+def taking_a_spec(for_check: bool = False) -> Callable[[Command], Command]:
+    """Gives a command a flag for each option. Its first parameter gets them all, as `Typed`."""
+    options = [option for option in OPTIONS.values() if option.in_check or not for_check]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_flags(**values: Any) -> None:
+            typed = {option.name: values.pop(option.name) for option in options}
+            command(typed, **values)
+
+        _, *own = inspect.signature(command).parameters.values()
+        declare(with_flags, [*(_parameter(option, for_check) for option in options), *own])
+        return with_flags
+
+    return decorate
+
+
+def declare(command: Command, parameters: Sequence[inspect.Parameter]) -> None:
+    """Typer reads a command's flags from its signature."""
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+
+
+def _parameter(option: Option, for_check: bool) -> inspect.Parameter:
+    help_text = option.check_help if for_check and option.check_help else option.help
+    annotation: Any = Annotated[str | None, _flag(option.flag, option.metavar, help_text)]
+    default: Any = None
+    if option.name == "kernel":
+        annotation = Annotated[str, typer.Argument(metavar=option.metavar, help=help_text)]
+        default = inspect.Parameter.empty
+    elif option.kind == "switch":
+        annotation = Annotated[bool, typer.Option(option.flag, help=help_text)]
+        default = False
+    elif option.kind in ("table", "folders"):
+        annotation = Annotated[list[str] | None, _flag(option.flag, option.metavar, help_text)]
+    by_name = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Parameter(option.name, by_name, default=default, annotation=annotation)
+
+
+def assignments(typed: Typed, table: str) -> dict[str, str]:
+    """A define with no value is 1, as it is for a compiler."""
+    found = {}
+    for text in typed[table] or ():
         name, equals, value = text.partition("=")
-        if not name.strip() or (not equals and default is None):
-            raise InputError(f"{flag} {text} is not of the form NAME=VALUE.")
-        found[name.strip()] = value.strip() if equals else str(default)
+        if not name.strip() or (not equals and table != "defines"):
+            raise InputError(f"{OPTIONS[table].flag} {text} is not of the form NAME=VALUE.")
+        found[name.strip()] = value.strip() if equals else "1"
     return found
 
 
-def spec_from(given: Mapping[str, Any]) -> Spec:
-    """From a command's own parameters, by name."""
-    choices = {name: given[name] for name in Spec.model_fields if given.get(name) is not None}
-    choices |= {
-        name: typed_count(str(choices[name])) for name in ("items", "steps") if name in choices
-    }
-    choices["params"] = {
-        name: number_or_text(text)
-        for name, text in assignments(given.get("params"), "--set").items()
-    }
-    build = build_choices(given.get("build_options") or "")
-    build["defines"] |= assignments(given.get("defines"), "-D", default="1")
-    build["include_dirs"] += tuple(given.get("include_dirs") or ())
+def spec_from(typed: Typed) -> Spec:
+    choices = {name: value for name, value in typed.items() if value is not None}
+    for name, text in choices.items():
+        if OPTIONS[name].kind == "count" and name != "work_group":  # there, 16,256 is no count
+            choices[name] = typed_count(text)
+    params = assignments(typed, "params")
+    choices["params"] = {name: number_or_text(text) for name, text in params.items()}
+    build = build_choices(typed["build_options"] or "")
+    build["defines"] |= assignments(typed, "defines")
+    build["include_dirs"] += tuple(typed["include_dirs"] or ())
     return Spec.of(**choices | build)
 
 

@@ -1,5 +1,7 @@
 """`clviz run`."""
 
+import itertools
+
 import typer
 
 from clviz.analysis.explain import headline
@@ -9,6 +11,7 @@ from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
     print_findings,
+    print_itemised,
     print_json,
     print_table,
     say,
@@ -25,34 +28,12 @@ from clviz.store.bundle import Bundle
 from clviz.store.run_file import save_bundle
 
 
+@o.taking_a_spec()
 def run(
-    kernel: o.Kernel,
-    device: o.Device = None,
-    items: o.Items = None,
-    work_group: o.WorkGroup = None,
-    steps: o.Steps = None,
-    locking: o.Locking = None,
-    finish: o.Finish = None,
-    host_memory: o.HostMemory = None,
-    repeats: o.Repeats = None,
-    warmup: o.Warmup = None,
-    params: o.Sets = None,
-    defines: o.Defines = None,
-    include_dirs: o.Includes = None,
-    build_options: o.BuildOptions = None,
-    kernel_name: o.KernelName = None,
-    reference: o.Reference = None,
-    force_race: o.ForceRace = False,
-    stream: o.Stream = None,
-    stream_mib: o.StreamMib = None,
-    record_mib: o.RecordMib = None,
-    timeout_s: o.Timeout = None,
-    allow_python: o.AllowPython = False,
-    out: o.Out = None,
-    as_json: o.Json = False,
+    typed: o.Typed, allow_python: o.AllowPython = False, out: o.Out = None, as_json: o.Json = False
 ) -> None:
     """Run a kernel, time it, and check its output."""
-    spec = o.spec_from(locals())
+    spec = o.spec_from(typed)
     o.check_run_file(out)
     with Engine() as engine, watching(engine.stop) as watcher:
         engine.start()
@@ -75,8 +56,6 @@ def run(
 
 
 def print_run(result: Run) -> None:
-    timing = result.timing
-    quartiles = result.wall_quartiles_ms
     say(plain(result.title, "bold"))
     say(result.settings)
     for name, reason in result.program.reasons.items():
@@ -90,24 +69,24 @@ def print_run(result: Run) -> None:
     if headline(result) != result.checked:
         say(f"  {result.checked}")
     say()
-    spread = f"(median of {len(result.timings)}; quartiles {duration(quartiles.low)} to {duration(quartiles.high)})"
-    say(
-        plain(f"Wall time {duration(timing.wall_ms)}", "bold"),
-        *[spread] * (len(result.timings) > 1),
-    )
-    columns = [
-        [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split.items()]
-        or [("", "", "")] * 4
-        for split in (timing.phases_ms, timing.host_ms)
-    ]
-    rows = [(*phase, "", *host) for phase, host in zip(*columns, strict=True)]
-    print_table(
-        ("Device", "Time", "Share", "  ", "Host", "Time", "Share"), rows, right=(1, 2, 5, 6)
-    )
-    say(
-        plain(
-            "Set-up, apart: "
-            + ", ".join(f"{name} {duration(ms)}" for name, ms in result.setup_ms.items()),
-            "dim",
-        )
-    )
+    _print_times(result)
+
+
+def _print_times(result: Run) -> None:
+    timing = result.timing
+    wall = [plain(f"Wall time {duration(timing.wall_ms)}", "bold")]
+    if len(result.timings) > 1:
+        quartiles = result.wall_quartiles_ms
+        spread = f"{duration(quartiles.low)} to {duration(quartiles.high)}"
+        wall.append(plain(f"(median of {len(result.timings)}; quartiles {spread})"))
+    say(*wall)
+
+    def cells(split_ms: dict[str, float]) -> list[tuple[str, str, str]]:
+        return [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split_ms.items()]
+
+    pairs = itertools.zip_longest(cells(timing.phases_ms), cells(timing.host_ms), fillvalue=())
+    headings = ("Device", "Time", "Share", "  ", "Host", "Time", "Share")
+    print_table(headings, [(*phase, "", *host) for phase, host in pairs], right=(1, 2, 5, 6))
+    setup = ", ".join(f"{name} {duration(ms)}" for name, ms in result.setup_ms.items())
+    say(plain(f"Set-up, apart: {setup}", "dim"))
+    print_itemised(timing)

@@ -1,7 +1,7 @@
 """`clviz sweep`."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,23 +11,26 @@ from clviz.cli import options as o
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say, watching
 from clviz.engine.client import Engine
 from clviz.model.errors import InputError
-from clviz.model.spec import Spec
+from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import count, duration
 from clviz.reader.text import is_file
 from clviz.store.bundle import Bundle
 from clviz.store.exports.sweeps import write_sweep_csv, write_t4
 from clviz.store.run_file import save_bundle
-from clviz.sweeps.axes import FIELDS, axis_label, grid, read_values, split_list
+from clviz.sweeps.axes import axis_label, grid, read_values, split_list
 from clviz.sweeps.crossover import races
 from clviz.sweeps.keeper import Keeper
-from clviz.sweeps.result import METRIC_NAMES, Samples, Sweep
+from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
 from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.series import best_points, best_text, tally
 from clviz.sweeps.summary import sweep_summary
 from clviz.sweeps.sweeper import run_sweep
 
 MOST_REMARKS = 12
-_TIME_HELP = "What the repeats time: wall (end to end) or kernel. By default kernel, if only the launch varies."
+_TIME_HELP = (
+    "What the repeats time: wall (end to end) or kernel. "
+    "By default kernel, if only the launch varies."
+)
 _BUDGET_HELP = (
     "Without --repeats, sample each point until its median settles or for this long (default 0.5)."
 )
@@ -48,44 +51,25 @@ KeepRuns = Annotated[
 ]
 
 
-def specs_from(given: Mapping[str, Any]) -> list[Spec]:
-    """From the command's own parameters, by name."""
-    listed = (name for name in FIELDS if isinstance(given.get(name), str))
-    axes = {name: read_values(name, given[name]) for name in listed if name != "kernel"}
-    axes["kernel"] = (
-        [given["kernel"]]
-        if is_file(Path(given["kernel"]))
-        else read_values("kernel", given["kernel"])
-    )
-    for table, flag, default in (("params", "--set", None), ("defines", "-D", "1")):
-        for name, text in o.assignments(given.get(table), flag, default).items():
-            axes[f"{table}.{name}"] = read_values(f"{table}.{name}", str(text))
-    axes["include_dirs"] = list(
-        itertools.product(*map(split_list, given.get("include_dirs") or ()))
-    )
-    return grid(Spec.of(kernel=given["kernel"], force_race=given["force_race"]), axes)
+def specs_from(typed: o.Typed) -> list[Spec]:
+    axes: dict[str, list[Any]] = {}
+    for name, text in typed.items():
+        kind = OPTIONS[name].kind
+        if kind == "table":
+            for entry, values in o.assignments(typed, name).items():
+                axes[f"{name}.{entry}"] = read_values(f"{name}.{entry}", values)
+        elif kind == "folders":
+            axes[name] = list(itertools.product(*map(split_list, text or ())))
+        elif kind == "switch" or (name == "kernel" and is_file(Path(text))):
+            axes[name] = [text]
+        elif text is not None:
+            axes[name] = read_values(name, text)
+    return grid(Spec.of(kernel=typed["kernel"]), axes)
 
 
+@o.taking_a_spec()
 def sweep(
-    kernel: o.Kernel,
-    device: o.Device = None,
-    items: o.Items = None,
-    work_group: o.WorkGroup = None,
-    steps: o.Steps = None,
-    locking: o.Locking = None,
-    finish: o.Finish = None,
-    host_memory: o.HostMemory = None,
-    repeats: o.Repeats = None,
-    warmup: o.Warmup = None,
-    params: o.Sets = None,
-    defines: o.Defines = None,
-    include_dirs: o.Includes = None,
-    build_options: o.BuildOptions = None,
-    kernel_name: o.KernelName = None,
-    reference: o.Reference = None,
-    force_race: o.ForceRace = False,
-    record_mib: o.RecordMib = None,
-    timeout_s: o.Timeout = None,
+    typed: o.Typed,
     time: Time = None,
     budget_s: Budget = Sampling.budget_s,
     allow_python: o.AllowPython = False,
@@ -101,7 +85,7 @@ def sweep(
     A range doubles (--items 1024..1e6), multiplies (1024..1e6x4) or adds (1024..8192+512).
     Ctrl-C stops the sweep and keeps what it has.
     """
-    specs = specs_from(locals())
+    specs = specs_from(typed)
     sampling = Sampling.of(time, budget_s)
     if keep_runs and not out:
         raise InputError("--keep-runs needs a file to keep them in. Add --out FILE.clviz.")
@@ -119,9 +103,8 @@ def sweep(
             keeper=keeper,
         )
     if out:
-        save_bundle(
-            out, Bundle(runs=tuple(keeper.runs.values()) if keeper else (), sweeps=(result,))
-        )
+        runs = tuple(keeper.runs.values()) if keeper else ()
+        save_bundle(out, Bundle(runs=runs, sweeps=(result,)))
     if csv:
         write_sweep_csv(result, csv)
     if t4:
@@ -141,56 +124,53 @@ def print_sweep(result: Sweep) -> None:
     metric = result.metric
     axes = result.axes or ("kernel",)
     bests = best_points(result, metric)
-    marked = {best.index for best in bests}
     say(plain(result.title, "bold"))
-    fixed = [
-        axis for axis in ("device", "items") if axis not in axes and len(result.values(axis)) == 1
-    ]
+    unswept = [axis for axis in ("device", "items") if axis not in axes]
+    fixed = [axis for axis in unswept if len(result.values(axis)) == 1]
     say("; ".join(filter(None, [result.describe(result.points[0], fixed), tally(result)])))
     if result.partial:
         say(result.partial)
     say()
-    rows = []
-    for index, point in enumerate(result.points):
-        samples = point.samples(metric)
-        spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}" if samples else "-"
-        times = (
-            _median(point.wall),
-            _median(point.kernel),
-            spread,
-            len(samples.values_ms) if samples else "-",
-        )
-        outcome = plain(point.outcome, VERDICT_STYLES[point.verdict] if point.wall else "dim")
-        rows.append(
-            (
-                *(result.text(point, axis) for axis in axes),
-                *times,
-                outcome,
-                "best" * (index in marked),
-            )
-        )
-    headings = [axis_label(axis) if "." in axis else axis_label(axis).capitalize() for axis in axes]
-    headings += ["Wall", "Kernel", f"{metric.capitalize()} quartiles", "Repeats", "Verdict", ""]
-    numeric = [
-        at
-        for at, axis in enumerate(axes)
-        if any(not isinstance(v, str) for v in result.values(axis))
-    ]
-    print_table(headings, rows, right=(*numeric, *range(len(axes), len(axes) + 4)))
+    _print_points(result, axes, marked={best.index for best in bests})
     say()
     _print_remarks(result)
     if len(bests) == 1:
         say(plain(best_text(result, bests[0], metric), "bold"))
     for each, name in METRIC_NAMES.items():
-        for race in races(result, each) if metric in ("wall", each) else ():
-            say(plain(f"{name.capitalize()}.", "bold"), race.text)
+        if metric in ("wall", each):
+            for race in races(result, each):
+                say(plain(f"{name.capitalize()}.", "bold"), race.text)
     if metric == "kernel":
-        say(
-            plain(
-                "Each point ran end to end once, then the kernel alone. --time wall repeats all of it.",
-                "dim",
-            )
-        )
+        method = "Each point ran end to end once, then the kernel alone."
+        say(plain(f"{method} --time wall repeats all of it.", "dim"))
+
+
+def _print_points(result: Sweep, axes: Sequence[str], marked: Container[int]) -> None:
+    """Where a point launches several kernels, each gets a column of its own."""
+    times_ms = [_by_kernel_ms(point) for point in result.points]
+    kernels = list(dict.fromkeys(name for each in times_ms if len(each) > 1 for name in each))
+    rows = []
+    for index, (point, own_ms) in enumerate(zip(result.points, times_ms, strict=True)):
+        row: list[object] = [result.text(point, axis) for axis in axes]
+        row += [_median(point.wall), _median(point.kernel)]
+        row += [duration(own_ms[name]) if name in own_ms else "-" for name in kernels]
+        if samples := point.samples(result.metric):
+            row.append(f"{duration(samples.low_ms)} to {duration(samples.high_ms)}")
+            row += [len(samples.values_ms), plain(point.outcome, VERDICT_STYLES[point.verdict])]
+        else:
+            row += ["-", "-", plain(point.outcome, "dim")]
+        rows.append([*row, "best" if index in marked else ""])
+    headings = [axis_label(axis) if "." in axis else axis_label(axis).capitalize() for axis in axes]
+    times = ["Wall", "Kernel", *kernels, f"{result.metric.capitalize()} quartiles", "Repeats"]
+    right = list(range(len(axes), len(axes) + len(times)))
+    for column, axis in enumerate(axes):
+        if not all(isinstance(value, str) for value in result.values(axis)):
+            right.append(column)
+    print_table([*headings, *times, "Verdict", ""], rows, right=right)
+
+
+def _by_kernel_ms(point: Point) -> dict[str, float]:
+    return {each.name: each.total_ms for each in point.timing.kernels} if point.timing else {}
 
 
 def _print_remarks(result: Sweep) -> None:
@@ -203,9 +183,5 @@ def _print_remarks(result: Sweep) -> None:
         more = f" and {count(len(others), 'more point')}" if others else ""
         say(plain(f"{first}{more}:", "dim"), remark)
     if len(places) > MOST_REMARKS:
-        say(
-            plain(
-                f"--json or --csv gives the other {count(len(places) - MOST_REMARKS, 'reason')}.",
-                "dim",
-            )
-        )
+        rest = count(len(places) - MOST_REMARKS, "reason")
+        say(plain(f"--json or --csv gives the other {rest}.", "dim"))

@@ -1,14 +1,16 @@
-"""Printing. Users' text is never read as markup, and never reaches the terminal as control codes."""
+"""Printing. Users' text is never read as markup, and never reaches a terminal as control codes."""
 
 import contextlib
 import json
+import logging
 import math
+import platform
 import re
 import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from rich.console import Console
 from rich.table import Table
@@ -16,8 +18,11 @@ from rich.text import Text
 
 from clviz.model.errors import ClvizError
 from clviz.model.finding import Finding, sample_place, source_place
+from clviz.model.units import duration, size
+from clviz.version import __version__
 
 if TYPE_CHECKING:
+    from clviz.model.timing import Timing
     from clviz.runs.progress import Progress, Watcher
 
 VERDICT_STYLES = {
@@ -77,24 +82,63 @@ def print_json(document: Any) -> None:
 def print_error(error: ClvizError, as_json: bool) -> None:
     say(plain("Error:", "bold red"), error, stderr=True)
     if as_json:
-        print_json({"error": str(error), "exit_status": error.exit_status})
+        remedies = [remedy.model_dump() for remedy in error.remedies]
+        what = {"error": str(error), "exit_status": error.exit_status}
+        print_json(what | {"code": error.code, "remedies": remedies})
 
 
 def print_findings(findings: Iterable[Finding]) -> None:
     fixes = set()
     for finding in findings:
-        place = source_place(finding) + (
-            sample_place(finding) if finding.severity != "note" else []
-        )
-        style = "dim" if finding.severity == "note" else VERDICT_STYLES[finding.severity]
-        say(
-            plain(f"  {finding.kind}:", style),
-            finding.message,
-            *([f"First at {', '.join(place)}."] if place else []),
-        )
+        place = source_place(finding)
+        style = "dim"
+        if finding.severity != "note":
+            place += sample_place(finding)
+            style = VERDICT_STYLES[finding.severity]
+        text = finding.message
+        if place:
+            text += f" First at {', '.join(place)}."
+        say(plain(f"  {finding.kind}:", style), text)
         if finding.fix and finding.fix not in fixes:
             fixes.add(finding.fix)
             say(plain(f"    Fix: {finding.fix}", "dim"))
+
+
+def print_itemised(timing: "Timing") -> None:
+    """Time by kernel and by buffer. Each table starts with a blank line."""
+    kernels = [
+        (each.name, f"{each.launches:,}", duration(each.total_ms), duration(each.median_ms))
+        for each in timing.kernels
+    ]
+    if kernels:
+        say()
+        print_table(("Kernel", "Launches", "Total", "Median"), kernels, right=(1, 2, 3))
+    transfers = [
+        (each.buffer, each.direction, f"{each.count:,}", size(each.bytes), duration(each.total_ms))
+        for each in timing.transfers
+    ]
+    if transfers:
+        say()
+        print_table(("Buffer", "Direction", "Count", "Bytes", "Total"), transfers, right=(2, 3, 4))
+
+
+class _LogHandler(logging.StreamHandler[TextIO]):
+    """Keeps control codes in users' text off the terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return plain(super().format(record)).plain
+
+
+def show_log() -> None:
+    """Everything that clviz logs goes to standard error, for a bug report."""
+    handler = _LogHandler(sys.stderr)
+    handler.setFormatter(
+        logging.Formatter("{relativeCreated:7.0f} ms {name}: {message}", style="{")
+    )
+    logger = logging.getLogger("clviz")
+    logger.handlers = [handler]
+    logger.setLevel(logging.DEBUG)
+    logger.info("clviz %s, Python %s, %s", __version__, sys.version.split()[0], platform.platform())
 
 
 @contextlib.contextmanager
@@ -106,19 +150,20 @@ def watching(stop: threading.Event) -> Iterator["Watcher"]:
         stop.set()
 
     def show(progress: "Progress") -> None:
-        left = f", {progress.left_s:.0f} s left" if progress.left_s and progress.left_s >= 1 else ""
-        if sys.stderr.isatty():
-            print(
-                f"\r\x1b[K{plain(progress.text).plain[:70]}{left}",
-                end="",
-                file=sys.stderr,
-                flush=True,
-            )
+        text = plain(progress.text).plain[:70]
+        if progress.left_s and progress.left_s >= 1:
+            text += f", {progress.left_s:.0f} s left"
+        _rewrite_line(text)
 
     previous = signal.signal(signal.SIGINT, interrupt)
     try:
         yield show
     finally:
         signal.signal(signal.SIGINT, previous)
-        if sys.stderr.isatty():
-            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+        _rewrite_line("")
+
+
+def _rewrite_line(text: str) -> None:
+    is_logging = logging.getLogger("clviz").isEnabledFor(logging.DEBUG)
+    if sys.stderr.isatty() and not is_logging:
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)

@@ -1,4 +1,7 @@
-"""How one repeat is measured. This is all that differs between a run, a sweep, a study and Check."""
+"""How one repeat is measured.
+
+This is all that differs between a run, a sweep, a study and Check.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

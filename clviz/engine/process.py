@@ -16,7 +16,8 @@ from clviz.engine import wire
 from clviz.engine.pocl_cache import with_usable_cache
 from clviz.model.base import Array
 
-# Not multiprocessing: that would import the user's __main__ again, and a forked child hangs in the driver.
+# Not multiprocessing: that would import the user's __main__ again, and a forked child hangs in the
+# driver.
 _START = (
     "import sys; sys.path.append(sys.argv[1]); from clviz.engine.child.server import main; main()"
 )
@@ -28,7 +29,8 @@ class ChildProcess:
     """Two threads drain its frames and what it prints, so that it never waits for a reader."""
 
     def __init__(self, environment: Mapping[str, str]) -> None:
-        # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU device.
+        # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU
+        # device.
         own = {"PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1"}
         self.environment = with_usable_cache({**os.environ, **own, **environment})
         self._process = subprocess.Popen(

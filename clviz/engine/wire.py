@@ -26,7 +26,8 @@ class Frame(NamedTuple):
 
 
 def as_bytes(array: Array) -> Array:
-    # Copying a padded struct field by field would leave its padding undefined, so go through whole elements.
+    # Copying a padded struct field by field would leave its padding undefined, so go through whole
+    # elements.
     whole = array.view(f"V{array.dtype.itemsize}") if array.dtype.names else array
     return np.ascontiguousarray(whole).reshape(-1).view(np.uint8)
 

@@ -61,7 +61,8 @@ def _fitted(engine: Engine, program: Program, spec: Spec) -> tuple[Spec, tuple[s
             choose_device(engine.devices(), spec.reference)
         except InputError:
             changes.append(
-                f"The reference device '{spec.reference}' is not here, so the kernel's own check was used."
+                f"The reference device '{spec.reference}' is not here, so the kernel's own check "
+                "was used."
             )
             spec = spec.but(reference="auto")
     try:
@@ -74,7 +75,8 @@ def _fitted(engine: Engine, program: Program, spec: Spec) -> tuple[Spec, tuple[s
         except InputError:
             raise refusal from None
         changes.append(
-            f"Work-group {work_group_text(spec.work_group)} is not allowed here, so it was left to auto."
+            f"Work-group {work_group_text(spec.work_group)} is not allowed here, so it was left "
+            "to auto."
         )
         spec = spec.but(work_group="auto")
     return spec, tuple(changes)

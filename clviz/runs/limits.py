@@ -1,7 +1,6 @@
 """Device limits, measured on request and kept by device and driver."""
 
 import contextlib
-import dataclasses
 import hashlib
 from pathlib import Path
 
@@ -16,12 +15,12 @@ from clviz.runs.progress import Progress, Watcher
 
 
 def cache_path(device: Device) -> Path:
-    # With the units and memory, because one name covers a whole card and a slice of it, or 2 cores and 64.
+    # With the units and memory, because one name covers a whole card and a slice of it, or 2 cores
+    # and 64.
     memory = 0 if device.shares_host_memory else device.global_bytes
     identity = (METHOD, device.key, device.platform, device.driver, device.compute_units, memory)
-    return (
-        cache_dir() / "limits" / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:24]}.json"
-    )
+    digest = hashlib.sha256(repr(identity).encode()).hexdigest()
+    return cache_dir() / "limits" / f"{digest[:24]}.json"
 
 
 def cached_limits(device: Device) -> DeviceLimits | None:
@@ -35,21 +34,20 @@ def cached_limits(device: Device) -> DeviceLimits | None:
 def with_cached_limits(run: Run) -> Run:
     """Reads one small file and measures nothing. A run that has limits keeps its own."""
     limits = None if run.limits else cached_limits(run.plan.device)
-    return dataclasses.replace(run, limits=limits) if limits else run
+    return run.but(limits=limits) if limits else run
 
 
 def limits_of(
     engine: Engine, device: Device, *, again: bool = False, watcher: Watcher | None = None
 ) -> DeviceLimits:
-    """Give it the engine that does the runs: that serves one caller at a time, so the two never overlap."""
+    """Give it the engine of the runs, which serves one caller at a time, so that none overlap."""
     if not again and (limits := cached_limits(device)):
         return limits
     tell = watcher or (lambda progress: None)
     limits = measure_limits(engine, device, lambda text, fraction: tell(Progress(text, fraction)))
     path = cache_path(device)
-    with contextlib.suppress(
-        OSError, InputError
-    ):  # a read-only cache costs only another measurement
+    # A read-only cache costs only another measurement.
+    with contextlib.suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path, durable=False) as file:
             file.write(limits.model_dump_json().encode())

@@ -35,7 +35,8 @@ class LiveMarks:
 
     def __init__(self, expected: Expected | None, may_race: bool) -> None:
         self._expected = expected
-        # Where items can drift away honestly, only the full check can tell; until then, say nothing of safe runs.
+        # Where items can drift away honestly, only the full check can tell; until then, say nothing
+        # of safe runs.
         self._marks = expected is not None and (may_race or expected.advance is None)
         self._codes: Array | None = None
         self._rows = 0

@@ -26,27 +26,20 @@ _lock = threading.Lock()
 def key_of(program: Program, plan: Plan, function: str, rows: int) -> str:
     """Everything that the function can see. The launch counts only if the code mentions it."""
     code = "".join(program.python.values())
-    names = {
-        k: v for k, v in plan.names.items() if k not in GROUP_NAMES | _DEVICE_NAMES or k in code
+    of_the_launch = GROUP_NAMES | _DEVICE_NAMES
+    names = {name: v for name, v in plan.names.items() if name not in of_the_launch or name in code}
+    buffers = {
+        name: (buffer.type, buffer.length, buffer.image, str(buffer.init), buffer.data_key)
+        for name, buffer in plan.buffers.items()
+        if name in code
     }
-    seen = [
-        *(function, rows, program.python, names, plan.structs),
-        {
-            name: (b.type, b.length, b.image, str(b.init), b.data_key)
-            for name, b in plan.buffers.items()
-            if name in code
-        },
-        [
-            (arg.name, arg.values)
-            for launch in plan.launches
-            for arg in launch.args
-            if arg.values and arg.name in code
-        ],
-        {
-            name: (output.type, output.count, output.rows, output.recorded)
-            for name, output in plan.outputs.items()
-        },
-    ]
+    args = [arg for launch in plan.launches for arg in launch.args]
+    values = [(arg.name, arg.values) for arg in args if arg.values and arg.name in code]
+    outputs = {
+        name: (output.type, output.count, output.rows, output.recorded)
+        for name, output in plan.outputs.items()
+    }
+    seen = [function, rows, program.python, names, plan.structs, buffers, values, outputs]
     return hashlib.sha256(json.dumps(seen).encode()).hexdigest()[:32]
 
 
@@ -64,22 +57,22 @@ def fetch(key: str) -> dict[str, Array] | None:
     return values
 
 
+def _held_bytes() -> int:
+    return sum(array.nbytes for values in _kept.values() for array in values.values())
+
+
 def keep(key: str, values: dict[str, Array], on_disk: bool) -> None:
     for array in values.values():
         array.flags.writeable = False  # shared between runs
     with _lock:
         _kept.pop(key, None)
         _kept[key] = values
-        while (
-            len(_kept) > 1
-            and sum(a.nbytes for kept in _kept.values() for a in kept.values()) > MEMORY_BYTES
-        ):
+        while len(_kept) > 1 and _held_bytes() > MEMORY_BYTES:
             del _kept[next(iter(_kept))]
     if on_disk:
         folder = cache_dir() / "references"
-        with contextlib.suppress(
-            OSError, InputError
-        ):  # a cache that cannot be written is only slower
+        # A cache that cannot be written is only slower.
+        with contextlib.suppress(OSError, InputError):
             folder.mkdir(parents=True, exist_ok=True)
             with atomic_write(folder / f"{key}.npz", durable=False) as file:
                 np.savez(file, allow_pickle=False, **values)

@@ -1,4 +1,4 @@
-"""Gets the values that a run should give: from Python, a file, another kernel, or another device."""
+"""The values that a run should give: from Python, a file, another kernel, or another device."""
 
 import dataclasses
 import logging

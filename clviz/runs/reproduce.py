@@ -1,15 +1,15 @@
 """A spec as the command, or the Python, that runs it again."""
 
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
+from clviz.model.options import Option
 from clviz.model.program import Program
+from clviz.model.remedy import OTHER_OPTIONS
 from clviz.model.run import Run
-from clviz.model.spec import Spec, work_group_text
+from clviz.model.spec import OPTIONS, Spec, work_group_text
 from clviz.runs.trust import is_installed_python
-
-_FLAGS = {"timeout_s": "--timeout"}
-_KEYWORDS = {"timeout_s": "timeout"}
 
 
 def portable_spec(run: Run) -> Spec:
@@ -18,9 +18,9 @@ def portable_spec(run: Run) -> Spec:
 
 
 def needs_consent(program: Program) -> bool:
-    return bool(program.manifest.python_functions) and not (
-        program.built_in or is_installed_python(program)
-    )
+    if not program.manifest.python_functions or program.built_in:
+        return False
+    return not is_installed_python(program)
 
 
 def caveats(run: Run) -> list[str]:
@@ -36,45 +36,47 @@ def caveats(run: Run) -> list[str]:
     if not given:
         return []
     return [
-        f"A script passed arrays for {', '.join(given)}. They are in the run file, and Run again here uses them."
+        f"A script passed arrays for {', '.join(given)}. They are in the run file, and Run again "
+        "here uses them."
     ]
 
 
-def _choices(spec: Spec) -> dict[str, Any]:
+def _choices(spec: Spec) -> Iterator[tuple[Option, Any]]:
     """Whatever differs from leaving the option out."""
-    chosen = {
-        name: value
-        for name, value in spec
-        if value != Spec.model_fields[name].default and name != "kernel"
-    }
-    return {
-        name: work_group_text(value) if isinstance(value, tuple) and name == "work_group" else value
-        for name, value in chosen.items()
-    }
+    for name, value in spec:
+        if name == "work_group" and isinstance(value, tuple):
+            yield OPTIONS[name], work_group_text(value)
+        elif name != "kernel" and value != Spec.model_fields[name].default:
+            yield OPTIONS[name], value
+
+
+def _words(option: Option, value: Any) -> list[str]:
+    if option.kind == "table":
+        return [word for name, given in value.items() for word in (option.flag, f"{name}={given}")]
+    if option.kind == "folders":
+        return [word for folder in value for word in (option.flag, folder)]
+    if option.kind == "words":
+        return [f"{option.flag}={shlex.join(value)}"]
+    if option.kind == "switch":
+        return [option.flag]
+    return [option.flag, str(value)]
 
 
 def as_command(spec: Spec, allow_python: bool = False) -> str:
     words = ["clviz", "run", f"./{spec.kernel}" if spec.kernel.startswith("-") else spec.kernel]
-    for name, value in _choices(spec).items():
-        flag = _FLAGS.get(name, "--" + name.replace("_", "-"))
-        if name in ("params", "defines"):
-            for key, given in value.items():
-                words += ["--set" if name == "params" else "-D", f"{key}={given}"]
-        elif name == "include_dirs":
-            for folder in value:
-                words += ["-I", folder]
-        elif name == "build_options":
-            words += [f"{flag}={shlex.join(value)}"]
-        else:
-            words += [flag] if value is True else [flag, str(value)]
-    return shlex.join(words + ["--allow-python"] * allow_python)
+    for option, value in _choices(spec):
+        words += _words(option, value)
+    if allow_python:
+        words.append(OTHER_OPTIONS["allow_python"].flag)
+    return shlex.join(words)
 
 
 def as_python(spec: Spec, allow_python: bool = False) -> str:
-    choices = _choices(spec) | ({"allow_python": True} if allow_python else {})
-    lines = [f"    {spec.kernel!r},"]
-    for name, value in choices.items():
-        lines += [
-            f"    {_KEYWORDS.get(name, name)}={list(value) if isinstance(value, tuple) else value!r},"
-        ]
+    arguments = [repr(spec.kernel)]
+    for option, value in _choices(spec):
+        literal = list(value) if isinstance(value, tuple) else value
+        arguments.append(f"{option.keyword}={literal!r}")
+    if allow_python:
+        arguments.append(OTHER_OPTIONS["allow_python"].keyword)
+    lines = [f"    {argument}," for argument in arguments]
     return "\n".join(["import clviz", "", "result = clviz.run(", *lines, ")", "print(result)", ""])

@@ -23,13 +23,13 @@ def trial_of(before: Run, change: Change, after: Run) -> TriedChange:
     factor = change.work_factor
     repeated = min(len(before.timings), len(after.timings)) >= LEAST_REPEATS
     overlap = repeated and new.low <= old.high * factor and old.low * factor <= new.high
+    gain = old.median * factor / max(new.median, 1e-9)
     return TriedChange(
         change=change,
         before_ms=before.timing.wall_ms,
         measured_ms=after.timing.wall_ms,
         verdict=after.verdict,
-        within_noise=overlap
-        or 1 / LEAST_GAIN < old.median * factor / max(new.median, 1e-9) < LEAST_GAIN,
+        within_noise=overlap or 1 / LEAST_GAIN < gain < LEAST_GAIN,
     )
 
 
@@ -41,7 +41,7 @@ def try_change(
     allow_python: bool = False,
     watcher: Watcher | None = None,
 ) -> tuple[Run, TriedChange]:
-    """With the run's own source, not the file as it is now, so that the change is the only difference."""
+    """With the run's own source, not today's file, so that the change is the only difference."""
     after = execute(
         engine,
         changed_spec(run, change),

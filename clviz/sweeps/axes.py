@@ -182,11 +182,13 @@ def read_values(axis: str, text: str) -> list[Any]:
     may_be_empty = axis == "build_options" or (axis.startswith("defines.") and len(parts) == 1)
     if "" in parts and not may_be_empty:
         raise InputError(
-            f"The list '{text}' for {axis_label(axis)} has an empty place. Put a value between commas."
+            f"The list '{text}' for {axis_label(axis)} has an empty place. Put a value between "
+            "commas."
         )
     if axis in _COUNTS and any(re.fullmatch(r"0[0-9]{2}(\.\..*)?", part) for part in parts[1:]):
         raise InputError(
-            f"In '{text}', commas separate values. Write each number without them, as in 1024,5079040."
+            f"In '{text}', commas separate values. Write each number without them, as in "
+            "1024,5079040."
         )
     texts = []
     for part in parts:

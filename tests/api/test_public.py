@@ -1,6 +1,10 @@
-"""The public surface is pinned in data/formats/public.txt. A release may add to that file, and never takes away."""
+"""The public surface is pinned in data/formats/public.txt.
+
+A release may add to that file, and never takes away.
+"""
 
 import ast
+import collections
 import contextlib
 import inspect
 import json
@@ -13,22 +17,23 @@ import typer
 import clviz
 from clviz.api.wording import for_python
 from clviz.cli.commands import COMMANDS, _app, run_command
+from clviz.model.remedy import OTHER_OPTIONS, Remedy
+from clviz.model.spec import OPTIONS
 
 ROOT = Path(__file__).parents[2]
-PINNED = dict(
-    line.split(": ", 1)
-    for line in (ROOT / "tests/data/formats/public.txt").read_text().splitlines()
-)
+PINNED = (ROOT / "tests/data/formats/public.txt").read_text().splitlines()
 STUDY = ROOT / "docs/figures/studies/work-groups.clviz"
 FLAG = re.compile(r"(?<![\w-])(--[a-z]|-[DI]\b)")
 
 
 def pinned(kind):
-    return {
-        name.removeprefix(f"{kind} "): words.split()
-        for name, words in PINNED.items()
-        if name.startswith(kind)
-    }
+    """A later release adds to a name's words with a further line."""
+    found = collections.defaultdict(set)
+    for line in PINNED:
+        name, words = line.split(": ", 1)
+        if name.startswith(kind):
+            found[name.removeprefix(f"{kind} ")] |= set(words.split())
+    return found
 
 
 def python_surface():
@@ -43,12 +48,12 @@ def python_surface():
             found[name] = sorted(
                 attribute for attribute in vars(thing) if not attribute.startswith("_")
             )
-    return found
+    return {name: set(words) for name, words in found.items()}
 
 
 def command_surface():
     commands = typer.main.get_command(_app(list(COMMANDS))).commands
-    return {name: [each.opts[0] for each in command.params] for name, command in commands.items()}
+    return {name: {each.opts[0] for each in command.params} for name, command in commands.items()}
 
 
 def json_surface(capsys, folder):
@@ -70,6 +75,7 @@ def json_surface(capsys, folder):
     parts = {
         "run": run,
         **{f"run.{key}": run[key] for key in ("spec", "device", "phases_ms", "host_ms")},
+        **{f"run.{key}": run[key][0] for key in ("kernels", "transfers")},
         "run.findings": run["findings"][0],
         "run.outputs": run["outputs"]["y"],
         "check": check,
@@ -82,7 +88,7 @@ def json_surface(capsys, folder):
         **{f"study.{key}": study[key][0] for key in ("parts", "points")},
         **{name: output(name)[name][0] for name in ("devices", "kernels", "studies")},
     }
-    return {name: list(part) for name, part in parts.items()}
+    return {name: set(part) for name, part in parts.items()}
 
 
 def test_python_names_arguments_and_attributes():
@@ -98,7 +104,11 @@ def test_json_keys(capsys, tmp_path):
 
 
 def test_the_manual_names_all_that_is_pinned():
-    pages = {"python": ["python.md"], "json": ["command-line.md"], "command": ["*.md"]}
+    pages = {
+        "python": ["python.md", "options.md"],
+        "json": ["command-line.md", "options.md"],
+        "command": ["*.md"],
+    }
     missing = []
     for kind, patterns in pages.items():
         text = "".join(
@@ -138,7 +148,7 @@ def test_python_errors_name_keywords(call, words):
 
 
 def messages(path):
-    """Every piece of text in a module but its docstrings, with 1 in place of whatever is formatted in."""
+    """All of a module's text but its docstrings, with 1 in place of whatever is formatted in."""
     nodes = list(ast.walk(ast.parse(path.read_text())))
     inner = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
     inner |= {id(part) for node in nodes if isinstance(node, ast.JoinedStr) for part in node.values}
@@ -151,24 +161,36 @@ def messages(path):
             yield node.value
 
 
-def test_no_message_that_a_script_can_meet_keeps_a_flag():
-    paths = [
-        path
-        for name in ("model", "planning", "reader", "engine", "runs", "checks", "sweeps")
-        for path in (ROOT / "clviz" / name).rglob("*.py")
-    ]
-    paths += [
-        path
-        for path in (ROOT / "clviz").glob("[as]*/*.py")
-        if path.parent.name in ("analysis", "store")
-    ]
-    of_commands = ("advice.py", "manifest_writer.py", "projection.py")
+def test_no_message_that_a_script_or_the_window_can_meet_names_a_flag():
+    paths = [path for path in (ROOT / "clviz").rglob("*.py") if "cli" not in path.parts]
+    of_the_compiler = ("manifest_writer.py", "preprocess.py", "spec.py")
     sentences = [
         text
         for path in paths
-        if path.name not in of_commands
+        if path.name not in of_the_compiler
         for text in messages(path)
-        if text.endswith(".")
+        if " " in text and text not in {names.flag for names in OTHER_OPTIONS.values()}
     ]
-    assert len([text for text in sentences if FLAG.search(text)]) > 15
-    assert [text for text in map(for_python, sentences) if FLAG.search(text)] == []
+    assert len(sentences) > 1000
+    assert [text for text in sentences if FLAG.search(text)] == []
+
+
+def test_entries_of_one_table_share_a_dict():
+    width = Remedy(option="params", name="w")
+    height = Remedy(option="params", name="h", value=3)
+    sentence = ("Try ", width, " ", height, ", or --items in ", width, ".")
+    assert for_python(sentence) == "Try params={'w': ..., 'h': 3}, or --items in params={'w': ...}."
+
+
+def test_an_unknown_keyword_is_a_type_error():
+    with pytest.raises(TypeError, match="stream"):
+        clviz.check("square", stream="double")
+
+
+def test_a_new_option_reaches_every_front_end():
+    flags = command_surface()
+    for option in list(OPTIONS.values())[1:]:
+        assert option.flag in flags["run"] and option.flag in flags["sweep"]
+        assert option.keyword in inspect.signature(clviz.run).parameters
+        assert (option.flag in flags["check"]) == option.in_check
+        assert (option.keyword in inspect.signature(clviz.check).parameters) == option.in_check

@@ -140,7 +140,8 @@ class HostLoop:
             outputs[-1].blocking = True
 
     def _enqueue(self, number: int, last: bool, gate: Any) -> Outputs:
-        # Mapped memory may be the device's own, so to hold the data back the kernel has to wait too.
+        # Mapped memory may be the device's own, so to hold the data back the kernel has to wait
+        # too.
         self._launch("each", number, gate if self._mapped else None)
         if last:
             self._launch("after", number, None)

@@ -167,7 +167,8 @@ class StreamLoop:
         return ready
 
     def run(self, pieces: Iterable[int]) -> None:
-        # With two queues, each holds its next piece too, so that neither runs dry while the host wakes up.
+        # With two queues, each holds its next piece too, so that neither runs dry while the host
+        # wakes up.
         ahead = 1 if self._stream.slots == 1 else 2 * self._stream.slots
         pending: collections.deque[tuple[int, int]] = collections.deque()
         self._entries.clear()
@@ -233,7 +234,8 @@ class StreamLoop:
 
     def look(self) -> dict[str, Array]:
         """The recorded outputs. Each piece has its own place on the host, so one look will do."""
-        # The last read of each queue, found apart from the waits, so that the log can show a missing one.
+        # The last read of each queue, found apart from the waits, so that the log can show a
+        # missing one.
         slots = self._stream.slots
         last_reads = {
             entry[3] % slots: (entry[3], row)
