@@ -8,6 +8,7 @@ from enum import IntEnum
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from clviz.model.base import Array, Frozen
 
@@ -133,11 +134,11 @@ class Rounds(Frozen):
 class LogTables(Frozen):
     """All of a log that is not an array. Rows refer to the entries by their place."""
 
-    threads: tuple[HostThread, ...] = (HostThread(),)
-    queues: tuple[Queue, ...] = (Queue(),)
+    threads: tuple[HostThread, ...] = Field(default_factory=lambda: (HostThread(),))
+    queues: tuple[Queue, ...] = Field(default_factory=lambda: (Queue(),))
     kernels: tuple[LoggedKernel, ...] = ()
     buffers: tuple[LoggedBuffer, ...] = ()
-    rounds: Rounds = Rounds()
+    rounds: Rounds = Field(default_factory=Rounds)
     clock_error_ns: int = 0  # how far the devices' times may be off the host's
 
 

@@ -53,7 +53,7 @@ def test_the_command_parses_back_to_the_same_spec():
     words = shlex.split(as_command(EVERYTHING, allow_python=True))
     given = typer.main.get_command(app).make_context("run", words[2:]).params
     assert words[:2] == ["clviz", "run"] and given["allow_python"]
-    assert spec_from(given) == EVERYTHING
+    assert spec_from({name: given[name] for name in Spec.model_fields}) == EVERYTHING
     assert as_command(Spec(kernel="hh-step")) == "clviz run hh-step"
 
 
