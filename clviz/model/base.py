@@ -9,6 +9,8 @@ Array: TypeAlias = npt.NDArray[Any]
 
 
 class Frozen(BaseModel):
+    """A record that is validated once, never changes, and refuses fields that it does not know."""
+
     # Validators are built on first use, which keeps start-up short.
     model_config = ConfigDict(
         frozen=True, extra="forbid", defer_build=True, ser_json_inf_nan="constants"

@@ -8,12 +8,14 @@ from clviz.model.base import Frozen
 from clviz.model.errors import DeviceError, InputError
 
 NO_DEVICE = (
-    "No OpenCL device was found. Install your GPU's driver, or PoCL to use the CPU "
-    "(Debian and Ubuntu: apt install pocl-opencl-icd). If OCL_ICD_VENDORS is set, check where it points."
+    "No OpenCL device was found. Install your GPU's driver, or PoCL to use the CPU (Debian and "
+    "Ubuntu: apt install pocl-opencl-icd). If OCL_ICD_VENDORS is set, check where it points."
 )
 
 
 class Device(Frozen):
+    """A copy of the driver's answers, so it needs no driver and can be stored in a run file."""
+
     key: str  # stays the same from one start to the next, as the index does not
     name: str
     kind: Literal["gpu", "cpu", "accelerator", "simulator"]
@@ -51,7 +53,8 @@ class Device(Frozen):
     def label(self) -> str:
         if self.kind in self.short_name.lower().split():  # "Oclgrind Simulator" says it already
             return self.short_name
-        return f"{self.kind.upper() if len(self.kind) == 3 else self.kind.capitalize()} {self.short_name}"
+        kind = self.kind.upper() if self.kind in ("cpu", "gpu") else self.kind.capitalize()
+        return f"{kind} {self.short_name}"
 
     def require_opencl_1_2(self) -> None:
         """An older driver has no entry for some of the calls, so the process would crash."""
@@ -63,12 +66,16 @@ class Device(Frozen):
 
 
 class BuiltArg(Frozen):
+    """One parameter of a compiled kernel, as the driver saw it."""
+
     name: str
     type: str
     space: str  # global, constant, local or private
 
 
 class BuiltKernel(Frozen):
+    """The limits and parameters of one kernel, once it is compiled for one device."""
+
     max_work_group: int
     required_work_group: tuple[int, ...] | None
     local_bytes: int
@@ -77,28 +84,29 @@ class BuiltKernel(Frozen):
 
 
 def choose_device(devices: Sequence[Device], wanted: str | None) -> Device:
-    """By kind, index, key or part of a name. The default is a GPU if there is one, and never a simulator."""
+    """By kind, index, key or part of a name.
+
+    The default is a GPU if there is one, and never a simulator.
+    """
     real = [device for device in devices if device.kind != "simulator"]
-    if not wanted:
-        if not real:
-            raise DeviceError(NO_DEVICE)
-        return min(real, key=lambda device: device.kind != "gpu")
-    if not devices:
+    if wanted and (found := _matching(devices, wanted)):
+        return found[0]
+    if not real:
         raise DeviceError(NO_DEVICE)
+    if not wanted:
+        return min(real, key=lambda device: device.kind != "gpu")
+    present = ", ".join(f"{index} ({device.label})" for index, device in enumerate(devices))
+    raise InputError(f"No device matches '{wanted}'. The devices here are: {present}.")
+
+
+def _matching(devices: Sequence[Device], wanted: str) -> list[Device]:
+    """The best matches first."""
     word = wanted.strip().lower()
     if word in ("cpu", "gpu", "accelerator"):
-        found = [device for device in devices if device.kind == word]
-    elif word.isdecimal() and len(word) < 3:
-        found = list(devices[int(word) :][:1])
-    else:
-        found = [device for device in devices if device.key == wanted]
-        found = found or [device for device in devices if word in device.name.lower()]
-        found = found or [
-            device for device in devices if word in f"{device.platform} {device.label}".lower()
-        ]
-    if not found:
-        if not real:
-            raise DeviceError(NO_DEVICE)
-        present = ", ".join(f"{index} ({device.label})" for index, device in enumerate(devices))
-        raise InputError(f"No device matches '{wanted}'. The devices here are: {present}.")
-    return found[0]
+        return [device for device in devices if device.kind == word]
+    if word.isdecimal() and len(word) < 3:
+        return [device for index, device in enumerate(devices) if index == int(word)]
+    by_key = [device for device in devices if device.key == wanted]
+    by_name = [device for device in devices if word in device.name.lower()]
+    by_label = [device for device in devices if word in f"{device.platform} {device.label}".lower()]
+    return by_key + by_name + by_label

@@ -1,4 +1,4 @@
-"""Arithmetic in manifests, such as `ceil_div(items, 4)`. Bounded in size and time, and never `eval`."""
+"""Arithmetic in manifests, such as `ceil_div(items, 4)`: bounded in size and time, never `eval`."""
 
 import ast
 import functools
@@ -17,6 +17,7 @@ Expression: TypeAlias = int | float | str
 
 MAX_CHARACTERS = 500
 MAX_BITS = 128
+_NO_COMMAS = "Write numbers with a decimal point and no separators."
 # The planner gives these their values, so no parameter or define may stand in for one.
 RESERVED_NAMES = frozenset(
     {"items", "steps", "step", "chunk", "recorded", "compute_units", "float_lanes", "is_cpu"}
@@ -71,10 +72,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "round_up": _bounded(lambda a, b: -(-a // b) * b),
     "sqrt": math.sqrt,
 }
-_NODES = (
-    *(ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call, ast.Name, ast.Constant),
-    *(ast.Load, ast.And, ast.Or, *_OPERATORS),
-)
+_VALUE_NODES = (ast.Name, ast.Constant, ast.Load)
+_COMPOUND_NODES = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.Call)
+_NODES = (*_VALUE_NODES, *_COMPOUND_NODES, ast.And, ast.Or, *_OPERATORS)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -87,22 +87,15 @@ def _parse(text: str) -> ast.expr:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError, MemoryError, RecursionError):
-        hint = (
-            " Write numbers with a decimal point and no separators."
-            if "," in text and "(" not in text
-            else ""
-        )
-        raise InputError(
-            f"'{text}' is not a number or an expression such as 2 * items.{hint}"
-        ) from None
+        message = f"'{text}' is not a number or an expression such as 2 * items."
+        if "," in text and "(" not in text:
+            message += f" {_NO_COMMAS}"
+        raise InputError(message) from None
     if isinstance(tree, ast.Tuple):
-        raise InputError(
-            f"'{text}' has a comma. Write numbers with a decimal point and no separators."
-        )
+        raise InputError(f"'{text}' has a comma. {_NO_COMMAS}")
     for node in ast.walk(tree):
-        if not isinstance(node, _NODES) or (
-            isinstance(node, ast.Constant) and not isinstance(node.value, Number)
-        ):
+        other_constant = isinstance(node, ast.Constant) and not isinstance(node.value, Number)
+        if other_constant or not isinstance(node, _NODES):
             raise InputError(
                 f"'{text}' may hold only numbers, names, arithmetic and {', '.join(FUNCTIONS)}."
             )
@@ -112,9 +105,8 @@ def _parse(text: str) -> ast.expr:
 def names_in(expression: Expression | None) -> set[str]:
     if not isinstance(expression, str):
         return set()
-    return {node.id for node in ast.walk(_parse(expression)) if isinstance(node, ast.Name)} - set(
-        FUNCTIONS
-    )
+    names = {node.id for node in ast.walk(_parse(expression)) if isinstance(node, ast.Name)}
+    return names - set(FUNCTIONS)
 
 
 def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> Number:
@@ -124,7 +116,8 @@ def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> 
         if isinstance(expression, str):
             if unknown := sorted(names_in(expression) - set(names)):
                 raise InputError(
-                    f"'{expression}' uses the unknown name '{unknown[0]}'. {nearest(unknown[0], names)}"
+                    f"'{expression}' uses the unknown name '{unknown[0]}'. "
+                    f"{nearest(unknown[0], names)}"
                 )
             evaluator = simpleeval.SimpleEval(
                 operators=_OPERATORS, functions=FUNCTIONS, names=dict(names)
@@ -133,7 +126,7 @@ def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> 
         if not isinstance(value, Number) or not math.isfinite(value):
             raise InputError(f"'{expression}' is not a finite number.")
     except InputError as error:
-        raise InputError(f"{what}: {error}") from None
+        raise InputError(f"{what}: ", *error.sentence) from None
     except ZeroDivisionError:
         raise InputError(f"{what}: '{expression}' divides by zero.") from None
     except (OverflowError, RecursionError):

@@ -58,15 +58,15 @@ class Finding(Frozen):
 
 
 def source_place(finding: Finding) -> list[str]:
-    return [f"{finding.file}:{','.join(map(str, finding.lines))}"] if finding.lines else []
+    if not finding.lines:
+        return []
+    lines = ",".join(map(str, finding.lines))
+    return [f"{finding.file}:{lines}"]
 
 
 def sample_place(finding: Finding) -> list[str]:
-    return [
-        f"{name} {at:,}"
-        for name, at in (("item", finding.item), ("step", finding.step))
-        if at is not None
-    ]
+    places = {"item": finding.item, "step": finding.step}
+    return [f"{name} {at:,}" for name, at in places.items() if at is not None]
 
 
 def verdict_of(findings: Iterable[Finding], checked: bool) -> Verdict:
@@ -79,9 +79,8 @@ def verdict_of(findings: Iterable[Finding], checked: bool) -> Verdict:
 
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(
-        sorted(findings, key=lambda finding: ("corrupt", "unsafe", "note").index(finding.severity))
-    )
+    order = ("corrupt", "unsafe", "note")
+    return tuple(sorted(findings, key=lambda finding: order.index(finding.severity)))
 
 
 def exit_status(verdict: Verdict) -> int:

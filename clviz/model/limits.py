@@ -6,6 +6,7 @@ from clviz.model.base import Frozen
 from clviz.model.spec import HostMemory
 
 METHOD = 1  # raise it when a probe changes, so that cached figures are measured again
+CACHE_GAIN = 1.25  # small data that is read this much faster than large data came from a cache
 
 
 class LaunchLimits(Frozen):
@@ -16,9 +17,8 @@ class LaunchLimits(Frozen):
     round_trip_us: float = Field(ge=0)  # from the call until a wait for it returns
     back_to_back_us: float = Field(ge=0)  # for each of many launches with no wait between them
     call_us: float = Field(ge=0)  # the host's time inside one enqueue call
-    python_us: float = Field(
-        ge=0
-    )  # the part of a call that is spent before the driver does any work
+    # The part of a call that is spent before the driver does any work.
+    python_us: float = Field(ge=0)
 
 
 class TransferRate(Frozen):
@@ -29,6 +29,8 @@ class TransferRate(Frozen):
 
 
 class TransferLimits(Frozen):
+    """Both directions, for one kind of host memory."""
+
     write: TransferRate
     read: TransferRate
 
@@ -48,6 +50,8 @@ class GroupRate(Frozen):
 
 
 class DeviceLimits(Frozen):
+    """The ceilings that a run is judged against. They hold for one device under one driver."""
+
     method: int = METHOD
     device_key: str
     device_label: str
@@ -58,13 +62,11 @@ class DeviceLimits(Frozen):
     launch: LaunchLimits
     transfers: dict[HostMemory, TransferLimits]
     transfer_size_bytes: int
-    memory: tuple[MemoryLevel, ...] = Field(
-        min_length=1
-    )  # smallest first; the last is beyond the caches
+    # Smallest first; the last is beyond the caches.
+    memory: tuple[MemoryLevel, ...] = Field(min_length=1)
     flops_per_s: float = Field(gt=0)  # float multiply-adds, at the best vector width
-    scalar_flops_per_s: float = Field(
-        gt=0
-    )  # the same, as one chain of plain floats in each work-item
+    # The same, as one chain of plain floats in each work-item.
+    scalar_flops_per_s: float = Field(gt=0)
     double_flops_per_s: float | None = Field(None, gt=0)
     lanes: int = Field(gt=0)  # the driver's preferred multiple for work-group sizes
     groups: tuple[GroupRate, ...] = ()
@@ -79,8 +81,6 @@ class DeviceLimits(Frozen):
 
     def bandwidth_for(self, size_bytes: int) -> float:
         """A ceiling for data of this size: the best seen from the nearest smaller size upwards."""
-        first = max(
-            (index for index, level in enumerate(self.memory) if level.size_bytes <= size_bytes),
-            default=0,
-        )
+        within = [index for index, each in enumerate(self.memory) if each.size_bytes <= size_bytes]
+        first = max(within, default=0)
         return max(level.bytes_per_s for level in self.memory[first:])

@@ -1,5 +1,6 @@
 """The manifest: everything about a kernel that its source does not say. See docs/manifest.md."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import ConfigDict, Field, model_validator
@@ -18,6 +19,8 @@ InitKind: TypeAlias = Literal[
 
 
 class Defaults(Frozen):
+    """What a run of this kernel uses for the options that the user leaves out."""
+
     items: int = Field(65536, ge=1)
     steps: int = Field(1, ge=1)
     work_group: WorkGroup = "auto"
@@ -28,6 +31,8 @@ class Defaults(Frozen):
 
 
 class Param(Frozen):
+    """A number that the user may set, and that expressions may use by name."""
+
     default: Expression | None = None  # None: the user must give it
     unit: str = ""
     min: Number | None = None
@@ -47,6 +52,8 @@ class Computed(Frozen):
 
 
 class Init(Frozen):
+    """What a buffer holds before the first launch. `kind` decides which other fields count."""
+
     kind: InitKind
     value: Expression = 0
     start: Expression = 0
@@ -67,7 +74,9 @@ class Init(Frozen):
     def _shorthand(cls, value: Any) -> Any:
         if isinstance(value, int | float):
             return {"kind": "constant", "value": value}
-        return {"kind": value} if isinstance(value, str) else value
+        if isinstance(value, str):
+            return {"kind": value}
+        return value
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -79,11 +88,12 @@ class Init(Frozen):
 
 
 class Arg(Frozen):
+    """One kernel argument. Launches that name the same one share its buffer."""
+
     role: Role
     type: str = "float"
-    length: Expression | None = (
-        None  # None: the data's own length, or `items` (`work_group` for local memory)
-    )
+    # None: the data's own length, or `items` (`work_group` for local memory).
+    length: Expression | None = None
     image: tuple[Expression, Expression] | None = None  # width, height
     normalized: bool = False
     init: Init | None = None
@@ -91,6 +101,8 @@ class Arg(Frozen):
 
 
 class Launch(Frozen):
+    """One kernel's place in the host loop, with its arguments and sizes."""
+
     model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
 
     kernel: str
@@ -106,6 +118,8 @@ class Launch(Frozen):
 
 
 class Loop(Frozen):
+    """How the host goes through the steps: not at all, a launch for each, or in chunks."""
+
     kind: Literal["once", "step", "chunk"] = "once"
     chunk: Expression | None = None
     swap: tuple[tuple[str, str], ...] = ()
@@ -114,6 +128,8 @@ class Loop(Frozen):
 
 
 class Output(Frozen):
+    """A buffer that is read back and recorded, and how closely it must match its reference."""
+
     arg: str | None = None  # None: the argument with the output's name
     unit: str = ""
     count: Expression | None = None
@@ -131,7 +147,18 @@ class Output(Frozen):
     varies_with_work_group: bool = False
 
 
+def _file_table(entry: Any) -> Any:
+    """An entry of `reference.files` is a path, or a table that need not give its kind."""
+    if isinstance(entry, str):
+        return {"kind": "file", "path": entry}
+    if isinstance(entry, dict):
+        return {"kind": "file"} | entry
+    return entry
+
+
 class Reference(Frozen):
+    """Where the expected outputs come from: Python, another kernel, or files."""
+
     python: str | None = None
     step: str | None = None
     kernel: str | None = None
@@ -143,14 +170,8 @@ class Reference(Frozen):
     @classmethod
     def _shorthand(cls, value: Any) -> Any:
         if isinstance(value, dict) and isinstance(value.get("files"), dict):
-            tables = {
-                name: {"path": f} if isinstance(f, str) else f for name, f in value["files"].items()
-            }
-            return value | {
-                "files": {
-                    k: {"kind": "file"} | f if isinstance(f, dict) else f for k, f in tables.items()
-                }
-            }
+            files = {name: _file_table(entry) for name, entry in value["files"].items()}
+            return value | {"files": files}
         return value
 
     @model_validator(mode="after")
@@ -168,7 +189,10 @@ class Work(Frozen):
 
 
 class Stream(Frozen):
-    """How the data may be cut into pieces. Each piece runs as if it were the whole, with fewer items."""
+    """How the data may be cut into pieces.
+
+    Each piece runs as if it were the whole, with fewer items.
+    """
 
     split: tuple[str, ...] = Field(min_length=1)  # the other buffers stay on the device
     align: Expression = 1  # pieces start at multiples of this many items
@@ -176,6 +200,11 @@ class Stream(Frozen):
 
 
 class Manifest(Frozen):
+    """A manifest as written, with its expressions not yet worked out.
+
+    Every argument or output that one of its tables names is declared.
+    """
+
     format: Literal[1] = 1
     title: str = ""
     description: str = ""
@@ -195,27 +224,26 @@ class Manifest(Frozen):
     work: Work = Field(default_factory=lambda: Work())
     stream: Stream | None = None
 
+    def _uses(self) -> Iterator[tuple[str, Sequence[str], list[str]]]:
+        """Each place that names things, with those that it names and those that it may."""
+        buffers = [name for name, arg in self.args.items() if arg.role in BUFFER_ROLES]
+        scalars = [name for name, arg in self.args.items() if arg.role == "scalar"]
+        for launch in self.launches:
+            yield f"launch '{launch.kernel}'", launch.args or (), list(self.args)
+        for pair in self.loop.swap:
+            yield "loop.swap", pair, buffers
+        for name, output in self.outputs.items():
+            yield f"output '{name}'", [output.arg or name], buffers
+        if self.reference:
+            yield "reference.files", list(self.reference.files), list(self.read_back)
+        if self.stream:
+            yield "stream.split", self.stream.split, buffers
+            if self.stream.offset:
+                yield "stream.offset", [self.stream.offset], scalars
+
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
-        buffers = [name for name, arg in self.args.items() if arg.role in BUFFER_ROLES]
-        uses = [
-            (f"launch '{launch.kernel}'", launch.args or (), list(self.args))
-            for launch in self.launches
-        ]
-        uses += [("loop.swap", pair, buffers) for pair in self.loop.swap]
-        uses += [
-            (f"output '{name}'", (out.arg or name,), buffers) for name, out in self.outputs.items()
-        ]
-        uses += (
-            [("reference.files", tuple(self.reference.files), list(self.read_back))]
-            if self.reference
-            else []
-        )
-        if stream := self.stream:
-            scalars = [name for name, arg in self.args.items() if arg.role == "scalar"]
-            uses += [("stream.split", stream.split, buffers)]
-            uses += [("stream.offset", (stream.offset,), scalars)] if stream.offset else []
-        for place, names, known in uses:
+        for place, names, known in self._uses():
             for name in names:
                 if name not in known:
                     raise ValueError(
@@ -229,33 +257,33 @@ class Manifest(Frozen):
             return self
         if self.uses_steps or not self.read_back:
             raise ValueError(
-                "only a kernel that has an output and runs once, with no steps, can have a [stream] table"
+                "only a kernel that has an output and runs once, with no steps, can have a "
+                "[stream] table"
             )
         read = {output.arg or name for name, output in self.read_back.items()}
         for name, arg in self.args.items():
             if name in self.stream.split and arg.image:
                 raise ValueError(f"stream.split names '{name}', but an image cannot be split")
-            if name not in self.stream.split and (
-                name in read or arg.role in ("output", "inout", "scratch")
-            ):
+            changes = name in read or arg.role in ("output", "inout", "scratch")
+            if changes and name not in self.stream.split:
                 raise ValueError(
                     f"stream.split must name '{name}': only inputs can be shared between pieces"
                 )
-        if self.stream.offset and self.args[self.stream.offset].type not in (
-            "int",
-            "uint",
-            "long",
-            "ulong",
-        ):
+        offset = self.stream.offset
+        if offset and self.args[offset].type not in ("int", "uint", "long", "ulong"):
             raise ValueError("stream.offset must name an argument of type int, uint, long or ulong")
         return self
 
     @property
     def read_back(self) -> dict[str, Output]:
-        """The outputs, primary first. With none declared, every buffer that the kernel may change."""
-        return self.outputs or {
-            name: Output() for name, arg in self.args.items() if arg.role in ("output", "inout")
-        }
+        """The outputs, primary first.
+
+        With none declared, every buffer that the kernel may change.
+        """
+        if self.outputs:
+            return self.outputs
+        changed = [name for name, arg in self.args.items() if arg.role in ("output", "inout")]
+        return {name: Output() for name in changed}
 
     @property
     def uses_steps(self) -> bool:
@@ -263,12 +291,10 @@ class Manifest(Frozen):
 
     @property
     def python_functions(self) -> list[str]:
-        named = [
-            arg.init.function
-            for arg in self.args.values()
-            if arg.init and arg.init.kind == "python"
-        ]
-        named += [self.reference.python, self.reference.step] if self.reference else []
+        inits = [arg.init for arg in self.args.values() if arg.init]
+        named = [init.function for init in inits if init.kind == "python"]
+        if self.reference:
+            named += [self.reference.python, self.reference.step]
         return [name for name in named if name]
 
     def args_of(self, launch: Launch) -> tuple[str, ...]:

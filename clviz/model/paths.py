@@ -35,7 +35,7 @@ def state_dir() -> Path:
 
 @contextlib.contextmanager
 def atomic_write(path: Path, durable: bool = True) -> Iterator[BinaryIO]:
-    """Write beside `path` and rename over it, so that a full disk or a kill leaves the old file whole."""
+    """Write beside `path` and rename over it: a full disk or a kill leaves the old file whole."""
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
     try:

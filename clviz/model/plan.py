@@ -1,19 +1,23 @@
 """The plan: one run with every size worked out. It is all that the child process needs."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from clviz.model.base import Array, Frozen
 from clviz.model.device import Device
+from clviz.model.errors import InputError
 from clviz.model.expression import Expression, Number
 from clviz.model.manifest import Init, Output, Role
+from clviz.model.remedy import Remedy
 from clviz.model.spec import Finish, HostMemory, Locking, Spec
-from clviz.model.types import DType, dtype_of
+from clviz.model.types import DType, dtype_of, from_plain
 
 
 class Build(Frozen):
+    """All that the compiler is given. Equal builds make the same program."""
+
     device_key: str
     text: str
     options: tuple[str, ...]
@@ -21,6 +25,8 @@ class Build(Frozen):
 
 
 class BufferPlan(Frozen):
+    """One allocation on the device. `size_bytes` leaves out the guard zones."""
+
     role: Role
     type: str
     length: int
@@ -34,16 +40,19 @@ class BufferPlan(Frozen):
 
 
 class ArgPlan(Frozen):
+    """What one parameter of a launch is set to. A buffer is found by `name`."""
+
     name: str
     role: Role
     type: str
-    values: tuple[
-        Expression, ...
-    ] = ()  # numbers, or expressions where they change from round to round
+    # Numbers, or expressions where they change from round to round.
+    values: tuple[Expression, ...] = ()
     local_bytes: int = 0
 
 
 class LaunchPlan(Frozen):
+    """One launch. `global_size` is `wanted_size` after padding to whole work-groups."""
+
     kernel: str
     when: Literal["before", "each", "after"]
     args: tuple[ArgPlan, ...]
@@ -53,12 +62,14 @@ class LaunchPlan(Frozen):
 
     @property
     def groups(self) -> int | None:
-        return (
-            math.prod(self.global_size) // math.prod(self.local_size) if self.local_size else None
-        )
+        if not self.local_size:
+            return None
+        return math.prod(self.global_size) // math.prod(self.local_size)
 
 
 class OutputPlan(Frozen):
+    """What is read back from one buffer, and how much of that is kept."""
+
     arg: str
     type: str
     count: int  # items in one row
@@ -81,11 +92,9 @@ class OutputPlan(Frozen):
 
 def spread(count: int, kept: int) -> Array:
     """`kept` of `count` indices, evenly spread, with the first and the last."""
-    return (
-        np.arange(count)
-        if kept >= count
-        else np.linspace(0, count - 1, kept).round().astype(np.int64)
-    )
+    if kept >= count:
+        return np.arange(count)
+    return np.linspace(0, count - 1, kept).round().astype(np.int64)
 
 
 class StreamPlan(Frozen):
@@ -108,6 +117,8 @@ class StreamPlan(Frozen):
 
 
 class Plan(Frozen):
+    """A spec, a manifest and a device's limits, resolved into sizes that the device accepts."""
+
     spec: Spec
     device: Device
     build: Build
@@ -123,13 +134,11 @@ class Plan(Frozen):
     time_unit: str
     work_bytes: float | None
     work_flops: float | None
-    stream: StreamPlan | None = (
-        None  # with one, the buffers and launches above still describe the whole data
-    )
+    # With one, the buffers and launches above still describe the whole data.
+    stream: StreamPlan | None = None
     notes: tuple[str, ...] = ()
-    fill: Literal["poison", "zeros", "ones", "nothing"] = (
-        "poison"  # what buffers with no initial data start as
-    )
+    # What buffers with no initial data start as.
+    fill: Literal["poison", "zeros", "ones", "nothing"] = "poison"
 
     @property
     def items(self) -> int:
@@ -172,9 +181,9 @@ class Plan(Frozen):
 
     def rows_after(self, output: str, rounds: int) -> int:
         """How many rows of an output the host has seen after so many rounds."""
-        return (
-            self.steps_after(rounds) if self.outputs[output].timed else int(rounds >= self.rounds)
-        )
+        if self.outputs[output].timed:
+            return self.steps_after(rounds)
+        return 1 if rounds >= self.rounds else 0
 
     def items_per_group(self, output: str) -> int | None:
         """How many neighbouring items one work-group makes, where that is plain from the sizes."""
@@ -183,3 +192,21 @@ class Plan(Frozen):
         if launch.local_size is None or len(launch.local_size) > 1 or count < launch.wanted_size[0]:
             return None
         return launch.local_size[0] * -(-count // launch.wanted_size[0])
+
+
+def fit_expected(plan: Plan, name: str, values: Any, steps: int, origin: str) -> Array:
+    """Expected values as [row, recorded item], given for every item or for the recorded alone."""
+    output = plan.outputs[name]
+    flat = from_plain(values, plan.dtype(output.type), f"The expected {name} from {origin}")
+    rows = steps if output.timed else 1
+    if len(flat) == rows * output.recorded:
+        return flat.reshape(rows, -1)
+    if len(flat) == rows * output.count:
+        return flat.reshape(rows, -1)[:, output.items]
+    shape = f" ({rows:,} steps of {output.count:,})" if output.timed else ""
+    raise InputError(
+        f"The expected {name} from {origin} has {len(flat):,} elements, but this run gives "
+        f"{rows * output.count:,}{shape}. Match the sizes, or turn checking off with ",
+        Remedy(option="reference", value="off"),
+        ".",
+    )

@@ -21,24 +21,23 @@ class Source(Frozen):
 
     def locate(self, line: int) -> tuple[str, int]:
         """The file and line that a line of `text` came from."""
-        first, file, offset = self.spans[
-            max(0, bisect.bisect_right(self.spans, line, key=lambda s: s[0]) - 1)
-        ]
+        spans_begun = bisect.bisect_right(self.spans, line, key=lambda span: span[0])
+        first, file, offset = self.spans[max(0, spans_begun - 1)]
         return file, max(1, line - first + offset)
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
+    """All that a run needs from the user's files, so that nothing later reads the disk."""
+
     name: str
     manifest: Manifest
     source: Source
     python: dict[str, str] = field(default_factory=dict)  # file name: code, not yet run
-    data: dict[str, Array] = field(
-        default_factory=dict
-    )  # argument: initial data from a file or the caller
-    expected: dict[str, Array] = field(
-        default_factory=dict
-    )  # output: expected values from a file or the caller
+    # Initial data from a file or the caller, by argument.
+    data: dict[str, Array] = field(default_factory=dict)
+    # Expected values from a file or the caller, by output.
+    expected: dict[str, Array] = field(default_factory=dict)
     paths: dict[str, Path] = field(default_factory=dict)  # where each of `source.files` lives
     manifest_path: Path | None = None
     built_in: bool = False

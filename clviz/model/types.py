@@ -45,21 +45,24 @@ def dtype_of(name: str, structs: Structs) -> DType:
     return _layout(name, structs, 0, {})[0]
 
 
+def _built_in_dtype(scalar: str, lanes: int) -> DType:
+    base = np.dtype(SCALARS[scalar])
+    if lanes == 1:
+        return base
+    names = list("xyzw"[:lanes]) if lanes <= 4 else [f"s{lane:x}" for lane in range(lanes)]
+    size_bytes = base.itemsize * (4 if lanes == 3 else lanes)
+    return np.dtype({"names": names, "formats": [base] * lanes, "itemsize": size_bytes})
+
+
 def _layout(
     name: str, structs: Structs, depth: int, done: dict[str, tuple[DType, int]]
 ) -> tuple[DType, int]:
+    """The dtype, and its alignment in bytes."""
     if name in done:
         return done[name]
     if built_in := split_type(name):
-        base = np.dtype(SCALARS[built_in[0]])
-        lanes = built_in[1]
-        if lanes == 1:
-            return base, base.itemsize
-        size_bytes = base.itemsize * (4 if lanes == 3 else lanes)
-        names = list("xyzw"[:lanes]) if lanes <= 4 else [f"s{lane:x}" for lane in range(lanes)]
-        return np.dtype(
-            {"names": names, "formats": [base] * lanes, "itemsize": size_bytes}
-        ), size_bytes
+        dtype = _built_in_dtype(*built_in)
+        return dtype, dtype.itemsize
     if name not in structs:
         raise InputError(f"Unknown type '{name}'. {nearest(name, [*SCALARS, 'float4', *structs])}")
     if depth > MAX_STRUCT_DEPTH or not structs[name]:
@@ -108,20 +111,18 @@ def components(array: Array, name: str = "") -> Iterator[tuple[str, Array]]:
 
 def is_vector(dtype: DType) -> bool:
     names = dtype.names or ()
-    lanes = len(names) > 1 and names in (
-        tuple("xyzw"[: len(names)]),
-        tuple(f"s{i:x}" for i in range(len(names))),
-    )
-    return lanes and len({dtype[name] for name in names}) == 1 and dtype[0].kind in "fiu"
+    lettered = tuple("xyzw"[: len(names)])
+    numbered = tuple(f"s{lane:x}" for lane in range(len(names)))
+    if len(names) < 2 or names not in (lettered, numbered):
+        return False
+    return len({dtype[name] for name in names}) == 1 and dtype[0].kind in "fiu"
 
 
 def to_plain(array: Array) -> Array:
     """As users expect it: a vector's components on a last axis."""
-    return (
-        np.stack([part for _, part in components(array)], axis=-1)
-        if is_vector(array.dtype)
-        else array
-    )
+    if not is_vector(array.dtype):
+        return array
+    return np.stack([part for _, part in components(array)], axis=-1)
 
 
 def from_plain(values: Any, dtype: DType, what: str) -> Array:
@@ -139,7 +140,8 @@ def from_plain(values: Any, dtype: DType, what: str) -> Array:
         width = 4 if padded else wanted
         if given.size % width:
             raise InputError(
-                f"{what} has {given.size:,} numbers, which is not a multiple of {width} per element."
+                f"{what} has {given.size:,} numbers, which is not a multiple of {width} per "
+                "element."
             )
         columns = list(given.reshape(-1, width).T[:wanted])
     if len(columns) != wanted:

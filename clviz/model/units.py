@@ -18,9 +18,8 @@ def size(size_bytes: float) -> str:
     for unit, power in (("PiB", 50), ("TiB", 40), ("GiB", 30), ("MiB", 20), ("KiB", 10)):
         if size_bytes >= 2**power:
             value = size_bytes / 2**power
-            return (
-                f"{value:,.0f} {unit}" if value == int(value) else f"{three_figures(value)} {unit}"
-            )
+            number = f"{value:,.0f}" if value.is_integer() else three_figures(value)
+            return f"{number} {unit}"
     return f"{size_bytes:.0f} B"
 
 
@@ -36,8 +35,11 @@ def percent(part: float, whole: float) -> str:
     return "<1%" if 0 < share < 0.5 else f"{share:.0f}%"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Such as "3 runs". `plural` is for a noun that does not simply take an s."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def times(factor: float) -> str:

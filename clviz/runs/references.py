@@ -12,8 +12,7 @@ from clviz.engine.client import Engine, plan_request
 from clviz.engine.method import Method
 from clviz.model.base import Array
 from clviz.model.errors import InputError
-from clviz.model.expected import fit_expected
-from clviz.model.plan import Plan
+from clviz.model.plan import Plan, fit_expected
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
