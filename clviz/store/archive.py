@@ -1,4 +1,7 @@
-"""The zip under a run file. Nothing is unpacked until its size has been checked, and nothing is unpickled."""
+"""The zip under a run file.
+
+Nothing is unpacked until its size has been checked, and nothing is unpickled.
+"""
 
 import json
 import math
@@ -6,13 +9,14 @@ import os
 import stat
 import zipfile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 import psutil
 
 from clviz.model.base import Array
 from clviz.model.errors import InputError
+from clviz.model.remedy import Remedy
 from clviz.model.units import size
 
 INDEX = "clviz.json"
@@ -31,12 +35,12 @@ class DamageError(Exception):
 
 def not_a_run_file(path: Path, why: str) -> InputError:
     return InputError(
-        f"{path} is not a clviz run file: {why}. Run files come from Save, or from --out FILE.clviz."
+        f"{path} is not a clviz run file: {why}. Run files come from ", Remedy(option="out"), "."
     )
 
 
 class ArchiveWriter:
-    """Gathers arrays first, so that the index that names them can stand at the front of the file."""
+    """Gathers arrays first, so that the index that names them can stand at the file's front."""
 
     def __init__(self, compress: bool) -> None:
         self._compress = compress
@@ -46,24 +50,16 @@ class ArchiveWriter:
     def add(self, array: Array, shrinks: bool = False) -> str:
         """Runs that share a reference hold views of the same memory, which is stored once."""
         content = array.tobytes() if self._compress else (array.ctypes.data, array.strides)
-        name = self._names.setdefault(
-            (content, array.shape, array.dtype), f"arrays/{len(self._names)}.npy"
-        )
+        identity = (content, array.shape, array.dtype)
+        name = self._names.setdefault(identity, f"arrays/{len(self._names)}.npy")
         self._members.setdefault(name, (array, shrinks or self._compress))
         return name
 
     def write(self, file: BinaryIO, index: dict[str, Any]) -> None:
         text = json.dumps(index, separators=(",", ":")).encode("ascii")
         total = sum(array.nbytes for array, _ in self._members.values())
-        for what, found, limit in (
-            ("samples", total, MAX_UNPACKED_BYTES),
-            ("text", len(text), MAX_INDEX_BYTES),
-        ):
-            if found > limit:
-                raise InputError(
-                    f"These runs hold {size(found)} of {what}, and one run file takes {size(limit)}. "
-                    "Save fewer runs at a time."
-                )
+        _refuse_to_save("samples", total, MAX_UNPACKED_BYTES)
+        _refuse_to_save("text", len(text), MAX_INDEX_BYTES)
         with zipfile.ZipFile(file, "w", compresslevel=9 if self._compress else 1) as archive:
             archive.writestr(INDEX, text, zipfile.ZIP_DEFLATED)
             for name, (array, packed) in self._members.items():
@@ -72,12 +68,19 @@ class ArchiveWriter:
                     np.lib.format.write_array(member, array, allow_pickle=False)
 
 
+def _refuse_to_save(what: str, found_bytes: int, limit_bytes: int) -> None:
+    if found_bytes > limit_bytes:
+        raise InputError(
+            f"These runs hold {size(found_bytes)} of {what}, and one run file takes "
+            f"{size(limit_bytes)}. Save fewer runs at a time."
+        )
+
+
 def open_zip(path: Path) -> zipfile.ZipFile:
     mode = path.stat().st_mode
     if not stat.S_ISREG(mode):  # opening a pipe would wait for ever
-        raise not_a_run_file(
-            path, "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file"
-        )
+        why = "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file"
+        raise not_a_run_file(path, why)
     try:
         return zipfile.ZipFile(path)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
@@ -99,26 +102,25 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 
 class ArchiveReader:
+    """Reads a zip that may lie about itself. An array that several runs share is read once."""
+
     def __init__(self, path: Path, archive: zipfile.ZipFile) -> None:
         self._path = path
         self._archive = archive
         self._arrays: dict[str, Array] = {}
 
     def index(self) -> Any:
-        if INDEX not in self._archive.namelist():
-            inner = any(name.endswith((".clviz", f"/{INDEX}")) for name in self._archive.namelist())
-            why = (
-                "it is a zip with a run file inside, which must be unpacked"
-                if inner
-                else f"the zip has no {INDEX}"
-            )
+        names = self._archive.namelist()
+        if INDEX not in names:
+            why = f"the zip has no {INDEX}"
+            if any(name.endswith((".clviz", f"/{INDEX}")) for name in names):
+                why = "it is a zip with a run file inside, which must be unpacked"
             raise not_a_run_file(self._path, why)
         info = self._member(INDEX)
         self._refuse_over("an index of", info.file_size, MAX_INDEX_BYTES, "the limit of {}")
         with self._archive.open(info) as member:
-            text = member.read(
-                info.file_size
-            )  # with no count, a member that lies is unpacked whole
+            # With no count, a member that lies about its size is unpacked whole.
+            text = member.read(info.file_size)
         try:
             return json.loads(text)
         except (ValueError, RecursionError):
@@ -130,39 +132,20 @@ class ArchiveReader:
         self._refuse_over("contents of", total, MAX_UNPACKED_BYTES, "the limit of {}")
         if total > max(ANY_RATIO_BYTES, MAX_RATIO * packed):
             raise InputError(
-                f"{self._path} would unpack from {size(packed)} to {size(total)}, above the limit of {MAX_RATIO} "
-                "times its size. clviz does not write such files: ask for the original."
+                f"{self._path} would unpack from {size(packed)} to {size(total)}, above the limit "
+                f"of {MAX_RATIO} times its size. clviz does not write such files: ask for the "
+                "original."
             )
-        self._refuse_over(
-            "contents of", total, psutil.virtual_memory().available, "the {} of memory that is free"
-        )
+        free = psutil.virtual_memory().available
+        self._refuse_over("contents of", total, free, "the {} of memory that is free")
 
     def array(self, name: str) -> Array:
         if name not in self._arrays:
             info = self._member(name)
-            npy = np.lib.format
             with self._archive.open(info) as member:
-                try:
-                    old = npy.read_magic(member) == (1, 0)
-                    shape, _, dtype = (
-                        npy.read_array_header_1_0 if old else npy.read_array_header_2_0
-                    )(member)
-                except zipfile.BadZipFile:
-                    raise
-                except (
-                    Exception
-                ):  # NumPy reads the header with Python's own parser, which fails in many ways
-                    raise DamageError(f"{name:.80} is not a NumPy array") from None
-                if dtype.hasobject:
-                    raise DamageError(f"{name:.80} holds pickled objects, which clviz never loads")
-                # NumPy sets aside what the header asks for before it reads anything.
-                if (
-                    not dtype.itemsize
-                    or math.prod(shape) * dtype.itemsize != info.file_size - member.tell()
-                ):
-                    raise DamageError(f"{name:.80} is not as long as its header says")
+                _check_header(name, member, info.file_size)
                 member.seek(0)
-                self._arrays[name] = npy.read_array(member, allow_pickle=False)
+                self._arrays[name] = np.lib.format.read_array(member, allow_pickle=False)
         return self._arrays[name]
 
     def _member(self, name: str) -> zipfile.ZipInfo:
@@ -180,5 +163,27 @@ class ArchiveReader:
         if found > limit:
             raise InputError(
                 f"{self._path} is too large to open: it has {what} {size(found)}, above "
-                f"{limit_text.format(size(limit))}. Save fewer runs in one file, or record less with --record-mib."
+                f"{limit_text.format(size(limit))}. Save fewer runs in one file, or record less "
+                "with ",
+                Remedy(option="record_mib"),
+                ".",
             )
+
+
+def _check_header(name: str, member: IO[bytes], size_bytes: int) -> None:
+    """NumPy sets aside what a header asks for before it reads anything."""
+    npy = np.lib.format
+    try:
+        if npy.read_magic(member) == (1, 0):
+            shape, _, dtype = npy.read_array_header_1_0(member)
+        else:
+            shape, _, dtype = npy.read_array_header_2_0(member)
+    except zipfile.BadZipFile:
+        raise
+    except Exception:  # NumPy reads the header with Python's own parser, which fails in many ways
+        raise DamageError(f"{name:.80} is not a NumPy array") from None
+    if dtype.hasobject:
+        raise DamageError(f"{name:.80} holds pickled objects, which clviz never loads")
+    claimed_bytes = math.prod(shape) * dtype.itemsize
+    if not dtype.itemsize or claimed_bytes != size_bytes - member.tell():
+        raise DamageError(f"{name:.80} is not as long as its header says")

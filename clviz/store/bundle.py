@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Bundle:
-    """Sweeps, studies and bookmarks are plain JSON data, and refer to runs and to each other by key."""
+    """Work that is saved or exported together.
+
+    Sweeps, studies and bookmarks are plain JSON data, and refer to runs and to each other by key.
+    """
 
     runs: tuple[Run, ...] = ()
     sweeps: tuple[Sweep, ...] = ()
@@ -36,16 +39,20 @@ def own_sweeps(bundle: Bundle) -> list[Sweep]:
     return [sweep for sweep in bundle.sweeps if sweep.key not in of_studies]
 
 
+def is_about_sweeps(bundle: Bundle) -> bool:
+    """Whether it has sweeps, and no runs but those that were kept for their points."""
+    kept = {point.run_key for sweep in bundle.sweeps for point in sweep.points}
+    return bool(bundle.sweeps) and all(run.key in kept for run in bundle.runs)
+
+
 def contents(bundle: Bundle) -> str:
     """Such as "3 runs and 1 sweep"."""
-    nouns = {
-        "run": bundle.runs,
-        "sweep": own_sweeps(bundle),
-        "study": bundle.studies,
-        "bookmark": bundle.bookmarks,
-    }
-    counts = [
-        count(len(held), noun).replace("studys", "studies") for noun, held in nouns.items() if held
-    ]
+    kinds = (
+        (len(bundle.runs), "run", "runs"),
+        (len(own_sweeps(bundle)), "sweep", "sweeps"),
+        (len(bundle.studies), "study", "studies"),
+        (len(bundle.bookmarks), "bookmark", "bookmarks"),
+    )
+    counts = [count(held, noun, plural) for held, noun, plural in kinds if held]
     *most, last = counts or ["nothing"]
     return f"{', '.join(most)} and {last}" if most else last

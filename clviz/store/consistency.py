@@ -17,8 +17,8 @@ from clviz.model.events import (
     has_op,
 )
 from clviz.model.finding import Damage
-from clviz.model.plan import Plan
-from clviz.model.run import Run
+from clviz.model.plan import OutputPlan, Plan
+from clviz.model.run import Channel, Run
 from clviz.model.timing import Timing
 from clviz.store.archive import MAX_UNPACKED_BYTES, DamageError
 from clviz.sweeps.result import Sweep
@@ -51,10 +51,8 @@ def check_run(run: Run) -> None:
 def _check_plan(plan: Plan) -> None:
     require(plan.launches, "its plan has no launch")
     counts = [plan.items, plan.steps, plan.chunk, plan.ring, plan.device.max_work_group]
-    counts += [
-        *(plan.device.max_work_items or [0]),
-        *(buffer.size_bytes + 1 for buffer in plan.buffers.values()),
-    ]
+    counts += plan.device.max_work_items or [0]
+    counts += [buffer.size_bytes + 1 for buffer in plan.buffers.values()]
     for launch in plan.launches:
         require(launch.wanted_size and launch.global_size, "a launch has no size")
         counts += [*launch.wanted_size, *launch.global_size, *(launch.local_size or ())]
@@ -64,13 +62,19 @@ def _check_plan(plan: Plan) -> None:
     )
     require(plan.dt is None or math.isfinite(plan.dt), "its time step is not a number")
     for name, output in plan.outputs.items():
-        sane = 0 < output.recorded <= output.count < MAX_COUNT and output.arg in plan.buffers
-        sane &= output.rows == (plan.steps if output.timed else 1)
-        sane &= output.rows * output.recorded <= MAX_UNPACKED_BYTES
-        sane &= not output.image or (
-            min(output.image) > 0 and math.prod(output.image) == output.recorded
-        )
-        require(sane, f"the planned sizes of {name:.80} do not agree")
+        require(_sizes_agree(plan, output), f"the planned sizes of {name:.80} do not agree")
+
+
+def _sizes_agree(plan: Plan, output: OutputPlan) -> bool:
+    if output.image and (min(output.image) <= 0 or math.prod(output.image) != output.recorded):
+        return False
+    rows = plan.steps if output.timed else 1
+    return (
+        output.arg in plan.buffers
+        and 0 < output.recorded <= output.count < MAX_COUNT
+        and output.rows == rows
+        and rows * output.recorded <= MAX_UNPACKED_BYTES
+    )
 
 
 def _check_timings(run: Run) -> None:
@@ -85,12 +89,10 @@ def _check_timings(run: Run) -> None:
 
 
 def _check_timing(timing: Timing) -> None:
-    host_known = set(timing.host_ms) == set(HOST_PHASES) or (
-        timing.estimated and not timing.host_ms
-    )
-    require(
-        set(timing.phases_ms) == set(PHASES) and host_known, "a timing lacks some of its phases"
-    )
+    host_timed = timing.host_ms or not timing.estimated
+    host_phases = HOST_PHASES if host_timed else ()
+    whole = set(timing.phases_ms) == set(PHASES) and set(timing.host_ms) == set(host_phases)
+    require(whole, "a timing lacks some of its phases")
     require(timing.wall_ms >= 0, "a wall time is negative or not a number")
     _check_times([timing.wall_ms, timing.apparent_ms])
     _check_times([*timing.phases_ms.values(), *timing.host_ms.values()])
@@ -138,22 +140,21 @@ def _check_samples(run: Run) -> None:
                 array.dtype == plan.dtype(output.type),
                 f"the {what} of {name:.80} are not {output.type:.80}",
             )
+            most_rows = min(output.rows, len(np.atleast_1d(run.records[name])))
             require(
-                _fits(
-                    array, min(output.rows, len(np.atleast_1d(run.records[name]))), output.recorded
-                ),
+                _fits(array, most_rows, output.recorded),
                 f"the {what} of {name:.80} have the shape {array.shape}, where the plan has "
                 f"({output.rows}, {output.recorded})",
             )
     for name, codes in run.damage.items():
-        channel = run.channels.get(name)
-        fits = (
-            channel is not None and codes.dtype == np.uint8 and _fits(codes, *channel.values.shape)
-        )
-        require(
-            fits and codes.max(initial=0) <= max(Damage),
-            f"the marks on {name:.80} do not fit its samples",
-        )
+        fits = _marks_fit(codes, run.channels.get(name))
+        require(fits, f"the marks on {name:.80} do not fit its samples")
+
+
+def _marks_fit(codes: Array, channel: Channel | None) -> bool:
+    if channel is None or codes.dtype != np.uint8 or not _fits(codes, *channel.values.shape):
+        return False
+    return bool(codes.max(initial=0) <= max(Damage))
 
 
 def _fits(array: Array, most_rows: int, columns: int) -> bool:

@@ -1,4 +1,4 @@
-"""Puts clviz in a Linux desktop's applications menu, and makes .clviz files open in it. For this user only."""
+"""Puts clviz in this user's Linux applications menu, and makes .clviz files open in it."""
 
 import contextlib
 import re
@@ -22,6 +22,8 @@ _MIME_TYPE = """<?xml version="1.0" encoding="UTF-8"?>
   </mime-type>
 </mime-info>
 """
+# A tool, and the folder that it indexes.
+_INDEXERS = {"update-mime-database": "mime", "update-desktop-database": "applications"}
 
 
 def icon_path() -> Path:
@@ -34,7 +36,9 @@ def entry_path() -> Path:
 
 def _quoted(word: str) -> str:
     """An Exec line is unescaped twice: as a string, then as a command."""
-    return '"' + re.sub(r'(["`$\\])', r"\\\1", word).replace("\\", "\\\\").replace("%", "%%") + '"'
+    as_argument = re.sub(r'(["`$\\])', r"\\\1", word)
+    as_string = as_argument.replace("\\", "\\\\").replace("%", "%%")
+    return f'"{as_string}"'
 
 
 def _files() -> dict[Path, bytes]:
@@ -74,13 +78,9 @@ def remove_entry() -> None:
 
 
 def _tell_desktop() -> None:
-    """Without these tools the menu entry still works, and only opening files by double-click does not."""
-    for tool, folder in (
-        ("update-mime-database", "mime"),
-        ("update-desktop-database", "applications"),
-    ):
+    """Without these tools the menu entry still works, but a double-click opens no run file."""
+    for tool, folder in _INDEXERS.items():
         if found := shutil.which(tool):
+            command = [found, str(platformdirs.user_data_path() / folder)]
             with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-                subprocess.run(
-                    [found, platformdirs.user_data_path() / folder], capture_output=True, timeout=20
-                )
+                subprocess.run(command, capture_output=True, timeout=20)

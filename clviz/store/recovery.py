@@ -7,6 +7,7 @@ import secrets
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -34,22 +35,35 @@ def _process_stamp(pid: int | None = None) -> str:
 def _in_use(folder: Path) -> bool:
     try:
         pid = int(folder.name.split("-")[0])
-        alive = (
-            folder.name.startswith(_process_stamp(pid) + "-")
-            and psutil.Process(pid).status() != "zombie"
-        )
+        same_process = folder.name.startswith(f"{_process_stamp(pid)}-")
+        alive = same_process and psutil.Process(pid).status() != "zombie"
     except (ValueError, psutil.Error):
         return False
     return alive and not (folder / _CLOSED).exists()
 
 
-def _files(folder: Path, pattern: str) -> list[tuple[Path, int, float]]:
-    """With sizes and times, oldest first. Another window may be deleting them meanwhile."""
+class _Copy(NamedTuple):
+    """One run file among the spare copies."""
+
+    path: Path
+    size_bytes: int
+    modified_s: float
+
+
+def _copies(folder: Path, pattern: str = f"*{SUFFIX}") -> list[_Copy]:
+    """Oldest first. Another window may be deleting them meanwhile."""
     found = []
-    for file in folder.glob(pattern):
+    for path in folder.glob(pattern):
         with contextlib.suppress(OSError):
-            found.append((file, file.stat().st_size, file.stat().st_mtime))
-    return sorted(found, key=lambda entry: entry[2])
+            status = path.stat()
+            found.append(_Copy(path, status.st_size, status.st_mtime))
+    return sorted(found, key=lambda copy: copy.modified_s)
+
+
+def _file_name(run: Run) -> str:
+    """A key may have come from someone else's file, so it is no file name itself."""
+    digest = hashlib.sha256(ascii(run.key).encode()).hexdigest()
+    return f"run-{digest[:16]}{SUFFIX}"
 
 
 def _size_bytes(run: Run) -> int:
@@ -58,7 +72,7 @@ def _size_bytes(run: Run) -> int:
 
 
 class SpareCopies:
-    """One window's copies: a file for each run, so that a new run does not write the others again."""
+    """One window's copies: a file for each run, so that a new run rewrites no other."""
 
     def __init__(self, budget_bytes: int = BUDGET_BYTES) -> None:
         self._root = _root()
@@ -67,10 +81,14 @@ class SpareCopies:
         self._written: dict[str, Bundle] = {}
 
     def keep(self, unsaved: Bundle) -> bool:
-        """Make the copies match `unsaved`. False if some of it is over the budget, or could not be written."""
+        """Make the copies match `unsaved`.
+
+        False if some of it is over the budget, or could not be written.
+        """
         wanted = {}
         room = self._budget_bytes
-        if (rest := dataclasses.replace(unsaved, runs=())) != Bundle():
+        rest = dataclasses.replace(unsaved, runs=())
+        if rest != Bundle():
             wanted[_REST] = rest
         whole = True
         for run in reversed(unsaved.runs):  # the newest have the first claim
@@ -78,10 +96,7 @@ class SpareCopies:
                 whole = False
                 continue
             room -= _size_bytes(run)
-            # A key may have come from someone else's file, so it is no file name.
-            wanted[f"run-{hashlib.sha256(ascii(run.key).encode()).hexdigest()[:16]}{SUFFIX}"] = (
-                Bundle(runs=(run,))
-            )
+            wanted[_file_name(run)] = Bundle(runs=(run,))
         try:
             for name in set(self._written) - set(wanted):
                 del self._written[name]
@@ -105,15 +120,14 @@ class SpareCopies:
 
     def _make_room(self, needed_bytes: int) -> None:
         """At the expense of the oldest copies that other windows left."""
-        others = [
-            entry for entry in _files(self._root, f"*/*{SUFFIX}") if entry[0].parent != self._folder
-        ]
-        excess = sum(size_bytes for _, size_bytes, _ in others) + needed_bytes - self._budget_bytes
+        copies = _copies(self._root, f"*/*{SUFFIX}")
+        others = [copy for copy in copies if copy.path.parent != self._folder]
+        excess = sum(copy.size_bytes for copy in others) + needed_bytes - self._budget_bytes
         # Sweeps and bookmarks are small and slow to make again, so they go last.
-        for file, size_bytes, _ in sorted(others, key=lambda entry: entry[0].name == _REST):
+        for copy in sorted(others, key=lambda copy: copy.path.name == _REST):
             if excess > 0:
-                file.unlink(missing_ok=True)
-                excess -= size_bytes
+                copy.path.unlink(missing_ok=True)
+                excess -= copy.size_bytes
 
 
 @dataclass(frozen=True)
@@ -132,17 +146,17 @@ class Leftover:
         runs = list[Run]()
         rest = Bundle()
         problems = []
-        for file, _, _ in _files(self.folder, f"*{SUFFIX}"):
+        for copy in _copies(self.folder):
             try:
-                part = load_bundle(file)
+                part = load_bundle(copy.path)
             except InputError as error:
                 problems.append(str(error))
                 continue
             runs += part.runs
-            rest = part if file.name == _REST else rest
-        return dataclasses.replace(
-            rest, runs=tuple(sorted(runs, key=lambda run: run.created))
-        ), problems
+            if copy.path.name == _REST:
+                rest = part
+        runs.sort(key=lambda run: run.created)
+        return dataclasses.replace(rest, runs=tuple(runs)), problems
 
     def mark_offered(self) -> None:
         """It stays on disk, but the next start does not ask about it again."""
@@ -162,13 +176,17 @@ def leftovers() -> list[Leftover]:
         for scratch in folder.glob(".*.tmp"):  # a copy that was being written at the crash
             with contextlib.suppress(OSError):
                 scratch.unlink()
-        if not (files := _files(folder, f"*{SUFFIX}")):
+        copies = _copies(folder)
+        if not copies:
             shutil.rmtree(folder, ignore_errors=True)
             continue
-        has_more = any(file.name == _REST for file, _, _ in files)
-        crashed = not (folder / _CLOSED).exists()
-        size_bytes = sum(entry[1] for entry in files)
-        found.append(
-            Leftover(folder, crashed, len(files) - has_more, has_more, size_bytes, files[-1][2])
+        leftover = Leftover(
+            folder,
+            crashed=not (folder / _CLOSED).exists(),
+            runs=sum(copy.path.name != _REST for copy in copies),
+            has_more=any(copy.path.name == _REST for copy in copies),
+            size_bytes=sum(copy.size_bytes for copy in copies),
+            modified_s=copies[-1].modified_s,
         )
+        found.append(leftover)
     return sorted(found, key=lambda leftover: leftover.modified_s, reverse=True)

@@ -1,4 +1,4 @@
-"""Saves and opens `.clviz` files: a zip of JSON and .npy, with no pickle. See docs/run-files.md."""
+"""Saves and opens `.clviz` files: zips of JSON and .npy, with no pickle. See docs/run-files.md."""
 
 import re
 import zipfile
@@ -68,7 +68,7 @@ class IndexOfFormat1(IndexBase):
 
 def refuse_other_file(path: Path) -> None:
     """A mistyped name must not turn a kernel or its data into a run file."""
-    if path.suffix.lower() != ".clviz" and path.is_file() and path.stat().st_size:
+    if path.suffix.lower() != SUFFIX and path.is_file() and path.stat().st_size:
         raise InputError(
             f"{path} exists and does not end in .clviz, so it was left alone. Choose another name."
         )

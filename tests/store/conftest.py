@@ -50,7 +50,7 @@ def vectors(execute, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def marked_up(safe):
-    """A run whose every piece of text would do something, were it read as markup or as a formula."""
+    """A run whose every text would do something, were it read as markup or as a formula."""
     text = '=1+1 <script>alert(1)</script> [bold]{{ 7*7 }} "&" \x1b[31m'
     source = safe.program.source.model_copy(update={"files": {"<i>.cl": f"// </pre>{text}\n"}})
     program = dataclasses.replace(safe.program, source=source)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from clviz.model.errors import InputError
 from clviz.model.events import EventLog, is_command
+from clviz.model.timing import KernelTime, TransferTime
 from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS, Request
 from clviz.store.exports.chrome_trace import levels_of
@@ -159,6 +160,19 @@ def test_the_report_says_it_all_and_needs_nothing_else(export, safe, racy, vecto
     for text in (*wanted, "big[i] = ULONG_MAX - i;", safe.plan.device.name):
         assert text in page.text
     assert {link.removeprefix("#") for link in page.links} <= page.ids
+
+
+def test_the_report_has_time_by_kernel_and_by_buffer(export, safe):
+    kernels = (KernelTime(name="<blur>", launches=1200, total_ms=30.0, median_ms=0.025),)
+    transfers = (TransferTime(buffer="edges", direction="read", count=3, bytes=2048, total_ms=7),)
+    timing = safe.timing.model_copy(update={"kernels": kernels, "transfers": transfers})
+    page = Page(export("report", safe.but(timings=(timing,), shown_repeat=0)))
+    packed = "".join(page.text.split())
+    assert "<blur>1,20025.0µs30.0ms" in packed
+    assert "readedges32KiB7.00ms" in packed
+    estimated = timing.model_copy(update={"kernels": (), "transfers": (), "estimated": True})
+    page = Page(export("report", safe.but(timings=(estimated,), shown_repeat=0)))
+    assert "Launches" not in page.text
 
 
 def test_text_stays_text_in_the_report(export, marked_up):

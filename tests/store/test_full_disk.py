@@ -1,4 +1,4 @@
-"""With a limit of 0 on the size of a file, files can be made but not written, just as on a full disk."""
+"""With a limit of 0 on their size, files can be made but not written, just as on a full disk."""
 
 import contextlib
 import resource

@@ -19,9 +19,9 @@ def used_bytes():
 def test_work_survives_a_kill(fixture_path, version_1):
     script = """
 import os, pathlib, signal, sys
-from clviz.store.recovery import Keeper
+from clviz.store.recovery import SpareCopies
 from clviz.store.run_file import load_bundle
-Keeper().keep(load_bundle(pathlib.Path(sys.argv[1])))
+SpareCopies().keep(load_bundle(pathlib.Path(sys.argv[1])))
 os.kill(os.getpid(), signal.SIGKILL)
 """
     assert (

@@ -129,7 +129,8 @@ def test_a_run_is_repeated_from_the_file_alone(engine, saved, tmp_path):
     source = tmp_path / "twice.cl"
     x = np.arange(64, dtype="f4")
     source.write_text(
-        "kernel void f(global const float *x, global float *y) { int i = get_global_id(0); y[i] = 2 * x[i]; }"
+        "kernel void f(global const float *x, global float *y) { int i = get_global_id(0); y[i] "
+        "= 2 * x[i]; }"
     )
     program, spec = load_program(
         Spec(kernel=str(source), device="cpu"), arrays={"x": x}, expected={"y": 2 * x}

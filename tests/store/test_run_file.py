@@ -21,6 +21,7 @@ from clviz.store import archive
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.store.stored import StoredRun
+from tests.logs import copy_of
 
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -147,8 +148,8 @@ def test_a_file_name_that_is_not_unicode_can_be_saved(saved, safe):
 
 def test_opening_needs_no_driver_and_starts_no_process(fixture_path):
     script = (
-        "import sys, psutil, clviz; result = clviz.load(sys.argv[1], 1); "
-        "print(result.verdict, psutil.Process().children(), {'pyopencl', 'PySide6'} & set(sys.modules))"
+        "import sys, psutil, clviz; result = clviz.load(sys.argv[1], 1); print(result.verdict, "
+        "psutil.Process().children(), {'pyopencl', 'PySide6'} & set(sys.modules))"
     )
     environment = os.environ | {"OCL_ICD_VENDORS": "/missing"}
     done = subprocess.run(
@@ -182,9 +183,6 @@ save_bundle(pathlib.Path(sys.argv[2]), bundle)
     else:
         assert "InputError: Could not write" in done.stderr.splitlines()[-1]
         assert list(path.parent.iterdir()) == [path]
-
-
-from tests.logs import copy_of
 
 
 @reusing_fixtures

@@ -1,4 +1,7 @@
-"""The exports of data. To add one, write a module with a `Writer` function and add a line to `EXPORTS`."""
+"""The exports of data.
+
+To add one, write a module with a `Writer` function and add a line to `EXPORTS`.
+"""
 
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
@@ -8,31 +11,38 @@ from typing import BinaryIO, Literal, TypeAlias
 
 from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
+from clviz.model.remedy import Remedy, Voice, as_flag
 from clviz.model.run import Run
 from clviz.store.bundle import Bundle
 
 
 @dataclass(frozen=True)
 class Figure:
+    """A picture for the report, drawn beforehand by the layer that has Qt."""
+
     title: str
     png: bytes
 
 
 @dataclass(frozen=True)
 class Request:
+    """What to export. Each format takes from it what it has room for."""
+
     bundle: Bundle
     run: Run | None = None  # for an export that holds only one; None is the first
     output: str | None = None  # None is every output that the format has room for
     title: str = ""
-    figures: Mapping[str, Sequence[Figure]] = field(
-        default_factory=dict
-    )  # by the key of what they show; "" is for all
+    # By the key of what they show; "" is for all.
+    figures: Mapping[str, Sequence[Figure]] = field(default_factory=dict)
+    voice: Voice = as_flag  # for an option that a writer's answer names
 
     @property
     def runs(self) -> tuple[Run, ...]:
         if not self.bundle.runs:
             raise InputError(
-                "There is no run to export. For a sweep, export its points (--table points) or a report."
+                "There is no run to export. For a sweep, export its points (",
+                Remedy(option="table", value="points"),
+                ") or a report.",
             )
         return self.bundle.runs
 
@@ -47,6 +57,8 @@ Writer: TypeAlias = Callable[[BinaryIO, Request], str]
 
 @dataclass(frozen=True)
 class Export:
+    """One format. The command line and the window's menu both list those in `EXPORTS`."""
+
     name: str
     suffix: str
     label: str
@@ -67,9 +79,9 @@ class Export:
 # The first for each suffix is its default.
 EXPORTS = (
     Export("report", ".html", "Report", "all", "report:write_report", needs_figures=True),
-    Export("traces", ".csv", "Traces", "run", "traces_csv:write_traces"),
-    Export("timings", ".csv", "Timings", "runs", "tables_csv:write_timings"),
-    Export("events", ".csv", "Events", "run", "tables_csv:write_events"),
+    Export("traces", ".csv", "Traces", "run", "spreadsheet:write_traces"),
+    Export("timings", ".csv", "Timings", "runs", "spreadsheet:write_timings"),
+    Export("events", ".csv", "Events", "run", "spreadsheet:write_events"),
     Export("points", ".csv", "Sweep points", "sweeps", "sweeps:write_points"),
     Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
     Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),

@@ -19,7 +19,7 @@ from clviz.model.events import EventLog
 from clviz.model.run import Run
 from clviz.model.units import count
 from clviz.store.exports import Request
-from clviz.store.exports.tables_csv import NO_EVENTS
+from clviz.store.exports.spreadsheet import NO_EVENTS
 
 # A host that never waits can have tens of thousands of commands queued at once, and a track for
 # each would bury the rest. Past this many, the waits become async slices, which the viewer stacks
@@ -37,7 +37,8 @@ def levels_of(starts: Array, ends: Array) -> Array:
     for index, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
         while busy and busy[0][0] <= start:
             heapq.heappush(free, heapq.heappop(busy)[1])
-        levels[index] = level = heapq.heappop(free) if free else len(busy)
+        level = heapq.heappop(free) if free else len(busy)
+        levels[index] = level
         heapq.heappush(busy, (end, level))
     return levels
 
@@ -55,7 +56,9 @@ def write_trace(file: BinaryIO, request: Request) -> str:
     file.write(b"\n]}\n")
     left_out = len(request.runs) - len(runs)
     text = f"{count(sum(len(run.events) for run in runs), 'event')} of {count(len(runs), 'run')}"
-    return text + (f". Left out for having no events: {count(left_out, 'run')}" if left_out else "")
+    if left_out:
+        text += f". Left out for having no events: {count(left_out, 'run')}"
+    return text
 
 
 def _json(value: object) -> str:

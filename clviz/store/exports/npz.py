@@ -10,6 +10,7 @@ import numpy as np
 from clviz.model.base import Array
 from clviz.model.calls import calls_of
 from clviz.model.events import HOST_PHASES, PHASES
+from clviz.model.plan import OutputPlan
 from clviz.model.run import Run
 from clviz.model.types import to_plain
 from clviz.model.units import count
@@ -18,34 +19,45 @@ from clviz.store.exports import Request
 
 
 def _arrays(run: Run) -> Iterator[tuple[str, Array]]:
-    """Outputs have their own names. The rest have a slash, which an output's name is made to lack."""
+    """Outputs have their own names. The rest have a slash, which `_safe` takes out of those."""
+    yield from _samples(run)
+    yield from _timings(run)
+    summary = {"title": run.title, "user_notes": run.notes} | run_summary(run)
+    yield "run/events", calls_of(run.plan, run.events)
+    yield "run/verdict", np.array(run.verdict)
+    yield "run/summary", np.array(json.dumps(summary))
+
+
+def _samples(run: Run) -> Iterator[tuple[str, Array]]:
     for output_name, record in run.records.items():
         output = run.plan.outputs[output_name]
         name = _safe(output_name)
         for key, rows in ((name, record), (f"expected/{name}", run.expected.get(output_name))):
             if rows is not None and len(rows):
-                shaped = rows.reshape(len(rows), *output.image[::-1]) if output.image else rows
-                yield key, to_plain(shaped if output.timed else shaped[0])
+                yield key, _shaped(rows, output)
         yield f"items/{name}", output.items
         if output.timed and run.plan.dt:
             yield f"time/{name}", np.arange(1, len(record) + 1) * run.plan.dt
     for name, codes in run.damage.items():
-        yield f"damage/{_safe(name)}", codes if run.channels[name].plan.timed else codes.reshape(-1)
+        timed = run.channels[name].plan.timed
+        yield f"damage/{_safe(name)}", codes if timed else codes.reshape(-1)
+
+
+def _shaped(rows: Array, output: OutputPlan) -> Array:
+    if output.image:
+        width, height = output.image
+        rows = rows.reshape(len(rows), height, width)
+    return to_plain(rows if output.timed else rows[0])
+
+
+def _timings(run: Run) -> Iterator[tuple[str, Array]]:
     yield "timing/wall_ms", np.array([timing.wall_ms for timing in run.timings])
     yield "timing/apparent_ms", np.array([timing.apparent_ms for timing in run.timings])
     for phase in PHASES:
         yield f"timing/{phase}_ms", np.array([timing.phases_ms[phase] for timing in run.timings])
     for phase in HOST_PHASES:
-        yield (
-            f"timing/host_{phase}_ms",
-            np.array([timing.host_ms.get(phase, np.nan) for timing in run.timings]),
-        )
-    yield "run/events", calls_of(run.plan, run.events)
-    yield "run/verdict", np.array(run.verdict)
-    yield (
-        "run/summary",
-        np.array(json.dumps({"title": run.title, "user_notes": run.notes} | run_summary(run))),
-    )
+        times_ms = [timing.host_ms.get(phase, np.nan) for timing in run.timings]
+        yield f"timing/host_{phase}_ms", np.array(times_ms)
 
 
 def _safe(name: str) -> str:

@@ -33,63 +33,67 @@ from clviz.version import __version__
 MOST_HIGHLIGHTED_CHARACTERS = 100_000
 LONGEST_HIGHLIGHTED_LINE = 400  # the C lexer backtracks
 _CLASSES = ((Comment.Preproc, "p"), (Comment, "c"), (Keyword, "k"), (Number, "n"), (String, "s"))
+_QUALIFIER = re.compile(r"(__)?(kernel|global|local|constant|private)")
 
 
 @dataclass(frozen=True)
 class Listing:
+    """One version of one source file, as the report prints it."""
+
     name: str
     lines: list[Markup]
     marked: set[int]  # the lines that a finding names
 
 
 def _spans(name: str, text: str) -> Iterator[tuple[str, str]]:
-    too_long = (
-        len(text) > MOST_HIGHLIGHTED_CHARACTERS
-        or max(map(len, text.split("\n"))) > LONGEST_HIGHLIGHTED_LINE
-    )
+    """Stretches of the text, each with its CSS class or with none."""
+    longest_line = max(map(len, text.split("\n")))
+    too_long = len(text) > MOST_HIGHLIGHTED_CHARACTERS or longest_line > LONGEST_HIGHLIGHTED_LINE
     if too_long or name.endswith(".py"):
         yield "", text
         return
     for token, word in get_lexer_by_name("c", stripnl=False).get_tokens(text):
-        qualifier = re.fullmatch(r"(__)?(kernel|global|local|constant|private)", word)
-        yield (
-            "k"
-            if qualifier
-            else next((style for parent, style in _CLASSES if parent in token.split()), ""),
-            word,
-        )
+        if _QUALIFIER.fullmatch(word):
+            yield "k", word
+        else:
+            styles = (style for parent, style in _CLASSES if parent in token.split())
+            yield next(styles, ""), word
+
+
+def _styled(style: str, text: str) -> str:
+    escaped = html.escape(text)
+    return f'<span class="{style}">{escaped}</span>' if style and text else escaped
 
 
 def highlighted(name: str, text: str) -> list[Markup]:
     lines = [""]
     for style, word in _spans(name, text):
-        for index, part in enumerate(map(html.escape, word.split("\n"))):
-            lines += [""] * bool(index)
-            lines[-1] += f'<span class="{style}">{part}</span>' if style and part else part
-    return [Markup(line) for line in (lines[:-1] if not lines[-1] else lines)]
+        first, *later = word.split("\n")
+        lines[-1] += _styled(style, first)
+        lines += [_styled(style, part) for part in later]
+    if not lines[-1]:
+        lines.pop()
+    return [Markup(line) for line in lines]
 
 
 def listings(bundle: Bundle) -> dict[tuple[str, str], Listing]:
-    """By name and text: a file that several runs share appears once, and each edit of it appears apart."""
-    files = [
-        pair
-        for run in bundle.runs
-        for pair in (*run.program.source.files.items(), *run.program.python.items())
-    ]
-    files += [
-        pair
-        for sweep in bundle.sweeps
-        for source in sweep.sources.values()
-        for pair in source.items()
-    ]
+    """By name and text: a file that several runs share appears once, and each edit of it apart."""
+    files: list[tuple[str, str]] = []
+    for run in bundle.runs:
+        files += run.program.source.files.items()
+        files += run.program.python.items()
+    for sweep in bundle.sweeps:
+        for source in sweep.sources.values():
+            files += source.items()
     found = {
         (name, text): Listing(name, highlighted(name, text), set())
         for name, text in dict.fromkeys(files)
     }
     for run in bundle.runs:
+        texts = run.program.source.files
         for finding in run.findings:
-            if (text := run.program.source.files.get(finding.file or "")) is not None:
-                found[finding.file or "", text].marked.update(finding.lines)
+            if finding.file is not None and finding.file in texts:
+                found[finding.file, texts[finding.file]].marked.update(finding.lines)
     return found
 
 
@@ -109,18 +113,17 @@ def _recipe(run: Run) -> dict[str, object]:
 
 def _point_command(sweep: Sweep, point: Point) -> str:
     device = sweep.devices.get(point.spec.device or "")
-    return as_command(
-        point.spec.model_copy(update={"device": device.name if device else point.spec.device})
-    )
+    if device is None:
+        return as_command(point.spec)
+    return as_command(point.spec.model_copy(update={"device": device.name}))
 
 
 def conclusions(sweep: Sweep) -> list[str]:
-    bests = best_points(sweep, sweep.metric)[
-        -1:
-    ]  # each size has its own, and the table holds the rest
-    return [race.text for race in races(sweep, sweep.metric)] + [
-        best_text(sweep, b, sweep.metric) for b in bests
-    ]
+    sentences = [race.text for race in races(sweep, sweep.metric)]
+    # Each size has its own best. This is the last, and the table holds the rest.
+    if bests := best_points(sweep, sweep.metric):
+        sentences.append(best_text(sweep, bests[-1], sweep.metric))
+    return sentences
 
 
 def _environment() -> jinja2.Environment:
@@ -136,17 +139,18 @@ def _environment() -> jinja2.Environment:
         "size": size,
         "percent": percent,
         "counted": count,
+        "base64": lambda data: base64.b64encode(data).decode("ascii"),
     }
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode("ascii")
     environment.globals |= {
         "headline": headline,
         "why": why,
         "place_of": place_of,
         "recipe": _recipe,
-    }
-    environment.globals |= {"diagnose": diagnose, "conclusions": conclusions, "tally": tally}
-    environment.globals |= {"point_command": _point_command, "thread_lines": thread_lines}
-    environment.globals |= {
+        "diagnose": diagnose,
+        "conclusions": conclusions,
+        "tally": tally,
+        "point_command": _point_command,
+        "thread_lines": thread_lines,
         "SYMBOLS": VERDICT_SYMBOLS,
         "PHASES": PHASES,
         "HOST_PHASES": HOST_PHASES,
@@ -159,9 +163,8 @@ def write_report(file: BinaryIO, request: Request) -> str:
     if not (bundle.runs or bundle.sweeps or bundle.studies):
         raise InputError("There is no run or sweep to report on. Run a kernel first.")
     sources = listings(bundle)
-    devices = [run.plan.device for run in bundle.runs] + [
-        d for s in bundle.sweeps for d in s.devices.values()
-    ]
+    devices = [run.plan.device for run in bundle.runs]
+    devices += [device for sweep in bundle.sweeps for device in sweep.devices.values()]
     page = _environment().get_template("report.html")
     text = page.render(
         title=request.title or "clviz report",

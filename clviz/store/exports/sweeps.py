@@ -7,9 +7,10 @@ from typing import Any, BinaryIO
 from clviz.model.errors import InputError
 from clviz.model.events import PHASES
 from clviz.model.paths import atomic_write
+from clviz.model.remedy import Remedy
 from clviz.model.units import count
 from clviz.store.exports import Request
-from clviz.store.exports.cells import write_rows
+from clviz.store.exports.spreadsheet import write_rows
 from clviz.sweeps.result import Point, Samples, Sweep
 from clviz.sweeps.series import best_points
 
@@ -19,34 +20,31 @@ _INVALIDITY = {"illegal": "constraints", "build-failed": "compile", "timed-out":
 
 
 def _times(samples: Samples | None) -> list[Any]:
-    return (
-        [samples.median_ms, samples.low_ms, samples.high_ms, len(samples.values_ms)]
-        if samples
-        else ["", "", "", 0]
-    )
+    if samples is None:
+        return ["", "", "", 0]
+    return [samples.median_ms, samples.low_ms, samples.high_ms, len(samples.values_ms)]
 
 
 def sweep_rows(sweep: Sweep) -> list[list[Any]]:
-    """Headings, then the points. `kernel_ms` is a median of its own; the `phase_` columns sum to `wall_ms`."""
+    """Headings, then the points.
+
+    `kernel_ms` is a median of its own. The `phase_` columns sum to `wall_ms`.
+    """
     settings = list(dict.fromkeys((*_ALWAYS, *sweep.axes)))
     best = {each.index for each in best_points(sweep, sweep.metric)}
-    times = [
-        f"{metric}_{part}"
-        for metric in ("wall", "kernel")
-        for part in ("ms", "q1_ms", "q3_ms", "repeats")
-    ]
-    times += [f"phase_{phase}_ms" for phase in PHASES]
-    rows: list[list[Any]] = [
-        [*settings, "series", "status", "verdict", "best", *times, "ending", "remark"]
-    ]
+    headings = [*settings, "series", "status", "verdict", "best"]
+    for metric in ("wall", "kernel"):
+        headings += [f"{metric}_{part}" for part in ("ms", "q1_ms", "q3_ms", "repeats")]
+    headings += [f"phase_{phase}_ms" for phase in PHASES]
+    headings += ["ending", "remark"]
+    rows: list[list[Any]] = [headings]
     for index, point in enumerate(sweep.points):
         row: list[Any] = [sweep.value(point, axis) for axis in settings]
-        row += [point.series, point.status, point.verdict, int(index in best), *_times(point.wall)]
-        row += [
-            *_times(point.kernel),
-            *(point.timing.phases_ms[phase] if point.timing else "" for phase in PHASES),
-        ]
-        rows.append([*row, point.ending, point.remark])
+        row += [point.series, point.status, point.verdict, int(index in best)]
+        row += _times(point.wall) + _times(point.kernel)
+        row += [point.timing.phases_ms[phase] if point.timing else "" for phase in PHASES]
+        row += [point.ending, point.remark]
+        rows.append(row)
     return rows
 
 
@@ -83,7 +81,10 @@ def _t4_result(sweep: Sweep, point: Point) -> dict[str, Any]:
 
 
 def t4_document(sweep: Sweep) -> dict[str, Any]:
-    """T4 has no word for unchecked: as with Kernel Tuner it counts as correct, and `verdict` tells them apart."""
+    """T4 has no word for unchecked.
+
+    As with Kernel Tuner it counts as correct, and `verdict` tells the two apart.
+    """
     return {
         "schema_version": T4_VERSION,
         "metadata": {
@@ -105,7 +106,9 @@ def write_points(file: BinaryIO, request: Request) -> str:
     sweeps = request.bundle.sweeps
     if not sweeps:
         raise InputError(
-            "There is no sweep to export. For runs, choose --table timings, traces or events."
+            "There is no sweep to export. For runs, choose timings, traces or events with ",
+            Remedy(option="table"),
+            ".",
         )
     rows: list[dict[str, object]] = []
     for sweep in sweeps:

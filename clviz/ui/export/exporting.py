@@ -22,6 +22,7 @@ from clviz.ui.shell.document import Document
 from clviz.ui.shell.files import Disk, RunFiles
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.wording import as_control
 from clviz.ui.tune.sweep.sweeping import Sweeping
 from clviz.ui.widgets import later
 
@@ -203,7 +204,8 @@ class Exporting:
         ticked = self._shell.runs.ticked
         runs = tuple(run for run in everything.runs if run is current or run in ticked)
         bundle = Bundle(runs or everything.runs, everything.sweeps, everything.studies)
-        request = Request(bundle, current if current in runs else None, title=path.stem)
+        chosen = current if current in runs else None
+        request = Request(bundle, chosen, title=path.stem, voice=as_control)
         if export.needs_figures:
             from clviz.ui.export.figures import report_figures
 
