@@ -1,4 +1,4 @@
-"""Two runs side by side: what was changed, what it did to the time, and what it did to the output."""
+"""Two runs or sweeps side by side: what was changed, and what that did to time and output."""
 
 import dataclasses
 import difflib
@@ -10,7 +10,7 @@ from clviz.analysis.outputs.changes import OutputChange, compare_outputs
 from clviz.model.events import PHASES
 from clviz.model.run import Run
 from clviz.model.spec import work_group_text
-from clviz.model.timing import Metric
+from clviz.model.timing import Metric, Timing
 from clviz.model.units import duration, three_figures
 from clviz.sweeps.axes import axis_label, axis_value, value_text, varying_axes
 from clviz.sweeps.result import METRIC_NAMES, Point, Sweep
@@ -30,6 +30,8 @@ _SETTINGS = (
 
 @dataclass(frozen=True)
 class SettingChange:
+    """A setting that differs, with both values as they are shown."""
+
     name: str
     before: str
     after: str
@@ -37,6 +39,8 @@ class SettingChange:
 
 @dataclass(frozen=True)
 class TimeChange:
+    """One time in both runs. `ratio` says whether the difference stands out from the noise."""
+
     name: str  # `wall`, or a phase
     before_ms: float
     after_ms: float
@@ -45,7 +49,10 @@ class TimeChange:
     @property
     def difference(self) -> str:
         change_ms = self.after_ms - self.before_ms
-        return ("+" if change_ms > 0 else "−" if change_ms < 0 else "") + duration(abs(change_ms))
+        if change_ms == 0:
+            return duration(0)
+        sign = "+" if change_ms > 0 else "−"
+        return sign + duration(abs(change_ms))
 
     @property
     def relative(self) -> str:
@@ -54,6 +61,8 @@ class TimeChange:
 
 @dataclass(frozen=True)
 class Comparison:
+    """A later run against a baseline, worked out once for the terminal and the window."""
+
     change: Change  # of the later run, against the baseline
     headline: str
     cautions: tuple[str, ...]
@@ -67,7 +76,9 @@ def signed_share(ratio: float) -> str:
     """A large increase reads better as a factor."""
     if ratio >= 3:
         return f"{three_figures(ratio)}×"
-    return f"{ratio - 1:+,.0%}".replace("-", "−") if abs(ratio - 1) >= 0.005 else "0%"
+    if abs(ratio - 1) >= 0.005:
+        return f"{ratio - 1:+,.0%}".replace("-", "−")
+    return "0%"
 
 
 def _settings(run: Run) -> dict[str, str]:
@@ -76,31 +87,26 @@ def _settings(run: Run) -> dict[str, str]:
     found = {"kernel": run.program.name, "device": plan.device.label, "driver": plan.device.driver}
     found["work-group"] = work_group_text(plan.main_launch.local_size)
     found |= {axis_label(name): value_text(axis_value(plan.spec, name)) for name in _SETTINGS}
-    found |= {
-        f"--set {name}": str(value)
-        for name, value in plan.spec.params.items()
-        if name not in manifest.params
-    }
-    found |= {
-        name: f"{value_text(plan.names[name])} {param.unit}".strip()
-        for name, param in manifest.params.items()
-        if name in plan.names
-    }
-    defines = (
-        line.split(" ", 2) for line in plan.build.text.split("\n")[: plan.build.header_lines]
-    )
-    found |= {f"-D {words[1]}": " ".join(words[2:]) for words in defines if len(words) > 1}
-    return found | {
-        f"data of {name}": f"#{b.data_key[:8]}" for name, b in plan.buffers.items() if b.data_key
-    }
+    for name, value in plan.spec.params.items():
+        if name not in manifest.params:
+            found[f"--set {name}"] = str(value)  # these names are keys of `clviz compare --json`
+    for name, param in manifest.params.items():
+        if name in plan.names:
+            found[name] = f"{value_text(plan.names[name])} {param.unit}".strip()
+    for line in plan.build.text.split("\n")[: plan.build.header_lines]:
+        words = line.split(" ", 2)  # "#define", the name and the value
+        if len(words) > 1:
+            found[f"-D {words[1]}"] = " ".join(words[2:])
+    for name, buffer in plan.buffers.items():
+        if buffer.data_key:
+            found[f"data of {name}"] = f"#{buffer.data_key[:8]}"
+    return found
 
 
-def _texts(run: Run, main: str, with_manifest: bool) -> dict[str, str]:
-    """The main files are compared with each other, whatever they are called."""
-    files = {
-        main if name == run.program.source.main else name: text
-        for name, text in run.program.source.files.items()
-    }
+def _texts(run: Run, with_manifest: bool) -> dict[str, str]:
+    """The main file has no name here, so that two are compared whatever they are called."""
+    source = run.program.source
+    files = {"" if name == source.main else name: text for name, text in source.files.items()}
     if with_manifest:
         manifest = run.program.manifest.model_dump(mode="json", exclude_defaults=True)
         files["manifest"] = json.dumps(manifest, indent=1, ensure_ascii=False)
@@ -109,10 +115,10 @@ def _texts(run: Run, main: str, with_manifest: bool) -> dict[str, str]:
 
 def source_diff(before: Run, after: Run) -> tuple[str, ...]:
     # Different kernels' manifests differ everywhere, and a guessed one follows from the source.
-    with_manifest = before.program.name == after.program.name and not (
-        before.program.guessed or after.program.guessed
-    )
-    old, new = (_texts(run, "", with_manifest) for run in (before, after))
+    guessed = before.program.guessed or after.program.guessed
+    with_manifest = before.program.name == after.program.name and not guessed
+    old = _texts(before, with_manifest)
+    new = _texts(after, with_manifest)
     lines: list[str] = []
     for name in dict.fromkeys((*old, *new)):
         names = (name or before.program.source.main, name or after.program.source.main)
@@ -120,22 +126,19 @@ def source_diff(before: Run, after: Run) -> tuple[str, ...]:
             old.get(name, "").splitlines(), new.get(name, "").splitlines(), *names, lineterm=""
         )
     left_out = len(lines) - MOST_DIFF_LINES
-    return (*lines[:MOST_DIFF_LINES], *[f"… and {left_out:,} more lines"] * (left_out > 0))
+    if left_out > 0:
+        return (*lines[:MOST_DIFF_LINES], f"… and {left_out:,} more lines")
+    return tuple(lines)
 
 
 def _time_change(before: Run, after: Run, name: str, tolerance: float) -> TimeChange:
-    def of(run: Run) -> tuple[float, list[float]]:
-        shown, *repeats = (
-            t.wall_ms if name == "wall" else t.phases_ms[name] for t in (run.timing, *run.timings)
-        )
-        return shown, repeats
+    def ms(timing: Timing) -> float:
+        return timing.wall_ms if name == "wall" else timing.phases_ms[name]
 
-    (before_ms, first) = of(before)
-    (after_ms, second) = of(after)
-    ratio = ratio_of(first, second, tolerance)
+    ratio = ratio_of(list(map(ms, before.timings)), list(map(ms, after.timings)), tolerance)
     if before.partial or after.partial:
         ratio = dataclasses.replace(ratio, change="ambiguous")
-    return TimeChange(name, before_ms, after_ms, ratio)
+    return TimeChange(name, ms(before.timing), ms(after.timing), ratio)
 
 
 def _headline(time: TimeChange, metric: Metric, tolerance: float) -> str:
@@ -143,10 +146,8 @@ def _headline(time: TimeChange, metric: Metric, tolerance: float) -> str:
     times = f"{duration(time.after_ms)} against {duration(time.before_ms)}"
     bounds = f"the change lies between {signed_share(ratio.low)} and {signed_share(ratio.high)}"
     if ratio.change in ("faster", "slower"):
-        low, middle, high = (
-            three_figures(f)
-            for f in sorted(max(r, 1 / r) for r in (ratio.low, ratio.median, ratio.high))
-        )
+        factors = sorted(max(each, 1 / each) for each in (ratio.low, ratio.median, ratio.high))
+        low, middle, high = map(three_figures, factors)
         bounds = f"{middle}× {ratio.change} (between {low}× and {high}×)"
     elif ratio.change == "same":
         bounds = f"any change is within {tolerance * 100:g}%"
@@ -162,19 +163,25 @@ def _cautions(before: Run, after: Run, change: Change) -> list[str]:
             )
         if run.partial:
             cautions.append(f"{which} did not finish, so the times cannot be compared.")
-    works = [run.plan.items * run.plan.steps for run in (before, after)]
-    if works[0] != works[1]:
-        each = (after.timing.wall_ms / works[1]) / max(before.timing.wall_ms / works[0], 1e-300)
-        ratio = f"{three_figures(1 / each)}× faster" if 0 < each < 0.5 else signed_share(each)
-        cautions.append(f"The runs do different amounts of work. For each item and step: {ratio}.")
+    work_before = before.plan.items * before.plan.steps
+    work_after = after.plan.items * after.plan.steps
+    if work_before != work_after:
+        each_before_ms = max(before.timing.wall_ms / work_before, 1e-300)
+        ratio = after.timing.wall_ms / work_after / each_before_ms
+        text = f"{three_figures(1 / ratio)}× faster" if 0 < ratio < 0.5 else signed_share(ratio)
+        cautions.append(f"The runs do different amounts of work. For each item and step: {text}.")
     if change == "ambiguous" and not (before.partial or after.partial):
-        few = min(len(before.timings), len(after.timings)) < LEAST_REPEATS
-        cautions.append(
-            f"With fewer than {LEAST_REPEATS} repeats the noise is unknown. Run both with 7 or more."
-            if few
-            else "The repeats vary too much to tell. Run both with more repeats, on a quiet machine."
-        )
+        cautions.append(_why_ambiguous(min(len(before.timings), len(after.timings))))
     return cautions
+
+
+def _why_ambiguous(repeats: int) -> str:
+    if repeats < LEAST_REPEATS:
+        return (
+            f"With fewer than {LEAST_REPEATS} repeats the noise is unknown. "
+            "Run both with 7 or more."
+        )
+    return "The repeats vary too much to tell. Run both with more repeats, on a quiet machine."
 
 
 def compare_runs(
@@ -205,6 +212,8 @@ def compare_runs(
 
 @dataclass(frozen=True)
 class PointChange:
+    """One configuration that two sweeps both have."""
+
     label: str
     before: Point
     after: Point
@@ -216,14 +225,14 @@ def fixed_differences(before: Sweep, after: Sweep) -> list[SettingChange]:
     if not (before.points and after.points):
         return []
     specs = [before.points[0].spec, after.points[0].spec]
-    fixed = (axis for axis in varying_axes(specs) if axis not in (*before.axes, *after.axes))
-    found = (
-        SettingChange(
-            axis_label(axis), *(each.text(each.points[0], axis) for each in (before, after))
-        )
-        for axis in fixed
-    )
-    return [change for change in found if change.before != change.after]
+    found = []
+    for axis in varying_axes(specs):
+        if axis not in (*before.axes, *after.axes):
+            old = before.text(before.points[0], axis)
+            new = after.text(after.points[0], axis)
+            if old != new:
+                found.append(SettingChange(axis_label(axis), old, new))
+    return found
 
 
 def compare_sweeps(
@@ -234,11 +243,13 @@ def compare_sweeps(
     earlier = {before.describe(point, axes): point for point in before.points}
     found = []
     for point in after.points:
-        if old := earlier.get(label := after.describe(point, axes)):
-            first = old.samples(metric)
-            second = point.samples(metric)
-            ratio = (
-                ratio_of(first.values_ms, second.values_ms, tolerance) if first and second else None
-            )
-            found.append(PointChange(label or after.describe(point), old, point, ratio))
+        label = after.describe(point, axes)
+        if label not in earlier:
+            continue
+        first = earlier[label].samples(metric)
+        second = point.samples(metric)
+        ratio = None
+        if first and second:
+            ratio = ratio_of(first.values_ms, second.values_ms, tolerance)
+        found.append(PointChange(label or after.describe(point), earlier[label], point, ratio))
     return found

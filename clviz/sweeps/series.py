@@ -13,6 +13,8 @@ from clviz.sweeps.result import METRIC_NAMES, Sweep
 
 @dataclass(frozen=True)
 class Series:
+    """One line of a chart: points that differ only along its axis."""
+
     label: str
     indices: tuple[int, ...]  # into the sweep's points, in order along the axis
 
@@ -22,15 +24,15 @@ def is_numeric(sweep: Sweep, axis: str) -> bool:
 
 
 def main_axis(sweep: Sweep) -> str:
-    """What to plot against: a size if one varies, else a number, else the setting with the most values."""
+    """What to plot against: a size if one varies, else a number, else what has the most values."""
     for axis in ("items", "steps", "work_group"):
         if axis in sweep.axes:
             return axis
-    return max(
-        sweep.axes,
-        key=lambda axis: (is_numeric(sweep, axis), len(sweep.values(axis))),
-        default="kernel",
-    )
+
+    def merit(axis: str) -> tuple[bool, int]:
+        return is_numeric(sweep, axis), len(sweep.values(axis))
+
+    return max(sweep.axes, key=merit, default="kernel")
 
 
 def matching(sweep: Sweep, where: Mapping[str, Value]) -> list[int]:
@@ -42,7 +44,7 @@ def matching(sweep: Sweep, where: Mapping[str, Value]) -> list[int]:
 
 
 def series_of(sweep: Sweep, along: str, where: Mapping[str, Value] = {}) -> list[Series]:
-    """A line for each combination of the other settings, or for each name that the points were given."""
+    """A line for each combination of the other settings, or for each name that the points have."""
     others = [axis for axis in sweep.axes if axis != along and axis not in where]
     if not others and along != "device":
         others = ["device"]
@@ -50,18 +52,13 @@ def series_of(sweep: Sweep, along: str, where: Mapping[str, Value] = {}) -> list
     lines: dict[str, list[int]] = {}
     for index in matching(sweep, where):
         point = sweep.points[index]
-        lines.setdefault(point.series or sweep.describe(point, others or ["kernel"]), []).append(
-            index
-        )
-    return [
-        Series(
-            label,
-            tuple(
-                sorted(indices, key=lambda index: place[sweep.value(sweep.points[index], along)])
-            ),
-        )
-        for label, indices in lines.items()
-    ]
+        label = point.series or sweep.describe(point, others or ["kernel"])
+        lines.setdefault(label, []).append(index)
+
+    def position(index: int) -> int:
+        return place[sweep.value(sweep.points[index], along)]
+
+    return [Series(label, tuple(sorted(indices, key=position))) for label, indices in lines.items()]
 
 
 @dataclass(frozen=True)
@@ -73,44 +70,46 @@ class Best:
 
 
 def best_points(sweep: Sweep, metric: Metric) -> list[Best]:
-    """Times compare only for the same work, so each size has its own best, if it has rivals at all."""
+    """Times compare only for the same work, so each size that has rivals has its own best."""
     sizes = collections.defaultdict(list)
     for index, point in enumerate(sweep.points):
         sizes[point.spec.items, point.spec.steps].append(index)
-    found = []
-    for rivals in sizes.values():
-        times = {
-            i: samples
-            for i in rivals
-            if sweep.points[i].sound and (samples := sweep.points[i].samples(metric))
-        }
-        if len(rivals) > 1 and times:
-            best, *others = sorted(times, key=lambda index: times[index].median_ms)
-            close = (
-                i
-                for i in others
-                if ratio_of(times[best].values_ms, times[i].values_ms).change != "slower"
-            )
-            found.append(Best(best, tuple(close)))
-    return found
+    bests = (_best_of(sweep, rivals, metric) for rivals in sizes.values() if len(rivals) > 1)
+    return [best for best in bests if best]
+
+
+def _best_of(sweep: Sweep, rivals: list[int], metric: Metric) -> Best | None:
+    times = {}
+    for index in rivals:
+        samples = sweep.points[index].samples(metric)
+        if samples and sweep.points[index].sound:
+            times[index] = samples
+    if not times:
+        return None
+    best, *others = sorted(times, key=lambda index: times[index].median_ms)
+    ratios = {index: ratio_of(times[best].values_ms, times[index].values_ms) for index in others}
+    return Best(best, tuple(index for index in others if ratios[index].change != "slower"))
 
 
 def best_text(sweep: Sweep, best: Best, metric: Metric) -> str:
     point = sweep.points[best.index]
-    text = (
-        f"Best {METRIC_NAMES[metric]}: {duration(point.ms(metric))}, with {sweep.describe(point)}"
-    )
-    text += " (unchecked)." if point.verdict == "unchecked" else "."
-    verb = "is" if len(best.close) == 1 else "are"
-    return text + (
-        f" {count(len(best.close), 'other')} {verb} not clearly slower." if best.close else ""
-    )
+    time = duration(point.ms(metric))
+    caveat = " (unchecked)" if point.verdict == "unchecked" else ""
+    text = f"Best {METRIC_NAMES[metric]}: {time}, with {sweep.describe(point)}{caveat}."
+    if best.close:
+        text += f" {count(len(best.close), 'other is', 'others are')} not clearly slower."
+    return text
 
 
 def tally(sweep: Sweep) -> str:
     """Such as "24 points: 22 ok, 2 illegal"."""
+    reached = len(sweep.points)
+    text = count(max(sweep.planned, reached), "point")
+    if reached < sweep.planned:
+        text = f"{reached:,} of {text}"
+    elif sweep.running:
+        text += ", still sampling"
     outcomes = collections.Counter(point.outcome for point in sweep.points)
-    reached = f"{len(sweep.points):,} of " if len(sweep.points) < sweep.planned else ""
-    parts = ", ".join(f"{total:,} {outcome}" for outcome, total in outcomes.most_common())
-    so_far = ", still sampling" * (sweep.running and not reached)
-    return f"{reached}{count(max(sweep.planned, len(sweep.points)), 'point')}{so_far}{': ' * bool(parts)}{parts}"
+    if outcomes:
+        text += ": " + ", ".join(f"{total:,} {word}" for word, total in outcomes.most_common())
+    return text

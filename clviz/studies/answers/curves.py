@@ -15,7 +15,7 @@ from clviz.studies.answers.evidence import (
     versus,
 )
 from clviz.sweeps.axes import axis_value, setting_text, value_text
-from clviz.sweeps.crossover import Race, race
+from clviz.sweeps.crossover import race
 
 
 def best_setting(evidence: PartEvidence) -> Iterator[str]:
@@ -70,12 +70,6 @@ def scaling(evidence: PartEvidence) -> Iterator[str]:
             )
 
 
-def clause(found: Race) -> str:
-    """Its text, fit to follow a colon."""
-    text = found.text.removeprefix("Crossover: ").replace(": ", "; ", not found.crossovers)
-    return text[0].lower() + text[1:] if text.startswith(("No ", "The ")) else text
-
-
 def crossover(evidence: PartEvidence) -> Iterator[str]:
     """For each case, where one device overtakes another."""
     along = evidence.part.along
@@ -90,7 +84,7 @@ def crossover(evidence: PartEvidence) -> Iterator[str]:
         }
         opening = MEASURES[metric].capitalize() + evidence.with_case(case)
         for a, b in itertools.combinations(curves, 2):
-            yield f"{opening}: {clause(race(a, curves[a], b, curves[b], along))}"
+            yield f"{opening}: {race(a, curves[a], b, curves[b], along).clause}"
 
 
 def against_numpy(evidence: PartEvidence) -> Iterator[str]:
@@ -126,4 +120,4 @@ def against_numpy(evidence: PartEvidence) -> Iterator[str]:
         if case == evidence.rows[0].case:
             ours = {row.number(along): row.samples("wall") for row in rows}
             found = race(f"the {tag}", ours, "NumPy", curve, along)
-            yield f"The {tag} against NumPy: {clause(found)}"
+            yield f"The {tag} against NumPy: {found.clause}"
