@@ -1,7 +1,7 @@
 """`clviz compare`."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -15,10 +15,12 @@ from clviz.model.run import Run
 from clviz.model.timing import Metric
 from clviz.model.units import count, duration
 from clviz.runs.summary import run_summary
+from clviz.store.bundle import is_about_sweeps
 from clviz.store.run_file import load_bundle
 from clviz.sweeps.comparison import (
     Comparison,
     PointChange,
+    SettingChange,
     compare_runs,
     compare_sweeps,
     fixed_differences,
@@ -29,6 +31,7 @@ from clviz.sweeps.summary import point_summary
 
 Held = TypeVar("Held", Run, Sweep)
 _STYLES = {"faster": "bold green", "slower": "bold red", "same": "bold", "ambiguous": "bold yellow"}
+_WORST_FIRST = ("slower", "ambiguous", "faster", "same")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _GATE_HELP = (
     "Exit with 1 if B is slower, or is unsafe, corrupt or unfinished. An ambiguous change passes."
@@ -50,7 +53,7 @@ def compare(
     index_b: Annotated[int, typer.Option(metavar="N", help=_PICK_HELP.format("B"))] = 0,
     as_json: o.Json = False,
 ) -> None:
-    """Compare two saved runs, or two saved sweeps point by point: faster, slower, same or ambiguous."""
+    """Compare two saved runs, or two sweeps point by point: faster, slower, same or ambiguous."""
     metric = metric_named(time)
     if not 0 <= tolerance <= 1e6:
         raise InputError(
@@ -58,31 +61,23 @@ def compare(
         )
     a = load_bundle(first)
     b = load_bundle(second)
-    if (
-        a.sweeps
-        and b.sweeps
-        and not (_has_own_runs(a.runs, a.sweeps) and _has_own_runs(b.runs, b.sweeps))
-    ):
-        sweeps = _pick(a.sweeps, index_a, first, "sweep"), _pick(b.sweeps, index_b, second, "sweep")
-        failed = _sweeps(*sweeps, metric or sweeps[0].metric, tolerance / 100, as_json)
+    if a.sweeps and b.sweeps and (is_about_sweeps(a) or is_about_sweeps(b)):
+        old_sweep = _pick(a.sweeps, index_a, first, "sweep")
+        new_sweep = _pick(b.sweeps, index_b, second, "sweep")
+        failed = _sweeps(old_sweep, new_sweep, metric or old_sweep.metric, tolerance / 100, as_json)
     else:
-        runs = _pick(a.runs, index_a, first, "run"), _pick(b.runs, index_b, second, "run")
-        for path, held, flag in ((first, a.runs, "a"), (second, b.runs, "b")):
-            if len(held) > 1:
-                say(
-                    plain(
-                        f"{path} holds {len(held)} runs. --index-{flag} chooses between them.",
-                        "dim",
-                    ),
-                    stderr=True,
-                )
-        failed = _runs(*runs, metric or "wall", tolerance / 100, as_json)
-    raise typer.Exit(int(fail_on_slowdown and failed))
+        old_run = _pick(a.runs, index_a, first, "run")
+        new_run = _pick(b.runs, index_b, second, "run")
+        _mention_others(first, a.runs, "--index-a")
+        _mention_others(second, b.runs, "--index-b")
+        failed = _runs(old_run, new_run, metric or "wall", tolerance / 100, as_json)
+    raise typer.Exit(1 if fail_on_slowdown and failed else 0)
 
 
-def _has_own_runs(runs: Sequence[Run], sweeps: Sequence[Sweep]) -> bool:
-    behind_points = {point.run_key for sweep in sweeps for point in sweep.points}
-    return any(run.key not in behind_points for run in runs)
+def _mention_others(path: Path, runs: Sequence[Run], flag: str) -> None:
+    if len(runs) > 1:
+        text = f"{path} holds {len(runs)} runs. {flag} chooses between them."
+        say(plain(text, "dim"), stderr=True)
 
 
 def _pick(held: Sequence[Held], index: int, path: Path, noun: str) -> Held:
@@ -92,40 +87,45 @@ def _pick(held: Sequence[Held], index: int, path: Path, noun: str) -> Held:
         )
     if not -len(held) <= index < len(held):
         raise InputError(
-            f"{path} holds {count(len(held), noun)}, so there is none at index {index}. They start at 0."
+            f"{path} holds {count(len(held), noun)}, so there is none at index {index}. They "
+            "start at 0."
         )
     return held[index]
 
 
+def _settings_summary(settings: Iterable[SettingChange]) -> dict[str, object]:
+    return {each.name: {"a": each.before, "b": each.after} for each in settings}
+
+
 def _runs(before: Run, after: Run, metric: Metric, tolerance: float, as_json: bool) -> bool:
+    """Prints the comparison. True if the later run fails --fail-on-slowdown."""
     found = compare_runs(before, after, metric, tolerance)
     if as_json:
-        times = {
-            t.name: {"a_ms": t.before_ms, "b_ms": t.after_ms, "change": t.ratio.change}
-            for t in found.times
-        }
-        ratio = next(time.ratio for time in found.times if time.name == metric)
-        document: dict[str, object] = {
-            "change": found.change,
-            "metric": metric,
-            "ratio": ratio.median,
-        }
-        document |= {
-            "ratio_bounds": [ratio.low, ratio.high],
-            "cautions": found.cautions,
-            "times": times,
-        }
-        document |= {
-            "settings": {each.name: {"a": each.before, "b": each.after} for each in found.settings}
-        }
-        document |= {"outputs": [dataclasses.asdict(output) for output in found.outputs]}
-        print_json(
-            document
-            | {"source_diff": found.source_diff, "a": run_summary(before), "b": run_summary(after)}
-        )
+        print_json(_runs_summary(before, after, found, metric))
     else:
         _print_runs(before, after, found)
     return found.change == "slower" or after.verdict in ("unsafe", "corrupt") or bool(after.partial)
+
+
+def _runs_summary(before: Run, after: Run, found: Comparison, metric: Metric) -> dict[str, object]:
+    ratio = next(time.ratio for time in found.times if time.name == metric)
+    times = {
+        time.name: {"a_ms": time.before_ms, "b_ms": time.after_ms, "change": time.ratio.change}
+        for time in found.times
+    }
+    return {
+        "change": found.change,
+        "metric": metric,
+        "ratio": ratio.median,
+        "ratio_bounds": [ratio.low, ratio.high],
+        "cautions": found.cautions,
+        "times": times,
+        "settings": _settings_summary(found.settings),
+        "outputs": [dataclasses.asdict(output) for output in found.outputs],
+        "source_diff": found.source_diff,
+        "a": run_summary(before),
+        "b": run_summary(after),
+    }
 
 
 def _print_runs(before: Run, after: Run, found: Comparison) -> None:
@@ -137,17 +137,10 @@ def _print_runs(before: Run, after: Run, found: Comparison) -> None:
     for caution in found.cautions:
         say(f"  {caution}")
     say()
-    rows = [
-        (
-            t.name,
-            duration(t.before_ms),
-            duration(t.after_ms),
-            t.difference,
-            t.relative,
-            t.ratio.change,
-        )
-        for t in found.times
-    ]
+    rows = []
+    for time in found.times:
+        both = duration(time.before_ms), duration(time.after_ms)
+        rows.append((time.name, *both, time.difference, time.relative, time.ratio.change))
     print_table(("Time", "Baseline", "This run", "Change", "", ""), rows, right=(1, 2, 3, 4))
     say()
     if found.settings:
@@ -156,10 +149,8 @@ def _print_runs(before: Run, after: Run, found: Comparison) -> None:
         say("The settings are the same.")
     say()
     if found.outputs:
-        print_table(
-            ("Output", "", ""),
-            [(output.name, output.kind, output.text) for output in found.outputs],
-        )
+        outputs = [(output.name, output.kind, output.text) for output in found.outputs]
+        print_table(("Output", "", ""), outputs)
         say()
     for line in found.source_diff or ["The source is the same."]:
         say(plain(line, _DIFF_STYLES.get(line[:1], "")))
@@ -170,61 +161,59 @@ def _word(change: PointChange) -> str:
 
 
 def _sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float, as_json: bool) -> bool:
+    """Prints the comparison. True if the later sweep fails --fail-on-slowdown."""
     changes = compare_sweeps(before, after, metric, tolerance)
     if not changes:
         raise InputError(
-            f"'{before.title}' and '{after.title}' have no point in common. Sweep the same values in both."
+            f"'{before.title}' and '{after.title}' have no point in common. Sweep the same values "
+            "in both."
         )
     words = [_word(change) for change in changes]
-    overall = next(
-        (word for word in ("slower", "ambiguous", "faster", "same") if word in words), "ambiguous"
-    )
+    overall = next((word for word in _WORST_FIRST if word in words), "ambiguous")
     unmatched = len(before.points) + len(after.points) - 2 * len(changes)
-
     settings = fixed_differences(before, after)
-
-    def shown(point: Point) -> str:
-        return f"{duration(point.ms(metric))} {point.outcome}" if point.wall else point.outcome
-
     if as_json:
-        points = [
-            {"change": _word(each), "ratio": each.ratio and each.ratio.median}
-            | {"a": point_summary(before, each.before), "b": point_summary(after, each.after)}
-            for each in changes
-        ]
-        differing = {each.name: {"a": each.before, "b": each.after} for each in settings}
-        print_json(
-            {
-                "change": overall,
-                "metric": metric,
-                "unmatched": unmatched,
-                "settings": differing,
-                "points": points,
-            }
-        )
+        document = {
+            "change": overall,
+            "metric": metric,
+            "unmatched": unmatched,
+            "settings": _settings_summary(settings),
+            "points": [_change_summary(before, after, change) for change in changes],
+        }
+        print_json(document)
     else:
-        rows = [
-            (
-                c.label,
-                shown(c.before),
-                shown(c.after),
-                signed_share(c.ratio.median) if c.ratio else "",
-                _word(c),
-            )
-            for c in changes
-        ]
-        if settings:
-            print_table(("Setting", "Baseline", "This sweep"), map(dataclasses.astuple, settings))
-            say()
-        print_table(
-            ("Point", f"Baseline {metric}", f"This {metric}", "Change", ""), rows, right=(1, 2, 3)
-        )
+        _print_points(settings, changes, metric)
         tally = ", ".join(f"{words.count(word):,} {word}" for word in dict.fromkeys(words))
+        if unmatched > 0:
+            tally += f"; {unmatched:,} in one sweep only"
         say()
-        say(
-            plain(overall.upper(), _STYLES[overall]),
-            f"{tally}{f'; {unmatched:,} in one sweep only' * (unmatched > 0)}.",
-        )
+        say(plain(overall.upper(), _STYLES[overall]), f"{tally}.")
     # A sweep may hold faulty points on purpose, so only a point that has become faulty fails.
     broken = any(change.before.sound and not change.after.sound for change in changes)
     return overall == "slower" or broken or bool(after.partial)
+
+
+def _change_summary(before: Sweep, after: Sweep, change: PointChange) -> dict[str, object]:
+    return {
+        "change": _word(change),
+        "ratio": change.ratio.median if change.ratio else None,
+        "a": point_summary(before, change.before),
+        "b": point_summary(after, change.after),
+    }
+
+
+def _print_points(
+    settings: list[SettingChange], changes: list[PointChange], metric: Metric
+) -> None:
+    def shown(point: Point) -> str:
+        return f"{duration(point.ms(metric))} {point.outcome}" if point.wall else point.outcome
+
+    if settings:
+        print_table(("Setting", "Baseline", "This sweep"), map(dataclasses.astuple, settings))
+        say()
+    rows = []
+    for change in changes:
+        share = signed_share(change.ratio.median) if change.ratio else ""
+        rows.append((change.label, shown(change.before), shown(change.after), share, _word(change)))
+    headings = ("Point", f"Baseline {metric}", f"This {metric}", "Change", "")
+    print_table(headings, rows, right=(1, 2, 3))

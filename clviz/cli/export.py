@@ -2,8 +2,9 @@
 
 import dataclasses
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias, TypeVar
 
 import typer
 
@@ -11,7 +12,8 @@ from clviz.cli.options import check_writable
 from clviz.cli.terminal import say
 from clviz.cli.window import pixel_size
 from clviz.model.errors import InputError, nearest
-from clviz.store.bundle import Bundle, own_sweeps
+from clviz.model.run import Run
+from clviz.store.bundle import Bundle, is_about_sweeps, own_sweeps
 from clviz.store.exports import EXPORTS, Export, Figure, Request
 from clviz.store.run_file import load_bundle
 from clviz.studies.answers.evidence import PartEvidence
@@ -23,6 +25,9 @@ TABLES = {suffix: [each.name for each in EXPORTS if each.suffix == suffix] for s
 TABLE_HELP = " ".join(
     f"For {suffix}: {', '.join(names)}." for suffix, names in TABLES.items() if len(names) > 1
 )
+_NUMBERS = re.compile(r"\s*[0-9]{1,9}\s*(,\s*[0-9]{1,9}\s*)*")
+Held = TypeVar("Held")
+Picks: TypeAlias = Mapping[str, str | None]  # what --run, --sweep and --part were given
 
 
 def export(
@@ -47,13 +52,32 @@ def export(
         str | None, typer.Option(metavar="TEXT", help="A picture's caption, or a report's title.")
     ] = None,
 ) -> None:
-    """Export a run file: a plot (.png .svg .pdf), a report (.html), data (.csv .npz) or a Chrome trace (.json)."""
+    """Export a plot (.png .svg .pdf), a report (.html), data (.csv .npz) or a trace (.json)."""
     *sources, out = files
     suffix = out.suffix.lower()
     if not sources or suffix not in SUFFIXES:
         raise InputError(
             f"Give a run file, then a file to write that ends in one of: {', '.join(SUFFIXES)}."
         )
+    _check_choices(suffix, view, table)
+    pixels = pixel_size(size)
+    check_writable(out)
+    picks = {"run": run, "sweep": sweep, "part": part}
+    bundle = _chosen(_merged([load_bundle(source) for source in sources]), picks)
+    if output and bundle.runs:
+        _check_output(bundle.runs[0], output)
+    request = Request(bundle, output=output, title=caption or sources[0].stem)
+    if suffix in PICTURES:
+        view = _write_picture(out, request, view, pixels, theme, caption)
+        say(f"Wrote {out}: the {view} view, {pixels[0]}x{pixels[1]}.")
+        _list_others(bundle, VIEWS[view].takes, picks)
+    else:
+        chosen = _export_for(suffix, table, request)
+        say(f"Wrote {out}: {_write_data(out, request, chosen)}.")
+        _list_others(bundle, chosen.takes, picks)
+
+
+def _check_choices(suffix: str, view: str | None, table: str | None) -> None:
     if view and suffix not in PICTURES:
         raise InputError(
             f"--view chooses a plot, so it needs one of {', '.join(PICTURES)}, not {suffix}."
@@ -66,93 +90,83 @@ def export(
         raise InputError(
             f"There is no table '{table}'. {nearest(table, [each.name for each in EXPORTS])}"
         )
-    pixels = pixel_size(size)
-    check_writable(out)
-    bundle = _chosen([load_bundle(source) for source in sources], run, sweep, part)
-    if output and bundle.runs:
-        known = [
-            name
-            for channel in bundle.runs[0].channels.values()
-            for name in (channel.output, channel.name)
-        ]
-        if output not in known:
-            raise InputError(
-                f"There is no output called '{output}'. {nearest(output, dict.fromkeys(known))}"
-            )
-    request = Request(bundle, output=output, title=caption or sources[0].stem)
-    if suffix in PICTURES:
-        view, takes = _write_picture(out, request, view, pixels, theme, caption)
-        what = f"the {view} view, {pixels[0]}x{pixels[1]}"
-    else:
-        name = table or (
-            "points" if suffix == ".csv" and _is_about_sweeps(bundle) and not output else None
-        )
-        chosen = next(
-            each for each in EXPORTS if each.suffix == suffix and name in (None, each.name)
-        )
-        what = _write_data(out, request, chosen)
-        takes = chosen.takes
-    say(f"Wrote {out}: {what}.")
-    given, titles = {
-        "run": (run, [f"{each.title}: {each.verdict}" for each in bundle.runs]),
-        "sweep": (sweep, [each.title for each in bundle.sweeps]),
-        "part": (part, [each.part.title for study in bundle.studies for each in study.parts]),
-    }.get(takes, (None, []))
-    if len(titles) > 1 and (
-        given or not (sweep or part)
-    ):  # or the numbers would not be those of the file
-        say(f"That is the first of several {takes}s. Choose another with --{takes}:")
-        for number, title in zip(_numbers(given, len(titles)), titles, strict=True):
-            say(f"  {number}  {title}")
 
 
-def _numbers(text: str | None, held: int) -> list[int]:
-    return [int(part) for part in text.split(",")] if text else list(range(1, held + 1))
+def _check_output(run: Run, output: str) -> None:
+    names = [name for channel in run.channels.values() for name in (channel.output, channel.name)]
+    if output not in names:
+        hint = nearest(output, dict.fromkeys(names))
+        raise InputError(f"There is no output called '{output}'. {hint}")
 
 
-def _indices(text: str | None, held: int, noun: str) -> list[int]:
-    if text and not (
-        re.fullmatch(r"\s*[0-9]{1,9}\s*(,\s*[0-9]{1,9}\s*)*", text)
-        and all(0 < n <= held for n in _numbers(text, held))
-    ):
-        remedy = (
-            f"Give numbers from 1 to {held}, with commas between them."
-            if held
-            else f"There is no {noun} here."
-        )
-        raise InputError(f"--{noun} cannot be '{text}'. {remedy}")
-    return [number - 1 for number in _numbers(text, held) if text]
+def _export_for(suffix: str, table: str | None, request: Request) -> Export:
+    if not table and suffix == ".csv" and is_about_sweeps(request.bundle) and not request.output:
+        table = "points"
+    name = table or TABLES[suffix][0]
+    return next(each for each in EXPORTS if each.name == name)
 
 
-def _chosen(bundles: list[Bundle], run: str | None, sweep: str | None, part: str | None) -> Bundle:
-    """Naming one kind leaves the others out, except that a study's part and its sweeps go together."""
-    runs = list({each.key: each for bundle in bundles for each in bundle.runs}.values())
+def _list_others(bundle: Bundle, noun: str, picks: Picks) -> None:
+    """Where only the first of several was written, says how to choose another."""
+    titles_by_noun = {
+        "run": [f"{run.title}: {run.verdict}" for run in bundle.runs],
+        "sweep": [sweep.title for sweep in bundle.sweeps],
+        "part": [result.part.title for study in bundle.studies for result in study.parts],
+    }
+    titles = titles_by_noun.get(noun, [])
+    if len(titles) < 2:
+        return
+    if not picks[noun] and (picks["sweep"] or picks["part"]):
+        return  # another choice brought these in, so their numbers are not those of the file
+    say(f"That is the first of several {noun}s. Choose another with --{noun}:")
+    numbers = _numbers(picks[noun]) or range(1, len(titles) + 1)
+    for number, title in zip(numbers, titles, strict=True):
+        say(f"  {number}  {title}")
+
+
+def _numbers(text: str | None) -> list[int]:
+    return [int(part) for part in text.split(",")] if text else []
+
+
+def _picked(held: Sequence[Held], picks: Picks, noun: str) -> list[Held]:
+    text = picks[noun]
+    if not text:
+        return []
+    if _NUMBERS.fullmatch(text) and all(0 < number <= len(held) for number in _numbers(text)):
+        return [held[number - 1] for number in _numbers(text)]
+    advice = f"There is no {noun} here."
+    if held:
+        advice = f"Give numbers from 1 to {len(held)}, with commas between them."
+    raise InputError(f"--{noun} cannot be '{text}'. {advice}")
+
+
+def _merged(bundles: list[Bundle]) -> Bundle:
+    """What several of the files hold counts once."""
+    runs = {each.key: each for bundle in bundles for each in bundle.runs}
     sweeps = {each.key: each for bundle in bundles for each in bundle.sweeps}
-    studies = list({each.key: each for bundle in bundles for each in bundle.studies}.values())
-    if not (run or sweep or part):
-        return Bundle(tuple(runs), tuple(sweeps.values()), tuple(studies))
-    parts = [(study, result) for study in studies for result in study.parts]
-    keys = [list(sweeps)[index] for index in _indices(sweep, len(sweeps), "sweep")]
-    parts = [parts[index] for index in _indices(part, len(parts), "part")] or [
-        (study, result) for study, result in parts if set(keys).intersection(result.sweep_keys)
-    ]
-    keys += [key for _, result in parts for key in result.sweep_keys if part and key in sweeps]
-    return Bundle(
-        tuple(runs[index] for index in _indices(run, len(runs), "run")),
-        tuple(sweeps[key] for key in dict.fromkeys(keys)),
-        tuple(
-            study.model_copy(
-                update={"parts": tuple(result for whose, result in parts if whose is study)}
-            )
-            for study in {whose.key: whose for whose, _ in parts}.values()
-        ),
-    )
+    studies = {each.key: each for bundle in bundles for each in bundle.studies}
+    return Bundle(tuple(runs.values()), tuple(sweeps.values()), tuple(studies.values()))
 
 
-def _is_about_sweeps(bundle: Bundle) -> bool:
-    """A sweep's file may hold the runs behind some of its points, but it is the sweep that was asked for."""
-    behind = {point.run_key for sweep in bundle.sweeps for point in sweep.points}
-    return bool(bundle.sweeps) and all(run.key in behind for run in bundle.runs)
+def _chosen(bundle: Bundle, picks: Picks) -> Bundle:
+    """Naming one kind leaves the others out, but a study's part and its sweeps go together."""
+    if not any(picks.values()):
+        return bundle
+    sweeps = {sweep.key: sweep for sweep in _picked(bundle.sweeps, picks, "sweep")}
+    parts = [(study, result) for study in bundle.studies for result in study.parts]
+    if picks["part"]:
+        parts = _picked(parts, picks, "part")
+        held = {sweep.key: sweep for sweep in bundle.sweeps}
+        for _, result in parts:
+            sweeps |= {key: held[key] for key in result.sweep_keys if key in held}
+    else:
+        parts = [(study, result) for study, result in parts if sweeps.keys() & result.sweep_keys]
+    studies = []
+    for study in {whose.key: whose for whose, _ in parts}.values():
+        own_parts = tuple(result for whose, result in parts if whose is study)
+        studies.append(study.model_copy(update={"parts": own_parts}))
+    runs = _picked(bundle.runs, picks, "run")
+    return Bundle(tuple(runs), tuple(sweeps.values()), tuple(studies))
 
 
 def _start_qt() -> None:
@@ -164,9 +178,8 @@ def _start_qt() -> None:
 
 def _state(request: Request) -> dict[str, object]:
     channels = [channel for run in request.bundle.runs[:1] for channel in run.channels.values()]
-    return {
-        "channel": next((c.name for c in channels if request.output in (c.name, c.output)), None)
-    }
+    names = (each.name for each in channels if request.output in (each.name, each.output))
+    return {"channel": next(names, None)}
 
 
 def _write_data(out: Path, request: Request, chosen: Export) -> str:
@@ -187,8 +200,8 @@ def _write_picture(
     size: tuple[int, int],
     theme: str,
     caption: str | None,
-) -> tuple[str, str]:
-    """Returns the view, and what it takes."""
+) -> str:
+    """Returns the name of the view that it drew."""
     _start_qt()
     from clviz.ui.export.figures import Subject, drawn, natural_view
     from clviz.ui.export.page import Page
@@ -197,21 +210,15 @@ def _write_picture(
 
     load_theme(theme)
     bundle = request.bundle
-    part = next(
-        (PartEvidence.of(result, bundle) for study in bundle.studies for result in study.parts),
-        None,
-    )
+    results = [result for study in bundle.studies for result in study.parts]
+    part = PartEvidence.of(results[0], bundle) if results else None
     subject = Subject(bundle.runs, next(iter(bundle.sweeps), None), part, _state(request))
-    if (
-        view is None
-        and part
-        and _is_about_sweeps(bundle)
-        and bundle.sweeps[0] not in own_sweeps(bundle)
-    ):
-        view = "study"
-    view = view or ("sweep" if _is_about_sweeps(bundle) else natural_view(subject.run))
+    if not view and is_about_sweeps(bundle):
+        of_a_study = part is not None and bundle.sweeps[0] not in own_sweeps(bundle)
+        view = "study" if of_a_study else "sweep"
+    view = view or natural_view(subject.run)
     with drawn(view, subject) as made:
-        paint_for(
-            out, Page(made.plots, made.caption if caption is None else caption, size, theme)
-        )()
-    return view, VIEWS[view].takes
+        page = Page(made.plots, made.caption if caption is None else caption, size, theme)
+        write = paint_for(out, page)
+        write()
+    return view

@@ -30,12 +30,16 @@ def limits(device: o.Device = None, again: Again = False, as_json: o.Json = Fals
         print_json(found.model_dump(mode="json") | derived | {"cached": cached is not None})
         return
     say(plain(found.device_label, "bold"))
-    say(provenance(found), *["Use --again to measure again."] * (cached is not None))
+    if cached:
+        say(provenance(found), "Use --again to measure again.")
+    else:
+        say(provenance(found))
     say()
     rows = []
     above = None
     for row in limit_rows(found):
-        section = row.section if above is None or row.section != above.section else ""
+        # What the row above has said is not said again.
+        section = "" if above and row.section == above.section else row.section
         meaning = "" if above and row.meaning == above.meaning else row.meaning
         rows.append((section, row.name, row.value, plain(meaning, "dim")))
         above = row

@@ -22,6 +22,7 @@ DEVICE_KEYS = (
     "local_bytes",
     "extensions",
 )
+KERNEL_KEYS = ("title", "description", "teaching")
 
 
 def devices(as_json: o.Json = False) -> None:
@@ -37,44 +38,24 @@ def devices(as_json: o.Json = False) -> None:
         ]
         print_json({"devices": listed})
         return
-    rows = [
-        (
-            *(
-                index,
-                device.kind,
-                device.name + " (default)" * (device is default),
-                device.compute_units,
-            ),
-            *(
-                device.max_work_group,
-                size(device.global_bytes),
-                f"{device.platform} {device.driver}",
-            ),
-        )
-        for index, device in enumerate(found)
-    ]
-    print_table(
-        ("Index", "Kind", "Name", "Units", "Work-group", "Memory", "Driver"),
-        rows,
-        right=(0, 3, 4, 5),
-    )
+    rows = []
+    for index, device in enumerate(found):
+        name = f"{device.name} (default)" if device is default else device.name
+        sizes = device.compute_units, device.max_work_group, size(device.global_bytes)
+        rows.append((index, device.kind, name, *sizes, f"{device.platform} {device.driver}"))
+    headings = ("Index", "Kind", "Name", "Units", "Work-group", "Memory", "Driver")
+    print_table(headings, rows, right=(0, 3, 4, 5))
 
 
 def kernels(as_json: o.Json = False) -> None:
     """List the built-in kernels."""
     manifests = {name: read_manifest(path) for name, path in built_ins().items()}
     if as_json:
-        keys = ("title", "description", "teaching")
-        print_json(
-            {
-                "kernels": [
-                    {"name": name} | {k: getattr(m, k) for k in keys}
-                    for name, m in manifests.items()
-                ]
-            }
-        )
-    else:
-        print_table(
-            ("Name", "What it does"),
-            [(name, f"{m.title}. {m.description}") for name, m in manifests.items()],
-        )
+        listed = [
+            {"name": name} | {key: getattr(manifest, key) for key in KERNEL_KEYS}
+            for name, manifest in manifests.items()
+        ]
+        print_json({"kernels": listed})
+        return
+    rows = [(name, f"{each.title}. {each.description}") for name, each in manifests.items()]
+    print_table(("Name", "What it does"), rows)

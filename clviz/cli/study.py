@@ -1,6 +1,7 @@
 """`clviz studies` and `clviz study`."""
 
 import dataclasses
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -11,12 +12,14 @@ from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, s
 from clviz.engine.client import Engine
 from clviz.model.errors import InputError
 from clviz.model.events import PHASES
+from clviz.model.timing import Timing
 from clviz.model.units import duration, percent
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.studies.answers import projected_to
 from clviz.studies.answers.evidence import PartEvidence, Row
 from clviz.studies.answers.thread import LABEL, figure_for, thread_lines
+from clviz.studies.definition import Part
 from clviz.studies.projection import read_size
 from clviz.studies.reading import known_studies, load_study
 from clviz.studies.result import StudyResult
@@ -25,7 +28,10 @@ from clviz.studies.summary import study_summary
 from clviz.sweeps.axes import axis_label, split_list, value_text
 
 MOST_ROWS = 60
-_NO_PROJECTION = "This study projects nothing, so --data-size and --device-memory do not apply. Try random-access."
+_NO_PROJECTION = (
+    "This study projects nothing, so --data-size and --device-memory do not apply. "
+    "Try random-access."
+)
 
 
 def _text(flag: str, metavar: str, help_text: str) -> object:
@@ -53,26 +59,23 @@ DeviceMemory = Annotated[
 ]
 
 
+def _listed(name: str, path: Path) -> dict[str, str]:
+    entry = {"name": name, "title": "", "question": "", "path": str(path)}
+    try:
+        found = load_study(name).study
+    except InputError as error:  # one bad file of the user's must not hide the rest
+        return entry | {"error": str(error)}
+    return entry | {"title": found.title, "question": found.question}
+
+
 def studies(as_json: o.Json = False) -> None:
     """List the built-in studies, and your own."""
-    listed = []
-    for name, path in known_studies().items():
-        try:
-            found = load_study(name).study
-            listed.append(
-                {"name": name, "title": found.title, "question": found.question, "path": str(path)}
-            )
-        except InputError as error:  # one bad file of the user's must not hide the rest
-            listed.append(
-                {"name": name, "title": "", "question": "", "path": str(path), "error": str(error)}
-            )
+    listed = [_listed(name, path) for name, path in known_studies().items()]
     if as_json:
         print_json({"studies": listed})
     else:
-        print_table(
-            ("Name", "Question"),
-            [(each["name"], each["title"] or each["error"]) for each in listed],
-        )
+        rows = [(each["name"], each["title"] or each["error"]) for each in listed]
+        print_table(("Name", "Question"), rows)
 
 
 def study(
@@ -88,29 +91,28 @@ def study(
 ) -> None:
     """Answer a question by measurement on this machine's devices.
 
-    Given a run file, prints the study in it, with no device needed. Ctrl-C stops a study and keeps what it has.
+    Given a run file, prints the study in it, with no device needed. Ctrl-C stops a study and
+    keeps what it has.
     """
     o.check_run_file(out)
-    sizes = {
-        flag: text
-        for flag, text in (("--data-size", data_size), ("--device-memory", device_memory))
-        if text is not None
-    }
-    for flag, text in sizes.items():
-        read_size(text, flag)
-    if saved := name.lower().endswith(".clviz"):
+    if data_size is not None:
+        read_size(data_size, "--data-size")
+    if device_memory is not None:
+        read_size(device_memory, "--device-memory")
+    projecting = data_size is not None or device_memory is not None
+    saved = name.lower().endswith(".clviz")
+    if saved:
         bundle = load_bundle(Path(name))
         if not bundle.studies:
             raise InputError(
                 f"{name} holds no study. Make one with clviz study NAME --out FILE.clviz."
             )
-        parts = [result.part for result in bundle.studies[-1].parts]
+        if projecting:
+            _require_projection(result.part for result in bundle.studies[-1].parts)
     else:
         file = load_study(name)
-        parts = list(file.study.parts)
-    if sizes and not any("projection" in part.answers for part in parts):
-        raise InputError(_NO_PROJECTION)
-    if not saved:
+        if projecting:
+            _require_projection(file.study.parts)
         devices = split_list(device) if device else ()
         with Engine() as engine, watching(engine.stop) as watcher:
             studied = run_study(
@@ -124,7 +126,7 @@ def study(
             )
         bundle = Bundle.of(studied)
     try:
-        if sizes:
+        if projecting:
             result = projected_to(bundle.studies[-1], bundle, data_size, device_memory)
             bundle = dataclasses.replace(bundle, studies=(*bundle.studies[:-1], result))
     finally:  # a size that cannot be projected to must not cost the measurements
@@ -138,67 +140,64 @@ def study(
     raise typer.Exit(130 if result.partial and not saved else 0)
 
 
+def _require_projection(parts: Iterable[Part]) -> None:
+    if not any("projection" in part.answers for part in parts):
+        raise InputError(_NO_PROJECTION)
+
+
 def _cells(evidence: PartEvidence, row: Row) -> dict[str, object]:
+    """One line of a part's table, by heading."""
     point = row.point
     part = evidence.part
     cells: dict[str, object] = {"Device": row.tag, "Case": row.case}
     if part.chart == "lines":
         cells[axis_label(part.along).capitalize()] = value_text(row.at(part.along))
-    cells |= {
-        name: duration(s.median_ms) if s else "-"
-        for name, s in (("Wall", point.wall), ("Kernel", point.kernel))
-    }
+    for heading, samples in (("Wall", point.wall), ("Kernel", point.kernel)):
+        cells[heading] = duration(samples.median_ms) if samples else "-"
     if part.chart == "bars":
-        timing = point.timing
-        cells |= {
-            f"{p} %": percent(timing.phases_ms[p], timing.wall_ms)[:-1] if timing else "-"
-            for p in PHASES
-        }
+        cells |= {f"{phase} %": _share(point.timing, phase) for phase in PHASES}
     if any(figure_for(part, each) for each in evidence.rows):
-        cells["Thread's"] = duration(figure.ms) if (figure := figure_for(part, row)) else ""
-    return cells | {
-        "Verdict": plain(point.outcome, VERDICT_STYLES[point.verdict] if point.wall else "dim")
-    }
+        figure = figure_for(part, row)
+        cells["Thread's"] = duration(figure.ms) if figure else ""
+    cells["Verdict"] = plain(point.outcome, VERDICT_STYLES[point.verdict] if point.wall else "dim")
+    return cells
+
+
+def _share(timing: Timing | None, phase: str) -> str:
+    if timing is None:
+        return "-"
+    return percent(timing.phases_ms[phase], timing.wall_ms).removesuffix("%")
+
+
+def _print_ulps(evidence: PartEvidence) -> None:
+    ulps = evidence.result.ulps
+    outputs = list(dict.fromkeys(each.output for each in ulps))
+    largest = {(each.device, each.case, each.output): f"{each.largest:,}" for each in ulps}
+    table = []
+    for row in evidence.rows:
+        errors = [largest.get((row.device.key, row.case, name), "-") for name in outputs]
+        table.append((row.tag, row.case, *errors, row.point.outcome))
+    headings = ("Device", "Largest error (ULPs)", *outputs, "Verdict")
+    print_table(headings, table, right=range(2, len(headings) - 1))
 
 
 def _print_points(evidence: PartEvidence) -> None:
-    if evidence.part.chart == "ulps" and (ulps := evidence.result.ulps):
-        outputs = list(dict.fromkeys(each.output for each in ulps))
-        largest = {(each.device, each.case, each.output): f"{each.largest:,}" for each in ulps}
-        table = [
-            (
-                row.tag,
-                row.case,
-                *(largest.get((row.device.key, row.case, name), "-") for name in outputs),
-                row.point.outcome,
-            )
-            for row in evidence.rows
-        ]
-        print_table(
-            ("Device", "Largest error (ULPs)", *outputs, "Verdict"),
-            table,
-            right=range(2, 2 + len(outputs)),
-        )
+    if evidence.part.chart == "ulps" and evidence.result.ulps:
+        _print_ulps(evidence)
     elif len(evidence.rows) > MOST_ROWS:
-        say(
-            plain(
-                f"{len(evidence.rows):,} points. --json lists them, and the window plots a file saved with --out.",
-                "dim",
-            )
-        )
-    elif rows := [_cells(evidence, row) for row in evidence.rows]:
-        print_table(
-            list(rows[0]), [list(row.values()) for row in rows], right=range(2, len(rows[0]) - 1)
-        )
+        where = "--json lists them, and the window plots a file saved with --out."
+        say(plain(f"{len(evidence.rows):,} points. {where}", "dim"))
+    elif evidence.rows:
+        rows = [_cells(evidence, row) for row in evidence.rows]
+        headings = list(rows[0])
+        table = [list(row.values()) for row in rows]
+        print_table(headings, table, right=range(2, len(headings) - 1))
 
 
 def print_study(result: StudyResult, bundle: Bundle) -> None:
     say(plain(result.title, "bold"))
-    say(
-        plain(
-            f"Measured in {duration(result.elapsed_s * 1e3)} on {'; '.join(result.devices)}.", "dim"
-        )
-    )
+    devices = "; ".join(result.devices)
+    say(plain(f"Measured in {duration(result.elapsed_s * 1e3)} on {devices}.", "dim"))
     if result.partial:
         say(result.partial)
     for part in result.parts:

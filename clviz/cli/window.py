@@ -39,7 +39,7 @@ def screenshot(
         str | None, typer.Option(metavar="NAME", help="The tab to show, such as heat-map.")
     ] = None,
 ) -> None:
-    """Save a picture of the window, on a run file or on a fresh run of the example. Needs no display."""
+    """Save a picture of the window, on a run file or on a fresh example. Needs no display."""
     *sources, out = files
     if out.suffix.lower() != ".png":
         raise InputError(

@@ -1,4 +1,7 @@
-"""PoCL compiles through files in the user's cache. If it cannot write them, it lists no device or builds nothing."""
+"""Finds PoCL a cache that it can write to.
+
+It compiles through files in the user's cache. Without them it lists no device or builds nothing.
+"""
 
 import contextlib
 import functools
@@ -25,7 +28,7 @@ def _has_room(folder: Path) -> bool:
 
 
 def _unusable_cache(environment: Mapping[str, str]) -> Path | None:
-    """The folder that PoCL would use in this environment, if it is read-only or its disk is full."""
+    """The folder that PoCL would use here, if that is read-only or its disk is full."""
     cache = environment.get("XDG_CACHE_HOME") or Path(environment.get("HOME", "/tmp"), ".cache")
     folder = Path(environment.get("POCL_CACHE_DIR") or Path(cache, "pocl", "kcache")).absolute()
     return None if sys.platform == "win32" or _has_room(folder) else folder
@@ -49,7 +52,10 @@ def with_usable_cache(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def explain_no_room(environment: Mapping[str, str]) -> str:
-    """For a failure that gives no cause of its own: the disk may have filled since the child started."""
+    """For a failure that gives no cause: the disk may have filled since the child started."""
     if folder := _unusable_cache(environment):
-        return f"The driver failed, most likely because it cannot write to {folder}. Free some space, and try again."
+        return (
+            f"The driver failed, most likely because it cannot write to {folder}. Free some "
+            "space, and try again."
+        )
     return ""

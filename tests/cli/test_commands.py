@@ -22,7 +22,8 @@ def command(*words, **environment):
 
 
 def test_run_gives_one_json_document_and_a_file_that_opens_without_a_driver(tmp_path):
-    words = "run hh-loop --device cpu --items 10 --steps 200 --set current_min=10 --repeats 3 --json".split()
+    words = "run hh-loop --device cpu --items 10 --steps 200 --set current_min=10".split()
+    words += ["--repeats", "3", "--json"]
     done = command(*words, "--out", tmp_path / "a.clviz")
     report = json.loads(done.stdout)
     assert (done.returncode, report["verdict"], report["spec"]["params"]) == (

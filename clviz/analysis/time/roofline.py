@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from clviz.model.limits import DeviceLimits
+from clviz.model.limits import CACHE_GAIN, DeviceLimits
 from clviz.model.plan import Plan
 from clviz.model.run import Run
 from clviz.model.units import percent, rate, three_figures
@@ -10,6 +10,8 @@ from clviz.model.units import percent, rate, three_figures
 
 @dataclass(frozen=True)
 class Roof:
+    """The two ceilings that apply to one plan, given the size and the type of its data."""
+
     bytes_per_s: float
     flops_per_s: float
     cached: bool  # the data is small enough for a cache to raise the ceiling
@@ -26,6 +28,8 @@ class Roof:
 
 @dataclass(frozen=True)
 class Placement:
+    """Where a run stands under its roof, by the work that its manifest counts."""
+
     flops_per_byte: float
     flops_per_s: float  # over the kernel time alone
     roof: Roof
@@ -36,14 +40,18 @@ class Placement:
 
     @property
     def text(self) -> str:
-        ceiling = "cache" if self.roof.cached else "memory"
-        ceiling = ceiling if self.flops_per_byte < self.roof.ridge else "arithmetic"
+        ceiling = "arithmetic"
+        if self.flops_per_byte < self.roof.ridge:
+            ceiling = "cache" if self.roof.cached else "memory"
         text = (
             f"{rate(self.flops_per_s, 'FLOP')} at {three_figures(self.flops_per_byte)} FLOP/B: "
             f"{percent(self.share, 1)} of the {ceiling} ceiling."
         )
         if self.share > 1.15:
-            text += " The manifest may count more work than is done, or the limits were measured on a busy machine."
+            text += (
+                " The manifest may count more work than is done, or the limits were measured on "
+                "a busy machine."
+            )
         return text
 
 
@@ -55,17 +63,18 @@ def roof_for(plan: Plan, limits: DeviceLimits) -> Roof:
     bandwidth = limits.bandwidth_for(data_bytes)
     types = {buffer.type.rstrip("0123456789") for buffer in plan.buffers.values()}
     double_peak = limits.double_flops_per_s if "double" in types and "float" not in types else None
-    cached = bandwidth > 1.25 * limits.memory_bytes_per_s
-    bandwidth = bandwidth if cached else limits.memory_bytes_per_s
+    cached = bandwidth > CACHE_GAIN * limits.memory_bytes_per_s
+    if not cached:
+        bandwidth = limits.memory_bytes_per_s
     return Roof(bandwidth, double_peak or limits.flops_per_s, cached, double_peak is not None)
 
 
 def work_done(run: Run) -> tuple[float, float]:
-    """Bytes and FLOPs, as the manifest counts them, for the steps that ran. Zero where it gives none."""
+    """Bytes and FLOPs of the steps that ran, as the manifest counts them, or zero."""
     share = run.steps_done / run.plan.steps
-    return max(0.0, run.plan.work_bytes or 0.0) * share, max(
-        0.0, run.plan.work_flops or 0.0
-    ) * share
+    work_bytes = max(0.0, run.plan.work_bytes or 0.0)
+    flops = max(0.0, run.plan.work_flops or 0.0)
+    return work_bytes * share, flops * share
 
 
 def why_unplaced(run: Run) -> str:
@@ -80,11 +89,9 @@ def why_unplaced(run: Run) -> str:
         return "To place this run, give bytes and flops for one item under [work] in its manifest."
     if not all(work_done(run)):
         return "A run with no bytes or no FLOPs has no place on a roofline."
-    return (
-        ""
-        if run.timing.phases_ms["kernel"] > 0
-        else "The kernel was too short for the timer. Try more items."
-    )
+    if run.timing.phases_ms["kernel"] <= 0:
+        return "The kernel was too short for the timer. Try more items."
+    return ""
 
 
 def place(run: Run) -> Placement | None:

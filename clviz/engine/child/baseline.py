@@ -23,7 +23,7 @@ LONG_S = 2.0  # a call that takes longer is not repeated
 
 
 class _Stopwatch(Mapping[str, Any]):
-    """Makes each input once, and notes when the last was handed over: only what follows is the function's time."""
+    """Makes each input once. The function's time starts when the last has been handed over."""
 
     def __init__(self, offered: Offered) -> None:
         self._offered = offered

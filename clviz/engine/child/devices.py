@@ -29,10 +29,14 @@ def _kind(device: cl.Device) -> Any:
 
 
 def _describe(key: str, device: cl.Device) -> Device:
+    kind = _kind(device)
+    max_image = None
+    if device.image_support:
+        max_image = (device.image2d_max_width, device.image2d_max_height)
     return Device(
         key=key,
         name=device.name.strip(),
-        kind=_kind(device),
+        kind=kind,
         vendor=device.vendor.strip(),
         platform=device.platform.name.strip(),
         version=device.version.strip(),
@@ -47,11 +51,8 @@ def _describe(key: str, device: cl.Device) -> Device:
         constant_bytes=device.max_constant_buffer_size,
         cache_bytes=device.global_mem_cache_size,
         align_bytes=device.mem_base_addr_align // 8,
-        shares_host_memory=bool(_info(device, "host_unified_memory", False))
-        or _kind(device) == "cpu",
-        max_image=(device.image2d_max_width, device.image2d_max_height)
-        if device.image_support
-        else None,
+        shares_host_memory=kind == "cpu" or bool(_info(device, "host_unified_memory", False)),
+        max_image=max_image,
         float_lanes=max(1, _info(device, "native_vector_width_float", 1)),
         timer_resolution_ns=device.profiling_timer_resolution,
         extensions=tuple(sorted(set(device.extensions.split()))),
@@ -70,7 +71,8 @@ def _found() -> dict[str, cl.Device]:
             devices = [device for device in platform.get_devices() if device.available]
         except cl.Error:  # a driver with no hardware behind it
             continue
-        # Twins within a platform are two cards. The same key from another platform is one driver listed twice.
+        # Twins within a platform are two cards. The same key from another platform is one driver
+        # listed twice.
         names = [f"{device.name.strip()} ({device.driver_version.strip()})" for device in devices]
         for index, (name, device) in enumerate(zip(names, devices, strict=True)):
             twins = names[:index].count(name)
@@ -92,8 +94,6 @@ def profiled_queue(context: cl.Context) -> cl.CommandQueue:
 
 
 def answer(request: Frame, link: Link) -> Answer:
-    devices = sorted(
-        (_describe(*pair) for pair in _found().items()),
-        key=lambda device: _ORDER.index(device.kind),
-    )
+    devices = [_describe(key, device) for key, device in _found().items()]
+    devices.sort(key=lambda device: _ORDER.index(device.kind))
     return Answer({"devices": [device.model_dump() for device in devices]})

@@ -1,4 +1,7 @@
-"""Calls a Python function named by a manifest. The parent sends code only after the user has agreed to run it."""
+"""Calls a Python function named by a manifest.
+
+The parent sends code only after the user has agreed to run it.
+"""
 
 import functools
 import inspect
@@ -13,9 +16,8 @@ from clviz.model.errors import InputError, nearest
 
 @functools.lru_cache(maxsize=16)
 def _module(file: str, code: str) -> types.ModuleType:
-    module = sys.modules["clviz_user_code"] = types.ModuleType(
-        "clviz_user_code"
-    )  # dataclasses look it up there
+    module = types.ModuleType("clviz_user_code")
+    sys.modules[module.__name__] = module  # dataclasses look it up there
     exec(compile(code, file, "exec"), module.__dict__)
     return module
 
@@ -40,10 +42,7 @@ def call(files: Mapping[str, str], target: str, offered: Mapping[str, Any]) -> A
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno
-            for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename == file
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == file]
         place = f" at line {lines[-1]}" if lines else ""
         raise InputError(f"{target} failed{place}: {type(error).__name__}: {error}") from None

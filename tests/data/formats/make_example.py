@@ -52,7 +52,10 @@ def main(out: Path, gpu: str = "gpu") -> None:
                 ),
             )
             device = run.plan.device
-            where = f"Recorded on {device.name} ({device.platform} {device.driver}, {device.compute_units} compute units)."
+            where = (
+                f"Recorded on {device.name} ({device.platform} {device.driver}, "
+                f"{device.compute_units} compute units)."
+            )
             runs.append(dataclasses.replace(run, notes=f"{where} {what}"))
             print(run.title, run.verdict, f"{run.timing.wall_ms:.1f} ms", run.findings[0].message)
         axes = {
@@ -70,7 +73,8 @@ def main(out: Path, gpu: str = "gpu") -> None:
     print(f"{out.stat().st_size:,} bytes")
     if out.stat().st_size > LIMIT_BYTES or not any(run.verdict == "corrupt" for run in runs):
         sys.exit(
-            "The example must be under 2 MB and hold a corrupt run. Change the sizes and record it again."
+            "The example must be under 2 MB and hold a corrupt run. Change the sizes and record "
+            "it again."
         )
 
 

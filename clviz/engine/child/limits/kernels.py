@@ -17,9 +17,9 @@ from clviz.model.plan import Build
 
 CACHE_SIZES = (256 << 10, 1 << 20, 4 << 20, 16 << 20, 64 << 20, 256 << 20)
 OPERATIONS_PER_TURN = 128  # 64 multiply-adds
-ARITHMETIC_S = (
-    0.004  # long enough to hide the launch, and short enough to fit between other programs' turns
-)
+# Long enough to hide the launch, and short enough to fit between other programs' turns.
+ARITHMETIC_S = 0.004
+MOST_TURNS = 1 << 22
 BATCH = 100
 
 
@@ -31,37 +31,41 @@ def _vector(base: str, lanes: int) -> str:
     return f"{base}{lanes}" if lanes > 1 else base
 
 
+def _data_bytes(device: Device) -> int:
+    """GPUs report only their first-level cache, so they get a size beyond any last level."""
+    least = (256 << 20) if device.shares_host_memory else (1 << 30)
+    wanted = max(least, 8 * device.cache_bytes)
+    most = min(1 << 30, device.max_alloc_bytes, device.global_bytes // 8)
+    return power_of_two_within(min(wanted, most))
+
+
 class Probes:
+    """The probe kernels, built for one device, with two buffers that are held until `release`."""
+
     def __init__(self, device: Device) -> None:
         self._device = device
         self._cpu = device.kind == "cpu"
         self._driver_device, context, self._queue = open_device(device.key)
         self._float_lanes = min(16, power_of_two_within(device.float_lanes)) if self._cpu else 1
-        self._double_lanes = (
-            max(1, self._float_lanes // 2) if "cl_khr_fp64" in device.extensions else 0
-        )
+        self._double_lanes = 0
+        if "cl_khr_fp64" in device.extensions:
+            self._double_lanes = max(1, self._float_lanes // 2)
         self._wide_bytes = 4 * max(4, self._float_lanes)
+        self._program = built_program(self._build())
+        self._size_bytes = _data_bytes(device)
+        self._out_bytes = min(self._size_bytes, (4 << 20) if self._cpu else (16 << 20))
+        self._data = cl.Buffer(context, cl.mem_flags.READ_WRITE, self._size_bytes)
+        self._out = cl.Buffer(context, cl.mem_flags.READ_WRITE, self._out_bytes)
+
+    def _build(self) -> Build:
         options = [
             f"-DWIDE=float{self._wide_bytes // 4}",
             f"-DFLOATS={_vector('float', self._float_lanes)}",
         ]
-        options += (
-            [f"-DDOUBLES={_vector('double', self._double_lanes)}"] if self._double_lanes else []
-        )
+        if self._double_lanes:
+            options.append(f"-DDOUBLES={_vector('double', self._double_lanes)}")
         text = (bundled("resources") / "probes" / "limits.cl").read_text(encoding="utf-8")
-        self._program = built_program(
-            Build(device_key=device.key, text=text, options=tuple(options), header_lines=0)
-        )
-        # GPUs report only their first-level cache, so they get a size that is beyond any last level.
-        wanted = max(
-            (256 << 20) if device.shares_host_memory else (1 << 30), 8 * device.cache_bytes
-        )
-        self._size_bytes = power_of_two_within(
-            min(wanted, 1 << 30, device.max_alloc_bytes, device.global_bytes // 8)
-        )
-        self._out_bytes = min(self._size_bytes, (4 << 20) if self._cpu else (16 << 20))
-        self._data = cl.Buffer(context, cl.mem_flags.READ_WRITE, self._size_bytes)
-        self._out = cl.Buffer(context, cl.mem_flags.READ_WRITE, self._out_bytes)
+        return Build(device_key=self._device.key, text=text, options=tuple(options), header_lines=0)
 
     def release(self) -> None:
         self._data.release()
@@ -79,7 +83,7 @@ class Probes:
         return power_of_two_within(min(most, self._device.max_work_items[0]))
 
     def _group(self, kernel: cl.Kernel) -> int:
-        """A CPU runs a group's items one after another, so there each item does a whole stretch by itself."""
+        """A CPU runs a group's items in turn, so there each item does a whole stretch alone."""
         return 1 if self._cpu else min(256, self._largest_group(kernel))
 
     def _best_s(self, kernel: cl.Kernel, items: int, work_group: int, budget_s: float) -> float:
@@ -87,12 +91,8 @@ class Probes:
 
     def lanes(self) -> int:
         multiple: Any = cl.kernel_work_group_info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE
-        return max(
-            1,
-            int(
-                self._kernel("touch", self._out).get_work_group_info(multiple, self._driver_device)
-            ),
-        )
+        kernel = self._kernel("touch", self._out)
+        return max(1, int(kernel.get_work_group_info(multiple, self._driver_device)))
 
     def launch(self) -> LaunchLimits:
         queue = self._queue
@@ -104,11 +104,9 @@ class Probes:
             event.wait()
             waited_s = perf_counter() - start
             stamps = event.profile
-            return (
-                max(0, stamps.start - stamps.queued) / 1e9,
-                max(0, stamps.end - stamps.start) / 1e9,
-                waited_s,
-            )
+            latency_s = max(0, stamps.start - stamps.queued) / 1e9
+            running_s = max(0, stamps.end - stamps.start) / 1e9
+            return latency_s, running_s, waited_s
 
         def in_a_batch() -> tuple[float, float]:
             start = perf_counter()
@@ -119,7 +117,8 @@ class Probes:
 
         latency, empty, round_trip = np.median(samples(alone, 0.08, most=1000), axis=0) * 1e6
         call, back_to_back = np.median(samples(in_a_batch, 0.05), axis=0) * 1e6
-        # A query crosses the same binding and returns a wrapped handle, as an enqueue does, but queues nothing.
+        # A query crosses the same binding and returns a wrapped handle, as an enqueue does, but
+        # queues nothing.
         python_s = statistics.median(samples(lambda: host_s(lambda: queue.context), 0.005))
         return LaunchLimits(
             latency_us=latency,
@@ -131,16 +130,15 @@ class Probes:
         )
 
     def memory(self) -> tuple[MemoryLevel, ...]:
-        # Written by the device's own threads, so that on a CPU the pages are spread as a kernel's would be.
+        # Written by the device's own threads, so that on a CPU the pages are spread as a kernel's
+        # would be.
         fill = self._kernel("touch", self._data)
         kernel_s(self._queue, fill, self._size_bytes // 4, min(256, self._largest_group(fill)))
         vectors = self._size_bytes // self._wide_bytes
         per_item = 4096 if self._cpu else 16
         levels = []
-        for size_bytes in (
-            *(size for size in CACHE_SIZES if size < self._size_bytes),
-            self._size_bytes,
-        ):
+        smaller = [size for size in CACHE_SIZES if size < self._size_bytes]
+        for size_bytes in (*smaller, self._size_bytes):
             mask = np.uint32(size_bytes // self._wide_bytes - 1)
             kernel = self._kernel("stream", self._data, self._out, np.uint32(per_item), mask)
             budget_s = 0.25 if size_bytes == self._size_bytes else 0.03
@@ -153,29 +151,25 @@ class Probes:
         turns = 16
         kernel = self._kernel(name, self._data, self._out, np.uint32(turns))
         group = self._group(kernel)
-        groups = min(
-            self._device.compute_units * 32, self._out_bytes // (group * lanes * element.itemsize)
-        )
-        while (
-            took_s := self._best_s(kernel, groups * group, group, 0)
-        ) < ARITHMETIC_S / 2 and turns < 1 << 22:
+        groups_that_fit = self._out_bytes // (group * lanes * element.itemsize)
+        groups = min(self._device.compute_units * 32, groups_that_fit)
+        took_s = self._best_s(kernel, groups * group, group, 0)
+        while took_s < ARITHMETIC_S / 2 and turns < MOST_TURNS:
             turns = int(turns * min(16.0, ARITHMETIC_S / took_s))
             kernel.set_arg(2, np.uint32(turns))
+            took_s = self._best_s(kernel, groups * group, group, 0)
         best_s = self._best_s(kernel, groups * group, group, budget_s)
         return groups * group * lanes * turns * OPERATIONS_PER_TURN / best_s
 
     def arithmetic(self) -> tuple[float, float, float | None]:
         """Floats at the best width, one chain of floats, and doubles where the device has them."""
-        half = np.float32(
-            0.5
-        )  # every chain then settles at 1, clear of slow denormals and of infinity
+        # Every chain then settles at 1, clear of slow denormals and of infinity.
+        half = np.float32(0.5)
         peak = self._flops("peak_float", self._float_lanes, half, 0.2)
         chain = self._flops("chain", 1, half, 0.06)
-        double = (
-            self._flops("peak_double", self._double_lanes, np.float64(0.5), 0.1)
-            if self._double_lanes
-            else None
-        )
+        double = None
+        if self._double_lanes:
+            double = self._flops("peak_double", self._double_lanes, np.float64(0.5), 0.1)
         return max(peak, chain), chain, double
 
     def groups(self) -> tuple[GroupRate, ...]:

@@ -1,4 +1,4 @@
-"""Measures what a device can do at best."""
+"""Answers a request for a device's limits: runs each probe in turn, and notes the host's load."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ TRANSFER_BYTES = 64 << 20
 
 
 def own_s() -> float:
-    """Processor time that clviz has used: this process, its linkers, and the window or command that started it."""
+    """Processor time that clviz has used: this process, its linkers, and its parent."""
     with contextlib.suppress(psutil.Error):
         return sum(os.times()[:4]) + float(sum(psutil.Process(os.getppid()).cpu_times()[:2]))
     return sum(os.times()[:4])
@@ -63,13 +63,14 @@ def _measure(device: Device, link: Link) -> DeviceLimits:
         begin(f"Measuring transfers with {kind} memory", 0.75 + index * 0.08)
         transfers[kind] = transfer_limits(queue, kind, size_bytes)
     took_s = time.perf_counter() - start
+    other_load = (_others_s() - others_s) / took_s / (os.cpu_count() or 1)
     return DeviceLimits(
         device_key=device.key,
         device_label=device.label,
         driver=f"{device.platform} {device.driver}",
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         took_s=took_s,
-        other_load=min(1.0, max(0.0, (_others_s() - others_s) / took_s / (os.cpu_count() or 1))),
+        other_load=min(1.0, max(0.0, other_load)),
         launch=launch,
         transfers=transfers,
         transfer_size_bytes=size_bytes,
@@ -84,8 +85,7 @@ def _measure(device: Device, link: Link) -> DeviceLimits:
 
 def answer(request: Frame, link: Link) -> Answer:
     try:
-        return Answer(
-            {"limits": _measure(Device(**request.head["device"]), link).model_dump(mode="json")}
-        )
+        limits = _measure(Device(**request.head["device"]), link)
     except StoppedError:  # an answer, not an error, so that the child stays warm
         return Answer({"limits": None})
+    return Answer({"limits": limits.model_dump(mode="json")})

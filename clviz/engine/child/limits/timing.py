@@ -1,4 +1,4 @@
-"""Sampling against the clock, so that measuring takes about as long on a slow device as on a fast one."""
+"""Sampling against the clock, so that measuring a slow device takes no longer than a fast one."""
 
 from collections.abc import Callable
 from time import perf_counter
@@ -10,7 +10,7 @@ Sample = TypeVar("Sample")
 
 
 def samples(take: Callable[[], Sample], budget_s: float, most: int = 300) -> list[Sample]:
-    """At least two, after one that is thrown away: drivers compile, and touch memory, on first use."""
+    """At least two, after one that is thrown away: first use compiles and touches memory."""
     take()
     deadline = perf_counter() + budget_s
     taken = [take(), take()]
@@ -32,11 +32,9 @@ def kernel_s(queue: cl.CommandQueue, kernel: cl.Kernel, items: int, work_group: 
     event.wait()
     waited_s = perf_counter() - start
     device_s = (event.profile.end - event.profile.start) / 1e9
-    # Some drivers count in ticks, not nanoseconds, which makes a long kernel look many times too short.
-    least_s = (
-        20 * queue.device.profiling_timer_resolution / 1e9
-    )  # the best of coarser times would be the luckiest
-    believable = least_s < device_s <= waited_s and (
-        queue.device.vendor != "Apple" or device_s > waited_s / 10
-    )
-    return device_s if believable else waited_s
+    # The best of times that are only a few ticks long would be the luckiest, not the fastest.
+    least_s = 20 * queue.device.profiling_timer_resolution / 1e9
+    if queue.device.vendor == "Apple":
+        # It may count in ticks, not nanoseconds, which makes a long kernel look far too short.
+        least_s = max(least_s, waited_s / 10)
+    return device_s if least_s < device_s <= waited_s else waited_s

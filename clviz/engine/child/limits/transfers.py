@@ -1,4 +1,4 @@
-"""Transfer latency and bandwidth, with the same calls that the host loop makes for each kind of host memory."""
+"""Transfer latency and bandwidth, by the calls that the host loop makes for each kind of memory."""
 
 import statistics
 from collections.abc import Callable
@@ -25,15 +25,17 @@ class _Route:
         self._size_bytes = size_bytes
         flags = cl.mem_flags.READ_WRITE | (cl.mem_flags.ALLOC_HOST_PTR if self._mapped else 0)
         self._buffer = cl.Buffer(queue.context, flags, size_bytes)
-        self._host = (
-            pinned_array(queue, size_bytes) if kind == "pinned" else np.empty(size_bytes, np.uint8)
-        )
+        if kind == "pinned":
+            self._host = pinned_array(queue, size_bytes)
+        else:
+            self._host = np.empty(size_bytes, np.uint8)
         self._host[:] = 1
 
     def _map(self, flags: Any) -> Any:
-        return cl.enqueue_map_buffer(
-            self._queue, self._buffer, flags, 0, (self._size_bytes,), self._host.dtype
-        )[0]
+        shape = (self._size_bytes,)
+        dtype = self._host.dtype
+        mapped, _ = cl.enqueue_map_buffer(self._queue, self._buffer, flags, 0, shape, dtype)
+        return mapped
 
     def _write(self) -> None:
         if self._mapped:
@@ -52,10 +54,10 @@ class _Route:
             return host_s(
                 lambda: _enqueue_read_buffer(self._queue, self._buffer, self._host, 0, None, True)
             )
-        # A driver may skip the copy for a buffer that the device has not changed since it was last mapped.
-        cl.enqueue_fill_buffer(
-            self._queue, self._buffer, self._host[:SMALL_BYTES], 0, SMALL_BYTES
-        ).wait()
+        # A driver may skip the copy for a buffer that the device has not changed since it was last
+        # mapped.
+        pattern = self._host[:SMALL_BYTES]
+        cl.enqueue_fill_buffer(self._queue, self._buffer, pattern, 0, SMALL_BYTES).wait()
         return host_s(lambda: self._map(cl.map_flags.READ).base.release(self._queue).wait())
 
 
