@@ -302,7 +302,8 @@ def test_the_window_opens_without_what_only_later_work_needs():
     code = (
         "import os, sys; from clviz.ui import app, workbench; "
         "from clviz.ui.shell import settings; app.application('light'); "
-        "bench = workbench.Workbench(settings.Settings(remember=False)); print(*sys.modules, flush=True); os._exit(0)"
+        "bench = workbench.Workbench(settings.Settings(remember=False)); "
+        "print(*sys.modules, flush=True); os._exit(0)"
     )
     loaded = set(
         subprocess.run(
@@ -317,4 +318,4 @@ def test_the_window_opens_without_what_only_later_work_needs():
         "clviz.sweeps.result",
         "clviz.ui.time.timeline.panel",
     }
-    assert not loaded & later
+    assert loaded & later == set()

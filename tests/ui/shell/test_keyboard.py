@@ -57,8 +57,10 @@ def test_every_stop_of_every_view_shows_its_focus_and_lets_it_go(qtbot, active):
         for stop in stops_in(view):
             stop.setFocus(Qt.FocusReason.TabFocusReason)
             focused = stop.grab().toImage()
-            trapped += [(name, stop)] * (press(qtbot, Qt.Key.Key_Tab) is stop)
-            unseen += [(name, stop)] * (stop.grab().toImage() == focused)
+            if press(qtbot, Qt.Key.Key_Tab) is stop:
+                trapped.append((name, stop))
+            if stop.grab().toImage() == focused:
+                unseen.append((name, stop))
     assert (unseen, trapped) == ([], [])
 
 

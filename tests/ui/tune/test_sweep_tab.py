@@ -205,12 +205,10 @@ def test_a_manifests_python_runs_only_once_agreed(window, moody, monkeypatch, ag
     )
     window.wait()
     assert len(asked) == 1 and "def twice" in asked[0]
-    assert [
+    verdicts = [
         point.verdict for sweep in window.document.sweeps.values() for point in sweep.points
-    ] == [
-        "ok",
-        "ok",
-    ] * agrees
+    ]
+    assert verdicts == (["ok", "ok"] if agrees else [])
 
 
 def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute, moody):
