@@ -12,7 +12,6 @@ from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 from clviz.model.errors import InputError, nearest
-from clviz.model.finding import VERDICT_SYMBOLS as VERDICT_SYMBOLS
 from clviz.model.paths import bundled
 
 THEME_NAMES = ("light", "dark", "projector")

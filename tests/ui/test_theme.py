@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QLabel
 
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
-from clviz.model.finding import BY_BADNESS, Damage
+from clviz.model.finding import BY_BADNESS, VERDICT_SYMBOLS, Damage
 from clviz.ui.charts.axes import Extent, PlainAxis
 from clviz.ui.charts.base import Chart
 from clviz.ui.output.selection import MOST_PICKED
-from clviz.ui.theme import THEME_NAMES, VERDICT_SYMBOLS, apply_theme, current, load_theme
+from clviz.ui.theme import THEME_NAMES, apply_theme, current, load_theme
 
 every_theme = pytest.mark.parametrize(
     "theme", [load_theme(name) for name in THEME_NAMES], ids=THEME_NAMES
