@@ -9,6 +9,7 @@ from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 
 FIXTURE = Path(__file__).parent.parent / "data" / "formats" / "v1.clviz"
+FIXTURE_2 = FIXTURE.with_name("v2.clviz")
 VECTORS = """
 __kernel void spread(__global const float *x, __global float3 *p, __global ulong *big) {
     int i = get_global_id(0);
@@ -26,6 +27,17 @@ def fixture_path():
 @pytest.fixture(scope="session")
 def version_1():
     return load_bundle(FIXTURE)
+
+
+@pytest.fixture(scope="session")
+def version_2():
+    return load_bundle(FIXTURE_2)
+
+
+@pytest.fixture(scope="session", params=[FIXTURE, FIXTURE_2], ids=lambda path: path.stem)
+def any_format(request):
+    """The path of each format's fixture in turn."""
+    return request.param
 
 
 @pytest.fixture(scope="session")
@@ -70,10 +82,10 @@ def saved(tmp_path):
 
 @pytest.fixture
 def edited(tmp_path):
-    """The version 1 fixture, after `change(index, members)` has had its way."""
+    """A format's fixture, after `change(index, members)` has had its way."""
 
-    def edit(change, method=zipfile.ZIP_STORED):
-        with zipfile.ZipFile(FIXTURE) as archive:
+    def edit(change, method=zipfile.ZIP_STORED, source=FIXTURE):
+        with zipfile.ZipFile(source) as archive:
             members = {name: archive.read(name) for name in archive.namelist()}
         index = json.loads(members.pop("clviz.json"))
         change(index, members)

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from clviz.model.calls import calls_of
 from clviz.model.errors import InputError
-from clviz.model.events import DEPENDENCY
+from clviz.model.events import DEPENDENCY, Op
+from clviz.model.remedy import Remedy
 from clviz.model.run import Run
 from clviz.runs.again import program_for
 from clviz.store import archive
@@ -114,6 +115,42 @@ def test_the_built_ins_of_version_1_still_run_unasked(version_1):
     assert all(program_for(run).built_in for run in version_1.runs)
 
 
+def test_version_2_still_opens(version_2):
+    safe, racy, square, streamed, chained, spilled = version_2.runs
+    verdicts = [run.verdict for run in version_2.runs]
+    assert verdicts == ["ok", "corrupt", "ok", "ok", "unchecked", "unsafe"]
+    assert (safe.name, safe.notes) == ("Before lunch", "7 to 20 µA/cm²\nA second line")
+    assert safe.records["Vout"][0, 0] == pytest.approx(0.07, abs=1e-3)  # 7 µA/cm² for 0.01 ms
+    assert [timing.kernels[0].launches for timing in safe.timings] == [60, 60, 60]
+    assert racy.damage["Vout"].any() and square.limits.flops_per_s > 0
+
+    log = streamed.events
+    assert (len(log), len(log.dependencies), len(log.tables.queues)) == (34, 10, 2)
+    assert log.tables.rounds.of == "pieces" and len(log.of(Op.KERNEL)) == 8
+    moved = [(each.direction, each.buffer, each.bytes) for each in streamed.timing.transfers]
+    assert moved == [("write", "x", 8192), ("read", "y", 8192)]
+
+    calls = ["write x", "kernel twice", "kernel plus_one", "read y", "look at data"]
+    assert chained.events.descriptions().tolist() == calls
+    assert [kernel.name for kernel in chained.timing.kernels] == ["twice", "plus_one"]
+    assert np.array_equal(chained.records["y"][0], 2 * np.arange(64) + 1)
+    longer = Remedy(option="params", name="y.length", value="EXPRESSION")
+    assert longer in spilled.findings[0].fix_parts
+
+    groups, steps, of_the_study = version_2.sweeps
+    assert [point.outcome for point in groups.points] == ["ok", "ok", "illegal"] * 2
+    measured, refused = steps.points
+    assert [kernel.name for kernel in measured.timing.kernels] == ["hh_step"]
+    assert Remedy(option="record_mib", value=31) in refused.reason_parts
+    assert refused.reason.endswith("try --record-mib 31.")
+    assert version_2.studies[0].parts[0].sweep_keys == (of_the_study.key,)
+    assert version_2.bookmarks[0].current == racy.key
+
+
+def test_the_built_ins_of_version_2_still_run_unasked(version_2):
+    assert all(program_for(run).built_in for run in version_2.runs[:4])
+
+
 def test_sweeps_and_bookmarks_come_back(saved, version_1):
     running = version_1.sweeps[0].model_copy(update={"running": True, "key": "live"})
     again = load_bundle(saved(sweeps=(version_1.sweeps[0], running), bookmarks=version_1.bookmarks))
@@ -187,8 +224,8 @@ save_bundle(pathlib.Path(sys.argv[2]), bundle)
 
 @reusing_fixtures
 @given(share=st.floats(0.0001, 0.9999))
-def test_a_truncated_file_is_called_truncated(tmp_path, fixture_path, share):
-    data = fixture_path.read_bytes()
+def test_a_truncated_file_is_called_truncated(tmp_path, any_format, share):
+    data = any_format.read_bytes()
     (tmp_path / "cut.clviz").write_bytes(data[: max(1, int(len(data) * share))])
     assert "is truncated" in refusal(tmp_path / "cut.clviz")
 
@@ -232,9 +269,14 @@ def test_newer_files_say_so(edited):
 
 def put(group, data):
     def change(index, members):
-        arrays = index["runs"][1]["arrays"]
+        run = index["runs"][1]
         members["odd.npy"] = data
-        arrays[group] = "odd.npy" if group == "events" else arrays[group] | {"Vout": "odd.npy"}
+        if group != "events":
+            run["arrays"][group]["Vout"] = "odd.npy"
+        elif index["format"] == 1:
+            run["arrays"]["events"] = "odd.npy"
+        else:
+            run["events"]["rows"] = "odd.npy"
 
     return change
 
@@ -273,8 +315,8 @@ def claiming(shape):
         ),
     ],
 )
-def test_a_file_that_contradicts_itself(edited, change, cause):
-    message = refusal(edited(change))
+def test_a_file_that_contradicts_itself(edited, any_format, change, cause):
+    message = refusal(edited(change, source=any_format))
     assert "is damaged" in message and cause in message
 
 
@@ -329,8 +371,8 @@ def test_what_is_too_large_to_open_is_not_saved(
 
 @reusing_fixtures
 @given(place=st.floats(0, 0.99999), flip=st.integers(1, 255))
-def test_a_changed_byte_is_refused_or_harmless(tmp_path, fixture_path, version_1, place, flip):
-    data = bytearray(fixture_path.read_bytes())
+def test_a_changed_byte_is_refused_or_harmless(tmp_path, any_format, place, flip):
+    data = bytearray(any_format.read_bytes())
     data[int(place * len(data))] ^= flip
     (tmp_path / "a.clviz").write_bytes(data)
     try:
@@ -338,7 +380,8 @@ def test_a_changed_byte_is_refused_or_harmless(tmp_path, fixture_path, version_1
     except InputError as error:
         assert "a.clviz" in str(error)
     else:
-        for before, after in zip(version_1.runs, bundle.runs, strict=True):
+        for before, after in zip(load_bundle(any_format).runs, bundle.runs, strict=True):
+            assert_same_log(before.events, after.events)
             assert all(
                 after.records[name].tobytes() == rows.tobytes()
                 for name, rows in before.records.items()
