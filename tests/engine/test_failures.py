@@ -16,8 +16,14 @@ from clviz.model.errors import BuildError, CrashError, DeviceError, StoppedError
 from clviz.model.spec import Spec
 from clviz.runs.running import execute
 
-ENDLESS = "kernel void f(global volatile int *y) { y[get_global_id(0)] = 1; while (y[get_global_id(0)]) {} }"
-WILD = "kernel void f(global float *y) { y[0] = 1; *(global volatile float *)((ulong)y ^ (1UL << 45)) = 1; }"
+ENDLESS = (
+    "kernel void f(global volatile int *y) { y[get_global_id(0)] = 1; "
+    "while (y[get_global_id(0)]) {} }"
+)
+WILD = (
+    "kernel void f(global float *y) { y[0] = 1; "
+    "*(global volatile float *)((ulong)y ^ (1UL << 45)) = 1; }"
+)
 
 
 @pytest.fixture(scope="module")
@@ -99,7 +105,8 @@ def test_a_killed_child_leaves_a_partial_run(own):
 
 def test_a_killed_parent_leaves_no_orphan(tmp_path):
     script = (
-        "import sys\nfrom clviz.engine.client import Engine\nfrom clviz.runs.running import execute\n"
+        "import sys\nfrom clviz.engine.client import Engine\n"
+        "from clviz.runs.running import execute\n"
         "from clviz.model.spec import Spec\ne = Engine()\n"
         "execute(e, Spec(kernel=sys.argv[1], device='cpu', items=64), "
         "watcher=lambda p: p.text == 'Warming up' and print(e.pid, flush=True))"
@@ -134,13 +141,19 @@ def test_build_errors_point_into_the_users_files(own, tmp_path):
 
 
 def test_nvidia_build_logs_are_read():
-    log = "<kernel>:3:9: warning: unused\n<kernel>:7:12: error: use of undeclared identifier 'z'\n  y[0] = z;\n"
+    log = (
+        "<kernel>:3:9: warning: unused\n<kernel>:7:12: error: use of undeclared identifier 'z'\n "
+        " y[0] = z;\n"
+    )
     first, second = parse_build_log(log, lambda line: ("k.cl", line))
     assert (first.line, first.column, first.severity, second.line) == (7, 12, "error", 3)
 
 
 def test_printf_reaches_the_log_and_not_the_stream(own, tmp_path):
-    source = 'kernel void f(global float *y) { y[get_global_id(0)] = 1; if (!get_global_id(0)) printf("hello\\n"); }'
+    source = (
+        "kernel void f(global float *y) { y[get_global_id(0)] = 1; "
+        'if (!get_global_id(0)) printf("hello\\n"); }'
+    )
     run = execute(own, spec_for(tmp_path, source))
     assert "hello" in run.log
     assert (run.records["y"] == 1).all()

@@ -1,4 +1,7 @@
-"""Devices that are not at hand. Oclgrind enforces lowered limits itself; on PoCL, the reported ones are lowered."""
+"""Devices that are not at hand.
+
+Oclgrind enforces lowered limits itself. On PoCL, the reported ones are lowered.
+"""
 
 import itertools
 import json
@@ -59,9 +62,14 @@ class Lesser(Engine):
 
 
 @pytest.fixture(scope="module")
-def lesser():
+def lesser_engine():
     with Lesser() as engine:
-        yield engine.lower
+        yield engine
+
+
+@pytest.fixture
+def lesser(lesser_engine):
+    return lesser_engine.lower
 
 
 @pytest.fixture(scope="module")
@@ -179,7 +187,8 @@ def test_a_missing_feature_is_named_before_the_compiler_trips_on_it(
 
 def test_with_no_argument_info_constant_memory_is_still_known(lesser, tmp_path):
     (tmp_path / "k.cl").write_text(
-        "kernel void f(global float *y, /* constant, or not */ global const float *x, __constant float *k)\n"
+        "kernel void f(global float *y, /* constant, or not */ global const float *x, __constant "
+        "float *k)\n"
         "{ int i = get_global_id(0); y[i] = k[i] * x[i]; }"
     )
     engine = lesser(kernel={"args": None}, constant_bytes=1024)

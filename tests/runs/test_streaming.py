@@ -22,7 +22,8 @@ from clviz.studies.projection import overlap_ms
 
 GATHER = {"items": 300_003, "params": {"region": 10_001}}
 SOURCE = """
-kernel void label(global const float *weights, global float *value, global long *place, long first, int count) {
+kernel void label(global const float *weights, global float *value, global long *place,
+                  long first, int count) {
     int i = get_global_id(0);
     if (i < count + OVER) { value[i] += weights[(first + i) % 3]; place[i] = first + i; }
 }

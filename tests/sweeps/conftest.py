@@ -41,7 +41,7 @@ reference = { python = "twice.py:twice" }
 
 @pytest.fixture(scope="session")
 def moody(tmp_path_factory):
-    """A manifest whose define MOOD makes it right, wrong, crash, hang, fail to build, overrun or dawdle."""
+    """Its define MOOD makes it right, wrong, crash, hang, fail to build, overrun or dawdle."""
     folder = tmp_path_factory.mktemp("moody")
     (folder / "moody.cl").write_text(MOODY)
     (folder / "twice.py").write_text("def twice(x):\n    return 2 * x\n")

@@ -61,7 +61,8 @@ def test_equal_outputs_share_a_check_only_under_the_same_reference(swept, tmp_pa
         "import numpy\ndef r(items, gain):\n    return numpy.full(items, gain)\n"
     )
     (tmp_path / "k.toml").write_text(
-        'source = "k.cl"\nparams = { gain = 1 }\nlaunches = [{ kernel = "k" }]\nreference = { python = "r.py:r" }\n'
+        'source = "k.cl"\nparams = { gain = 1 }\nlaunches = [{ kernel = "k" }]\n'
+        'reference = { python = "r.py:r" }\n'
         'args = { y = { role = "output" }, gain = { role = "scalar", value = "gain" } }'
     )
     sweep = swept(tmp_path / "k.toml", {"params.gain": [1, 2], "work_group": [4, 8]}, items=64)
@@ -191,7 +192,8 @@ def test_bad_input_is_refused_before_anything_runs(engine, moody):
 
 def test_a_source_with_no_manifest_gets_a_legal_launch_at_each_size(swept, tmp_path):
     (tmp_path / "neg.cl").write_text(
-        "kernel void neg(global const float *x, global float *y) { int i = get_global_id(0); y[i] = -x[i]; }"
+        "kernel void neg(global const float *x, global float *y) { int i = get_global_id(0); "
+        "y[i] = -x[i]; }"
     )
     sweep = swept(tmp_path / "neg.cl", {"items": [1024, 1000, 97]}, repeats=1)
     assert [point.outcome for point in sweep.points] == ["unchecked"] * 3
