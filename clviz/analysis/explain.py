@@ -44,10 +44,10 @@ def cost_of_fix(before: Run, after: Run) -> str:
 
 def device_agreement(a: Run, b: Run) -> str:
     """Two devices' times and outputs. It takes an independent reference to say which is wrong."""
-    times = [f"{duration(run.timing.wall_ms)} on {run.plan.device.label}" for run in (a, b)]
+    times = [f"{duration(run.timing.wall_ms)} on {run.device_label}" for run in (a, b)]
     took = f"The run took {' and '.join(times)}."
     if a.expected:
-        outputs = ", and ".join(f"{run.verdict} on {run.plan.device.label}" for run in (a, b))
+        outputs = ", and ".join(f"{run.verdict} on {run.device_label}" for run in (a, b))
         return f"{took} Its output is {outputs}."
     if not b.expected:
         return f"{took} The outputs were not checked."
@@ -65,7 +65,7 @@ def why(run: Run, output: str | None = None, step: int | None = None) -> str:
         return _why_no_fault(run)
     first = faults[0]
     if is_racy(run):
-        outputs = run.plan.outputs
+        outputs = run.outputs
         name = next(each for each in (output, first.output, *outputs) if each in outputs)
         return _race_story(run, str(name), (first.step if step is None else step) or 0)
     sentences = ["The host waited for every read, so locking is not the cause."]
@@ -88,7 +88,7 @@ def _why_no_fault(run: Run) -> str:
 
 
 def _race_story(run: Run, output: str, step: int) -> str:
-    timed = run.plan.outputs[output].timed
+    timed = run.outputs[output].timed
     opening = f"At step {step:,} the host" if timed else "The host"
     story = f"{opening} asked for {output} without blocking, and looked at its array straight away"
     if handover := find_handover(run.events, step, output):
@@ -100,7 +100,7 @@ def _race_story(run: Run, output: str, step: int) -> str:
                 "; the device had ended that read, "
                 "but a driver may still be copying into the array then"
             )
-    if run.plan.spec.force_race:
+    if run.forced:
         story += " (clviz held the read back, to force the race)"
     damage = [each for each in run.findings if each.severity == "corrupt" and each.output == output]
     if not damage:

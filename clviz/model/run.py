@@ -1,5 +1,6 @@
 """A run: what was asked, what was measured, and what was found."""
 
+import abc
 import dataclasses
 import functools
 import secrets
@@ -40,12 +41,13 @@ class Channel:
     damage: Array | None = None  # `Damage` codes; None where nothing is wrong
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    """Every repeat's timing, and the outputs, events and findings of the worst repeat."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BaseRun(abc.ABC):
+    """What was measured and found, whoever made the calls. A view that needs no more takes this.
 
-    program: Program
-    plan: Plan
+    It has every repeat's timing, and the outputs, events and findings of the worst repeat.
+    """
+
     records: dict[str, Array]  # output: [row, recorded item]
     steps_done: int
     timings: tuple[Timing, ...]  # one for each repeat; never empty
@@ -66,6 +68,47 @@ class Run:
     notes: str = ""
     created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
+    @property
+    @abc.abstractmethod
+    def subject(self) -> str:
+        """A short name for what ran."""
+
+    @property
+    @abc.abstractmethod
+    def device_label(self) -> str: ...
+
+    @property
+    @abc.abstractmethod
+    def outputs(self) -> dict[str, OutputPlan]:
+        """The primary output is first."""
+
+    @property
+    @abc.abstractmethod
+    def steps(self) -> int:
+        """How long the time axis is, once the run has ended."""
+
+    @property
+    @abc.abstractmethod
+    def settings(self) -> str:
+        """How it ran, in a line."""
+
+    @property
+    def forced(self) -> bool:
+        return False
+
+    @property
+    def dt(self) -> float | None:
+        """The simulated time of one step, in `time_unit`."""
+        return None
+
+    @property
+    def time_unit(self) -> str:
+        return ""
+
+    def items_per_group(self, output: str) -> int | None:
+        """How many neighbouring items one work-group makes, where that is known."""
+        return None
+
     def but(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
 
@@ -81,7 +124,7 @@ class Run:
     def channels(self) -> dict[str, Channel]:
         found = {}
         for output, record in self.records.items():
-            plan = self.plan.outputs[output]
+            plan = self.outputs[output]
             expected = {}
             if output in self.expected:
                 expected = dict(components(self.expected[output], output))
@@ -94,7 +137,7 @@ class Run:
     def marks(self) -> str:
         """What must be said wherever the run appears."""
         marks = []
-        if self.plan.spec.force_race:
+        if self.forced:
             marks.append("forced race")
         if self.partial:
             marks.append("partial")
@@ -102,7 +145,50 @@ class Run:
 
     @property
     def title(self) -> str:
-        name = self.name or f"{self.program.name} · {self.plan.device.label} · {self.plan.locking}"
+        return (self.name or f"{self.subject} · {self.device_label}") + self.marks
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run(BaseRun):
+    """A run that clviz planned and made itself."""
+
+    program: Program
+    plan: Plan
+
+    @property
+    def subject(self) -> str:
+        return self.program.name
+
+    @property
+    def device_label(self) -> str:
+        return self.plan.device.label
+
+    @property
+    def outputs(self) -> dict[str, OutputPlan]:
+        return self.plan.outputs
+
+    @property
+    def steps(self) -> int:
+        return self.plan.steps
+
+    @property
+    def forced(self) -> bool:
+        return self.plan.spec.force_race
+
+    @property
+    def dt(self) -> float | None:
+        return self.plan.dt
+
+    @property
+    def time_unit(self) -> str:
+        return self.plan.time_unit
+
+    def items_per_group(self, output: str) -> int | None:
+        return self.plan.items_per_group(output)
+
+    @property
+    def title(self) -> str:
+        name = self.name or f"{self.subject} · {self.device_label} · {self.plan.locking}"
         return name + self.marks
 
     @property

@@ -80,7 +80,7 @@ def _check(
     findings = []
     damage = {}
     shapes = {array.shape for array in values.values()}
-    steppable = list(values) == list(run.plan.outputs) and len(shapes) == 1
+    steppable = list(values) == list(run.outputs) and len(shapes) == 1
     if expected.advance and steppable and any(mask.any() for mask in wrong.values()):
         step_atol = {channel.name: channel.plan.declared.step_atol for channel in channels}
         drifted = forgive_divergence(values, wanted, wrong, step_atol, expected.advance)
@@ -97,8 +97,8 @@ def _check(
         if drift := drift_finding(channel, wrong[name]):
             findings.append(drift)
         if declared.spike_threshold is not None and channel.plan.timed:
-            dt = run.plan.dt or 1.0
-            unit = run.plan.time_unit if run.plan.dt else "steps"
+            dt = run.dt or 1.0
+            unit = run.time_unit if run.dt else "steps"
             findings.append(
                 compare_spikes(name, values[name], wanted[name], declared.spike_threshold, dt, unit)
             )
@@ -161,7 +161,7 @@ def _suspicions(channel: Channel) -> list[Finding]:
 
 def _coverage(run: Run, label: str) -> str:
     name = next(iter(run.expected))
-    output = run.plan.outputs[name]
+    output = run.outputs[name]
     rows = len(run.expected[name])
 
     def part(some: int, whole: int, noun: str) -> str:
@@ -172,6 +172,6 @@ def _coverage(run: Run, label: str) -> str:
     extent = part(output.recorded, output.count, "item")
     if output.timed:
         extent += f" over {part(rows, output.rows, 'step')}"
-    skipped = [other for other in run.plan.outputs if other not in run.expected]
+    skipped = [other for other in run.outputs if other not in run.expected]
     left_out = f" Not checked: {', '.join(skipped)}." if skipped else ""
     return f"Checked {', '.join(run.expected)} against {label}: {extent}.{left_out}"

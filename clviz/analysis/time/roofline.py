@@ -71,7 +71,7 @@ def roof_for(plan: Plan, limits: DeviceLimits) -> Roof:
 
 def work_done(run: Run) -> tuple[float, float]:
     """Bytes and FLOPs of the steps that ran, as the manifest counts them, or zero."""
-    share = run.steps_done / run.plan.steps
+    share = run.steps_done / run.steps
     work_bytes = max(0.0, run.plan.work_bytes or 0.0)
     flops = max(0.0, run.plan.work_flops or 0.0)
     return work_bytes * share, flops * share

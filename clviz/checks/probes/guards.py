@@ -62,7 +62,7 @@ def _pattern_matters(rig: Rig, plain: Run, names: list[str]) -> Difference | Non
     program, twins = variants.with_twins(rig.program, plain.plan, names)
     other = rig.run(twins, program)
     masks = caused_by_change(rig, plain, other, (rig.again(plain.plan), rig.again(twins, program)))
-    shown = Run(plain.program, plain.plan, other.records, other.steps_done, other.timings)
+    shown = other.but(program=plain.program, plan=plain.plan)
     return Difference(plain, shown, masks) if masks else None
 
 

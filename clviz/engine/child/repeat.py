@@ -18,7 +18,7 @@ from clviz.model.plan import Plan
 from clviz.model.run import Overrun
 
 
-class Work(Protocol):
+class Workload(Protocol):
     """A plan with its memory allocated, which is either all on the device or streamed."""
 
     @property
@@ -58,7 +58,7 @@ def answer(request: Frame, link: Link) -> Answer:
     setup_ms: dict[str, float] = {}
     with timed(setup_ms, "allocation"):
         kind = StreamedWork if plan.stream else ResidentWork
-        work: Work = kind(request, plan, method, link)
+        work: Workload = kind(request, plan, method, link)
 
     if work.memory not in _warmth or _warmth[work.memory].batch != method.batch:
         _warmth[work.memory] = _Warmth(method.batch)
@@ -89,7 +89,7 @@ def _warmups(
     return min(method.warmups, 1) if method.rewarm else 0
 
 
-def _harvest(work: Work, method: Method, link: Link, head: dict[str, Any]) -> Answer:
+def _harvest(work: Workload, method: Method, link: Link, head: dict[str, Any]) -> Answer:
     arrays = {}
     if method.outputs != "none":
         arrays = {f"output:{name}": as_bytes(rows) for name, rows in work.records().items()}

@@ -85,7 +85,7 @@ _bare = weakref.WeakKeyDictionary()
 
 
 class ResidentWork:
-    """The `Work` of a plan that is not streamed."""
+    """The `Workload` of a plan that is not streamed."""
 
     _loop: HostLoop  # these two are not made where only the kernels are timed
     _reporter: Reporter

@@ -306,7 +306,7 @@ def _reporting(loop: StreamLoop, link: Link) -> Iterator[None]:
 
 
 class StreamedWork:
-    """The `Work` of a plan whose data passes through the device in pieces."""
+    """The `Workload` of a plan whose data passes through the device in pieces."""
 
     def __init__(self, request: Frame, plan: Plan, method: Method, link: Link) -> None:
         assert plan.stream is not None

@@ -21,7 +21,7 @@ def _spec_text(run: Run) -> str:
     spec = run.plan.spec
     changed = [f"{name}={value}" for name, value in (spec.params | spec.defines).items()]
     settings = ", ".join([run.settings, *changed])
-    text = f"{run.program.name} on {device.label}{run.marks}. {settings}."
+    text = f"{run.subject} on {device.label}{run.marks}. {settings}."
     return f"{run.name}: {text}" if run.name else text
 
 
@@ -37,7 +37,7 @@ def caption_for(runs: Sequence[Run]) -> str:
         for run in runs[:MOST_NAMED]
     ]
     if rest := runs[MOST_NAMED:]:
-        devices = ", ".join(dict.fromkeys(run.plan.device.label for run in rest))
+        devices = ", ".join(dict.fromkeys(run.device_label for run in rest))
         lines.append(f"And {len(rest)} more, on {devices}.")
     return "\n".join(lines)
 

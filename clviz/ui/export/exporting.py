@@ -189,7 +189,7 @@ class Exporting:
         if sweep:
             whose = sweep.name
         elif run:
-            whose = run.name or run.program.name
+            whose = run.name or run.subject
         else:
             whose = self._files.path.stem if self._files.path else "clviz"
         stem = file_stem(f"{whose} {export.name}")

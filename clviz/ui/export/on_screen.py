@@ -74,9 +74,7 @@ class Shown:
             return subject.part.title
         if isinstance(subject, Sweep):
             return subject.name
-        return " ".join(
-            [*(run.name or run.program.name for run in subject[:1]), self.title.lower()]
-        )
+        return " ".join([*(run.name or run.subject for run in subject[:1]), self.title.lower()])
 
     def _subject(self, current: Run | None) -> PartEvidence | Sweep | list[Run]:
         """What the plot says that it shows, or else the nearest widget round it that says."""

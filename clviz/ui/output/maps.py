@@ -208,7 +208,7 @@ class DamageMap(HeatMap):
         self.mark_rare(sheet, frame, window)
 
     def _per_group(self, sheet: Sheet) -> int | None:
-        return self.selection.per_group or sheet.run.plan.items_per_group(sheet.channel.output)
+        return self.selection.per_group or sheet.run.items_per_group(sheet.channel.output)
 
     def _largest_drift(self, sheet: Sheet) -> float:
         values = sheet.values.overview()

@@ -52,7 +52,7 @@ class RunView(OutputView):
         step = min(cursor.step, last) if cursor and cursor.step is not None else last
         if (replayed_rows := self._replayed.get((run.key, channel.output))) is not None:
             step = max(0, replayed_rows - 1)
-        per_group = self.selection.per_group or run.plan.items_per_group(channel.output)
+        per_group = self.selection.per_group or run.items_per_group(channel.output)
         return map_layout(run.plan, channel.plan, per_group, step)
 
     def obstacle(self, run: Run, channel: Channel) -> str | None:
@@ -72,9 +72,7 @@ class RunView(OutputView):
         if run is None:
             plot.set_empty_text(self.invitation)
         elif channel is None:
-            plot.set_empty_text(
-                "Waiting for the first samples…" if run.plan.outputs else NO_OUTPUTS
-            )
+            plot.set_empty_text("Waiting for the first samples…" if run.outputs else NO_OUTPUTS)
         else:
             plot.set_empty_text(self.obstacle(run, channel))
         if run is None or channel is None or plot.empty_text:

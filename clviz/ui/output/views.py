@@ -214,5 +214,5 @@ def _repeat(run: Run) -> tuple[str, int, int]:
 
 def _shape(run: Run) -> object:
     """The time step, and the size of the primary output."""
-    sizes = [(name, output.count, output.rows) for name, output in run.plan.outputs.items()]
-    return run.plan.dt, sizes[:1]
+    sizes = [(name, output.count, output.rows) for name, output in run.outputs.items()]
+    return run.dt, sizes[:1]

@@ -367,7 +367,7 @@ class CheckPanel(QStackedWidget):
         selection.cursor = None
         selection.zoom = {}
         selection.marked = marked
-        selection.per_group = run.plan.items_per_group(channel.output)
+        selection.per_group = run.items_per_group(channel.output)
         selection.items = (marked[0][0],)
         self.view.show_run(run, False)
         group = selection.per_group or 64

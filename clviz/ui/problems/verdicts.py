@@ -141,15 +141,15 @@ class Verdicts:
 
     def _focus_timeline(self, output: str | None, step: int | None) -> None:
         run = self._runs.current
-        if run and output is not None and output in run.plan.outputs:
-            self._timing.focus_step(run.plan.steps - 1 if step is None else step, output)
+        if run and output is not None and output in run.outputs:
+            self._timing.focus_step(run.steps - 1 if step is None else step, output)
 
     def _go_to(self, finding: Finding) -> None:
         if finding.item is not None:
             self._shell.tabs.show_view(ViewName.TRACES)
             self._outputs.go_to(finding.output, finding.item, finding.step)
-        if (run := self._runs.current) and finding.output in run.plan.outputs:
-            self._outputs.mark_items(finding.item_ranges, run.plan.items_per_group(finding.output))
+        if (run := self._runs.current) and finding.output in run.outputs:
+            self._outputs.mark_items(finding.item_ranges, run.items_per_group(finding.output))
         if finding.severity != "note":
             self._focus_timeline(finding.output, finding.step)
 

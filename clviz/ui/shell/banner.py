@@ -21,7 +21,7 @@ ASIDE = {
 
 
 def _subject(run: Run) -> str:
-    return run.name or f"{run.program.name} on {run.plan.device.label}"
+    return run.name or f"{run.subject} on {run.device_label}"
 
 
 class VerdictBanner(QFrame):

@@ -219,7 +219,7 @@ class RunFiles:
         if self.path:
             stem = self.path.stem
         elif run := shell.runs.current:
-            stem = file_stem(run.name or run.program.name)
+            stem = file_stem(run.name or run.subject)
         else:
             stem = "runs"
         return ask_for_path(shell.window, shell.settings, title, stem, {SUFFIX: "Run file"})
@@ -248,7 +248,7 @@ class RunFiles:
             if latest := runs.get(run.key):
                 runs.put(dataclasses.replace(latest, name=name, notes=notes))
 
-        about = f"{run.program.name} on {run.plan.device.label}: {run.settings}."
+        about = f"{run.subject} on {run.device_label}: {run.settings}."
         NotesDialog(self._shell.window, about, run.name, run.notes, rename).open()
 
 

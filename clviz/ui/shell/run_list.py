@@ -11,7 +11,7 @@ MOST_RUNS = 100
 
 def _work(run: Run) -> object:
     """The same for variants of one built-in, and for edits of one file."""
-    return list(run.plan.outputs), run.program.built_in
+    return list(run.outputs), run.program.built_in
 
 
 class RunList(QObject):

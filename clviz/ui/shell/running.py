@@ -30,7 +30,7 @@ def show_side_by_side(shell: Shell, a: Run, b: Run, sentence: str) -> None:
 
 
 def _best_view(run: Run) -> ViewName:
-    primary = next(iter(run.plan.outputs.values()), None)
+    primary = next(iter(run.outputs.values()), None)
     if primary is None:
         return ViewName.FINDINGS
     return ViewName.HEAT_MAP if primary.image else ViewName.TRACES

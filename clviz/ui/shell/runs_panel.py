@@ -17,7 +17,7 @@ EMPTY = "Each run is kept here. Tick runs to compare their times."
 
 def _two_lines(run: Run) -> str:
     plan = run.plan
-    first = run.name or f"{run.program.name} · {plan.locking}"
+    first = run.name or f"{run.subject} · {plan.locking}"
     if not run.marks:
         return f"{first}\n{plan.device.label}"
     # The marks come first on their line, where a narrow list cannot cut them off.

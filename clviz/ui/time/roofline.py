@@ -220,7 +220,7 @@ class RooflinePlot(Chart):
         at = _pixel(frame, *_point_of(placement))
         painter.setPen(QPen(QColor(colour), 1, Qt.PenStyle.DotLine))
         painter.drawLine(at, _pixel(frame, *_point(intensity, placement.roof.at(intensity))))
-        text = f"{(run.name or run.program.name)[:LONGEST_NAME]}, {run.verdict}"
+        text = f"{(run.name or run.subject)[:LONGEST_NAME]}, {run.verdict}"
         gap_px = self._radius_px(run) + 1
         box = QRectF(at.x(), at.y() + 2, 1, line_height(self.theme))
         if at.x() > frame.rect.center().x():

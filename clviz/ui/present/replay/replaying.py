@@ -221,6 +221,6 @@ class Replay(QObject):
         unit, scale = unit_for(self.wall_ns)
         text = f"{ns / scale:,.3f} of {self.wall_ns / scale:,.3f} {unit}"
         playback = max(self.playbacks.values(), key=lambda each: each.wall_ns)
-        if len(self.playbacks) == 1 and playback.run.plan.steps > 1:
+        if len(self.playbacks) == 1 and playback.run.steps > 1:
             text = f"step {playback.steps_at(ns):,} · {text}"
         return text

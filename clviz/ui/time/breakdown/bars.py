@@ -51,7 +51,7 @@ def _reach_ms(run: Run) -> float:
     """How far its bar and whisker go, or will go once the run has ended."""
     reach_ms = run.timing.wall_ms
     if run.running and run.steps_done:
-        reach_ms *= min(20.0, run.plan.steps / run.steps_done)
+        reach_ms *= min(20.0, run.steps / run.steps_done)
     if _repeated(run):
         return max(reach_ms, run.wall_quartiles_ms.high)
     return reach_ms
