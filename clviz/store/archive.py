@@ -35,7 +35,9 @@ class DamageError(Exception):
 
 def not_a_run_file(path: Path, why: str) -> InputError:
     return InputError(
-        f"{path} is not a clviz run file: {why}. Run files come from ", Remedy(option="out"), "."
+        f"{path} is not a clviz run file: {why}. Run files come from Save, or from ",
+        Remedy(option="out"),
+        ".",
     )
 
 
