@@ -9,7 +9,7 @@ from clviz.analysis.noise import LEAST_REPEATS, TOLERANCE, Change, Ratio, ratio_
 from clviz.analysis.outputs.changes import OutputChange, compare_outputs
 from clviz.model.events import PHASES
 from clviz.model.run import Run
-from clviz.model.spec import work_group_text
+from clviz.model.spec import OPTIONS, work_group_text
 from clviz.model.timing import Metric, Timing
 from clviz.model.units import duration, three_figures
 from clviz.sweeps.axes import axis_label, axis_value, value_text, varying_axes
@@ -81,6 +81,11 @@ def signed_share(ratio: float) -> str:
     return "0%"
 
 
+def _entry_name(option: str, name: str) -> str:
+    """Such as "-D TILE". It is a key in the JSON of a comparison, so it has just one wording."""
+    return f"{OPTIONS[option].flag} {name}"
+
+
 def _settings(run: Run) -> dict[str, str]:
     plan = run.plan
     manifest = run.program.manifest
@@ -89,14 +94,14 @@ def _settings(run: Run) -> dict[str, str]:
     found |= {axis_label(name): value_text(axis_value(plan.spec, name)) for name in _SETTINGS}
     for name, value in plan.spec.params.items():
         if name not in manifest.params:
-            found[f"--set {name}"] = str(value)  # these names are keys of `clviz compare --json`
+            found[_entry_name("params", name)] = str(value)
     for name, param in manifest.params.items():
         if name in plan.names:
             found[name] = f"{value_text(plan.names[name])} {param.unit}".strip()
     for line in plan.build.text.split("\n")[: plan.build.header_lines]:
         words = line.split(" ", 2)  # "#define", the name and the value
         if len(words) > 1:
-            found[f"-D {words[1]}"] = " ".join(words[2:])
+            found[_entry_name("defines", words[1])] = " ".join(words[2:])
     for name, buffer in plan.buffers.items():
         if buffer.data_key:
             found[f"data of {name}"] = f"#{buffer.data_key[:8]}"
