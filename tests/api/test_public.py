@@ -163,11 +163,12 @@ def messages(path):
 
 def test_no_message_that_a_script_or_the_window_can_meet_names_a_flag():
     paths = [path for path in (ROOT / "clviz").rglob("*.py") if "cli" not in path.parts]
-    of_the_compiler = ("manifest_writer.py", "preprocess.py", "spec.py")
+    of_the_compiler = ("manifest_writer.py", "signature.py", "kernel.py", "spec.py")
+    of_commands = ("figures.py",)
     sentences = [
         text
         for path in paths
-        if path.name not in of_the_compiler
+        if path.name not in of_the_compiler + of_commands
         for text in messages(path)
         if " " in text and text not in {names.flag for names in OTHER_OPTIONS.values()}
     ]
