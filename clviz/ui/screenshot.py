@@ -10,6 +10,7 @@ from clviz.model.paths import atomic_write
 from clviz.store.run_file import load_bundle
 from clviz.ui.app import application
 from clviz.ui.shell.settings import Settings
+from clviz.ui.shell.tabs import WorkspaceName
 from clviz.ui.workbench import Workbench
 
 
@@ -21,7 +22,8 @@ def settle(bench: Workbench) -> None:
         QTimer.singleShot(30, loop.quit)
         loop.exec()
         bench.outputs.settle()
-        bench.timing.timeline.plot.settle()
+        if bench.tabs.current_workspace == WorkspaceName.TIME:
+            bench.timing.timeline.plot.settle()
         calm = calm + 1 if bench.worker.idle else 0
 
 

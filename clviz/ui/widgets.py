@@ -115,6 +115,15 @@ def widen_popup(box: QComboBox) -> None:
     box.view().setMinimumWidth(min(640, box.view().sizeHintForColumn(0) + 24))
 
 
+def column() -> tuple[QWidget, QVBoxLayout]:
+    """A widget that stacks others, with no margins or gaps."""
+    holder = QWidget()
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    return holder, layout
+
+
 def form() -> QFormLayout:
     layout = QFormLayout()
     layout.setContentsMargins(0, 0, 0, 0)

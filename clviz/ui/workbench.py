@@ -27,10 +27,11 @@ from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.running import Running, RunningAgain
 from clviz.ui.shell.services import LocalDevices, Messages, Shell
 from clviz.ui.shell.settings import Settings
+from clviz.ui.shell.tabs import WorkspaceName
 from clviz.ui.shell.window import MainWindow
 from clviz.ui.shell.worker import Worker
 from clviz.ui.time.diagnosis.diagnosing import Diagnosing
-from clviz.ui.time.docks import TimingDocks
+from clviz.ui.time.views import TimeViews
 from clviz.ui.tune.compare.comparing import Comparing
 from clviz.ui.tune.study.studying import Studying
 from clviz.ui.tune.sweep.sweeping import Sweeping
@@ -67,6 +68,7 @@ class Workbench(QObject):
         )
         self._build_parts(shell)
         self._connect_parts()
+        self.tabs.show_view(WorkspaceName.OUTPUT)
         self.arrangement.restore()
         self.actions.refresh()
         # Until the window is on screen, the worker thread would only hold it up.
@@ -84,7 +86,7 @@ class Workbench(QObject):
         self.runner = Runner(shell, self.source)
 
         self.output_tabs = OutputTabs(shell, self.outputs)
-        self.timing = TimingDocks(shell)
+        self.timing = TimeViews(shell)
         self.arrangement = Arrangement(shell)
         self.running = Running(shell, self.runner, self.source)
 
@@ -111,7 +113,7 @@ class Workbench(QObject):
         self.replay = Replay(shell, self.outputs, self.timing)
         states = ViewStates(shell, document, self.outputs, self.timing, self.source, self.replay)
         self.bookmarks = Bookmarks(shell, document, states)
-        self.presentation = Presentation(shell, self.timing, self.bookmarks, self.replay)
+        self.presentation = Presentation(shell, self.bookmarks, self.replay)
         self.help = Help(shell, self.files, disk)
 
     def _connect_parts(self) -> None:
@@ -124,11 +126,8 @@ class Workbench(QObject):
         self.launching.manifest_saved.connect(self.readiness.review)
         self.arrangement.zoom_reset.connect(self.outputs.reset_zoom)
         self.arrangement.zoom_reset.connect(self.timing.reset_zoom)
-        self.sweeping.started.connect(self.timing.follow_tab)
-        self.sweeping.run_opened.connect(self.timing.take_room_back)
         self.sweeping.export_wanted.connect(self.exporting.ask_and_write)
-        for holder in (self.tabs, *self.timing.holders):
-            self.exporting.offer_menu_in(holder)
+        self.exporting.offer_menu_in(self.tabs)
         for changed in (
             self.worker.busy_changed,
             self.runs.changed_state,
@@ -146,9 +145,8 @@ class Workbench(QObject):
         if focused := self.window.focusWidget():
             focused.clearFocus()
         self.worker.close()
-        # The layout to remember is the user's own: not a talk's, and with no room lent.
+        # The layout to remember is the user's own, not a talk's.
         self.presentation.leave()
-        self.timing.take_room_back()
         self.arrangement.remember()
         self.window.closed.emit()
         self.settings.sync()

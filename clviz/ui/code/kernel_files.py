@@ -13,7 +13,7 @@ from clviz.ui.code.source import SourcePanel
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.files import SUFFIX, RecentFiles
 from clviz.ui.shell.services import Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
 
@@ -34,7 +34,7 @@ class KernelFiles:
         self._teaching: set[str] = set()
         self._shown: str | dict[str, Path] | None = None  # a stored run's key, or files by name
         tip = "The kernel and its manifest. F5 saves, builds and runs"
-        shell.tabs.add(Tab(ViewName.SOURCE, lambda: source, tip=tip))
+        shell.tabs.add(Tab(WorkspaceName.CODE, ViewName.SOURCE, lambda: source, tip=tip))
         shell.actions.add(
             MenuGroup("File", 30),
             Action(

@@ -12,7 +12,7 @@ from clviz.model.program import Program
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 
 if TYPE_CHECKING:
     from clviz.ui.code.launch_panel import LaunchPanel
@@ -40,6 +40,7 @@ class Launching(QObject):
         self._messages = shell.messages
         self._runner = runner
         tab = Tab(
+            WorkspaceName.CODE,
             ViewName.LAUNCH,
             self._make_panel,
             tip="The kernel's arguments and sizes",

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QDockWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from clviz.model.run import Run
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Sweep
 from clviz.ui.charts.base import Chart
 from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
+from clviz.ui.shell.tabs import ViewHolder
 
 
 @runtime_checkable
@@ -95,7 +96,6 @@ def shown_plots(window: QWidget) -> list[Shown]:
     for plot in sorted(plots, key=lambda plot: plot.mapToGlobal(QPoint()).toTuple()[::-1]):
         rows.setdefault((plot.parentWidget(), plot.y(), type(plot)), []).append(plot)
     found = [Shown(_title(row[0]), tuple(row)) for row in rows.values()]
-    found.sort(key=lambda shown: isinstance(_home(shown.plots[0]), QDockWidget))
     titles = [shown.title for shown in found]
     for index, title in enumerate(titles):
         if titles.count(title) > 1:
@@ -106,7 +106,7 @@ def shown_plots(window: QWidget) -> list[Shown]:
 
 def _home(plot: QWidget) -> QWidget | None:
     widget = plot.parentWidget()
-    while widget is not None and not isinstance(widget, QTabWidget | QDockWidget):
+    while widget is not None and not isinstance(widget, QTabWidget | ViewHolder):
         widget = widget.parentWidget()
     return widget
 
@@ -115,4 +115,6 @@ def _title(plot: Chart) -> str:
     home = _home(plot)
     if isinstance(home, QTabWidget):
         return home.tabText(home.currentIndex())
-    return plot.accessibleName() or (home or plot.window()).windowTitle()
+    if isinstance(home, ViewHolder):
+        return home.title
+    return plot.accessibleName() or plot.window().windowTitle()

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget
+
 from clviz.model.run import Channel, Run
 from clviz.ui.charts.legend import Entry
 from clviz.ui.output.frame import OutputView, notes_on
@@ -20,6 +23,8 @@ NO_OUTPUTS = (
 class RunView(OutputView):
     """One plot of the chosen channel of one run."""
 
+    run_shown = Signal()
+
     content: Content
     invitation: str
 
@@ -37,6 +42,7 @@ class RunView(OutputView):
         if not continues and not self.isVisible():
             self.plot.sheet = None  # a hidden view must not keep an old run's samples alive
         self.invalidate()
+        self.run_shown.emit()
 
     def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
         self._replayed = rows
@@ -114,6 +120,24 @@ class HeatMapView(RunView):
 
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection, HeatMap(selection))
+
+
+class OutputPreview(QStackedWidget):
+    """Whichever picture suits the run: its traces, or the image if its first output is one."""
+
+    def __init__(self, traces: TracesView, image: HeatMapView) -> None:
+        super().__init__()
+        self.traces = traces
+        self.image = image
+        self.addWidget(traces)
+        self.addWidget(image)
+        image.run_shown.connect(self._choose)
+        self._choose()
+
+    def _choose(self) -> None:
+        run = self.image.run
+        primary = next(iter(run.outputs.values()), None) if run else None
+        self.setCurrentWidget(self.image if primary and primary.image else self.traces)
 
 
 class DifferenceView(RunView):

@@ -3,7 +3,7 @@
 from clviz.model.run import Run
 from clviz.ui.output.views import OutputViews
 from clviz.ui.shell.services import Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.theme import announcer
 
 
@@ -17,18 +17,26 @@ class OutputTabs:
         self._pair: list[Run] = []
         for tab in (
             Tab(
+                WorkspaceName.OUTPUT,
                 ViewName.TRACES,
                 lambda: outputs.traces,
                 tip="Chosen items in full, over the density of all of them",
             ),
-            Tab(ViewName.HEAT_MAP, lambda: outputs.heat_map, tip="Every item at once"),
             Tab(
+                WorkspaceName.OUTPUT,
+                ViewName.HEAT_MAP,
+                lambda: outputs.heat_map,
+                tip="Every item at once",
+            ),
+            Tab(
+                WorkspaceName.OUTPUT,
                 ViewName.DIFFERENCE,
                 lambda: outputs.difference,
                 tip="Where the output departs from the reference, and how",
                 worth_showing=lambda: runs.current and runs.current.damage,
             ),
             Tab(
+                WorkspaceName.OUTPUT,
                 ViewName.SIDE_BY_SIDE,
                 lambda: outputs.side_by_side,
                 tip="Two ticked runs and their difference, on linked axes",

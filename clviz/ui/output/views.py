@@ -13,7 +13,7 @@ from clviz.ui.output.layout import Scale, column_of, line_layout
 from clviz.ui.output.pair import PairView
 from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Sample, sample_at
-from clviz.ui.output.single import DifferenceView, HeatMapView, TracesView
+from clviz.ui.output.single import DifferenceView, HeatMapView, OutputPreview, TracesView
 from clviz.ui.output.sources import next_marked
 from clviz.ui.theme import Theme
 
@@ -64,6 +64,11 @@ class OutputViews(QObject):
         self._own(view)
         view.show_pair(*self._pair)
         return view
+
+    def make_preview(self) -> OutputPreview:
+        """One more picture of the selected run, for another workspace to place."""
+        traces = self._adopt(TracesView(self.selection))
+        return OutputPreview(traces, self._adopt(HeatMapView(self.selection)))
 
     @property
     def views(self) -> tuple[OutputView, ...]:

@@ -16,7 +16,6 @@ from clviz.ui.present.view_states import LAYOUTS, RUN_VIEWS, heading, layout_of,
 from clviz.ui.shell.actions import KEYS_ONLY, Action, MenuGroup
 from clviz.ui.shell.services import Shell
 from clviz.ui.theme import Theme, announcer, current, fit_projector
-from clviz.ui.time.docks import TimingDocks
 from clviz.ui.widgets import later
 
 KEYS = (
@@ -27,15 +26,13 @@ KEYS = (
 class Presentation(QObject):
     """Runs a talk. A bookmark's caption stands only while the window shows its view and run."""
 
-    def __init__(
-        self, shell: Shell, timing: TimingDocks, bookmarks: Bookmarks, replay: Replay
-    ) -> None:
+    def __init__(self, shell: Shell, bookmarks: Bookmarks, replay: Replay) -> None:
         super().__init__(shell.window)
         self._shell = shell
         self._window = shell.window
         self._bookmarks = bookmarks
         self._replay = replay
-        self._stage = Stage(shell.window, timing)
+        self._stage = Stage(shell.window)
         self.bar = CaptionBar()
         self.note = Note(self._shell.window)
         self.blank = Blank(self._shell.window)
@@ -61,7 +58,7 @@ class Presentation(QObject):
         self._window.installEventFilter(self)
 
         announcer().applied.connect(self._theme_changed)
-        self._shell.tabs.currentChanged.connect(self._view_changed)
+        self._shell.tabs.view_changed.connect(self._view_changed)
         self._shell.worker.progressed.connect(self._show_progress)
         self._shell.worker.busy_changed.connect(self._busy_changed)
         self._shell.runs.changed.connect(self._refresh_soon)
@@ -191,7 +188,7 @@ class Presentation(QObject):
         tabs = self._shell.tabs
         if tabs.current.turn(by):
             return
-        here = tabs.currentIndex()
+        here = tabs.all.index(tabs.current)
         ahead = tabs.all[here + 1 :] if by > 0 else tabs.all[:here][::-1]
         for tab in ahead:
             worth_showing = tab.worth_showing() if tab.worth_showing else self._shell.runs.current
@@ -278,13 +275,12 @@ class Presentation(QObject):
         if bookmark and deck.index is not None:
             place = f"{deck.index + 1} / {len(deck.bookmarks)}"
         self.bar.place.setText(self._progress or place)
-        with_view = self.layout != "timing"
         with_timing = self.layout != "view"
         with_banner = window.banner.has_error or view in RUN_VIEWS or with_timing
         wanted = (self.layout, with_banner, view, window.size(), self.bar.caption.text())
         if self._arranged != wanted:
             self._arranged = wanted
-            self._stage.arrange(with_view, with_timing, with_banner)
+            self._stage.arrange(with_timing, with_banner)
             self._show_replay_state()
             self.note.place()
 

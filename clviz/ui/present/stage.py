@@ -4,20 +4,17 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QPushButton, QSplitter, QToolButton, QWidget
 from shiboken6 import isValid
 
-from clviz.ui.shell.window import BOTTOM, MainWindow
-from clviz.ui.time.docks import TimingDocks
+from clviz.ui.shell.tabs import WorkspaceName
+from clviz.ui.shell.window import MainWindow
 
-TIMING_SHARE = 0.39  # of the height, under a view
 RETURN_MS = 2000  # for the window manager to leave full screen
-BREAKDOWN_SHARE = 0.46  # of the width
 
 
 class Stage:
     """The bare window of a talk. While it is up, it alone arranges the docks."""
 
-    def __init__(self, window: MainWindow, timing: TimingDocks) -> None:
+    def __init__(self, window: MainWindow) -> None:
         self._window = window
-        self._timing = timing
         self._before: tuple[QByteArray, Qt.WindowState, QSize] | None = None
         self._folded: dict[QWidget, tuple[QSize, QSize]] = {}
         self._panes: list[QWidget] = []
@@ -31,17 +28,11 @@ class Stage:
 
     def put_up(self) -> None:
         window = self._window
-        self._timing.take_room_back()  # so that the layout to come back to is the user's own
-        self._timing.lends_room = False
         docks, size = self._returning or (window.saveState(), window.size())
         self._before = docks, window.windowState() & ~Qt.WindowState.WindowFullScreen, size
         self._returning = None
         for dock in window.findChildren(QDockWidget):
             dock.hide()
-        for dock in self._timing.docks:
-            dock.setFloating(False)
-            window.addDockWidget(BOTTOM, dock)
-            dock.setTitleBarWidget(QWidget())
         self._show_frame(False)
         self.fold_controls()
         window.showFullScreen()
@@ -60,16 +51,11 @@ class Stage:
             pane.show()
         self._folded = {}
         self._panes = []
-        for dock in self._timing.docks:
-            dock.titleBarWidget().deleteLater()
-            dock.setTitleBarWidget(None)  # type: ignore[arg-type]
         self._show_frame(True)
         window.banner.show()
-        window.tabs.show()
+        self._show_bar(True)
         window.setWindowState(state)
         window.restoreState(docks)
-        self._timing.lends_room = True
-        self._timing.follow_tab()
         self._returning = docks, size
         self._patience.start()
 
@@ -77,26 +63,19 @@ class Stage:
         """The window manager gives the old size back a moment later: only then do the docks fit."""
         if self._returning and self._window.size() == self._returning[1]:
             self._window.restoreState(self._returning[0])
-            self._timing.follow_tab()
 
     def _settled(self) -> None:
         self._returning = None
 
-    def arrange(self, view: bool, timing: bool, banner: bool) -> None:
-        window = self._window
-        window.tabs.setVisible(view)
-        window.banner.setVisible(banner)
-        for dock in self._timing.docks:
-            dock.setVisible(timing)
+    def arrange(self, timing: bool, banner: bool) -> None:
+        self._window.banner.setVisible(banner)
+        self._show_bar(timing)
         self.fold_controls()
-        if timing:
-            width = window.width()
-            height = window.height()
-            breakdown_px = round(width * BREAKDOWN_SHARE)
-            timing_px = round(height * TIMING_SHARE) if view else height
-            widths = [breakdown_px, width - breakdown_px]
-            window.resizeDocks(self._timing.docks, widths, Qt.Orientation.Horizontal)
-            window.resizeDocks(self._timing.docks, [timing_px] * 2, Qt.Orientation.Vertical)
+
+    def _show_bar(self, shown: bool) -> None:
+        tabs = self._window.tabs
+        in_output = tabs.current_workspace == WorkspaceName.OUTPUT
+        tabs.workspaces[WorkspaceName.OUTPUT].footer.setVisible(shown and in_output)
 
     def fold_controls(self) -> None:
         """Buttons, widgets marked `control`, and added strips, unless their `control` is False.
@@ -114,14 +93,13 @@ class Stage:
 
     def _controls(self) -> list[QWidget]:
         window = self._window
-        columns = window.centre_layout, window.breakdown_layout
-        core = (window.banner, window.tabs, *self._timing.holders)
-        items = [column.itemAt(index) for column in columns for index in range(column.count())]
+        column = window.centre_layout
+        core = (window.banner, window.tabs)
+        items = [column.itemAt(index) for index in range(column.count())]
         widgets = [item.widget() for item in items if item]
         strips = [widget for widget in widgets if widget and widget not in core]
         found = [strip for strip in strips if strip.property("control") is not False]
-        timing = (self._timing.breakdown, self._timing.timeline)
-        for root in (window.banner, window.tabs, *timing, *strips):
+        for root in (window.banner, window.tabs, *strips):
             for widget in root.findChildren(QWidget):
                 marked = widget.property("control")
                 if marked or (marked is None and isinstance(widget, QPushButton | QToolButton)):
@@ -129,5 +107,5 @@ class Stage:
         return found
 
     def _show_frame(self, shown: bool) -> None:
-        for part in (self._window.menuBar(), self._window.statusBar(), self._window.tabs.tabBar()):
+        for part in (self._window.menuBar(), self._window.statusBar(), self._window.tabs.row):
             part.setVisible(shown)

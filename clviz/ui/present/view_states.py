@@ -15,12 +15,18 @@ from clviz.ui.present.replay.replaying import Replay
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Restorable, ViewName
-from clviz.ui.time.docks import TimingDocks
+from clviz.ui.time.views import TimeViews
 
 LAYOUTS = {"both": "View and timing", "view": "View alone", "timing": "Timing alone"}
 PLOT_VIEWS = (ViewName.TRACES, ViewName.HEAT_MAP, ViewName.DIFFERENCE, ViewName.SIDE_BY_SIDE)
 # The views that the verdict banner is about.
-RUN_VIEWS = (*PLOT_VIEWS, ViewName.FINDINGS, ViewName.DIAGNOSIS)
+RUN_VIEWS = (
+    *PLOT_VIEWS,
+    ViewName.BREAKDOWN,
+    ViewName.TIMELINE,
+    ViewName.DIAGNOSIS,
+    ViewName.FINDINGS,
+)
 LONGEST_DETAIL = 1000
 
 
@@ -40,8 +46,8 @@ def heading(shell: Shell) -> str:
     if own := tab.heading():
         return own
     if run and tab.name in RUN_VIEWS:
-        return f"{tab.name.label}: {run.title}"
-    return tab.name.label
+        return f"{tab.label}: {run.title}"
+    return tab.label
 
 
 def _part(bookmark: Bookmark, key: str) -> Mapping[str, Any]:
@@ -81,7 +87,7 @@ class ViewStates:
     shell: Shell
     document: Document
     outputs: OutputViews
-    timing: TimingDocks
+    timing: TimeViews
     source: SourcePanel
     replay: Replay
 

@@ -14,7 +14,7 @@ from clviz.ui.code.source import SourcePanel
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.wording import as_control
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
@@ -34,6 +34,7 @@ class Checking:
         self.report: Report | None = None
         self._kernel = ""  # the one that the report is about
         self._tab: Tab[CheckPanel] = Tab(
+            WorkspaceName.PROBLEMS,
             ViewName.CHECK,
             self._make_panel,
             tip="Find the faults that show only on some devices",

@@ -12,9 +12,9 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.running import show_side_by_side
 from clviz.ui.shell.services import Editor, LocalDevices, Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.theme import announcer
-from clviz.ui.time.docks import TimingDocks
+from clviz.ui.time.views import TimeViews
 
 # A single run's verdict over these views would mislead.
 OWN_VERDICTS = (ViewName.CHECK, ViewName.SWEEP, ViewName.STUDY)
@@ -25,7 +25,7 @@ class Verdicts:
     """Keeps the banner on the current run, and leads from a finding to its sample and its calls."""
 
     def __init__(
-        self, shell: Shell, outputs: OutputViews, timing: TimingDocks, editor: Editor
+        self, shell: Shell, outputs: OutputViews, timing: TimeViews, editor: Editor
     ) -> None:
         self._shell = shell
         self._outputs = outputs
@@ -38,6 +38,7 @@ class Verdicts:
         self._other_kernel = False
         self._aside = False
         findings = Tab(
+            WorkspaceName.PROBLEMS,
             ViewName.FINDINGS,
             self._make_findings,
             tip="All that was found, and what it was checked against",
@@ -45,7 +46,7 @@ class Verdicts:
         )
         shell.tabs.add(findings)
         shell.runs.current_changed.connect(self._show)
-        shell.tabs.currentChanged.connect(self._tab_changed)
+        shell.tabs.view_changed.connect(self._tab_changed)
         shell.choices.changed.connect(self._choices_changed)
         shell.worker.busy_changed.connect(self._busy_changed)
         outputs.sample_chosen.connect(self._sample_chosen)

@@ -1,9 +1,12 @@
 """The View menu, and remembering how the user arranged the window."""
 
+import functools
+
 from PySide6.QtCore import QByteArray, QObject, Signal
 
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.services import Shell
+from clviz.ui.shell.tabs import QUESTIONS, WorkspaceName
 from clviz.ui.theme import current
 
 
@@ -27,6 +30,11 @@ class Arrangement(QObject):
         actions = shell.actions
         step_tab = shell.tabs.step
         step_panel = shell.window.focus_next_panel
+        for number, name in enumerate(WorkspaceName, 1):
+            show = functools.partial(shell.tabs.show_view, name)
+            keys = (f"Ctrl+{number}",)
+            action = Action(f"show-{name}", name.label, show, keys=keys, tip=QUESTIONS[name])
+            actions.add(MenuGroup("View", 5), action)
         actions.add(
             MenuGroup("View", 10),
             Action("next-tab", "Next view", lambda: step_tab(1), keys=("Ctrl+PgDown",)),
@@ -47,8 +55,7 @@ class Arrangement(QObject):
                 checked=lambda: current().dark,
             ),
         )
-        for name in ("runs", "breakdown", "timeline"):
-            actions.place(MenuGroup("View", 85), self._window.docks[name].toggleViewAction())
+        actions.place(MenuGroup("View", 85), self._window.docks["runs"].toggleViewAction())
         actions.add(
             MenuGroup("View", 90), Action("reset-layout", "Reset layout", self._window.reset_layout)
         )

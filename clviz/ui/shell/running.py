@@ -29,13 +29,6 @@ def show_side_by_side(shell: Shell, a: Run, b: Run, sentence: str) -> None:
     shell.window.banner.show_detail(sentence)
 
 
-def _best_view(run: Run) -> ViewName:
-    primary = next(iter(run.outputs.values()), None)
-    if primary is None:
-        return ViewName.FINDINGS
-    return ViewName.HEAT_MAP if primary.image else ViewName.TRACES
-
-
 class Running:
     """Runs what the controls say, and shows the progress of whatever the worker is doing."""
 
@@ -109,9 +102,6 @@ class Running:
             self._auto_timer.start()
 
     def _announce(self, run: Run) -> None:
-        tabs = self._shell.tabs
-        if tabs.current_name in (ViewName.SOURCE, ViewName.LAUNCH) and not self._editor.is_modified:
-            tabs.show_view(_best_view(run))
         finished = f"Finished in {duration(run.timing.wall_ms)}: {run.settings}."
         self._shell.messages.say(" ".join((finished, *run.plan.notes)))
 

@@ -1,30 +1,57 @@
-"""The views in the middle of the window. Each is built when first wanted, for a quick start."""
+"""The five workspaces, and the views in each. A view is built when first wanted."""
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from typing import Any, Generic, Protocol, TypeVar
 
-from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from clviz.model.errors import InputError, nearest
+from clviz.ui.widgets import column, having
 
 Panel = TypeVar("Panel", bound=QWidget, covariant=True)
 
 
+class WorkspaceName(StrEnum):
+    """The workspaces, from left to right. Each answers one question."""
+
+    OUTPUT = "output"
+    TIME = "time"
+    PROBLEMS = "problems"
+    CODE = "code"
+    TUNE = "tune"
+
+    @property
+    def label(self) -> str:
+        return self.capitalize()
+
+
+QUESTIONS = {
+    WorkspaceName.OUTPUT: "What came out?",
+    WorkspaceName.TIME: "Where did the time go?",
+    WorkspaceName.PROBLEMS: "Is it right?",
+    WorkspaceName.CODE: "Why? The source and its launch",
+    WorkspaceName.TUNE: "What is better?",
+}
+
+
 class ViewName(StrEnum):
-    """The views, from left to right. Bookmarks store these names, and `--view` takes them."""
+    """The views, in the order of their choosers. Bookmarks store these, and `--view` takes them."""
 
     TRACES = "traces"
     HEAT_MAP = "heat-map"
     DIFFERENCE = "difference"
     SIDE_BY_SIDE = "side-by-side"
-    FINDINGS = "findings"
+    BREAKDOWN = "breakdown"
+    TIMELINE = "timeline"
     DIAGNOSIS = "diagnosis"
+    FINDINGS = "findings"
+    CHECK = "check"
     SOURCE = "source"
     LAUNCH = "launch"
-    CHECK = "check"
     SWEEP = "sweep"
     COMPARE = "compare"
     STUDY = "study"
@@ -46,12 +73,14 @@ class Restorable(Protocol):
 class Tab(Generic[Panel]):
     """A view, with all that the rest of the window needs to know of it."""
 
+    workspace: WorkspaceName
     name: ViewName
     make: Callable[[], Panel]
     _: KW_ONLY
     tip: str
-    # Its chart is not about a single run, so it borrows the room of the timing docks.
-    wants_room: bool = False
+    label: str = ""  # by default, its name's
+    # Other names that lead here, each with what to do once the view is in front.
+    also: Mapping[ViewName, Callable[[], object]] = field(default_factory=dict)
     # What a bookmark keeps of it. By default, which of its pages are in front.
     state: Callable[[], Restorable] | None = None
     # What it shows just now, as a caption. By default, its label.
@@ -62,64 +91,162 @@ class Tab(Generic[Panel]):
     turn: Callable[[int], bool] = lambda by: False
 
     def __post_init__(self) -> None:
+        self.label = self.label or self.name.label
         self.is_built = False
-        self.holder = QWidget()
-        self._column = QVBoxLayout(self.holder)
-        self._column.setContentsMargins(0, 0, 0, 0)
+        self.holder = ViewHolder(self.label)
 
     @functools.cached_property
     def panel(self) -> Panel:
         panel = self.make()
-        self._column.addWidget(panel)
+        self.holder.column.addWidget(panel)
         self.is_built = True
         return panel
 
 
-class Tabs(QTabWidget):
-    """Shows one view at a time. Parts ask for a view by name, and know nothing of the layout."""
+class ViewHolder(QWidget):
+    """Keeps a view's place until the view is built. Exported plots take its title."""
 
-    def __init__(self) -> None:
-        super().__init__(documentMode=True)
-        self.all: list[Tab[QWidget]] = []
-        self.currentChanged.connect(self._build_current)
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.title = title
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
 
-    @property
-    def names(self) -> list[ViewName]:
-        return [tab.name for tab in self.all]
+
+class Workspace:
+    """The views that answer one question. It remembers which of them was in front."""
+
+    def __init__(self, name: WorkspaceName) -> None:
+        self.name = name
+        self.views: list[Tab[QWidget]] = []
+        self.chooser = having(
+            QTabBar(drawBase=False, expanding=False, usesScrollButtons=False),
+            objectName="chooser",
+            accessibleName=f"Views of {name.label}",
+        )
+        self.footer, self.footer_layout = column()  # under whichever of its views is in front
 
     @property
     def current(self) -> Tab[QWidget]:
-        return self.all[self.currentIndex()]
+        return self.views[self.chooser.currentIndex()]
+
+    def add(self, tab: Tab[QWidget]) -> None:
+        self.views.append(tab)
+        self.views.sort(key=lambda each: list(ViewName).index(each.name))
+        with QSignalBlocker(self.chooser):
+            index = self.chooser.insertTab(self.views.index(tab), tab.label)
+            self.chooser.setTabToolTip(index, tab.tip)
+            self.chooser.setCurrentIndex(0)
+
+
+class Tabs(QWidget):
+    """Shows one view at a time. Parts ask for a view by name, and know nothing of the layout."""
+
+    view_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspaces = {name: Workspace(name) for name in WorkspaceName}
+        self.bar = having(
+            QTabBar(drawBase=False, expanding=False, usesScrollButtons=False),
+            objectName="workspaces",
+            accessibleName="Workspaces",
+        )
+        self.row = having(QWidget(), objectName="workspace-row")
+        self._stack = QStackedWidget()
+        self._shown: Tab[QWidget] | None = None
+        row = QHBoxLayout(self.row)
+        row.setContentsMargins(0, 0, 8, 0)
+        row.addWidget(self.bar)
+        row.addStretch()
+        layout = having(QVBoxLayout(self), spacing=0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.row)
+        layout.addWidget(self._stack, 1)
+        for number, (name, workspace) in enumerate(self.workspaces.items(), 1):
+            self.bar.setTabToolTip(
+                self.bar.addTab(name.label), f"{QUESTIONS[name]} (Ctrl+{number})"
+            )
+            row.addWidget(workspace.chooser, 0, Qt.AlignmentFlag.AlignVCenter)
+            layout.addWidget(workspace.footer)
+            workspace.chooser.currentChanged.connect(self._show_chosen)
+        self.bar.currentChanged.connect(self._show_chosen)
+
+    @property
+    def all(self) -> list[Tab[QWidget]]:
+        return [tab for workspace in self.workspaces.values() for tab in workspace.views]
+
+    @property
+    def names(self) -> list[ViewName]:
+        """Every name that leads to a view."""
+        return [name for tab in self.all for name in (tab.name, *tab.also)]
+
+    @property
+    def current_workspace(self) -> WorkspaceName:
+        return list(WorkspaceName)[self.bar.currentIndex()]
+
+    @property
+    def current(self) -> Tab[QWidget]:
+        return self.workspaces[self.current_workspace].current
 
     @property
     def current_name(self) -> ViewName:
         return self.current.name
 
     def add(self, tab: Tab[QWidget]) -> None:
-        self.all.append(tab)
-        self.all.sort(key=lambda each: list(ViewName).index(each.name))
-        index = self.insertTab(self.all.index(tab), tab.holder, tab.name.label)
-        self.setTabToolTip(index, tab.tip)
+        self.workspaces[tab.workspace].add(tab)
+        self._stack.addWidget(tab.holder)
+
+    def add_footer(self, name: WorkspaceName, widget: QWidget) -> None:
+        self.workspaces[name].footer_layout.addWidget(widget)
+
+    def set_count(self, name: WorkspaceName, count: int) -> None:
+        """Such as "Problems (2)". None are not mentioned."""
+        text = f"{name.label} ({count:,})" if count else name.label
+        self.bar.setTabText(list(WorkspaceName).index(name), text)
 
     def named(self, name: str) -> Tab[QWidget]:
-        """By its name or its label, as a user may have typed it."""
-        wanted = "-".join(name.lower().replace("_", " ").split())
+        """By a name as a user may have typed it. A workspace's means the view in front there."""
+        wanted = _as_name(name)
+        if wanted in self.workspaces:
+            return self.workspaces[WorkspaceName(wanted)].current
         for tab in self.all:
-            if tab.name == wanted:
+            if wanted == tab.name or wanted in tab.also:
                 return tab
-        raise InputError(f"There is no view called '{name}'. {nearest(wanted, self.names)}")
+        known = [*WorkspaceName, *self.names]
+        raise InputError(f"There is no view called '{name}'. {nearest(wanted, known)}")
 
     def view(self, name: str) -> QWidget:
         return self.named(name).panel
 
     def show_view(self, name: str) -> QWidget:
-        panel = self.view(name)
-        self.setCurrentWidget(self.named(name).holder)
-        return panel
+        tab = self.named(name)
+        workspace = self.workspaces[tab.workspace]
+        with QSignalBlocker(self.bar), QSignalBlocker(workspace.chooser):
+            self.bar.setCurrentIndex(list(WorkspaceName).index(tab.workspace))
+            workspace.chooser.setCurrentIndex(workspace.views.index(tab))
+        self._show_chosen()
+        for other, arrive in tab.also.items():
+            if other == _as_name(name):
+                arrive()
+        return tab.panel
 
     def step(self, by: int) -> None:
-        self.setCurrentIndex((self.currentIndex() + by) % self.count())
+        views = self.all
+        self.show_view(views[(views.index(self.current) + by) % len(views)].name)
 
-    def _build_current(self, index: int) -> None:
-        if index >= 0:
-            self.view(self.all[index].name)
+    def _show_chosen(self) -> None:
+        tab = self.current
+        if tab is self._shown:
+            return
+        self._shown = tab
+        self.view(tab.name)
+        for name, workspace in self.workspaces.items():
+            workspace.chooser.setVisible(name == tab.workspace and len(workspace.views) > 1)
+            workspace.footer.setVisible(name == tab.workspace)
+        self._stack.setCurrentWidget(tab.holder)
+        self.view_changed.emit()
+
+
+def _as_name(typed: str) -> str:
+    return "-".join(typed.lower().replace("_", " ").split())

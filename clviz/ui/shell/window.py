@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QProgressBar,
     QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,21 +20,12 @@ from clviz.ui.shell.run_list import RunList
 from clviz.ui.shell.runs_panel import RunsPanel
 from clviz.ui.shell.tabs import Tabs
 from clviz.ui.theme import THEME_NAMES, announcer, apply_theme
-from clviz.ui.widgets import having, inset, label, later
+from clviz.ui.widgets import column, having, inset, label, later
 
 LEFT = Qt.DockWidgetArea.LeftDockWidgetArea
-BOTTOM = Qt.DockWidgetArea.BottomDockWidgetArea
 SIDE_PX = 300
 UNPAINTED_MS = 300
 DROP_HINT = "Drop a kernel to open and run it, or a run file to open it."
-
-
-def _column() -> tuple[QWidget, QVBoxLayout]:
-    holder = QWidget()
-    layout = QVBoxLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    return holder, layout
 
 
 class MainWindow(QMainWindow):
@@ -62,25 +52,20 @@ class MainWindow(QMainWindow):
         for panel in (self.banner, self.controls, self.runs_panel):
             announcer().applied.connect(panel.set_theme)
 
-        self._centre, self.centre_layout = _column()
+        self._centre, self.centre_layout = column()
         self.centre_layout.addWidget(self.banner)
         self.centre_layout.addWidget(self.tabs, 1)
         self.setCentralWidget(self._centre)
-        runs_holder, runs_layout = _column()
+        runs_holder, runs_layout = column()
         runs_layout.setContentsMargins(10, 6, 6, 6)
         runs_layout.addWidget(self.runs_panel)
-        breakdown_holder, self.breakdown_layout = _column()
-        self.setCorner(Qt.Corner.BottomLeftCorner, LEFT)
         # Saved layouts know the docks by these names.
         self.docks = {
             "controls": self._dock("controls", "Settings"),
             "runs": self._dock("runs", "Runs"),
-            "breakdown": self._dock("breakdown", "Where the time went"),
-            "timeline": self._dock("timeline", "Timeline"),
         }
         self.docks["controls"].setWidget(self.controls)
         self.docks["runs"].setWidget(runs_holder)
-        self.docks["breakdown"].setWidget(breakdown_holder)
         self.docks["controls"].setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
 
         self.status = label()
@@ -97,16 +82,14 @@ class MainWindow(QMainWindow):
         return having(QDockWidget(title, self), objectName=name)
 
     def reset_layout(self) -> None:
-        controls, runs, breakdown, timeline = self.docks.values()
-        for dock, area in ((controls, LEFT), (runs, LEFT), (breakdown, BOTTOM), (timeline, BOTTOM)):
+        docks = list(self.docks.values())
+        for dock in docks:
             dock.setFloating(False)
-            self.addDockWidget(area, dock)
+            self.addDockWidget(LEFT, dock)
             dock.show()
-        half_px = (self.width() - SIDE_PX) // 2
-        widths = [SIDE_PX, half_px, half_px]
-        heights = [round(self.height() * share) for share in (0.55, 0.37, 0.39)]
-        self.resizeDocks([controls, breakdown, timeline], widths, Qt.Orientation.Horizontal)
-        self.resizeDocks([controls, runs, breakdown], heights, Qt.Orientation.Vertical)
+        heights = [round(self.height() * share) for share in (0.55, 0.37)]
+        self.resizeDocks(docks[:1], [SIDE_PX], Qt.Orientation.Horizontal)
+        self.resizeDocks(docks, heights, Qt.Orientation.Vertical)
 
     def use_theme(self, name: str) -> None:
         app = QApplication.instance()
@@ -123,7 +106,7 @@ class MainWindow(QMainWindow):
 
     @property
     def panels(self) -> list[QWidget]:
-        """In reading order: down the left side, then the middle, then along the bottom."""
+        """In reading order: down the left side, then the middle, then the rest."""
         docks = sorted(self.findChildren(QDockWidget), key=lambda dock: (dock.x(), dock.y()))
         left = [dock for dock in docks if self.dockWidgetArea(dock) == LEFT]
         return [*left, self._centre, *(dock for dock in docks if dock not in left)]

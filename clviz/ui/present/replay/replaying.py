@@ -16,7 +16,7 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import ViewName
 from clviz.ui.theme import announcer
-from clviz.ui.time.docks import TimingDocks
+from clviz.ui.time.views import TimeViews
 
 FRAME_MS = 16
 LONGEST_FRAME_S = 0.25  # after a stall, the replay carries on from where it was seen to be
@@ -27,7 +27,7 @@ class Replay(QObject):
 
     opened = Signal()
 
-    def __init__(self, shell: Shell, outputs: OutputViews, timing: TimingDocks) -> None:
+    def __init__(self, shell: Shell, outputs: OutputViews, timing: TimeViews) -> None:
         super().__init__(shell.window)
         self._shell = shell
         self._outputs = outputs
@@ -43,7 +43,7 @@ class Replay(QObject):
         self._timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         # Queued, so that the views have taken the change in first.
-        for changed in (self._shell.runs.changed, self._shell.tabs.currentChanged):
+        for changed in (self._shell.runs.changed, self._shell.tabs.view_changed):
             changed.connect(self._follow_runs, Qt.ConnectionType.QueuedConnection)
         self._shell.worker.busy_changed.connect(self._make_way)
         self._shell.window.closed.connect(self._timer.stop)

@@ -14,7 +14,7 @@ from clviz.ui.charts.base import Chart, PaintLayer
 from clviz.ui.charts.painting import marker_radius, plot_font
 from clviz.ui.output.plot import SheetPlot
 from clviz.ui.output.views import OutputViews
-from clviz.ui.time.docks import TimingDocks
+from clviz.ui.time.views import TimeViews
 
 RESTING_MS = 400
 
@@ -87,7 +87,7 @@ PLAYHEAD_SHARE = 0.85  # where the playhead stands in a timeline that scrolls
 class ReplayViews:
     """Shows one instant in the outputs, the timeline and the breakdown."""
 
-    def __init__(self, outputs: OutputViews, timing: TimingDocks) -> None:
+    def __init__(self, outputs: OutputViews, timing: TimeViews) -> None:
         self._outputs = outputs
         self._timeline = timing.timeline
         self._breakdown = timing.breakdown

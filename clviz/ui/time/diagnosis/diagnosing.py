@@ -18,7 +18,7 @@ from clviz.runs.progress import Watcher
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import LocalDevices, Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
 from clviz.ui.time.diagnosis.strip import DiagnosisStrip, ShownDiagnosis
@@ -44,9 +44,9 @@ class Diagnosing:
         self.strip = DiagnosisStrip()
         self.panel: DiagnosisPanel | None = None
         self.shown = ShownDiagnosis()
-        shell.window.breakdown_layout.addWidget(self.strip)
+        shell.tabs.add_footer(WorkspaceName.OUTPUT, self.strip)
         tip = "What limits this run, its roofline, and the device's limits"
-        shell.tabs.add(Tab(ViewName.DIAGNOSIS, self._make_panel, tip=tip))
+        shell.tabs.add(Tab(WorkspaceName.TIME, ViewName.DIAGNOSIS, self._make_panel, tip=tip))
         self.strip.try_wanted.connect(self.try_change)
         self.strip.measure_wanted.connect(self.measure)
         self.strip.more_wanted.connect(lambda: self._shell.tabs.show_view(ViewName.DIAGNOSIS))

@@ -10,7 +10,7 @@ from clviz.model.run import Run
 from clviz.model.units import three_figures
 from clviz.ui.shell.actions import ABOUT_THE_RUN, Action
 from clviz.ui.shell.services import Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
 from clviz.ui.widgets import label, tip
@@ -45,6 +45,7 @@ class Comparing:
         self.standing.setContentsMargins(8, 0, 8, 0)
         shell.window.statusBar().addPermanentWidget(self.standing)
         self._tab: Tab[ComparePanel] = Tab(
+            WorkspaceName.TUNE,
             ViewName.COMPARE,
             self._make_panel,
             tip="What differs between two runs, and which is faster",

@@ -17,7 +17,7 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.runner import Runner, TrustedLoader
 from clviz.ui.shell.services import LocalDevices, Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
 
@@ -46,10 +46,10 @@ class Studying:
         self._redraw = QTimer(shell.window, singleShot=True, interval=REDRAW_MS)
         self._redraw.timeout.connect(self._refresh)
         self._tab = Tab(
+            WorkspaceName.TUNE,
             ViewName.STUDY,
             self._make_panel,
             tip="Questions answered by measurement on your own devices",
-            wants_room=True,
             state=lambda: self.panel,
             heading=lambda: self.panel.study.title if self.panel.study else "",
             worth_showing=lambda: document.studies,

@@ -19,7 +19,7 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.runner import Runner, TrustedLoader
 from clviz.ui.shell.services import LocalDevices, Shell
-from clviz.ui.shell.tabs import Tab, ViewName
+from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.wording import as_control
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 class Sweeping(QObject):
     """Puts each snapshot of a sweep in the document, where the Sweep tab sees it."""
 
-    started = Signal()
-    run_opened = Signal()  # the run behind a point
     export_wanted = Signal(object, object)  # an Export, and the Sweep to write
 
     def __init__(
@@ -51,10 +49,10 @@ class Sweeping(QObject):
         self._reruns: dict[tuple[str, int], str] = {}
         self._opening: tuple[str, int] | None = None
         self._tab = Tab(
+            WorkspaceName.TUNE,
             ViewName.SWEEP,
             self._make_panel,
             tip="Vary the size, the device or any other setting",
-            wants_room=True,
             state=lambda: self.panel,
             heading=lambda: self.panel.sweep.title if self.panel.sweep else "",
             worth_showing=lambda: own_sweeps(document.bundle()),
@@ -140,7 +138,6 @@ class Sweeping(QObject):
 
         live: list[Sweep] = []
         load = TrustedLoader(self._runner, agreed)
-        self.started.emit()
 
         def work(engine: Engine, watch: Watcher) -> Sweep:
             return run_sweep(
@@ -191,11 +188,11 @@ class Sweeping(QObject):
             self._reruns.get(place)
         ):
             self._shell.runs.choose(listed.key)
-            self.run_opened.emit()
+            self._shell.tabs.show_view(WorkspaceName.OUTPUT)
             self._shell.messages.say(f"Showing the run of {name}.")
         elif kept:
             self._shell.runs.put(kept)
-            self.run_opened.emit()
+            self._shell.tabs.show_view(WorkspaceName.OUTPUT)
             self._shell.messages.say(f"Opened the run of {name}.")
         elif self._devices.all and not self._devices.has(point.spec.device):
             device = sweep.device_label(point.spec.device)
@@ -205,7 +202,7 @@ class Sweeping(QObject):
             )
         elif place != self._opening:
             self._run_again(sweep, index)
-            self.run_opened.emit()
+            self._shell.tabs.show_view(WorkspaceName.OUTPUT)
 
     def _run_again(self, sweep: Sweep, index: int) -> None:
         point = sweep.points[index]
