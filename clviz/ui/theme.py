@@ -21,7 +21,10 @@ _FOLDER = bundled("resources") / "themes"
 
 @dataclass(frozen=True)
 class Theme:
-    """Every colour and size that a view may draw with, from a file in resources/themes."""
+    """Every colour and size that a view may draw with, from a file in resources/themes.
+
+    One colour has one meaning, so a view never borrows a token for something that it does not name.
+    """
 
     name: str
     dark: bool
@@ -33,16 +36,17 @@ class Theme:
     border: str
     text: str
     muted: str
-    accent: str
+    accent: str  # controls, and what is selected
     on_accent: str
     grid: str
     reference: str
-    series: tuple[str, ...]
+    series: tuple[str, ...]  # items, and the lines of a chart
     ramp: tuple[str, ...]  # low to high, in heat maps
     diverging: tuple[str, ...]  # below, at and above zero
     phases: dict[str, str]
     verdicts: dict[str, str]
     damage: dict[str, str]  # by Damage.kind
+    syntax: dict[str, str]  # for the words of source code, and nothing else
 
 
 class ThemeAnnouncer(QObject):

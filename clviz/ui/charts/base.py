@@ -13,11 +13,11 @@ A new chart is a subclass in its feature's folder, with two methods:
             self.x_extent = Extent((0, len(self.times_ms)), name="repeat", least=1)
             self.y_extent = Extent((0, self.times_ms.max()))
             self.set_axis("left", "Wall time", "ms")
-            self.legend = [Entry("each repeat", "line", self.theme.accent)]
+            self.legend = [Entry("each repeat", "line", self.theme.series[0])]
 
         def draw(self, painter, frame):
             x = frame.px(np.arange(len(self.times_ms)))
-            draw_line(painter, x, frame.py(self.times_ms), self.theme.accent, 1)
+            draw_line(painter, x, frame.py(self.times_ms), self.theme.series[0], 1)
 """
 
 import contextlib

@@ -182,7 +182,7 @@ class DamageMap(HeatMap):
                 most = f"{number(largest, 3)} {sheet.channel.plan.declared.unit}".rstrip()
                 drift = f"Drift from the reference is at most {most}."
             self.legend = [Entry(f"No bad samples. {drift}", colour=theme.text)]
-            deepest = theme.accent
+            deepest = theme.series[0]
         per_group = self._per_group(sheet)
         if per_group and not sheet.layout.folded:
             colour = blend(theme.surface, theme.text, 0.4)

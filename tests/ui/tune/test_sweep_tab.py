@@ -15,7 +15,7 @@ from clviz.sweeps.series import series_of
 from clviz.ui.theme import THEME_NAMES, load_theme
 from clviz.ui.tune.sweep.form import ANY_DEFINE, suggestions
 from clviz.ui.tune.sweep.heat import SweepHeatMap, key_ticks
-from clviz.ui.tune.sweep.lines import SweepLines, hues, styles_of
+from clviz.ui.tune.sweep.lines import SweepLines, styles_of
 from clviz.ui.tune.sweep.panel import VIEWS
 from clviz.ui.tune.sweep.shares import SweepShares
 from clviz.ui.tune.sweep.table import point_text
@@ -92,7 +92,7 @@ def test_the_colour_bar_names_both_ends_and_round_ratios_between():
 @pytest.mark.parametrize("theme", THEME_NAMES)
 def test_the_first_lines_differ_in_lightness_or_along_blue_to_yellow(theme):
     """Those are the differences that someone who confuses red and green still sees."""
-    rgb = np.array([QColor(hue).getRgbF()[:3] for hue in hues(load_theme(theme))[:4]])
+    rgb = np.array([QColor(hue).getRgbF()[:3] for hue in load_theme(theme).series[:4]])
     seen = rgb @ np.array([[0.3, 0.59, 0.11], [-0.5, -0.5, 1]]).T
     assert min(np.hypot(*(a - b)) for a, b in itertools.combinations(seen, 2)) > 0.2
 

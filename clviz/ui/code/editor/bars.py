@@ -51,7 +51,7 @@ class NoticeBar(QFrame):
         self.drop_button.clicked.connect(self._drop)
 
     def set_theme(self, theme: Theme) -> None:
-        tint = blend(theme.surface, theme.phases["write"], 0.22)
+        tint = blend(theme.surface, theme.verdicts["unsafe"], 0.18)
         self.setStyleSheet(f"#notice {{ background: {tint}; }}")
 
     def show_file(self, file: OpenFile | None) -> None:

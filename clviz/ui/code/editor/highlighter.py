@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
-from clviz.ui.theme import Theme, blend
+from clviz.ui.theme import Theme
 
 Language: TypeAlias = Literal["opencl", "toml", "text"]
 Style: TypeAlias = Literal["keyword", "type", "builtin", "number", "string", "comment", "directive"]
@@ -58,12 +58,12 @@ class Highlighter(QSyntaxHighlighter):
 
     def set_theme(self, theme: Theme) -> None:
         colours: dict[Style, str] = {
-            "keyword": theme.series[2],
-            "type": theme.series[0],
-            "builtin": theme.verdicts["ok"],
-            "number": blend(theme.phases["blocked"], theme.text, 0.2),
-            "string": theme.series[4],
-            "directive": blend(theme.phases["look"], theme.text, 0.0 if theme.dark else 0.3),
+            "keyword": theme.syntax["keyword"],
+            "type": theme.syntax["type"],
+            "builtin": theme.syntax["builtin"],
+            "number": theme.syntax["number"],
+            "string": theme.syntax["string"],
+            "directive": theme.syntax["directive"],
             "comment": theme.muted,
         }
         for style, colour in colours.items():

@@ -302,7 +302,7 @@ class StudyBars(RowsPlot):
         bar = QRectF(row)
         bar.setLeft(frame.rect.left())
         bar.setRight(frame.px(_log_ms(samples.median_ms)))
-        colour = QColor(blend(theme.surface, theme.series[2] if band.row else theme.muted, 0.6))
+        colour = QColor(blend(theme.surface, theme.series[0] if band.row else theme.muted, 0.6))
         if band.row and band.row.point.faulty:
             painter.setPen(colour)
             painter.setBrush(QBrush(colour, Qt.BrushStyle.BDiagPattern))

@@ -48,17 +48,11 @@ class Style:
     dashed: bool = False
 
 
-def hues(theme: Theme) -> tuple[str, ...]:
-    """Lines cross and run together, so the first few differ most, in lightness as well as hue."""
-    blue, green, violet = theme.series[:3]
-    return blue, theme.phases["write"], theme.text, theme.phases["look"], green, violet
-
-
 def styles_of(
     sweep: Sweep, lines: Sequence[Series], along: str, theme: Theme
 ) -> tuple[list[Style], list[Entry]]:
     """A style for each line, and their legend."""
-    colours = hues(theme)
+    colours = theme.series
     firsts = [sweep.points[line.indices[0]] for line in lines]
     several_devices = along != "device" and len({point.spec.device for point in firsts}) > 1
     if len(lines) > len(colours) and several_devices:
@@ -99,7 +93,7 @@ def _by_device(
     devices: list[str], cases: list[str], theme: Theme
 ) -> tuple[list[Style], list[Entry]]:
     """A colour for each case and dashes for the second device. With more, only devices differ."""
-    colours = hues(theme)
+    colours = theme.series
     each_device = list(dict.fromkeys(devices))
     each_case = list(dict.fromkeys(cases))
     if len(each_device) == 2 and len(each_case) <= len(colours):
