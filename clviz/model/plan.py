@@ -49,6 +49,10 @@ class ArgPlan(Frozen):
     values: tuple[Expression, ...] = ()
     local_bytes: int = 0
 
+    @property
+    def varies(self) -> bool:
+        return any(isinstance(value, str) for value in self.values)
+
 
 class LaunchPlan(Frozen):
     """One launch. `global_size` is `wanted_size` after padding to whole work-groups."""

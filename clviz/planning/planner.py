@@ -118,8 +118,7 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
     outputs = recording.resolve_outputs(manifest, names, buffers, most_items)
     read_bytes = sum(buffers[output.arg].size_bytes for output in outputs.values())
     rounds = -(-int(names["steps"]) // chunk)
-    rotates = spec.locking == "events" and spec.host_memory != "mapped"
-    ring = min(RING, rounds, max(2, RING_BYTES // max(read_bytes, 1))) if rotates else 1
+    ring = ring_depth(spec, rounds, read_bytes)
 
     def piece_launches(items: int) -> tuple[LaunchPlan, ...]:
         piece_names = names | {"items": items}
@@ -216,6 +215,13 @@ def _check_commands(rounds: int, per_round: int, chunk: int) -> None:
             f"{MAX_COMMANDS:,}. Try {MAX_COMMANDS // per_round * chunk:,} steps or fewer, "
             "or a kernel that loops inside."
         )
+
+
+def ring_depth(spec: Spec, rounds: int, read_bytes: int) -> int:
+    """How many sets of host arrays the reads rotate through."""
+    if spec.locking != "events" or spec.host_memory == "mapped":
+        return 1
+    return min(RING, rounds, max(2, RING_BYTES // max(read_bytes, 1)))
 
 
 def _check_locking(spec: Spec) -> None:

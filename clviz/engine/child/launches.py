@@ -46,7 +46,7 @@ class ReadyLaunch:
         self.varying = [
             (index, [self._in_round(plan, arg, number) for number in range(plan.rounds)])
             for index, arg in enumerate(launch.args)
-            if any(isinstance(value, str) for value in arg.values)
+            if arg.varies
         ]
 
     def _value(self, plan: Plan, arg: ArgPlan, context: cl.Context) -> Any:

@@ -1,0 +1,1 @@
+"""A plan's host loop, written out in C or pyopencl for someone to read and to copy."""
