@@ -60,6 +60,7 @@ class BaseRun(abc.ABC):
     findings: tuple[Finding, ...] = ()
     checked: str = ""  # what the verdict was checked against, and how much
     partial: str = ""  # why the run ended early, if it did
+    traces_left_out: bool = False  # of the file that it was read from
     log: str = ""  # what the kernel and the driver printed
     running: bool = False  # a snapshot: later ones have the same key and more rows
     limits: DeviceLimits | None = None  # of the device, where they had been measured
@@ -111,6 +112,12 @@ class BaseRun(abc.ABC):
 
     def but(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
+
+    def without_traces(self) -> Self:
+        """The verdict, findings, times and events stay."""
+        if not self.records:
+            return self
+        return self.but(records={}, expected={}, damage={}, traces_left_out=True)
 
     @functools.cached_property
     def timing(self) -> Timing:

@@ -57,6 +57,11 @@ class ArchiveWriter:
         self._members.setdefault(name, (array, shrinks or self._compress))
         return name
 
+    @property
+    def size_bytes(self) -> int:
+        """Of the arrays that are stored as they are. The others shrink to next to nothing."""
+        return sum(array.nbytes for array, packed in self._members.values() if not packed)
+
     def write(self, file: BinaryIO, index: dict[str, Any]) -> None:
         text = json.dumps(index, separators=(",", ":")).encode("ascii")
         total = sum(array.nbytes for array, _ in self._members.values())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from clviz.model.bookmark import Bookmark
@@ -29,6 +29,9 @@ class Bundle:
     @classmethod
     def of(cls, results: Results) -> Bundle:
         return cls(results.runs, results.sweeps, results.studies)
+
+    def without_traces(self) -> Bundle:
+        return replace(self, runs=tuple(run.without_traces() for run in self.runs))
 
 
 def own_sweeps(bundle: Bundle) -> list[Sweep]:

@@ -1,5 +1,6 @@
 """Saves and opens `.clviz` files: zips of JSON and .npy, with no pickle. See docs/run-files.md."""
 
+import json
 import re
 import zipfile
 import zlib
@@ -80,7 +81,20 @@ def save_bundle(
     """`compress` trades seconds for a smaller file. Only `durable` waits for the disk."""
     refuse_other_file(path)
     writer = ArchiveWriter(compress)
-    index = Index(
+    index = _pack(bundle, writer)
+    with atomic_write(path, durable) as file:
+        writer.write(file, index.model_dump(mode="json", by_alias=True))
+
+
+def expected_size_bytes(bundle: Bundle) -> int:
+    """About how large its file would be. No sample is read."""
+    writer = ArchiveWriter(compress=False)
+    index = json.dumps(_pack(bundle, writer).model_dump(mode="json", by_alias=True))
+    return writer.size_bytes + len(zlib.compress(index.encode(), 1))
+
+
+def _pack(bundle: Bundle, writer: ArchiveWriter) -> Index:
+    return Index(
         format=FORMAT,
         clviz=__version__,
         runs=tuple(pack_run(run, writer) for run in bundle.runs),
@@ -88,8 +102,6 @@ def save_bundle(
         studies=tuple(map(_at_rest, bundle.studies)),
         bookmarks=bundle.bookmarks,
     )
-    with atomic_write(path, durable) as file:
-        writer.write(file, index.model_dump(mode="json", by_alias=True))
 
 
 def _at_rest(work: Growing) -> Growing:

@@ -68,6 +68,7 @@ class RunFacts(Frozen):
     shown_repeat: int
     setup_ms: dict[str, float]
     log: str
+    traces_left_out: bool = False
     limits: DeviceLimits | None = None
     plan: Plan
 

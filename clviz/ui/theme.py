@@ -175,6 +175,8 @@ def _style_sheet(theme: Theme) -> str:
         vars(theme) | theme.verdicts,
         folder=_FOLDER.as_posix(),
         tick="tick-dark" if theme.dark else "tick-light",
+        heading_pt=round(theme.font_pt * 1.5),
+        title_pt=round(theme.font_pt * 1.2),
         tick_px=round(theme.font_pt * 1.35),
         disabled=_disabled(theme),
         selection=blend(theme.surface, theme.accent, 0.2),

@@ -5,15 +5,17 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QComboBox,
     QFormLayout,
+    QHBoxLayout,
     QLabel,
     QLineEdit,
     QMenu,
     QMessageBox,
+    QScrollArea,
     QSizePolicy,
     QStyle,
     QStyleOptionComboBox,
@@ -50,6 +52,21 @@ def label(
     if selectable:
         made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return made
+
+
+class ElidingLabel(QLabel):
+    """One line of plain text, which ends in dots where there is no room for the rest."""
+
+    def __init__(self, muted: bool = False) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("muted", muted)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area = self.contentsRect().adjusted(max(0, self.indent()), 0, 0, 0)
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        with QPainter(self) as painter:
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
 
 
 def inset(text: QLabel, left_px: int, around_px: int) -> None:
@@ -159,16 +176,32 @@ class Fold(QWidget):
         self.header = having(QToolButton(), checkable=True)
         self.body = QWidget()
         self.form = form()
+        self.header.setObjectName("fold")
         self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.body.setLayout(self.form)
         self.form.setContentsMargins(0, 2, 0, 6)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(self.header)
+        self.title_row = QHBoxLayout()
+        self.title_row.addWidget(self.header)
+        self.title_row.addStretch()
+        layout.addLayout(self.title_row)
         layout.addWidget(self.body)
+        self._layout = layout
+        self._folding: QWidget = self.body
         self._changed = 0
         self.header.toggled.connect(self._refresh)
+        self._refresh()
+
+    def scroll_body(self) -> None:
+        """For a form that may be taller than its room. The title stays in view."""
+        scroller = having(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroller.setWidget(self.body)
+        self.body.show()
+        self._layout.addWidget(scroller, 1)
+        self._folding = scroller
         self._refresh()
 
     def set_changed(self, changed: int) -> None:
@@ -182,10 +215,17 @@ class Fold(QWidget):
         if self._changed:
             text += f"  ({self._changed} set)"
         self.header.setText(text)
-        self.body.setVisible(unfolded)
+        self._folding.setVisible(unfolded)
 
 
 MORE = "•••"
+
+
+def set_state(widget: QWidget, name: str, value: object) -> None:
+    """For a property that the style sheet selects by, which Qt does not watch."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
 
 
 def menu_button(text: str, name: str) -> tuple[QToolButton, QMenu]:

@@ -6,6 +6,7 @@ from clviz.ui.code.kernel_files import KernelFiles
 from clviz.ui.code.launching import Launching
 from clviz.ui.code.source import SourcePanel
 from clviz.ui.export.exporting import Exporting, SpecCopying
+from clviz.ui.output.starting import Starting
 from clviz.ui.output.tabs import OutputTabs
 from clviz.ui.output.views import OutputViews
 from clviz.ui.present.bookmarks import Bookmarks
@@ -19,7 +20,9 @@ from clviz.ui.shell.arrangement import Arrangement
 from clviz.ui.shell.choices import Choices
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.files import Disk, Opening, RecentFiles, RunFiles
+from clviz.ui.shell.following import Following
 from clviz.ui.shell.help import Help
+from clviz.ui.shell.palette import CommandPalette
 from clviz.ui.shell.readiness import Readiness
 from clviz.ui.shell.recovery import Recovery
 from clviz.ui.shell.run_list import RunList
@@ -27,7 +30,6 @@ from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.running import Running, RunningAgain
 from clviz.ui.shell.services import LocalDevices, Messages, Shell
 from clviz.ui.shell.settings import Settings
-from clviz.ui.shell.tabs import WorkspaceName
 from clviz.ui.shell.window import MainWindow
 from clviz.ui.shell.worker import Worker
 from clviz.ui.time.diagnosis.diagnosing import Diagnosing
@@ -68,7 +70,6 @@ class Workbench(QObject):
         )
         self._build_parts(shell)
         self._connect_parts()
-        self.tabs.show_view(WorkspaceName.OUTPUT)
         self.arrangement.restore()
         self.actions.refresh()
         # Until the window is on screen, the worker thread would only hold it up.
@@ -95,6 +96,7 @@ class Workbench(QObject):
         self.opening = Opening(shell, recent, self.files, self.kernel_files.open_kernel)
         self.recovery = Recovery(shell, document, self.files, disk)
         self.running_again = RunningAgain(shell, self.runner)
+        self.following = Following(shell, self.runner, devices, self.source)
         self.readiness = Readiness(shell, devices, self.source)
         self.launching = Launching(shell, self.runner)
 
@@ -115,6 +117,8 @@ class Workbench(QObject):
         self.bookmarks = Bookmarks(shell, document, states)
         self.presentation = Presentation(shell, self.bookmarks, self.replay)
         self.help = Help(shell, self.files, disk)
+        self.palette = CommandPalette(shell)
+        self.starting = Starting(shell, recent, self.opening, self.kernel_files.choose)
 
     def _connect_parts(self) -> None:
         self.window.close_accepted.connect(self.shut_down)

@@ -27,6 +27,10 @@ class OutputChange:
 
 
 def compare_outputs(before: Run, after: Run) -> list[OutputChange]:
+    if before.traces_left_out or after.traces_left_out:
+        names = dict.fromkeys((*before.outputs, *after.outputs))
+        left_out = "A run was saved without its traces."
+        return [OutputChange(name, "incomparable", left_out) for name in names]
     changes = []
     for name in dict.fromkeys((*before.channels, *after.channels)):
         old = before.channels.get(name)
@@ -105,7 +109,7 @@ def _measured(old: Channel, a: Array, b: Array, items: Array) -> OutputChange:
 
 def same_outputs(a: Run, b: Run) -> bool:
     """Bit for bit, so that a NaN equals itself."""
-    if list(a.channels) != list(b.channels):
+    if a.traces_left_out or b.traces_left_out or list(a.channels) != list(b.channels):
         return False
     return all(
         np.array_equal(_bits(channel.values), _bits(b.channels[name].values))

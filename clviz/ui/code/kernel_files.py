@@ -145,6 +145,8 @@ class KernelFiles:
     def _stored_run(self) -> Run | None:
         """A run from a file shows its own source, unless the user is working on theirs."""
         run = self._shell.runs.current
+        if run and self._choices.saved:
+            return run
         return run if run and not run.program.paths and self._is_built_in() else None
 
     def _show_source(self) -> None:

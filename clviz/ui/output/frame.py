@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLineEdit,
-    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -24,9 +23,10 @@ from clviz.ui.output.layout import item_of
 from clviz.ui.output.plot import SheetPlot
 from clviz.ui.output.selection import MOST_PICKED, Selection
 from clviz.ui.theme import Theme, current
-from clviz.ui.widgets import refresh_text
+from clviz.ui.widgets import ElidingLabel, refresh_text
 
 SLICE_S = 0.015  # the longest that taking in samples may hold the window at a time
+NO_TRACES = "This run was saved without its traces. Run > Run again here makes them anew."
 HELP = (
     "Scroll to zoom, with Ctrl for the vertical axis. Drag to pan. "
     "Double-click to see everything.\n"
@@ -71,10 +71,8 @@ class OutputView(QWidget):
         self.items.setAccessibleName("Items to draw")
         self.items.setMaximumWidth(170)
         self.overlay.setToolTip("Shade where the other items run. Click there to pick one.")
-        self.read_out = QLabel(textFormat=Qt.TextFormat.PlainText)
+        self.read_out = ElidingLabel(muted=True)
         self.read_out.setToolTip(HELP)
-        self.read_out.setProperty("muted", True)
-        self.read_out.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._item_controls = (QLabel("Items"), self.items, self.overlay)
         self.toolbar = QWidget()
         self.toolbar.setProperty("control", True)

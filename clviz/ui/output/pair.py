@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtGui import QResizeEvent
 
+from clviz.analysis.titles import distinct_titles
 from clviz.model.run import Channel, Run
 from clviz.model.units import duration
 from clviz.ui.charts.legend import Entry, number, verdict_entry
@@ -18,9 +19,8 @@ from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Content, Sheet
 from clviz.ui.output.traces import TracePlot
 
-INVITATION = (
-    "Two runs appear here with their difference. Run on two devices, or press Fix on a corrupt run."
-)
+INVITATION = "Two runs appear here with their difference. Tick two in the list of runs."
+WITHOUT_TRACES = "One of the ticked runs was saved without its traces."
 NOTHING_IN_COMMON = "These runs have no output in common. Choose two runs of the same kernel."
 
 
@@ -50,6 +50,9 @@ class PairView(OutputView):
             self._show_nothing(INVITATION)
             return
         run_a, run_b = self.runs
+        if run_a.traces_left_out or run_b.traces_left_out:
+            self._show_nothing(WITHOUT_TRACES)
+            return
         names = [name for name in run_a.channels if name in run_b.channels]
         if not names:
             self._show_nothing(NOTHING_IN_COMMON)
@@ -117,8 +120,9 @@ class PairView(OutputView):
 
     def _head(self, plot: SheetPlot, letter: str, run: Run) -> None:
         theme = self.theme
+        name = distinct_titles(self.runs or [run])[run.key]
         wall = Entry(duration(run.timing.wall_ms), colour=theme.text)
-        plot.heading = [[Entry(f"{letter}: {run.title}", "bold", theme.text)]]
+        plot.heading = [[Entry(f"{letter}: {name}{run.marks}", "bold", theme.text)]]
         plot.lead = [verdict_entry(theme, run.verdict), wall]
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from clviz.model.run import Channel, Run
 from clviz.ui.charts.legend import Entry
-from clviz.ui.output.frame import OutputView, notes_on
+from clviz.ui.output.frame import NO_TRACES, OutputView, notes_on
 from clviz.ui.output.layout import Layout, line_layout, map_layout
 from clviz.ui.output.maps import DamageMap, HeatMap
 from clviz.ui.output.plot import SheetPlot
@@ -77,6 +77,8 @@ class RunView(OutputView):
         self.offer(list(channels), channel)
         if run is None:
             plot.set_empty_text(self.invitation)
+        elif run.traces_left_out:
+            plot.set_empty_text(NO_TRACES)
         elif channel is None:
             plot.set_empty_text("Waiting for the first samples…" if run.outputs else NO_OUTPUTS)
         else:

@@ -1,10 +1,15 @@
 """Puts the views of outputs in the window, and shows them the current run and the ticked pair."""
 
+import functools
+
 from clviz.model.run import Run
 from clviz.ui.output.views import OutputViews
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.theme import announcer
+from clviz.ui.widgets import later
+
+BUILD_AFTER_MS = 120
 
 
 class OutputTabs:
@@ -45,6 +50,9 @@ class OutputTabs:
             ),
         ):
             shell.tabs.add(tab)
+        # While the devices are being found, so that neither the start nor a first Run waits.
+        build = functools.partial(shell.tabs.view, ViewName.TRACES)
+        shell.window.started.connect(lambda: later(BUILD_AFTER_MS, shell.window, build))
         runs.current_changed.connect(outputs.show_run)
         runs.changed.connect(self._show_pair)
         announcer().applied.connect(outputs.set_theme)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDockWidget
 
 from clviz.ui.present.bookmark_list import BookmarksPanel
 from clviz.ui.present.deck import Deck
-from clviz.ui.present.view_states import ViewStates, heading, layout_of, usual_layout
+from clviz.ui.present.view_states import ViewStates, heading, layout_of
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.services import Shell
@@ -69,7 +69,7 @@ class Bookmarks(QObject):
         return panel
 
     def add(self) -> None:
-        layout = self.stage_layout or usual_layout(self._shell.tabs.current_name)
+        layout = self.stage_layout or "both"
         self.deck.add(self._states.capture(heading(self._shell), layout))
         self._shell.messages.say(f"Added bookmark {len(self.deck.bookmarks)}.")
         self.shown.emit(self.deck.current, "")
@@ -79,9 +79,7 @@ class Bookmarks(QObject):
 
     def update(self) -> None:
         if self.deck.index is not None and (old := self.deck.current):
-            view = self._shell.tabs.current_name
-            layout = layout_of(old) if view == old.view else usual_layout(view)
-            self.deck.replace(self.deck.index, self._states.capture(old.caption, layout))
+            self.deck.replace(self.deck.index, self._states.capture(old.caption, layout_of(old)))
             self._shell.messages.say(f"Bookmark {self.deck.index + 1} now shows this view.")
             self.shown.emit(self.deck.current, "")
 

@@ -12,15 +12,13 @@ from clviz.ui.present.bookmarks import Bookmarks
 from clviz.ui.present.overlays import Blank, CaptionBar, Note
 from clviz.ui.present.replay.replaying import Replay
 from clviz.ui.present.stage import Stage
-from clviz.ui.present.view_states import LAYOUTS, RUN_VIEWS, heading, layout_of, usual_layout
+from clviz.ui.present.view_states import ABOUT_ONE_RUN, heading, layout_of, view_of
 from clviz.ui.shell.actions import KEYS_ONLY, Action, MenuGroup
 from clviz.ui.shell.services import Shell
 from clviz.ui.theme import Theme, announcer, current, fit_projector
 from clviz.ui.widgets import later
 
-KEYS = (
-    "Space replay · [ ] speed · T timing panels · L run live · B blank · H these keys · Esc leave"
-)
+KEYS = "Space replay · [ ] speed · T time bar · L run live · B blank · H these keys · Esc leave"
 
 
 class Presentation(QObject):
@@ -86,9 +84,7 @@ class Presentation(QObject):
         self._problem = ""
         self._arranged = None
         bookmark = self._shown_bookmark()
-        self.layout = (
-            layout_of(bookmark) if bookmark else usual_layout(self._shell.tabs.current_name)
-        )
+        self.layout = layout_of(bookmark) if bookmark else "both"
         self._refresh()
         self.bar.setFocus()
         self._shell.actions.refresh()
@@ -202,8 +198,7 @@ class Presentation(QObject):
             self._bookmarks.go(index % len(self._bookmarks.deck.bookmarks))
 
     def _next_layout(self) -> None:
-        names = list(LAYOUTS)
-        self.layout = names[(names.index(self.layout) + 1) % len(names)]
+        self.layout = "view" if self.layout == "both" else "both"
         self._refresh()
 
     def _say_keys(self) -> None:
@@ -232,14 +227,15 @@ class Presentation(QObject):
         run = self._shell.runs.current
         if bookmark is None or _content(bookmark) != self._shown_state:
             return None
-        if bookmark.view != self._shell.tabs.current_name:
+        tabs = self._shell.tabs
+        if bookmark.view not in tabs.names or tabs.named(view_of(bookmark)) is not tabs.current:
             return None
-        if bookmark.view in RUN_VIEWS and bookmark.current != (run.key if run else None):
+        is_same_run = bookmark.current == (run.key if run else None)
+        if tabs.current_workspace in ABOUT_ONE_RUN and not is_same_run:
             return None
         return bookmark
 
     def _view_changed(self) -> None:
-        self.layout = usual_layout(self._shell.tabs.current_name)
         self._problem = ""
         self._refresh_soon()
 
@@ -276,7 +272,7 @@ class Presentation(QObject):
             place = f"{deck.index + 1} / {len(deck.bookmarks)}"
         self.bar.place.setText(self._progress or place)
         with_timing = self.layout != "view"
-        with_banner = window.banner.has_error or view in RUN_VIEWS or with_timing
+        with_banner = window.banner.has_error or self._shell.tabs.current_workspace in ABOUT_ONE_RUN
         wanted = (self.layout, with_banner, view, window.size(), self.bar.caption.text())
         if self._arranged != wanted:
             self._arranged = wanted

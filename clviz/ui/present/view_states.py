@@ -14,29 +14,25 @@ from clviz.ui.output.views import OutputViews
 from clviz.ui.present.replay.replaying import Replay
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.services import Shell
-from clviz.ui.shell.tabs import Restorable, ViewName
+from clviz.ui.shell.tabs import Restorable, ViewName, WorkspaceName
 from clviz.ui.time.views import TimeViews
 
-LAYOUTS = {"both": "View and timing", "view": "View alone", "timing": "Timing alone"}
-PLOT_VIEWS = (ViewName.TRACES, ViewName.HEAT_MAP, ViewName.DIFFERENCE, ViewName.SIDE_BY_SIDE)
-# The views that the verdict banner is about.
-RUN_VIEWS = (
-    *PLOT_VIEWS,
-    ViewName.BREAKDOWN,
-    ViewName.TIMELINE,
-    ViewName.DIAGNOSIS,
-    ViewName.FINDINGS,
-)
+LAYOUTS = {"both": "With the time bar", "view": "Picture alone"}
+# The workspaces that the verdict banner is about.
+ABOUT_ONE_RUN = (WorkspaceName.OUTPUT, WorkspaceName.TIME, WorkspaceName.PROBLEMS)
 LONGEST_DETAIL = 1000
 
 
-def usual_layout(view: str) -> str:
-    return "both" if view in (*PLOT_VIEWS, ViewName.COMPARE) else "view"
+def view_of(bookmark: Bookmark) -> str:
+    """Release 0.1.0 could hide a view and leave only the timing under it."""
+    if bookmark.state.get("layout") == "timing":
+        return ViewName.BREAKDOWN
+    return bookmark.view
 
 
 def layout_of(bookmark: Bookmark) -> str:
     layout = bookmark.state.get("layout")
-    return layout if isinstance(layout, str) and layout in LAYOUTS else usual_layout(bookmark.view)
+    return layout if isinstance(layout, str) and layout in LAYOUTS else "both"
 
 
 def heading(shell: Shell) -> str:
@@ -45,7 +41,7 @@ def heading(shell: Shell) -> str:
     run = shell.runs.current
     if own := tab.heading():
         return own
-    if run and tab.name in RUN_VIEWS:
+    if run and tab.workspace in ABOUT_ONE_RUN:
         return f"{tab.label}: {run.title}"
     return tab.label
 
@@ -116,7 +112,7 @@ class ViewStates:
                 "which this version of clviz does not have."
             )
         needed: list[str] = []
-        if bookmark.current and bookmark.view in RUN_VIEWS:
+        if bookmark.current and self.shell.tabs.named(bookmark.view).workspace in ABOUT_ONE_RUN:
             needed.append(bookmark.current)
         if bookmark.view == ViewName.SIDE_BY_SIDE:
             needed += bookmark.ticked[-2:]
@@ -137,7 +133,7 @@ class ViewStates:
         self.replay.close()
         runs.tick_only([key for key in bookmark.ticked if runs.get(key)])
         runs.choose(bookmark.current or "")
-        self.shell.tabs.show_view(bookmark.view)
+        self.shell.tabs.show_view(view_of(bookmark))
         self._restore_banner(_part(bookmark, "banner"))
         self.outputs.selection.cursor = None
         for key, part in self._parts(bookmark.view).items():
@@ -183,8 +179,6 @@ class ViewStates:
 
         if scroll() or run is None or source.is_modified:
             return
-        # The tab follows the kernel in the settings, which may have changed since.
+        # Selecting the run has loaded its settings, and its kernel's files are being read.
         if PurePath(name).name in [PurePath(each).name for each in run.program.paths]:
             choices.program_changed.connect(scroll, Qt.ConnectionType.SingleShotConnection)
-            with choices.quietly():
-                choices.set_spec(run.plan.spec)

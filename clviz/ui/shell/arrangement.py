@@ -7,7 +7,10 @@ from PySide6.QtCore import QByteArray, QObject, Signal
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import QUESTIONS, WorkspaceName
+from clviz.ui.shell.wording import SECTION_TITLES
 from clviz.ui.theme import current
+
+FIRST_RELEASES_MORE = "Steps and memory"
 
 
 def _encoded(state: QByteArray) -> str:
@@ -55,7 +58,15 @@ class Arrangement(QObject):
                 checked=lambda: current().dark,
             ),
         )
-        actions.place(MenuGroup("View", 85), self._window.docks["runs"].toggleViewAction())
+        side = shell.window.side
+        toggle_side = Action(
+            "side",
+            side.windowTitle(),
+            lambda: side.setVisible(side.isHidden()),
+            keys=("Ctrl+B",),
+            checked=lambda: not side.isHidden(),
+        )
+        actions.add(MenuGroup("View", 85), toggle_side)
         actions.add(
             MenuGroup("View", 90), Action("reset-layout", "Reset layout", self._window.reset_layout)
         )
@@ -65,9 +76,12 @@ class Arrangement(QObject):
             self._window.restoreGeometry(_decoded(geometry))
         if layout := self._settings.get("layout", ""):
             self._window.restoreState(_decoded(layout))
+        self._window.side.show()  # without it, a newcomer to the keys could not run anything
         unfolded = self._settings.get("unfolded", list[str]())
         for fold in self._window.controls.folds:
             fold.header.setChecked(fold.title in unfolded)
+        is_open = bool({SECTION_TITLES["more"], FIRST_RELEASES_MORE} & set(map(str, unfolded)))
+        self._window.controls.more.header.setChecked(is_open)
 
     def remember(self) -> None:
         unfolded = [fold.title for fold in self._window.controls.folds if fold.header.isChecked()]

@@ -3,7 +3,9 @@
 import contextlib
 import shlex
 from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any, Self
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,11 +13,13 @@ from clviz.model.errors import InputError
 from clviz.model.manifest import Defaults
 from clviz.model.options import Option, build_choices, number_or_text, typed_count
 from clviz.model.program import Program
+from clviz.model.run import Run
 from clviz.model.spec import OPTIONS, Spec, WorkGroup
 from clviz.reader.library import built_ins
 
 FIRST_KERNEL = "hh-step"
 _STORED_BUILD_KEY = "build"  # what the settings file calls the build options
+_KERNELS_OWN = [name for name, option in OPTIONS.items() if option.belongs_to_kernel]
 
 
 def _is_list(option: Option) -> bool:
@@ -48,6 +52,46 @@ def _write_list(option: Option, spec: Spec) -> str:
     return shlex.join(held)
 
 
+def typed_values(spec: Spec) -> dict[str, Any]:
+    """What the controls hold when they say this."""
+    values = spec.model_dump(exclude_defaults=True, exclude={"defines", "include_dirs"})
+    for name, option in OPTIONS.items():
+        if option.section and _is_list(option):
+            values[name] = _write_list(option, spec) or None
+    return {name: value for name, value in values.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class SavedKernel:
+    """A kernel whose files are not on this machine, as a run holds it."""
+
+    program: Program
+    spec: Spec
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.program, run.plan.spec)
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.spec.kernel).name
+
+    @property
+    def label(self) -> str:
+        """Stands in for its path, which may mean some other file here."""
+        return f"{self.name} (as saved)"
+
+    def fitted(self, spec: Spec) -> Spec:
+        """Raises InputError for a change that would need its files to be read again."""
+        for name in ("params", "kernel_name", "include_dirs"):
+            if dict(spec)[name] != dict(self.spec)[name]:
+                raise InputError(
+                    f"{OPTIONS[name].label} cannot change, as {self.name} is only a copy in a run. "
+                    "Open the kernel's own file."
+                )
+        return spec.but(kernel=self.spec.kernel)
+
+
 def _are_variants(kernel: str, other: str) -> bool:
     known = built_ins()
     return kernel in known and other in known and known[kernel].parent == known[other].parent
@@ -66,6 +110,7 @@ class Choices(QObject):
         super().__init__(parent)
         self.values: dict[str, Any] = {"kernel": FIRST_KERNEL}
         self.program: Program | None = None
+        self.saved: SavedKernel | None = None  # the chosen kernel, if it has no files here
         self.kernel_names: tuple[str, ...] = ()
         self.restoring = False
         self._items_from_data: int | None = None
@@ -121,7 +166,8 @@ class Choices(QObject):
                 fields = _read_list(OPTIONS[name], value) | fields
             else:
                 fields[name] = value
-        return Spec.of(**fields)
+        spec = Spec.of(**fields)
+        return self.saved.fitted(spec) if self.saved else spec
 
     def set(self, **changes: Any) -> None:
         """None puts the default back."""
@@ -142,23 +188,27 @@ class Choices(QObject):
         """Settings carry over between variants of one built-in, so that they can be compared."""
         if kernel == self.kernel:
             return
-        own = [name for name, option in OPTIONS.items() if option.belongs_to_kernel]
-        self._left[self.kernel] = {name: self.values.get(name) for name in own}
+        self._leave_kernel()
+        self.saved = None
         if _are_variants(kernel, self.kernel):
             self._forget_reading(keeping=self.program)
             self.set(kernel=kernel)
         else:
             self._forget_reading()
-            self.set(kernel=kernel, **self._left.get(kernel, dict.fromkeys(own)))
+            self.set(kernel=kernel, **self._left.get(kernel, dict.fromkeys(_KERNELS_OWN)))
 
-    def set_spec(self, spec: Spec) -> None:
-        values = spec.model_dump(exclude_defaults=True, exclude={"defines", "include_dirs"})
-        for name, option in OPTIONS.items():
-            if option.section and _is_list(option):
-                values[name] = _write_list(option, spec) or None
-        if spec.kernel != self.kernel:
+    def load(self, values: Mapping[str, Any], saved: SavedKernel | None = None) -> None:
+        """Replaces every value."""
+        self.saved = saved
+        if values["kernel"] != self.kernel:
+            self._leave_kernel()
             self._forget_reading()
+        if saved:
+            self.program = saved.program
         self._replace(values)
+
+    def _leave_kernel(self) -> None:
+        self._left[self.kernel] = {name: self.values.get(name) for name in _KERNELS_OWN}
 
     def stored(self) -> dict[str, Any]:
         """For the settings file."""

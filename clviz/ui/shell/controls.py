@@ -10,9 +10,9 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFormLayout,
     QHBoxLayout,
+    QLabel,
     QLineEdit,
     QPushButton,
-    QScrollArea,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -26,9 +26,21 @@ from clviz.model.spec import OPTIONS, work_group_text
 from clviz.ui.shell.choices import Choices
 from clviz.ui.shell.wording import REFERENCE_LABELS, SECTION_TITLES, message_of
 from clviz.ui.theme import Theme, current
-from clviz.ui.widgets import MORE, Fold, combo, form, having, label, refresh_text, tip, widen_popup
+from clviz.ui.widgets import (
+    MORE,
+    Fold,
+    combo,
+    form,
+    having,
+    label,
+    refresh_text,
+    set_state,
+    tip,
+    widen_popup,
+)
 
 LONGEST_PROBLEM = 260
+LONGEST_NOTE = 150
 # Lists whose entries come from this machine or from the kernel, and not from the table.
 _FILLED_LATER = ("device", "kernel", "kernel_name", "work_group", "reference")
 
@@ -65,6 +77,29 @@ def _same(error: ClvizError | None, other: ClvizError | None) -> bool:
     if error is None or other is None:
         return False
     return (error.code, error.sentence) == (other.code, other.sentence)
+
+
+class SettingsNote(QWidget):
+    """A line about the settings, perhaps with a button. It takes no room while it is empty."""
+
+    def __init__(self, button_text: str = "", button_tip: str = "") -> None:
+        super().__init__()
+        self.text = label(wrap=True, muted=True)
+        self.button = having(QToolButton(), text=button_text, toolTip=button_tip, objectName="link")
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.text, 1)
+        row.addWidget(self.button)
+        self.button.setVisible(bool(button_text))
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.text.setText(_shortened(text, LONGEST_NOTE))
+        self.setVisible(bool(text))
+
+
+def _shortened(text: str, longest: int) -> str:
+    return text if len(text) < longest else text[: longest - 3] + "..."
 
 
 class ParameterFold(Fold):
@@ -131,6 +166,8 @@ class ControlsPanel(QWidget):
         self._problem: ClvizError | None = None
         self._said_elsewhere: ClvizError | None = None
         self.fields: dict[str, QWidget] = {}  # by the option's name
+        self.captions: dict[str, QLabel] = {}
+        self.changes: Mapping[str, str] = {}  # by option: what the selected run had instead
         self.inspect_button = having(QToolButton(), text=MORE, accessibleName="Device details")
         self.run_button = having(QPushButton("Run"), objectName="primary")
         self.stop_button = QPushButton("Stop")
@@ -140,6 +177,10 @@ class ControlsPanel(QWidget):
         self.stop_button.setToolTip("Stop, and keep the trace so far (Esc)")
         self.check_button.setToolTip(tip("Look for races, overruns and uninitialised values."))
         self.problem = label(wrap=True, selectable=True)
+        self.changed_note = SettingsNote("Undo", "Go back to the settings of the selected run")
+        # The window puts these two under the runs, or selecting a run would move the list.
+        self.aside_note = SettingsNote("Bring back", "The settings that you typed and never ran")
+        self.absent_note = SettingsNote()
         self.more = Fold(SECTION_TITLES["more"])
         self.parameters = ParameterFold(choices)
         self.build = Fold(SECTION_TITLES["build"])
@@ -172,6 +213,7 @@ class ControlsPanel(QWidget):
         self.fields[option.name] = field
         caption = label("" if option.kind == "switch" else option.label)
         caption.setBuddy(field)
+        self.captions[option.name] = caption
         field.setAccessibleName(option.label)
         for widget in (caption, field):
             widget.setToolTip(tip(option.tip or option.help))
@@ -202,27 +244,27 @@ class ControlsPanel(QWidget):
         return edit
 
     def _lay_out(self) -> None:
-        folded = QWidget()
-        column = QVBoxLayout(folded)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        for fold in self.folds:
-            column.addWidget(fold)
-        column.addStretch()
-        scroller = having(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(folded)
+        for fold in (self.parameters, self.build):
+            self.more.form.addRow(fold)
+            fold.header.toggled.connect(self._inner_toggled)
+        self.more.scroll_body()
+        self.more.title_row.addWidget(self.changed_note)
+        self.changed_note.text.setWordWrap(False)
         buttons = QHBoxLayout()
         buttons.addWidget(self.run_button, 3)
         buttons.addWidget(self.stop_button, 2)
         buttons.addWidget(self.check_button, 2)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(10, 8, 6, 0)
-        layout.setSpacing(8)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(6)
         layout.addLayout(self._forms["main"])
         layout.addLayout(buttons)
         layout.addWidget(self.problem)
-        layout.addWidget(scroller, 1)
+        layout.addWidget(self.more, 1)
+
+    def _inner_toggled(self, unfolded: bool) -> None:
+        if unfolded:
+            self.more.header.setChecked(True)
 
     def _switched(self, name: str, on: bool) -> None:
         self._choices.set(**{name: None if on == self._choices.default(name) else on})
@@ -245,6 +287,31 @@ class ControlsPanel(QWidget):
             if edit.isModified() and (edit.hasFocus() or self.isAncestorOf(edit)):
                 edit.editingFinished.emit()
 
+    def commit_typing_quietly(self) -> None:
+        with self._choices.quietly():
+            self.commit_typing()
+
+    def show_changes(self, changes: Mapping[str, str], undoable: int) -> None:
+        """Marks each control that does not say what the selected run had."""
+        self.changed_note.say(f"{undoable} changed" if undoable else "")
+        if changes == self.changes:
+            return
+        self.changes = changes
+        for name, field in self.fields.items():
+            option = OPTIONS[name]
+            explanation = option.tip or option.help
+            if name in changes:
+                explanation = f"The selected run had {changes[name]}.\n{explanation}"
+            for widget in (self.captions[name], field):
+                set_state(widget, "changed", name in changes)
+                widget.setToolTip(tip(explanation))
+        sections = {OPTIONS[name].section for name in changes}
+        set_state(self.more.header, "changed", bool(sections - {"main"}))
+        set_state(self.parameters.header, "changed", "parameters" in sections)
+        set_state(self.build.header, "changed", "build" in sections)
+        earlier = "\n".join(f"{OPTIONS[name].label} was {had}" for name, had in changes.items())
+        self.changed_note.setToolTip(tip(earlier))
+
     def set_theme(self, theme: Theme) -> None:
         self.problem.setStyleSheet(f"color: {theme.verdicts['corrupt']}")
 
@@ -253,10 +320,7 @@ class ControlsPanel(QWidget):
         if _same(self._problem, self._said_elsewhere) and not _same(self._problem, problem):
             self.problem_passed.emit()
         self._problem = problem
-        text = message_of(problem) if problem else ""
-        if len(text) >= LONGEST_PROBLEM:
-            text = text[: LONGEST_PROBLEM - 3] + "..."
-        self.problem.setText(text)
+        self.problem.setText(_shortened(message_of(problem), LONGEST_PROBLEM) if problem else "")
         self.problem.setVisible(problem is not None and not _same(problem, self._said_elsewhere))
 
     def said_elsewhere(self, error: ClvizError | None) -> None:
@@ -311,10 +375,11 @@ class ControlsPanel(QWidget):
             self._show_value(name, field)
         self._show_what_applies()
         changed = self._choices.is_changed
-        self.more.set_changed(sum(changed(option.name) for option in _options_in("more")))
         # Choosing among a file's kernels unfolds the section, so that choice is never hidden.
         build = [option.name for option in _options_in("build") if option.name != "kernel_name"]
         self.build.set_changed(sum(map(changed, build)))
+        more = [option.name for option in _options_in("more")]
+        self.more.set_changed(sum(map(changed, [*more, *build, "params"])))
 
     def _show_value(self, name: str, field: QWidget) -> None:
         value = self._choices.shown(name)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from clviz.model.bookmark import Bookmark
 from clviz.model.errors import ClvizError, explained
@@ -19,10 +19,12 @@ from clviz.ui.shell.document import Document
 from clviz.ui.shell.services import Editor, Shell
 from clviz.ui.shell.settings import Settings
 from clviz.ui.shell.worker import Job
+from clviz.ui.widgets import ask
 
 SUFFIX = ".clviz"
 MOST_RECENT = 8
 FILTERS = "Kernels, manifests and run files (*.cl *.toml *.clviz);;All files (*)"
+LARGE_BYTES = 50_000_000  # from here on, Save offers to leave out the traces
 
 T = TypeVar("T")
 
@@ -70,6 +72,37 @@ class RecentFiles:
         self._settings.set("recent", self.paths)
 
 
+@dataclasses.dataclass(frozen=True)
+class SaveChoice:
+    """What to write, and about how large the whole would be."""
+
+    with_traces: bool
+    size_bytes: int
+    whole_bytes: int
+
+
+def choose_what_to_save(
+    parent: QWidget, bundle: Bundle, before: SaveChoice | None
+) -> SaveChoice | None:
+    """Asks only about a large file, and again once it has doubled since `before`. None: Cancel."""
+    from clviz.store.run_file import expected_size_bytes
+
+    whole_bytes = expected_size_bytes(bundle)
+    if before and whole_bytes < 2 * before.whole_bytes:
+        return before
+    whole = SaveChoice(True, whole_bytes, whole_bytes)
+    if whole_bytes < LARGE_BYTES:
+        return whole
+    lean_bytes = expected_size_bytes(bundle.without_traces())
+    question = f"Saving {contents(bundle)} will take about {size(whole_bytes)}."
+    answers = {f"Save everything ({size(whole_bytes)})": whole}
+    if size(lean_bytes) != size(whole_bytes):
+        lean = SaveChoice(False, lean_bytes, whole_bytes)
+        answers[f"Leave out traces ({size(lean_bytes)})"] = lean
+        question += "\n\nWithout its traces, a run keeps its verdict, findings, times and source."
+    return answers.get(ask(parent, "Save", question, list(answers)) or "")
+
+
 class RunFiles:
     """Opens and saves the document. Something is saved while it is the very object on file."""
 
@@ -83,6 +116,7 @@ class RunFiles:
         self._editor = editor
         # Where Save writes: only ever a file that holds nothing but what is open.
         self.path: Path | None = None
+        self._choice: SaveChoice | None = None  # for that file, if it was large enough to ask
         self.on_saved: list[Callable[[], object]] = []
         self._saved: dict[str, object] = {}  # by key
         self._saved_bookmarks: list[Bookmark] = []
@@ -142,6 +176,7 @@ class RunFiles:
             alone = self._document.bundle() == Bundle()
             if self.path != path.absolute():
                 self.path = path.absolute() if own and alone else None
+                self._choice = None
             self._take_in(bundle, path)
             if own:
                 self._recent.remember(path)
@@ -172,22 +207,30 @@ class RunFiles:
     def save(self) -> None:
         if self._editor.isVisible() and self._editor.is_modified:
             self._editor.save()  # Ctrl+S in an editor means the text
-        elif self.path:
-            self.save_to(self.path)
-        else:
+        elif not self.path:
             self.save_as()
+        elif choice := self._choose(self._document.bundle(), self._choice):
+            self._save_whole(self.path, choice)
 
     def save_as(self) -> None:
-        if path := self._ask("Save"):
-            self.save_to(path)
+        choice = self._choose(self._document.bundle())
+        if choice and (path := self._ask("Save", choice)):
+            self._save_whole(path, choice)
 
-    def save_to(self, path: Path, part: Bundle | None = None) -> None:
+    def _choose(self, bundle: Bundle, before: SaveChoice | None = None) -> SaveChoice | None:
+        return choose_what_to_save(self._shell.window, bundle, before)
+
+    def _save_whole(self, path: Path, choice: SaveChoice) -> None:
+        self._choice = choice if choice.whole_bytes >= LARGE_BYTES else None
+        self.save_to(path, with_traces=choice.with_traces)
+
+    def save_to(self, path: Path, part: Bundle | None = None, with_traces: bool = True) -> None:
         bundle = part or self._document.bundle()
 
         def write() -> int:
             from clviz.store.run_file import save_bundle
 
-            save_bundle(path, bundle)
+            save_bundle(path, bundle if with_traces else bundle.without_traces())
             return path.stat().st_size
 
         def written(size_bytes: int) -> None:
@@ -199,6 +242,8 @@ class RunFiles:
             self._mark_saved(bundle, path)
             self._recent.remember(path)
             news = f"Saved {contents(bundle)} to {path.name} ({size(size_bytes)})."
+            if not with_traces:
+                news += " Traces were left out."
             self._shell.messages.say(news)
 
         self._disk.submit(f"Saving {path.name}", write, written)
@@ -209,10 +254,11 @@ class RunFiles:
 
     def _save_ticked(self) -> None:
         part = self._ticked()
-        if part and (path := self._ask("Save ticked runs")):
-            self.save_to(path, part)
+        choice = self._choose(part) if part else None
+        if choice and (path := self._ask("Save ticked runs", choice)):
+            self.save_to(path, part, choice.with_traces)
 
-    def _ask(self, title: str) -> Path | None:
+    def _ask(self, verb: str, choice: SaveChoice) -> Path | None:
         from clviz.ui.shell.dialogs import ask_for_path, file_stem
 
         shell = self._shell
@@ -222,6 +268,7 @@ class RunFiles:
             stem = file_stem(run.name or run.subject)
         else:
             stem = "runs"
+        title = f"{verb} (about {size(choice.size_bytes)})"
         return ask_for_path(shell.window, shell.settings, title, stem, {SUFFIX: "Run file"})
 
     def _mark_saved(self, bundle: Bundle, path: Path) -> None:

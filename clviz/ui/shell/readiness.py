@@ -142,6 +142,11 @@ class Readiness:
             spec = Spec(kernel=choices.kernel)
             problem = error
 
+        if choices.saved:  # a stranger's source is not even built until Run is pressed
+            choices.show_program(choices.saved.program)
+            self._controls.show_problem(problem)
+            return
+
         def load(*_: object) -> tuple[Program, Spec]:
             from clviz.reader.load import load_program
 

@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from clviz.analysis.titles import distinct_titles
 from clviz.model.run import Run
 
 AUTO_TICKED = 4
@@ -31,6 +32,7 @@ class RunList(QObject):
         self._current: str | None = None
         self.kept: set[str] = set()  # keys that are never dropped for space
         self._live_key: str | None = None
+        self.names: dict[str, str] = {}  # by key: what sets each apart, or the user's own name
         self.changed.connect(self._tell_state)
 
     @property
@@ -60,7 +62,10 @@ class RunList(QObject):
         if run.key not in self._runs and show:
             self._current = run.key
             self._tick_new(run)
+        is_known = run.key in self._runs
         self._runs[run.key] = run
+        if not (is_known and run.running):
+            self.names = distinct_titles(self.all)
         if run.key == self._current:
             self.current_changed.emit(run)
         self.changed.emit()
@@ -83,6 +88,7 @@ class RunList(QObject):
         if (run := self._runs.pop(key, None)) is None:
             return
         self._ticked.pop(key, None)
+        self.names = distinct_titles(self.all)
         if key == self._current:
             self._current = next(reversed(self._runs), None)
             self.current_changed.emit(self.current)

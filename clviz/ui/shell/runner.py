@@ -1,6 +1,7 @@
 """Starts runs from the window, and asks before any Python of the user's is run."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -18,6 +19,8 @@ from clviz.ui.widgets import ask
 AGREE = "Run the Python"
 WITHOUT = "Run without the Python"
 
+Typed = dict[str, Any]  # the values of the controls
+
 
 class Runner(QObject):
     """Keeps the run list in step with each run, and knows which Python has been agreed to."""
@@ -30,18 +33,36 @@ class Runner(QObject):
         self._editor = editor
         # The code itself, so that a changed file is asked about again.
         self._trusted: set[tuple[str, ...]] = set()
+        self.asked: dict[str, Spec] = {}  # by run key: before its defaults were filled in
+        self._last_typed: tuple[Spec, Typed] | None = None
+        self._typed: dict[str, Typed] = {}
+        shell.runs.removed.connect(lambda run: self.asked.pop(run.key, None))
 
-    def spec(self) -> Spec | None:
+    def take_typed(self, key: str) -> Typed | None:
+        """The values of the controls that started a run, if they did. It answers only once."""
+        return self._typed.pop(key, None)
+
+    def spec(self, needs_files: bool = True) -> Spec | None:
         """The spec in the controls, with edited source saved. None, with the reason shown."""
+        choices = self._shell.choices
+        if needs_files and choices.saved:
+            only_copy = (
+                f"{choices.saved.name} is only a copy in a run, and this needs its files. "
+                "Open the kernel itself, or press Run to run the copy."
+            )
+            self._shell.messages.show_error(ClvizError(only_copy))
+            return None
         self._shell.window.controls.commit_typing()
         if not self._editor.save():
             self._shell.tabs.show_view(ViewName.SOURCE)
             return None
         try:
-            return self._shell.choices.spec()
+            spec = choices.spec()
         except ClvizError as error:
             self._shell.messages.show_error(error)
             return None
+        self._last_typed = spec, dict(choices.values)
+        return spec
 
     def trusts(self, program: Program) -> bool:
         return program.built_in or tuple(program.python.values()) in self._trusted
@@ -69,8 +90,27 @@ class Runner(QObject):
         then: Callable[[Run], object] | None = None,
     ) -> None:
         """With no program, the files are read afresh. `then` gets a run that was not cut short."""
+        typed = None
+        if self._last_typed and self._last_typed[0] is spec:
+            typed = self._last_typed[1]
+        self._start(spec, program, then, typed)
+
+    def _start(
+        self,
+        spec: Spec,
+        program: Program | None,
+        then: Callable[[Run], object] | None,
+        typed: Typed | None,
+    ) -> None:
         runs = self._shell.runs
         live_keys: set[str] = set()
+        asked = spec
+
+        def put(run: Run) -> None:
+            if run.key not in self.asked and typed:
+                self._typed[run.key] = typed
+            self.asked[run.key] = asked
+            runs.put(run)
 
         def work(engine: Engine, watch: Watcher) -> Run:
             from clviz.reader.load import load_program
@@ -87,17 +127,18 @@ class Runner(QObject):
         def progress(update: Progress) -> None:
             if update.run:
                 live_keys.add(update.run.key)
-                runs.put(update.run)
+                put(update.run)
 
         def done(run: Run) -> None:
-            runs.put(run)
+            put(run)
             if then and not run.partial:
                 then(run)
 
         def failed(error: ClvizError) -> None:
             self._keep_what_ran(error, live_keys)
             if isinstance(error, ConsentError) and program and self._needs_asking(program):
-                self._ask_and_run(spec, program, then)
+                if agreed := self._as_agreed(spec, program):
+                    self._start(agreed, program, then, typed)
             else:
                 self._shell.messages.show_error(error)
                 self.failed.emit(error)
@@ -114,16 +155,13 @@ class Runner(QObject):
     def _needs_asking(self, program: Program) -> bool:
         return bool(program.python) and not self.trusts(program)
 
-    def _ask_and_run(
-        self, spec: Spec, program: Program, then: Callable[[Run], object] | None
-    ) -> None:
+    def _as_agreed(self, spec: Spec, program: Program) -> Spec | None:
         inits = [arg.init for arg in program.manifest.args.values() if arg.init]
         makes_data = any(init.kind == "python" for init in inits)
         answer = self._ask(program, [AGREE] if makes_data else [AGREE, WITHOUT])
-        if answer == AGREE:
-            self.run(spec, program, then)
-        elif answer == WITHOUT:
-            self.run(spec.but(reference="off"), program, then)
+        if answer == WITHOUT:
+            return spec.but(reference="off")
+        return spec if answer == AGREE else None
 
 
 class TrustedLoader:

@@ -36,6 +36,7 @@ class Running:
         self._shell = shell
         self._runner = runner
         self._editor = editor
+        self._announced = ("", "")  # a run's key, and what was said of it
         self.auto = shell.settings.get("auto_run", False)
         self._auto_timer = QTimer(shell.window, singleShot=True, interval=AUTO_RUN_DELAY_MS)
         self._auto_timer.timeout.connect(self._run_by_itself)
@@ -45,6 +46,7 @@ class Running:
         shell.choices.changed.connect(self.inputs_changed)
         shell.worker.busy_changed.connect(self._show_busy)
         shell.worker.progressed.connect(self._show_progress)
+        shell.runs.current_changed.connect(self._retract)
         shell.runs.dropped.connect(self._say_dropped)
         shell.window.runs_panel.menu_wanted.connect(self._show_menu)
         shell.window.closed.connect(self._auto_timer.stop)
@@ -80,22 +82,17 @@ class Running:
         )
         self._shell.actions.add(
             ABOUT_THE_RUN,
-            Action(
-                "use-settings",
-                "Use this run's settings",
-                self._use_settings,
-                enabled=runs.current_has_ended,
-            ),
             Action("remove-run", "Remove this run", self._remove, enabled=runs.current_has_ended),
             Action("clear-runs", "Remove unticked runs", self._clear, enabled=lambda: runs.all),
         )
 
     def run(self) -> None:
-        if spec := self._runner.spec():
+        if spec := self._runner.spec(needs_files=False):
             self._auto_timer.stop()
             if self._shell.worker.busy:
                 self._shell.worker.stop()
-            self._runner.run(spec, then=self._announce)
+            saved = self._shell.choices.saved
+            self._runner.run(spec, saved.program if saved else None, self._announce)
 
     def inputs_changed(self) -> None:
         if self.auto and not self._shell.choices.restoring:
@@ -103,10 +100,18 @@ class Running:
 
     def _announce(self, run: Run) -> None:
         finished = f"Finished in {duration(run.timing.wall_ms)}: {run.settings}."
-        self._shell.messages.say(" ".join((finished, *run.plan.notes)))
+        self._announced = run.key, " ".join((finished, *run.plan.notes))
+        self._shell.messages.say(self._announced[1])
+
+    def _retract(self, selected: Run | None) -> None:
+        """News of one run must not stand under another."""
+        key, news = self._announced
+        if self._shell.messages.said == news and (selected is None or selected.key != key):
+            self._shell.messages.say("")
 
     def _say_dropped(self, run: Run) -> None:
-        self._shell.messages.say(f"Closed the oldest unticked run, {run.title}, to save memory.")
+        name = self._shell.runs.names[run.key]
+        self._shell.messages.say(f"Closed the oldest unticked run, {name}, to save memory.")
 
     def _toggle_auto(self) -> None:
         self.auto = not self.auto
@@ -115,10 +120,6 @@ class Running:
     def _run_by_itself(self) -> None:
         if not self._editor.is_modified:  # saving half-typed code is the user's decision
             self.run()
-
-    def _use_settings(self) -> None:
-        if run := self._shell.runs.current:
-            self._shell.choices.set_spec(run.plan.spec)
 
     def _remove(self) -> None:
         if run := self._shell.runs.current:

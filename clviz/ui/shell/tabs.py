@@ -7,12 +7,14 @@ from enum import StrEnum
 from typing import Any, Generic, Protocol, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QVBoxLayout, QWidget
 
 from clviz.model.errors import InputError, nearest
 from clviz.ui.widgets import column, having
 
 Panel = TypeVar("Panel", bound=QWidget, covariant=True)
+CHOOSER_GAP_PX = 40
 
 
 class WorkspaceName(StrEnum):
@@ -113,6 +115,28 @@ class ViewHolder(QWidget):
         self.column.setContentsMargins(0, 0, 0, 0)
 
 
+class ViewStack(QWidget):
+    """Unlike Qt's stack, it asks only for the room that the widget in front needs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._front: QWidget | None = None
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+
+    def add(self, widget: QWidget) -> None:
+        self._column.addWidget(widget)
+        widget.hide()
+
+    def bring_up(self, widget: QWidget) -> None:
+        if widget is self._front:
+            return
+        if self._front:
+            self._front.hide()
+        self._front = widget
+        widget.show()
+
+
 class Workspace:
     """The views that answer one question. It remembers which of them was in front."""
 
@@ -124,6 +148,10 @@ class Workspace:
             objectName="chooser",
             accessibleName=f"Views of {name.label}",
         )
+        self.short_chooser = having(QComboBox(), accessibleName=f"Views of {name.label}")
+        self.short_chooser.activated.connect(self.chooser.setCurrentIndex)
+        self.cover: QWidget | None = None
+        self.is_covered = False
         self.footer, self.footer_layout = column()  # under whichever of its views is in front
 
     @property
@@ -137,6 +165,7 @@ class Workspace:
             index = self.chooser.insertTab(self.views.index(tab), tab.label)
             self.chooser.setTabToolTip(index, tab.tip)
             self.chooser.setCurrentIndex(0)
+        self.short_chooser.insertItem(index, tab.label)
 
 
 class Tabs(QWidget):
@@ -153,7 +182,8 @@ class Tabs(QWidget):
             accessibleName="Workspaces",
         )
         self.row = having(QWidget(), objectName="workspace-row")
-        self._stack = QStackedWidget()
+        self.row.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._stack = ViewStack()
         self._shown: Tab[QWidget] | None = None
         row = QHBoxLayout(self.row)
         row.setContentsMargins(0, 0, 8, 0)
@@ -168,6 +198,7 @@ class Tabs(QWidget):
                 self.bar.addTab(name.label), f"{QUESTIONS[name]} (Ctrl+{number})"
             )
             row.addWidget(workspace.chooser, 0, Qt.AlignmentFlag.AlignVCenter)
+            row.addWidget(workspace.short_chooser)
             layout.addWidget(workspace.footer)
             workspace.chooser.currentChanged.connect(self._show_chosen)
         self.bar.currentChanged.connect(self._show_chosen)
@@ -195,15 +226,27 @@ class Tabs(QWidget):
 
     def add(self, tab: Tab[QWidget]) -> None:
         self.workspaces[tab.workspace].add(tab)
-        self._stack.addWidget(tab.holder)
+        self._stack.add(tab.holder)
 
     def add_footer(self, name: WorkspaceName, widget: QWidget) -> None:
         self.workspaces[name].footer_layout.addWidget(widget)
+
+    def set_cover(self, name: WorkspaceName, cover: QWidget) -> None:
+        """Something that can stand in for all of a workspace's views."""
+        self.workspaces[name].cover = cover
+        self._stack.add(cover)
+
+    def cover(self, name: WorkspaceName, is_covered: bool) -> None:
+        workspace = self.workspaces[name]
+        if self._shown is None or workspace.is_covered != is_covered:
+            workspace.is_covered = is_covered
+            self._show_chosen()
 
     def set_count(self, name: WorkspaceName, count: int) -> None:
         """Such as "Problems (2)". None are not mentioned."""
         text = f"{name.label} ({count:,})" if count else name.label
         self.bar.setTabText(list(WorkspaceName).index(name), text)
+        self._show_chooser()
 
     def named(self, name: str) -> Tab[QWidget]:
         """By a name as a user may have typed it. A workspace's means the view in front there."""
@@ -235,17 +278,37 @@ class Tabs(QWidget):
         views = self.all
         self.show_view(views[(views.index(self.current) + by) % len(views)].name)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_chooser()
+
     def _show_chosen(self) -> None:
         tab = self.current
-        if tab is self._shown:
-            return
-        self._shown = tab
-        self.view(tab.name)
+        workspace = self.workspaces[tab.workspace]
+        focused = self.window().focusWidget()
+        if workspace.cover and workspace.is_covered:
+            self._stack.bring_up(workspace.cover)
+        else:
+            self.view(tab.name)
+            self._stack.bring_up(tab.holder)
+        self._show_chooser()
+        if focused and self.isAncestorOf(focused) and not focused.isVisibleTo(self):
+            self.bar.setFocus()  # or Qt would pass it on to the settings
+        if tab is not self._shown:
+            self._shown = tab
+            for each in self.workspaces.values():
+                each.footer.setVisible(each is workspace)
+            self.view_changed.emit()
+
+    def _show_chooser(self) -> None:
+        """Where it would crowd the workspaces' names, it becomes a drop-down list."""
+        room_px = self.width() - self.bar.sizeHint().width() - CHOOSER_GAP_PX
         for name, workspace in self.workspaces.items():
-            workspace.chooser.setVisible(name == tab.workspace and len(workspace.views) > 1)
-            workspace.footer.setVisible(name == tab.workspace)
-        self._stack.setCurrentWidget(tab.holder)
-        self.view_changed.emit()
+            has_choice = len(workspace.views) > 1 and not workspace.is_covered
+            wanted = has_choice and name == self.current_workspace
+            fits = wanted and workspace.chooser.sizeHint().width() <= room_px
+            workspace.chooser.setVisible(fits)
+            workspace.short_chooser.setVisible(wanted and not fits)
+            workspace.short_chooser.setCurrentIndex(workspace.chooser.currentIndex())
 
 
 def _as_name(typed: str) -> str:

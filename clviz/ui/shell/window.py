@@ -20,10 +20,10 @@ from clviz.ui.shell.run_list import RunList
 from clviz.ui.shell.runs_panel import RunsPanel
 from clviz.ui.shell.tabs import Tabs
 from clviz.ui.theme import THEME_NAMES, announcer, apply_theme
-from clviz.ui.widgets import column, having, inset, label, later
+from clviz.ui.widgets import ElidingLabel, column, having, inset, label, later
 
 LEFT = Qt.DockWidgetArea.LeftDockWidgetArea
-SIDE_PX = 300
+SIDE_PX = 280
 UNPAINTED_MS = 300
 DROP_HINT = "Drop a kernel to open and run it, or a run file to open it."
 
@@ -49,47 +49,56 @@ class MainWindow(QMainWindow):
         self.runs_panel = RunsPanel(runs)
         self.banner.error_changed.connect(self.controls.said_elsewhere)
         self.controls.problem_passed.connect(self.banner.dismiss_button.click)
-        for panel in (self.banner, self.controls, self.runs_panel):
+        for panel in (self.banner, self.controls):
             announcer().applied.connect(panel.set_theme)
 
         self._centre, self.centre_layout = column()
         self.centre_layout.addWidget(self.banner)
         self.centre_layout.addWidget(self.tabs, 1)
         self.setCentralWidget(self._centre)
-        runs_holder, runs_layout = column()
-        runs_layout.setContentsMargins(10, 6, 6, 6)
-        runs_layout.addWidget(self.runs_panel)
-        # Saved layouts know the docks by these names.
-        self.docks = {
-            "controls": self._dock("controls", "Settings"),
-            "runs": self._dock("runs", "Runs"),
-        }
-        self.docks["controls"].setWidget(self.controls)
-        self.docks["runs"].setWidget(runs_holder)
-        self.docks["controls"].setFeatures(QDockWidget.DockWidgetFeature.DockWidgetMovable)
+        self._runs_holder = self._hold_runs()
+        self.side = self._make_side()
 
-        self.status = label()
+        self.status = ElidingLabel()
         self.progress = having(QProgressBar(textVisible=False), maximumWidth=220, maximumHeight=10)
-        self.status.setMinimumWidth(1)
         inset(self.status, 8, 0)
         self.statusBar().addWidget(self.status, 1)
         self.statusBar().addPermanentWidget(self.progress)
         self.progress.hide()
+        self.controls.run_button.setFocus()
         self.resize(1366, 768)
         self.reset_layout()
 
-    def _dock(self, name: str, title: str) -> QDockWidget:
-        return having(QDockWidget(title, self), objectName=name)
+    def _hold_runs(self) -> QWidget:
+        holder, layout = column()
+        layout.setSpacing(6)
+        layout.addWidget(having(label("Runs", muted=True), objectName="side-heading"))
+        layout.addWidget(self.runs_panel, 1)
+        layout.addWidget(self.controls.absent_note)
+        layout.addWidget(self.controls.aside_note)
+        return holder
+
+    def _make_side(self) -> QDockWidget:
+        """The settings, and under them the runs, which have the room that More does not need."""
+        holder, layout = column()
+        layout.setContentsMargins(10, 8, 4, 6)
+        layout.setSpacing(6)
+        layout.addWidget(self.controls)
+        layout.addWidget(self._runs_holder, 1)
+        self.controls.more.header.toggled.connect(
+            lambda unfolded: layout.setStretchFactor(self.controls, 4 if unfolded else 0)
+        )
+        # Saved layouts know it by this name.
+        side = having(QDockWidget("Settings and runs", self), objectName="controls")
+        side.setWidget(holder)
+        side.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
+        side.setTitleBarWidget(QWidget())
+        return side
 
     def reset_layout(self) -> None:
-        docks = list(self.docks.values())
-        for dock in docks:
-            dock.setFloating(False)
-            self.addDockWidget(LEFT, dock)
-            dock.show()
-        heights = [round(self.height() * share) for share in (0.55, 0.37)]
-        self.resizeDocks(docks[:1], [SIDE_PX], Qt.Orientation.Horizontal)
-        self.resizeDocks(docks, heights, Qt.Orientation.Vertical)
+        self.addDockWidget(LEFT, self.side)
+        self.side.show()
+        self.resizeDocks([self.side], [SIDE_PX], Qt.Orientation.Horizontal)
 
     def use_theme(self, name: str) -> None:
         app = QApplication.instance()
@@ -107,9 +116,8 @@ class MainWindow(QMainWindow):
     @property
     def panels(self) -> list[QWidget]:
         """In reading order: down the left side, then the middle, then the rest."""
-        docks = sorted(self.findChildren(QDockWidget), key=lambda dock: (dock.x(), dock.y()))
-        left = [dock for dock in docks if self.dockWidgetArea(dock) == LEFT]
-        return [*left, self._centre, *(dock for dock in docks if dock not in left)]
+        docks = [dock for dock in self.findChildren(QDockWidget) if dock is not self.side]
+        return [self.controls, self._runs_holder, self._centre, *docks]
 
     def focus_next_panel(self, forward: bool) -> None:
         groups = [stops for panel in self.panels if (stops := stops_in(panel))]

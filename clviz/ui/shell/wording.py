@@ -8,17 +8,17 @@ from clviz.model.spec import OPTIONS
 
 # The main section has no title, and is always in view.
 SECTION_TITLES: dict[Section, str] = {
-    "more": "Steps and memory",
+    "more": "More",
     "parameters": "Parameters",
     "build": "Build",
 }
 REFERENCE_LABELS = {"auto": "its own reference", "off": "nothing"}
-DOES_NOT_BUILD = "The kernel does not build. The Source tab lists the errors."
+DOES_NOT_BUILD = "The kernel does not build. Code lists the errors."
 _TYPED_WITH_BUILD_OPTIONS = ("defines", "include_dirs")
 
 
 def as_control(remedy: Remedy) -> str:
-    """Such as "Items 64", or "Repeats 5 (under Steps and memory)" for one that folds away."""
+    """Such as "Items 64", or "Repeats 5 (under More)" for one that folds away."""
     if remedy.option in OTHER_OPTIONS:
         return OTHER_OPTIONS[remedy.option].control
     option = OPTIONS[remedy.option]
@@ -26,11 +26,16 @@ def as_control(remedy: Remedy) -> str:
         return _parameter(remedy)
     if option.name in _TYPED_WITH_BUILD_OPTIONS:
         typed = " ".join(filter(None, (option.flag, _entry(remedy))))
-        return f"{typed} in {option.label} (under {SECTION_TITLES['build']})"
+        return f"{typed} in {option.label} (under {_place('build')})"
     setting = " ".join(filter(None, (option.label, _value(option, remedy))))
     if option.section in SECTION_TITLES:
-        return f"{setting} (under {SECTION_TITLES[option.section]})"
+        return f"{setting} (under {_place(option.section)})"
     return setting
+
+
+def _place(section: Section) -> str:
+    more = SECTION_TITLES["more"]
+    return more if section == "more" else f"{more} > {SECTION_TITLES[section]}"
 
 
 def _entry(remedy: Remedy) -> str:
@@ -50,13 +55,13 @@ def _value(option: Option, remedy: Remedy) -> str:
 
 
 def _parameter(remedy: Remedy) -> str:
-    """The Launch tab has each argument's entries, such as x.length, and the scalars' values."""
+    """Launch has each argument's entries, such as x.length, and the scalars' values."""
     if not remedy.name:
-        return "the Launch tab"
+        return "Code > Launch"
     setting = remedy.name if remedy.value is None else f"{remedy.name} = {remedy.value}"
     if "." in remedy.name:
-        return f"{setting} (in the Launch tab)"
-    return f"{setting} (under {SECTION_TITLES['parameters']}, or in the Launch tab)"
+        return f"{setting} (in Code > Launch)"
+    return f"{setting} (under {_place('parameters')}, or in Code > Launch)"
 
 
 def message_of(error: ClvizError) -> str:

@@ -10,7 +10,7 @@ from clviz.model.errors import InputError
 from clviz.model.finding import Finding
 from clviz.model.remedy import OTHER_OPTIONS, Remedy
 from clviz.model.spec import OPTIONS, Spec
-from clviz.ui.shell.choices import Choices
+from clviz.ui.shell.choices import Choices, typed_values
 from clviz.ui.shell.controls import ControlsPanel
 from clviz.ui.shell.wording import SECTION_TITLES, as_control, fix_of
 
@@ -35,7 +35,7 @@ spec.OPTIONS.update({name: spec._named(name, f) for name, f in Wider.model_field
 
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from clviz.ui.shell.choices import Choices
+from clviz.ui.shell.choices import Choices, typed_values
 from clviz.ui.shell.controls import ControlsPanel
 
 app = QApplication([])
@@ -53,7 +53,7 @@ assert typed == Wider(
     hints={"x": 2},
 ), typed
 other = Choices()
-other.set_spec(typed)
+other.load(typed_values(typed))
 assert other.spec() == typed
 """
 
@@ -72,7 +72,7 @@ def test_every_option_with_a_section_has_its_control_there(panel):
             assert name not in panel.fields
             continue
         field = panel.fields[name]
-        holder = next((title for title, fold in folds.items() if fold.isAncestorOf(field)), None)
+        holder = next((title for title, fold in reversed(folds.items()) if fold.isAncestorOf(field)), None)
         assert holder == SECTION_TITLES.get(option.section)
         assert field.accessibleName() == option.label
         assert field.toolTip()
@@ -98,7 +98,7 @@ def test_build_options_are_stored_as_the_first_release_stored_them():
         include_dirs=("inc",),
         build_options=("-cl-mad-enable",),
     )
-    choices.set_spec(choices.spec())
+    choices.load(typed_values(choices.spec()))
     assert choices.stored() == stored
 
 
@@ -106,14 +106,14 @@ def test_build_options_are_stored_as_the_first_release_stored_them():
     ("remedy", "words"),
     [
         (Remedy(option="items", value=64), "Items 64"),
-        (Remedy(option="record_mib", value=512), "Record (MiB) 512 (under Steps and memory)"),
+        (Remedy(option="record_mib", value=512), "Record (MiB) 512 (under More)"),
         (
             Remedy(option="stream", value="double"),
-            "Streaming double-buffered (under Steps and memory)",
+            "Streaming double-buffered (under More)",
         ),
         (Remedy(option="locking", value="events"), "Locking events"),
-        (Remedy(option="params", name="y.length", value=9), "y.length = 9 (in the Launch tab)"),
-        (Remedy(option="defines", name="N", value=4), "-D N=4 in Options (under Build)"),
+        (Remedy(option="params", name="y.length", value=9), "y.length = 9 (in Code > Launch)"),
+        (Remedy(option="defines", name="N", value=4), "-D N=4 in Options (under More > Build)"),
         (Remedy(option="out"), "File > Save"),
     ],
 )
