@@ -5,6 +5,7 @@ import itertools
 import typer
 
 from clviz.analysis.explain import headline
+from clviz.analysis.time.largest import time_headline
 from clviz.cli import options as o
 from clviz.cli.limits import print_advice
 from clviz.cli.terminal import (
@@ -80,6 +81,7 @@ def _print_times(result: Run) -> None:
         spread = f"{duration(quartiles.low)} to {duration(quartiles.high)}"
         wall.append(plain(f"(median of {len(result.timings)}; quartiles {spread})"))
     say(*wall)
+    say(time_headline(timing))
 
     def cells(split_ms: dict[str, float]) -> list[tuple[str, str, str]]:
         return [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split_ms.items()]

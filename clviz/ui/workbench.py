@@ -87,7 +87,8 @@ class Workbench(QObject):
         self.runner = Runner(shell, self.source)
 
         self.output_tabs = OutputTabs(shell, self.outputs)
-        self.timing = TimeViews(shell)
+        self.diagnosing = Diagnosing(shell, self.runner, devices)
+        self.timing = TimeViews(shell, self.diagnosing)
         self.arrangement = Arrangement(shell)
         self.running = Running(shell, self.runner, self.source)
 
@@ -103,7 +104,6 @@ class Workbench(QObject):
         self.checking = Checking(shell, self.runner, self.source)
         self.verdicts = Verdicts(shell, self.outputs, self.timing, self.source)
         self.second_runs = SecondRuns(shell, self.runner, devices)
-        self.diagnosing = Diagnosing(shell, self.runner, devices)
 
         self.sweeping = Sweeping(shell, self.runner, devices, document)
         self.comparing = Comparing(shell)

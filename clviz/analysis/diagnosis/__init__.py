@@ -61,7 +61,7 @@ def _notes(run: Run, evidence: Evidence, found: list[Advice]) -> Iterator[str]:
         yield "The repeats vary widely, so the ranking may change from run to run."
     # The device can wait for several reasons at once. The kernel's time is shared out with no
     # overlap.
-    explained_ms = sum(evidence.costs_ms[advice.kind].get("idle", 0.0) for advice in found)
+    explained_ms = sum(advice.phases_ms.get("idle", 0.0) for advice in found)
     if explained_ms > evidence.idle_ms:
         yield OVERLAP
     if note := limits_note(run.limits):

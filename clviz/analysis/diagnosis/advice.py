@@ -58,11 +58,18 @@ class Advice(Frozen):
     message: str  # what was measured
     cost_text: str  # the sentence that opens the message
     remedy: str
+    first_step: str  # the sentence that opens the remedy
     wall_ms: float
     cost_ms: float  # the time that this limit accounts for, which ranks it
+    phases_ms: dict[str, float]  # that time, by phase of the breakdown
     best_ms: float  # the wall time could not fall below this by lifting this limit alone
     bound_when: str  # what that would take: "With no waits"
     change: Change | None = None
+
+    @property
+    def gain_ms(self) -> float:
+        """How much of its cost could be saved. A ceiling of the device may keep the rest."""
+        return min(self.cost_ms, self.wall_ms - self.best_ms)
 
     @property
     def most_gain(self) -> float:
@@ -118,13 +125,6 @@ class TriedChange(Frozen):
     @property
     def counts(self) -> bool:
         return self.verdict in ("ok", "unchecked")
-
-    @property
-    def brief(self) -> str:
-        """For one line. A bad verdict comes first, where it cannot be cut off."""
-        measured = f"measured {duration(self.measured_ms)}: {self.outcome}"
-        text = f"Predicted {duration(self.change.predicted_ms)} at best, {measured}."
-        return text if self.counts else f"Output {self.verdict}. {text}"
 
     @property
     def text(self) -> str:

@@ -111,6 +111,7 @@ def arithmetic(evidence: Evidence) -> Advice | None:
         )
     saving_ms = evidence.computing_ms - floors.ms
     change = None
+    further = ""
     if share >= NEAR:
         narrower = ", or use floats" if floors.roof.double else ""
         remedy = f"That is near the ceiling, so do fewer operations{narrower}."
@@ -126,10 +127,9 @@ def arithmetic(evidence: Evidence) -> Advice | None:
         scalar = evidence.limits.scalar_flops_per_s
         if evidence.device.kind == "cpu" and achieved < 4 * scalar < evidence.limits.flops_per_s:
             message += f" Scalar code reaches about {rate(scalar, 'FLOP')} here."
-            remedy = (
-                f"Use vector types, which have {evidence.device.float_lanes} lanes of 32 bits "
-                f"here. {remedy}"
-            )
+            further = remedy
+            lanes = evidence.device.float_lanes
+            remedy = f"Use vector types, which have {lanes} lanes of 32 bits here."
         if floating and FAST_MATH not in evidence.plan.build.options:
             choices = {"build_options": (*evidence.plan.spec.build_options, FAST_MATH)}
             change = evidence.change("less exact maths", choices, saving_ms)
@@ -138,6 +138,7 @@ def arithmetic(evidence: Evidence) -> Advice | None:
         "Arithmetic",
         message=message,
         remedy=remedy,
+        further=further,
         costs_ms={"kernel": evidence.inner_ms},
         saving_ms=saving_ms,
         bound_when="With the same work at the ceiling",
@@ -162,7 +163,7 @@ def kernel_time(evidence: Evidence) -> Advice | None:
         "kernel",
         "The kernel itself",
         message=f"It runs at {rates}." if rates else "",
-        remedy=f"To learn whether memory or arithmetic holds it back, {', and '.join(needs)}.",
+        remedy=f"To tell memory from arithmetic, {', and '.join(needs)}.",
         costs_ms={"kernel": evidence.inner_ms},
         bound_when="If this part took no time",
     )

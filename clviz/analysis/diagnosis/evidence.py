@@ -47,7 +47,6 @@ class Evidence:
         self.activity = Activity(run.events)
         self.written = self.activity.written
         self.read = self.activity.read
-        self.costs_ms: dict[str, dict[str, float]] = {}  # by kind of advice, and then by phase
 
         self.wall_ms = run.timing.wall_ms
         self.idle_ms = run.timing.phases_ms["idle"]
@@ -118,6 +117,7 @@ class Evidence:
         *,
         message: str,
         remedy: str,
+        further: str = "",
         costs_ms: dict[str, float],
         bound_when: str,
         saving_ms: float | None = None,
@@ -125,20 +125,22 @@ class Evidence:
     ) -> Advice:
         """`costs_ms` is by phase of the breakdown, and the message opens with it.
 
+        `remedy` is one sentence, and `further` any more.
         `saving_ms` is the most that lifting the limit could save, where that is not the whole cost.
         """
         phases_ms = self.run.timing.phases_ms
         costs_ms = {phase: min(max(0.0, ms), phases_ms[phase]) for phase, ms in costs_ms.items()}
-        self.costs_ms[kind] = costs_ms
         cost_ms = sum(costs_ms.values())
         return Advice(
             kind=kind,
             title=title,
             message=f"{_cost_text(costs_ms, phases_ms)} {message}".strip(),
             cost_text=_cost_text(costs_ms, phases_ms),
-            remedy=remedy,
+            remedy=f"{remedy} {further}".strip(),
+            first_step=remedy,
             wall_ms=self.wall_ms,
             cost_ms=min(self.wall_ms, cost_ms),
+            phases_ms=costs_ms,
             best_ms=self._after_saving(cost_ms if saving_ms is None else saving_ms),
             bound_when=bound_when,
             change=change,

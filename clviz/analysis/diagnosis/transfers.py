@@ -25,6 +25,7 @@ def transfers(evidence: Evidence) -> Advice | None:
         f"{rate(size_bytes / cost_ms * 1e3, 'B')}."
     )
     change = None
+    further = ""
     if size_bytes / number < SMALL_BYTES:
         message += f" At {size(size_bytes // number)} each, latency sets their time, not bandwidth."
         remedy = "Gather the data on the device, and move it in fewer and larger pieces."
@@ -33,12 +34,14 @@ def transfers(evidence: Evidence) -> Advice | None:
             message += " The device is idle while the driver copies pageable memory."
         remedy = "Keep the data on the device between kernels, and read back only what is needed."
         if change := _other_memory(evidence, cost_ms):
-            remedy = f"Use {change.label}. {remedy}"
+            further = remedy
+            remedy = f"Use {change.label}."
     return evidence.advice(
         "transfers",
         "Transfers",
         message=message,
         remedy=remedy,
+        further=further,
         costs_ms=costs_ms,
         bound_when="With no transfers",
         change=change,

@@ -114,11 +114,10 @@ def host_loop(evidence: Evidence) -> Advice | None:
     if sets_the_pace:
         change = evidence.more_items(evidence.wall_ms / max(evidence.computing_ms + look_ms, 1e-6))
     reads_every_launch = evidence.read.count >= evidence.activity.launches > 1
+    further = ""
     if evidence.plan.rounds == 1:
-        remedy = (
-            "The run is too short to outweigh its few calls. Give it more items, and time it "
-            "with several repeats."
-        )
+        remedy = "The run is too short to outweigh its few calls."
+        further = "Give it more items, and time it with several repeats."
     elif look_ms > own_ms / 2:
         remedy = (
             "Look at less data in each step, or keep the history on the device and read it once."
@@ -130,10 +129,8 @@ def host_loop(evidence: Evidence) -> Advice | None:
         )
         change = evidence.change("pinned memory", {"host_memory": "pinned"}, cost_ms)
     else:
-        remedy = (
-            "Make fewer calls, by reading less often or looping inside the kernel. "
-            "A host program in C would save Python's share, and not the driver's."
-        )
+        remedy = "Make fewer calls, by reading less often or looping inside the kernel."
+        further = "A host program in C would save Python's share, and not the driver's."
     return evidence.advice(
         "host-loop",
         "The host loop",
@@ -144,6 +141,7 @@ def host_loop(evidence: Evidence) -> Advice | None:
             f"{percent(python_ms, evidence.wall_ms)} of the run."
         ),
         remedy=remedy,
+        further=further,
         costs_ms={"idle": cost_ms},
         bound_when="With a host that took no time",
         change=change,

@@ -15,6 +15,7 @@ from pygments.token import Comment, Keyword, Number, String
 
 from clviz.analysis.diagnosis import diagnose
 from clviz.analysis.explain import headline, why
+from clviz.analysis.time.largest import time_headline
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.finding import VERDICT_SYMBOLS, Finding, sample_place, source_place
@@ -143,6 +144,7 @@ def _environment() -> jinja2.Environment:
     }
     environment.globals |= {
         "headline": headline,
+        "time_headline": time_headline,
         "why": why,
         "place_of": place_of,
         "recipe": _recipe,

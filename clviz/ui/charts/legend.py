@@ -78,6 +78,10 @@ def _width(theme: Theme, entry: Entry) -> float:
     return text_px + sum(_SPACING.get(entry.symbol, _MARKER_SPACING)) * theme.font_pt
 
 
+def entries_width(theme: Theme, entries: Iterable[Entry]) -> float:
+    return sum(_width(theme, entry) for entry in entries)
+
+
 def wrap(theme: Theme, entries: Sequence[Entry], width_px: float) -> list[list[Entry]]:
     lines: list[list[Entry]] = []
     room_px = 0.0

@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from clviz.analysis.time.latency import Latency, latencies
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import count, duration
 from clviz.ui.charts.axes import Extent, LogAxis, decades, unit_for
 from clviz.ui.charts.base import Chart, Margins, tip_table
@@ -26,7 +26,7 @@ def _decade_text(ns: float) -> str:
     return f"{ns / unit_ns:g} {unit}"
 
 
-def _why_empty(run: Run | None) -> str:
+def _why_empty(run: BaseRun | None) -> str:
     if run is None:
         return "Press Run to see how long each command waits, and how long it runs."
     if run.running:
@@ -48,11 +48,11 @@ class LatencyPlot(Chart):
     def __init__(self) -> None:
         super().__init__("Latency distributions", LogAxis("bottom", _decade_text, extra_ticks=1))
         self.latencies: list[Latency] = []
-        self._run: Run | None = None
+        self._run: BaseRun | None = None
         self.set_axis("bottom", "Time for one command", "log scale")
         self.show_run(None)
 
-    def show_run(self, run: Run | None) -> None:
+    def show_run(self, run: BaseRun | None) -> None:
         if not (run and self._run and run.events is self._run.events):
             self.latencies = latencies(run.events) if run else []
         self._run = run

@@ -26,7 +26,7 @@ from clviz.ui.charts.painting import (
 from clviz.ui.theme import blend
 from clviz.ui.widgets import tip
 
-EMPTY = "Press Measure limits to draw this device's roofline."
+EMPTY = "Press Measure limits to draw this device's roofline. It takes a few seconds, once."
 LONGEST_NAME = 39
 LABEL_GAP_PX = 4
 Point = tuple[float, float]  # the logarithms of FLOP/B and of GFLOP/s

@@ -1,69 +1,110 @@
-"""Puts the breakdown and the timeline in the Time workspace."""
+"""Keeps the Time workspace, and the bar under Output, on the selected run."""
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
+
+from clviz.model.timing import Timing
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
-from clviz.ui.theme import announcer
+from clviz.ui.time.diagnosis.diagnosing import Diagnosing
 
 if TYPE_CHECKING:
-    from clviz.ui.time.breakdown.panel import BreakdownPanel
+    from clviz.ui.time.breakdown.strip import BreakdownStrip
     from clviz.ui.time.timeline.panel import TimelinePanel
+    from clviz.ui.time.workspace import TimeWorkspace
+
+BARS_UNDER_OUTPUT = 4
 
 
 class TimeViews:
-    """Keeps both panels on the selected run, from when each is first wanted."""
+    """Each is built when wanted: the bar with the first run, and Time when it is shown."""
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, diagnosing: Diagnosing) -> None:
+        self._tabs = shell.tabs
         self._runs = shell.runs
-        self._breakdown = Tab(
+        self._diagnosing = diagnosing
+        self._has_bar = False
+        self._tab = Tab(
             WorkspaceName.TIME,
             ViewName.BREAKDOWN,
-            self._make_breakdown,
-            tip="Writing, the kernel, reading, or idle",
+            self._make_workspace,
+            tip="The breakdown, what could be gained, and the timeline",
+            label="Time",
+            also={ViewName.TIMELINE: self._turn_to_timeline, ViewName.DIAGNOSIS: self._diagnose},
+            state=lambda: self.breakdown,
         )
-        self._timeline = Tab(
-            WorkspaceName.TIME,
-            ViewName.TIMELINE,
-            self._make_timeline,
-            tip="Each call on the host, in the queue and on the device",
-        )
-        shell.tabs.add(self._breakdown)
-        shell.tabs.add(self._timeline)
+        shell.tabs.add(self._tab)
+        shell.runs.changed.connect(self._show_runs)
 
     @property
-    def breakdown(self) -> BreakdownPanel:
-        return self._breakdown.panel
+    def breakdown(self) -> TimeWorkspace:
+        return self._tab.panel
 
     @property
     def timeline(self) -> TimelinePanel:
-        return self._timeline.panel
+        return self.breakdown.timeline
+
+    @functools.cached_property
+    def bar(self) -> BreakdownStrip:
+        from clviz.ui.time.breakdown.strip import BreakdownStrip
+
+        bar = BreakdownStrip(BARS_UNDER_OUTPUT)
+        bar.setObjectName("footer-bar")
+        bar.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        bar.run_chosen.connect(lambda run: self._runs.choose(run.key))
+        bar.activated.connect(lambda: self._tabs.show_view(WorkspaceName.TIME))
+        self._tabs.add_footer(WorkspaceName.OUTPUT, bar)
+        self._has_bar = True
+        return bar
 
     def reset_zoom(self) -> None:
-        if self._timeline.is_built:
+        if self._tab.is_built:
             self.timeline.reset_zoom()
 
     def focus_step(self, step: int, output: str) -> None:
+        self._turn_to_timeline()
         self.timeline.focus_step(step, output)
 
-    def _make_breakdown(self) -> BreakdownPanel:
-        from clviz.ui.time.breakdown.panel import BreakdownPanel
+    def show_replay(self, so_far: Mapping[str, Timing]) -> None:
+        """Show these runs, by key, as they stood at an instant."""
+        self.bar.show_replay(so_far)
+        self.breakdown.show_replay(so_far)
+
+    def _turn_to_timeline(self) -> None:
+        from clviz.ui.time.workspace import TimePage
+
+        self.breakdown.turn_to(TimePage.TIMELINE)
+
+    def _diagnose(self) -> None:
+        """The roofline stands under the ranking, where there is one to draw."""
+        from clviz.ui.time.workspace import TimePage
+
+        if self._diagnosing.shown.limits:
+            self.breakdown.turn_to(TimePage.ROOFLINE)
+
+    def _make_workspace(self) -> TimeWorkspace:
+        from clviz.ui.time.workspace import TimeWorkspace
 
         runs = self._runs
-        panel = BreakdownPanel()
-        panel.show_runs(runs.ticked, runs.current)
-        panel.run_chosen.connect(lambda run: runs.choose(run.key))
-        runs.changed.connect(lambda: panel.show_runs(runs.ticked, runs.current))
-        announcer().applied.connect(panel.set_theme)
-        return panel
+        diagnosing = self._diagnosing
+        workspace = TimeWorkspace()
+        workspace.show_runs(runs.ticked, runs.current)
+        workspace.show_diagnosis(diagnosing.shown)
+        workspace.run_chosen.connect(runs.choose)
+        workspace.try_wanted.connect(diagnosing.try_change)
+        workspace.measure_wanted.connect(diagnosing.measure)
+        diagnosing.changed.connect(workspace.show_diagnosis)
+        return workspace
 
-    def _make_timeline(self) -> TimelinePanel:
-        from clviz.ui.time.timeline.panel import TimelinePanel
-
-        panel = TimelinePanel()
-        panel.show_run(self._runs.current)
-        self._runs.current_changed.connect(panel.show_run)
-        announcer().applied.connect(panel.set_theme)
-        return panel
+    def _show_runs(self) -> None:
+        runs = self._runs
+        if runs.current or self._has_bar:
+            self.bar.compare(runs.ticked, runs.current)
+            self.bar.setVisible(runs.current is not None)
+        if self._tab.is_built:
+            self.breakdown.show_runs(runs.ticked, runs.current)

@@ -92,13 +92,10 @@ def test_other_ways_of_waiting_are_round_trips_too(bottleneck, choices, expected
 @pytest.mark.parametrize("name", ["round_trips", "transfers", "few_groups", "launches"])
 def test_costs_are_parts_of_the_breakdown_and_an_overlap_is_owned_up_to(bottleneck, name):
     run = bottleneck(name, repeats=1)
-    evidence = Evidence(run)
     found = diagnose(run)
-    for rule in diagnosis.RULES:
-        rule(evidence)
     assert all(advice.message.startswith("Costs ") for advice in found.advice)
     for phase, whole_ms in run.timing.phases_ms.items():
-        claimed_ms = sum(evidence.costs_ms[advice.kind].get(phase, 0) for advice in found.advice)
+        claimed_ms = sum(advice.phases_ms.get(phase, 0) for advice in found.advice)
         assert claimed_ms <= whole_ms * (1 + 1e-9) or (
             phase == "idle" and diagnosis.OVERLAP in found.notes
         )
@@ -161,7 +158,7 @@ def test_a_wrong_output_is_never_counted_as_a_gain(bottleneck):
     trial = trial_of(
         before, Change(label="locking none", choices={"locking": "none"}, predicted_ms=1), after
     )
-    assert trial.brief.startswith("Output corrupt.")
+    assert not trial.counts
     assert "does not count" in trial.text
     assert "corrupt" in diagnose(after).notes[0]
 

@@ -6,9 +6,10 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from clviz.model.events import STAMPS, EventLog
+from clviz.model.events import STAMPS, EventLog, Op
 from clviz.ui.time.timeline.panel import TimelinePanel
-from tests.analysis.time.test_any_log import program
+from tests.analysis.time.test_any_log import command, program
+from tests.logs import log_of_calls
 
 __all__ = ["program"]
 
@@ -123,7 +124,7 @@ def test_focus_shows_the_look_and_its_read_however_far_apart(qtbot, panel, force
     assert panel.plot.x_range[0] < events["start"][handover.read_row] < panel.plot.x_range[1]
     assert span_ns(panel) <= 5 * (events["end"] - events["start"])[handover.read_row] + 1000
     qtbot.keyClick(panel.plot, Qt.Key.Key_Escape)
-    assert panel.plot.handover is None and panel.caption.text().startswith(forced.title)
+    assert panel.plot.handover is None and not panel.caption.isVisible()
 
 
 def test_a_view_comes_back_from_json_and_survives_a_rename(panel, safe):
@@ -172,3 +173,41 @@ def test_each_host_thread_and_each_queue_has_a_lane(panel, safe, program):
     image = panel.plot.grab().toImage()
     corner = finish.box.topLeft().toPoint() + QPoint(2, 2)
     assert image.pixelColor(corner).name() == panel.plot.theme.phases["blocked"]
+
+
+def test_many_threads_and_queues_fit_and_can_be_zoomed_into(qtbot, panel, safe):
+    calls = [
+        command(Op.KERNEL, thread, thread % 24, 0, thread, (thread + 1, thread + 9))
+        for thread in range(64)
+    ]
+    panel.show_run(safe.but(events=log_of_calls(calls)))
+    plot = panel.plot
+
+    def names():
+        seen = [view for view in plot.lane_views() if view.box.intersects(plot.area)]
+        return [name for name, _ in plot.lane_names(seen)]
+
+    assert names() == ["64 threads", "queue", "24 queues"]
+    assert all(plot.area.adjusted(-1, -1, 1, 1).contains(view.box) for view in plot.lane_views())
+    beside = QPointF(4, plot.lane_views()[10].box.center().y())
+    assert "thread 10" in plot.tip_at(beside)
+    whole = plot.x_range
+    wheel = QWheelEvent(
+        beside,
+        beside,
+        QPoint(),
+        QPoint(0, 120 * 12),
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
+    QApplication.sendEvent(plot.viewport(), wheel)
+    assert "thread 10" in names()
+    assert plot.x_range == whole
+    for _ in range(80):
+        qtbot.keyClick(plot, Qt.Key.Key_Down)
+    assert "device 24" in names()
+    plot.grab()
+    qtbot.keyClick(plot, Qt.Key.Key_Home)
+    assert names()[0] == "64 threads"

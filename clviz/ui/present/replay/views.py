@@ -90,7 +90,7 @@ class ReplayViews:
     def __init__(self, outputs: OutputViews, timing: TimeViews) -> None:
         self._outputs = outputs
         self._timeline = timing.timeline
-        self._breakdown = timing.breakdown
+        self._timing = timing
         self._playbacks: Mapping[str, Playback] = {}
         self._ns = 0
         self._plots = [plot for view in self._outputs.views for plot in view.plots]
@@ -103,7 +103,7 @@ class ReplayViews:
         """`playbacks` is by run key. Other runs stay whole."""
         self._playbacks = playbacks
         self._ns = ns
-        self._breakdown.show_replay(
+        self._timing.show_replay(
             {key: playback.timing_at(ns) for key, playback in playbacks.items()}
         )
         self._timeline.show_playhead(ns)
@@ -119,7 +119,7 @@ class ReplayViews:
 
     def clear(self) -> None:
         self._playbacks = {}
-        self._breakdown.show_replay({})
+        self._timing.show_replay({})
         self._timeline.show_playhead(None)
         self._outputs.show_rows({})
         for curtain in self.curtains.values():

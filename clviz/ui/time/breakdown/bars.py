@@ -1,6 +1,6 @@
 """Where the time went: one stacked bar for each run, summing to its wall time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
@@ -29,8 +29,7 @@ from clviz.ui.theme import blend
 
 EMPTY = "Press Run to see where the time goes: writing, the kernel, reading, or an idle device."
 PAD = 10
-TIGHTEST_ROW = 0.85  # of a line of text
-ROOMY_ROW = 2.1  # from here on, the labels stand above the bar and leave it the full width
+ROOMY_ROW = 2.4  # from here on, the labels stand above the bar and leave it the full width
 
 
 def stopped_early(timing: Timing) -> bool:
@@ -73,17 +72,21 @@ class BreakdownPlot(Chart):
         self._extent_ms = 0.0
         self._least_ms = 0.0
         self._roomy = True
-        self.titles: dict[str, str] = {}
+        self.titles: Mapping[str, str] = {}
         self.show_runs((), None)
 
     def show_runs(
-        self, runs: Sequence[Run], current: Run | None = None, least_ms: float = 0.0
+        self,
+        runs: Sequence[Run],
+        current: Run | None = None,
+        least_ms: float = 0.0,
+        names: Mapping[str, str] | None = None,
     ) -> None:
         """The axis reaches `least_ms` at least, which holds it still under a bar that grows."""
         self._least_ms = least_ms
         self.runs = tuple(runs)
         self._current_key = current.key if current else ""
-        self.titles = distinct_titles(runs)
+        self.titles = names or distinct_titles(runs)
         self.set_empty_text(None if runs else EMPTY)
         self.refresh()
 
@@ -91,8 +94,8 @@ class BreakdownPlot(Chart):
         self.shares = shares
         self.refresh()
 
-    def least_height(self) -> int:
-        return round(self._frame_px() + len(self.runs) * self.metrics.height() * TIGHTEST_ROW)
+    def label_of(self, run: Run) -> str:
+        return self.titles[run.key]
 
     def row_box(self, index: int) -> QRectF:
         height = min(self.area.height() / len(self.runs), self.metrics.height() * 5.5)
@@ -150,13 +153,13 @@ class BreakdownPlot(Chart):
 
     def margins(self) -> Margins:
         metrics = self.metrics
-        room_px = self.plotItem.height() - self._frame_px()
+        room_px = self.plotItem.height() - self.frame_px()
         self._roomy = room_px >= len(self.runs) * metrics.height() * ROOMY_ROW
         if self._roomy:
             return Margins(left=PAD + 2, top=1, right=PAD + 2)
-        titles = [self.titles[run.key] + run.marks for run in self.runs]
+        titles = [self.label_of(run) + run.marks for run in self.runs]
         widest_px = max(map(metrics.horizontalAdvance, titles), default=0)
-        left = min(widest_px, self.plotItem.width() * 0.36) + 2 * PAD
+        left = min(widest_px, self.plotItem.width() * 0.3) + (2 * PAD + 4 if widest_px else PAD + 2)
         return Margins(left=left, top=1, right=sum(self._columns_px()) + 1.5 * PAD)
 
     def draw(self, painter: QPainter, frame: PixelFrame) -> None:
@@ -181,9 +184,10 @@ class BreakdownPlot(Chart):
             for phase, ms in timing.phases_ms.items()
         ]
         rows.append(("wall time", duration(timing.wall_ms), ""))
+        notes = [run.settings]
         if stopped_early(timing):
             rows.append(("clock stopped at", duration(timing.apparent_ms), ""))
-        notes = [run.settings]
+            notes.append("The host stopped its clock before the queue had drained.")
         if timing.estimated:
             notes.append("Estimated from a sample of the events.")
         if _repeated(run):
@@ -199,7 +203,7 @@ class BreakdownPlot(Chart):
         value = 100 * ms / (run.timing.wall_ms or 1.0) if self.shares else ms * 1e6
         return float(self.frame().px(value))
 
-    def _frame_px(self) -> float:
+    def frame_px(self) -> float:
         """The height that the legend and the axis take."""
         return self.legend_px + 5 + float(self._axis.maximumHeight())
 
@@ -274,11 +278,11 @@ class BreakdownPlot(Chart):
         else:
             height = row.height()
             top = row.top()
-            room = self.area.left() - 1.5 * PAD
+            room = self.area.left() - 2 * PAD
         metrics = QFontMetricsF(painter.font())
         # The marks must be seen wherever the run is, so they are never the part that is cut.
         room -= metrics.horizontalAdvance(run.marks)
-        title = metrics.elidedText(self.titles[run.key], Qt.TextElideMode.ElideMiddle, room)
+        title = metrics.elidedText(self.label_of(run), Qt.TextElideMode.ElideMiddle, room)
         write(painter, QRectF(PAD + 2, top, 1, height), title + run.marks, self.theme.text)
         painter.setFont(self._row_font(row, bold=True))
         write(painter, QRectF(split - 1, top, 1, height), _wall_text(run), self.theme.text, RIGHT)

@@ -8,18 +8,24 @@ from PySide6.QtGui import QColor, QIcon, QKeyEvent, QKeySequence, QPixmap
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QApplication,
+    QComboBox,
+    QHBoxLayout,
     QHeaderView,
+    QStackedWidget,
     QTableWidget,
     QTableWidgetItem,
+    QToolButton,
+    QWidget,
 )
 
 from clviz.model.events import HOST_PHASES, PHASES
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.timing import Quartiles, Timing
 from clviz.model.units import duration, percent, size
 from clviz.ui.charts.painting import LEFT, RIGHT
 from clviz.ui.theme import Theme, current
 from clviz.ui.time.breakdown.bars import stopped_early
+from clviz.ui.widgets import having, label
 
 MEANINGS = {
     "write": "The device was receiving inputs.",
@@ -80,7 +86,7 @@ def _count(number: int) -> FigureCell:
     return FigureCell(f"{number:,}", str(number))
 
 
-def by_phase(run: Run) -> FigureTable:
+def by_phase(run: BaseRun) -> FigureTable:
     timing = run.timing
     repeated = len(run.timings) > 1
     headings = [
@@ -125,7 +131,7 @@ def by_phase(run: Run) -> FigureTable:
     return FigureTable(headings, rows)
 
 
-def by_kernel(run: Run) -> FigureTable:
+def by_kernel(run: BaseRun) -> FigureTable:
     headings = [
         _words("Kernel"),
         _words("Launches"),
@@ -139,7 +145,7 @@ def by_kernel(run: Run) -> FigureTable:
     return FigureTable(headings, rows)
 
 
-def by_buffer(run: Run) -> FigureTable:
+def by_buffer(run: BaseRun) -> FigureTable:
     headings = [
         _words("Buffer"),
         _words("Direction"),
@@ -162,7 +168,7 @@ def by_buffer(run: Run) -> FigureTable:
 TABLES = {"phase": by_phase, "kernel": by_kernel, "buffer": by_buffer}
 
 
-def as_tab_separated(run: Run, table: FigureTable) -> str:
+def as_tab_separated(run: BaseRun, table: FigureTable) -> str:
     """With plain numbers in one unit, for a spreadsheet."""
     # The word in front keeps a spreadsheet from taking a run's name for a formula.
     title = f"Run: {' '.join(run.title.split())}, {run.verdict}"
@@ -179,7 +185,7 @@ class BreakdownTable(QTableWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._run: Run | None = None
+        self._run: BaseRun | None = None
         self._by = "phase"
         self._theme = current()
         self.setAccessibleName("Where the time went, as a table")
@@ -200,7 +206,7 @@ class BreakdownTable(QTableWidget):
         self._theme = theme
         self.show_run(self._run, self._by)
 
-    def show_run(self, run: Run | None, by: str) -> None:
+    def show_run(self, run: BaseRun | None, by: str) -> None:
         self._run = run
         self._by = by
         table = TABLES[by](run) if run else FigureTable((), ())
@@ -252,3 +258,44 @@ class BreakdownTable(QTableWidget):
                 swatch.fill(QColor(self._theme.phases.get(row.phase, Qt.GlobalColor.transparent)))
                 item.setIcon(QIcon(swatch))
             self.setItem(index, column, item)
+
+
+class TablePage(QStackedWidget):
+    """The table, or why it is empty. Its `toolbar` is for whoever holds it to place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: BaseRun | None = None
+        self.table = BreakdownTable()
+        self.why_empty = having(
+            label(wrap=True, muted=True), alignment=Qt.AlignmentFlag.AlignCenter
+        )
+        self.by = having(QComboBox(), accessibleName="What the table lists")
+        for key in TABLES:
+            self.by.addItem(f"By {key}", key)
+        self.by.setToolTip("Split the time by phase, by kernel or by buffer")
+        self.by.setStyleSheet("QComboBox { padding-top: 1px; padding-bottom: 1px }")
+        self.copy_button = having(QToolButton(), text="Copy", objectName="outlined")
+        self.copy_button.setToolTip("Copy the table, in milliseconds, for a spreadsheet")
+        self.toolbar = QWidget()
+        self.toolbar.setProperty("control", True)
+        row = QHBoxLayout(self.toolbar)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.by)
+        row.addWidget(self.copy_button)
+        self.addWidget(self.table)
+        self.addWidget(self.why_empty)
+        self.by.currentIndexChanged.connect(lambda: self.show_run(self._run))
+        self.copy_button.clicked.connect(self.table.copy)
+
+    def show_run(self, run: BaseRun | None) -> None:
+        self._run = run
+        by = self.by.currentData()
+        self.table.show_run(run, by)
+        filled = self.table.rowCount() > 0
+        self.copy_button.setEnabled(filled)
+        self.setCurrentWidget(self.table if filled else self.why_empty)
+        if run and run.running:
+            self.why_empty.setText(f"Times by {by} appear when the run ends.")
+        else:
+            self.why_empty.setText(f"There are no times by {by} to show.")

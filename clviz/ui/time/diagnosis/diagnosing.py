@@ -1,10 +1,9 @@
-"""What limits the current run: the line under the breakdown, the Diagnosis tab, and Try it."""
+"""Works out what limits the selected run, and runs what that suggests."""
 
 import dataclasses
 import shlex
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, Signal
 
 from clviz.analysis.diagnosis.advice import NO_DIAGNOSIS, Change, Diagnosis, TriedChange
 from clviz.engine.client import Engine
@@ -18,21 +17,19 @@ from clviz.runs.progress import Watcher
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import LocalDevices, Shell
-from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.worker import Job
-from clviz.ui.theme import announcer
-from clviz.ui.time.diagnosis.strip import DiagnosisStrip, ShownDiagnosis
-
-if TYPE_CHECKING:
-    from clviz.ui.time.diagnosis.panel import DiagnosisPanel
+from clviz.ui.time.diagnosis.shown import ShownDiagnosis
 
 QUICK_EVENTS = 25_000  # more than this would take over a frame or two to diagnose
 
 
-class Diagnosing:
+class Diagnosing(QObject):
     """Diagnoses the current run, tries the changes that it suggests, and measures devices."""
 
+    changed = Signal(object)  # a ShownDiagnosis
+
     def __init__(self, shell: Shell, runner: Runner, devices: LocalDevices) -> None:
+        super().__init__(shell.window)
         self._shell = shell
         self._runner = runner
         self._devices = devices
@@ -41,15 +38,7 @@ class Diagnosing:
         self._pending: Run | None = None
         # By the keys of the runs before and after.
         self._trials: dict[tuple[str, str], TriedChange] = {}
-        self.strip = DiagnosisStrip()
-        self.panel: DiagnosisPanel | None = None
         self.shown = ShownDiagnosis()
-        shell.tabs.add_footer(WorkspaceName.OUTPUT, self.strip)
-        tip = "What limits this run, its roofline, and the device's limits"
-        shell.tabs.add(Tab(WorkspaceName.TIME, ViewName.DIAGNOSIS, self._make_panel, tip=tip))
-        self.strip.try_wanted.connect(self.try_change)
-        self.strip.measure_wanted.connect(self.measure)
-        self.strip.more_wanted.connect(lambda: self._shell.tabs.show_view(ViewName.DIAGNOSIS))
         self._shell.runs.removed.connect(self._forget)
         for changed in (
             self._shell.runs.changed,
@@ -62,7 +51,7 @@ class Diagnosing:
             MenuGroup("Run", 20),
             Action(
                 "try-it",
-                "Try the diagnosis's first change",
+                "Try the first suggested change",
                 self._try_first,
                 keys=("Ctrl+Shift+T",),
                 tip="Run it, and set the measured time beside the predicted one",
@@ -77,17 +66,6 @@ class Diagnosing:
             ),
         )
         self._refresh()
-
-    def _make_panel(self) -> QWidget:
-        from clviz.ui.time.diagnosis.panel import DiagnosisPanel
-
-        self.panel = DiagnosisPanel()
-        self.panel.try_wanted.connect(self.try_change)
-        self.panel.measure_wanted.connect(self.measure)
-        self.panel.run_chosen.connect(self._runs.choose)
-        announcer().applied.connect(self.panel.set_theme)
-        self._refresh()
-        return self.panel
 
     def _device(self) -> Device | None:
         """The current run's, or with no run the one in the controls."""
@@ -119,9 +97,7 @@ class Diagnosing:
             tried=tuple(trial for (before, _), trial in self._trials.items() if before == key),
             others=tuple(others),
         )
-        self.strip.show_state(self.shown)
-        if self.panel:
-            self.panel.show_state(self.shown)
+        self.changed.emit(self.shown)
         self._shell.actions.refresh()
 
     def _diagnosis(self, run: Run) -> Diagnosis:

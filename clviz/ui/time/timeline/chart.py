@@ -1,5 +1,7 @@
 """The timeline: host, queue and device lanes on one clock."""
 
+import itertools
+from collections import Counter
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -9,17 +11,20 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from clviz.analysis.time.lanes import KINDS, Lane, build_lanes, extent_ns, opening_view_ns
 from clviz.analysis.time.ordering import Handover
 from clviz.model.events import EventLog
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import count
 from clviz.ui.charts.axes import Extent, TimeAxis
 from clviz.ui.charts.base import Chart, Margins, tip_table
-from clviz.ui.charts.legend import phase_entries
-from clviz.ui.charts.painting import RIGHT, PixelFrame, write
+from clviz.ui.charts.legend import Entry, phase_entries
+from clviz.ui.charts.painting import RIGHT, PixelFrame, text_width, write
 from clviz.ui.time.timeline.focus import FocusMarks
 from clviz.ui.time.timeline.lanes import LaneView
 from clviz.ui.time.timeline.text import event_tip, slice_labels
 
 NARROWEST_NS = 500
+FEW_LANES = 6  # more than this can be zoomed into, and scrolled
+WIDEST_NAME = 0.2  # of the chart
+LANE_NOUNS = {"host": "thread", "queue": "queue", "device": "queue"}
 LANE_HELP = {
     "host": "The calls that the host program makes.",
     "queue": "Commands that have been enqueued and have not started.",
@@ -44,7 +49,14 @@ def _laid_out(events: EventLog) -> LaidOut:
     return LaidOut(build_lanes(events), opening_view_ns(events))
 
 
-def _why_empty(run: Run | None) -> str:
+def _lane_edges(lanes: list[Lane]) -> list[float]:
+    """From the top. However many threads there are, each role keeps a fair share of the height."""
+    sizes = Counter(lane.role for lane in lanes)
+    heights = [max(1.0, len(lanes) / (4 * sizes[lane.role])) for lane in lanes]
+    return [0.0, *itertools.accumulate(heights)]
+
+
+def _why_empty(run: BaseRun | None) -> str:
     if run is None:
         return "Press Run to see each call on the host, in the queue and on the device."
     if run.running:
@@ -67,8 +79,10 @@ class TimelinePlot(Chart):
 
     def __init__(self) -> None:
         super().__init__("Timeline", TimeAxis("bottom"))
-        self.run: Run | None = None
+        self.run: BaseRun | None = None
         self.lanes: list[Lane] = []
+        self._edges = [0.0]
+        self.y_down = True
         self.extent_ns = (0, 1)
         self._opening_ns = self.extent_ns
         self.handover: Handover | None = None
@@ -78,7 +92,7 @@ class TimelinePlot(Chart):
         self._poll.timeout.connect(self._take_if_ready)
         self.show_run(None)
 
-    def show_run(self, run: Run | None, in_background: bool = False) -> None:
+    def show_run(self, run: BaseRun | None, in_background: bool = False) -> None:
         """A run that was only renamed or checked keeps its view."""
         before = self.run
         self.run = run
@@ -122,7 +136,11 @@ class TimelinePlot(Chart):
         # Room for the labels of a focus at either end.
         slack = max((right - left) * 0.3, NARROWEST_NS)
         self.x_extent = Extent((left - slack, right + slack), "time", least=NARROWEST_NS)
+        self._edges = _lane_edges(lanes)
+        name = "lanes" if len(lanes) > FEW_LANES else ""
+        self.y_extent = Extent((0.0, self._edges[-1]), name, least=FEW_LANES / 2)
         self.set_empty_text(None)
+        self.set_zoom({"lanes": None})
         self.show_steps()
 
     def show_span(self, left_ns: float, right_ns: float, padding: float = 0.0) -> None:
@@ -131,6 +149,7 @@ class TimelinePlot(Chart):
         self.set_zoom({"time": self.x_extent.fit((left_ns - margin_ns, right_ns + margin_ns))})
 
     def show_all(self) -> None:
+        self.set_zoom({"lanes": None})
         self.show_span(*self.extent_ns, padding=0.01)
 
     def show_steps(self) -> None:
@@ -144,6 +163,7 @@ class TimelinePlot(Chart):
             read = self.run.events.rows[handover.read_row]
             stamps = (look["call_start"], look["call_end"], read["start"], read["end"])
             times_ns = [int(ns) for ns in stamps]
+            self.set_zoom({"lanes": None})
             self.show_span(min(times_ns), max(times_ns), padding=0.5)
         self.redraw()
 
@@ -151,13 +171,14 @@ class TimelinePlot(Chart):
         frame = self.frame()
         area = frame.rect
         line = self.metrics.height()
-        pitch = min(area.height() / max(1, len(self.lanes)), line * 8)
-        top = area.bottom() - pitch * len(self.lanes)
         width = max(1, round(area.width()))
-        height = round(pitch - line * 0.3)
+        unit_px = min(area.height() / frame.y_span, line * 8)
+        first_top = area.bottom() - unit_px * frame.y[1]
+        tops = [round(first_top + edge * unit_px) for edge in self._edges]
         views = []
-        for index, lane in enumerate(self.lanes):
-            box = QRectF(round(area.left()), round(top + index * pitch), width, height)
+        for lane, top, bottom in zip(self.lanes, tops, tops[1:], strict=False):
+            gap_px = round(min(line * 0.3, (bottom - top) * 0.2))
+            box = QRectF(round(area.left()), top, width, max(1, bottom - top - gap_px))
             views.append(LaneView(lane, box, *frame.x))
         return views
 
@@ -169,11 +190,15 @@ class TimelinePlot(Chart):
     def arrange(self) -> None:
         present = {kind for lane in self.lanes for kind in lane.kind_names}
         self.legend = phase_entries(self.theme, (kind for kind in KINDS if kind in present))
+        if len(self.lanes) > FEW_LANES:
+            self.legend.append(Entry("Scroll over the names to zoom in on lanes"))
 
     def margins(self) -> Margins:
         names = ["device", *(lane.name for lane in self.lanes)]
-        widest_px = max(map(self.metrics.horizontalAdvance, names))
-        return Margins(left=widest_px + 16, top=3)
+        if len(self.lanes) > FEW_LANES:
+            names.append(count(len(self.lanes), "thread"))
+        widest_px = max(text_width(self.theme, name) for name in names)
+        return Margins(left=min(widest_px, self.width() * WIDEST_NAME) + 16, top=3)
 
     def follow_zoom(self) -> None:
         super().follow_zoom()
@@ -182,19 +207,37 @@ class TimelinePlot(Chart):
 
     def draw(self, painter: QPainter, frame: PixelFrame) -> None:
         views = self.lane_views()
-        for view in views:
-            name_box = QRectF(0, view.box.top(), view.box.left() - 7, view.box.height())
-            write(painter, name_box, view.lane.name, self.theme.text, RIGHT)
+        if "lanes" in self.zoom:
+            painter.setClipRect(frame.rect.adjusted(-frame.rect.left(), 0, 0, 0))
+        seen = [view for view in views if view.box.intersects(frame.rect)]
+        for view in seen:
             view.draw(painter, self.theme, self._labels)
+        for name, box in self.lane_names(seen):
+            write(painter, box, name, self.theme.text, RIGHT)
         if marks := self.focus_marks(views):
             marks.draw(painter)
         # The same command is outlined in every lane, to show its way from the host to the device.
         painter.setPen(QPen(QColor(self.theme.text), self.theme.line_width))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for view in views:
+        for view in seen:
             for each in view.slices or ():
                 if each.row == self._hovered:
                     painter.drawRect(each.box.intersected(view.box))
+
+    def lane_names(self, views: list[LaneView]) -> list[tuple[str, QRectF]]:
+        """Each lane's, or one for all the lanes of a role where they are too thin for that."""
+        metrics = self.metrics
+        room_px = self.area.left() - 7
+        names = []
+        for role, group in itertools.groupby(views, lambda view: view.lane.role):
+            named = [(view.lane.name, view.box) for view in group]
+            whole = named[0][1].united(named[-1][1]).intersected(self.area)
+            if len(named) > 1 and whole.height() / len(named) < metrics.ascent():
+                named = [(count(len(named), LANE_NOUNS[role]), whole)]
+            for name, box in named:
+                text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room_px - 4)
+                names.append((text, QRectF(0, box.top(), room_px, box.height())))
+        return names
 
     def _labels(self, row: int) -> list[str]:
         """Slices go unnamed under a focus, which has labels of its own."""
@@ -232,7 +275,7 @@ class TimelinePlot(Chart):
         self.show_span(int(event[first]), int(event[last]), padding=2.0)
 
     def arrow_pressed(self, right: int, up: int) -> bool:
-        return bool(right) and super().arrow_pressed(right, up)
+        return bool(right or self.y_extent.name) and super().arrow_pressed(right, up)
 
     def escape_pressed(self) -> bool:
         if self.handover is None:
@@ -245,6 +288,8 @@ class TimelinePlot(Chart):
         views = self.lane_views()
         level = (view for view in views if view.box.top() <= point.y() <= view.box.bottom())
         view = next(level, None)
+        if not self.area.top() <= point.y() <= self.area.bottom():
+            return None, None
         if view is None or not view.box.contains(point):
             return view, None
         if marks := self.focus_marks(views):

@@ -1,11 +1,12 @@
 """Draws one lane: slice by slice when zoomed in, and as per-pixel coverage when zoomed out."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from clviz.analysis.time.lanes import KINDS, Lane
@@ -15,6 +16,8 @@ from clviz.ui.theme import Theme, blend
 PIXELS_PER_SLICE = 2.5  # any denser, and separate slices turn into moiré
 MAX_SLICES = 400
 MAX_LEVELS = 8
+THINNEST_SLICED_PX = 5  # a thinner lane shows only when it is in use
+HATCH_PX = 6
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,6 @@ class LaneView:
         self.box = box
         self.left_ns = left_ns
         self.right_ns = right_ns
-        self.slices = self._place()
 
     def pixel_of(self, ns: float) -> float:
         """Clamped to just outside the box, because Qt's rasteriser fails on huge coordinates."""
@@ -65,29 +67,30 @@ class LaneView:
     def draw(self, painter: QPainter, theme: Theme, labels: Callable[[int], list[str]]) -> None:
         painter.fillRect(self.box, QColor(blend(theme.surface, theme.grid, 0.6)))
         if self.slices is None:
-            self._draw_coverage(painter, theme)
+            self.draw_coverage(painter, theme)
             return
         metrics = QFontMetricsF(painter.font())
-        fills = {kind: self._fill(theme, kind) for kind in KINDS}
         for each in self.slices:
             # Neighbours of one colour would merge without the gap.
             gap_px = 1 if each.box.width() > 3 else 0
             box = each.box.adjusted(0, 0, -gap_px, 0).intersected(self.box)
-            painter.fillRect(box, QColor(fills[each.kind]))
+            fill = theme.phases[each.kind]
+            painter.fillRect(box, QColor(fill))
+            # Waiting is hollow. Paler would not do, as a pale read has the colour of a write.
+            if self.lane.role == "queue" and min(box.width(), box.height()) > 4:
+                fill = theme.surface
+                painter.fillRect(box.adjusted(2, 2, -2, -2), QColor(fill))
             if box.width() > 12 and box.height() >= metrics.ascent():
-                text = first_fitting(metrics, labels(each.row), box.width() - 4)
-                write(painter, box, text, ink_on(fills[each.kind]), CENTRE)
+                text = first_fitting(metrics, labels(each.row), box.width() - 6)
+                write(painter, box, text, ink_on(fill), CENTRE)
 
-    def _fill(self, theme: Theme, kind: str) -> str:
-        """Waiting is paler than running."""
-        if self.lane.role == "queue":
-            return blend(theme.surface, theme.phases[kind], 0.5)
-        return theme.phases[kind]
-
-    def _place(self) -> list[Slice] | None:
+    @functools.cached_property
+    def slices(self) -> list[Slice] | None:
         """None where there are too many to tell apart."""
         lane = self.lane
         box = self.box
+        if box.height() < THINNEST_SLICED_PX:
+            return None
         stacked = lane.role == "queue"
         most = min(MAX_SLICES, int(box.width() / PIXELS_PER_SLICE))
         shown = lane.within(self.left_ns, self.right_ns, most)
@@ -110,8 +113,11 @@ class LaneView:
             found.append(Slice(row, KINDS[kind], QRectF(left, top, width, bottom - top)))
         return found
 
-    def _draw_coverage(self, painter: QPainter, theme: Theme) -> None:
-        """Height is the share of time in use, or in the queue how many commands wait."""
+    def draw_coverage(self, painter: QPainter, theme: Theme) -> None:
+        """Height is the share of time in use, or in the queue how many commands wait.
+
+        Waiting is hatched.
+        """
         edges_ns = np.linspace(self.left_ns, self.right_ns, max(1, round(self.box.width())) + 1)
         coverage = self.lane.coverage(edges_ns)
         deepest = 1
@@ -126,10 +132,16 @@ class LaneView:
         faint = np.flatnonzero((tops[-1] > 1e-6) & (tops[-1] < 1))
         tops[:, faint] = np.arange(len(KINDS))[:, None] >= heights[:, faint].argmax(axis=0)
         for name in reversed(self.lane.kind_names):
-            colour = QColor(self._fill(theme, name)).rgba()
+            colour = QColor(theme.phases[name]).rgba()
             np.copyto(pixels, colour, where=levels < tops[KINDS.index(name)])
+        if self.lane.role == "queue":
+            for offset in range(HATCH_PX):
+                for blank in range(HATCH_PX - 2):
+                    pixels[offset::HATCH_PX, (blank - offset) % HATCH_PX :: HATCH_PX] = 0
         draw_pixels(painter, self.box, pixels)
         if deepest > 1 and self.box.height() >= QFontMetricsF(painter.font()).height():
-            place = self.box.adjusted(4, 1, -4, 0)
-            align = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
-            write(painter, place, f"up to {deepest:,} waiting", theme.text, align)
+            text = f"up to {deepest:,} waiting"
+            place = QFontMetricsF(painter.font()).boundingRect(text).adjusted(0, 0, 10, 2)
+            place.moveTopLeft(self.box.topLeft())
+            painter.fillRect(place, QColor(theme.surface))
+            write(painter, place, text, theme.text, CENTRE)

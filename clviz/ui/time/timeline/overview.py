@@ -9,6 +9,7 @@ from clviz.ui.time.timeline.chart import TimelinePlot
 from clviz.ui.time.timeline.lanes import LaneView
 
 LEAST_WINDOW_PX = 4
+MOST_TRACKS = 4  # further queues are drawn over these
 
 
 class TimelineOverview(QWidget):
@@ -31,7 +32,7 @@ class TimelineOverview(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self._strip(), QColor(theme.surface))
             for view in views:
-                view.draw(painter, theme, lambda _: [])
+                view.draw_coverage(painter, theme)
             if self.playhead_ns is not None:
                 reached_px = max(0.0, views[0].pixel_of(self.playhead_ns))
                 ahead = self._strip().adjusted(reached_px, 0, 0, 0)
@@ -61,9 +62,9 @@ class TimelineOverview(QWidget):
     def _views(self) -> list[LaneView]:
         lanes = [lane for lane in self._plot.lanes if lane.role == "device"]
         strip = self._strip()
-        height = strip.height() / max(1, len(lanes))
+        height = strip.height() / min(max(1, len(lanes)), MOST_TRACKS)
         views = []
         for index, lane in enumerate(lanes):
-            box = QRectF(0, strip.top() + index * height, strip.width(), height)
+            box = QRectF(0, strip.top() + index % MOST_TRACKS * height, strip.width(), height)
             views.append(LaneView(lane, box, *self._plot.extent_ns))
         return views

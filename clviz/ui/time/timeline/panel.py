@@ -9,13 +9,12 @@ from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVB
 
 from clviz.analysis.time.lanes import OPENING_ROUNDS
 from clviz.analysis.time.ordering import find_handover
-from clviz.model.run import Run
-from clviz.ui.charts.legend import verdict_text
+from clviz.model.run import BaseRun
 from clviz.ui.theme import Theme, current
 from clviz.ui.time.timeline.chart import TimelinePlot
 from clviz.ui.time.timeline.overview import TimelineOverview
 from clviz.ui.time.timeline.text import handover_text
-from clviz.ui.widgets import inset
+from clviz.ui.widgets import having, inset
 
 HELP = (
     "Scroll to zoom, drag to pan, and double-click a slice or a label to zoom to it.\n"
@@ -35,23 +34,25 @@ class TimelinePanel(QWidget):
         self._focus: tuple[int, str] | None = None
         self.plot = TimelinePlot()
         self.overview = TimelineOverview(self.plot)
-        self.steps_button = QToolButton()
+        self.steps_button = having(QToolButton(), objectName="outlined")
         self.steps_button.setText("A few steps")
         self.steps_button.setToolTip(
             f"Zoom to {OPENING_ROUNDS} rounds of the host loop, in the middle of the run"
         )
-        self.whole_button = QToolButton()
+        self.whole_button = having(QToolButton(), objectName="outlined")
         self.whole_button.setText("Whole run")
-        self.whole_button.setToolTip("Zoom out to the whole run (Home)")
         self.caption = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         inset(self.caption, 10, 3)
-        self.caption.setToolTip(HELP)
+        self.whole_button.setToolTip(f"Zoom out to the whole run.\n{HELP}")
 
-        toolbar = QWidget()
-        toolbar.setProperty("control", True)
-        bar = QHBoxLayout(toolbar)
-        bar.setContentsMargins(10, 2, 4, 2)
+        self.toolbar = QWidget()  # whoever holds the panel may move it into a row of their own
+        self.toolbar.setProperty("control", True)
+        policy = self.toolbar.sizePolicy()
+        policy.setHorizontalStretch(1)
+        self.toolbar.setSizePolicy(policy)
+        bar = QHBoxLayout(self.toolbar)
+        bar.setContentsMargins(10, 2, 0, 2)
         bar.setSpacing(4)
         bar.addWidget(self.overview, 1)
         bar.addSpacing(4)
@@ -60,7 +61,7 @@ class TimelinePanel(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(toolbar)
+        layout.addWidget(self.toolbar)
         layout.addWidget(self.plot, 1)
         layout.addWidget(self.caption)
 
@@ -73,11 +74,9 @@ class TimelinePanel(QWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self.plot.set_theme(theme)
-        for button in (self.steps_button, self.whole_button):
-            button.setStyleSheet(f"QToolButton:!focus {{ border-color: {theme.border}; }}")
         self.overview.update()
 
-    def show_run(self, run: Run | None) -> None:
+    def show_run(self, run: BaseRun | None) -> None:
         many = MANY_AT_THE_END if self.plot.run and self.plot.run.running else MANY_EVENTS
         self.plot.show_run(run, in_background=bool(run and len(run.events) > many))
         self.overview.update()
@@ -141,4 +140,5 @@ class TimelinePanel(QWidget):
             text = handover_text(run.events, handover).removesuffix(".")
             self.caption.setText(f"{text}{run.marks}.")
         else:
-            self.caption.setText(f"{run.title}   {verdict_text(run)}" if run else " ")
+            self.caption.clear()
+        self.caption.setVisible(handover is not None)
