@@ -101,7 +101,7 @@ class _LoopWriter:
         shared = sum(each.kernel == launch.kernel for each in self._plan.launches) > 1
         lines = []
         if shared:
-            lines += self._say.comment(f"Set the scalars of this launch here too.")
+            lines += self._say.comment("Set the scalars of this launch here too.")
         for index, arg in enumerate(launch.args):
             if arg.name in names.buffers and (shared or (self._loops and arg.name in swapped)):
                 lines += self._say.set_argument(kernel, index, names.buffers[arg.name])

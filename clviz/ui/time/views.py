@@ -93,7 +93,7 @@ class TimeViews:
         runs = self._runs
         diagnosing = self._diagnosing
         workspace = TimeWorkspace()
-        workspace.show_runs(runs.ticked, runs.current)
+        workspace.show_runs(runs.ticked, runs.current, runs.names)
         workspace.show_diagnosis(diagnosing.shown)
         workspace.run_chosen.connect(runs.choose)
         workspace.try_wanted.connect(diagnosing.try_change)
@@ -104,7 +104,7 @@ class TimeViews:
     def _show_runs(self) -> None:
         runs = self._runs
         if runs.current or self._has_bar:
-            self.bar.compare(runs.ticked, runs.current)
+            self.bar.compare(runs.ticked, runs.current, runs.names)
             self.bar.setVisible(runs.current is not None)
         if self._tab.is_built:
-            self.breakdown.show_runs(runs.ticked, runs.current)
+            self.breakdown.show_runs(runs.ticked, runs.current, runs.names)

@@ -1,7 +1,6 @@
 """Works out what limits the selected run, and runs what that suggests."""
 
 import dataclasses
-import shlex
 
 from PySide6.QtCore import QObject, Signal
 
@@ -141,23 +140,10 @@ class Diagnosing(QObject):
         def show(after: Run) -> None:
             trial = trial_of(before, change, after)
             self._trials[before.key, after.key] = trial
-            if trial.counts and self._shell.choices.kernel == before.plan.spec.kernel:
-                self._adopt(change)
             self._runs.tick_only([before.key, after.key])
             self._shell.messages.say(trial.text)
 
         self._runner.run(changed_spec(before, change), before.program, show)
-
-    def _adopt(self, change: Change) -> None:
-        """So that the controls describe the run on show, and Run repeats it."""
-        choices = self._shell.choices
-        changes = dict(change.choices)
-        if options := changes.pop("build_options", None):
-            typed = choices.values.get("build_options", "")
-            if options[-1] not in typed:
-                changes["build_options"] = f"{typed} {shlex.quote(options[-1])}".strip()
-        with choices.quietly():
-            choices.set(**changes)
 
     def measure(self) -> None:
         """Only on request, and as a job: it never overlaps a run, and Run or Stop ends it."""
