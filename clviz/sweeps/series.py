@@ -1,7 +1,7 @@
 """Arranges a sweep's points into lines, and names the best."""
 
 import collections
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from clviz.analysis.noise import ratio_of
@@ -63,7 +63,7 @@ def series_of(sweep: Sweep, along: str, where: Mapping[str, Value] = {}) -> list
 
 @dataclass(frozen=True)
 class Best:
-    """The fastest sound point among those of one size."""
+    """The fastest sound point among some rivals."""
 
     index: int
     close: tuple[int, ...]  # others that are not clearly slower
@@ -74,21 +74,29 @@ def best_points(sweep: Sweep, metric: Metric) -> list[Best]:
     sizes = collections.defaultdict(list)
     for index, point in enumerate(sweep.points):
         sizes[point.spec.items, point.spec.steps].append(index)
-    bests = (_best_of(sweep, rivals, metric) for rivals in sizes.values() if len(rivals) > 1)
+    bests = (best_among(sweep, rivals, metric) for rivals in sizes.values() if len(rivals) > 1)
     return [best for best in bests if best]
 
 
-def _best_of(sweep: Sweep, rivals: list[int], metric: Metric) -> Best | None:
-    times = {}
+def best_among(sweep: Sweep, rivals: Iterable[int], metric: Metric) -> Best | None:
+    """Rivals of different sizes are judged by their time for each item and step."""
+    each_ms = {}
+    medians_ms = {}
     for index in rivals:
-        samples = sweep.points[index].samples(metric)
-        if samples and sweep.points[index].sound:
-            times[index] = samples
-    if not times:
+        point = sweep.points[index]
+        samples = point.samples(metric)
+        if samples and point.sound:
+            each_ms[index] = samples.values_ms
+            medians_ms[index] = samples.median_ms / point.work
+    if not each_ms:
         return None
-    best, *others = sorted(times, key=lambda index: times[index].median_ms)
-    ratios = {index: ratio_of(times[best].values_ms, times[index].values_ms) for index in others}
-    return Best(best, tuple(index for index in others if ratios[index].change != "slower"))
+    best, *others = sorted(medians_ms, key=lambda index: medians_ms[index])
+    close = []
+    for index in others:
+        scale = sweep.points[best].work / sweep.points[index].work
+        if ratio_of(each_ms[best], [ms * scale for ms in each_ms[index]]).change != "slower":
+            close.append(index)
+    return Best(best, tuple(close))
 
 
 def best_text(sweep: Sweep, best: Best, metric: Metric) -> str:

@@ -35,6 +35,7 @@ _SPACING: dict[object, tuple[float, float]] = {
     "patch": (1.3, 1.0),
 }
 _MARKER_SPACING = (1.6, 1.4)
+MOST_HEADING_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,17 @@ def wrap(theme: Theme, entries: Sequence[Entry], width_px: float) -> list[list[E
         lines[-1].append(entry)
         room_px -= needed_px
     return lines
+
+
+def heading_lines(theme: Theme, heading: str, width_px: float) -> list[list[Entry]]:
+    """A sentence in bold, to stand over a legend."""
+    lines = [""]
+    for word in heading.split():
+        too_wide = text_width(theme, f"{lines[-1]} {word}", bold=True) > width_px
+        if too_wide and len(lines) < MOST_HEADING_LINES:
+            lines.append("")
+        lines[-1] = f"{lines[-1]} {word}".lstrip()
+    return [[Entry(line, "bold", theme.text)] for line in lines if line]
 
 
 def draw_entries(painter: QPainter, theme: Theme, area: QRectF, entries: Sequence[Entry]) -> None:

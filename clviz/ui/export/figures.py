@@ -190,7 +190,7 @@ def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[ReportFigure]:
         subject = Subject(sweep=sweep)
         yield ReportFigure(sweep.key, sweep_caption(sweep), "sweep", subject, 380)
         if {"items", "work_group"} <= set(sweep.axes):
-            title = "The best work-group size for each size"
+            title = "Throughput by size and work-group size"
             yield ReportFigure(sweep.key, title, "sweep-heat-map", subject, 380)
     for run in bundle.runs[:MOST_ILLUSTRATED]:
         yield from _wanted_of_run(run, state)

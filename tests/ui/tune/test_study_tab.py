@@ -20,7 +20,7 @@ def test_the_tab_is_lazy_and_starts_with_the_questions(window):
     assert ("neurons", True) in panel.chooser.buttons
 
 
-def test_the_menu_runs_a_study_that_can_then_be_saved(window):
+def test_the_menu_runs_a_study_that_can_then_be_saved(window, qtbot):
     menu = window.actions.menu("Studies")
     assert not [
         item for item in menu.actions() if item.text().endswith("?")
@@ -34,6 +34,12 @@ def test_the_menu_runs_a_study_that_can_then_be_saved(window):
     panel = window.studying.panel
     assert window.tabs.current_name == "study"
     assert bundle.studies[0].parts[0].sweep_keys == (bundle.sweeps[0].key,)
+    opening = panel.answer.toPlainText()
+    assert opening.startswith(bundle.studies[0].parts[0].sentences[0])
+    assert not panel.context.isVisible()
+    qtbot.waitUntil(lambda: panel.charts.height() > 0.6 * panel.height())
+    qtbot.mouseClick(panel.whole_button, Qt.MouseButton.LeftButton)
+    assert panel.context.isVisible()
     assert "every case is ok" in panel.answer.toPlainText()
 
 
@@ -70,22 +76,16 @@ def test_typing_a_size_projects_again(window, panel, qtbot):
     assert window.document.bundle().studies[0].parts[3].part.projection.data == "2 TB"
 
 
-def test_a_row_opens_its_run_and_the_docks_come_back(window, panel, qtbot):
+def test_a_row_opens_its_run(window, panel, qtbot):
     panel.pages.setCurrentIndex(4)
     bars = panel.charts.bars
-    timeline = window.window.docks["timeline"]
-    assert timeline.isHidden()
     qtbot.wait(20)
     qtbot.mouseClick(
         bars.viewport(), Qt.MouseButton.LeftButton, pos=bars.band_box(1).center().toPoint()
     )
     assert panel.open_button.text() == "Open the run"
     panel.open_button.click()
-    assert (window.runs.current.name, window.tabs.current_name, timeline.isHidden()) == (
-        "serial",
-        "traces",
-        False,
-    )
+    assert (window.runs.current.name, window.tabs.current_name) == ("serial", "traces")
 
 
 def test_the_arrow_keys_choose_a_row(panel, qtbot):
@@ -103,14 +103,6 @@ def test_a_clicker_turns_a_studys_pages_and_stops_at_the_last(window, panel):
         window.actions.trigger("present-next")
         pages.append((window.tabs.current_name, panel.pages.currentIndex()))
     assert pages == [("study", page) for page in (2, 3, 4, 4)]
-
-
-def test_the_docks_come_back_after_a_talk_that_began_on_a_study(window, panel, qtbot):
-    window.actions.trigger("present")
-    window.tabs.show_view("Traces")
-    window.actions.trigger("present")
-    qtbot.wait(600)
-    assert not window.window.docks["timeline"].isHidden()
 
 
 def test_the_view_is_restored_and_survives_nonsense(panel):

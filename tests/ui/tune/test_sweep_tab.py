@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 
 from clviz.model.remedy import Remedy
@@ -53,7 +53,48 @@ def test_the_heat_map_never_colours_a_faulty_point(qtbot, mixed):
     plot = SweepHeatMap(mixed, rows="locking")
     qtbot.addWidget(plot)
     assert len(plot.cells) == 4
-    assert {mixed.points[index].spec.locking for index in plot.ratios} == {"all"}
+    assert {mixed.points[index].spec.locking for index in plot.values} == {"all"}
+    assert mixed.points[plot.best].sound
+    faulty = tuple(point for point in mixed.points if point.faulty)
+    plot.set_sweep(mixed.model_copy(update={"points": faulty}))
+    assert plot.best is None
+
+
+def painted(plot, index):
+    """The colour of a cell, clear of its text and its outline."""
+    image = plot.grab().toImage()
+    return image.pixelColor(plot.position_of(index).toPoint() + QPoint(0, 35)).name()
+
+
+def test_the_heat_map_has_one_scale_and_names_its_best_truthfully(qtbot, mixed):
+    plot = SweepHeatMap(mixed, where={"locking": "all"})
+    qtbot.addWidget(plot)
+    plot.resize(800, 500)
+    plot.show()
+    rates = {at: mixed.points[at].work / mixed.points[at].ms("wall") for at in plot.values}
+    assert plot.best == max(rates, key=rates.get)
+    assert plot.heading.startswith("★ Most item")
+    assert "a second" in plot.colour_bar.label
+    brightest = plot.theme.ramp[-1]
+    assert painted(plot, plot.best) == brightest
+    other_size = next(at for at in plot.outlined if at != plot.best)
+    assert painted(plot, other_size) != brightest
+
+    plot.by_column = True
+    plot.refresh()
+    assert painted(plot, other_size) == brightest
+    assert plot.best is None
+    assert "within each column" in plot.heading
+
+
+def test_at_one_size_the_heat_maps_best_is_the_least_time(qtbot, mixed):
+    plot = SweepHeatMap(mixed, along="work_group", rows="locking", where={"items": 256})
+    qtbot.addWidget(plot)
+    assert plot.values == {at: mixed.points[at].ms("wall") for at in plot.values}
+    assert plot.best == min(plot.values, key=plot.values.get)
+    assert plot.heading.startswith("★ Best end-to-end time")
+    plot.set_sweep(mixed.model_copy(update={"running": True}))
+    assert plot.best is None
 
 
 @pytest.mark.parametrize("kind", [SweepLines, SweepHeatMap, SweepShares])
@@ -84,9 +125,9 @@ def test_the_heat_maps_axes_end_with_its_cells(qtbot, mixed):
 
 
 def test_the_colour_bar_names_both_ends_and_round_ratios_between():
-    assert key_ticks(3.6, 8) == [1, 1.2, 1.5, 2, 2.5, 3, 3.6]
-    assert key_ticks(30, 6) == [1, 2, 5, 10, 30]
-    assert key_ticks(30, 0.5) == [1, 30]
+    assert key_ticks((1, 3.6), 8) == [1, 1.2, 1.5, 2, 2.5, 3, 3.6]
+    assert key_ticks((1, 30), 6) == [1, 2, 5, 10, 30]
+    assert key_ticks((1, 30), 0.5) == [1, 30]
 
 
 @pytest.mark.parametrize("theme", THEME_NAMES)
@@ -133,10 +174,11 @@ def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path, monkeypa
     window.wait()
     assert [point.verdict for point in panel.sweep.points] == ["ok"] * 6
     assert "rossover" in panel.lines.heading
+    assert not panel.form.isVisible()
+    qtbot.mouseClick(panel.set_up, LEFT)
+    assert panel.form.isVisible()
     panel.show_view("Heat map")
-    assert window.window.docks["timeline"].isHidden()
     click_point(qtbot, panel.heat_map, 3)
-    assert not window.window.docks["timeline"].isHidden()
     assert window.runs.current.key == panel.sweep.points[3].run_key and window.worker.idle
     assert (window.runs.current.plan.items, window.runs.current.plan.host_memory) == (
         1024,
@@ -227,9 +269,10 @@ def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute
     window.runs.choose(third.key)
     window.wait()
     assert panel.pair == (first, third) and panel.pinned.isChecked()
-    assert (
-        "but CORRUPT" in panel.effects.toPlainText() and "at item 5" in panel.causes.toPlainText()
-    )
+    assert panel.chart.legend[-1].text == "✕ corrupt"
+    assert panel.chart.times[0].after_ms == third.timing.wall_ms
+    assert "corrupt" in panel.cautions.text()
+    assert "at item 5" in panel.changes.toPlainText()
     assert "<b>1</b>" in panel.causes.toPlainText()
     assert window.comparing.standing.text().endswith("but corrupt")
     window.runs.put(dataclasses.replace(first, name="renamed"))

@@ -33,7 +33,7 @@ def against_baseline(baseline: Run, run: Run) -> str:
 
 
 class Comparing:
-    """Chooses the pair that the Compare tab shows, and says in the status bar how a run stands."""
+    """Chooses the pair that Compare shows, and says in the status bar how a run stands."""
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
@@ -78,7 +78,7 @@ class Comparing:
         if self.panel is None or self.panel.pair is None:
             return ""
         baseline, run = self.panel.pair
-        return f"{run.title} against {baseline.title}"
+        return f"{self.panel.name_of(run)} against {self.panel.name_of(baseline)}"
 
     def _current_is_pinned(self) -> bool:
         run = self._shell.runs.current
@@ -160,7 +160,7 @@ class Comparing:
         state = ([id(run) for run in finished], pair, self.pinned)
         if state != self._shown:
             self._shown = state
-            if self.panel.show_runs(finished, pair, self.pinned is not None) and pair:
+            if self.panel.show_runs(finished, pair, self.pinned is not None, runs.names) and pair:
                 self._compare_outputs(self.panel, pair)
 
     def _compare_outputs(self, panel: ComparePanel, pair: tuple[Run, Run]) -> None:

@@ -22,66 +22,33 @@ from clviz.model.units import duration
 from clviz.sweeps.comparison import Comparison, compare_runs
 from clviz.ui.charts.legend import verdict_label
 from clviz.ui.theme import Theme, blend, current
-from clviz.ui.widgets import combo, label, widen_popup
+from clviz.ui.tune.compare.chart import CompareChart
+from clviz.ui.widgets import combo, having, inset, label, widen_popup
 
 EMPTY = (
     "Comparing needs two runs. Press Run, change a setting or the source, and run again.\n"
     "Pin a run as the baseline (Ctrl+B), and every later run is compared with it."
 )
-_INKS = {
-    "faster": "ok",
-    "slower": "corrupt",
-    "ambiguous": "unsafe",
-    "different": "corrupt",
-    "identical": "ok",
-}
+LEAST_CHART_LINES = 13
 
 
-def _word(word: str, theme: Theme, text: str = "") -> str:
-    return f'<b style="color:{theme.verdicts[_INKS.get(word, "unchecked")]}">{text or word}</b>'
-
-
-def _table(
-    headings: Sequence[str], rows: Iterable[Sequence[str]], theme: Theme, right: Sequence[int] = ()
-) -> str:
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], theme: Theme) -> str:
     """The cells are markup already."""
 
     def line(cells: Sequence[str], style: str = "") -> str:
         text = ""
-        for at, cell in enumerate(cells):
-            side = "right" if at in right else "left"
-            text += f'<td align="{side}" style="padding-right:14px;{style}">{cell}</td>'
+        for cell in cells:
+            text += f'<td style="padding-right:14px;{style}">{cell}</td>'
         return f"<tr>{text}</tr>"
 
     head = line(headings, f"color:{theme.muted}")
-    return f'<table style="margin-top:6px">{head}{"".join(map(line, rows))}</table>'
-
-
-def _times_html(found: Comparison, after: Run, theme: Theme) -> str:
-    text = f"<p>{_word(found.change, theme, found.change.upper())} "
-    if after.verdict in ("unsafe", "corrupt"):
-        text += f'<b style="color:{theme.verdicts[after.verdict]}">but {after.verdict.upper()}</b> '
-    text += "<br>".join(map(escape, (found.headline, *found.cautions))) + "</p>"
-    rows = []
-    for time in found.times:
-        name = "<b>wall</b>"
-        if time.name in theme.phases:
-            name = f'<span style="color:{theme.phases[time.name]}">■</span> {time.name}'
-        figures = (
-            duration(time.before_ms),
-            duration(time.after_ms),
-            time.difference,
-            time.relative,
-        )
-        rows.append((name, *figures, _word(time.ratio.change, theme)))
-    headings = ("Time", "Baseline", "This run", "Change", "", "")
-    return text + _table(headings, rows, theme, right=(1, 2, 3, 4))
+    return f'<table style="margin-bottom:6px">{head}{"".join(map(line, rows))}</table>'
 
 
 def _outputs_html(outputs: Sequence[OutputChange] | None, theme: Theme) -> str:
     if outputs is None:
         return f'<p style="color:{theme.muted}">Comparing the outputs…</p>'
-    rows = [(escape(each.name), _word(each.kind, theme), escape(each.text)) for each in outputs]
+    rows = [(escape(each.name), f"<b>{each.kind}</b>", escape(each.text)) for each in outputs]
     return _table(("Output", "", ""), rows, theme) if rows else "<p>Neither run has an output.</p>"
 
 
@@ -96,8 +63,8 @@ def _source_html(found: Comparison, theme: Theme) -> str:
     if not found.source_diff:
         return "<p>The source is the same.</p>"
     grounds = {
-        "+": blend(theme.surface, theme.verdicts["ok"], 0.16),
-        "-": blend(theme.surface, theme.verdicts["corrupt"], 0.16),
+        "+": blend(theme.surface, theme.accent, 0.25),
+        "-": theme.window,
     }
     family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
     text = "<p>The source differs:</p>"
@@ -111,7 +78,10 @@ def _source_html(found: Comparison, theme: Theme) -> str:
 
 
 class ComparePanel(QWidget):
-    """Effects on the left and causes on the right. Its owner chooses the pair."""
+    """The change in time, over what could have caused it and the change in output.
+
+    Its owner chooses the pair.
+    """
 
     baseline_chosen = Signal(str)
     run_chosen = Signal(str)
@@ -127,26 +97,44 @@ class ComparePanel(QWidget):
         self.other = combo()
         self.pinned = QCheckBox("Pinned")
         self.pinned.setToolTip("Compare every later run with this baseline")
-        self.effects = QTextEdit(readOnly=True)
+        self.chart = CompareChart()
+        self.cautions = label(wrap=True)
         self.causes = QTextEdit(readOnly=True)
+        self.changes = QTextEdit(readOnly=True)
+        self._names: Mapping[str, str] = {}
         self._stack = QStackedWidget()
         self._bar = QWidget()
-        empty = label(EMPTY, wrap=True, muted=True)
-        halves = QSplitter()
-        empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        empty = having(
+            label(EMPTY, wrap=True, muted=True),
+            alignment=Qt.AlignmentFlag.AlignCenter,
+            objectName="placeholder",
+        )
+        inset(self.cautions, 12, 4)
+        halves = QSplitter(childrenCollapsible=False)
         for half, name in (
-            (self.effects, "The change in time"),
-            (self.causes, "The settings, source and output"),
+            (self.causes, "The settings and source"),
+            (self.changes, "The change in the output"),
         ):
             half.setAccessibleName(name)
-            half.document().setDocumentMargin(8)
+            half.setObjectName("flush")
+            half.document().setDocumentMargin(10)
+            half.setMinimumHeight(self.fontMetrics().height() * 3)
             halves.addWidget(half)
-        halves.setSizes([500, 540])
+        picture = having(QWidget(), objectName="sheet")
+        above = having(QVBoxLayout(picture), spacing=0)
+        above.setContentsMargins(0, 4, 0, 0)
+        above.addWidget(self.chart, 1)
+        above.addWidget(self.cautions)
+        self.chart.setMinimumHeight(self.fontMetrics().height() * LEAST_CHART_LINES)
+        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        split.addWidget(picture)
+        split.addWidget(halves)
+        split.setSizes([7_300, 2_700])
         self._stack.addWidget(empty)
-        self._stack.addWidget(halves)
+        self._stack.addWidget(split)
         row = QHBoxLayout(self._bar)
         column = QVBoxLayout(self)
-        row.setContentsMargins(4, 0, 0, 0)
+        row.setContentsMargins(12, 4, 8, 4)
         # Folded away in a talk, where the caption names the two.
         self._bar.setProperty("control", True)
         this_run = label("    This run")
@@ -154,8 +142,8 @@ class ComparePanel(QWidget):
             row.addWidget(widget)
         self.baseline.setAccessibleName("Baseline")
         self.other.setAccessibleName("This run")
-        column.setContentsMargins(4, 4, 6, 2)
-        column.setSpacing(4)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
         column.addWidget(self._bar)
         column.addWidget(self._stack, 1)
         self.baseline.activated.connect(
@@ -167,25 +155,36 @@ class ComparePanel(QWidget):
         super().showEvent(event)
         self.appeared.emit()
 
-    def show_runs(self, runs: Sequence[Run], pair: tuple[Run, Run] | None, pinned: bool) -> bool:
+    def show_runs(
+        self,
+        runs: Sequence[Run],
+        pair: tuple[Run, Run] | None,
+        pinned: bool,
+        names: Mapping[str, str],
+    ) -> bool:
         """Returns whether the pair is new, so that its outputs are still to be compared."""
         self._bar.setVisible(pair is not None)
         self._stack.setCurrentIndex(int(pair is not None))
         self.pinned.setChecked(pinned)
+        self._names = names
         for box, chosen in zip((self.baseline, self.other), pair or (), strict=False):
             box.clear()
-            for number, run in enumerate(runs, 1):
+            for run in runs:
                 outcome = f"{duration(run.timing.wall_ms)} {verdict_label(run.verdict)}"
-                box.addItem(f"{number}. {run.title} · {outcome} · {run.settings}", run.key)
+                box.addItem(f"{self.name_of(run)} · {outcome}", run.key)
             box.setCurrentIndex(box.findData(chosen.key))
             widen_popup(box)
         if pair == self.pair:
+            self.set_theme(current())  # the names may have changed
             return False
         self.pair = pair
         self.outputs = None
         self.comparison = compare_runs(*pair, with_outputs=False) if pair else None
         self.set_theme(current())
         return pair is not None
+
+    def name_of(self, run: Run) -> str:
+        return self._names[run.key] + run.marks if run.key in self._names else run.title
 
     def show_outputs(self, pair: tuple[Run, Run], outputs: Sequence[OutputChange]) -> None:
         if pair == self.pair:
@@ -201,7 +200,13 @@ class ComparePanel(QWidget):
                 self.pair_wanted.emit(baseline, run)
 
     def set_theme(self, theme: Theme) -> None:
-        if self.comparison and self.pair:
-            self.effects.setHtml(_times_html(self.comparison, self.pair[1], theme))
-            causes = _settings_html(self.comparison, theme) + _source_html(self.comparison, theme)
-            self.causes.setHtml(causes + _outputs_html(self.outputs, theme))
+        found = self.comparison
+        if found is None or self.pair is None:
+            self.chart.clear_runs()
+            return
+        baseline, run = self.pair
+        self.chart.show_comparison(found, self.pair, (self.name_of(baseline), self.name_of(run)))
+        self.cautions.setText(" ".join(found.cautions))
+        self.cautions.setVisible(bool(found.cautions))
+        self.causes.setHtml(_settings_html(found, theme) + _source_html(found, theme))
+        self.changes.setHtml(_outputs_html(self.outputs, theme))

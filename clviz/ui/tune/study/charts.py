@@ -54,13 +54,9 @@ class StudyCharts(QScrollArea):
         for each in (self.bars, self.ulps, *self.lines):
             each.setVisible(each in self.shown)
 
-    def heights(self) -> tuple[int, int] | None:
-        """The least and the most that a chart of rows has use for. Lines take what they get."""
-        for plot in (self.bars, self.ulps):
-            if plot in self.shown and plot.bands:
-                spare_px = round(plot.metrics.height() * min(len(plot.bands), 5))
-                return plot.least_height(), plot.least_height() + spare_px
-        return None
+    def least_height(self) -> int:
+        """What a chart of rows needs, to be seen whole. Lines take what they get."""
+        return self._holder.minimumHeight()
 
     def clear_selection(self) -> None:
         self.bars.selected = None

@@ -5,6 +5,7 @@ The words are rich text, in which everything from a file stays plain.
 
 import functools
 import html
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -40,7 +41,7 @@ from clviz.ui.shell.wording import message_of
 from clviz.ui.theme import Theme, current
 from clviz.ui.tune.study.charts import StudyCharts
 from clviz.ui.tune.sweep.chart import remark_of
-from clviz.ui.widgets import MORE, combo, label, menu_button, widen_popup
+from clviz.ui.widgets import MORE, combo, having, label, menu_button, widen_popup
 
 INTRODUCTION = (
     "A study answers one question by measuring it on this machine's devices. "
@@ -75,7 +76,7 @@ def summary_text(study: StudyResult, theme: Theme) -> str:
     text = _paragraphs([study.question], theme.text) + _paragraphs([provenance(study)], theme.muted)
     text += _paragraphs(study.notes.splitlines(), theme.text)
     for number, result in enumerate(study.parts):
-        link = f"<a href='#{number}' style='color:{theme.accent}; text-decoration:none'>"
+        link = f"<a href='#{number}' style='color:{theme.accent}'>"
         title = html.escape(result.part.title)
         text += f"<p style='margin:12px 0 3px 0'><b>{link}{title} →</a></b></p>"
         if result.answers:
@@ -93,12 +94,14 @@ def _remarks(result: PartResult, theme: Theme) -> str:
     return _paragraphs(remarks, theme.verdicts["unsafe"])
 
 
-def answer_text(result: PartResult, measuring: bool, theme: Theme) -> str:
+def answer_text(result: PartResult, measuring: bool, whole: bool, theme: Theme) -> str:
+    """Unless it is `whole`, only its opening. What casts doubt on it is always there."""
     waiting = "Too little was measured."
     if measuring:
         waiting = "The answer follows when this part has been measured."
-    text = _paragraphs(result.sentences, theme.text) or _paragraphs([waiting], theme.muted)
-    return _heading("Answer", theme.text) + text + _remarks(result, theme)
+    sentences = result.sentences if whole else result.sentences[:1]
+    text = _paragraphs(sentences, theme.text) or _paragraphs([waiting], theme.muted)
+    return text + _remarks(result, theme)
 
 
 def context_text(evidence: PartEvidence, metric: Metric, theme: Theme) -> str:
@@ -189,13 +192,15 @@ class _Text(QTextBrowser):
     def __init__(self, name: str) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName(name)
-        self.setStyleSheet(
-            "QTextBrowser { border-color: palette(base); border-radius: 0; }"
-            "QTextBrowser:focus { border-color: palette(highlight); }"
-        )
+        self.setObjectName("flush")
         self.document().setDocumentMargin(10)
         self.setMinimumHeight(self.fontMetrics().height() * 2)
         self._html = ""
+
+    def height_for(self, width_px: int) -> int:
+        trial = self.document().clone()
+        trial.setTextWidth(width_px - 2 * self.frameWidth())
+        return math.ceil(trial.size().height()) + 2 * self.frameWidth()
 
     def show_html(self, text: str) -> None:
         if text != self._html:
@@ -250,9 +255,11 @@ class StudyPanel(QStackedWidget):
         self.context = _Text("Thread and method")
         self.remark = label(muted=True)
         self.open_button = QPushButton()
+        self.whole_button = having(QPushButton("Whole answer"), checkable=True)
+        self.whole_button.setToolTip("The rest of the answer, and how it was measured")
         self.remark.setMinimumWidth(1)
-        row = ((self.remark, 1), (self.open_button, 0))
-        self._point_row = _boxed(QHBoxLayout(), *row, margins=(12, 2, 8, 2))
+        row = ((self.remark, 1), (self.open_button, 0), (self.whole_button, 0))
+        self._point_row = _boxed(QHBoxLayout(), *row, margins=(12, 3, 8, 3))
         words = _boxed(QHBoxLayout(), (self.answer, 5), (self.context, 3))
         lower = _boxed(QVBoxLayout(), (self._point_row, 0), (self.sizes, 0), (words, 1))
         self._split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -273,6 +280,7 @@ class StudyPanel(QStackedWidget):
         self.pages.currentChanged.connect(self._turned)
         self.summary.anchorClicked.connect(self._follow_link)
         self.charts.picked.connect(self._pick)
+        self.whole_button.toggled.connect(self.refresh)
         self.sizes.edited.connect(self._project)
         self.open_button.clicked.connect(lambda: self.open_wanted.emit(self.picked))
 
@@ -352,10 +360,13 @@ class StudyPanel(QStackedWidget):
         else:
             empty_text = "Nothing was measured."
         self.charts.show_part(evidence, metric, empty_text)
-        self.answer.show_html(answer_text(evidence.result, measuring, self._theme))
+        projects = "projection" in part.answers  # its form changes the end of the answer
+        whole = self.whole_button.isChecked()
+        answer = answer_text(evidence.result, measuring, whole or projects, self._theme)
+        self.answer.show_html(answer)
         self.context.show_html(context_text(evidence, metric, self._theme))
-        self.context.setVisible(not self.context.document().isEmpty())
-        self.sizes.setVisible("projection" in part.answers and not study.running)
+        self.context.setVisible(whole and not self.context.document().isEmpty())
+        self.sizes.setVisible(projects and not study.running)
         self.sizes.show_sizes(part.projection)
         self._pick(self.picked)
         self._share_height()
@@ -363,16 +374,19 @@ class StudyPanel(QStackedWidget):
     def _share_height(self) -> None:
         """Only when the chart or the room changes, so the splitter stays where it was put."""
         total = self._split.height()
-        heights = self.charts.heights()
-        if (total, heights) == self._laid_out:
+        least = self.charts.least_height()
+        whole = self.whole_button.isChecked()
+        needed = self.answer.height_for(self._split.width())
+        for row in (self._point_row, self.sizes):
+            if not row.isHidden():
+                needed += min(row.sizeHint().height(), row.maximumHeight())
+        if (total, least, whole, needed) == self._laid_out:
             return
-        self._laid_out = (total, heights)
-        chart = total * 0.62
-        if heights:
+        self._laid_out = (total, least, whole, needed)
+        chart = total * 0.55 if whole else max(total * 0.55, total - needed - 8)
+        if not whole:
             # A chart that is cut off has lost its axis, whereas text reads well enough scrolled.
-            least, most = heights
-            wanted = max(least + 8, min(most, total * 0.68))
-            chart = min(wanted, total * 0.88)
+            chart = min(max(chart, least + 8), total * 0.88)
         self._split.setSizes([round(chart), total - round(chart)])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -418,6 +432,7 @@ class StudyPanel(QStackedWidget):
             "study": self.study.key if self.study else None,
             "page": self.pages.currentIndex(),
             "metric": self._metric,
+            "whole": self.whole_button.isChecked(),
         }
 
     def restore_view_state(self, state: Mapping[str, Any]) -> None:
@@ -426,6 +441,7 @@ class StudyPanel(QStackedWidget):
         known = [metric for metric in METRIC_NAMES if metric == state.get("metric")]
         self._metric = known[0] if known else None
         self.following = False
+        self.whole_button.setChecked(state.get("whole") is True)
         if not isinstance(page, int):
             page = None
         self.show_study(key if isinstance(key, str) else None, page)

@@ -14,13 +14,12 @@ from clviz.sweeps.axes import Value, axis_label, value_text
 from clviz.sweeps.result import Point, Sweep
 from clviz.ui.charts.axes import SuppliedAxis, Tick, even_ticks, log_ticks
 from clviz.ui.charts.base import Chart, Margins
-from clviz.ui.charts.legend import Entry, verdict_entry
-from clviz.ui.charts.painting import PixelFrame, Range, line_height, text_width
+from clviz.ui.charts.legend import Entry, heading_lines, verdict_entry
+from clviz.ui.charts.painting import PixelFrame, Range, line_height
 from clviz.ui.shell.wording import as_control
 
 NO_SWEEP = "There is no sweep yet."
 NONE_MEASURED = "No point with these settings was measured. The table gives the reasons."
-MOST_HEADING_LINES = 3
 MOST_NAMED_VALUES = 12
 LEGEND_SHARE = 0.2  # of the height
 _UNITS = {
@@ -177,16 +176,7 @@ class SweepPlot(Chart):
             kept -= 1
             rest = Entry(f"and {len(self.legend) - kept:,} more")
             lines = self.wrapped([*self.legend[:kept], rest, *self.notes])
-        return self._heading_lines() + lines
-
-    def _heading_lines(self) -> list[list[Entry]]:
-        lines = [""]
-        for word in self.heading.split():
-            too_wide = text_width(self.theme, f"{lines[-1]} {word}", True) > self.legend_width_px
-            if too_wide and len(lines) < MOST_HEADING_LINES:
-                lines.append("")
-            lines[-1] = f"{lines[-1]} {word}".lstrip()
-        return [[Entry(line, "bold", self.theme.text)] for line in lines if line]
+        return heading_lines(self.theme, self.heading, self.legend_width_px) + lines
 
     def fault_entries(self, points: Iterable[Point]) -> list[Entry]:
         present = {point.verdict for point in points if point.wall}

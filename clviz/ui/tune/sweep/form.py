@@ -4,12 +4,16 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
+    QGridLayout,
     QHBoxLayout,
     QLineEdit,
     QPushButton,
+    QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -27,9 +31,11 @@ from clviz.sweeps.sampling import Sampling
 from clviz.ui.shell.choices import Choices
 from clviz.ui.shell.wording import message_of
 from clviz.ui.tune.sweep.chart import axis_heading
-from clviz.ui.widgets import combo, form, having, label, tip, widen_popup
+from clviz.ui.widgets import combo, form, having, label, later, tip, widen_popup
 
 ANY_DEFINE = "defines."
+ROWS_IN_VIEW = 4  # more than this scroll
+ROW_GAP_PX = 4
 LIST_TIP = (
     "A comma list, such as 32,64,auto.\n"
     "A range doubles (1024..1e6), multiplies (1024..1e6x4) or adds (0..1+0.25). "
@@ -129,8 +135,8 @@ class AxisRow(QWidget):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        layout.addWidget(self.setting, 3)
-        layout.addWidget(self.values, 4)
+        layout.addWidget(self.setting, 2)
+        layout.addWidget(self.values, 3)
         layout.addWidget(self.remove)
         self.offer(offers, axis)
         self.setting.activated.connect(lambda _: self.set_axis(self.axis))
@@ -183,8 +189,8 @@ class SweepForm(QWidget):
         self._devices = devices
         self._edited = False
         self.rows: list[AxisRow] = []
-        self._rows_layout = QVBoxLayout()
-        self._rows_layout.setSpacing(4)
+        self._rows_area = QScrollArea(widgetResizable=True)
+        self._rows_layout = having(QVBoxLayout(), spacing=ROW_GAP_PX)
         self.add_button = QToolButton()
         self.start_button = having(QPushButton("Sweep"), objectName="primary")
         self.add_button.setText("+ Vary another setting")
@@ -203,21 +209,43 @@ class SweepForm(QWidget):
             tip("Each point repeats until it settles, or for this long. Repeats, if set, wins.")
         )
         self.summary = label(wrap=True, muted=True)
-        fields = form()
-        layout = QVBoxLayout(self)
-        fields.addRow("Time", self.time)
-        fields.addRow("Budget", self.budget)
-        layout.setContentsMargins(8, 8, 8, 6)
-        layout.setSpacing(6)
-        layout.addLayout(self._rows_layout)
-        layout.addWidget(self.add_button)
-        layout.addLayout(fields)
-        layout.addWidget(self.start_button)
-        layout.addWidget(self.summary)
-        layout.addStretch()
-        self.add_button.clicked.connect(lambda: self.add_row().setting.setFocus())
+        self._lay_out()
+        self.add_button.clicked.connect(self._add_by_hand)
         self.start_button.clicked.connect(self.started)
         self.refresh()
+
+    def _lay_out(self) -> None:
+        """Wide and low, so that the picture keeps the whole width."""
+        holder = having(QWidget(), layout=self._rows_layout)
+        self._rows_layout.setContentsMargins(0, 0, 0, 0)
+        self._rows_layout.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._rows_area.setWidget(holder)
+        self._rows_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._rows_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._rows_area.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        fields = having(form(), verticalSpacing=ROW_GAP_PX, horizontalSpacing=8)
+        fields.addRow("Time", self.time)
+        fields.addRow("Budget", self.budget)
+        under_rows = QHBoxLayout()
+        under_rows.addWidget(self.add_button)
+        under_rows.addWidget(self.summary, 1)
+        self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        grid = having(QGridLayout(self), horizontalSpacing=18, verticalSpacing=6)
+        grid.setContentsMargins(12, 8, 8, 8)
+        grid.addWidget(self._rows_area, 0, 0)
+        grid.addLayout(fields, 0, 1)
+        grid.addLayout(under_rows, 1, 0)
+        grid.addWidget(self.start_button, 1, 1)
+        grid.setColumnStretch(0, 3)
+        grid.setColumnStretch(1, 1)
+
+    def _fit_rows(self) -> None:
+        rows = self.rows[:ROWS_IN_VIEW]
+        height_px = sum(row.sizeHint().height() + ROW_GAP_PX for row in rows)
+        self._rows_area.setMinimumHeight(height_px)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._fit_rows()  # the theme may have changed their height
 
     def refresh(self) -> None:
         """Follow the kernel and the devices. An untouched form asks which device wins where."""
@@ -256,6 +284,11 @@ class SweepForm(QWidget):
             self.setTabOrder(first, second)
         return row
 
+    def _add_by_hand(self) -> None:
+        row = self.add_row()
+        row.setting.setFocus()
+        later(0, row, lambda: self._rows_area.ensureWidgetVisible(row))
+
     def _remove(self, row: AxisRow) -> None:
         self.rows.remove(row)
         if row.remove.hasFocus():
@@ -266,6 +299,7 @@ class SweepForm(QWidget):
 
     def _note_edit(self) -> None:
         self._edited = True
+        self._fit_rows()
         self._summarise()
 
     def axes(self) -> dict[str, list[Any]]:
@@ -283,7 +317,7 @@ class SweepForm(QWidget):
 
     def _summarise(self) -> None:
         try:
-            text = f"{count(grid_size(self.axes()), 'point')}. All else is as in Settings."
+            text = f"{count(grid_size(self.axes()), 'point')}. All else is as set at the left."
             usable = True
         except InputError as error:
             text = message_of(error)

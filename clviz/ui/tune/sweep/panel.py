@@ -1,4 +1,4 @@
-"""The form beside the views of one sweep."""
+"""The views of one sweep, under the form for the next."""
 
 import math
 import time
@@ -11,9 +11,8 @@ from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QMenu,
-    QScrollArea,
+    QPushButton,
     QSizePolicy,
-    QSplitter,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
@@ -30,9 +29,20 @@ from clviz.ui.tune.sweep.heat import SweepHeatMap
 from clviz.ui.tune.sweep.lines import SweepLines
 from clviz.ui.tune.sweep.shares import SweepShares
 from clviz.ui.tune.sweep.table import SweepTable, point_text
-from clviz.ui.widgets import MORE, combo, label, later, menu_button, widen_popup
+from clviz.ui.widgets import (
+    MORE,
+    ElidingCombo,
+    combo,
+    having,
+    inset,
+    label,
+    later,
+    menu_button,
+    widen_popup,
+)
 
-VIEWS = ("Time", "Throughput", "Heat map", "Shares", "Table")
+BY_COLUMN = "Heat map by column"
+VIEWS = ("Time", "Throughput", "Heat map", BY_COLUMN, "Shares", "Table")
 EMPTY = (
     "Choose what to vary, then press Sweep. "
     "Points appear as they are measured, and a click on one opens its run."
@@ -49,13 +59,25 @@ def _literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
-class SweepPanel(QSplitter):
-    """Shows one of `sweeps`. It redraws a live one only so often, not to disturb the timing."""
+def _shrinking_combo() -> QComboBox:
+    """As wide as its longest entry, until the window is too narrow for that."""
+    box = ElidingCombo()
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+    box.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+    box.setMinimumWidth(box.fontMetrics().averageCharWidth() * 10)
+    return box
+
+
+class SweepPanel(QWidget):
+    """Shows one of `sweeps`. It redraws a live one only so often, not to disturb the timing.
+
+    The form folds away when a sweep is shown, to leave the picture the room.
+    """
 
     picked = Signal(object, int)  # a Sweep, and the index of one of its points
 
     def __init__(self, form: SweepForm, sweeps: Mapping[str, Sweep]) -> None:
-        super().__init__(Qt.Orientation.Horizontal)
+        super().__init__()
         self.form = form
         self._sweeps = sweeps
         self._key = ""
@@ -63,13 +85,14 @@ class SweepPanel(QSplitter):
         self._selected: int | None = None
         self._stale = False
         self.chooser = combo()
-        self.view = QComboBox()
-        self.timed = QComboBox()
-        self.along = QComboBox()
+        self.set_up = having(QPushButton("New sweep"), checkable=True)
+        self.set_up.setToolTip("Show or hide the form for the next sweep")
+        self.view = _shrinking_combo()
+        self.timed = _shrinking_combo()
+        self.along = _shrinking_combo()
         self.view.addItems(VIEWS)
         for metric, name in METRIC_NAMES.items():
             self.timed.addItem(name.capitalize(), metric)
-        self.along.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.only, self._only_menu = menu_button("Only ▾", "Hold a setting at one value")
         self.more, self.more_menu = menu_button(MORE, "Rename, remove or export this sweep")
         self.lines = SweepLines()
@@ -89,21 +112,18 @@ class SweepPanel(QSplitter):
         self.chooser.activated.connect(lambda _: self.show_sweep(self.chooser.currentData()))
         for box in (self.view, self.timed, self.along):
             box.activated.connect(lambda _: self.redraw())
+        self.set_up.toggled.connect(self.form.setVisible)
         self._only_menu.aboutToShow.connect(self._fill_only_menu)
         self.show_sweep(next(reversed(list(sweeps)), ""))
 
     def _lay_out(self) -> None:
         self._bar = QWidget()
-        right = QWidget()
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setWidget(self.form)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for control in (scroll, self._bar, self.read_out):
+        for control in (self.form, self._bar, self.read_out):
             control.setProperty("control", True)  # folded away in a talk
         row = QHBoxLayout(self._bar)
-        column = QVBoxLayout(right)
-        row.setContentsMargins(0, 4, 6, 4)
+        column = QVBoxLayout(self)
+        row.setContentsMargins(12, 4, 8, 4)
+        row.addWidget(self.set_up)
         boxes = {
             "Sweep": self.chooser,
             "View": self.view,
@@ -120,17 +140,13 @@ class SweepPanel(QSplitter):
             self.stack.addWidget(plot)
         self.stack.addWidget(self.table)
         self.read_out.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.read_out.setContentsMargins(8, 2, 8, 2)
+        inset(self.read_out, 12, 3)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
         column.addWidget(self._bar)
+        column.addWidget(self.form)
         column.addWidget(self.stack, 1)
         column.addWidget(self.read_out)
-        self.addWidget(scroll)
-        self.addWidget(right)
-        self.setStretchFactor(1, 1)
-        self.setCollapsible(1, False)
-        self.setSizes([self.fontMetrics().averageCharWidth() * 46, 700])
 
     @property
     def sweep(self) -> Sweep | None:
@@ -154,6 +170,8 @@ class SweepPanel(QSplitter):
         self.where = {}
         self._selected = None
         self._list_sweeps()
+        self.set_up.setChecked(self.sweep is None)
+        self.form.setVisible(self.sweep is None)
         self.along.clear()
         if sweep := self.sweep:
             self.timed.setCurrentIndex(self.timed.findData(sweep.metric))
@@ -227,6 +245,7 @@ class SweepPanel(QSplitter):
         along = self.along.currentData()
         self._stale = False
         self._bar.setVisible(sweep is not None)
+        self.read_out.setVisible(sweep is not None)
         self.where.pop(along, None)
         several = bool(sweep and len(sweep.axes) > 1)
         self.along.setVisible(several)
@@ -235,14 +254,16 @@ class SweepPanel(QSplitter):
         self.only.setVisible(several)
         held = ", ".join(setting_text(axis, value) for axis, value in self.where.items())
         only = f"Only {held}".strip()
-        only = self.fontMetrics().elidedText(only, Qt.TextElideMode.ElideRight, 170)
+        only = self.fontMetrics().elidedText(only, Qt.TextElideMode.ElideRight, 130)
         self.only.setText(f"{_literal(only)} ▾")
         if sweep and view == "Table":
             self.table.show_sweep(sweep, self.chosen_metric, self.where)
             self.table.select(self._selected)
             self.stack.setCurrentWidget(self.table)
         else:
-            plot = {"Heat map": self.heat_map, "Shares": self.shares}.get(view, self.lines)
+            others = {"Heat map": self.heat_map, BY_COLUMN: self.heat_map, "Shares": self.shares}
+            plot = others.get(view, self.lines)
+            self.heat_map.by_column = view == BY_COLUMN
             plot.chosen_metric = self.chosen_metric
             plot.along = along
             plot.where = dict(self.where)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class Sweeping(QObject):
-    """Puts each snapshot of a sweep in the document, where the Sweep tab sees it."""
+    """Puts each snapshot of a sweep in the document, where the Sweep view sees it."""
 
     export_wanted = Signal(object, object)  # an Export, and the Sweep to write
 
@@ -103,6 +103,7 @@ class Sweeping(QObject):
 
     def _show_form(self) -> None:
         self._shell.tabs.show_view(ViewName.SWEEP)
+        self.panel.set_up.setChecked(True)
         form = self.panel.form
         first = form.rows[0].values if form.rows else form.add_button
         first.setFocus()
