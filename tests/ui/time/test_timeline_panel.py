@@ -187,7 +187,7 @@ def test_many_threads_and_queues_fit_and_can_be_zoomed_into(qtbot, panel, safe):
         seen = [view for view in plot.lane_views() if view.box.intersects(plot.area)]
         return [name for name, _ in plot.lane_names(seen)]
 
-    assert names() == ["64 threads", "queue", "24 queues"]
+    assert names() == ["host × 64", "queue", "device × 24"]
     assert all(plot.area.adjusted(-1, -1, 1, 1).contains(view.box) for view in plot.lane_views())
     beside = QPointF(4, plot.lane_views()[10].box.center().y())
     assert "thread 10" in plot.tip_at(beside)
@@ -210,4 +210,4 @@ def test_many_threads_and_queues_fit_and_can_be_zoomed_into(qtbot, panel, safe):
     assert "device 24" in names()
     plot.grab()
     qtbot.keyClick(plot, Qt.Key.Key_Home)
-    assert names()[0] == "64 threads"
+    assert names()[0] == "host × 64"

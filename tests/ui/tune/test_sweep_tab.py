@@ -179,7 +179,8 @@ def test_sweep_from_the_form_then_open_a_point(window, qtbot, tmp_path, monkeypa
     assert panel.form.isVisible()
     panel.show_view("Heat map")
     click_point(qtbot, panel.heat_map, 3)
-    assert window.runs.current.key == panel.sweep.points[3].run_key and window.worker.idle
+    window.wait()
+    assert [run.key for run in window.runs.all] == [panel.sweep.points[3].run_key]
     assert (window.runs.current.plan.items, window.runs.current.plan.host_memory) == (
         1024,
         "mapped",

@@ -17,7 +17,8 @@ from clviz.ui.time.breakdown.bars import BreakdownPlot
 
 # Room is kept for this much, so that the bars do not jump as the sentence of a live run changes.
 USUAL_SENTENCE = "About 88% idle: the device waits for the host."
-LEAST_ROW = 1.15  # of a line of text
+LEAST_ROW = 1.4  # lines of text
+LEAST_SQUEEZED_ROW = 1.15  # where the bars are limited, to save room
 TALLEST_ROW = 2.0
 ROWS_TOGETHER = 4.4  # lines, until the rows can shrink no further
 
@@ -122,7 +123,8 @@ class BreakdownStrip(BreakdownPlot):
 
     def sizeHint(self) -> QSize:
         rows = max(1, len(self.runs))
-        row = min(TALLEST_ROW, max(LEAST_ROW, ROWS_TOGETHER / rows))
+        least = LEAST_SQUEEZED_ROW if self._most_bars else LEAST_ROW
+        row = min(TALLEST_ROW, max(least, ROWS_TOGETHER / rows))
         return QSize(200, math.ceil(self.frame_px() + rows * row * self.metrics.height()))
 
     def minimumSizeHint(self) -> QSize:

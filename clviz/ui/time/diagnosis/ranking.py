@@ -126,7 +126,7 @@ class AdviceRow(QWidget):
         self.bar.setToolTip(tip(f"{advice.cost_text} That is {share} of the run. {advice.bound}"))
         self.gain = having(label(_gain_text(advice)), alignment=_RIGHT)
         self.sentence = _prose(_sentence(advice), muted=True)
-        self.reasoning = _prose(f"{advice.message} {advice.remedy} {advice.bound}")
+        self.reasoning = _prose(f"{advice.message}\n{advice.remedy}\n{advice.bound}")
         self.why_button = having(QToolButton(), text="Why?", checkable=True)
         self.why_button.setToolTip("What was measured, and what to do about it")
         self.try_button = QPushButton("Try again" if trial else "Try")

@@ -24,7 +24,6 @@ from clviz.ui.time.timeline.text import event_tip, slice_labels
 NARROWEST_NS = 500
 FEW_LANES = 6  # more than this can be zoomed into, and scrolled
 WIDEST_NAME = 0.2  # of the chart
-LANE_NOUNS = {"host": "thread", "queue": "queue", "device": "queue"}
 LANE_HELP = {
     "host": "The calls that the host program makes.",
     "queue": "Commands that have been enqueued and have not started.",
@@ -196,7 +195,7 @@ class TimelinePlot(Chart):
     def margins(self) -> Margins:
         names = ["device", *(lane.name for lane in self.lanes)]
         if len(self.lanes) > FEW_LANES:
-            names.append(count(len(self.lanes), "thread"))
+            names.append(f"device × {len(self.lanes):,}")
         widest_px = max(text_width(self.theme, name) for name in names)
         return Margins(left=min(widest_px, self.width() * WIDEST_NAME) + 16, top=3)
 
@@ -233,7 +232,7 @@ class TimelinePlot(Chart):
             named = [(view.lane.name, view.box) for view in group]
             whole = named[0][1].united(named[-1][1]).intersected(self.area)
             if len(named) > 1 and whole.height() / len(named) < metrics.ascent():
-                named = [(count(len(named), LANE_NOUNS[role]), whole)]
+                named = [(f"{role} × {len(named):,}", whole)]
             for name, box in named:
                 text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room_px - 4)
                 names.append((text, QRectF(0, box.top(), room_px, box.height())))
