@@ -29,6 +29,7 @@ def trial_of(before: Run, change: Change, after: Run) -> TriedChange:
         before_ms=before.timing.wall_ms,
         measured_ms=after.timing.wall_ms,
         verdict=after.verdict,
+        repeated=repeated,
         within_noise=overlap or 1 / LEAST_GAIN < gain < LEAST_GAIN,
     )
 

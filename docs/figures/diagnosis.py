@@ -15,15 +15,11 @@ def main() -> None:
     try:
         settle(bench)
         bench.choices.set(kernel="hh-step", steps=2000, repeats=3)
-        for action in ("run", "try-it", "measure-limits"):
+        for action in ("run", "try-it"):
             bench.actions.trigger(action)
             settle(bench)
-        if (limits := bench.runs.all[0].limits) is None or limits.disturbed:
-            raise SystemExit(
-                "The machine is busy, so its limits would be too low. Try again when it is quiet."
-            )
         bench.runs.choose(bench.runs.all[0].key)
-        bench.tabs.show_view("Diagnosis")
+        bench.tabs.show_view("time")
         save_picture(bench, OUT)
     finally:
         bench.shut_down()

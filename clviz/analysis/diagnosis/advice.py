@@ -105,6 +105,7 @@ class TriedChange(Frozen):
     measured_ms: float
     verdict: Verdict
     within_noise: bool  # the two runs' quartiles overlap
+    repeated: bool = True  # both often enough to have quartiles
 
     @property
     def predicted_gain(self) -> float:

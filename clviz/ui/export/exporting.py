@@ -36,7 +36,7 @@ NO_PLOT = "No plot is showing anything yet. Press Run, or open a run file."
 WHOSE = {
     "run": "the current run",
     "runs": "the ticked runs",
-    "sweep": "the sweep that the Sweep tab shows",
+    "sweep": "the sweep that Tune shows",
     "sweeps": "every sweep",
     "all": "the ticked runs, and every sweep and study",
 }

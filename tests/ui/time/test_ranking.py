@@ -28,6 +28,7 @@ def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbo
     after = window.runs.current
     assert (after.plan.locking, window.choices.shown("locking")) == ("events", "events")
     assert window.runs.ticked == [before, after]
+    assert "too few repeats" in panel.ranking.came_from.heading.text()
     change = window.diagnosing.shown.came_from.change
     assert panel.ranking.came_from.times_ms == {
         "before": before.timing.wall_ms,

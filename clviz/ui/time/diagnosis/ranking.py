@@ -91,6 +91,8 @@ class TrialCard(QWidget):
         outcome = trial.outcome
         if not trial.counts:
             outcome = f"{VERDICT_SYMBOLS[trial.verdict]} {trial.verdict}, so it does not count"
+        elif not trial.repeated:
+            outcome += ", on too few repeats to be sure"
         self.heading = _bold(f"Tried {change.label}: {outcome}")
         before = "before" if change.work_factor == 1 else f"before × {change.work_factor}"
         self.times_ms = {

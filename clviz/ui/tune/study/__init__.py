@@ -1,1 +1,1 @@
-"""The Study tab and its charts."""
+"""The Study view and its charts."""

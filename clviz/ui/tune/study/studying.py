@@ -1,4 +1,4 @@
-"""The Studies menu and the Study tab: runs a study, and opens the run behind a point."""
+"""The Studies menu and the Study view: runs a study, and opens the run behind a point."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The Sweep tab and its charts."""
+"""The Sweep view and its charts."""

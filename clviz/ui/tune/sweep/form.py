@@ -317,7 +317,7 @@ class SweepForm(QWidget):
 
     def _summarise(self) -> None:
         try:
-            text = f"{count(grid_size(self.axes()), 'point')}. All else is as set at the left."
+            text = count(grid_size(self.axes()), "point")
             usable = True
         except InputError as error:
             text = message_of(error)

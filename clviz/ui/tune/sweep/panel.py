@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QComboBox,
     QHBoxLayout,
     QMenu,
@@ -44,7 +45,7 @@ from clviz.ui.widgets import (
 BY_COLUMN = "Heat map by column"
 VIEWS = ("Time", "Throughput", "Heat map", BY_COLUMN, "Shares", "Table")
 EMPTY = (
-    "Choose what to vary, then press Sweep. "
+    "Choose what to vary, then press Sweep. All else stays as it is set. "
     "Points appear as they are measured, and a click on one opens its run."
 )
 LEAST_REDRAW_MS = 200
@@ -52,6 +53,7 @@ PAINT_AFTER_MS = 20
 # With painting, which costs as much again, live drawing takes under a tenth of a core.
 REST_FACTOR = 25
 MOST_MENU_VALUES = 40
+ONE_ROW_CHARS = 112  # any narrower, and the controls over the chart take two rows
 
 
 def _literal(text: str) -> str:
@@ -120,10 +122,19 @@ class SweepPanel(QWidget):
         self._bar = QWidget()
         for control in (self.form, self._bar, self.read_out):
             control.setProperty("control", True)  # folded away in a talk
-        row = QHBoxLayout(self._bar)
         column = QVBoxLayout(self)
-        row.setContentsMargins(12, 4, 8, 4)
-        row.addWidget(self.set_up)
+        which = QHBoxLayout()
+        which.addWidget(self.set_up)
+        which.addWidget(self.chooser, 1)
+        which.addWidget(self.more)
+        how = QHBoxLayout()
+        for control in (self.view, self.timed, self.along, self.only):
+            how.addWidget(control)
+        how.addStretch()
+        self._halves = QBoxLayout(QBoxLayout.Direction.LeftToRight, self._bar)
+        self._halves.setContentsMargins(12, 4, 8, 4)
+        self._halves.addLayout(which, 1)
+        self._halves.addLayout(how)
         boxes = {
             "Sweep": self.chooser,
             "View": self.view,
@@ -133,9 +144,6 @@ class SweepPanel(QWidget):
         for name, box in boxes.items():
             box.setAccessibleName(name)
             box.setToolTip(name)
-            row.addWidget(box)
-        row.addWidget(self.only)
-        row.addWidget(self.more)
         for plot in self.plots:
             self.stack.addWidget(plot)
         self.stack.addWidget(self.table)
@@ -221,6 +229,13 @@ class SweepPanel(QWidget):
             self.chooser.addItem(title, sweep.key)
         self.chooser.setCurrentIndex(self.chooser.findData(self._key))
         widen_popup(self.chooser)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.width() < ONE_ROW_CHARS * self.fontMetrics().averageCharWidth():
+            self._halves.setDirection(QBoxLayout.Direction.TopToBottom)
+        else:
+            self._halves.setDirection(QBoxLayout.Direction.LeftToRight)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
