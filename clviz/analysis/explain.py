@@ -1,10 +1,13 @@
 """A run's verdict in words: the headline, the reason, and the change that would fix it."""
 
 from clviz.analysis.time.ordering import find_handover
-from clviz.model.run import Run
+from clviz.model.finding import Finding
+from clviz.model.run import BaseRun, Run
 from clviz.model.spec import Spec
 from clviz.model.units import count, duration
 
+RACE = "read-before-complete"
+BLANKS = {"non-finite": "NaN or infinite", "unwritten": "unwritten"}  # samples that hold no number
 _HELD = {
     "stale": "an earlier step's values",
     "torn": "a mix of old and new values",
@@ -12,19 +15,62 @@ _HELD = {
 }
 
 
-def is_racy(run: Run) -> bool:
-    return any(finding.kind == "read-before-complete" for finding in run.findings)
+def is_racy(run: BaseRun) -> bool:
+    return any(finding.kind == RACE for finding in run.findings)
 
 
-def headline(run: Run) -> str:
+def headline(run: BaseRun) -> str:
     if run.verdict == "unsafe" and run.expected:
         return f"The values were right by luck. {run.findings[0].message}"
     return run.findings[0].message if run.verdict in ("unsafe", "corrupt") else run.checked
 
 
-def safe_spec(run: Run) -> Spec | None:
+def first_blank(run: BaseRun) -> Finding | None:
+    """Output that is non-finite or unwritten, which is worth a warning under any verdict."""
+    return next((finding for finding in run.findings if finding.kind in BLANKS), None)
+
+
+def brief(run: BaseRun) -> str:
+    """The headline for a single line, in which blank output comes first."""
+    blank = first_blank(run)
+    if blank is None:
+        sentence = headline(run)
+        if run.verdict == "unsafe" and run.expected and run.findings[0].kind == RACE:
+            sentence = "The values were right by luck: the host did not wait for its reads."
+        return f"{run.partial} {sentence}".strip()
+    worst = run.findings[0]
+    if worst.severity == "note" or worst is blank:
+        return f"{blank.message} {run.partial}".strip()
+    opening = f"{blank.output} is {BLANKS[blank.kind]} in {count(blank.count or 1, 'sample')}"
+    rest = worst.message.removeprefix(f"{blank.output} ")
+    joint = ", and " if worst.severity == "corrupt" else ". "
+    return f"{opening}{joint}{rest} {run.partial}".strip()
+
+
+def safe_spec(run: BaseRun) -> Spec | None:
     """The same run with the fastest safe locking, where locking is the fault."""
-    return run.plan.spec.but(locking="events", force_race=False) if is_racy(run) else None
+    if not isinstance(run, Run) or not is_racy(run):
+        return None
+    return run.plan.spec.but(locking="events", force_race=False)
+
+
+def racy_spec(run: BaseRun) -> Spec | None:
+    """The same run with no locking, where it was sound and its host looks at each round."""
+    if not isinstance(run, Run) or run.verdict != "ok" or run.running or run.partial:
+        return None
+    plan = run.plan
+    if plan.stream or plan.rounds == 1 or not any(each.timed for each in plan.outputs.values()):
+        return None
+    return plan.spec.but(locking="none", finish="never")
+
+
+def forced_spec(run: BaseRun) -> Spec | None:
+    """The same run with its race forced, where the values came out right in spite of it."""
+    if not isinstance(run, Run) or run.running or run.forced:
+        return None
+    if run.verdict != "unsafe" or not run.expected or not is_racy(run):
+        return None
+    return run.plan.spec.but(force_race=True)
 
 
 def cost_of_fix(before: Run, after: Run) -> str:
@@ -58,16 +104,22 @@ def device_agreement(a: Run, b: Run) -> str:
     return f"{took} The devices agree within rounding."
 
 
-def why(run: Run, output: str | None = None, step: int | None = None) -> str:
+def race_place(run: BaseRun, output: str | None = None, step: int | None = None) -> tuple[str, int]:
+    """The output and step to tell a race by: those given, or else where the worst fault starts."""
+    first = run.findings[0]
+    known = [each for each in (output, first.output, *run.outputs) if each in run.outputs]
+    name = known[0] if known else first.output
+    return name or "its data", (first.step if step is None else step) or 0
+
+
+def why(run: BaseRun, output: str | None = None, step: int | None = None) -> str:
     """The cause, to follow the headline. It is about one step if that is given."""
     faults = [finding for finding in run.findings if finding.severity != "note"]
     if not faults:
         return _why_no_fault(run)
     first = faults[0]
     if is_racy(run):
-        outputs = run.outputs
-        name = next(each for each in (output, first.output, *outputs) if each in outputs)
-        return _race_story(run, str(name), (first.step if step is None else step) or 0)
+        return _race_story(run, *race_place(run, output, step))
     sentences = ["The host waited for every read, so locking is not the cause."]
     if first.item is not None:
         at_step = "" if first.step is None else f", step {first.step:,}"
@@ -75,11 +127,11 @@ def why(run: Run, output: str | None = None, step: int | None = None) -> str:
     return " ".join([*sentences, first.fix])
 
 
-def _why_no_fault(run: Run) -> str:
+def _why_no_fault(run: BaseRun) -> str:
     if run.verdict == "unchecked":
         return (
-            "A verdict needs something to compare with: name a file under Expected in the Launch "
-            "tab, give the manifest a [reference], or run on two devices. "
+            "A verdict needs something to compare with: name a file under Expected in Code > "
+            "Launch, give the manifest a [reference], or run on two devices. "
             "Check finds races and overruns without one."
         )
     return (
@@ -87,8 +139,8 @@ def _why_no_fault(run: Run) -> str:
     )
 
 
-def _race_story(run: Run, output: str, step: int) -> str:
-    timed = run.outputs[output].timed
+def _race_story(run: BaseRun, output: str, step: int) -> str:
+    timed = output in run.outputs and run.outputs[output].timed
     opening = f"At step {step:,} the host" if timed else "The host"
     story = f"{opening} asked for {output} without blocking, and looked at its array straight away"
     if handover := find_handover(run.events, step, output):

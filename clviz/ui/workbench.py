@@ -5,6 +5,7 @@ from PySide6.QtCore import QObject
 from clviz.ui.code.kernel_files import KernelFiles
 from clviz.ui.code.launching import Launching
 from clviz.ui.code.source import SourcePanel
+from clviz.ui.code.workspace import CodeWorkspace
 from clviz.ui.export.exporting import Exporting, SpecCopying
 from clviz.ui.output.starting import Starting
 from clviz.ui.output.tabs import OutputTabs
@@ -13,8 +14,11 @@ from clviz.ui.present.bookmarks import Bookmarks
 from clviz.ui.present.presenting import Presentation
 from clviz.ui.present.replay.replaying import Replay
 from clviz.ui.present.view_states import ViewStates
+from clviz.ui.problems.catalogue import Catalogue
 from clviz.ui.problems.checking import Checking
-from clviz.ui.problems.verdicts import SecondRuns, Verdicts
+from clviz.ui.problems.second_runs import SecondRuns
+from clviz.ui.problems.verdicts import Verdicts
+from clviz.ui.problems.workspace import ProblemsWorkspace
 from clviz.ui.shell.actions import Actions
 from clviz.ui.shell.arrangement import Arrangement
 from clviz.ui.shell.choices import Choices
@@ -100,10 +104,16 @@ class Workbench(QObject):
         self.following = Following(shell, self.runner, devices, self.source)
         self.readiness = Readiness(shell, devices, self.source)
         self.launching = Launching(shell, self.runner)
+        self.code = CodeWorkspace(shell, self.source, self.outputs.make_preview)
 
-        self.checking = Checking(shell, self.runner, self.source)
-        self.verdicts = Verdicts(shell, self.outputs, self.timing, self.source)
+        catalogue = Catalogue(shell)
+        self.catalogue = catalogue
+        self.checking = Checking(shell, self.runner, catalogue)
+        self.problems = ProblemsWorkspace(
+            shell, catalogue, self.checking, self.outputs, self.source
+        )
         self.second_runs = SecondRuns(shell, self.runner, devices)
+        self.verdicts = Verdicts(shell, self.outputs, catalogue, self.problems, self.second_runs)
 
         self.sweeping = Sweeping(shell, self.runner, devices, document)
         self.comparing = Comparing(shell)
@@ -123,6 +133,8 @@ class Workbench(QObject):
     def _connect_parts(self) -> None:
         self.window.close_accepted.connect(self.shut_down)
         self.worker.failed.connect(self.messages.show_error)
+        self.checking.started.connect(self.kernel_files.show_files)
+        self.runner.failed.connect(self.kernel_files.follow_failure)
         self.runner.failed.connect(self.readiness.show_build_failure)
         self.source.run_requested.connect(self.running.run)
         self.source.changed_on_disk.connect(self.running.inputs_changed)

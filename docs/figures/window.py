@@ -37,6 +37,8 @@ def main(folder):
         do("next-bad")
         do("why")
         save_picture(bench, folder / "locking-race.png")
+        bench.tabs.show_view("Host code")
+        save_picture(bench, folder / "locking-code.png")
         do("fix")
         save_picture(bench, folder / "locking-fix.png")
     finally:

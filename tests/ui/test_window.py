@@ -49,13 +49,15 @@ def test_from_corruption_to_its_cause_and_its_fix(qtbot, window):
     racy = press_run(qtbot, window)
     assert "CORRUPT (forced race)" in banner.word.text()
     assert "1 step stale" in banner.sentence.text()
-    before = window.timing.timeline.view_state()
     window.outputs.go_to("Vout", 301, 150)
     window.actions.trigger("next-bad")
     qtbot.mouseClick(banner.why_button, LEFT)
-    assert window.timing.timeline.view_state() != before
-    assert "At step 151" in banner.detail.text()
+    evidence = window.problems.panel.evidence
+    timeline = evidence.pictures.timeline
+    assert timeline.isVisible() and racy.events.rows["round"][timeline.handover.look_row] == 151
+    assert "At step 151" in evidence.words.toPlainText()
     qtbot.mouseClick(banner.fix_button, LEFT)
+    qtbot.mouseClick(window.code.host.apply_button, LEFT)
     window.wait()
     fixed = window.runs.current
     assert (fixed.verdict, fixed.plan.locking, window.tabs.current_name) == (
@@ -263,7 +265,7 @@ def test_an_error_or_another_kernels_verdict_does_not_linger(qtbot, window):
     assert not banner.has_error
     press_run(qtbot, window)
     window.choices.set_kernel("square")
-    assert (banner.word.text(), banner.sentence.text().split()[0]) == ("CHOSEN RUN", "hh-step")
+    assert (banner.word.text(), banner.sentence.text().split()[0]) == ("SELECTED RUN", "hh-step")
     assert window.runs.ticked == window.runs.all
     square = press_run(qtbot, window)
     assert window.runs.ticked == [square]
@@ -277,11 +279,11 @@ def test_a_check_report_goes_when_the_source_changes(qtbot, window, tmp_path):
     window.wait()
     window.actions.trigger("check")
     window.wait()
-    assert window.checking.report
+    assert window.catalogue.report
     window.source.editor.selectAll()
     window.source.editor.insertPlainText(SCALE % "x[i]")
     press_run(qtbot, window)
-    assert window.checking.report is None
+    assert window.catalogue.report is None
 
 
 def test_the_timing_panels_appear_with_the_first_run_and_go_with_the_last(qtbot, window):

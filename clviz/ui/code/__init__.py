@@ -1,1 +1,1 @@
-"""The source and the launch."""
+"""The source, the launch and the host code."""

@@ -4,16 +4,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
-from clviz.model.errors import ClvizError, InputError
+from clviz.model.errors import BuildError, ClvizError, InputError
 from clviz.model.manifest import Manifest
-from clviz.model.run import Run
+from clviz.model.program import Program
+from clviz.model.run import BaseRun, Run
 from clviz.reader import library
 from clviz.reader.manifest_file import read_manifest
+from clviz.reader.text import read_text
 from clviz.ui.code.source import SourcePanel
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.files import SUFFIX, RecentFiles
 from clviz.ui.shell.services import Shell
-from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
+from clviz.ui.shell.tabs import ViewName
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
 
@@ -22,8 +24,25 @@ def _read_built_ins(*_: object) -> dict[str, Manifest]:
     return {name: read_manifest(path) for name, path in library.built_ins().items()}
 
 
+def _is_on_disk(run: Run) -> bool:
+    """Whether the run's files still say what it ran."""
+    program = run.program
+    if not program.paths:
+        return False
+    try:
+        return all(
+            read_text(path).text == program.source.files[name]
+            for name, path in program.paths.items()
+        )
+    except InputError:
+        return False
+
+
 class KernelFiles:
-    """Keeps the list of kernels and the Source tab in step with the kernel that is chosen."""
+    """Keeps the list of kernels and the editor in step with the kernel that is chosen.
+
+    Selecting a run from a file, or from before an edit, shows that run's own source instead.
+    """
 
     def __init__(self, shell: Shell, source: SourcePanel, recent: RecentFiles) -> None:
         self._shell = shell
@@ -32,9 +51,10 @@ class KernelFiles:
         self._recent = recent
         self._built_in = dict.fromkeys(library.built_ins(), "")  # each with its tooltip
         self._teaching: set[str] = set()
-        self._shown: str | dict[str, Path] | None = None  # a stored run's key, or files by name
-        tip = "The kernel and its manifest. F5 saves, builds and runs"
-        shell.tabs.add(Tab(WorkspaceName.CODE, ViewName.SOURCE, lambda: source, tip=tip))
+        self._shown: Program | dict[str, Path] | None = None  # stored source, or files by name
+        self._selected: str | None = None  # the key of the run that was last seen selected
+        self._stored: Run | None = None  # the run whose own source is shown in place of the files
+        self._kernel = shell.choices.kernel
         shell.actions.add(
             MenuGroup("File", 30),
             Action(
@@ -56,7 +76,8 @@ class KernelFiles:
         source.copy_requested.connect(self._copy)
         shell.choices.changed.connect(self._follow_choices)
         shell.choices.program_changed.connect(self._show_source)
-        shell.runs.current_changed.connect(self._show_source)
+        shell.runs.current_changed.connect(self._follow_run)
+        source.files_requested.connect(self.show_files)
         self._restore_choices()
         self._list_kernels()
 
@@ -66,6 +87,16 @@ class KernelFiles:
         if kernel in self._built_in or Path(kernel).is_file():
             with self._choices.quietly():
                 self._choices.restore(remembered)
+
+    def show_files(self) -> None:
+        """Those of the kernel in Settings, whichever run is selected."""
+        self._stored = None
+        self._show_source()
+
+    def follow_failure(self, error: ClvizError) -> None:
+        """The compiler's messages are about the files, and not about an earlier run's source."""
+        if isinstance(error, BuildError) and self._stored and not self._is_built_in():
+            self.show_files()
 
     def _edit(self) -> None:
         self._shell.tabs.show_view(ViewName.SOURCE)
@@ -107,6 +138,7 @@ class KernelFiles:
         if kernel != self._choices.kernel and not self._source.confirm_leave():
             return False
         self._choices.set_kernel(kernel)
+        self.show_files()
         return True
 
     def open_kernel(self, path: Path) -> None:
@@ -122,7 +154,7 @@ class KernelFiles:
         self._recent.remember(path)
         self._shell.tabs.show_view(ViewName.SOURCE)
         self._shell.messages.say(
-            f"Opened {path.name}. Press Run, or see the Launch tab for how it will be called."
+            f"Opened {path.name}. Press Run, or see Launch for how it will be called."
         )
 
     def _copy(self) -> None:
@@ -140,23 +172,29 @@ class KernelFiles:
         if self._shell.window.controls.box("kernel").findData(kernel) < 0:
             self._list_kernels()
         self._shell.window.setWindowTitle(f"{Path(kernel).name} – clviz")
+        if kernel != self._kernel and not self._choices.restoring:
+            self._stored = None
+        self._kernel = kernel
         self._show_source()
 
-    def _stored_run(self) -> Run | None:
-        """A run from a file shows its own source, unless the user is working on theirs."""
-        run = self._shell.runs.current
-        if run and self._choices.saved:
-            return run
-        return run if run and not run.program.paths and self._is_built_in() else None
+    def _follow_run(self, run: BaseRun | None) -> None:
+        key = run.key if run else None
+        if key == self._selected:
+            return
+        self._selected = key
+        self._stored = run if isinstance(run, Run) and not _is_on_disk(run) else None
+        self._show_source()
 
     def _show_source(self) -> None:
-        if run := self._stored_run():
-            if self._shown != run.key:
-                self._shown = run.key
-                self._source.show_stored(run.program.source.files)
+        saved = self._choices.saved
+        self._source.files_button.setVisible(self._stored is not None and saved is None)
+        if stored := self._stored or saved:
+            if self._shown is not stored.program:
+                self._shown = stored.program
+                self._source.show_stored(stored.program.source.files)
             return
         paths = self._files_of_kernel()
-        if paths and self._shown != paths:
+        if (paths or self._source.shows_stored) and self._shown != paths:
             self._shown = paths
             self._source.show_files(paths, read_only=self._is_built_in())
 

@@ -1,4 +1,4 @@
-"""The Launch tab, and saving a launch as a manifest."""
+"""The Launch view, and saving a launch as a manifest."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _summary(program: Program | None) -> str:
 
 
 class Launching(QObject):
-    """Edits in the Launch tab are kept as parameters, until a manifest takes them over."""
+    """Edits in the launch form are kept as parameters, until a manifest takes them over."""
 
     manifest_saved = Signal()
 

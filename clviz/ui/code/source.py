@@ -1,7 +1,8 @@
-"""The Source tab: a kernel's files, with build errors and findings on their lines."""
+"""A kernel's files, with build errors and findings on their lines."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
@@ -23,16 +24,28 @@ from clviz.ui.code.editor.pages import Pages
 from clviz.ui.theme import Theme, current
 
 
+class Remark(NamedTuple):
+    """What a finding has to say about a line."""
+
+    file: str
+    line: int
+    message: str
+    text: str  # of the whole file, as it was when the fault was found
+
+
 class SourcePanel(QWidget):
     """Edits files in place. It never drops unsaved text without asking."""
 
     changed_on_disk = Signal()
     copy_requested = Signal()
+    files_requested = Signal()  # in place of the source that a run holds
     run_requested = Signal()
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._places: dict[int, tuple[CodeEditor, Mark]] = {}  # by row of the problem list
+        self._remarks: Sequence[Remark] = ()
+        self._remarked: dict[Remark, tuple[CodeEditor, Mark]] = {}
         self.pages = Pages()
         self.notice = NoticeBar()
         self.finder = FindBar()
@@ -42,7 +55,10 @@ class SourcePanel(QWidget):
         self.status = QLabel(textFormat=Qt.TextFormat.PlainText)
         self.status.setProperty("muted", True)
         self.copy_button = QPushButton("Copy to edit...")
+        self.files_button = QPushButton("Back to editing")
         self.run_button = QPushButton("Save and run")
+        self.files_button.setToolTip("Show the kernel in Settings, as it is now")
+        self.status.setMinimumWidth(1)
         self.copy_button.setToolTip(
             "Copy this kernel and its manifest to a folder of yours, as a starting point"
         )
@@ -54,7 +70,7 @@ class SourcePanel(QWidget):
         bar.setContentsMargins(0, 2, 8, 2)
         bar.setSpacing(10)
         bar.addWidget(self.chooser, 1)
-        for widget in (self.status, self.copy_button, self.run_button):
+        for widget in (self.status, self.copy_button, self.files_button, self.run_button):
             bar.addWidget(widget)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -69,11 +85,14 @@ class SourcePanel(QWidget):
         find.activated.connect(self.finder.open_bar)
         self.chooser.currentChanged.connect(self._choose)
         self.copy_button.clicked.connect(self.copy_requested)
+        self.files_button.clicked.connect(self.files_requested)
         self.run_button.clicked.connect(self.run_requested)
         self.pages.state_changed.connect(self._refresh)
         self.pages.reloaded.connect(self.changed_on_disk)
         self.notice.reloaded.connect(self.changed_on_disk)
+        self.changed_on_disk.connect(self._place_remarks)
         self.problems.chosen.connect(self._jump)
+        self.files_button.hide()
         self.set_theme(current())
         self._refresh()
 
@@ -84,6 +103,10 @@ class SourcePanel(QWidget):
     @property
     def is_modified(self) -> bool:
         return any(file.is_modified for file in self.pages.files)
+
+    @property
+    def shows_stored(self) -> bool:
+        return bool(self.pages.stored)
 
     def set_theme(self, theme: Theme) -> None:
         self.notice.set_theme(theme)
@@ -97,10 +120,12 @@ class SourcePanel(QWidget):
         self.pages.show_files(paths, read_only)
         if self.pages.named(None) is not main:
             self.show_diagnostics(())
+            self._place_remarks()
 
     def show_stored(self, files: Mapping[str, str]) -> None:
         self.pages.show_stored(files)
         self.show_diagnostics(())
+        self._place_remarks()
 
     def show_diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
         self.problems.show_diagnostics(diagnostics)
@@ -113,17 +138,19 @@ class SourcePanel(QWidget):
             editor.remove_marks("error", "warning")
             editor.add_marks(mark for owner, mark in self._places.values() if owner is editor)
 
-    def mark_lines(self, file: str | None, lines: Iterable[int], message: str) -> None:
-        """Mark a finding's lines, and bring the first into view."""
-        if editor := self.pages.named(file):
-            marks = [Mark(editor.cursor_at(line), "finding", message) for line in lines]
-            editor.add_marks(marks)
-            if marks and not editor.hasFocus():  # never move the cursor under someone who is typing
-                self._reveal(editor, marks[0])
+    def show_remarks(self, remarks: Sequence[Remark]) -> None:
+        """They replace earlier ones, and stand only beside the very text that they are about."""
+        if remarks != self._remarks:
+            self._remarks = remarks
+            self._place_remarks()
 
-    def clear_marks(self) -> None:
-        for editor in self.pages.all_editors:
-            editor.remove_marks("finding")
+    def go_to(self, file: str, line: int) -> None:
+        """To a remark, which has followed its line through any edits."""
+        for remark, (editor, mark) in self._remarked.items():
+            if (remark.file, remark.line) == (file, line) and editor in self.pages.editors:
+                self._reveal(editor, mark)
+                editor.setFocus()
+                return
 
     def save(self) -> bool:
         """Save every changed file. Where one fails, it comes to the front with the reason."""
@@ -151,6 +178,21 @@ class SourcePanel(QWidget):
                 file.discard()
             return True
         return answer == button.Save and self.save()
+
+    def _place_remarks(self) -> None:
+        for each in self.pages.all_editors:
+            each.remove_marks("finding")
+        self._remarked = {}
+        for remark in self._remarks:
+            editor = self.pages.named(remark.file)
+            if editor and editor.text() == remark.text:
+                mark = Mark(editor.cursor_at(remark.line), "finding", remark.message)
+                editor.add_marks([mark])
+                self._remarked[remark] = editor, mark
+        # Never move the cursor under someone who is typing.
+        for editor, mark in list(self._remarked.values())[:1]:
+            if not editor.hasFocus():
+                self._reveal(editor, mark)
 
     def _choose(self, index: int) -> None:
         self.pages.setCurrentWidget(self.pages.editors[index])
@@ -180,9 +222,9 @@ class SourcePanel(QWidget):
         self.copy_button.setVisible(bool(file and file.read_only))
         self.run_button.setVisible(bool(file and not file.read_only))
         if file:
-            self.status.setText("Built in, read-only" if file.read_only else file.form)
+            self.status.setText("Read-only" if file.read_only else file.form)
         else:
-            self.status.setText("As stored in the run, read-only" if editor else "")
+            self.status.setText("As in this run, read-only" if editor else "")
 
     def _list_files(self) -> None:
         editors = self.pages.editors

@@ -93,7 +93,7 @@ class ViewStates:
         banner = self.shell.window.banner
         state = {key: part.view_state() for key, part in self._parts(view).items()}
         state["replay"] = self.replay.view_state()
-        state["banner"] = {"why": banner.why_button.isChecked(), "detail": banner.detail.text()}
+        state["banner"] = {"detail": banner.detail.text()}
         if view == ViewName.SOURCE and (editor := self.source.editor):
             state["source"] = {"file": editor.name, "line": editor.verticalScrollBar().value()}
         return Bookmark(
@@ -157,8 +157,7 @@ class ViewStates:
     def _restore_banner(self, state: Mapping[str, Any]) -> None:
         banner = self.shell.window.banner
         detail = state.get("detail")
-        banner.show_run(self.shell.runs.current)
-        banner.why_button.setChecked(state.get("why") is True)
+        banner.dismiss()
         banner.show_detail(detail[:LONGEST_DETAIL] if isinstance(detail, str) else "")
 
     def _restore_source(self, state: Mapping[str, Any]) -> None:

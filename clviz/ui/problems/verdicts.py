@@ -1,57 +1,80 @@
-"""From a verdict to its cause and its fix: Why?, bad samples, Fix, and a second device."""
+"""What the banner says, and the ways from it to a bad sample, the evidence and the fix."""
 
-from clviz.analysis.explain import cost_of_fix, device_agreement, safe_spec, why
-from clviz.model.device import Device, choose_device
-from clviz.model.errors import ClvizError
-from clviz.model.finding import BY_BADNESS, Finding
-from clviz.model.run import Run
+from clviz.analysis.explain import brief, first_blank, safe_spec
+from clviz.checks.report import Report
+from clviz.model.finding import VERDICT_SYMBOLS, Verdict
+from clviz.model.run import BaseRun, Run
 from clviz.ui.output.sheet import Sample
 from clviz.ui.output.views import OutputViews
-from clviz.ui.problems.findings import FindingsPanel
+from clviz.ui.problems.catalogue import Catalogue
+from clviz.ui.problems.second_runs import SecondRuns
+from clviz.ui.problems.workspace import ProblemsWorkspace
 from clviz.ui.shell.actions import Action, MenuGroup
-from clviz.ui.shell.runner import Runner
-from clviz.ui.shell.running import show_side_by_side
-from clviz.ui.shell.services import Editor, LocalDevices, Shell
-from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
-from clviz.ui.theme import announcer
-from clviz.ui.time.views import TimeViews
+from clviz.ui.shell.banner import READY, Notice, Offer
+from clviz.ui.shell.services import Shell
+from clviz.ui.shell.tabs import ViewName, WorkspaceName
 
 # A single run's verdict over these views would mislead.
-OWN_VERDICTS = (ViewName.CHECK, ViewName.SWEEP, ViewName.STUDY)
+OWN_VERDICTS = (ViewName.SWEEP, ViewName.STUDY)
 SAMPLE_VIEWS = (ViewName.TRACES, ViewName.HEAT_MAP, ViewName.DIFFERENCE)
+CHECK_WORKSPACES = (WorkspaceName.PROBLEMS, WorkspaceName.CODE)
+ASIDE = {
+    "ok": "gave the right output",
+    "unsafe": "was unsafe",
+    "corrupt": "gave corrupt output",
+    "unchecked": "ran with no reference",
+}
+
+
+def _subject(run: BaseRun) -> str:
+    return run.name or f"{run.subject} on {run.device_label}"
+
+
+def _word(verdict: Verdict) -> str:
+    return f"{VERDICT_SYMBOLS[verdict]} {verdict.upper()}"
+
+
+def _check_notice(report: Report) -> Notice:
+    """These probes cannot show a kernel to be right, so they never say OK."""
+    faults = [finding for finding in report.findings if finding.severity != "note"]
+    if not faults:
+        return Notice("CHECK", f"{report.program.name}: {report.headline}")
+    sentence = f"Check of {report.program.name}: {faults[0].message}"
+    return Notice(_word(report.verdict), sentence, report.verdict, (Offer.WHY,))
 
 
 class Verdicts:
-    """Keeps the banner on the current run, and leads from a finding to its sample and its calls."""
+    """Keeps the banner on the selected run, or on a check that stands apart from any run."""
 
     def __init__(
-        self, shell: Shell, outputs: OutputViews, timing: TimeViews, editor: Editor
+        self,
+        shell: Shell,
+        outputs: OutputViews,
+        catalogue: Catalogue,
+        problems: ProblemsWorkspace,
+        second_runs: SecondRuns,
     ) -> None:
         self._shell = shell
         self._outputs = outputs
-        self._timing = timing
-        self._editor = editor
+        self._catalogue = catalogue
+        self._problems = problems
+        self._second_runs = second_runs
         self._banner = shell.window.banner
         self._runs = shell.runs
         self._sample: Sample | None = None
         self._kernel = shell.choices.kernel
         self._other_kernel = False
-        self._aside = False
-        findings = Tab(
-            WorkspaceName.PROBLEMS,
-            ViewName.FINDINGS,
-            self._make_findings,
-            tip="All that was found, and what it was checked against",
-            worth_showing=lambda: shell.runs.current and shell.runs.current.findings,
-        )
-        shell.tabs.add(findings)
-        shell.runs.current_changed.connect(self._show)
-        shell.tabs.view_changed.connect(self._tab_changed)
+        shell.runs.current_changed.connect(self._run_changed)
+        shell.runs.removed.connect(self._redraw_if_changed)
+        shell.tabs.view_changed.connect(self._redraw_if_changed)
+        catalogue.changed.connect(self._redraw_if_changed)
         shell.choices.changed.connect(self._choices_changed)
         shell.worker.busy_changed.connect(self._busy_changed)
         outputs.sample_chosen.connect(self._sample_chosen)
-        self._banner.why_button.clicked.connect(self._explain)
-        self._banner.dismiss_button.clicked.connect(lambda: self._show(self._runs.current))
+        buttons = self._banner.buttons
+        buttons[Offer.SHOW].clicked.connect(self._show_blank)
+        buttons[Offer.WHY].clicked.connect(self._explain)
+        buttons[Offer.FIX].clicked.connect(lambda: shell.tabs.show_view(ViewName.HOST_CODE))
         shell.actions.add(
             MenuGroup("View", 20),
             Action(
@@ -59,68 +82,93 @@ class Verdicts:
                 "Next bad sample",
                 lambda: self._next(1),
                 keys=("F8", "N"),
-                enabled=self._is_damaged,
+                enabled=self._has_bad_samples,
             ),
             Action(
                 "previous-bad",
                 "Previous bad sample",
                 lambda: self._next(-1),
                 keys=("Shift+F8", "Shift+N"),
-                enabled=self._is_damaged,
+                enabled=self._has_bad_samples,
             ),
             Action(
-                "why",
-                "Why?",
-                self._banner.why_button.click,
-                keys=("Ctrl+/",),
-                enabled=lambda: self._runs.current,
+                "why", "Why?", self._explain, keys=("Ctrl+/",), enabled=lambda: self._runs.current
             ),
         )
 
-    def _is_damaged(self) -> bool:
-        return bool(self._runs.current and self._runs.current.damage)
+    def _has_bad_samples(self) -> bool:
+        run = self._runs.current
+        return bool(run and (run.damage or first_blank(run)))
 
-    def _make_findings(self) -> FindingsPanel:
-        panel = FindingsPanel()
-        panel.show_run(self._runs.current)
-        self._runs.current_changed.connect(panel.show_run)
-        panel.finding_chosen.connect(self._go_to)
-        announcer().applied.connect(panel.set_theme)
-        return panel
+    def _lone_report(self) -> Report | None:
+        """Where the window shows it, or has nothing else to show."""
+        in_view = self._shell.tabs.current_workspace in CHECK_WORKSPACES
+        if self._catalogue.stands_alone and (in_view or self._runs.current is None):
+            return self._catalogue.report
+        return None
 
-    def _show(self, run: Run | None) -> None:
+    def _notice(self) -> Notice:
+        run = self._runs.current
+        if report := self._lone_report():
+            return _check_notice(report)
+        if run is None:
+            return READY
+        if run.running:
+            return Notice("RUNNING", f"{_subject(run)}: {run.settings}.")
+        if self._other_kernel or self._shell.tabs.current_name in OWN_VERDICTS:
+            return Notice("SELECTED RUN", f"{_subject(run)} {ASIDE[run.verdict]}{run.marks}.")
+        return self._verdict(run)
+
+    def _verdict(self, run: BaseRun) -> Notice:
+        word = _word(run.verdict)
+        tone = run.verdict
+        sentence = brief(run)
+        offers = [Offer.WHY]
+        seems_sound = run.verdict in ("ok", "unchecked")
+        faults = self._catalogue.faults if self._catalogue.run is run else []
+        if blank := first_blank(run):
+            if run.records and blank.item is not None:
+                offers.append(Offer.SHOW)
+            if seems_sound:
+                word = f"{VERDICT_SYMBOLS['unsafe']} {run.verdict.upper()}"
+                tone = "unsafe"
+        elif seems_sound and faults:
+            tone = "unsafe"
+            sentence = f"This run shows no fault, but Check found one: {faults[0].title}."
+        else:
+            offers += self._second_runs.offers(run)
+        if safe_spec(run):
+            offers.append(Offer.FIX)
+        notes = run.plan.notes if isinstance(run, Run) else ()
+        more = "\n".join(dict.fromkeys((sentence, run.checked, *notes)))
+        return Notice(word + run.marks, sentence, tone, tuple(offers), more)
+
+    def _redraw(self) -> None:
+        self._banner.show_notice(self._notice())
+
+    def _redraw_if_changed(self) -> None:
+        """An error, or the answer in the second line, outlasts what does not concern it."""
+        notice = self._notice()
+        if self._banner.has_error:
+            self._banner.notice = notice
+        elif notice != self._banner.notice:
+            self._banner.show_notice(notice)
+
+    def _run_changed(self) -> None:
         self._sample = None
         if self._outputs.selection.marked:
             self._outputs.mark_items(())
         self._other_kernel = False
         self._redraw()
 
-    def _belongs_aside(self) -> bool:
-        tab = self._shell.tabs.current_name
-        if self._other_kernel or tab in OWN_VERDICTS:
-            return True
-        editing = tab == ViewName.SOURCE and self._editor.is_modified
-        about_the_settings = editing or tab == ViewName.LAUNCH
-        return about_the_settings and self._is_of_other_kernel()
-
-    def _is_of_other_kernel(self) -> bool:
-        run = self._runs.current
-        return run is not None and run.plan.spec.kernel != self._shell.choices.kernel
-
-    def _redraw(self) -> None:
-        self._aside = self._belongs_aside()
-        self._banner.show_run(self._runs.current, self._aside)
-
-    def _tab_changed(self) -> None:
-        if not self._banner.has_error and self._aside != self._belongs_aside():
-            self._redraw()
-
     def _choices_changed(self) -> None:
         """An error was about the earlier settings, and a verdict perhaps about another kernel."""
-        changed = self._kernel != self._shell.choices.kernel
-        self._kernel = self._shell.choices.kernel
+        kernel = self._shell.choices.kernel
+        changed = self._kernel != kernel
+        self._kernel = kernel
         if changed:
-            self._other_kernel = self._is_of_other_kernel()
+            run = self._runs.current
+            self._other_kernel = isinstance(run, Run) and not self._shell.choices.has_kernel_of(run)
         if changed or self._banner.has_error:
             self._redraw()
 
@@ -136,121 +184,13 @@ class Verdicts:
     def _sample_chosen(self, sample: Sample) -> None:
         self._runs.choose(sample.run_key)  # side by side shows two runs
         self._sample = sample
-        self._focus_timeline(sample.output, sample.step)
-        if self._banner.why_button.isChecked():
-            self._explain()
 
-    def _focus_timeline(self, output: str | None, step: int | None) -> None:
+    def _show_blank(self) -> None:
         run = self._runs.current
-        if run and output is not None and output in run.outputs:
-            self._timing.focus_step(run.steps - 1 if step is None else step, output)
-
-    def _go_to(self, finding: Finding) -> None:
-        if finding.item is not None:
-            self._shell.tabs.show_view(ViewName.TRACES)
-            self._outputs.go_to(finding.output, finding.item, finding.step)
-        if (run := self._runs.current) and finding.output in run.outputs:
-            self._outputs.mark_items(finding.item_ranges, run.items_per_group(finding.output))
-        if finding.severity != "note":
-            self._focus_timeline(finding.output, finding.step)
+        if run and (blank := first_blank(run)):
+            self._problems.show_samples(blank)
 
     def _explain(self) -> None:
-        run = self._runs.current
-        sample = self._sample
-        if run is None or not self._banner.why_button.isChecked():
-            self._banner.show_detail("")
-            return
-        self._banner.show_detail(why(run, sample.output, sample.step) if sample else why(run))
-        if not sample and safe_spec(run):
-            self._focus_timeline(run.findings[0].output, run.findings[0].step)
-
-
-class SecondRuns:
-    """Runs that answer a verdict, beside the first: with safe locking, or on another device."""
-
-    def __init__(self, shell: Shell, runner: Runner, devices: LocalDevices) -> None:
-        self._shell = shell
-        self._runner = runner
-        self._devices = devices
-        self._runs = shell.runs
-        shell.window.banner.fix_button.clicked.connect(self.fix)
-        shell.actions.add(
-            MenuGroup("Run", 20),
-            Action(
-                "fix",
-                "Fix: run with safe locking",
-                self.fix,
-                keys=("Ctrl+Shift+F",),
-                enabled=self._can_fix,
-            ),
-            Action(
-                "two-devices",
-                "Run on two devices",
-                self.run_on_two,
-                keys=("Ctrl+D",),
-                tip="The same settings on a GPU and a CPU, side by side with their difference",
-                enabled=lambda: not shell.worker.busy,
-            ),
-        )
-
-    def _can_fix(self) -> bool:
-        run = self._runs.current
-        return bool(run and safe_spec(run)) and not self._shell.worker.busy
-
-    def fix(self) -> None:
-        before = self._runs.current
-        spec = safe_spec(before) if before else None
-        if before is None or spec is None:
-            return
-        device = before.plan.device
-        if not self._devices.has(device.key):
-            absent = f"This run was made on {device.label}, which is not here. Try Run again here."
-            self._shell.messages.show_error(ClvizError(absent))
-            return
-
-        def show(after: Run) -> None:
-            with self._shell.choices.quietly():
-                if self._shell.choices.kernel == spec.kernel:
-                    self._shell.choices.set(locking=spec.locking)
-            show_side_by_side(self._shell, before, after, cost_of_fix(before, after))
-
-        self._runner.run(spec.but(device=device.key), before.program, show)
-
-    def _second_device(self, first: Device) -> Device | None:
-        others = [
-            device
-            for device in self._devices.all
-            if device.key != first.key and device.kind != "simulator"
-        ]
-        return min(others, key=lambda device: device.kind == first.kind, default=None)
-
-    def run_on_two(self) -> None:
-        if (spec := self._runner.spec()) is None:
-            return
-        try:
-            first = choose_device(self._devices.all, spec.device)
-        except ClvizError as error:
-            self._shell.messages.show_error(error)
-            return
-        if (second := self._second_device(first)) is None:
-            alone = ClvizError(
-                f"{first.label} is the only real device here. Install another OpenCL driver, "
-                "or open a run file from another machine and tick both runs."
-            )
-            self._shell.messages.show_error(alone)
-            return
-
-        def show(a: Run, b: Run) -> None:
-            if a.expected and BY_BADNESS.index(a.verdict) > BY_BADNESS.index(b.verdict):
-                self._runs.choose(a.key)  # or a green banner would stand over a corrupt device
-            show_side_by_side(self._shell, a, b, device_agreement(a, b))
-
-        def then_other(a: Run) -> None:
-            # A default work-group size may have been lowered for the first device.
-            other = a.plan.spec.but(device=second.key, work_group=spec.work_group)
-            # With no reference, the devices check each other.
-            if not a.expected and spec.reference == "auto":
-                other = other.but(reference=first.key)
-            self._runner.run(other, a.program, lambda b: show(a, b))
-
-        self._runner.run(spec, then=then_other)
+        if self._lone_report() is None:
+            self._catalogue.return_to_run()
+        self._problems.explain(self._sample if self._catalogue.run else None)

@@ -1,31 +1,62 @@
-"""The banner over the plots: the verdict in a sentence, or what went wrong."""
+"""The banner over the workspaces: the verdict in a line, or what went wrong."""
+
+from dataclasses import dataclass
+from enum import Enum
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QSizePolicy
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QLabel, QPushButton, QSizePolicy
 
-from clviz.analysis.explain import headline, safe_spec
 from clviz.model.errors import ClvizError
-from clviz.model.finding import VERDICT_SYMBOLS
-from clviz.model.run import Run
+from clviz.model.finding import Verdict
 from clviz.ui.shell.wording import message_of
 from clviz.ui.theme import Theme, blend, current
 from clviz.ui.widgets import having, label, tip
 
 MOST_LINES = 3
-ASIDE = {
-    "ok": "gave the right output",
-    "unsafe": "was unsafe",
-    "corrupt": "gave corrupt output",
-    "unchecked": "ran with no reference",
-}
 
 
-def _subject(run: Run) -> str:
-    return run.name or f"{run.subject} on {run.device_label}"
+class Offer(Enum):
+    """The banner's buttons, from left to right, each with its text and its tooltip."""
+
+    SHOW = ("Show", "Go to the first such sample")
+    TRY_RACE = ("Try without locking", "Run again with no read blocking, and see what goes wrong")
+    FORCE_RACE = ("Force the race", "Run again, and hold each read back until the host has looked")
+    WHY = ("Why?", "See the evidence, in Problems")
+    FIX = ("Fix", "See the host code before and after, and run the fix")
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What the banner says."""
+
+    word: str
+    sentence: str
+    tone: Verdict = "unchecked"
+    offers: tuple[Offer, ...] = ()
+    more: str = ""  # for the tooltip
+
+
+READY = Notice("READY", "Press Run to time the kernel and check its output.")
+
+
+class _Sentence(QLabel):
+    """Unless it wraps, it ends in an ellipsis where there is no room for all of it."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect()
+        shown = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, room.width()
+        )
+        if self.wordWrap() or shown == self.text():
+            super().paintEvent(event)
+            return
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), shown)
 
 
 class VerdictBanner(QFrame):
-    """Says one thing at a time: an error stands in for the verdict until a run is shown again."""
+    """Says one thing at a time: an error stands in for the notice until it is dismissed."""
 
     error_changed = Signal(object)  # a ClvizError or None
 
@@ -33,59 +64,50 @@ class VerdictBanner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self.has_error = False
+        self.notice = READY
+        self.tone: Verdict = "unchecked"
         self._theme = current()
-        self._tone = "unchecked"
         self._styled = ("", "")
         self.word = label()
-        self.sentence = label(wrap=True, selectable=True)
+        self.sentence = _Sentence(textFormat=Qt.TextFormat.PlainText)
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.detail = label(wrap=True, selectable=True)
-        self.why_button = having(
-            QPushButton("Why?"),
-            checkable=True,
-            toolTip="Explain the verdict with this run's numbers",
-        )
-        self.fix_button = having(
-            QPushButton("Fix"),
-            toolTip="Run again with safe locking, and show both runs side by side",
-        )
+        self.buttons = {
+            offer: having(QPushButton(offer.value[0]), toolTip=offer.value[1]) for offer in Offer
+        }
+        self.why_button = self.buttons[Offer.WHY]
+        self.fix_button = self.buttons[Offer.FIX]
         self.dismiss_button = QPushButton("Dismiss")
+        self.dismiss_button.clicked.connect(self.dismiss)
+        buttons = having(QHBoxLayout(), spacing=6)
+        for button in (*self.buttons.values(), self.dismiss_button):
+            buttons.addWidget(button)
         grid = QGridLayout(self)
-        grid.setContentsMargins(12, 6, 8, 6)
+        grid.setContentsMargins(14, 5, 8, 5)
         grid.setHorizontalSpacing(10)
-        grid.setVerticalSpacing(3)
-        buttons = (self.why_button, self.fix_button, self.dismiss_button)
-        for column, widget in enumerate((self.word, self.sentence, *buttons)):
-            grid.addWidget(widget, 0, column)
-        grid.addWidget(self.detail, 1, 1, 1, 4, Qt.AlignmentFlag.AlignTop)
+        grid.setVerticalSpacing(2)
+        grid.addWidget(self.word, 0, 0)
+        grid.addWidget(self.sentence, 0, 1)
+        grid.addLayout(buttons, 0, 2)
+        grid.addWidget(self.detail, 1, 1, 1, 2, Qt.AlignmentFlag.AlignTop)
         grid.setColumnStretch(1, 1)
         grid.setRowMinimumHeight(0, self.why_button.sizeHint().height())
         for text in (self.sentence, self.detail):
             text.setMinimumWidth(1)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        self.show_run(None)
+        self.dismiss()
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
         self._restyle()
 
-    def show_run(self, run: Run | None, aside: bool = False) -> None:
-        """With `aside`, the window is about something else: the run is named, with no colour."""
-        if run is None:
-            self._show("unchecked", "READY", "Press Run to time the kernel and check its output.")
-        elif run.running:
-            self._show("unchecked", "RUNNING", f"{_subject(run)}: {run.settings}.")
-        elif aside:
-            self._show(
-                "unchecked", "CHOSEN RUN", f"{_subject(run)} {ASIDE[run.verdict]}{run.marks}."
-            )
-        else:
-            word = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()}{run.marks}"
-            self._show(run.verdict, word, f"{run.partial} {headline(run)}".strip())
-            self.setToolTip(tip("\n".join((run.checked, *run.plan.notes))))
-        judged = run is not None and not run.running and not aside
-        self.why_button.setVisible(judged)
-        self.fix_button.setVisible(bool(run and judged and safe_spec(run)))
-        self._set_error(None)
+    def show_notice(self, notice: Notice) -> None:
+        self.notice = notice
+        self.dismiss()
+
+    def dismiss(self) -> None:
+        """Back to the notice alone, with no error and no detail."""
+        self._show(self.notice, None)
 
     def show_error(self, error: ClvizError) -> None:
         message = message_of(error)
@@ -93,36 +115,33 @@ class VerdictBanner(QFrame):
         sentence = "\n".join(line[:400] for line in lines[:MOST_LINES])
         if len(lines) > MOST_LINES:
             sentence += " ..."
-        self._show("corrupt", "! ERROR", sentence)
-        self.setToolTip(tip(message[:4000]))
-        self.why_button.hide()
-        self.fix_button.hide()
-        self._set_error(error)
-
-    def _set_error(self, error: ClvizError | None) -> None:
-        self.has_error = error is not None
-        self.dismiss_button.setVisible(self.has_error)
-        self.error_changed.emit(error)
+        self._show(Notice("! ERROR", sentence, "corrupt", more=message[:4000]), error)
 
     def show_detail(self, text: str) -> None:
+        """A second line, for the answer to something that the user has just asked for."""
         self.detail.setText(text)
         self.detail.setVisible(bool(text))
 
-    def _show(self, tone: str, word: str, sentence: str) -> None:
-        self._tone = tone
-        self.word.setText(word)
-        self.sentence.setText(sentence)
-        self.setToolTip("")
+    def _show(self, notice: Notice, error: ClvizError | None) -> None:
+        self.tone = notice.tone
+        self.has_error = error is not None
+        self.word.setText(notice.word)
+        self.sentence.setWordWrap(self.has_error)  # an error is said nowhere else
+        self.sentence.setText(notice.sentence)
+        self.sentence.setToolTip(tip(notice.more or notice.sentence))
+        for offer, button in self.buttons.items():
+            button.setVisible(offer in notice.offers)
+        self.dismiss_button.setVisible(self.has_error)
         self.show_detail("")
-        self.why_button.setChecked(False)
         self._restyle()
+        self.error_changed.emit(error)
 
     def _restyle(self) -> None:
         # Restyling is too slow for every live update.
-        if self._styled == (self._tone, self._theme.name):
+        if self._styled == (self.tone, self._theme.name):
             return
-        self._styled = self._tone, self._theme.name
-        colour = self._theme.verdicts[self._tone]
+        self._styled = self.tone, self._theme.name
+        colour = self._theme.verdicts[self.tone]
         tint = blend(self._theme.window, colour, 0.12)
         self.setStyleSheet(f"#banner {{ background: {tint}; border-left: 4px solid {colour}; }}")
         self.word.setStyleSheet(f"color: {colour}; font-weight: 700")

@@ -4,7 +4,7 @@ import contextlib
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 from PySide6.QtCore import QObject, Signal
@@ -138,6 +138,10 @@ class Choices(QObject):
     @property
     def can_force_race(self) -> bool:
         return bool(self.shown("locking") == "none" and self.shown("finish") != "step")
+
+    def has_kernel_of(self, run: Run) -> bool:
+        kernel = self.saved.spec.kernel if self.saved else self.kernel
+        return Path(kernel).absolute() == Path(run.plan.spec.kernel).absolute()
 
     def default(self, name: str) -> Any:
         if name == "items" and self._items_from_data:

@@ -14,6 +14,7 @@ from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.runs.progress import Watcher
 from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.banner import Notice
 from clviz.ui.shell.choices import FIRST_KERNEL
 from clviz.ui.shell.services import Editor, LocalDevices, Shell
 from clviz.ui.shell.tabs import ViewName
@@ -103,7 +104,7 @@ class Readiness:
         self._forget_if_absent("reference")
         if not devices and not self._shell.runs.all and not banner.has_error:
             self._controls.show_problem(ClvizError(NO_DEVICE))
-            banner.sentence.setText(NOTHING_CAN_RUN)
+            banner.show_notice(Notice("NO DEVICE", NOTHING_CAN_RUN))
         self._devices.changed.emit()
 
     def _forget_if_absent(self, option: str) -> None:

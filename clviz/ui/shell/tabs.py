@@ -54,6 +54,7 @@ class ViewName(StrEnum):
     CHECK = "check"
     SOURCE = "source"
     LAUNCH = "launch"
+    HOST_CODE = "host-code"
     SWEEP = "sweep"
     COMPARE = "compare"
     STUDY = "study"

@@ -66,10 +66,6 @@ class TimeViews:
         if self._tab.is_built:
             self.timeline.reset_zoom()
 
-    def focus_step(self, step: int, output: str) -> None:
-        self._turn_to_timeline()
-        self.timeline.focus_step(step, output)
-
     def show_replay(self, so_far: Mapping[str, Timing]) -> None:
         """Show these runs, by key, as they stood at an instant."""
         self.bar.show_replay(so_far)

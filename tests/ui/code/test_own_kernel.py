@@ -18,7 +18,7 @@ def test_from_a_finding_to_its_line_and_out_of_the_editor(window, qtbot, tmp_pat
     window.opening.open([shutil.copy(path_of("wrong_pitch", "bad"), tmp_path / "luma.cl")])
     window.wait()
     do(window, "check")
-    findings = window.checking.panel.findings
+    findings = window.problems.panel.entries
     assert window.window.focusWidget() is findings
     qtbot.keyClick(findings, Qt.Key.Key_Return)
     editor = window.source.editor
@@ -49,4 +49,4 @@ def test_an_expected_file_is_chosen_in_the_launch_form(window, tmp_path, monkeyp
     banner = window.window.banner
     banner.why_button.click()
     assert window.runs.current.verdict == "corrupt"
-    assert banner.sentence.text().rstrip(".") not in banner.detail.text()
+    assert "It starts at item 0" in window.problems.panel.evidence.words.toPlainText()

@@ -6,7 +6,7 @@ from clviz.model.errors import Diagnostic
 from clviz.model.paths import state_dir
 from clviz.ui.code.editor.highlighter import state_after
 from clviz.ui.code.editor.lexers import spans
-from clviz.ui.code.source import SourcePanel
+from clviz.ui.code.source import Remark, SourcePanel
 
 LEFT = Qt.MouseButton.LeftButton
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -177,10 +177,10 @@ def test_a_diagnostic_jumps_to_its_line_even_after_edits(qtbot, open_panel, path
     qtbot.keyClick(panel.editor, Qt.Key.Key_Return)
     qtbot.keyClick(panel.problems, Qt.Key.Key_Return)
     assert panel.editor.textCursor().block().text() == "two"
-    panel.mark_lines("a.h", [4], "a race")
+    panel.show_remarks([Remark("a.h", 4, "a race", panel.editor.text())])
     panel.show_diagnostics([])
     assert not panel.problems.isVisible() and list(panel.editor.gutter.by_line()) == [3]
-    panel.clear_marks()
+    panel.show_remarks([Remark("a.h", 4, "a race", "some other text")])
     assert not panel.editor.gutter.marks
 
 

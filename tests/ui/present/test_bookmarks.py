@@ -35,8 +35,8 @@ def test_add_caption_reorder_and_delete(bench, qtbot):
 
 def test_a_talk_survives_its_file(bench, qtbot, tmp_path, safe, racy):
     bench.outputs.selection.set_zoom({"time": (1.0, 2.0)})
-    bench.window.banner.why_button.click()
-    why = bench.window.banner.detail.text()
+    why = "The answer to an earlier question."
+    bench.window.banner.show_detail(why)
     timeline = bench.timing.timeline.view_state()
     bench.bookmarks.add()
     bench.runs.choose(safe.key)

@@ -72,7 +72,9 @@ def test_every_option_with_a_section_has_its_control_there(panel):
             assert name not in panel.fields
             continue
         field = panel.fields[name]
-        holder = next((title for title, fold in reversed(folds.items()) if fold.isAncestorOf(field)), None)
+        holder = next(
+            (title for title, fold in reversed(folds.items()) if fold.isAncestorOf(field)), None
+        )
         assert holder == SECTION_TITLES.get(option.section)
         assert field.accessibleName() == option.label
         assert field.toolTip()

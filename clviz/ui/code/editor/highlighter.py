@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QSyntaxHighlighter, QTextCharFormat, QTextDocu
 
 from clviz.ui.theme import Theme
 
-Language: TypeAlias = Literal["opencl", "toml", "text"]
+Language: TypeAlias = Literal["opencl", "toml", "python", "text"]
 Style: TypeAlias = Literal["keyword", "type", "builtin", "number", "string", "comment", "directive"]
 
 OPENERS = ("", "/*", '"""', "'''")  # what a line can start inside; a state is an index into these
@@ -16,6 +16,7 @@ _STRINGS = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _OPENINGS = {
     "opencl": re.compile(rf"/\*|//.*|{_STRINGS}"),
     "toml": re.compile(rf"\"\"\"|'''|#.*|{_STRINGS}"),
+    "python": re.compile(rf"\"\"\"|'''|#.*|{_STRINGS}"),
 }
 
 
@@ -23,7 +24,9 @@ def language_of(file_name: str) -> Language:
     suffix = file_name.rpartition(".")[2].lower()
     if suffix == "toml":
         return "toml"
-    return "text" if suffix in ("py", "csv", "txt") else "opencl"
+    if suffix == "py":
+        return "python"
+    return "text" if suffix in ("csv", "txt") else "opencl"
 
 
 def state_after(language: Language, state: int, line: str) -> int:

@@ -1,4 +1,4 @@
-"""Splits OpenCL C and TOML into coloured spans, one line at a time."""
+"""Splits OpenCL C, TOML and Python into coloured spans, one line at a time."""
 
 import functools
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pygments.lexer import Lexer
 from pygments.lexers.c_cpp import CLexer
 from pygments.lexers.configs import TOMLLexer
+from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
 
 from clviz.model.types import SCALARS
@@ -65,6 +66,8 @@ class OpenCLLexer(CLexer):
 
 @functools.cache
 def _lexer(language: Language) -> Lexer:
+    if language == "python":
+        return PythonLexer()
     return TOMLLexer() if language == "toml" else OpenCLLexer()  # type: ignore[no-untyped-call]
 
 
