@@ -36,7 +36,10 @@ def screenshot(
     size: Annotated[str, typer.Option(metavar="WxH")] = "1366x768",
     theme: Annotated[str, typer.Option(metavar="light|dark")] = "light",
     view: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The tab to show, such as heat-map.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="output, time, problems, code, tune, or a view such as heat-map."
+        ),
     ] = None,
 ) -> None:
     """Save a picture of the window, on a run file or on a fresh example. Needs no display."""

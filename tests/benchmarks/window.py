@@ -49,6 +49,19 @@ def watch_run(bench):
     ) * 1e3
 
 
+def print_areas(bench):
+    settle(bench)
+    plot = bench.outputs.traces.plot
+    window = bench.window
+    inside = plot.frame().rect
+    whole = window.width() * window.height()
+    print(
+        f"at {window.width()}x{window.height()}, Output's plot has "
+        f"{plot.width() * plot.height() / whole:.0%} of the window (target 45%), "
+        f"and {inside.width() * inside.height() / whole:.0%} lies inside its axes"
+    )
+
+
 def main(wanted=None, rounds=5):
     state = tempfile.TemporaryDirectory()
     os.environ["XDG_STATE_HOME"] = state.name
@@ -59,6 +72,7 @@ def main(wanted=None, rounds=5):
     bench.choices.set(device=device.key)
     plain = PlainLoop(device.name)
     watch_run(bench)
+    print_areas(bench)
     print(
         f"{device.label}: hh-step, 302 items, 13,000 steps, drawn live; medians of {rounds} "
         "alternating runs"

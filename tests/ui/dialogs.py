@@ -19,6 +19,20 @@ def answer_with(path):
     QTimer.singleShot(0, answer)
 
 
+def press_in_dialog(start, then=lambda: None):
+    """Presses a button of the question that is about to be asked. Gives a list for its text."""
+    asked = []
+
+    def press():
+        box = QApplication.activeModalWidget()
+        asked.append(box.text())
+        then()
+        next(each for each in box.buttons() if each.text().lstrip("&").startswith(start)).click()
+
+    QTimer.singleShot(0, press)
+    return asked
+
+
 def open_dialog(window):
     return next(dialog for dialog in window.window.findChildren(QDialog) if dialog.isVisible())
 

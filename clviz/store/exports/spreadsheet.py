@@ -130,8 +130,9 @@ def write_traces(file: BinaryIO, request: Request) -> str:
 def _wanted(run: Run, output: str | None) -> list[Channel]:
     channels = [channel for channel in run.channels.values() if len(channel.values)]
     if not channels:
+        lack = "was saved without its traces" if run.traces_left_out else "recorded no output"
         raise InputError(
-            f"{run.title} recorded no output. Export its timings instead (",
+            f"{run.title} {lack}. Export its timings instead (",
             Remedy(option="table", value="timings"),
             ").",
         )

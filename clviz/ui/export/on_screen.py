@@ -95,7 +95,11 @@ def shown_plots(window: QWidget) -> list[Shown]:
     ]
     for plot in sorted(plots, key=lambda plot: plot.mapToGlobal(QPoint()).toTuple()[::-1]):
         rows.setdefault((plot.parentWidget(), plot.y(), type(plot)), []).append(plot)
-    found = [Shown(_title(row[0]), tuple(row)) for row in rows.values()]
+    homes = [_home(row[0]) for row in rows.values()]
+    found = [
+        Shown(_title(row[0], is_alone=homes.count(home) == 1), tuple(row))
+        for row, home in zip(rows.values(), homes, strict=True)
+    ]
     titles = [shown.title for shown in found]
     for index, title in enumerate(titles):
         if titles.count(title) > 1:
@@ -111,10 +115,11 @@ def _home(plot: QWidget) -> QWidget | None:
     return widget
 
 
-def _title(plot: Chart) -> str:
+def _title(plot: Chart, is_alone: bool) -> str:
+    """A plot that has a view to itself takes the view's title."""
     home = _home(plot)
     if isinstance(home, QTabWidget):
         return home.tabText(home.currentIndex())
-    if isinstance(home, ViewHolder):
+    if isinstance(home, ViewHolder) and (is_alone or not plot.accessibleName()):
         return home.title
     return plot.accessibleName() or plot.window().windowTitle()

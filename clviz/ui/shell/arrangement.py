@@ -63,7 +63,7 @@ class Arrangement(QObject):
             "side",
             side.windowTitle(),
             lambda: side.setVisible(side.isHidden()),
-            keys=("Ctrl+B",),
+            keys=("F9",),
             checked=lambda: not side.isHidden(),
         )
         actions.add(MenuGroup("View", 85), toggle_side)

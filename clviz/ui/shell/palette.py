@@ -119,13 +119,13 @@ class PaletteDialog(QDialog):
             entry.do()
 
 
-def _entries_of(menu: QMenu, place: str) -> Iterator[PaletteEntry]:
+def _entries_of(menu: QMenu, place: str, window: QWidget) -> Iterator[PaletteEntry]:
     menu.aboutToShow.emit()  # some fill themselves only then
-    submenus = {each.menuAction(): each for each in menu.parent().findChildren(QMenu)}
+    submenus = {each.menuAction(): each for each in window.findChildren(QMenu)}
     for item in menu.actions():
         text = item.text().replace("&&", "&")
         if item in submenus:
-            yield from _entries_of(submenus[item], f"{place} > {text}")
+            yield from _entries_of(submenus[item], f"{place} > {text}", window)
         elif item.isVisible() and not item.isSeparator():
             key = item.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             yield PaletteEntry(text, place, item.trigger, key, item.statusTip(), item.isEnabled())
@@ -143,7 +143,9 @@ class CommandPalette:
         actions = self._shell.actions
         tabs = self._shell.tabs
         actions.refresh()
-        found = [entry for name in MENUS for entry in _entries_of(actions.menu(name), name)]
+        found: list[PaletteEntry] = []
+        for name in MENUS:
+            found += _entries_of(actions.menu(name), name, self._shell.window)
         for tab in tabs.all:
             if len(tabs.workspaces[tab.workspace].views) > 1:
                 show = functools.partial(tabs.show_view, tab.name)

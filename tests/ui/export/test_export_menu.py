@@ -22,7 +22,7 @@ def test_any_plot_exports_light_from_a_dark_window_and_is_left_as_it_was(
     window.actions.trigger("export-plot")
     dialog = open_dialog(window)
     titles = [dialog.which.itemText(index) for index in range(dialog.which.count())]
-    assert {"Side by side", "Time by phase", "Timeline"} <= set(titles)
+    assert titles == ["Side by side", "Time by phase"]
     dialog.which.setCurrentText("Side by side")
     assert (
         len(dialog.chosen.plots) == 3

@@ -80,7 +80,7 @@ def test_a_talk_survives_its_file(bench, qtbot, tmp_path, safe, racy):
 
 
 def test_every_tab_can_be_bookmarked_and_survives_a_state_that_makes_no_sense(bench, racy):
-    names = bench.tabs.names
+    names = [tab.name for tab in bench.tabs.all]
     for name in names:
         bench.tabs.show_view(name)
         bench.bookmarks.add()

@@ -17,12 +17,12 @@ def controls_in_sight(bench):
 
 def test_one_key_strips_the_window_and_another_puts_it_back(bench, qtbot):
     window = bench.window
-    window.docks["runs"].hide()
+    bench.actions.trigger("side")
     qtbot.wait(20)
     before = (
         controls_in_sight(bench),
         window.size(),
-        [dock.isVisible() for dock in window.docks.values()],
+        window.side.isVisible(),
     )
     qtbot.mouseClick(window.menuBar().cornerWidget(), Qt.MouseButton.LeftButton)
     bench.press("Space")
@@ -31,22 +31,21 @@ def test_one_key_strips_the_window_and_another_puts_it_back(bench, qtbot):
     assert bench.replay.playing
     assert controls_in_sight(bench) == []
     qtbot.wait(20)
-    for plot in (
-        bench.outputs.traces.plots[0],
-        bench.timing.breakdown.bars,
-        bench.timing.timeline.plot,
-    ):
+    for plot in (bench.outputs.traces.plots[0], bench.timing.bar):
         assert plot.visibleRegion().boundingRect().width() > 100
     bench.press("T")
-    assert not bench.timing.timeline.isVisible()
+    assert not bench.timing.bar.isVisible()
     bench.press("T")
+    assert bench.timing.bar.isVisible()
+    bench.press("Ctrl+2")
     assert bench.timing.timeline.isVisible()
-    assert not window.tabs.isVisible()
+    assert controls_in_sight(bench) == []
+    bench.press("Ctrl+1", "T")
     bench.press("Ctrl+Shift+P", "Esc")
     qtbot.wait(20)
     assert (window.isFullScreen(), current().name) == (False, "light")
     assert set(controls_in_sight(bench)) == set(before[0])
-    assert (window.size(), [dock.isVisible() for dock in window.docks.values()]) == before[1:]
+    assert (window.size(), window.side.isVisible()) == before[1:]
 
 
 def test_a_clicker_steps_through_the_bookmarks_wherever_the_focus_is(bench):
@@ -74,9 +73,7 @@ def test_with_no_bookmarks_a_clicker_passes_over_tools_and_empty_views(bench):
         seen.append(bench.tabs.current_name)
     assert {"launch", "check", "sweep", "study"}.isdisjoint(seen)
     assert (seen[0], seen[-1]) == ("heat-map", "compare")
-    assert bench.presentation.bar.caption.text() == " against ".join(
-        run.title for run in reversed(bench.runs.all)
-    )
+    assert bench.presentation.bar.caption.text() == "locking none (forced race) against locking all"
 
 
 def test_a_live_run_shows_and_esc_stops_it_before_it_leaves(bench, qtbot):
@@ -102,7 +99,7 @@ def test_closing_in_a_talk_does_not_remember_its_layout(bench):
     bench.press("F11")
     bench.shut_down()
     assert not bench.presentation.is_on
-    assert not bench.window.docks["controls"].isHidden()
+    assert not bench.window.side.isHidden()
 
 
 def test_type_grows_with_the_screen(bench):
@@ -121,11 +118,11 @@ def test_no_key_has_two_meanings(bench):
     assert [key for key, uses in keys.items() if uses > 1] == ["Esc"]  # never both enabled
 
 
-def test_a_talk_that_starts_on_a_study_gives_the_timing_docks_back(bench):
+def test_a_talk_that_starts_on_a_study_gives_the_window_back(bench):
     bench.bookmarks.add()
     bench.tabs.show_view("Study")
     bench.press("F11", "Home", "Esc")
-    assert bench.timing.timeline.isVisible()
+    assert bench.timing.bar.isVisible()
     large_pt = load_theme("projector").font_pt
     assert [
         w
@@ -134,9 +131,9 @@ def test_a_talk_that_starts_on_a_study_gives_the_timing_docks_back(bench):
     ] == []
 
 
-def test_a_talk_that_ends_on_a_study_gives_them_back_with_the_next_view(bench, qtbot):
+def test_a_talk_that_ends_on_a_study_gives_the_time_bar_back_with_the_next_view(bench, qtbot):
     bench.tabs.show_view("Study")
     bench.press("F11", "Esc")
     qtbot.wait(50)
     bench.tabs.show_view("Traces")
-    assert bench.timing.timeline.isVisible()
+    assert bench.timing.bar.isVisible()

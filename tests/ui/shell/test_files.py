@@ -6,12 +6,14 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from clviz.model.units import size
 from clviz.store import desktop
 from clviz.store.bundle import Bundle
 from clviz.store.recovery import SpareCopies, leftovers
-from clviz.store.run_file import load_bundle
+from clviz.store.run_file import expected_size_bytes, load_bundle
+from clviz.ui.screenshot import settle
 from clviz.ui.shell.help import EXAMPLE
-from tests.ui.dialogs import answer_with, open_dialog
+from tests.ui.dialogs import answer_with, open_dialog, press_in_dialog
 
 
 def test_name_save_and_save_again(window, qtbot, safe, racy, tmp_path):
@@ -132,3 +134,36 @@ def test_the_desktop_entry_comes_and_goes(window):
     window.actions.trigger("desktop-entry")
     window.wait()
     assert not entry.exists()
+
+
+def test_a_large_file_is_announced_and_can_leave_out_its_traces(window, execute, tmp_path):
+    large = execute("hh-step", items=2000, steps=1000, locking="none", force_race=True)
+    window.runs.put(large)
+    path = tmp_path / "day.clviz"
+    press_in_dialog("Cancel")
+    window.actions.trigger("save")
+    assert window.files.path is None
+
+    asked = press_in_dialog("Leave out traces", then=lambda: answer_with(path))
+    window.actions.trigger("save")
+    window.wait()
+    assert size(expected_size_bytes(Bundle((large,)))) in asked[0]
+    lean_bytes = expected_size_bytes(Bundle((large,)).without_traces())
+    assert path.stat().st_size == pytest.approx(lean_bytes, rel=0.05)
+    window.actions.trigger("save")  # not asked again
+    window.wait()
+
+    window.runs.remove(large.key)
+    window.opening.open([path])
+    window.wait()
+    lean = window.runs.current
+    assert (lean.verdict, lean.findings, lean.timings) == ("corrupt", large.findings, large.timings)
+    assert (len(lean.events.rows), lean.records) == (len(large.events.rows), {})
+    assert "without its traces" in window.outputs.traces.plot.empty_text
+    for tab in window.tabs.all:
+        window.tabs.show_view(tab.name)
+        settle(window)
+    window.actions.trigger("replay")
+    window.actions.trigger("run-again")
+    window.wait()
+    assert window.runs.current.records

@@ -36,11 +36,10 @@ def test_tab_follows_the_layout_both_ways(qtbot, active):
         window.controls.fields["locking"],
         window.controls.run_button,
         window.runs_panel,
-        window.tabs.tabBar(),
+        window.tabs.bar,
+        window.tabs.workspaces["output"].chooser,
         traces.channels,
         traces.plots[0],
-        active.timing.breakdown.tabs,
-        active.timing.timeline.plot,
         window.controls.fields["device"],
     ]
     assert [stop for stop in stops if stop in landmarks] == landmarks
@@ -71,14 +70,7 @@ def test_f6_goes_round_the_panels(qtbot, active):
     holders = [
         next(panel for panel in window.panels if panel.isAncestorOf(stop)) for stop in reached
     ]
-    docks = window.docks
-    assert holders == [
-        docks["runs"],
-        window.centralWidget(),
-        docks["breakdown"],
-        docks["timeline"],
-        docks["controls"],
-    ]
+    assert holders == [window.runs_panel.parentWidget(), window.centralWidget(), window.controls]
 
 
 def test_no_two_actions_that_can_be_used_together_share_a_key(active):
