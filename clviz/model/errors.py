@@ -91,6 +91,13 @@ class TimeLimitError(DeviceError):
     code = "timed-out"
 
 
+class CompilerError(ClvizError):
+    """The system has no C compiler, or it could not build clviz's own C."""
+
+    code = "no-compiler"
+    exit_status = 2
+
+
 class StoppedError(ClvizError):
     """The user stopped the work before it had anything to keep."""
 
