@@ -312,3 +312,26 @@ def test_a_points_reason_names_controls(mixed):
     reason = {"reason": "Try --work-group 64.", "reason_parts": parts}
     sweep = mixed.model_copy(update={"points": (mixed.points[2].model_copy(update=reason),)})
     assert point_text(sweep, 0, "wall").endswith("Try Work-group 64.")
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (960, 540)])
+def test_a_form_of_many_rows_is_whole_and_leaves_the_picture_room(window, qtbot, mixed, size):
+    window.window.resize(*size)
+    window.document.show_bundle(Bundle(sweeps=(mixed,)))
+    window.actions.trigger("sweep")
+    panel = window.sweeping.panel
+    form = panel.form
+    for _ in range(5):
+        qtbot.mouseClick(form.add_button, LEFT)
+
+    def is_whole(widget):
+        return widget.visibleRegion().boundingRect() == widget.rect()
+
+    last = form.rows[-1]
+    controls = (last, form.add_button, form.time, form.budget, form.start_button, panel.view)
+    qtbot.waitUntil(lambda: all(map(is_whole, controls)))
+    assert last.mapTo(form, last.rect().bottomLeft()).y() < form.add_button.y()
+    assert window.window.size().toTuple() == size
+    assert panel.timed.shown_text() == panel.timed.currentText()
+    qtbot.mouseClick(panel.set_up, LEFT)
+    qtbot.waitUntil(lambda: panel.lines.height() > 0.7 * panel.height())

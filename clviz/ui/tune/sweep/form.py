@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
-    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -222,7 +221,6 @@ class SweepForm(QWidget):
         self._rows_area.setWidget(holder)
         self._rows_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._rows_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._rows_area.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         fields = having(form(), verticalSpacing=ROW_GAP_PX, horizontalSpacing=8)
         fields.addRow("Time", self.time)
         fields.addRow("Budget", self.budget)
@@ -232,7 +230,7 @@ class SweepForm(QWidget):
         self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         grid = having(QGridLayout(self), horizontalSpacing=18, verticalSpacing=6)
         grid.setContentsMargins(12, 8, 8, 8)
-        grid.addWidget(self._rows_area, 0, 0)
+        grid.addWidget(self._rows_area, 0, 0, Qt.AlignmentFlag.AlignTop)
         grid.addLayout(fields, 0, 1)
         grid.addLayout(under_rows, 1, 0)
         grid.addWidget(self.start_button, 1, 1)
@@ -242,7 +240,7 @@ class SweepForm(QWidget):
     def _fit_rows(self) -> None:
         rows = self.rows[:ROWS_IN_VIEW]
         height_px = sum(row.sizeHint().height() + ROW_GAP_PX for row in rows)
-        self._rows_area.setMinimumHeight(height_px)
+        self._rows_area.setFixedHeight(height_px)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._fit_rows()  # the theme may have changed their height
