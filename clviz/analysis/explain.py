@@ -1,7 +1,7 @@
 """A run's verdict in words: the headline, the reason, and the change that would fix it."""
 
 from clviz.analysis.time.ordering import find_handover
-from clviz.model.finding import Finding
+from clviz.model.finding import Finding, Verdict
 from clviz.model.run import BaseRun, Run
 from clviz.model.spec import Spec
 from clviz.model.units import count, duration
@@ -28,6 +28,13 @@ def headline(run: BaseRun) -> str:
 def first_blank(run: BaseRun) -> Finding | None:
     """Output that is non-finite or unwritten, which is worth a warning under any verdict."""
     return next((finding for finding in run.findings if finding.kind in BLANKS), None)
+
+
+def tone_of(run: BaseRun) -> Verdict:
+    """The verdict whose colour and symbol a run gets: blank output never looks calm."""
+    if run.verdict in ("ok", "unchecked") and first_blank(run):
+        return "unsafe"
+    return run.verdict
 
 
 def brief(run: BaseRun) -> str:

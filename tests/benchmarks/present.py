@@ -146,7 +146,11 @@ def main():
     live(bench, spec, "live, presenting")
     streamed(bench, "snapshots unthrottled, presenting")
     played(bench, "replay: traces", outputs.traces.plot)
+    bench.tabs.show_view("timeline")
+    settle(bench)
     played(bench, "replay: timeline scrolling", bench.timing.timeline.plot, slowdown=2000)
+    bench.tabs.show_view("traces")
+    settle(bench)
     replay.open()
     driven(
         "scrubbing backwards",

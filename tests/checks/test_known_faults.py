@@ -64,8 +64,9 @@ def test_the_fixed_teaching_kernels_match_their_references(execute, name):
     assert execute(f"{name}-fixed", items=1000).verdict == "ok"
 
 
-def test_a_cpu_forgives_the_teaching_race_and_check_does_not(execute, check):
-    assert execute("race-bad").verdict == "ok"
+def test_the_teaching_race_needs_a_group_and_check_always_finds_it(execute, check):
+    # In larger groups it is up to the CPU: one that scatters from vector lanes loses counts too.
+    assert execute("race-bad", items=64, work_group=1).verdict == "ok"
     assert accusations(check("race-bad", only=["oclgrind"])) == [("data-race", (14,))]
 
 

@@ -98,9 +98,13 @@ def clipped(window):
 
 
 # At 200% scaling, a screen of 1920x1080 has the room of 960x540.
-@pytest.mark.parametrize(("size", "with_bookmarks"), [((1366, 768), True), ((960, 540), False)])
-def test_nothing_is_cut_off(in_use, size, with_bookmarks):
+@pytest.mark.parametrize(
+    ("size", "with_bookmarks", "selected"),
+    [((1366, 768), True, -1), ((960, 540), False, -1), ((960, 540), False, 0)],
+)
+def test_nothing_is_cut_off(in_use, size, with_bookmarks, selected):
     window = in_use.window
+    in_use.runs.choose(in_use.runs.all[selected].key)
     if with_bookmarks:
         in_use.actions.trigger("add-bookmark")
     faults = []

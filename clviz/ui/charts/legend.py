@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from clviz.analysis.explain import tone_of
 from clviz.model.finding import VERDICT_SYMBOLS, Damage, Verdict
 from clviz.model.run import Run
 from clviz.ui.charts.axes import round_step
@@ -58,7 +59,11 @@ def verdict_label(verdict: Verdict) -> str:
 
 
 def verdict_text(run: Run) -> str:
-    return "running" if run.running else verdict_label(run.verdict)
+    return "running" if run.running else f"{VERDICT_SYMBOLS[tone_of(run)]} {run.verdict}"
+
+
+def run_entry(theme: Theme, run: Run) -> Entry:
+    return Entry(verdict_text(run), "bold", theme.verdicts[tone_of(run)])
 
 
 def verdict_entry(theme: Theme, verdict: Verdict) -> Entry:

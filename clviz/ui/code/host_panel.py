@@ -46,7 +46,7 @@ class CodePane(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.text = ""
-        self.title = label()
+        self.title = label(wrap=True)
         self.copy_button = QPushButton("Copy")
         self.listing = Listing()
         self.bar = having(QHBoxLayout(), spacing=6)

@@ -122,4 +122,4 @@ def _title(plot: Chart, is_alone: bool) -> str:
         return home.tabText(home.currentIndex())
     if isinstance(home, ViewHolder) and (is_alone or not plot.accessibleName()):
         return home.title
-    return plot.accessibleName() or plot.window().windowTitle()
+    return str(plot.accessibleName() or plot.window().windowTitle())

@@ -6,13 +6,14 @@ import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QHBoxLayout,
     QLabel,
     QLineEdit,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -26,6 +27,7 @@ from clviz.ui.theme import Theme, current
 from clviz.ui.widgets import ElidingLabel, refresh_text
 
 SLICE_S = 0.015  # the longest that taking in samples may hold the window at a time
+ITEM_CONTROLS_CHARS = 60  # the least width of a toolbar that has them
 NO_TRACES = "This run was saved without its traces. Run > Run again here makes them anew."
 HELP = (
     "Scroll to zoom, with Ctrl for the vertical axis. Drag to pan. "
@@ -46,6 +48,7 @@ class OutputView(QWidget):
         self.plots = list(plots)
         self.theme = current()
         self._picks_items = picks_items
+        self._has_items = False
         self._stale = True
         self._cursor = selection.cursor
         self._timer = QTimer(self, singleShot=True, interval=4)
@@ -76,6 +79,7 @@ class OutputView(QWidget):
         self._item_controls = (QLabel("Items"), self.items, self.overlay)
         self.toolbar = QWidget()
         self.toolbar.setProperty("control", True)
+        self.toolbar.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         bar = QHBoxLayout(self.toolbar)
         bar.setContentsMargins(8, 3, 8, 3)
         bar.setSpacing(8)
@@ -123,6 +127,15 @@ class OutputView(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._work()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_item_controls()
+
+    def _show_item_controls(self) -> None:
+        """A narrow view does without them, as a click on the plot picks items too."""
+        has_room = self.width() >= ITEM_CONTROLS_CHARS * self.fontMetrics().averageCharWidth()
+        for widget in self._item_controls:
+            widget.setVisible(self._has_items and has_room)
+
     def offer(self, names: Sequence[str], channel: Channel | None) -> None:
         """Bring the toolbar up to date."""
         self.toolbar.setVisible(channel is not None)
@@ -135,8 +148,8 @@ class OutputView(QWidget):
                 self.channels.addItems(names)
             if not self.channels.view().isVisible():
                 self.channels.setCurrentText(channel.name)
-        for widget in self._item_controls:
-            widget.setVisible(self._picks_items and channel.plan.timed)
+        self._has_items = self._picks_items and channel.plan.timed
+        self._show_item_controls()
         self.overlay.setChecked(self.selection.overlay)
         picked = self.selection.columns(channel.plan)
         refresh_text(self.items, ", ".join(str(item_of(channel.plan, column)) for column in picked))

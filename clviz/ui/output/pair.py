@@ -9,7 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from clviz.analysis.titles import distinct_titles
 from clviz.model.run import Channel, Run
 from clviz.model.units import duration
-from clviz.ui.charts.legend import Entry, number, verdict_entry
+from clviz.ui.charts.legend import Entry, number, run_entry
 from clviz.ui.charts.painting import Range
 from clviz.ui.output.frame import OutputView, recording_notes
 from clviz.ui.output.layout import line_layout, map_layout
@@ -19,8 +19,8 @@ from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Content, Sheet
 from clviz.ui.output.traces import TracePlot
 
-INVITATION = "Two runs appear here with their difference. Tick two in the list of runs."
-WITHOUT_TRACES = "One of the ticked runs was saved without its traces."
+INVITATION = "Tick another run in the list, to see it beside this one with their difference."
+WITHOUT_TRACES = "One of these runs was saved without its traces."
 NOTHING_IN_COMMON = "These runs have no output in common. Choose two runs of the same kernel."
 
 
@@ -104,6 +104,7 @@ class PairView(OutputView):
         self._level()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
         self._level()
 
     def _show_nothing(self, why: str) -> None:
@@ -123,7 +124,7 @@ class PairView(OutputView):
         name = distinct_titles(self.runs or [run])[run.key]
         wall = Entry(duration(run.timing.wall_ms), colour=theme.text)
         plot.heading = [[Entry(f"{letter}: {name}{run.marks}", "bold", theme.text)]]
-        plot.lead = [verdict_entry(theme, run.verdict), wall]
+        plot.lead = [run_entry(theme, run), wall]
 
 
 def _union(ranges: Sequence[Range]) -> Range:

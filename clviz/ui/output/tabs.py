@@ -13,7 +13,7 @@ BUILD_AFTER_MS = 120
 
 
 class OutputTabs:
-    """Side by side holds the last two ticked runs that have ended; the others, the current run."""
+    """Every view shows the selected run. Side by side adds the last other one that is ticked."""
 
     def __init__(self, shell: Shell, outputs: OutputViews) -> None:
         runs = shell.runs
@@ -44,7 +44,7 @@ class OutputTabs:
                 WorkspaceName.OUTPUT,
                 ViewName.SIDE_BY_SIDE,
                 lambda: outputs.side_by_side,
-                tip="Two ticked runs and their difference, on linked axes",
+                tip="This run, a ticked one and their difference, on linked axes",
                 heading=lambda: ViewName.SIDE_BY_SIDE.label,
                 worth_showing=lambda: len(runs.ticked) > 1,
             ),
@@ -58,7 +58,12 @@ class OutputTabs:
         announcer().applied.connect(outputs.set_theme)
 
     def _show_pair(self) -> None:
-        latest = [run for run in self._runs.ticked if not run.running][-2:]
+        ticked = [run for run in self._runs.ticked if not run.running]
+        selected = self._runs.current
+        latest = ticked[-2:]
+        if selected and not selected.running and selected not in latest:
+            partner = ticked[-1:]
+            latest = [run for run in self._runs.all if run in (selected, *partner)]
         if latest == self._pair:
             return
         self._pair = latest

@@ -1,6 +1,6 @@
 """What the banner says, and the ways from it to a bad sample, the evidence and the fix."""
 
-from clviz.analysis.explain import brief, first_blank, safe_spec
+from clviz.analysis.explain import brief, first_blank, safe_spec, tone_of
 from clviz.checks.report import Report
 from clviz.model.finding import VERDICT_SYMBOLS, Verdict
 from clviz.model.run import BaseRun, Run
@@ -120,8 +120,8 @@ class Verdicts:
         return self._verdict(run)
 
     def _verdict(self, run: BaseRun) -> Notice:
-        word = _word(run.verdict)
-        tone = run.verdict
+        tone = tone_of(run)
+        word = f"{VERDICT_SYMBOLS[tone]} {run.verdict.upper()}"
         sentence = brief(run)
         offers = [Offer.WHY]
         seems_sound = run.verdict in ("ok", "unchecked")
@@ -129,9 +129,6 @@ class Verdicts:
         if blank := first_blank(run):
             if run.records and blank.item is not None:
                 offers.append(Offer.SHOW)
-            if seems_sound:
-                word = f"{VERDICT_SYMBOLS['unsafe']} {run.verdict.upper()}"
-                tone = "unsafe"
         elif seems_sound and faults:
             tone = "unsafe"
             sentence = f"This run shows no fault, but Check found one: {faults[0].title}."

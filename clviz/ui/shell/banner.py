@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QLabel, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QPushButton, QSizePolicy
 
 from clviz.model.errors import ClvizError
 from clviz.model.finding import Verdict
@@ -40,21 +39,6 @@ class Notice:
 READY = Notice("READY", "Press Run to time the kernel and check its output.")
 
 
-class _Sentence(QLabel):
-    """Unless it wraps, it ends in an ellipsis where there is no room for all of it."""
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        room = self.contentsRect()
-        shown = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideRight, room.width()
-        )
-        if self.wordWrap() or shown == self.text():
-            super().paintEvent(event)
-            return
-        with QPainter(self) as painter:
-            painter.drawText(room, self.alignment(), shown)
-
-
 class VerdictBanner(QFrame):
     """Says one thing at a time: an error stands in for the notice until it is dismissed."""
 
@@ -69,8 +53,7 @@ class VerdictBanner(QFrame):
         self._theme = current()
         self._styled = ("", "")
         self.word = label()
-        self.sentence = _Sentence(textFormat=Qt.TextFormat.PlainText)
-        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.sentence = label(wrap=True, selectable=True)
         self.detail = label(wrap=True, selectable=True)
         self.buttons = {
             offer: having(QPushButton(offer.value[0]), toolTip=offer.value[1]) for offer in Offer
@@ -83,7 +66,7 @@ class VerdictBanner(QFrame):
         for button in (*self.buttons.values(), self.dismiss_button):
             buttons.addWidget(button)
         grid = QGridLayout(self)
-        grid.setContentsMargins(14, 5, 8, 5)
+        grid.setContentsMargins(14, 3, 8, 3)
         grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(2)
         grid.addWidget(self.word, 0, 0)
@@ -91,7 +74,7 @@ class VerdictBanner(QFrame):
         grid.addLayout(buttons, 0, 2)
         grid.addWidget(self.detail, 1, 1, 1, 2, Qt.AlignmentFlag.AlignTop)
         grid.setColumnStretch(1, 1)
-        grid.setRowMinimumHeight(0, self.why_button.sizeHint().height())
+        grid.setRowMinimumHeight(0, self.why_button.sizeHint().height() + 4)
         for text in (self.sentence, self.detail):
             text.setMinimumWidth(1)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
@@ -126,7 +109,6 @@ class VerdictBanner(QFrame):
         self.tone = notice.tone
         self.has_error = error is not None
         self.word.setText(notice.word)
-        self.sentence.setWordWrap(self.has_error)  # an error is said nowhere else
         self.sentence.setText(notice.sentence)
         self.sentence.setToolTip(tip(notice.more or notice.sentence))
         for offer, button in self.buttons.items():

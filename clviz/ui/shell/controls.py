@@ -219,7 +219,7 @@ class ControlsPanel(QWidget):
             widget.setToolTip(tip(option.tip or option.help))
         if option.name == "device":
             row = having(QHBoxLayout(), spacing=2)
-            row.addWidget(field)
+            row.addWidget(field, 1)
             row.addWidget(self.inspect_button)
             layout.addRow(caption, row)
         else:

@@ -41,10 +41,12 @@ class PaletteEntry:
         """Lower is a better match. None unless every typed word is somewhere in it."""
         text = self.text.lower()
         words = typed.lower().split()
-        if text.startswith(" ".join(words)):
+        if text.rstrip(".") == " ".join(words):
             return 0
+        if text.startswith(" ".join(words)):
+            return 1
         with_place = f"{self.place.lower()} {text}"
-        for rank, known in enumerate((text, with_place, f"{with_place} {self.tip.lower()}"), 1):
+        for rank, known in enumerate((text, with_place, f"{with_place} {self.tip.lower()}"), 2):
             if all(word in known for word in words):
                 return rank
         return None

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
+from clviz.analysis.explain import tone_of
 from clviz.model.finding import VERDICT_SYMBOLS
 from clviz.model.run import BaseRun
 from clviz.model.units import duration
@@ -25,7 +26,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 def _verdict(run: BaseRun) -> str:
-    return "running" if run.running else f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict}"
+    return "running" if run.running else f"{VERDICT_SYMBOLS[tone_of(run)]} {run.verdict}"
 
 
 def _details(run: BaseRun, name: str) -> str:
@@ -62,7 +63,7 @@ class RunRow(QStyledItemDelegate):
         line = QRect(area.left() + PADDING_PX, top, area.width() - PADDING_PX, metrics.height())
         self._write(painter, line, index.data(), theme.text)
         line.translate(0, metrics.height())
-        colour = theme.muted if run.running else theme.verdicts[run.verdict]
+        colour = theme.muted if run.running else theme.verdicts[tone_of(run)]
         self._write(painter, line, _verdict(run), colour)
         line.setLeft(line.left() + metrics.horizontalAdvance(f"{_verdict(run)}  "))
         self._write(painter, line, _details(run, index.data()), theme.muted)

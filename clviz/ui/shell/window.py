@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QMainWindow,
     QProgressBar,
     QScrollArea,
+    QSizePolicy,
     QWidget,
 )
 
@@ -73,6 +74,9 @@ class MainWindow(QMainWindow):
         holder, layout = column()
         layout.setSpacing(6)
         layout.addWidget(having(label("Runs", muted=True), objectName="side-heading"))
+        # The list can scroll, so it gives way before the settings are squeezed.
+        self.runs_panel.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.runs_panel.setMinimumHeight(5 * self.fontMetrics().height())
         layout.addWidget(self.runs_panel, 1)
         layout.addWidget(self.controls.absent_note)
         layout.addWidget(self.controls.aside_note)

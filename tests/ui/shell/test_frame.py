@@ -131,6 +131,8 @@ def test_the_palette_finds_commands_and_views(qtbot, active):
     assert len(active.runs.all) == 4
     qtbot.keyClick(palette("heat").field, Qt.Key.Key_Return)
     assert active.tabs.current_name == "heat-map"
+    qtbot.keyClick(palette("sweep").field, Qt.Key.Key_Return)  # not an export of the sweep
+    assert active.tabs.current_name == "sweep"
 
 
 def test_the_first_releases_bookmarks_open_the_matching_views(window):
@@ -159,3 +161,25 @@ def test_the_first_releases_layout_opens_whole(request):
     assert window.controls.fields["steps"].isVisible()
     assert window.centralWidget().height() == window.side.height()
     assert window.centralWidget().geometry().right() == window.width() - 1
+
+
+def test_side_by_side_always_holds_the_selected_run(window, safe, racy):
+    third = safe.but(key="third")
+    window.document.show_bundle(Bundle((safe, racy, third)))
+    window.runs.tick_only([racy.key, third.key])
+    view = window.tabs.show_view("side-by-side")
+    for selected, partner in ((third, racy), (safe, third), (racy, third)):
+        window.runs.choose(selected.key)
+        assert {run.key for run in view.runs} == {selected.key, partner.key}
+
+
+def test_a_run_with_nan_looks_calm_nowhere(window, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void f(global float *y) { y[get_global_id(0)] = sqrt(get_global_id(0) - 2.0f); }"
+    )
+    window.opening.open([tmp_path / "k.cl"])
+    window.actions.trigger("run")
+    window.wait()
+    row = window.window.runs_panel.item(0).data(Qt.ItemDataRole.AccessibleTextRole)
+    assert "▲ unchecked" in row
+    assert window.window.banner.word.text() == "▲ UNCHECKED"

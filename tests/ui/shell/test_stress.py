@@ -92,7 +92,12 @@ def test_a_blow_at_any_stage_leaves_a_working_window(qtbot, window, stage, blow)
         def strike(progress):
             if progress.text.startswith(stage) and not struck:
                 struck.append(progress.text)
-                os.kill(engine.pid, signal.SIGKILL) if blow == "kill" else engine.stop.set()
+                if blow == "stop":
+                    engine.stop.set()
+                    return
+                os.kill(engine.pid, signal.SIGKILL)
+                # Dying takes a while, and the blow is not meant for the next run.
+                os.waitid(os.P_PID, engine.pid, os.WEXITED | os.WNOWAIT)
 
         return execute(engine, spec, watcher=strike, live=True)
 

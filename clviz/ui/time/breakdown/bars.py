@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
+from clviz.analysis.explain import tone_of
 from clviz.analysis.titles import distinct_titles
 from clviz.model.events import PHASES
 from clviz.model.run import Run
@@ -286,5 +287,5 @@ class BreakdownPlot(Chart):
         write(painter, QRectF(PAD + 2, top, 1, height), title + run.marks, self.theme.text)
         painter.setFont(self._row_font(row, bold=True))
         write(painter, QRectF(split - 1, top, 1, height), _wall_text(run), self.theme.text, RIGHT)
-        colour = self.theme.muted if run.running else self.theme.verdicts[run.verdict]
+        colour = self.theme.muted if run.running else self.theme.verdicts[tone_of(run)]
         write(painter, QRectF(split + PAD, top, 1, height), verdict_text(run), colour)

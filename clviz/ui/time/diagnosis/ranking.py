@@ -133,8 +133,7 @@ class AdviceRow(QWidget):
         self.why_button.setToolTip("What was measured, and what to do about it")
         self.try_button = QPushButton("Try again" if trial else "Try")
         self.try_button.setStyleSheet("padding: 1px 12px")
-        for button in (self.try_button, self.why_button):
-            button.setFixedHeight(self.fontMetrics().height() + 7)
+        self.why_button.setStyleSheet("padding: 0 5px")
         self.trial = TrialCard(trial) if trial else None
 
         top = having(QHBoxLayout(), spacing=10)

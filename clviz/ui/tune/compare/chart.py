@@ -8,7 +8,7 @@ from clviz.model.units import duration
 from clviz.sweeps.comparison import Comparison, TimeChange
 from clviz.ui.charts.axes import Extent, TimeAxis
 from clviz.ui.charts.base import Chart, Margins, tip_table
-from clviz.ui.charts.legend import Entry, heading_lines, verdict_entry
+from clviz.ui.charts.legend import Entry, heading_lines, run_entry
 from clviz.ui.charts.painting import RIGHT, PixelFrame, draw_grid, plot_font, text_width, write
 
 PAD = 12
@@ -51,7 +51,7 @@ class CompareChart(Chart):
         self.legend = []
         for symbol, name, run in zip("□■", self._names, self.runs, strict=False):
             self.legend.append(Entry(f"{symbol} {name}", colour=self.theme.text))
-            self.legend.append(verdict_entry(self.theme, run.verdict))
+            self.legend.append(run_entry(self.theme, run))
 
     def legend_lines(self) -> list[list[Entry]]:
         heading = heading_lines(self.theme, self.heading, self.legend_width_px)

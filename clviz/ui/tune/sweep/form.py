@@ -30,7 +30,7 @@ from clviz.sweeps.sampling import Sampling
 from clviz.ui.shell.choices import Choices
 from clviz.ui.shell.wording import message_of
 from clviz.ui.tune.sweep.chart import axis_heading
-from clviz.ui.widgets import combo, form, having, label, later, tip, widen_popup
+from clviz.ui.widgets import combo, form, having, label, tip, widen_popup
 
 ANY_DEFINE = "defines."
 ROWS_IN_VIEW = 4  # more than this scroll
@@ -221,6 +221,8 @@ class SweepForm(QWidget):
         self._rows_area.setWidget(holder)
         self._rows_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._rows_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll_bar = self._rows_area.verticalScrollBar()
+        scroll_bar.rangeChanged.connect(lambda _, end: scroll_bar.setValue(end))  # to a new row
         fields = having(form(), verticalSpacing=ROW_GAP_PX, horizontalSpacing=8)
         fields.addRow("Time", self.time)
         fields.addRow("Budget", self.budget)
@@ -285,7 +287,6 @@ class SweepForm(QWidget):
     def _add_by_hand(self) -> None:
         row = self.add_row()
         row.setting.setFocus()
-        later(0, row, lambda: self._rows_area.ensureWidgetVisible(row))
 
     def _remove(self, row: AxisRow) -> None:
         self.rows.remove(row)
