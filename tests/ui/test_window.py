@@ -229,7 +229,7 @@ def test_two_devices_side_by_side(qtbot, monkeypatch, request):
 def test_a_default_work_group_that_was_lowered_is_shown_as_it_will_run(qtbot, monkeypatch, request):
     monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "32")
     window = request.getfixturevalue("window")
-    window.choices.set(steps=20)
+    window.choices.set(device="cpu", steps=20)
     window.wait()
     assert window.window.controls.box("work_group").currentText() == "32"
     assert press_run(qtbot, window).plan.spec.work_group == 32
@@ -238,6 +238,8 @@ def test_a_default_work_group_that_was_lowered_is_shown_as_it_will_run(qtbot, mo
 def test_the_worse_of_two_devices_has_the_banner(qtbot, monkeypatch, request, tmp_path):
     monkeypatch.setenv("POCL_DEVICES", "pthread basic")
     window = request.getfixturevalue("window")
+    if any(device.kind == "gpu" for device in window.devices.all):
+        pytest.skip("with a GPU here, the two devices would not be the two CPUs")
     first, second = (device for device in window.devices.all if device.kind == "cpu")
     assert first.compute_units != second.compute_units
     source = tmp_path / "units.cl"
@@ -287,7 +289,8 @@ def test_a_check_report_goes_when_the_source_changes(qtbot, window, tmp_path):
 
 
 def test_the_timing_panels_appear_with_the_first_run_and_go_with_the_last(qtbot, window):
-    assert all(deferred.sentence.isVisible() for deferred in window.timing.holders)
+    time = window.tabs.show_view("time")
+    assert not time.bars.isVisible()
     window.window.use_theme("dark")
     window.choices.set(steps=20)
     run = press_run(qtbot, window)
@@ -297,7 +300,7 @@ def test_the_timing_panels_appear_with_the_first_run_and_go_with_the_last(qtbot,
         "dark",
     )
     window.actions.trigger("remove-run")
-    assert all(deferred.sentence.isVisible() for deferred in window.timing.holders)
+    assert not time.bars.isVisible()
 
 
 def test_the_window_opens_without_what_only_later_work_needs():

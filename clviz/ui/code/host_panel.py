@@ -19,7 +19,7 @@ from clviz.model.plan import Plan
 from clviz.model.run import BaseRun, Run
 from clviz.planning.host_code.languages import LANGUAGES
 from clviz.planning.host_code.loop import changed_lines, host_code, relocked
-from clviz.ui.code.listing import Listing
+from clviz.ui.code.listing import CodeListing
 from clviz.ui.theme import Theme, current
 from clviz.ui.widgets import column, having, label, later
 
@@ -48,7 +48,7 @@ class CodePane(QWidget):
         self.text = ""
         self.title = label(wrap=True)
         self.copy_button = QPushButton("Copy")
-        self.listing = Listing()
+        self.listing = CodeListing()
         self.bar = having(QHBoxLayout(), spacing=6)
         self.bar.setContentsMargins(10, 4, 8, 4)
         self.title.setMinimumWidth(1)

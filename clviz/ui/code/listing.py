@@ -13,7 +13,7 @@ from clviz.ui.theme import Theme, blend, current
 MOST_COLOURED = 300  # lines, round the first that is marked
 
 
-class Listing(QPlainTextEdit):
+class CodeListing(QPlainTextEdit):
     """Keeps its first marked line in view."""
 
     def __init__(self) -> None:

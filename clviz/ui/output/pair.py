@@ -19,7 +19,7 @@ from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Content, Sheet
 from clviz.ui.output.traces import TracePlot
 
-INVITATION = "Tick another run in the list, to see it beside this one with their difference."
+INVITATION = "Run again, or tick another run, to see the two here with their difference."
 WITHOUT_TRACES = "One of these runs was saved without its traces."
 NOTHING_IN_COMMON = "These runs have no output in common. Choose two runs of the same kernel."
 

@@ -45,7 +45,7 @@ class EvidenceView(QWidget):
         self._more: Sequence[str] = ()
         self.pictures = Pictures()
         self.words = having(QTextBrowser(openLinks=False), accessibleName="The chosen problem")
-        self.words.setStyleSheet("QTextBrowser { border: none; border-radius: 0; }")
+        self.words.setObjectName("flush")
         self.words.document().setDocumentMargin(MARGIN_PX)
         self.fix_button = having(
             QPushButton("Fix"), toolTip="See the host code before and after, and run the fix"

@@ -46,7 +46,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 @dataclass(frozen=True)
-class Row:
+class ProblemRow:
     """One row of the list. With no tone, it is a note."""
 
     code: str  # by which a bookmark finds it again
@@ -109,7 +109,7 @@ class ProblemsPanel(QSplitter):
         self._catalogue = catalogue
         self._doing = ""
         self._undrawn = False
-        self.rows: list[Row] = []
+        self.rows: list[ProblemRow] = []
         self.subject = label(wrap=True, muted=True)
         self.entries = having(QListWidget(), accessibleName="Problems")
         self.entries.setItemDelegate(_RowPainter(self.entries))
@@ -188,7 +188,7 @@ class ProblemsPanel(QSplitter):
         list_px = self.fontMetrics().averageCharWidth() * LIST_CHARACTERS
         self.setSizes([list_px, max(1, self.width() - list_px)])
 
-    def _choose(self, wanted: Callable[[Row], bool], sample: Sample | None = None) -> None:
+    def _choose(self, wanted: Callable[[ProblemRow], bool], sample: Sample | None = None) -> None:
         """Or else the first row."""
         index = next((index for index, row in enumerate(self.rows) if wanted(row)), 0)
         with QSignalBlocker(self.entries):
@@ -199,14 +199,14 @@ class ProblemsPanel(QSplitter):
         else:
             self._draw()
 
-    def _make_rows(self) -> list[Row]:
+    def _make_rows(self) -> list[ProblemRow]:
         catalogue = self._catalogue
         evidence = self.evidence
         run = catalogue.run
         if run is None and catalogue.report is None:
             return []
         rows = [
-            Row(
+            ProblemRow(
                 problem.finding.kind,
                 problem.title,
                 problem.where,
@@ -218,13 +218,13 @@ class ProblemsPanel(QSplitter):
         ]
         if run and run.log.strip():
             show_log = partial(evidence.show_printed, run.log)
-            rows.append(Row("printed", "What was printed", "", None, show_log))
+            rows.append(ProblemRow("printed", "What was printed", "", None, show_log))
         show = partial(evidence.show_tested, run, catalogue.report)
         if catalogue.faults:
-            return [*rows, Row("tested", "What was tested", "", None, show)]
+            return [*rows, ProblemRow("tested", "What was tested", "", None, show)]
         # Check's probes cannot show a kernel to be right, so they never earn a tick.
         tone: Verdict = "ok" if run and run.verdict == "ok" else "unchecked"
-        return [Row("tested", "No problem found", "what was tested", tone, show), *rows]
+        return [ProblemRow("tested", "No problem found", "what was tested", tone, show), *rows]
 
     def _fill(self) -> None:
         self.rows = self._make_rows()

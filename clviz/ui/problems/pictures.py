@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from clviz.analysis.time.ordering import find_handover
 from clviz.model.finding import Finding
 from clviz.model.run import BaseRun, Channel, Run
-from clviz.ui.code.listing import Listing
+from clviz.ui.code.listing import CodeListing
 from clviz.ui.output.layout import column_of, item_scale
 from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import sample_at
@@ -47,7 +47,7 @@ class Pictures(QWidget):
         self.selection = Selection(self)
         self.samples = TracesView(self.selection)
         self.timeline = TimelinePlot()
-        self.listing = Listing()
+        self.listing = CodeListing()
         self._all = (
             self.samples,
             self.timeline,

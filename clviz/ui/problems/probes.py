@@ -160,7 +160,7 @@ class ProbesPanel(QStackedWidget):
         self.headline = label(wrap=True, selectable=True)
         self.table = ProbeTable()
         self.details = having(QTextBrowser(), accessibleName="The chosen probe")
-        self.details.setStyleSheet("QTextBrowser { border: none; border-radius: 0; }")
+        self.details.setObjectName("flush")
         self.details.document().setDocumentMargin(12)
         self.table.setStyleSheet(
             "QTableView { border: none; border-radius: 0; }"

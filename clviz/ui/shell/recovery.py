@@ -36,7 +36,7 @@ def _describe(leftover: Leftover) -> str:
     return f"{what} from {datetime.fromtimestamp(leftover.modified_s):%a %d %b, %H:%M}"
 
 
-class Offer(QFrame):
+class RecoveryStrip(QFrame):
     """A strip above the verdict, which does not stand in the way of pressing Run."""
 
     def __init__(self, text: str) -> None:
@@ -70,7 +70,7 @@ class Recovery:
         self._whole = True
         self._closed = False
         self._adopted: list[Leftover] = []  # deleted once this window has its own copies of them
-        self.offer: Offer | None = None
+        self.offer: RecoveryStrip | None = None
         self._timer = QTimer(shell.window, interval=LOOK_EVERY_MS)
         self._timer.timeout.connect(self._update)
         self._menu = self._shell.actions.menu("File/Recover unsaved work", 10)
@@ -152,7 +152,9 @@ class Recovery:
 
     def _greet(self, found: list[Leftover]) -> None:
         if crashed := next((leftover for leftover in found if leftover.crashed), None):
-            self.offer = Offer(f"clviz did not close properly. It kept {_describe(crashed)}.")
+            self.offer = RecoveryStrip(
+                f"clviz did not close properly. It kept {_describe(crashed)}."
+            )
             self.offer.recover.clicked.connect(lambda: self.recover(crashed))
             self.offer.discard.clicked.connect(lambda: crashed.discard())
             self.offer.later.clicked.connect(lambda: crashed.mark_offered())

@@ -321,7 +321,9 @@ def test_an_image_keeps_square_pixels(views, qtbot, execute):
 
 
 def test_side_by_side_links_axes_and_names_both_runs(views, neurons, squares, execute):
-    views.show_pair(replace(plant(neurons, ((9, 9), 150, Damage.STALE)), name="<b>racy"), neurons)
+    views.show_pair(
+        replace(plant(neurons, ((9, 9), 150, Damage.STALE)), name="<b>racy", key="racy"), neurons
+    )
     views.bring_up("side_by_side")
     a, b, difference = views.side_by_side.panes
     assert (

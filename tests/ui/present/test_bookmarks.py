@@ -115,7 +115,7 @@ def test_a_bookmark_keeps_its_sweep_and_view(bench, engine):
     assert panel.form.visibleRegion().isEmpty()
     assert panel.view.visibleRegion().isEmpty()
     bench.press("Esc")
-    assert not panel.form.visibleRegion().isEmpty()
+    assert not panel.view.visibleRegion().isEmpty()
 
 
 @pytest.mark.parametrize(

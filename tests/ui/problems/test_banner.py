@@ -79,7 +79,7 @@ def test_a_race_that_does_not_show_is_called_luck(qtbot, monkeypatch, request):
     # This device does each command as it is enqueued.
     monkeypatch.setenv("POCL_DEVICES", "basic")
     window = request.getfixturevalue("window")
-    window.choices.set(steps=50)
+    window.choices.set(device="cpu", steps=50)
     window.actions.trigger("run")
     window.wait()
     assert press(qtbot, window, Offer.TRY_RACE).verdict == "unsafe"

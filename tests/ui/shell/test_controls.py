@@ -61,7 +61,8 @@ assert other.spec() == typed
 @pytest.fixture
 def panel(qtbot):
     made = ControlsPanel(Choices())
-    qtbot.addWidget(made)
+    for widget in (made, made.aside_note, made.absent_note):  # the window places the notes
+        qtbot.addWidget(widget)
     return made
 
 

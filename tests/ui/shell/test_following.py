@@ -87,6 +87,8 @@ def test_a_setting_changed_while_a_run_starts_stays(qtbot, bench):
 
 
 def test_a_run_from_another_device_runs_on_one_that_is_here(bench):
+    if any("H200" in device.name for device in bench.devices.all):
+        pytest.skip("this machine has the example's own device")
     bench.opening.open([EXAMPLE])
     bench.wait()
     assert "H200 is not on this machine" in bench.controls.absent_note.text.text()
@@ -110,7 +112,8 @@ def test_a_files_kernel_is_used_only_if_it_is_the_same(bench, execute, tmp_path,
     is_same = now == KERNEL % 7
     assert bench.controls.box("kernel").currentText() == ("k.cl" if is_same else "k.cl (as saved)")
     assert bench.source.editor.toPlainText() == KERNEL % 7
-    assert bench.source.editor.isReadOnly() != is_same
+    assert bench.source.editor.isReadOnly()
+    assert bench.source.files_button.isVisible() == is_same
     assert (marked(bench), bench.controls.problem.isVisible()) == ([], False)
     bench.type("items", "128")
     assert bench.run().records["y"].tolist() == [[7] * 128]

@@ -59,7 +59,7 @@ def drop_draft(path: Path) -> None:
 
 
 @dataclass(frozen=True)
-class Notice:
+class FileNotice:
     """Something about a file that the user should know. Its kind decides the answers offered."""
 
     kind: Literal["conflict", "restored", "unreadable", "problem"]
@@ -78,12 +78,12 @@ class OpenFile(QObject):
         self.name = name
         self.path = path
         self._read_only = read_only
-        self.notice: Notice | None = None
+        self.notice: FileNotice | None = None
         self._disk: TextFile | None = None  # as last read or written
         try:
             self._disk = read_text(path)
         except InputError as error:
-            self.notice = Notice("unreadable", message_of(error))
+            self.notice = FileNotice("unreadable", message_of(error))
         self.editor = CodeEditor(name, self._disk_text, read_only or not self._disk)
         super().__init__(self.editor)
         # Of the version that the user agreed to replace.
@@ -128,7 +128,7 @@ class OpenFile(QObject):
             if self._readable:  # said once, so that it neither nags nor hides why a save failed
                 gone = f"{self.name} is no longer on disk. Saving writes it again."
                 text = message_of(error) if is_file(self.path) else gone
-                self._tell(Notice("unreadable", text))
+                self._tell(FileNotice("unreadable", text))
             self._readable = False
             return False
         if self.notice and self.notice.kind == "unreadable":
@@ -142,7 +142,7 @@ class OpenFile(QObject):
             return False
         if self.is_modified and found.text != self.editor.text():
             text = f"{self.name} has changed on disk, and you have unsaved edits."
-            self._tell(Notice("conflict", text))
+            self._tell(FileNotice("conflict", text))
             return False
         self.discard()
         return True
@@ -155,7 +155,7 @@ class OpenFile(QObject):
         try:
             if exists and digest(read_text(self.path).text) != self._base:
                 text = f"Not saved: {self.name} has changed on disk. Choose which version to keep."
-                self._tell(Notice("conflict", text))
+                self._tell(FileNotice("conflict", text))
                 self.keep_draft()
                 return False
             # Renaming over it would succeed all the same.
@@ -167,13 +167,13 @@ class OpenFile(QObject):
             self._disk = write_text(self.path, wanted)
         except InputError as error:
             text = f"Not saved, and your text is still here. {message_of(error)}"
-            self._tell(Notice("problem", text))
+            self._tell(FileNotice("problem", text))
             self.keep_draft()
             return False
         self._settle()
         if self._disk.encoding != wanted.encoding:
             text = f"{self.name} is now UTF-8, as a character did not fit its old encoding."
-            self._tell(Notice("problem", text))
+            self._tell(FileNotice("problem", text))
         return True
 
     def keep_mine(self) -> None:
@@ -200,7 +200,7 @@ class OpenFile(QObject):
             except (InputError, OSError, ValueError) as error:
                 if not self.notice:
                     text = f"Unsaved edits would not survive a crash, so save often. {error}"
-                    self._tell(Notice("problem", text))
+                    self._tell(FileNotice("problem", text))
         elif self._has_draft:  # another window's draft of this file is not ours to drop
             drop_draft(self.path)
             self._has_draft = False
@@ -223,10 +223,10 @@ class OpenFile(QObject):
         self._has_draft = True
         if self._disk and draft.base != self._base:
             text = f"Unsaved edits were restored, but {self.name} has changed since."
-            self.notice = Notice("conflict", text)
+            self.notice = FileNotice("conflict", text)
         else:
             text = f"Unsaved edits to {self.name} were restored from last time."
-            self.notice = Notice("restored", text)
+            self.notice = FileNotice("restored", text)
         self._base = draft.base
 
     def _edited(self) -> None:
@@ -234,6 +234,6 @@ class OpenFile(QObject):
         if not self._draft_timer.isActive():
             self._draft_timer.start()
 
-    def _tell(self, notice: Notice | None) -> None:
+    def _tell(self, notice: FileNotice | None) -> None:
         self.notice = notice
         self.state_changed.emit()
