@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from clviz.version import __version__
 
 if TYPE_CHECKING:
+    from clviz.api.capturing import capture
     from clviz.api.checking import CheckResult, check
     from clviz.api.running import Result, load, run
     from clviz.api.sweeping import SweepResult, load_sweep, sweep
@@ -21,6 +22,7 @@ __all__ = [
     "Result",
     "SweepResult",
     "__version__",
+    "capture",
     "check",
     "load",
     "load_sweep",
@@ -37,6 +39,7 @@ _HOMES = {
     "Result": "api.running",
     "load": "api.running",
     "run": "api.running",
+    "capture": "api.capturing",
     "CheckResult": "api.checking",
     "check": "api.checking",
     "SweepResult": "api.sweeping",

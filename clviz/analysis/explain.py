@@ -19,8 +19,12 @@ def is_racy(run: BaseRun) -> bool:
     return any(finding.kind == RACE for finding in run.findings)
 
 
+def _is_lucky(run: BaseRun) -> bool:
+    return isinstance(run, Run) and run.verdict == "unsafe" and bool(run.expected)
+
+
 def headline(run: BaseRun) -> str:
-    if run.verdict == "unsafe" and run.expected:
+    if _is_lucky(run):
         return f"The values were right by luck. {run.findings[0].message}"
     return run.findings[0].message if run.verdict in ("unsafe", "corrupt") else run.checked
 
@@ -42,7 +46,7 @@ def brief(run: BaseRun) -> str:
     blank = first_blank(run)
     if blank is None:
         sentence = headline(run)
-        if run.verdict == "unsafe" and run.expected and run.findings[0].kind == RACE:
+        if _is_lucky(run) and run.findings[0].kind == RACE:
             sentence = "The values were right by luck: the host did not wait for its reads."
         return f"{run.partial} {sentence}".strip()
     worst = run.findings[0]
@@ -122,6 +126,8 @@ def race_place(run: BaseRun, output: str | None = None, step: int | None = None)
 def why(run: BaseRun, output: str | None = None, step: int | None = None) -> str:
     """The cause, to follow the headline. It is about one step if that is given."""
     faults = [finding for finding in run.findings if finding.severity != "note"]
+    if not isinstance(run, Run):  # a capture's findings tell their own story
+        return faults[0].fix if faults else _why_no_hazard(run)
     if not faults:
         return _why_no_fault(run)
     first = faults[0]
@@ -132,6 +138,12 @@ def why(run: BaseRun, output: str | None = None, step: int | None = None) -> str
         at_step = "" if first.step is None else f", step {first.step:,}"
         sentences.append(f"The fault starts at item {first.item:,}{at_step}.")
     return " ".join([*sentences, first.fix])
+
+
+def _why_no_hazard(run: BaseRun) -> str:
+    if run.verdict == "ok":
+        return "No fault showed in what was checked. A kernel's own faults take Check to find."
+    return "A verdict needs a whole capture that checks the host, or replays on another device."
 
 
 def _why_no_fault(run: BaseRun) -> str:

@@ -11,10 +11,11 @@ from clviz.analysis.explain import headline
 from clviz.api.options import PathLike, load_call, taking
 from clviz.api.shared import shared_engine
 from clviz.api.wording import as_keyword, python_errors
+from clviz.captures.summary import summary_of
 from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.finding import Finding, Verdict
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.spec import OPTIONS
 from clviz.model.types import to_plain
 from clviz.model.units import duration
@@ -25,9 +26,9 @@ from clviz.store.run_file import load_bundle, save_bundle
 
 
 class Result:
-    """What `clviz.run` and `clviz.load` return."""
+    """What `clviz.run`, `clviz.capture` and `clviz.load` return."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: BaseRun) -> None:
         self._run = run
 
     def __repr__(self) -> str:
@@ -39,7 +40,7 @@ class Result:
         """[step, recorded item] with a time axis, [recorded item] without; [y, x] for an image."""
         shaped = {}
         for name, record in self._run.records.items():
-            output = self._run.plan.outputs[name]
+            output = self._run.outputs[name]
             rows = record.reshape(len(record), *output.image[::-1]) if output.image else record
             shaped[name] = to_plain(rows if output.timed else rows[0])
         return shaped
@@ -47,7 +48,7 @@ class Result:
     @property
     def recorded_items(self) -> dict[str, Array]:
         """For each output, the item that each column holds."""
-        return {name: output.items for name, output in self._run.plan.outputs.items()}
+        return {name: output.items for name, output in self._run.outputs.items()}
 
     @property
     def verdict(self) -> Verdict:
@@ -70,7 +71,7 @@ class Result:
     @property
     def forced(self) -> bool:
         """Whether the race was forced."""
-        return self._run.plan.spec.force_race
+        return self._run.forced
 
     @property
     def wall_ms(self) -> float:
@@ -80,7 +81,7 @@ class Result:
     @property
     def phases_ms(self) -> dict[str, float]:
         """write, kernel, read and idle. They sum to `wall_ms`."""
-        return dict(self._run.timing.phases_ms)
+        return dict(self._run.timing.known_phases_ms)
 
     @property
     def kernels(self) -> list[dict[str, Any]]:
@@ -91,6 +92,25 @@ class Result:
     def transfers(self) -> list[dict[str, Any]]:
         """For each `buffer` and `direction`, the `count`, `bytes` and `total_ms`."""
         return itemised_summary(self._run.timing)["transfers"]
+
+    @functools.cached_property
+    def _summary(self) -> dict[str, Any]:
+        return summary_of(self._run)
+
+    @property
+    def program(self) -> dict[str, Any] | None:
+        """A captured program's `command` and `exit_status`. None for a run."""
+        return self._summary.get("program")
+
+    @property
+    def builds(self) -> list[dict[str, Any]]:
+        """For each source that a captured program built, its `kernels`, `count` and `total_ms`."""
+        return list(self._summary.get("builds", ()))
+
+    @property
+    def calls(self) -> dict[str, int]:
+        """How often a captured program called each OpenCL function."""
+        return dict(self._summary.get("calls", {}))
 
     @python_errors()
     def save(self, path: PathLike) -> None:

@@ -18,6 +18,7 @@ COMMANDS = {
     "devices": "lists:devices",
     "kernels": "lists:kernels",
     "studies": "study:studies",
+    "capture": "capture:capture",
     "run": "run:run",
     "check": "check:check",
     "sweep": "sweep:sweep",
@@ -61,7 +62,9 @@ def _app(names: list[str]) -> typer.Typer:
     for name in names:
         module, function = COMMANDS[name].split(":")
         command = getattr(importlib.import_module(f"clviz.cli.{module}"), function)
-        app.command(name)(_with_verbose(command))
+        # What follows a captured program's name is that program's own.
+        settings = {"allow_interspersed_args": name != "capture"}
+        app.command(name, context_settings=settings)(_with_verbose(command))
     return app
 
 

@@ -8,13 +8,13 @@ from typing import Annotated, TypeVar
 import typer
 
 from clviz.analysis.noise import TOLERANCE
+from clviz.captures.summary import summary_of
 from clviz.cli import options as o
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say
 from clviz.model.errors import InputError
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.timing import Metric
 from clviz.model.units import count, duration
-from clviz.runs.summary import run_summary
 from clviz.store.bundle import is_about_sweeps
 from clviz.store.run_file import load_bundle
 from clviz.sweeps.comparison import (
@@ -29,7 +29,7 @@ from clviz.sweeps.comparison import (
 from clviz.sweeps.result import Point, Sweep, metric_named
 from clviz.sweeps.summary import point_summary
 
-Held = TypeVar("Held", Run, Sweep)
+Held = TypeVar("Held", BaseRun, Sweep)
 _STYLES = {"faster": "bold green", "slower": "bold red", "same": "bold", "ambiguous": "bold yellow"}
 _WORST_FIRST = ("slower", "ambiguous", "faster", "same")
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -74,7 +74,7 @@ def compare(
     raise typer.Exit(1 if fail_on_slowdown and failed else 0)
 
 
-def _mention_others(path: Path, runs: Sequence[Run], flag: str) -> None:
+def _mention_others(path: Path, runs: Sequence[BaseRun], flag: str) -> None:
     if len(runs) > 1:
         text = f"{path} holds {len(runs)} runs. {flag} chooses between them."
         say(plain(text, "dim"), stderr=True)
@@ -97,7 +97,7 @@ def _settings_summary(settings: Iterable[SettingChange]) -> dict[str, object]:
     return {each.name: {"a": each.before, "b": each.after} for each in settings}
 
 
-def _runs(before: Run, after: Run, metric: Metric, tolerance: float, as_json: bool) -> bool:
+def _runs(before: BaseRun, after: BaseRun, metric: Metric, tolerance: float, as_json: bool) -> bool:
     """Prints the comparison. True if the later run fails --fail-on-slowdown."""
     found = compare_runs(before, after, metric, tolerance)
     if as_json:
@@ -107,7 +107,9 @@ def _runs(before: Run, after: Run, metric: Metric, tolerance: float, as_json: bo
     return found.change == "slower" or after.verdict in ("unsafe", "corrupt") or bool(after.partial)
 
 
-def _runs_summary(before: Run, after: Run, found: Comparison, metric: Metric) -> dict[str, object]:
+def _runs_summary(
+    before: BaseRun, after: BaseRun, found: Comparison, metric: Metric
+) -> dict[str, object]:
     ratio = next(time.ratio for time in found.times if time.name == metric)
     times = {
         time.name: {"a_ms": time.before_ms, "b_ms": time.after_ms, "change": time.ratio.change}
@@ -123,12 +125,12 @@ def _runs_summary(before: Run, after: Run, found: Comparison, metric: Metric) ->
         "settings": _settings_summary(found.settings),
         "outputs": [dataclasses.asdict(output) for output in found.outputs],
         "source_diff": found.source_diff,
-        "a": run_summary(before),
-        "b": run_summary(after),
+        "a": summary_of(before),
+        "b": summary_of(after),
     }
 
 
-def _print_runs(before: Run, after: Run, found: Comparison) -> None:
+def _print_runs(before: BaseRun, after: BaseRun, found: Comparison) -> None:
     for role, run in (("Baseline", before), ("This run", after)):
         verdict = plain(run.verdict, VERDICT_STYLES[run.verdict])
         say(plain(role, "dim"), f"{run.title}, {count(len(run.timings), 'repeat')}:", verdict)

@@ -12,7 +12,7 @@ from clviz.cli.options import check_writable
 from clviz.cli.terminal import say
 from clviz.cli.window import pixel_size
 from clviz.model.errors import InputError, nearest
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.store.bundle import Bundle, is_about_sweeps, own_sweeps
 from clviz.store.exports import EXPORTS, Export, Figure, Request
 from clviz.store.run_file import load_bundle
@@ -92,7 +92,7 @@ def _check_choices(suffix: str, view: str | None, table: str | None) -> None:
         )
 
 
-def _check_output(run: Run, output: str) -> None:
+def _check_output(run: BaseRun, output: str) -> None:
     names = [name for channel in run.channels.values() for name in (channel.output, channel.name)]
     if output not in names:
         hint = nearest(output, dict.fromkeys(names))

@@ -7,7 +7,7 @@ import typer
 from clviz.analysis.diagnosis import diagnose
 from clviz.analysis.time.limits_table import disturbance, limit_rows, provenance
 from clviz.cli import options as o
-from clviz.cli.terminal import plain, print_json, print_table, say, watching
+from clviz.cli.terminal import plain, print_diagnosis, print_json, print_table, say, watching
 from clviz.engine.client import Engine
 from clviz.model.device import choose_device
 from clviz.model.run import Run
@@ -52,16 +52,6 @@ def limits(device: o.Device = None, again: Again = False, as_json: o.Json = Fals
 def print_advice(run: Run) -> None:
     """Starts with a blank line, and prints nothing where there is nothing to say."""
     diagnosis = diagnose(run)
-    if not diagnosis.advice:
-        return
-    say()
-    say(plain("What limits this run", "bold"))
-    for rank, advice in enumerate(diagnosis.advice[:ADVICE_SHOWN], 1):
-        say(plain(f"  {rank}. {advice.title}.", "bold"), advice.message)
-        say(f"     {advice.remedy} {advice.bound}")
-        if advice.change:
-            say(plain(f"     Try: {advice.change.options}", "cyan"))
-    for note in diagnosis.notes:
-        say(plain(f"  {note}", "dim"))
-    if run.limits is None:
+    print_diagnosis(diagnosis, ADVICE_SHOWN)
+    if diagnosis.advice and run.limits is None:
         say(plain("  `clviz limits` measures them, once for each device.", "dim"))

@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become exit statuses."""
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -27,5 +28,6 @@ def main() -> None:
         from clviz.cli.terminal import print_error
 
         failure = explained(error)
-        print_error(failure, as_json="--json" in words)
+        own_words = itertools.takewhile(lambda word: word != "--", words)
+        print_error(failure, as_json="--json" in own_words)
         sys.exit(failure.exit_status)

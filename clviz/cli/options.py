@@ -18,16 +18,16 @@ Command: TypeAlias = Callable[..., None]
 Typed: TypeAlias = Mapping[str, Any]
 
 
-def _flag(flag: str, metavar: str, help_text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=help_text, show_default=False)
+def flag(name: str, metavar: str, help_text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help_text, show_default=False)
 
 
 _DEVICE = OPTIONS["device"]
-Device = Annotated[str | None, _flag(_DEVICE.flag, _DEVICE.metavar, _DEVICE.help)]
+Device = Annotated[str | None, flag(_DEVICE.flag, _DEVICE.metavar, _DEVICE.help)]
 AllowPython = Annotated[
     bool, typer.Option("--allow-python", help="Agree to run the Python that the manifest names.")
 ]
-Out = Annotated[Path | None, _flag("--out", "FILE.clviz", "Save to a run file.")]
+Out = Annotated[Path | None, flag("--out", "FILE.clviz", "Save to a run file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 
 
@@ -56,7 +56,7 @@ def declare(command: Command, parameters: Sequence[inspect.Parameter]) -> None:
 
 def _parameter(option: Option, for_check: bool) -> inspect.Parameter:
     help_text = option.check_help if for_check and option.check_help else option.help
-    annotation: Any = Annotated[str | None, _flag(option.flag, option.metavar, help_text)]
+    annotation: Any = Annotated[str | None, flag(option.flag, option.metavar, help_text)]
     default: Any = None
     if option.name == "kernel":
         annotation = Annotated[str, typer.Argument(metavar=option.metavar, help=help_text)]
@@ -65,7 +65,7 @@ def _parameter(option: Option, for_check: bool) -> inspect.Parameter:
         annotation = Annotated[bool, typer.Option(option.flag, help=help_text)]
         default = False
     elif option.kind in ("table", "folders"):
-        annotation = Annotated[list[str] | None, _flag(option.flag, option.metavar, help_text)]
+        annotation = Annotated[list[str] | None, flag(option.flag, option.metavar, help_text)]
     by_name = inspect.Parameter.POSITIONAL_OR_KEYWORD
     return inspect.Parameter(option.name, by_name, default=default, annotation=annotation)
 

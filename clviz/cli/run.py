@@ -1,11 +1,8 @@
 """`clviz run`."""
 
-import itertools
-
 import typer
 
 from clviz.analysis.explain import headline
-from clviz.analysis.time.largest import time_headline
 from clviz.cli import options as o
 from clviz.cli.limits import print_advice
 from clviz.cli.terminal import (
@@ -14,7 +11,7 @@ from clviz.cli.terminal import (
     print_findings,
     print_itemised,
     print_json,
-    print_table,
+    print_split,
     say,
     watching,
 )
@@ -22,7 +19,7 @@ from clviz.engine.client import Engine
 from clviz.model.errors import DeviceError
 from clviz.model.finding import exit_status
 from clviz.model.run import Run
-from clviz.model.units import duration, percent
+from clviz.model.units import duration
 from clviz.runs.running import execute
 from clviz.runs.summary import run_summary
 from clviz.store.bundle import Bundle
@@ -81,14 +78,5 @@ def _print_times(result: Run) -> None:
         spread = f"{duration(quartiles.low)} to {duration(quartiles.high)}"
         wall.append(plain(f"(median of {len(result.timings)}; quartiles {spread})"))
     say(*wall)
-    say(time_headline(timing))
-
-    def cells(split_ms: dict[str, float]) -> list[tuple[str, str, str]]:
-        return [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split_ms.items()]
-
-    pairs = itertools.zip_longest(cells(timing.phases_ms), cells(timing.host_ms), fillvalue=())
-    headings = ("Device", "Time", "Share", "  ", "Host", "Time", "Share")
-    print_table(headings, [(*phase, "", *host) for phase, host in pairs], right=(1, 2, 5, 6))
-    setup = ", ".join(f"{name} {duration(ms)}" for name, ms in result.setup_ms.items())
-    say(plain(f"Set-up, apart: {setup}", "dim"))
+    print_split(timing, result.setup_ms)
     print_itemised(timing)

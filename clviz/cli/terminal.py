@@ -1,6 +1,7 @@
 """Printing. Users' text is never read as markup, and never reaches a terminal as control codes."""
 
 import contextlib
+import itertools
 import json
 import logging
 import math
@@ -9,20 +10,22 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from clviz.analysis.time.largest import time_headline
 from clviz.model.errors import ClvizError
 from clviz.model.finding import Finding, sample_place, source_place
-from clviz.model.units import duration, size
+from clviz.model.units import duration, percent, size
 from clviz.version import __version__
 
 if TYPE_CHECKING:
-    from clviz.model.timing import Timing
+    from clviz.analysis.diagnosis.advice import Diagnosis
+    from clviz.model.timing import Named, Timing
     from clviz.runs.progress import Progress, Watcher
 
 VERDICT_STYLES = {
@@ -104,22 +107,70 @@ def print_findings(findings: Iterable[Finding]) -> None:
             say(plain(f"    Fix: {finding.fix}", "dim"))
 
 
-def print_itemised(timing: "Timing") -> None:
-    """Time by kernel and by buffer. Each table starts with a blank line."""
+def print_split(timing: "Timing", setup_ms: Mapping[str, float]) -> None:
+    """The wall time as the device spent it, and as the host did."""
+
+    def cells(split_ms: dict[str, float]) -> list[tuple[str, str, str]]:
+        return [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split_ms.items()]
+
+    say(time_headline(timing))
+    device = cells(timing.known_phases_ms)
+    pairs = itertools.zip_longest(device, cells(timing.host_ms), fillvalue=("", "", ""))
+    headings = ("Device", "Time", "Share", "  ", "Host", "Time", "Share")
+    print_table(headings, [(*phase, "", *host) for phase, host in pairs], right=(1, 2, 5, 6))
+    if setup_ms:
+        setup = ", ".join(f"{name} {duration(ms)}" for name, ms in setup_ms.items())
+        say(plain(f"Set-up, apart: {setup}", "dim"))
+
+
+def print_itemised(timing: "Timing", most: int | None = None) -> None:
+    """Time by kernel and by buffer. With `most`, only that many of each, the costliest first."""
+
+    def timed(ms: float) -> str:
+        return duration(ms) if timing.device_timed else "–"
+
     kernels = [
-        (each.name, f"{each.launches:,}", duration(each.total_ms), duration(each.median_ms))
-        for each in timing.kernels
+        (each.name, f"{each.launches:,}", timed(each.total_ms), timed(each.median_ms))
+        for each in _costliest(timing.kernels, most)
     ]
-    if kernels:
-        say()
-        print_table(("Kernel", "Launches", "Total", "Median"), kernels, right=(1, 2, 3))
+    _print_part(("Kernel", "Launches", "Total", "Median"), kernels, len(timing.kernels))
     transfers = [
-        (each.buffer, each.direction, f"{each.count:,}", size(each.bytes), duration(each.total_ms))
-        for each in timing.transfers
+        (each.buffer, each.direction, f"{each.count:,}", size(each.bytes), timed(each.total_ms))
+        for each in _costliest(timing.transfers, most)
     ]
-    if transfers:
-        say()
-        print_table(("Buffer", "Direction", "Count", "Bytes", "Total"), transfers, right=(2, 3, 4))
+    headings = ("Buffer", "Direction", "Count", "Bytes", "Total")
+    _print_part(headings, transfers, len(timing.transfers))
+
+
+def _costliest(entries: Sequence["Named"], most: int | None) -> Sequence["Named"]:
+    if most is None:
+        return entries
+    return sorted(entries, key=lambda entry: -entry.total_ms)[:most]
+
+
+def _print_part(headings: Sequence[str], rows: Sequence[Sequence[str]], of_all: int) -> None:
+    """A table that starts with a blank line, and whose last three columns are numbers."""
+    if not rows:
+        return
+    say()
+    print_table(headings, rows, right=range(len(headings) - 3, len(headings)))
+    if len(rows) < of_all:
+        say(plain(f"and {of_all - len(rows):,} more", "dim"))
+
+
+def print_diagnosis(diagnosis: "Diagnosis", most: int) -> None:
+    """Starts with a blank line, and prints nothing where there is nothing to say."""
+    if not diagnosis.advice:
+        return
+    say()
+    say(plain("What limits this run", "bold"))
+    for rank, advice in enumerate(diagnosis.advice[:most], 1):
+        say(plain(f"  {rank}. {advice.title}.", "bold"), advice.message)
+        say(f"     {advice.remedy} {advice.bound}")
+        if advice.change:
+            say(plain(f"     Try: {advice.change.options}", "cyan"))
+    for note in diagnosis.notes:
+        say(plain(f"  {note}", "dim"))
 
 
 class _LogHandler(logging.StreamHandler[TextIO]):

@@ -36,10 +36,13 @@ class Op(IntEnum):
     MIGRATE = 14
     MARKER = 15
     BARRIER = 16
+    CALL = 17  # any other call, or one that failed. Its target is a function
+    BUILD = 18  # likewise
 
 
 PHASES = ("write", "kernel", "read", "idle")
 HOST_PHASES = ("enqueue", "blocked", "look", "recording")
+CAPTURED_HOST_PHASES = ("enqueue", "blocked", "build", "program")  # the last is its own code
 PHASE_OPS = {
     "write": (Op.WRITE, Op.MAP_WRITE, Op.UNMAP_WRITE, Op.COPY, Op.FILL, Op.MIGRATE),
     "kernel": (Op.KERNEL,),
@@ -51,6 +54,7 @@ READS = (Op.READ, Op.MAP_READ)
 UNMAPS = (Op.UNMAP_WRITE, Op.UNMAP_READ)
 FINISHES = (Op.FINISH, Op.DRAIN)
 TOUCHES = (Op.LOOK, Op.STORE)  # the host's own work on the data, which is no OpenCL call
+NAMED_CALLS = (Op.CALL, Op.BUILD)
 STAMPS = ("queued", "submit", "start", "end")  # the device's, which only commands have
 
 # Times are nanoseconds from the start of the run, on the host's clock.
@@ -101,6 +105,8 @@ class LoggedKernel(Frozen):
     """What a launch runs. Several entries may share a name, and their times are then summed."""
 
     name: str
+    global_size: tuple[int, ...] = ()  # these two where a capture saw them
+    local_size: tuple[int, ...] = ()
 
 
 class LoggedBuffer(Frozen):
@@ -138,6 +144,7 @@ class LogTables(Frozen):
     queues: tuple[Queue, ...] = Field(default_factory=lambda: (Queue(),))
     kernels: tuple[LoggedKernel, ...] = ()
     buffers: tuple[LoggedBuffer, ...] = ()
+    functions: tuple[str, ...] = ()
     rounds: Rounds = Field(default_factory=Rounds)
     clock_error_ns: int = 0  # how far the devices' times may be off the host's
 
@@ -157,6 +164,11 @@ class EventLog:
     def size_bytes(self) -> int:
         return self.rows.nbytes + self.dependencies.nbytes
 
+    @property
+    def rounds(self) -> int:
+        """How many turns the host's loop made."""
+        return int(self.rows["round"].max(initial=0)) + 1
+
     def of(self, *ops: Op) -> Array:
         """The rows with one of these ops."""
         chosen: Array = self.rows[has_op(self.rows, *ops)]
@@ -174,6 +186,8 @@ class EventLog:
     def describe(self, row: int) -> str:
         """Such as "read Vout"."""
         op = Op(int(self.rows[row]["op"]))
+        if op in NAMED_CALLS:
+            return self.tables.functions[int(self.rows[row]["target"])]
         verb = _VERBS.get(op, op.name.lower())
         if op == Op.WAIT and not has_op(self.rows[self.waited_for(row)], *READS).all():
             verb = "wait for events"

@@ -11,7 +11,11 @@ from clviz.model.expression import Expression, Number
 from clviz.model.spec import Finish, HostMemory, Locking, WorkGroup
 
 FORMAT = 1
-Role: TypeAlias = Literal["input", "output", "inout", "scratch", "scalar", "local", "sampler"]
+Role: TypeAlias = Literal[
+    "input", "output", "inout", "scratch", "scalar", "local", "sampler", "null"
+]
+Addressing: TypeAlias = Literal["none", "edge", "border", "repeat", "mirror"]
+Filtering: TypeAlias = Literal["nearest", "linear"]
 BUFFER_ROLES = ("input", "output", "inout", "scratch")
 InitKind: TypeAlias = Literal[
     "constant", "ramp", "random", "indices", "permutation", "file", "python", "recorded"
@@ -95,7 +99,10 @@ class Arg(Frozen):
     # None: the data's own length, or `items` (`work_group` for local memory).
     length: Expression | None = None
     image: tuple[Expression, Expression] | None = None  # width, height
-    normalized: bool = False
+    channels: str = ""  # their order in an image, where it is not R, RG or RGBA
+    normalized: bool = False  # an image's values, or a sampler's coordinates
+    addressing: Addressing = "edge"  # these two are a sampler's
+    filtering: Filtering = "nearest"
     init: Init | None = None
     value: Expression | tuple[Expression, ...] | None = None
 
@@ -113,6 +120,7 @@ class Launch(Frozen):
     local_size: tuple[Expression, ...] | None = Field(
         None, alias="local", min_length=1, max_length=3
     )
+    offset: tuple[Expression, ...] | None = Field(None, min_length=1, max_length=3)
     pad: bool = False
     when: Literal["before", "each", "after"] = "each"
 

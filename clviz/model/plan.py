@@ -9,7 +9,7 @@ from clviz.model.base import Array, Frozen
 from clviz.model.device import Device
 from clviz.model.errors import InputError
 from clviz.model.expression import Expression, Number
-from clviz.model.manifest import Init, Output, Role
+from clviz.model.manifest import Addressing, Filtering, Init, Output, Role
 from clviz.model.remedy import Remedy
 from clviz.model.spec import Finish, HostMemory, Locking, Spec
 from clviz.model.types import DType, dtype_of, from_plain
@@ -32,6 +32,7 @@ class BufferPlan(Frozen):
     length: int
     size_bytes: int
     image: tuple[int, int] | None = None
+    channels: str = ""
     normalized: bool = False
     init: Init | None = None  # with numbers in place of expressions
     data_key: str = ""  # a digest of data that travels beside the plan
@@ -48,6 +49,7 @@ class ArgPlan(Frozen):
     # Numbers, or expressions where they change from round to round.
     values: tuple[Expression, ...] = ()
     local_bytes: int = 0
+    sampler: tuple[bool, Addressing, Filtering] = (False, "edge", "nearest")  # normalized first
 
     @property
     def varies(self) -> bool:
@@ -63,6 +65,7 @@ class LaunchPlan(Frozen):
     wanted_size: tuple[int, ...]
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None
+    global_offset: tuple[int, ...] | None = None
 
     @property
     def groups(self) -> int | None:

@@ -42,5 +42,6 @@ class Program:
     manifest_path: Path | None = None
     built_in: bool = False
     guessed: bool = False  # there is no manifest file: the launch was proposed from the source
+    captured: bool = False  # it is a launch that a capture kept
     kernel_names: tuple[str, ...] = ()  # the kernels that a guess could choose between
     reasons: dict[str, str] = field(default_factory=dict)  # why each guess was made

@@ -34,6 +34,10 @@ OTHER_OPTIONS = {
     "allow_python": OptionNames("--allow-python", "allow_python=True", "the question at Run"),
     "out": OptionNames("--out FILE.clviz", "save()", "File > Save"),
     "table": OptionNames("--table", "table", "Export"),
+    "check": OptionNames("--check", "check=True", "Check the host"),
+    "keep": OptionNames("--keep", "keep", "Keep launches"),
+    "keep_mib": OptionNames("--keep-mib", "keep_mib", "Keep (MiB)"),
+    "no_device_times": OptionNames("--no-device-times", "device_times=False", "Device times off"),
     "output": OptionNames("--output", "output", "the list of outputs"),
 }
 

@@ -9,11 +9,12 @@ from datetime import UTC, datetime
 from typing import Any, Self, TypedDict
 
 from clviz.model.base import Array
+from clviz.model.device import Device
 from clviz.model.events import EventLog
 from clviz.model.finding import Finding, Verdict
 from clviz.model.limits import DeviceLimits
 from clviz.model.plan import OutputPlan, Plan
-from clviz.model.program import Program
+from clviz.model.program import Program, Source
 from clviz.model.spec import work_group_text
 from clviz.model.timing import Quartiles, Timing, median_timing
 from clviz.model.types import components
@@ -56,6 +57,8 @@ class BaseRun(abc.ABC):
     setup_ms: dict[str, float] = field(default_factory=dict)
     expected: dict[str, Array] = field(default_factory=dict)  # by output
     damage: dict[str, Array] = field(default_factory=dict)  # by channel
+    # By output: when each row was read, where the rounds of the log do not say.
+    arrivals_ns: dict[str, Array] = field(default_factory=dict)
     verdict: Verdict = "unchecked"
     findings: tuple[Finding, ...] = ()
     checked: str = ""  # what the verdict was checked against, and how much
@@ -76,7 +79,12 @@ class BaseRun(abc.ABC):
 
     @property
     @abc.abstractmethod
-    def device_label(self) -> str: ...
+    def devices(self) -> tuple[Device, ...]: ...
+
+    @property
+    @abc.abstractmethod
+    def sources(self) -> tuple[Source, ...]:
+        """Of the kernels that ran."""
 
     @property
     @abc.abstractmethod
@@ -92,6 +100,16 @@ class BaseRun(abc.ABC):
     @abc.abstractmethod
     def settings(self) -> str:
         """How it ran, in a line."""
+
+    @property
+    def device_label(self) -> str:
+        labels = dict.fromkeys(device.label for device in self.devices)
+        return " and ".join(labels) or "no device"
+
+    @property
+    def inputs(self) -> list[Array]:
+        """The data that it holds beside its outputs, so that it can be run again."""
+        return []
 
     @property
     def forced(self) -> bool:
@@ -167,8 +185,16 @@ class Run(BaseRun):
         return self.program.name
 
     @property
-    def device_label(self) -> str:
-        return self.plan.device.label
+    def devices(self) -> tuple[Device, ...]:
+        return (self.plan.device,)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return (self.program.source,)
+
+    @property
+    def inputs(self) -> list[Array]:
+        return [*self.program.data.values(), *self.program.expected.values()]
 
     @property
     def outputs(self) -> dict[str, OutputPlan]:

@@ -61,7 +61,7 @@ class Spec(Frozen):
         str,
         Option(
             label="Kernel",
-            help="A built-in name, a .toml manifest or a .cl file.",
+            help="A built-in name, a .toml manifest, a .cl file or a capture.",
             tip="A built-in kernel, or one of yours: drop a .cl file on the window.",
             metavar="KERNEL",
             section="main",
@@ -76,6 +76,19 @@ class Spec(Frozen):
             help="Which kernel, in a file that has several.",
             metavar="NAME",
             section="build",
+            in_check=True,
+            affects_reading=True,
+            belongs_to_kernel=True,
+        ),
+    ] = None
+    launch: Annotated[
+        str | None,
+        Option(
+            label="Launch",
+            help="Which kept launch, in a capture's file.",
+            metavar="KERNEL[:N]",
+            default="the first that was kept",
+            section=None,  # the window opens one from the capture itself
             in_check=True,
             affects_reading=True,
             belongs_to_kernel=True,

@@ -42,8 +42,14 @@ class Timing(Frozen):
     phases_ms: dict[str, float]
     host_ms: dict[str, float]
     estimated: bool = False  # from a sample of the events: the run is going on, or was killed
+    device_timed: bool = True  # if not, only the host's times and the counts mean anything
     kernels: tuple[KernelTime, ...] = ()
     transfers: tuple[TransferTime, ...] = ()
+
+    @property
+    def known_phases_ms(self) -> dict[str, float]:
+        """The phases as they are shown. A device that was not timed cannot be called idle."""
+        return self.phases_ms if self.device_timed else {"unknown": self.wall_ms}
 
 
 class Quartiles(Frozen):
@@ -76,6 +82,7 @@ def median_timing(timings: Sequence[Timing]) -> Timing:
         phases_ms={key: (value + b.phases_ms[key]) / 2 for key, value in a.phases_ms.items()},
         host_ms={key: (value + b.host_ms[key]) / 2 for key, value in a.host_ms.items()},
         estimated=a.estimated or b.estimated,
+        device_timed=a.device_timed,
         kernels=_between(itemised[0].kernels, itemised[-1].kernels, "total_ms", "median_ms"),
         transfers=_between(itemised[0].transfers, itemised[-1].transfers, "total_ms"),
     )

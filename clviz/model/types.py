@@ -25,6 +25,9 @@ SCALARS = {
     "float": "f4",
     "double": "f8",
 }
+# Of an image, with how many channels each has.
+CHANNEL_ORDERS = {"R": 1, "A": 1, "INTENSITY": 1, "LUMINANCE": 1, "RG": 2, "RA": 2}
+CHANNEL_ORDERS |= {"RGBA": 4, "BGRA": 4, "ARGB": 4}
 MAX_STRUCT_DEPTH = 16
 MAX_STRUCT_BYTES = 1 << 20
 _BUILT_IN = re.compile(rf"({'|'.join(SCALARS)})(2|3|4|8|16)?")

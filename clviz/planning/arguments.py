@@ -42,6 +42,9 @@ def _resolve(manifest: Manifest, name: str, arg: Arg, names: Mapping[str, Number
         length = evaluate_size(declared, names, f"The length of {name}")
         size_bytes = length * dtype_of(arg.type, manifest.structs).itemsize
         return ArgPlan(name=name, role=arg.role, type=arg.type, local_bytes=size_bytes)
+    if arg.role == "sampler":
+        modes = arg.normalized, arg.addressing, arg.filtering
+        return ArgPlan(name=name, role=arg.role, type=arg.type, sampler=modes)
     if arg.role != "scalar":
         return ArgPlan(name=name, role=arg.role, type=arg.type)
     given = name if arg.value is None and name in names else arg.value
@@ -90,7 +93,7 @@ def _check_count(name: str, args: tuple[ArgPlan, ...], kernel: BuiltKernel) -> N
 
 
 def _address_spaces(arg: ArgPlan) -> tuple[str, ...]:
-    if arg.role in BUFFER_ROLES:
+    if arg.role in (*BUFFER_ROLES, "null"):
         return ("global", "constant")
     return ("local",) if arg.role == "local" else ("private",)
 
@@ -110,7 +113,12 @@ def _check_types(name: str, args: tuple[ArgPlan, ...], kernel: BuiltKernel) -> N
         ours_type = split_type(arg.type)
         # A buffer of floats may feed a float4 pointer; a value must match exactly.
         compared = slice(None) if arg.role == "scalar" else slice(1)
-        if theirs_type and ours_type and theirs_type[compared] != ours_type[compared]:
+        if (
+            arg.role != "null"
+            and theirs_type
+            and ours_type
+            and theirs_type[compared] != ours_type[compared]
+        ):
             raise InputError(
                 f"Argument {built.name} of {name} is {built.type}, but the manifest says "
                 f"{arg.type}. Set the type of '{arg.name}' to {built.type.rstrip('* ')}."

@@ -16,7 +16,7 @@ from clviz.model.manifest import BUFFER_ROLES, Arg, Init
 from clviz.model.plan import BufferPlan
 from clviz.model.program import Program
 from clviz.model.remedy import Remedy
-from clviz.model.types import dtype_of, split_type
+from clviz.model.types import CHANNEL_ORDERS, dtype_of, split_type
 
 LEAST_GUARD_BYTES = 1 << 16
 MOST_GUARD_BYTES = 1 << 20
@@ -98,6 +98,7 @@ def _resolve(
         length=length,
         size_bytes=size_bytes,
         image=image,
+        channels=arg.channels,
         normalized=arg.normalized,
         init=init,
         data_key="" if data is None else _digest(data),
@@ -123,6 +124,12 @@ def _check_image(name: str, arg: Arg, image: tuple[int, int], device: Device) ->
     if lanes not in (1, 2, 4) or base in ("long", "ulong", "double"):
         raise InputError(
             f"Image {name} cannot hold {arg.type}. Use 1, 2 or 4 components of up to 32 bits."
+        )
+    if arg.channels and CHANNEL_ORDERS.get(arg.channels) != lanes:
+        fitting = [order for order, its_lanes in CHANNEL_ORDERS.items() if its_lanes == lanes]
+        raise InputError(
+            f"Image {name} holds {arg.type}, so its channels cannot be '{arg.channels}'. "
+            f"Choose from: {', '.join(fitting)}."
         )
 
 

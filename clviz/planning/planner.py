@@ -179,6 +179,7 @@ def _launches(
             wanted_size=wanted,
             global_size=ranges.padded(wanted, local),
             local_size=local,
+            global_offset=ranges.global_offset(launch, names),
         )
         for launch, (wanted, local) in zip(manifest.launches, sizes, strict=True)
     )

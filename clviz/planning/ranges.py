@@ -20,6 +20,15 @@ def wanted_size(launch: Launch, names: Mapping[str, Number]) -> Size:
     )
 
 
+def global_offset(launch: Launch, names: Mapping[str, Number]) -> Size | None:
+    if launch.offset is None:
+        return None
+    what = f"The offset of {launch.kernel}"
+    if len(launch.offset) != len(launch.global_size):
+        raise InputError(f"{what} must have as many numbers as its global size.")
+    return tuple(evaluate_size(start, names, what, least=0) for start in launch.offset)
+
+
 def shape_for(total: int, dimensions: int, device: Device) -> Size:
     """Split a work-group as evenly as its factors and the device allow.
 

@@ -35,6 +35,8 @@ def load_program(
     """
     spec = settle_spec(spec)
     path = named_path(spec.kernel)
+    if path.suffix.lower() == ".clviz" or spec.launch:
+        return _kept(path, spec, arrays, expected)
     found = find_manifest(path, spec.kernel_name)
     program = _described(path, *found, spec, arrays) if found else _guessed(path, spec, arrays)
     manifest = _with_arrays(program.manifest, arrays)
@@ -56,6 +58,26 @@ def load_program(
         expected=_expected(manifest, folder, expected),
     )
     return program, spec
+
+
+def _kept(path: Path, spec: Spec, arrays: Arrays, expected: Arrays) -> tuple[Program, Spec]:
+    from clviz.reader.kept import load_kept  # which a run from a manifest has no use for
+
+    program = load_kept(path, spec.launch or spec.kernel_name)
+    manifest = apply_settings(program.manifest, spec.params, path.parent, guessed=False)
+    given = {name: data.values for name, data in _data(manifest, path.parent, arrays).items()}
+    captured = program.expected
+    # Other inputs give other results, which the capture knows nothing of.
+    if given or arrays or spec.params or spec.items not in (None, manifest.defaults.items):
+        captured = {}
+    still_captured = {name for name, arg in manifest.args.items() if arg.init is None}
+    program = dataclasses.replace(
+        program,
+        manifest=_with_arrays(manifest, arrays),
+        data={name: program.data[name] for name in program.data if name in still_captured} | given,
+        expected=captured | _expected(manifest, path.parent, expected),
+    )
+    return program, spec.model_copy(update={"launch": program.name})
 
 
 def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays: Arrays) -> Program:

@@ -10,7 +10,7 @@ from clviz.analysis.outputs.damage import classify, wrong_samples
 from clviz.analysis.outputs.tolerance import Tolerance
 from clviz.analysis.outputs.verdict import Expected
 from clviz.model.base import Array
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.types import components
 
 # Marked at each update, so that marking never competes with the run for long.
@@ -24,7 +24,7 @@ class Progress:
     text: str
     fraction: float | None = None
     left_s: float | None = None
-    run: Run | None = None  # a snapshot
+    run: BaseRun | None = None  # a snapshot
 
 
 Watcher: TypeAlias = Callable[[Progress], None]
@@ -41,7 +41,7 @@ class LiveMarks:
         self._codes: Array | None = None
         self._rows = 0
 
-    def add_to(self, run: Run) -> Run:
+    def add_to(self, run: BaseRun) -> BaseRun:
         if self._expected is None:
             return run
         expected = {

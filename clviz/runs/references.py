@@ -45,7 +45,8 @@ def expected_for(engine: Engine, prepared: Prepared, allow_python: bool = False)
             name: fit_expected(plan, name, rows, plan.steps, "your data")
             for name, rows in program.expected.items()
         }
-        return Expected(given, _label(program, "the expected values given"))
+        origin = "the captured results" if program.captured else "the expected values given"
+        return Expected(given, _label(program, origin))
     if reference and reference.python:
         values = _from_python(engine, program, plan, reference.python, reference.max_steps)
         advance = _advance(engine, program, plan)

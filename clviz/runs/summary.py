@@ -22,10 +22,12 @@ def device_summary(device: Device) -> dict[str, str]:
 def itemised_summary(timing: Timing | None) -> dict[str, list[dict[str, Any]]]:
     if timing is None:
         return {"kernels": [], "transfers": []}
-    return {
-        "kernels": [kernel.model_dump() for kernel in timing.kernels],
-        "transfers": [transfer.model_dump() for transfer in timing.transfers],
-    }
+    kernels = [kernel.model_dump() for kernel in timing.kernels]
+    transfers = [transfer.model_dump() for transfer in timing.transfers]
+    if not timing.device_timed:
+        kernels = [kernel | {"total_ms": None, "median_ms": None} for kernel in kernels]
+        transfers = [transfer | {"total_ms": None} for transfer in transfers]
+    return {"kernels": kernels, "transfers": transfers}
 
 
 def spec_summary(plan: Plan) -> dict[str, Any]:

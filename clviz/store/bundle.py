@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from clviz.model.bookmark import Bookmark
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import count
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Bundle:
     Sweeps, studies and bookmarks are plain JSON data, and refer to runs and to each other by key.
     """
 
-    runs: tuple[Run, ...] = ()
+    runs: tuple[BaseRun, ...] = ()
     sweeps: tuple[Sweep, ...] = ()
     studies: tuple[StudyResult, ...] = ()
     bookmarks: tuple[Bookmark, ...] = ()

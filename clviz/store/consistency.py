@@ -5,11 +5,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from clviz.captures.result import CallCount, Capture, ProgramBuild, RemadeBuffer
 from clviz.model.base import Array
 from clviz.model.events import (
+    CAPTURED_HOST_PHASES,
     DEPENDENCY,
     EVENT,
     HOST_PHASES,
+    NAMED_CALLS,
     PHASES,
     TRANSFERS,
     EventLog,
@@ -18,9 +21,11 @@ from clviz.model.events import (
 )
 from clviz.model.finding import Damage
 from clviz.model.plan import OutputPlan, Plan
-from clviz.model.run import Channel, Run
-from clviz.model.timing import Timing
-from clviz.store.archive import MAX_UNPACKED_BYTES, DamageError
+from clviz.model.run import BaseRun, Channel, Run
+from clviz.model.timing import Timing, TransferTime
+from clviz.model.types import Structs, dtype_of
+from clviz.reader.archive import MAX_UNPACKED_BYTES, DamageError
+from clviz.reader.kept import check_kept
 from clviz.sweeps.result import Sweep
 
 MAX_COUNT = 2**62
@@ -34,8 +39,8 @@ def require(holds: object, otherwise: str) -> None:
 
 def check_run(run: Run) -> None:
     _check_plan(run.plan)
-    _check_timings(run)
-    _check_samples(run)
+    _check_timings(run, HOST_PHASES)
+    _check_samples(run, run.plan.structs)
     source = run.program.source
     require(source.files and source.spans, "its kernel source is missing")
     require(0 <= run.steps_done <= run.plan.steps, "it has done more steps than it planned")
@@ -46,6 +51,36 @@ def check_run(run: Run) -> None:
     for name, buffer in run.plan.buffers.items():
         if buffer.data_key:
             require(name in run.program.data, f"the initial data of {name:.80} is missing")
+
+
+def check_capture(capture: Capture) -> None:
+    facts = capture.facts
+    _check_timings(capture, CAPTURED_HOST_PHASES)
+    for name, output in facts.watched.items():
+        samples = output.rows * output.recorded
+        agree = output.recorded == output.count and 0 < samples <= MAX_UNPACKED_BYTES
+        if output.image:
+            agree &= min(output.image) > 0 and math.prod(output.image) == output.count
+        require(agree and output.rows > 0, f"the sizes of {name:.80} do not agree")
+    _check_samples(capture, facts.structs)
+    require(0 <= capture.steps_done < MAX_COUNT, "a count is out of range")
+    require(
+        capture.verdict in ("ok", "unchecked") or capture.findings,
+        f"it is {capture.verdict}, yet has no finding",
+    )
+    timed: list[CallCount | ProgramBuild | RemadeBuffer | TransferTime] = [*facts.calls]
+    timed += [*facts.builds, *facts.remade_buffers, *facts.unchanged_uploads]
+    _check_times(each.total_ms for each in timed)
+    _check_times(build.repeats_ms for build in facts.builds)
+    require(all(0 <= each.count < MAX_COUNT for each in timed), "a count is out of range")
+    for name, times_ns in capture.arrivals_ns.items():
+        is_column = times_ns.dtype == np.int64 and times_ns.ndim == 1
+        require(is_column, f"the times of {name:.80} are not a column of numbers")
+    require(all(source.files and source.spans for source in facts.sources), "a source is missing")
+    places = [build.source for build in facts.builds if build.source is not None]
+    require(all(0 <= place < len(facts.sources) for place in places), "a source is missing")
+    for launch in facts.kept:
+        check_kept(launch, facts.sources, capture.blobs)
 
 
 def _check_plan(plan: Plan) -> None:
@@ -77,10 +112,10 @@ def _sizes_agree(plan: Plan, output: OutputPlan) -> bool:
     )
 
 
-def _check_timings(run: Run) -> None:
+def _check_timings(run: BaseRun, host_phases: tuple[str, ...]) -> None:
     require(0 <= run.shown_repeat < len(run.timings), "its timings are missing")
     for timing in run.timings:
-        _check_timing(timing)
+        _check_timing(timing, host_phases)
         require(
             set(timing.host_ms) == set(run.timings[0].host_ms),
             "its repeats were timed in different ways",
@@ -88,9 +123,9 @@ def _check_timings(run: Run) -> None:
     _check_times(run.setup_ms.values())
 
 
-def _check_timing(timing: Timing) -> None:
-    host_timed = timing.host_ms or not timing.estimated
-    host_phases = HOST_PHASES if host_timed else ()
+def _check_timing(timing: Timing, host_phases: tuple[str, ...]) -> None:
+    if timing.estimated and not timing.host_ms:
+        host_phases = ()
     whole = set(timing.phases_ms) == set(PHASES) and set(timing.host_ms) == set(host_phases)
     require(whole, "a timing lacks some of its phases")
     require(timing.wall_ms >= 0, "a wall time is negative or not a number")
@@ -127,17 +162,16 @@ def check_sweep(sweep: Sweep) -> None:
             _check_times([*samples.values_ms, samples.low_ms, samples.median_ms, samples.high_ms])
 
 
-def _check_samples(run: Run) -> None:
-    plan = run.plan
+def _check_samples(run: BaseRun, structs: Structs) -> None:
     for what, arrays in (("samples", run.records), ("expected values", run.expected)):
         for name, array in arrays.items():
             require(
-                name in plan.outputs and name in run.records,
+                name in run.outputs and name in run.records,
                 f"it has {what} of {name:.80}, which is no output",
             )
-            output = plan.outputs[name]
+            output = run.outputs[name]
             require(
-                array.dtype == plan.dtype(output.type),
+                array.dtype == dtype_of(output.type, structs),
                 f"the {what} of {name:.80} are not {output.type:.80}",
             )
             most_rows = min(output.rows, len(np.atleast_1d(run.records[name])))
@@ -173,6 +207,7 @@ def check_log(log: EventLog) -> None:
         "queue": (rows["queue"], tables.queues),
         "kernel": (rows["target"][has_op(rows, Op.KERNEL)], tables.kernels),
         "buffer": (rows["target"][has_op(rows, *TRANSFERS)], tables.buffers),
+        "function": (rows["target"][has_op(rows, *NAMED_CALLS)], tables.functions),
     }
     for noun, (used, table) in references.items():
         require((used < len(table)).all(), f"an event is about a {noun} that is not in the log")

@@ -10,7 +10,7 @@ from clviz.model.finding import Finding
 from clviz.model.plan import Plan
 from clviz.model.remedy import Remedy, as_flag
 from clviz.model.run import Run
-from clviz.store.archive import ArchiveReader
+from clviz.reader.archive import ArchiveReader
 from clviz.store.consistency import check_log, require
 from clviz.store.stored import RunFacts, StoredArrays, StoredProgram
 

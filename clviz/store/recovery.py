@@ -13,9 +13,10 @@ import psutil
 
 from clviz.model.errors import InputError
 from clviz.model.paths import state_dir
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
+from clviz.reader.archive import SUFFIX
 from clviz.store.bundle import Bundle
-from clviz.store.run_file import SUFFIX, load_bundle, save_bundle
+from clviz.store.run_file import load_bundle, save_bundle
 
 BUDGET_BYTES = 1 << 30
 _CLOSED = "closed"  # a file that a window leaves when it ends in good order
@@ -60,15 +61,15 @@ def _copies(folder: Path, pattern: str = f"*{SUFFIX}") -> list[_Copy]:
     return sorted(found, key=lambda copy: copy.modified_s)
 
 
-def _file_name(run: Run) -> str:
+def _file_name(run: BaseRun) -> str:
     """A key may have come from someone else's file, so it is no file name itself."""
     digest = hashlib.sha256(ascii(run.key).encode()).hexdigest()
     return f"run-{digest[:16]}{SUFFIX}"
 
 
-def _size_bytes(run: Run) -> int:
-    groups = (run.records, run.expected, run.program.data, run.program.expected)
-    return run.events.size_bytes + sum(array.nbytes for group in groups for array in group.values())
+def _size_bytes(run: BaseRun) -> int:
+    arrays = (*run.records.values(), *run.expected.values(), *run.inputs)
+    return run.events.size_bytes + sum(array.nbytes for array in arrays)
 
 
 class SpareCopies:
@@ -143,7 +144,7 @@ class Leftover:
 
     def load(self) -> tuple[Bundle, list[str]]:
         """All that can be read, and the reason for each part that cannot."""
-        runs = list[Run]()
+        runs = list[BaseRun]()
         rest = Bundle()
         problems = []
         for copy in _copies(self.folder):

@@ -2,47 +2,38 @@
 
 import json
 import re
-import zipfile
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
+from clviz.captures.result import Capture
 from clviz.model.base import Frozen
 from clviz.model.bookmark import Bookmark
 from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
-from clviz.model.run import Run
-from clviz.store.archive import (
+from clviz.model.run import BaseRun, Run
+from clviz.reader.archive import (
     INDEX,
+    SUFFIX,
     ArchiveReader,
-    ArchiveWriter,
     DamageError,
     not_a_run_file,
-    open_zip,
+    opened_archive,
 )
+from clviz.store.archive import ArchiveWriter
 from clviz.store.bundle import Bundle
 from clviz.store.consistency import check_sweep
 from clviz.store.format_1 import RunOfFormat1
-from clviz.store.stored import StoredRun, pack_run
+from clviz.store.stored import StoredCapture, StoredRun, pack_capture, pack_run
 from clviz.studies.result import StudyResult
 from clviz.sweeps.result import Sweep
 from clviz.version import __version__
 
 FORMAT = 2
-SUFFIX = ".clviz"
+Stored: TypeAlias = StoredRun | StoredCapture | RunOfFormat1
 Growing = TypeVar("Growing", Sweep, StudyResult)
-# What reading a zip, or an array in it, raises when its bytes are not what was written.
-_CHANGED_BYTES = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    ValueError,
-    OverflowError,
-    NotImplementedError,
-)
 
 
 class IndexBase(Frozen):
@@ -59,6 +50,7 @@ class Index(IndexBase):
     """The JSON at the front of a run file."""
 
     runs: tuple[StoredRun, ...] = ()
+    captures: tuple[StoredCapture, ...] = ()
 
 
 class IndexOfFormat1(IndexBase):
@@ -97,7 +89,12 @@ def _pack(bundle: Bundle, writer: ArchiveWriter) -> Index:
     return Index(
         format=FORMAT,
         clviz=__version__,
-        runs=tuple(pack_run(run, writer) for run in bundle.runs),
+        runs=tuple(pack_run(run, writer) for run in bundle.runs if isinstance(run, Run)),
+        captures=tuple(
+            pack_capture(run, place, writer)
+            for place, run in enumerate(bundle.runs)
+            if isinstance(run, Capture)
+        ),
         sweeps=tuple(map(_at_rest, bundle.sweeps)),
         studies=tuple(map(_at_rest, bundle.studies)),
         bookmarks=bundle.bookmarks,
@@ -113,28 +110,18 @@ def _at_rest(work: Growing) -> Growing:
 
 def load_bundle(path: Path) -> Bundle:
     """Runs nothing, and needs no OpenCL."""
-    try:
-        with open_zip(path) as archive:
-            reader = ArchiveReader(path, archive)
-            index = _read_index(path, reader.index())
-            reader.check_size()
-            for sweep in index.sweeps:
-                check_sweep(sweep)
-            stored_runs: Sequence[StoredRun | RunOfFormat1] = index.runs
-            runs = [_read_run(number, each, reader) for number, each in enumerate(stored_runs, 1)]
+    with opened_archive(path) as reader:
+        index = _read_index(path, reader.index())
+        reader.check_size()
+        for sweep in index.sweeps:
+            check_sweep(sweep)
+        stored: list[Stored] = list(index.runs)
+        if isinstance(index, Index):
+            for capture in index.captures:
+                stored.insert(capture.place, capture)
+        runs = [_read_run(number, each, reader) for number, each in enumerate(stored, 1)]
         sweeps = tuple(map(_at_rest, index.sweeps))
         return Bundle(tuple(runs), sweeps, tuple(map(_at_rest, index.studies)), index.bookmarks)
-    except DamageError as error:
-        cause = str(error)
-    except _CHANGED_BYTES:
-        cause = "some of its bytes have changed since it was saved"
-    except MemoryError:
-        raise InputError(
-            f"{path} does not fit in memory. Close some runs or other programs first."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Could not open {path}: {error.strerror or error}.") from error
-    raise InputError(f"{path} is damaged: {cause}. Fetch it again from where it was saved.")
 
 
 def _read_index(path: Path, document: Any) -> Index | IndexOfFormat1:
@@ -168,7 +155,7 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall("[0-9]+", version)[:3]]
 
 
-def _read_run(number: int, stored: StoredRun | RunOfFormat1, reader: ArchiveReader) -> Run:
+def _read_run(number: int, stored: Stored, reader: ArchiveReader) -> BaseRun:
     try:
         return stored.unpack(reader)
     except (DamageError, InputError) as error:  # a plan's types are read as a manifest's are

@@ -3,8 +3,11 @@
 Fields are part of the format: add them with a default, or raise the format and migrate.
 """
 
+from typing import Self
+
 from pydantic import Field
 
+from clviz.captures.result import Capture, CaptureFacts
 from clviz.model.base import Array, Frozen
 from clviz.model.events import EventLog, LogTables
 from clviz.model.finding import Finding, Verdict
@@ -12,10 +15,11 @@ from clviz.model.limits import DeviceLimits
 from clviz.model.manifest import Manifest
 from clviz.model.plan import Plan
 from clviz.model.program import Program, Source
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.timing import Timing
-from clviz.store.archive import ArchiveReader, ArchiveWriter
-from clviz.store.consistency import check_log, check_run
+from clviz.reader.archive import ArchiveReader
+from clviz.store.archive import ArchiveWriter
+from clviz.store.consistency import check_capture, check_log, check_run
 
 
 class StoredProgram(Frozen):
@@ -30,6 +34,7 @@ class StoredProgram(Frozen):
     source: Source
     python: dict[str, str]
     guessed: bool
+    captured: bool = False
     kernel_names: tuple[str, ...] = ()
     reasons: dict[str, str] = Field(default_factory=dict)
 
@@ -51,9 +56,36 @@ class StoredLog(Frozen):
     rows: str
     dependencies: str
 
+    @classmethod
+    def of(cls, log: EventLog, writer: ArchiveWriter) -> Self:
+        rows = writer.add(log.rows)
+        return cls(tables=log.tables, rows=rows, dependencies=writer.add(log.dependencies))
 
-class RunFacts(Frozen):
-    """The fields of a `Run` that every format stores just as they are."""
+    def unpack(self, reader: ArchiveReader) -> EventLog:
+        log = EventLog(reader.array(self.rows), reader.array(self.dependencies), self.tables)
+        check_log(log)
+        return log
+
+
+def _read(members: dict[str, str], reader: ArchiveReader) -> dict[str, Array]:
+    return {name: reader.array(member) for name, member in members.items()}
+
+
+def _add(arrays: dict[str, Array], writer: ArchiveWriter, shrinks: bool = False) -> dict[str, str]:
+    return {name: writer.add(array, shrinks) for name, array in arrays.items()}
+
+
+def _samples(run: BaseRun, writer: ArchiveWriter) -> StoredArrays:
+    """Deflating samples would take seconds and save a tenth. Marks are long runs of one byte."""
+    return StoredArrays(
+        records=_add(run.records, writer),
+        expected=_add(run.expected, writer),
+        damage=_add(run.damage, writer, shrinks=True),
+    )
+
+
+class BaseFacts(Frozen):
+    """The fields of a `BaseRun` that every format stores just as they are."""
 
     key: str = Field(min_length=1)
     name: str
@@ -70,19 +102,21 @@ class RunFacts(Frozen):
     log: str
     traces_left_out: bool = False
     limits: DeviceLimits | None = None
+
+
+class RunFacts(BaseFacts):
+    """The same for a `Run`."""
+
     plan: Plan
 
     def to_run(self, program: StoredProgram, arrays: StoredArrays, reader: ArchiveReader) -> Run:
         """Checked, and with no events yet."""
-
-        def read(members: dict[str, str]) -> dict[str, Array]:
-            return {name: reader.array(member) for name, member in members.items()}
-
+        data = _read(arrays.data, reader)
         run = Run(
-            program=Program(**dict(program), data=read(arrays.data), expected=read(arrays.given)),
-            records=read(arrays.records),
-            expected=read(arrays.expected),
-            damage=read(arrays.damage),
+            program=Program(**dict(program), data=data, expected=_read(arrays.given, reader)),
+            records=_read(arrays.records, reader),
+            expected=_read(arrays.expected, reader),
+            damage=_read(arrays.damage, reader),
             **{name: getattr(self, name) for name in RunFacts.model_fields},
         )
         check_run(run)
@@ -98,31 +132,53 @@ class StoredRun(RunFacts):
 
     def unpack(self, reader: ArchiveReader) -> Run:
         run = self.to_run(self.program, self.arrays, reader)
-        rows = reader.array(self.events.rows)
-        log = EventLog(rows, reader.array(self.events.dependencies), self.events.tables)
-        check_log(log)
-        return run.but(events=log)
+        return run.but(events=self.events.unpack(reader))
 
 
 def pack_run(run: Run, writer: ArchiveWriter) -> StoredRun:
-    def add(arrays: dict[str, Array], shrinks: bool = False) -> dict[str, str]:
-        return {name: writer.add(array, shrinks) for name, array in arrays.items()}
-
     program = {name: getattr(run.program, name) for name in StoredProgram.model_fields}
+    samples = _samples(run, writer)
+    inputs = {"data": _add(run.program.data, writer), "given": _add(run.program.expected, writer)}
     return StoredRun(
         program=StoredProgram(**program),
-        # Deflating samples would take seconds and save a tenth. Marks are long runs of one byte.
-        arrays=StoredArrays(
-            records=add(run.records),
-            expected=add(run.expected),
-            damage=add(run.damage, shrinks=True),
-            data=add(run.program.data),
-            given=add(run.program.expected),
-        ),
-        events=StoredLog(
-            tables=run.events.tables,
-            rows=writer.add(run.events.rows),
-            dependencies=writer.add(run.events.dependencies),
-        ),
+        arrays=samples.model_copy(update=inputs),
+        events=StoredLog.of(run.events, writer),
         **{name: getattr(run, name) for name in RunFacts.model_fields},
+    )
+
+
+class StoredCapture(BaseFacts):
+    """A capture. `reader/kept.py` also reads its `facts` and `blobs`."""
+
+    place: int = Field(ge=0, lt=2**31)  # among all the file's runs and captures
+    facts: CaptureFacts
+    arrays: StoredArrays
+    blobs: dict[str, str]
+    arrivals_ns: dict[str, str]
+    events: StoredLog
+
+    def unpack(self, reader: ArchiveReader) -> Capture:
+        capture = Capture(
+            facts=self.facts,
+            records=_read(self.arrays.records, reader),
+            expected=_read(self.arrays.expected, reader),
+            damage=_read(self.arrays.damage, reader),
+            blobs=_read(self.blobs, reader),
+            arrivals_ns=_read(self.arrivals_ns, reader),
+            events=self.events.unpack(reader),
+            **{name: getattr(self, name) for name in BaseFacts.model_fields},
+        )
+        check_capture(capture)
+        return capture
+
+
+def pack_capture(capture: Capture, place: int, writer: ArchiveWriter) -> StoredCapture:
+    return StoredCapture(
+        place=place,
+        facts=capture.facts,
+        arrays=_samples(capture, writer),
+        blobs=_add(capture.blobs, writer),
+        arrivals_ns=_add(capture.arrivals_ns, writer),
+        events=StoredLog.of(capture.events, writer),
+        **{name: getattr(capture, name) for name in BaseFacts.model_fields},
     )

@@ -8,7 +8,7 @@ from typing import Protocol
 from pydantic import Field
 
 from clviz.model.base import Frozen
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.spec import Spec
 from clviz.studies.definition import Part
 from clviz.sweeps.result import Point, Samples, Sweep
@@ -86,7 +86,7 @@ class Results(Protocol):
     """Studies, with the sweeps and runs that they refer to by key. A run file's bundle is one."""
 
     @property
-    def runs(self) -> tuple[Run, ...]: ...
+    def runs(self) -> tuple[BaseRun, ...]: ...
 
     @property
     def sweeps(self) -> tuple[Sweep, ...]: ...

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from clviz.analysis.noise import LEAST_REPEATS, TOLERANCE, Change, Ratio, ratio_of
 from clviz.analysis.outputs.changes import OutputChange, compare_outputs
+from clviz.captures.result import Capture
+from clviz.model.errors import InputError
 from clviz.model.events import PHASES
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.spec import OPTIONS, work_group_text
 from clviz.model.timing import Metric, Timing
 from clviz.model.units import duration, three_figures
@@ -86,7 +88,19 @@ def _entry_name(option: str, name: str) -> str:
     return f"{OPTIONS[option].flag} {name}"
 
 
-def _settings(run: Run) -> dict[str, str]:
+def _settings(run: BaseRun) -> dict[str, str]:
+    if isinstance(run, Run):
+        return _planned_settings(run)
+    assert isinstance(run, Capture)
+    spec = run.spec
+    found = {"command": spec.command_text, "device": run.device_label}
+    found["driver"] = ", ".join(device.driver for device in run.devices)
+    found["host checked"] = value_text(spec.check)
+    found["device times"] = value_text(spec.device_times)
+    return found | {f"launches of {each.name}": f"{each.launches:,}" for each in run.timing.kernels}
+
+
+def _planned_settings(run: Run) -> dict[str, str]:
     plan = run.plan
     manifest = run.program.manifest
     found = {"kernel": run.program.name, "device": plan.device.label, "driver": plan.device.driver}
@@ -108,25 +122,29 @@ def _settings(run: Run) -> dict[str, str]:
     return found
 
 
-def _texts(run: Run, with_manifest: bool) -> dict[str, str]:
-    """The main file has no name here, so that two are compared whatever they are called."""
-    source = run.program.source
-    files = {"" if name == source.main else name: text for name, text in source.files.items()}
-    if with_manifest:
+def _texts(run: BaseRun, with_manifest: bool) -> dict[str, str]:
+    """The first main file has no name here, so that two are compared whatever they are called."""
+    files = {name: text for source in run.sources for name, text in source.files.items()}
+    files = {"" if name == _main_name(run) else name: text for name, text in files.items()}
+    if with_manifest and isinstance(run, Run):
         manifest = run.program.manifest.model_dump(mode="json", exclude_defaults=True)
         files["manifest"] = json.dumps(manifest, indent=1, ensure_ascii=False)
     return files
 
 
-def source_diff(before: Run, after: Run) -> tuple[str, ...]:
+def _main_name(run: BaseRun) -> str:
+    return next((source.main for source in run.sources), "no source")
+
+
+def source_diff(before: BaseRun, after: BaseRun) -> tuple[str, ...]:
     # Different kernels' manifests differ everywhere, and a guessed one follows from the source.
-    guessed = before.program.guessed or after.program.guessed
-    with_manifest = before.program.name == after.program.name and not guessed
+    stated = all(isinstance(run, Run) and not run.program.guessed for run in (before, after))
+    with_manifest = stated and before.subject == after.subject
     old = _texts(before, with_manifest)
     new = _texts(after, with_manifest)
     lines: list[str] = []
     for name in dict.fromkeys((*old, *new)):
-        names = (name or before.program.source.main, name or after.program.source.main)
+        names = (name or _main_name(before), name or _main_name(after))
         lines += difflib.unified_diff(
             old.get(name, "").splitlines(), new.get(name, "").splitlines(), *names, lineterm=""
         )
@@ -136,7 +154,7 @@ def source_diff(before: Run, after: Run) -> tuple[str, ...]:
     return tuple(lines)
 
 
-def _time_change(before: Run, after: Run, name: str, tolerance: float) -> TimeChange:
+def _time_change(before: BaseRun, after: BaseRun, name: str, tolerance: float) -> TimeChange:
     def ms(timing: Timing) -> float:
         return timing.wall_ms if name == "wall" else timing.phases_ms[name]
 
@@ -159,7 +177,7 @@ def _headline(time: TimeChange, metric: Metric, tolerance: float) -> str:
     return f"{METRIC_NAMES[metric].capitalize()} is {times}: {bounds}."
 
 
-def _cautions(before: Run, after: Run, change: Change) -> list[str]:
+def _cautions(before: BaseRun, after: BaseRun, change: Change) -> list[str]:
     cautions = []
     for which, run in (("The baseline", before), ("This run", after)):
         if run.verdict in ("unsafe", "corrupt"):
@@ -168,6 +186,8 @@ def _cautions(before: Run, after: Run, change: Change) -> list[str]:
             )
         if run.partial:
             cautions.append(f"{which} did not finish, so the times cannot be compared.")
+    if not (isinstance(before, Run) and isinstance(after, Run)):
+        return [*cautions, "A capture is one sample, so the noise is unknown."]
     work_before = before.plan.items * before.plan.steps
     work_after = after.plan.items * after.plan.steps
     if work_before != work_after:
@@ -190,13 +210,17 @@ def _why_ambiguous(repeats: int) -> str:
 
 
 def compare_runs(
-    before: Run,
-    after: Run,
+    before: BaseRun,
+    after: BaseRun,
     metric: Metric = "wall",
     tolerance: float = TOLERANCE,
     with_outputs: bool = True,
 ) -> Comparison:
-    times = {name: _time_change(before, after, name, tolerance) for name in ("wall", *PHASES)}
+    both_timed = before.timing.device_timed and after.timing.device_timed
+    if metric != "wall" and not both_timed:
+        raise InputError("One of these has no device times, so only the wall time can be compared.")
+    names = ("wall", *PHASES) if both_timed else ("wall",)
+    times = {name: _time_change(before, after, name, tolerance) for name in names}
     old = _settings(before)
     new = _settings(after)
     change = times[metric].ratio.change

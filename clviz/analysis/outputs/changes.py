@@ -8,7 +8,7 @@ import numpy as np
 from clviz.analysis.outputs.damage import blocks
 from clviz.analysis.outputs.tolerance import Tolerance, distance
 from clviz.model.base import Array
-from clviz.model.run import Channel, Run
+from clviz.model.run import BaseRun, Channel
 from clviz.model.units import count
 
 
@@ -26,7 +26,7 @@ class OutputChange:
     step: int | None = None
 
 
-def compare_outputs(before: Run, after: Run) -> list[OutputChange]:
+def compare_outputs(before: BaseRun, after: BaseRun) -> list[OutputChange]:
     if before.traces_left_out or after.traces_left_out:
         names = dict.fromkeys((*before.outputs, *after.outputs))
         left_out = "A run was saved without its traces."
@@ -107,7 +107,7 @@ def _measured(old: Channel, a: Array, b: Array, items: Array) -> OutputChange:
     )
 
 
-def same_outputs(a: Run, b: Run) -> bool:
+def same_outputs(a: BaseRun, b: BaseRun) -> bool:
     """Bit for bit, so that a NaN equals itself."""
     if a.traces_left_out or b.traces_left_out or list(a.channels) != list(b.channels):
         return False

@@ -51,7 +51,7 @@ def judge(run: Run, expected: Expected | None, why_unchecked: str = "") -> Run:
         coverage = _coverage(run, expected.label)
     for channel in run.channels.values():
         if channel.expected is None:
-            findings += _suspicions(channel)
+            findings += suspicions(channel)
     return dataclasses.replace(
         run,
         damage=damage,
@@ -126,7 +126,7 @@ def _divergence_note(channel: Channel, columns: Array) -> Finding:
     )
 
 
-def _suspicions(channel: Channel) -> list[Finding]:
+def suspicions(channel: Channel) -> list[Finding]:
     """With no reference nothing can be called wrong, but gaps and NaNs are worth a word."""
     values = channel.values
     # One value in 256 of an honest byte looks like the poison.

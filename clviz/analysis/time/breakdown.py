@@ -41,6 +41,18 @@ class Cover:
         beyond_ns = max(0, self._starts[last] + self._lengths[last] - ns)
         return int(self._totals[last] - beyond_ns)
 
+    def until_each(self, times_ns: Array) -> Array:
+        """`until` for many instants at once."""
+        if not len(self._starts):
+            return np.zeros_like(times_ns)
+        last = self._starts.searchsorted(times_ns, side="right") - 1
+        beyond_ns = np.maximum(0, self._starts[last] + self._lengths[last] - times_ns)
+        return np.where(last < 0, 0, self._totals[last] - beyond_ns)
+
+
+def direction_of(transfer: Op) -> Direction:
+    return next(direction for direction, ops in _DIRECTIONS.items() if transfer in ops)
+
 
 def covered_ns(starts: Array, ends: Array) -> int:
     return Cover(starts, ends).total_ns

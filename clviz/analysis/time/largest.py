@@ -26,7 +26,7 @@ def parts_ms(timing: Timing) -> dict[Part, float]:
 def largest_part(timing: Timing) -> Part | None:
     """None before any time has been measured."""
     found_ms = parts_ms(timing)
-    if timing.wall_ms <= 0 or not any(found_ms.values()):
+    if timing.wall_ms <= 0 or not timing.device_timed or not any(found_ms.values()):
         return None
     return max(found_ms, key=lambda part: found_ms[part])
 
@@ -40,6 +40,8 @@ def largest_share(timing: Timing) -> str:
 
 
 def time_headline(timing: Timing) -> str:
+    if not timing.device_timed:
+        return "Only the host's side was timed."
     part = largest_part(timing)
     if part is None:
         return "No time was measured."

@@ -7,7 +7,7 @@ import numpy as np
 from clviz.analysis.time.breakdown import device_shares, with_idle
 from clviz.model.base import Array
 from clviz.model.events import Op
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.timing import Timing
 
 USUAL_PLAY_S = 10.0
@@ -18,7 +18,7 @@ SLOWEST_ROUND_S = 20.0
 class Playback:
     """Of the repeat whose events were kept. Nothing is interpolated: a pause there is one here."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: BaseRun) -> None:
         self.run = run
         self._whole = run.timings[run.shown_repeat]
         self.wall_ns = max(1, round(self._whole.wall_ms * 1e6))
@@ -38,6 +38,7 @@ class Playback:
             apparent_ms=min(ns / 1e6, self._whole.apparent_ms),
             phases_ms=with_idle(self._shares.until(ns), ns),
             host_ms={},
+            device_timed=self._whole.device_timed,
         )
 
     def rows_at(self, output: str, ns: int) -> int:
@@ -45,13 +46,18 @@ class Playback:
         recorded = len(self.run.records.get(output, ()))
         if ns >= self.wall_ns:
             return recorded
+        if not isinstance(self.run, Run):
+            arrivals_ns = self.run.arrivals_ns.get(output, ())
+            return min(recorded, int(np.searchsorted(arrivals_ns, ns, side="right")))
         return min(recorded, self.run.plan.rows_after(output, _rounds(*self._looks, ns)))
 
     def steps_at(self, ns: int) -> int:
         """Steps that the host had seen or, if it looks only at the end, that the device had run."""
-        plan = self.run.plan
         if ns >= self.wall_ns:
             return self.run.steps_done
+        if not isinstance(self.run, Run):
+            return max((self.rows_at(output, ns) for output in self.run.records), default=0)
+        plan = self.run.plan
         timed = any(output.timed for output in plan.outputs.values())
         instants, rounds = self._looks if timed else self._kernels
         return min(self.run.steps_done, plan.steps_after(_rounds(instants, rounds, ns)))
@@ -62,7 +68,7 @@ def _rounds(instants: Array, rounds: Array, ns: int) -> int:
     return max(0, int(rounds[passed - 1]) + 1) if passed else 0
 
 
-def why_not(run: Run | None) -> str:
+def why_not(run: BaseRun | None) -> str:
     """Why a run cannot be replayed, or nothing if it can."""
     if run is None:
         return "There is no run to replay. Press Run, or open a run file."

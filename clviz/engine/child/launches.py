@@ -10,6 +10,15 @@ from clviz.engine.child.programs import built_program
 from clviz.engine.wire import as_bytes
 from clviz.model.plan import ArgPlan, LaunchPlan, Plan
 
+_ADDRESSING = {
+    "none": cl.addressing_mode.NONE,
+    "edge": cl.addressing_mode.CLAMP_TO_EDGE,
+    "border": cl.addressing_mode.CLAMP,
+    "repeat": cl.addressing_mode.REPEAT,
+    "mirror": cl.addressing_mode.MIRRORED_REPEAT,
+}
+_FILTERING = {"nearest": cl.filter_mode.NEAREST, "linear": cl.filter_mode.LINEAR}
+
 
 def bindings(plan: Plan, memory: Memory) -> list[dict[str, Any]]:
     """The buffer behind each name, round by round, until the swaps come full circle."""
@@ -35,6 +44,7 @@ class ReadyLaunch:
     ) -> None:
         self.global_size = launch.global_size
         self.local_size = launch.local_size
+        self.global_offset = launch.global_offset
         self.kernels = [cl.Kernel(built_program(plan.build), launch.kernel) for _ in bound]
         self._alive: list[Any] = []  # a kernel does not hold on to its samplers
         for kernel, binding in zip(self.kernels, bound, strict=True):
@@ -53,10 +63,12 @@ class ReadyLaunch:
         if arg.role == "local":
             return cl.LocalMemory(arg.local_bytes)
         if arg.role == "sampler":
-            self._alive.append(
-                cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.NEAREST)
-            )
+            normalized, addressing, filtering = arg.sampler
+            modes = _ADDRESSING[addressing], _FILTERING[filtering]
+            self._alive.append(cl.Sampler(context, normalized, *modes))
             return self._alive[-1]
+        if arg.role == "null":
+            return None
         return self._in_round(plan, arg, 0)
 
     @staticmethod

@@ -157,7 +157,12 @@ class HostLoop:
             for index, values in launch.varying:
                 kernel.set_arg(index, values[number])
             event = cl.enqueue_nd_range_kernel(
-                self._queue, kernel, launch.global_size, launch.local_size, None, gate
+                self._queue,
+                kernel,
+                launch.global_size,
+                launch.local_size,
+                launch.global_offset,
+                gate,
             )
             self._log((KERNEL, target, False, number, start, now(), event))
 

@@ -60,7 +60,7 @@ def _guard(name: str, size_bytes: int) -> Array:
 
 def _image_format(plan: BufferPlan) -> cl.ImageFormat:
     base, lanes = split_type(plan.type) or ("float", 4)
-    order = {1: "R", 2: "RG", 4: "RGBA"}[lanes]
+    order = plan.channels or {1: "R", 2: "RG", 4: "RGBA"}[lanes]
     channel = _NORMALIZED[base] if plan.normalized and base in _NORMALIZED else _CHANNELS[base]
     return cl.ImageFormat(getattr(cl.channel_order, order), getattr(cl.channel_type, channel))
 

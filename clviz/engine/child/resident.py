@@ -73,7 +73,7 @@ class BareLaunches:
                 kernel = launch.kernels[number % len(launch.kernels)]
                 for index, values in launch.varying:
                     kernel.set_arg(index, values[number])
-                sizes = (launch.global_size, launch.local_size)
+                sizes = (launch.global_size, launch.local_size, launch.global_offset)
                 events.append(cl.enqueue_nd_range_kernel(self._queue, kernel, *sizes))
         return events
 

@@ -216,7 +216,9 @@ class StreamLoop:
             start = now()
             for index, firsts in offsets.items():
                 kernel.set_arg(index, firsts[piece])
-            event = cl.enqueue_nd_range_kernel(queue, kernel, launch.global_size, launch.local_size)
+            event = cl.enqueue_nd_range_kernel(
+                queue, kernel, launch.global_size, launch.local_size, launch.global_offset
+            )
             log((Op.KERNEL, target, False, piece, start, now(), event))
         for target, name, arg in self._reads:
             start = now()

@@ -151,6 +151,8 @@ Keeping *keep_before(const Call *launch, const Kernel *kernel)
     char entry[1024];
     snprintf(entry, sizeof entry, "%s:%llu", signature->name, (unsigned long long)ordinal);
     bool is_named = place_in_list(settings.keep, entry);
+    if (ordinal == 1 && place_in_list(settings.keep, ":1"))
+        is_named = true;
     if (!launch->row || !launch->args[0] || !(is_named || place_in_list(settings.keep, ":all")))
         return NULL;
     bool is_later = !is_named && ordinal > 1;

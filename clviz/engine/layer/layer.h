@@ -41,7 +41,7 @@ typedef struct {
     bool times;
     bool check;
     const char *watch; // "KERNEL.ARG,..."
-    const char *keep;  // "KERNEL:N,...", among which ":all" may be
+    const char *keep;  // "KERNEL:N,...", where ":1" is every first launch, and ":all" every launch
     uint64_t most_calls;
     uint64_t trace_bytes;
     uint64_t keep_bytes;

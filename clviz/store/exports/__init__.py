@@ -12,7 +12,7 @@ from typing import BinaryIO, Literal, TypeAlias
 from clviz.model.errors import InputError
 from clviz.model.paths import atomic_write
 from clviz.model.remedy import Remedy, Voice, as_flag
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.store.bundle import Bundle
 
 
@@ -29,7 +29,7 @@ class Request:
     """What to export. Each format takes from it what it has room for."""
 
     bundle: Bundle
-    run: Run | None = None  # for an export that holds only one; None is the first
+    run: BaseRun | None = None  # for an export that holds only one; None is the first
     output: str | None = None  # None is every output that the format has room for
     title: str = ""
     # By the key of what they show; "" is for all.
@@ -37,7 +37,7 @@ class Request:
     voice: Voice = as_flag  # for an option that a writer's answer names
 
     @property
-    def runs(self) -> tuple[Run, ...]:
+    def runs(self) -> tuple[BaseRun, ...]:
         if not self.bundle.runs:
             raise InputError(
                 "There is no run to export. For a sweep, export its points (",
@@ -47,7 +47,7 @@ class Request:
         return self.bundle.runs
 
     @property
-    def chosen(self) -> Run:
+    def chosen(self) -> BaseRun:
         return self.run or self.runs[0]
 
 

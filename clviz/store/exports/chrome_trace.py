@@ -16,7 +16,7 @@ from clviz.analysis.time.lanes import KINDS, Lane, build_lanes, extent_ns
 from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.events import EventLog
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import count
 from clviz.store.exports import Request
 from clviz.store.exports.spreadsheet import NO_EVENTS
@@ -69,10 +69,11 @@ def _meta(kind: str, pid: int, tid: int, **args: Any) -> str:
     return _json({"ph": "M", "name": kind, "pid": pid, "tid": tid, "args": args})
 
 
-def _blocks(run: Run, pid: int) -> Iterator[list[str]]:
+def _blocks(run: BaseRun, pid: int) -> Iterator[list[str]]:
+    devices = ", ".join(device.name for device in run.devices)
     yield [
         _meta("process_name", pid, pid, name=f"{run.title} [{run.verdict}]"),
-        _meta("process_labels", pid, pid, labels=f"{run.plan.device.name}; {run.settings}"),
+        _meta("process_labels", pid, pid, labels=f"{devices}; {run.settings}"),
     ]
     yield from LogTrace(run.events, pid).blocks()
 

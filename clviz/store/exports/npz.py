@@ -7,37 +7,41 @@ from typing import BinaryIO
 
 import numpy as np
 
+from clviz.captures.summary import summary_of
 from clviz.model.base import Array
 from clviz.model.calls import calls_of
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.plan import OutputPlan
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.types import to_plain
 from clviz.model.units import count
-from clviz.runs.summary import run_summary
 from clviz.store.exports import Request
 
 
-def _arrays(run: Run) -> Iterator[tuple[str, Array]]:
+def _arrays(run: BaseRun) -> Iterator[tuple[str, Array]]:
     """Outputs have their own names. The rest have a slash, which `_safe` takes out of those."""
     yield from _samples(run)
     yield from _timings(run)
-    summary = {"title": run.title, "user_notes": run.notes} | run_summary(run)
-    yield "run/events", calls_of(run.plan, run.events)
+    summary = {"title": run.title, "user_notes": run.notes} | summary_of(run)
+    if isinstance(run, Run):
+        yield "run/events", calls_of(run.plan, run.events)
+    else:
+        yield "run/events", run.events.rows
+        yield "run/tables", np.array(run.events.tables.model_dump_json())
     yield "run/verdict", np.array(run.verdict)
     yield "run/summary", np.array(json.dumps(summary))
 
 
-def _samples(run: Run) -> Iterator[tuple[str, Array]]:
+def _samples(run: BaseRun) -> Iterator[tuple[str, Array]]:
     for output_name, record in run.records.items():
-        output = run.plan.outputs[output_name]
+        output = run.outputs[output_name]
         name = _safe(output_name)
         for key, rows in ((name, record), (f"expected/{name}", run.expected.get(output_name))):
             if rows is not None and len(rows):
                 yield key, _shaped(rows, output)
         yield f"items/{name}", output.items
-        if output.timed and run.plan.dt:
-            yield f"time/{name}", np.arange(1, len(record) + 1) * run.plan.dt
+        if output.timed and run.dt:
+            yield f"time/{name}", np.arange(1, len(record) + 1) * run.dt
     for name, codes in run.damage.items():
         timed = run.channels[name].plan.timed
         yield f"damage/{_safe(name)}", codes if timed else codes.reshape(-1)
@@ -50,12 +54,13 @@ def _shaped(rows: Array, output: OutputPlan) -> Array:
     return to_plain(rows if output.timed else rows[0])
 
 
-def _timings(run: Run) -> Iterator[tuple[str, Array]]:
+def _timings(run: BaseRun) -> Iterator[tuple[str, Array]]:
     yield "timing/wall_ms", np.array([timing.wall_ms for timing in run.timings])
     yield "timing/apparent_ms", np.array([timing.apparent_ms for timing in run.timings])
     for phase in PHASES:
-        yield f"timing/{phase}_ms", np.array([timing.phases_ms[phase] for timing in run.timings])
-    for phase in HOST_PHASES:
+        times_ms = [timing.known_phases_ms.get(phase, np.nan) for timing in run.timings]
+        yield f"timing/{phase}_ms", np.array(times_ms)
+    for phase in run.timing.host_ms or HOST_PHASES:
         times_ms = [timing.host_ms.get(phase, np.nan) for timing in run.timings]
         yield f"timing/host_{phase}_ms", np.array(times_ms)
 

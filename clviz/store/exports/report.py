@@ -2,6 +2,7 @@
 
 import base64
 import html
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,14 +14,15 @@ from markupsafe import Markup
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Number, String
 
-from clviz.analysis.diagnosis import diagnose
 from clviz.analysis.explain import headline, why
 from clviz.analysis.time.largest import time_headline
+from clviz.captures.diagnosis import diagnosis_of
+from clviz.captures.result import Capture
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.finding import VERDICT_SYMBOLS, Finding, sample_place, source_place
 from clviz.model.paths import bundled
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.units import count, duration, percent, size
 from clviz.runs.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
 from clviz.store.bundle import Bundle, contents, own_sweeps
@@ -32,6 +34,7 @@ from clviz.sweeps.series import best_points, best_text, tally
 from clviz.version import __version__
 
 MOST_HIGHLIGHTED_CHARACTERS = 100_000
+MOST_CAPTURED_CHARACTERS = 200_000
 LONGEST_HIGHLIGHTED_LINE = 400  # the C lexer backtracks
 _CLASSES = ((Comment.Preproc, "p"), (Comment, "c"), (Keyword, "k"), (Number, "n"), (String, "s"))
 _QUALIFIER = re.compile(r"(__)?(kernel|global|local|constant|private)")
@@ -77,12 +80,23 @@ def highlighted(name: str, text: str) -> list[Markup]:
     return [Markup(line) for line in lines]
 
 
+def _files_of(run: BaseRun) -> dict[str, str]:
+    """A captured program may have built megabytes, of which the report has what fits."""
+    files = {name: text for source in run.sources for name, text in source.files.items()}
+    if isinstance(run, Run):
+        return files
+    lengths = itertools.accumulate(map(len, files.values()))
+    fitting = sum(length <= MOST_CAPTURED_CHARACTERS for length in lengths)
+    return dict(itertools.islice(files.items(), fitting))
+
+
 def listings(bundle: Bundle) -> dict[tuple[str, str], Listing]:
     """By name and text: a file that several runs share appears once, and each edit of it apart."""
     files: list[tuple[str, str]] = []
     for run in bundle.runs:
-        files += run.program.source.files.items()
-        files += run.program.python.items()
+        files += _files_of(run).items()
+        if isinstance(run, Run):
+            files += run.program.python.items()
     for sweep in bundle.sweeps:
         for source in sweep.sources.values():
             files += source.items()
@@ -91,7 +105,7 @@ def listings(bundle: Bundle) -> dict[tuple[str, str], Listing]:
         for name, text in dict.fromkeys(files)
     }
     for run in bundle.runs:
-        texts = run.program.source.files
+        texts = _files_of(run)
         for finding in run.findings:
             if finding.file is not None and finding.file in texts:
                 found[finding.file, texts[finding.file]].marked.update(finding.lines)
@@ -102,13 +116,17 @@ def place_of(finding: Finding) -> str:
     return ", ".join(source_place(finding) + sample_place(finding))
 
 
-def _recipe(run: Run) -> dict[str, object]:
+def _recipe(run: BaseRun) -> dict[str, object]:
+    if isinstance(run, Capture):
+        return {"command": run.spec.as_command(), "python": "", "caveats": (), "notes": ()}
+    assert isinstance(run, Run)
     spec = portable_spec(run)
     consent = needs_consent(run.program)
     return {
         "command": as_command(spec, consent),
         "python": as_python(spec, consent),
         "caveats": caveats(run),
+        "notes": run.plan.notes,
     }
 
 
@@ -148,7 +166,8 @@ def _environment() -> jinja2.Environment:
         "why": why,
         "place_of": place_of,
         "recipe": _recipe,
-        "diagnose": diagnose,
+        "diagnose": diagnosis_of,
+        "files_of": _files_of,
         "conclusions": conclusions,
         "tally": tally,
         "point_command": _point_command,
@@ -165,7 +184,7 @@ def write_report(file: BinaryIO, request: Request) -> str:
     if not (bundle.runs or bundle.sweeps or bundle.studies):
         raise InputError("There is no run or sweep to report on. Run a kernel first.")
     sources = listings(bundle)
-    devices = [run.plan.device for run in bundle.runs]
+    devices = [device for run in bundle.runs for device in run.devices]
     devices += [device for sweep in bundle.sweeps for device in sweep.devices.values()]
     page = _environment().get_template("report.html")
     text = page.render(

@@ -11,9 +11,9 @@ import numpy as np
 
 from clviz.model.base import Array
 from clviz.model.errors import InputError, nearest
-from clviz.model.events import HOST_PHASES, PHASES, STAMPS, is_command
+from clviz.model.events import CAPTURED_HOST_PHASES, HOST_PHASES, PHASES, STAMPS, is_command
 from clviz.model.remedy import Remedy
-from clviz.model.run import Channel, Run
+from clviz.model.run import BaseRun, Channel, Run
 from clviz.model.spec import work_group_text
 from clviz.model.units import count
 from clviz.store.exports import Request
@@ -45,30 +45,43 @@ def write_rows(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
     file.write(data if data.isascii() else codecs.BOM_UTF8 + data)
 
 
-def timing_rows(run: Run) -> Iterator[dict[str, object]]:
-    """Every time stands beside its run's verdict."""
+def _settings(run: BaseRun) -> dict[str, object]:
+    """A capture has none of these."""
+    if not isinstance(run, Run):
+        return dict.fromkeys(
+            ("items", "steps", "work_group", "locking", "finish", "host_memory"), ""
+        )
     plan = run.plan
+    return {
+        "items": plan.items,
+        "steps": run.steps_done,
+        "work_group": work_group_text(plan.main_launch.local_size),
+        "locking": plan.locking,
+        "finish": plan.finish,
+        "host_memory": plan.host_memory,
+    }
+
+
+def timing_rows(run: BaseRun) -> Iterator[dict[str, object]]:
+    """Every time stands beside its run's verdict."""
     for repeat, timing in enumerate(run.timings, 1):
+        phases_ms = timing.known_phases_ms
         yield {
             "run": run.title,
-            "kernel": run.program.name,
-            "device": plan.device.name,
-            "driver": f"{plan.device.platform} {plan.device.driver}",
-            "items": plan.items,
-            "steps": run.steps_done,
-            "work_group": work_group_text(plan.main_launch.local_size),
-            "locking": plan.locking,
-            "finish": plan.finish,
-            "host_memory": plan.host_memory,
+            "kernel": run.subject,
+            "device": ", ".join(device.name for device in run.devices),
+            "driver": ", ".join(f"{device.platform} {device.driver}" for device in run.devices),
+            **_settings(run),
             "verdict": run.verdict,
             "repeat": repeat,
             "wall_ms": timing.wall_ms,
             "apparent_ms": timing.apparent_ms,
-            **{f"{phase}_ms": timing.phases_ms[phase] for phase in PHASES},
+            **{f"{phase}_ms": phases_ms.get(phase, "") for phase in PHASES},
             **{f"host_{phase}_ms": timing.host_ms.get(phase, "") for phase in HOST_PHASES},
             "estimated": int(timing.estimated),
             "created": run.created,
             "notes": run.notes,
+            **{f"host_{phase}_ms": timing.host_ms.get(phase, "") for phase in CAPTURED_HOST_PHASES},
         }
 
 
@@ -91,8 +104,9 @@ def write_events(file: BinaryIO, request: Request) -> str:
         "call_start_ns": events["call_start"],
         "call_end_ns": events["call_end"],
     }
+    timed = is_command(events) & run.timing.device_timed
     for stamp in STAMPS:
-        columns[f"{stamp}_ns"] = np.where(is_command(events), events[stamp].astype(object), "")
+        columns[f"{stamp}_ns"] = np.where(timed, events[stamp].astype(object), "")
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     write_rows(file, [list(columns), *rows])
     return f"{count(len(events), 'event')} of {run.title} ({run.verdict})"
@@ -127,7 +141,7 @@ def write_traces(file: BinaryIO, request: Request) -> str:
     return text
 
 
-def _wanted(run: Run, output: str | None) -> list[Channel]:
+def _wanted(run: BaseRun, output: str | None) -> list[Channel]:
     channels = [channel for channel in run.channels.values() if len(channel.values)]
     if not channels:
         lack = "was saved without its traces" if run.traces_left_out else "recorded no output"
@@ -152,12 +166,12 @@ def _rows_mean(channel: Channel) -> object:
     return channel.plan.count, channel.plan.recorded
 
 
-def _by_step(run: Run, channels: list[Channel]) -> list[_Columns]:
+def _by_step(run: BaseRun, channels: list[Channel]) -> list[_Columns]:
     steps = np.arange(len(channels[0].values))[:, None]
     blocks = [_Columns(["step"], steps, "%d")]
-    if run.plan.dt:
-        times = (steps + 1) * run.plan.dt  # sample s is the state after step s
-        blocks.append(_Columns([_with_unit("time", run.plan.time_unit)], times, "%.12g"))
+    if run.dt:
+        times = (steps + 1) * run.dt  # sample s is the state after step s
+        blocks.append(_Columns([_with_unit("time", run.time_unit)], times, "%.12g"))
     for channel in channels:
         unit = channel.plan.declared.unit
         items = channel.plan.items.tolist()

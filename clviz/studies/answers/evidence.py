@@ -87,7 +87,7 @@ class PartEvidence:
         return cls(
             result,
             [held[key] for key in result.sweep_keys if key in held],
-            {run.key: run for run in results.runs},
+            {run.key: run for run in results.runs if isinstance(run, Run)},
         )
 
     @property

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from clviz.analysis.explain import tone_of
 from clviz.model.finding import VERDICT_SYMBOLS, Damage, Verdict
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.ui.charts.axes import round_step
 from clviz.ui.charts.painting import (
     CENTRE,
@@ -58,11 +58,11 @@ def verdict_label(verdict: Verdict) -> str:
     return f"{VERDICT_SYMBOLS[verdict]} {verdict}"
 
 
-def verdict_text(run: Run) -> str:
+def verdict_text(run: BaseRun) -> str:
     return "running" if run.running else f"{VERDICT_SYMBOLS[tone_of(run)]} {run.verdict}"
 
 
-def run_entry(theme: Theme, run: Run) -> Entry:
+def run_entry(theme: Theme, run: BaseRun) -> Entry:
     return Entry(verdict_text(run), "bold", theme.verdicts[tone_of(run)])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from clviz.analysis.explain import headline
 from clviz.model.finding import VERDICT_SYMBOLS
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.units import duration
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Sweep
@@ -16,16 +16,16 @@ MOST_ANSWER_CHARACTERS = 650
 FIXED_AXES = ("items", "steps", "work_group", "locking", "host_memory")
 
 
-def _spec_text(run: Run) -> str:
-    device = run.plan.device
-    spec = run.plan.spec
-    changed = [f"{name}={value}" for name, value in (spec.params | spec.defines).items()]
-    settings = ", ".join([run.settings, *changed])
-    text = f"{run.subject} on {device.label}{run.marks}. {settings}."
+def _spec_text(run: BaseRun) -> str:
+    parts = [run.settings]
+    if isinstance(run, Run):
+        spec = run.plan.spec
+        parts += [f"{name}={value}" for name, value in (spec.params | spec.defines).items()]
+    text = f"{run.subject} on {run.device_label}{run.marks}. {', '.join(parts)}."
     return f"{run.name}: {text}" if run.name else text
 
 
-def caption_for(runs: Sequence[Run]) -> str:
+def caption_for(runs: Sequence[BaseRun]) -> str:
     if len(runs) == 1:
         run = runs[0]
         if run.running:

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.ui.export.on_screen import Shown
 from clviz.ui.export.page import DEFAULT_SIZE, SIDE_LIMITS_PX, Page
 from clviz.ui.export.pictures import as_image
@@ -43,7 +43,7 @@ class ExportDialog(QDialog):
     save_wanted = Signal(object)
 
     def __init__(
-        self, parent: QWidget, shown: Sequence[Shown], current: Run | None, settings: Settings
+        self, parent: QWidget, shown: Sequence[Shown], current: BaseRun | None, settings: Settings
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export a plot")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from clviz.model.errors import InputError
 from clviz.model.remedy import Remedy
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.store.bundle import Bundle, own_sweeps
 from clviz.store.exports import Figure
 from clviz.studies.answers.evidence import PartEvidence
@@ -43,13 +43,13 @@ MOST_ILLUSTRATED = 12
 class Subject:
     """All that there is to draw. Each view takes what it needs."""
 
-    runs: Sequence[Run] = ()  # a view of one run shows the first
+    runs: Sequence[BaseRun] = ()  # a view of one run shows the first
     sweep: Sweep | None = None
     part: PartEvidence | None = None  # of a study
     state: Mapping[str, Any] = field(default_factory=dict)  # the output and items to show
 
     @property
-    def run(self) -> Run:
+    def run(self) -> BaseRun:
         if not self.runs:
             raise InputError("There is no run to draw. For a sweep, use --view sweep.")
         return self.runs[0]
@@ -114,7 +114,8 @@ def breakdown(subject: Subject) -> Drawn:
 
 def roofline(subject: Subject) -> Drawn:
     plot = RooflinePlot()
-    plot.show_runs(subject.run.limits, subject.run)
+    run = subject.run
+    plot.show_runs(run.limits, run if isinstance(run, Run) else None)
     return Drawn(plot, [plot], caption_for([subject.run]))
 
 
@@ -150,7 +151,7 @@ sweep_heat_map = _sweep(SweepHeatMap)
 sweep_shares = _sweep(SweepShares)
 
 
-def natural_view(run: Run) -> str:
+def natural_view(run: BaseRun) -> str:
     channel = next(iter(run.channels.values()), None)
     if channel is None:
         return "breakdown"
@@ -196,7 +197,7 @@ def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[ReportFigure]:
         yield from _wanted_of_run(run, state)
 
 
-def _wanted_of_run(run: Run, state: Mapping[str, Any]) -> Iterator[ReportFigure]:
+def _wanted_of_run(run: BaseRun, state: Mapping[str, Any]) -> Iterator[ReportFigure]:
     unzoomed = {key: state[key] for key in ("channel", "items") if key in state}
     subject = Subject([run], state=unzoomed)
     if run.channels:
@@ -210,7 +211,7 @@ def _wanted_of_run(run: Run, state: Mapping[str, Any]) -> Iterator[ReportFigure]
         yield ReportFigure(run.key, title, "difference", damaged, 260)
     title = "The calls on the host, in the queue and on the device"
     yield ReportFigure(run.key, title, "timeline", subject, 200)
-    if run.limits and run.plan.work_flops and run.plan.work_bytes:
+    if isinstance(run, Run) and run.limits and run.plan.work_flops and run.plan.work_bytes:
         title = "The kernel against the device's measured limits"
         yield ReportFigure(run.key, title, "roofline", subject, 300)
 

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.studies.answers.evidence import PartEvidence
 from clviz.sweeps.result import Sweep
 from clviz.ui.charts.base import Chart
@@ -33,17 +33,17 @@ class ShowsSweep(Protocol):
 class ShowsRuns(Protocol):
     """A widget whose plots are captioned by several runs."""
 
-    runs: Sequence[Run] | None
+    runs: Sequence[BaseRun] | None
 
 
 @runtime_checkable
 class ShowsRun(Protocol):
     """A widget whose plots are captioned by one run."""
 
-    run: Run | None
+    run: BaseRun | None
 
 
-def _subject_of(widget: QWidget) -> PartEvidence | Sweep | list[Run] | None:
+def _subject_of(widget: QWidget) -> PartEvidence | Sweep | list[BaseRun] | None:
     if isinstance(widget, ShowsStudyPart) and widget.evidence:
         return widget.evidence
     if isinstance(widget, ShowsSweep) and widget.sweep:
@@ -62,13 +62,13 @@ class Shown:
     title: str
     plots: tuple[Chart, ...]
 
-    def caption(self, current: Run | None) -> str:
+    def caption(self, current: BaseRun | None) -> str:
         subject = self._subject(current)
         if isinstance(subject, PartEvidence):
             return part_caption(subject)
         return sweep_caption(subject) if isinstance(subject, Sweep) else caption_for(subject)
 
-    def name(self, current: Run | None) -> str:
+    def name(self, current: BaseRun | None) -> str:
         """For its file."""
         subject = self._subject(current)
         if isinstance(subject, PartEvidence):
@@ -77,7 +77,7 @@ class Shown:
             return subject.name
         return " ".join([*(run.name or run.subject for run in subject[:1]), self.title.lower()])
 
-    def _subject(self, current: Run | None) -> PartEvidence | Sweep | list[Run]:
+    def _subject(self, current: BaseRun | None) -> PartEvidence | Sweep | list[BaseRun]:
         """What the plot says that it shows, or else the nearest widget round it that says."""
         widget: QWidget | None = self.plots[0]
         while widget is not None:

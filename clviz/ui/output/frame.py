@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.run import Channel, Run
+from clviz.model.run import BaseRun, Channel
 from clviz.ui.charts.legend import Entry
 from clviz.ui.output.layout import item_of
 from clviz.ui.output.plot import SheetPlot
@@ -204,7 +204,7 @@ def parse_items(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(items))[:MOST_PICKED]
 
 
-def notes_on(run: Run, channel: Channel, theme: Theme) -> list[Entry]:
+def notes_on(run: BaseRun, channel: Channel, theme: Theme) -> list[Entry]:
     """What a viewer must know before trusting the plot."""
     notes = recording_notes(channel)
     if run.marks:

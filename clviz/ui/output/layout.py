@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from clviz.analysis.outputs.envelope import SampleSource, Span
 from clviz.model.base import Array
-from clviz.model.plan import OutputPlan, Plan
+from clviz.model.plan import OutputPlan
+from clviz.model.run import BaseRun
 from clviz.ui.charts.painting import Range
 from clviz.ui.output.sources import Folded
 
@@ -83,18 +84,18 @@ def column_of(output: OutputPlan, item: int) -> int:
     return item_scale(output).index(min(max(item, 0), output.count))
 
 
-def line_layout(plan: Plan, output: OutputPlan) -> Layout:
+def line_layout(run: BaseRun, output: OutputPlan) -> Layout:
     """Against time, a line for each item. With no time axis, one line against the item."""
     if not output.timed:
         return Layout(item_scale(output), Scale("", "", "", 1), folded_step=0)
-    if plan.dt and plan.dt > 0:
-        time = Scale("time", "time", plan.time_unit, output.rows, origin=plan.dt, pitch=plan.dt)
+    if run.dt and run.dt > 0:
+        time = Scale("time", "time", run.time_unit, output.rows, origin=run.dt, pitch=run.dt)
         return Layout(time, item_scale(output))
     return Layout(Scale("step", "step", "index", output.rows), item_scale(output))
 
 
 def map_layout(
-    plan: Plan, output: OutputPlan, per_group: int | None, image_step: int | None
+    run: BaseRun, output: OutputPlan, per_group: int | None, image_step: int | None
 ) -> Layout:
     """An image as it is, items against time, or items in rows of one work-group."""
     if output.image and image_step is not None:
@@ -103,7 +104,7 @@ def map_layout(
         across = Scale("x", "x", "pixel", width)
         return Layout(down, across, folded_step=image_step, image=True)
     if output.timed:
-        return line_layout(plan, output)
+        return line_layout(run, output)
     if per_group and per_group > 1 and output.recorded == output.count:
         width = min(per_group, output.count)
         groups = Scale("group", "work-group", "index", -(-output.count // width))

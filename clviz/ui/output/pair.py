@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 
 from clviz.analysis.titles import distinct_titles
-from clviz.model.run import Channel, Run
+from clviz.model.run import BaseRun, Channel
 from clviz.model.units import duration
 from clviz.ui.charts.legend import Entry, number, run_entry
 from clviz.ui.charts.painting import Range
@@ -31,7 +31,7 @@ class PairView(OutputView):
         self.lines = [TracePlot(selection) for _ in range(3)]
         self.images = [HeatMap(selection) for _ in range(3)]
         super().__init__(selection, [*self.lines, *self.images], picks_items=True)
-        self.runs: tuple[Run, Run] | None = None
+        self.runs: tuple[BaseRun, BaseRun] | None = None
         for plot in self.lines[:2]:
             plot.names_lines = False  # the third plot's legend serves all three
 
@@ -39,7 +39,7 @@ class PairView(OutputView):
     def panes(self) -> list[SheetPlot]:
         return [plot for plot in self.plots if plot.sheet is not None]
 
-    def show_pair(self, a: Run | None, b: Run | None) -> None:
+    def show_pair(self, a: BaseRun | None, b: BaseRun | None) -> None:
         self.runs = (a, b) if a and b else None
         for plot in self.plots:
             plot.sheet = None
@@ -68,14 +68,14 @@ class PairView(OutputView):
             if plot not in shown or (plot.sheet and plot.sheet.channel.name != name):
                 plot.sheet = None
 
-        def fill(plot: SheetPlot, run: Run, content: Content) -> None:
+        def fill(plot: SheetPlot, run: BaseRun, content: Content) -> None:
             channel = run.channels[name]
             if plot.sheet is not None or plot.empty_text:
                 return
             if as_images:
-                layout = map_layout(run.plan, channel.plan, per_group=None, image_step=0)
+                layout = map_layout(run, channel.plan, per_group=None, image_step=0)
             else:
-                layout = line_layout(run.plan, channel.plan)
+                layout = line_layout(run, channel.plan)
             plot.sheet = Sheet(run, channel, layout, content)
             plot.sheet.follow(run, channel, b.values)
 
@@ -119,7 +119,7 @@ class PairView(OutputView):
             plot.least_legend_lines = lines
             plot.lay_out()
 
-    def _head(self, plot: SheetPlot, letter: str, run: Run) -> None:
+    def _head(self, plot: SheetPlot, letter: str, run: BaseRun) -> None:
         theme = self.theme
         name = distinct_titles(self.runs or [run])[run.key]
         wall = Entry(duration(run.timing.wall_ms), colour=theme.text)
@@ -131,13 +131,13 @@ def _union(ranges: Sequence[Range]) -> Range:
     return min(low for low, _ in ranges), max(high for _, high in ranges)
 
 
-def _mismatch(runs: tuple[Run, Run], a: Channel, b: Channel) -> str | None:
+def _mismatch(runs: tuple[BaseRun, BaseRun], a: Channel, b: Channel) -> str | None:
     if (a.plan.count, a.plan.recorded) != (b.plan.count, b.plan.recorded):
         return (
             "These runs recorded different items, so they cannot be subtracted. "
             "Give both the same sizes."
         )
-    if a.plan.timed != b.plan.timed or runs[0].plan.dt != runs[1].plan.dt:
+    if a.plan.timed != b.plan.timed or runs[0].dt != runs[1].dt:
         return (
             "These runs have different time steps, so they cannot be subtracted. "
             "Give both the same one."

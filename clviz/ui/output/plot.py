@@ -266,13 +266,13 @@ class SheetPlot(Chart):
     def describe(self, sample: Sample) -> str:
         if self.sheet is None:
             return ""
-        plan = self.sheet.run.plan
+        run = self.sheet.run
         parts = [sample.damage.kind] if sample.damage else []
         parts.append(f"item {sample.item:,}")
         if sample.step is not None:
             step = f"step {sample.step:,}"
-            if plan.dt:
-                time = f"{number((sample.step + 1) * plan.dt, 8)} {plan.time_unit}".rstrip()
+            if run.dt:
+                time = f"{number((sample.step + 1) * run.dt, 8)} {run.time_unit}".rstrip()
                 step += f" ({time})"
             parts.append(step)
         parts.append(f"{number(sample.value, 6)} {self.sheet.channel.plan.declared.unit}".rstrip())

@@ -9,7 +9,7 @@ import numpy as np
 from clviz.analysis.outputs.envelope import EXTREMES, Pyramid, SampleSource, Window, robust_range
 from clviz.model.base import Array
 from clviz.model.finding import Damage
-from clviz.model.run import Channel, Run
+from clviz.model.run import BaseRun, Channel
 from clviz.ui.charts.painting import Range
 from clviz.ui.output.layout import Layout, item_of
 from clviz.ui.output.sources import KINDS, DifferenceTable, Marks, Values, bit, kind_of
@@ -32,7 +32,7 @@ class Sample:
     run_key: str
 
 
-def sample_at(run: Run, channel: Channel, row: int, column: int) -> Sample | None:
+def sample_at(run: BaseRun, channel: Channel, row: int, column: int) -> Sample | None:
     if not (0 <= row < len(channel.values) and 0 <= column < channel.plan.recorded):
         return None
     expected = None
@@ -56,7 +56,7 @@ class Sheet:
     It takes rows in a slice at a time, so it can follow a live run without stalling the window.
     """
 
-    def __init__(self, run: Run, channel: Channel, layout: Layout, content: Content) -> None:
+    def __init__(self, run: BaseRun, channel: Channel, layout: Layout, content: Content) -> None:
         self.run = run
         self.channel = channel
         self.layout = layout
@@ -75,7 +75,7 @@ class Sheet:
     def pending(self) -> bool:
         return any(pyramid.pending for pyramid in (self.values, self.reference, self.marks))
 
-    def follow(self, run: Run, channel: Channel, baseline: Array | None = None) -> None:
+    def follow(self, run: BaseRun, channel: Channel, baseline: Array | None = None) -> None:
         """Take the first snapshot of a run, or a later one whose earlier rows are the same."""
         before = self.channel
         self.run = run

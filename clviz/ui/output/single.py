@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
-from clviz.model.run import Channel, Run
+from clviz.model.run import BaseRun, Channel, Run
 from clviz.ui.charts.legend import Entry
 from clviz.ui.output.frame import NO_TRACES, OutputView, notes_on
 from clviz.ui.output.layout import Layout, line_layout, map_layout
@@ -31,11 +31,11 @@ class RunView(OutputView):
     def __init__(self, selection: Selection, plot: SheetPlot, picks_items: bool = False) -> None:
         super().__init__(selection, [plot], picks_items)
         self.plot = plot
-        self.run: Run | None = None
+        self.run: BaseRun | None = None
         self._restart = True
         self._replayed: Mapping[tuple[str, str], int] = {}
 
-    def show_run(self, run: Run | None, continues: bool) -> None:
+    def show_run(self, run: BaseRun | None, continues: bool) -> None:
         """`continues`: the rows that were shown before have not changed."""
         self.run = run
         self._restart |= not continues
@@ -52,16 +52,16 @@ class RunView(OutputView):
         if self.layout_for(sheet.run, sheet.channel) != sheet.layout:
             self.invalidate()
 
-    def layout_for(self, run: Run, channel: Channel) -> Layout:
+    def layout_for(self, run: BaseRun, channel: Channel) -> Layout:
         cursor = self.selection.cursor
         last = max(0, len(channel.values) - 1)
         step = min(cursor.step, last) if cursor and cursor.step is not None else last
         if (replayed_rows := self._replayed.get((run.key, channel.output))) is not None:
             step = max(0, replayed_rows - 1)
         per_group = self.selection.per_group or run.items_per_group(channel.output)
-        return map_layout(run.plan, channel.plan, per_group, step)
+        return map_layout(run, channel.plan, per_group, step)
 
-    def obstacle(self, run: Run, channel: Channel) -> str | None:
+    def obstacle(self, run: BaseRun, channel: Channel) -> str | None:
         """Why the channel cannot be drawn, if it cannot."""
         if len(channel.values) or (run.running and channel.plan.timed):
             return None
@@ -110,8 +110,8 @@ class TracesView(RunView):
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection, TracePlot(selection), picks_items=True)
 
-    def layout_for(self, run: Run, channel: Channel) -> Layout:
-        return line_layout(run.plan, channel.plan)
+    def layout_for(self, run: BaseRun, channel: Channel) -> Layout:
+        return line_layout(run, channel.plan)
 
 
 class HeatMapView(RunView):
@@ -151,9 +151,14 @@ class DifferenceView(RunView):
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection, DamageMap(selection))
 
-    def obstacle(self, run: Run, channel: Channel) -> str | None:
+    def obstacle(self, run: BaseRun, channel: Channel) -> str | None:
         if channel.expected is not None or channel.damage is not None:
             return super().obstacle(run, channel)
+        if not isinstance(run, Run):
+            return (
+                f"There is no reference for {channel.name}. "
+                "To find a launch that differs, capture again and replay on another device."
+            )
         if run.plan.spec.reference == "off":
             return (
                 "Checking was off for this run. "

@@ -2,7 +2,7 @@
 
 import functools
 
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.ui.output.views import OutputViews
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
@@ -19,7 +19,7 @@ class OutputTabs:
         runs = shell.runs
         self._runs = runs
         self._outputs = outputs
-        self._pair: list[Run] = []
+        self._pair: list[BaseRun] = []
         for tab in (
             Tab(
                 WorkspaceName.OUTPUT,

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from clviz.model.run import Channel, Run
+from clviz.model.run import BaseRun, Channel
 from clviz.ui.charts.painting import Range
 from clviz.ui.output.frame import OutputView
 from clviz.ui.output.layout import Scale, column_of, line_layout
@@ -31,8 +31,8 @@ class OutputViews(QObject):
         self.selection.chosen.connect(self.sample_chosen)
         self.built: list[OutputView] = []  # each view is made when it is first wanted
         self._single: list[TracesView | HeatMapView | DifferenceView] = []
-        self._run: Run | None = None
-        self._pair: tuple[Run | None, Run | None] = (None, None)
+        self._run: BaseRun | None = None
+        self._pair: tuple[BaseRun | None, BaseRun | None] = (None, None)
         self._shape: object = None
 
     def _own(self, view: OutputView) -> None:
@@ -74,7 +74,7 @@ class OutputViews(QObject):
     def views(self) -> tuple[OutputView, ...]:
         return self.traces, self.heat_map, self.difference, self.side_by_side
 
-    def show_run(self, run: Run | None) -> None:
+    def show_run(self, run: BaseRun | None) -> None:
         before = self._run
         self._run = run
         if run is before:
@@ -91,7 +91,7 @@ class OutputViews(QObject):
         for view in self._single:
             view.show_run(run, continues)
 
-    def show_pair(self, a: Run | None, b: Run | None) -> None:
+    def show_pair(self, a: BaseRun | None, b: BaseRun | None) -> None:
         self._pair = a, b
         for view in self.built:
             if isinstance(view, PairView):
@@ -168,20 +168,20 @@ class OutputViews(QObject):
     def restore_view_state(self, state: Mapping[str, Any]) -> None:
         self.selection.restore(state)
 
-    def _channel_name(self, run: Run) -> str | None:
+    def _channel_name(self, run: BaseRun) -> str | None:
         if self.selection.channel in run.channels:
             return self.selection.channel
         return next(iter(run.channels), None)
 
     def _visit(
-        self, run: Run, channel: Channel, row: int, column: int, announce: bool = True
+        self, run: BaseRun, channel: Channel, row: int, column: int, announce: bool = True
     ) -> Sample | None:
         sample = sample_at(run, channel, row, column)
         if sample is None:
             return None
         zoom = self.selection.zoom
         moves = dict[str, Range | None]()
-        for layout in (line_layout(run.plan, channel.plan), self.heat_map.layout_for(run, channel)):
+        for layout in (line_layout(run, channel.plan), self.heat_map.layout_for(run, channel)):
             for scale, index in zip(
                 (layout.rows, layout.columns), layout.cell(row, column), strict=True
             ):
@@ -201,7 +201,7 @@ def _reaching(shown: Range, scale: Scale, index: int) -> Range:
     return shown if shown[0] <= at <= shown[1] else (at - half, at + half)
 
 
-def _continues(before: Run, run: Run) -> bool:
+def _continues(before: BaseRun, run: BaseRun) -> bool:
     """Whether `run` only adds rows.
 
     The final snapshot never does: it may hold another repeat, and has new damage.
@@ -213,11 +213,11 @@ def _continues(before: Run, run: Run) -> bool:
     return same_repeat and grown and before.running and run.running
 
 
-def _repeat(run: Run) -> tuple[str, int, int]:
+def _repeat(run: BaseRun) -> tuple[str, int, int]:
     return run.key, run.shown_repeat, len(run.timings)
 
 
-def _shape(run: Run) -> object:
+def _shape(run: BaseRun) -> object:
     """The time step, and the size of the primary output."""
     sizes = [(name, output.count, output.rows) for name, output in run.outputs.items()]
     return run.dt, sizes[:1]

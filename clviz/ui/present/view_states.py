@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from clviz.model.bookmark import Bookmark
+from clviz.model.run import Run
 from clviz.ui.code.source import SourcePanel
 from clviz.ui.output.views import OutputViews
 from clviz.ui.present.replay.replaying import Replay
@@ -176,7 +177,7 @@ class ViewStates:
             editor.verticalScrollBar().setValue(min(max(line, 0), editor.blockCount()))
             return True
 
-        if scroll() or run is None or source.is_modified:
+        if scroll() or not isinstance(run, Run) or source.is_modified:
             return
         # Selecting the run has loaded its settings, and its kernel's files are being read.
         if PurePath(name).name in [PurePath(each).name for each in run.program.paths]:

@@ -88,7 +88,10 @@ class Readiness:
 
     def _known_devices(self) -> list[Device]:
         """The local devices, and those of runs from other machines."""
-        devices = [*self._devices.all, *(run.plan.device for run in self._shell.runs.all)]
+        devices = [
+            *self._devices.all,
+            *(each for run in self._shell.runs.all for each in run.devices),
+        ]
         return list({device.key: device for device in devices}.values())
 
     def _inspect(self) -> None:

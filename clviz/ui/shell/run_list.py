@@ -3,16 +3,23 @@
 from PySide6.QtCore import QObject, Signal
 
 from clviz.analysis.titles import distinct_titles
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 
 AUTO_TICKED = 4
 BUDGET_BYTES = 2 << 30
 MOST_RUNS = 100
 
 
-def _work(run: Run) -> object:
+def _work(run: BaseRun) -> object:
     """The same for variants of one built-in, and for edits of one file."""
-    return list(run.outputs), run.program.built_in
+    if isinstance(run, Run):
+        return list(run.outputs), run.program.built_in
+    return run.subject
+
+
+def _is_new_work(run: BaseRun) -> bool:
+    """Whether it has just been started from the user's files, or is a whole program's."""
+    return not isinstance(run, Run) or bool(run.program.paths) or run.program.captured
 
 
 class RunList(QObject):
@@ -27,7 +34,7 @@ class RunList(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, BaseRun] = {}
         self._ticked: dict[str, bool] = {}  # key: whether the user ticked it
         self._current: str | None = None
         self.kept: set[str] = set()  # keys that are never dropped for space
@@ -36,28 +43,28 @@ class RunList(QObject):
         self.changed.connect(self._tell_state)
 
     @property
-    def all(self) -> list[Run]:
+    def all(self) -> list[BaseRun]:
         return list(self._runs.values())
 
     @property
-    def ended(self) -> list[Run]:
+    def ended(self) -> list[BaseRun]:
         return [run for run in self._runs.values() if not run.running]
 
     @property
-    def ticked(self) -> list[Run]:
+    def ticked(self) -> list[BaseRun]:
         return [run for key, run in self._runs.items() if key in self._ticked]
 
     @property
-    def current(self) -> Run | None:
+    def current(self) -> BaseRun | None:
         return self.get(self._current)
 
     def current_has_ended(self) -> bool:
         return self.current is not None and not self.current.running
 
-    def get(self, key: str | None) -> Run | None:
+    def get(self, key: str | None) -> BaseRun | None:
         return self._runs.get(key or "")
 
-    def put(self, run: Run, show: bool = True) -> None:
+    def put(self, run: BaseRun, show: bool = True) -> None:
         """Replaces any run with its key. With `show`, a new run is ticked and made current."""
         if run.key not in self._runs and show:
             self._current = run.key
@@ -73,13 +80,13 @@ class RunList(QObject):
             self.finished.emit(run)
             self._make_room()
 
-    def _tick_new(self, run: Run) -> None:
+    def _tick_new(self, run: BaseRun) -> None:
         """Earlier runs give way, unless the user ticked them."""
         automatic = [key for key, by_user in self._ticked.items() if not by_user]
         latest = automatic[1 - AUTO_TICKED :]
         for key in automatic:
             # Beside another kernel's long run, a short one would be a hairline.
-            unlike = bool(run.program.paths) and _work(self._runs[key]) != _work(run)
+            unlike = _is_new_work(run) and _work(self._runs[key]) != _work(run)
             if unlike or key not in latest:
                 del self._ticked[key]
         self._ticked[run.key] = False
@@ -127,6 +134,9 @@ class RunList(QObject):
         )
         # Runs share their references, through views of one array.
         arrays = {array.ctypes.data: array.nbytes for group in groups for array in group.values()}
+        arrays |= {
+            array.ctypes.data: array.nbytes for run in self._runs.values() for array in run.inputs
+        }
         return sum(arrays.values()) + sum(run.events.size_bytes for run in self._runs.values())
 
     def _make_room(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError, ConsentError, DeviceError
 from clviz.model.program import Program
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.spec import Spec
 from clviz.runs.progress import Progress, Watcher
 from clviz.ui.shell.services import Editor, Shell
@@ -106,7 +106,7 @@ class Runner(QObject):
         live_keys: set[str] = set()
         asked = spec
 
-        def put(run: Run) -> None:
+        def put(run: BaseRun) -> None:
             if run.key not in self.asked and typed:
                 self._typed[run.key] = typed
             self.asked[run.key] = asked

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtCore import QObject, QPoint, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.units import duration
 from clviz.runs.progress import Progress
 from clviz.ui.shell.actions import ABOUT_THE_RUN, Action, MenuGroup
@@ -23,7 +23,7 @@ AUTO_RUN_DELAY_MS = 150
 PROGRESS_NOTCHES = 1000
 
 
-def show_side_by_side(shell: Shell, a: Run, b: Run, sentence: str) -> None:
+def show_side_by_side(shell: Shell, a: BaseRun, b: BaseRun, sentence: str) -> None:
     shell.runs.tick_only([a.key, b.key])
     shell.tabs.show_view(ViewName.SIDE_BY_SIDE)
     shell.window.banner.show_detail(sentence)
@@ -103,13 +103,13 @@ class Running:
         self._announced = run.key, " ".join((finished, *run.plan.notes))
         self._shell.messages.say(self._announced[1])
 
-    def _retract(self, selected: Run | None) -> None:
+    def _retract(self, selected: BaseRun | None) -> None:
         """News of one run must not stand under another."""
         key, news = self._announced
         if self._shell.messages.said == news and (selected is None or selected.key != key):
             self._shell.messages.say("")
 
-    def _say_dropped(self, run: Run) -> None:
+    def _say_dropped(self, run: BaseRun) -> None:
         name = self._shell.runs.names[run.key]
         self._shell.messages.say(f"Closed the oldest unticked run, {name}, to save memory.")
 
@@ -161,10 +161,13 @@ class Running:
         self._shell.messages.say_progress(text)
 
 
-class RunningAgain:
+class RunningAgain(QObject):
     """Run again here: the current run on a local device, side by side with the original."""
 
+    not_planned = Signal(object)  # the same was asked of a capture
+
     def __init__(self, shell: Shell, runner: Runner) -> None:
+        super().__init__(shell.window)
         self._shell = shell
         self._runner = runner
         shell.actions.add(
@@ -184,7 +187,8 @@ class RunningAgain:
         from clviz.runs.again import prepare_again
 
         before = self._shell.runs.current
-        if before is None:
+        if not isinstance(before, Run):
+            self.not_planned.emit(before)
             return
         device = self._shell.choices.values.get("device")
 

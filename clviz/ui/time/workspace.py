@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.timing import Timing
 from clviz.ui.theme import Theme, announcer, current
 from clviz.ui.time.breakdown.names import NamedTimesPlot
@@ -91,7 +91,7 @@ class TimeWorkspace(QStackedWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._run: Run | None = None
+        self._run: BaseRun | None = None
         self._diagnosis = ShownDiagnosis()
         self.bars = BreakdownStrip()
         self.named = NamedTimesPlot()
@@ -183,7 +183,10 @@ class TimeWorkspace(QStackedWidget):
         self._lower.setMinimumHeight(round(LEAST_LOWER * theme.font_pt))
 
     def show_runs(
-        self, ticked: Sequence[Run], selected: Run | None, names: Mapping[str, str] | None = None
+        self,
+        ticked: Sequence[BaseRun],
+        selected: BaseRun | None,
+        names: Mapping[str, str] | None = None,
     ) -> None:
         self.setCurrentIndex(0 if selected is None else 1)
         self.bars.compare(ticked, selected, names)

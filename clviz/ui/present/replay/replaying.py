@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from clviz.analysis.time.replay import USUAL_PLAY_S, Playback, nearest_speed, speeds, why_not
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.ui.charts.axes import unit_for
 from clviz.ui.output.views import OutputViews
 from clviz.ui.present.replay.bar import ReplayBar
@@ -177,7 +177,7 @@ class Replay(QObject):
             announcer().applied.connect(bar.set_theme)
         return self._parts
 
-    def _wanted(self) -> list[Run]:
+    def _wanted(self) -> list[BaseRun]:
         """Runs side by side race on one clock."""
         pair = self._outputs.side_by_side.runs
         current = self._shell.runs.current
@@ -185,10 +185,10 @@ class Replay(QObject):
             return list(pair)
         return [current] if current else []
 
-    def _load(self, runs: list[Run]) -> None:
+    def _load(self, runs: list[BaseRun]) -> None:
         self.playbacks = {run.key: Playback(run) for run in runs}
         self.wall_ns = max(playback.wall_ns for playback in self.playbacks.values())
-        self._speeds = speeds(self.wall_ns, max(run.plan.rounds for run in runs))
+        self._speeds = speeds(self.wall_ns, max(run.events.rounds for run in runs))
         self.bar.offer(self._speeds, self.wall_ns, self._clock(self.wall_ns))
 
     def _follow_runs(self) -> None:

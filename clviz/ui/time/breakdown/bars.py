@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from clviz.analysis.explain import tone_of
 from clviz.analysis.titles import distinct_titles
 from clviz.model.events import PHASES
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.timing import Timing
 from clviz.model.units import count, duration, percent
 from clviz.ui.charts.axes import Extent, TimeAxis
@@ -38,16 +38,16 @@ def stopped_early(timing: Timing) -> bool:
     return 0 < timing.apparent_ms < 0.98 * timing.wall_ms
 
 
-def _wall_text(run: Run) -> str:
+def _wall_text(run: BaseRun) -> str:
     text = duration(run.timing.wall_ms)
     return f"≈ {text}" if run.timing.estimated else text
 
 
-def _repeated(run: Run) -> bool:
+def _repeated(run: BaseRun) -> bool:
     return len(run.timings) > 1
 
 
-def _reach_ms(run: Run) -> float:
+def _reach_ms(run: BaseRun) -> float:
     """How far its bar and whisker go, or will go once the run has ended."""
     reach_ms = run.timing.wall_ms
     if run.running and run.steps_done:
@@ -67,7 +67,7 @@ class BreakdownPlot(Chart):
     def __init__(self) -> None:
         self._axis = TimeAxis("bottom", extra_ticks=2)
         super().__init__("Time by phase", self._axis)
-        self.runs: tuple[Run, ...] = ()
+        self.runs: tuple[BaseRun, ...] = ()
         self.shares = False
         self._current_key = ""
         self._extent_ms = 0.0
@@ -78,8 +78,8 @@ class BreakdownPlot(Chart):
 
     def show_runs(
         self,
-        runs: Sequence[Run],
-        current: Run | None = None,
+        runs: Sequence[BaseRun],
+        current: BaseRun | None = None,
         least_ms: float = 0.0,
         names: Mapping[str, str] | None = None,
     ) -> None:
@@ -95,7 +95,7 @@ class BreakdownPlot(Chart):
         self.shares = shares
         self.refresh()
 
-    def label_of(self, run: Run) -> str:
+    def label_of(self, run: BaseRun) -> str:
         return self.titles[run.key]
 
     def row_box(self, index: int) -> QRectF:
@@ -123,7 +123,7 @@ class BreakdownPlot(Chart):
             found[phase] = QRectF(left, round(top), width, round(bottom - top))
         return found
 
-    def run_at(self, point: QPointF) -> Run | None:
+    def run_at(self, point: QPointF) -> BaseRun | None:
         for index, run in enumerate(self.runs):
             if self.row_box(index).contains(point):
                 return run
@@ -182,7 +182,7 @@ class BreakdownPlot(Chart):
         spread = run.wall_quartiles_ms
         rows = [
             (phase, duration(ms), percent(ms, timing.wall_ms))
-            for phase, ms in timing.phases_ms.items()
+            for phase, ms in timing.known_phases_ms.items()
         ]
         rows.append(("wall time", duration(timing.wall_ms), ""))
         notes = [run.settings]
@@ -200,7 +200,7 @@ class BreakdownPlot(Chart):
         if run := self.run_at(point):
             self.run_chosen.emit(run)
 
-    def _x(self, run: Run, ms: float) -> float:
+    def _x(self, run: BaseRun, ms: float) -> float:
         value = 100 * ms / (run.timing.wall_ms or 1.0) if self.shares else ms * 1e6
         return float(self.frame().px(value))
 
@@ -221,7 +221,7 @@ class BreakdownPlot(Chart):
         font.setPointSizeF(font.pointSizeF() * shrink)
         return font
 
-    def _draw_bar(self, painter: QPainter, run: Run, segments: dict[str, QRectF]) -> None:
+    def _draw_bar(self, painter: QPainter, run: BaseRun, segments: dict[str, QRectF]) -> None:
         metrics = QFontMetricsF(painter.font())
         first = segments[PHASES[0]]
         # A run a thousand times shorter than its neighbour would otherwise leave no trace.
@@ -237,7 +237,7 @@ class BreakdownPlot(Chart):
             if box.height() >= metrics.ascent():
                 write(painter, free, text, ink_on(colour), CENTRE)
 
-    def _clear_of_marks(self, run: Run, box: QRectF) -> QRectF:
+    def _clear_of_marks(self, run: BaseRun, box: QRectF) -> QRectF:
         """The widest part of a segment that no whisker or mark crosses."""
         left = box.left()
         right = box.right()
@@ -251,7 +251,7 @@ class BreakdownPlot(Chart):
                 left = mark
         return QRectF(left, box.top(), right - left, box.height())
 
-    def _draw_marks(self, painter: QPainter, run: Run, bar: QRectF) -> None:
+    def _draw_marks(self, painter: QPainter, run: BaseRun, bar: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(self.theme.text), self.theme.line_width))
         if _repeated(run):
@@ -269,7 +269,7 @@ class BreakdownPlot(Chart):
             painter.drawPolygon(polygon(((-1, 0), (1, 0), (0, 1.5)), half).translated(x, top))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
-    def _draw_labels(self, painter: QPainter, run: Run, row: QRectF, bar_top: float) -> None:
+    def _draw_labels(self, painter: QPainter, run: BaseRun, row: QRectF, bar_top: float) -> None:
         wall_px, verdict_px = self._columns_px()
         split = row.right() - PAD - verdict_px
         if self._roomy:

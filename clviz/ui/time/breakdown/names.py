@@ -33,6 +33,8 @@ class NamedTime:
 
 def named_times(timing: Timing) -> list[NamedTime]:
     """Longest first."""
+    if not timing.device_timed:
+        return []
     found = []
     for kernel in timing.kernels:
         amount = count(kernel.launches, "launch", "launches")
@@ -63,6 +65,8 @@ class NamedTimesPlot(Chart):
         rows = named_times(run.timing) if run else []
         if rows:
             self.set_empty_text(None)
+        elif run and not run.timing.device_timed:
+            self.set_empty_text("The device was not timed. The table has the counts.")
         elif run is None or run.running:
             self.set_empty_text("Times by name appear when the run ends.")
         else:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSizePolicy
 
 from clviz.analysis.time.largest import largest_share, time_headline
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.timing import Timing
 from clviz.ui.charts.base import LEGEND_LEFT_PX, LEGEND_TOP_PX, Margins
 from clviz.ui.charts.legend import Entry, draw_entries, entries_width
@@ -31,8 +31,8 @@ class BreakdownStrip(BreakdownPlot):
     def __init__(self, most_bars: int | None = None) -> None:
         self.sentence = ""
         self._most_bars = most_bars
-        self._selected: Run | None = None
-        self._compared: list[Run] = []
+        self._selected: BaseRun | None = None
+        self._compared: list[BaseRun] = []
         self._names: Mapping[str, str] = {}
         self._so_far: Mapping[str, Timing] = {}
         self._left_out = 0
@@ -43,7 +43,10 @@ class BreakdownStrip(BreakdownPlot):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def compare(
-        self, ticked: Sequence[Run], selected: Run | None, names: Mapping[str, str] | None = None
+        self,
+        ticked: Sequence[BaseRun],
+        selected: BaseRun | None,
+        names: Mapping[str, str] | None = None,
     ) -> None:
         """`names` is by key. Where there are too many runs, the oldest are left out."""
         runs = list(ticked)
@@ -61,7 +64,7 @@ class BreakdownStrip(BreakdownPlot):
         self._so_far = so_far
         self._show_compared()
 
-    def as_shown(self, run: Run) -> Run:
+    def as_shown(self, run: BaseRun) -> BaseRun:
         timing = self._so_far.get(run.key)
         return run.but(timings=(timing,), shown_repeat=0) if timing else run
 
@@ -84,7 +87,7 @@ class BreakdownStrip(BreakdownPlot):
             return "Setting up…"
         return time_headline(run.timing)
 
-    def label_of(self, run: Run) -> str:
+    def label_of(self, run: BaseRun) -> str:
         """A lone bar is plainly the selected run's."""
         return super().label_of(run) if len(self.runs) > 1 else ""
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.events import HOST_PHASES, PHASES
+from clviz.captures.result import Capture
 from clviz.model.run import BaseRun
 from clviz.model.timing import Quartiles, Timing
 from clviz.model.units import duration, percent, size
@@ -35,6 +35,9 @@ MEANINGS = {
     "enqueue": "The host was in calls that return without waiting.",
     "blocked": "The host was in a blocking call, a wait or a finish.",
     "look": "The host was using the data.",
+    "build": "The host was building kernels.",
+    "program": "The host was in the program's own code, between its calls.",
+    "unknown": "The device was not timed.",
     "recording": "clviz's own logging, between the calls.",
 }
 WALL = "From the first call until the queue had drained."
@@ -82,6 +85,10 @@ def _time(ms: float) -> FigureCell:
     return FigureCell(duration(ms), f"{ms:.4f}")
 
 
+def _device_times(run: BaseRun, *times_ms: float) -> list[FigureCell]:
+    return list(map(_time, times_ms)) if run.timing.device_timed else []
+
+
 def _count(number: int) -> FigureCell:
     return FigureCell(f"{number:,}", str(number))
 
@@ -113,15 +120,15 @@ def by_phase(run: BaseRun) -> FigureTable:
         return FigureRow(name, figures(pick_ms), is_total=True, meaning=meaning)
 
     def part(name: str) -> FigureRow:
-        found = figures(lambda each: (each.phases_ms | each.host_ms).get(name, 0.0))
+        found = figures(lambda each: (each.known_phases_ms | each.host_ms).get(name, 0.0))
         return FigureRow(name, found, phase=name, meaning=MEANINGS[name])
 
-    rows = [total("Wall time", lambda each: each.wall_ms, WALL), *map(part, PHASES)]
+    rows = [total("Wall time", lambda each: each.wall_ms, WALL), *map(part, timing.known_phases_ms)]
     if stopped_early(timing):
         rows.append(total("Apparent time", lambda each: each.apparent_ms, APPARENT))
     if any(timing.host_ms.values()):
         rows.append(total("On the host", lambda each: sum(each.host_ms.values()), ON_THE_HOST))
-        rows += map(part, HOST_PHASES)
+        rows += map(part, timing.host_ms)
     if run.setup_ms:
         no_share = _words("")
         whole = [_time(sum(run.setup_ms.values())), no_share]
@@ -140,7 +147,7 @@ def by_kernel(run: BaseRun) -> FigureTable:
     ]
     rows = []
     for kernel in run.timing.kernels:
-        figures = [_count(kernel.launches), _time(kernel.total_ms), _time(kernel.median_ms)]
+        figures = [_count(kernel.launches), *_device_times(run, kernel.total_ms, kernel.median_ms)]
         rows.append(FigureRow(kernel.name, figures, phase="kernel"))
     return FigureTable(headings, rows)
 
@@ -159,13 +166,21 @@ def by_buffer(run: BaseRun) -> FigureTable:
             _words(transfer.direction),
             _count(transfer.count),
             FigureCell(size(transfer.bytes), str(transfer.bytes)),
-            _time(transfer.total_ms),
+            *_device_times(run, transfer.total_ms),
         ]
         rows.append(FigureRow(transfer.buffer, figures, phase=transfer.direction))
     return FigureTable(headings, rows)
 
 
-TABLES = {"phase": by_phase, "kernel": by_kernel, "buffer": by_buffer}
+def by_call(run: BaseRun) -> FigureTable:
+    """Only a capture has these."""
+    in_calls = FigureCell("Total", "Total (ms)", "The host's time in these calls.")
+    calls = run.facts.calls if isinstance(run, Capture) else ()
+    rows = [FigureRow(call.name, [_count(call.count), _time(call.total_ms)]) for call in calls]
+    return FigureTable([_words("Function"), _words("Calls"), in_calls], rows)
+
+
+TABLES = {"phase": by_phase, "kernel": by_kernel, "buffer": by_buffer, "call": by_call}
 
 
 def as_tab_separated(run: BaseRun, table: FigureTable) -> str:
@@ -273,7 +288,7 @@ class TablePage(QStackedWidget):
         self.by = having(QComboBox(), accessibleName="What the table lists")
         for key in TABLES:
             self.by.addItem(f"By {key}", key)
-        self.by.setToolTip("Split the time by phase, by kernel or by buffer")
+        self.by.setToolTip("Split the time by phase, kernel or buffer, or a capture's by call")
         self.by.setStyleSheet("QComboBox { padding-top: 1px; padding-bottom: 1px }")
         self.copy_button = having(QToolButton(), text="Copy", objectName="outlined")
         self.copy_button.setToolTip("Copy the table, in milliseconds, for a spreadsheet")

@@ -9,7 +9,7 @@ from clviz.engine.client import Engine
 from clviz.model.device import Device, choose_device
 from clviz.model.errors import ClvizError
 from clviz.model.limits import DeviceLimits
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.units import duration
 from clviz.runs.limits import cache_path, cached_limits, limits_of
 from clviz.runs.progress import Watcher
@@ -33,8 +33,8 @@ class Diagnosing(QObject):
         self._runner = runner
         self._devices = devices
         self._runs = shell.runs
-        self._diagnosed: tuple[Run, Diagnosis] | None = None
-        self._pending: Run | None = None
+        self._diagnosed: tuple[BaseRun, Diagnosis] | None = None
+        self._pending: BaseRun | None = None
         # By the keys of the runs before and after.
         self._trials: dict[tuple[str, str], TriedChange] = {}
         self.shown = ShownDiagnosis()
@@ -69,7 +69,7 @@ class Diagnosing(QObject):
     def _device(self) -> Device | None:
         """The current run's, or with no run the one in the controls."""
         if run := self._runs.current:
-            return run.plan.device
+            return run.plan.device if isinstance(run, Run) else None
         try:
             return choose_device(self._devices.all, self._shell.choices.shown("device"))
         except ClvizError:
@@ -99,13 +99,13 @@ class Diagnosing(QObject):
         self.changed.emit(self.shown)
         self._shell.actions.refresh()
 
-    def _diagnosis(self, run: Run) -> Diagnosis:
-        from clviz.analysis.diagnosis import diagnose
+    def _diagnosis(self, run: BaseRun) -> Diagnosis:
+        from clviz.captures.diagnosis import diagnosis_of
 
         if self._diagnosed and self._diagnosed[0] is run:
             return self._diagnosed[1]
         if run.running or len(run.events) <= QUICK_EVENTS:
-            self._diagnosed = run, diagnose(run)
+            self._diagnosed = run, diagnosis_of(run)
             return self._diagnosed[1]
 
         def done(diagnosis: Diagnosis) -> None:
@@ -116,10 +116,10 @@ class Diagnosing(QObject):
 
         if self._pending is not run:
             self._pending = run
-            self._shell.worker.submit(Job(lambda *_: diagnose(run), done, quiet="diagnosis"))
+            self._shell.worker.submit(Job(lambda *_: diagnosis_of(run), done, quiet="diagnosis"))
         return Diagnosis(notes=("Working out the diagnosis…",))
 
-    def _forget(self, run: Run) -> None:
+    def _forget(self, run: BaseRun) -> None:
         self._trials = {
             keys: trial for keys, trial in self._trials.items() if any(map(self._runs.get, keys))
         }
@@ -134,7 +134,7 @@ class Diagnosing(QObject):
         from clviz.runs.trying import changed_spec, trial_of
 
         before = self.shown.run
-        if before is None or not self.shown.can_run:
+        if not isinstance(before, Run) or not self.shown.can_run:
             return
 
         def show(after: Run) -> None:
@@ -160,7 +160,10 @@ class Diagnosing(QObject):
             for run in self._runs.all:
                 # A run from a file keeps the limits that came with it, unless it is on show.
                 ours = run.limits in (None, old) or (current is not None and run.key == current.key)
-                if ours and not run.running and cache_path(run.plan.device) == cache_path(device):
+                is_there = isinstance(run, Run) and cache_path(run.plan.device) == cache_path(
+                    device
+                )
+                if ours and is_there and not run.running:
                     self._runs.put(dataclasses.replace(run, limits=limits), show=False)
             took = duration(limits.took_s * 1e3)
             self._shell.messages.say(f"Measured the limits of {device.label} in {took}.")

@@ -12,10 +12,12 @@ from PySide6.QtWidgets import (
 from clviz.analysis.time.limits_table import disturbance, limit_rows, provenance
 from clviz.analysis.time.roofline import place, why_unplaced
 from clviz.model.limits import DeviceLimits
+from clviz.model.run import Run
 from clviz.ui.time.diagnosis.shown import ShownDiagnosis
 from clviz.ui.time.roofline import RooflinePlot
 from clviz.ui.widgets import having, inset, label, tip
 
+ONE_KERNEL = "A roofline is about one kernel. Open a kept launch to place it."
 LIMITS_ELSEWHERE = "This run was saved without its device's limits, and the device is not here."
 
 
@@ -81,12 +83,20 @@ class LimitsPage(QSplitter):
     def show_state(self, shown: ShownDiagnosis) -> None:
         run = shown.run
         limits = shown.limits
+        if not isinstance(run, Run | None):
+            self.table.setVisible(False)
+            self.roofline.show_runs(None, None)
+            self.roofline.set_empty_text(ONE_KERNEL)
+            self.caption.setVisible(False)
+            return
         if run and run.running:  # drawing would take time from the run that is being measured
             self.caption.setText(why_unplaced(run))
             return
         self.table.show_limits(limits)
         self.table.setVisible(limits is not None)
-        self.roofline.show_runs(limits, run, shown.others)
+        self.roofline.show_runs(
+            limits, run, [each for each in shown.others if isinstance(each, Run)]
+        )
         if limits is None and shown.device and not shown.device_here:
             self.roofline.set_empty_text(LIMITS_ELSEWHERE)
         if run is None:

@@ -6,7 +6,7 @@ from clviz.analysis.diagnosis.advice import NO_DIAGNOSIS, Change, Diagnosis, Tri
 from clviz.model.device import Device
 from clviz.model.limits import DeviceLimits
 from clviz.model.remedy import worded
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import duration
 from clviz.ui.shell.wording import as_control
 from clviz.ui.widgets import tip
@@ -16,7 +16,7 @@ from clviz.ui.widgets import tip
 class ShownDiagnosis:
     """All that the ranking and the roofline draw."""
 
-    run: Run | None = None
+    run: BaseRun | None = None
     diagnosis: Diagnosis = NO_DIAGNOSIS
     device: Device | None = None
     limits: DeviceLimits | None = None
@@ -24,7 +24,7 @@ class ShownDiagnosis:
     busy: bool = False
     came_from: TriedChange | None = None  # the trial that made this run
     tried: tuple[TriedChange, ...] = ()  # the trials made from it
-    others: tuple[Run, ...] = ()
+    others: tuple[BaseRun, ...] = ()
 
     @property
     def obstacle(self) -> str:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import duration
 from clviz.sweeps.comparison import Comparison, TimeChange
 from clviz.ui.charts.axes import Extent, TimeAxis
@@ -26,13 +26,13 @@ class CompareChart(Chart):
 
     def __init__(self) -> None:
         super().__init__("Comparison", TimeAxis("bottom"))
-        self.runs: tuple[Run, ...] = ()
+        self.runs: tuple[BaseRun, ...] = ()
         self.times: tuple[TimeChange, ...] = ()
         self.heading = ""
         self._names = ("", "")
 
     def show_comparison(
-        self, found: Comparison, pair: tuple[Run, Run], names: tuple[str, str]
+        self, found: Comparison, pair: tuple[BaseRun, BaseRun], names: tuple[str, str]
     ) -> None:
         self.runs = pair
         self.times = found.times

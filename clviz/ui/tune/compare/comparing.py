@@ -6,7 +6,7 @@ import functools
 from typing import TYPE_CHECKING
 
 from clviz.analysis.noise import ratio_of
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import three_figures
 from clviz.ui.shell.actions import ABOUT_THE_RUN, Action
 from clviz.ui.shell.services import Shell
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from clviz.ui.tune.compare.panel import ComparePanel
 
 
-def against_baseline(baseline: Run, run: Run) -> str:
+def against_baseline(baseline: BaseRun, run: BaseRun) -> str:
     before_ms = [timing.wall_ms for timing in baseline.timings]
     after_ms = [timing.wall_ms for timing in run.timings]
     ratio = ratio_of(before_ms, after_ms)
@@ -125,7 +125,7 @@ class Comparing:
             if [each.key for each in chosen] != [baseline, run]:
                 self.pin(baseline)
 
-    def _pair(self, finished: list[Run]) -> tuple[Run, Run] | None:
+    def _pair(self, finished: list[BaseRun]) -> tuple[BaseRun, BaseRun] | None:
         if len(finished) < 2:
             return None
         current = self._shell.runs.current
@@ -163,7 +163,7 @@ class Comparing:
             if self.panel.show_runs(finished, pair, self.pinned is not None, runs.names) and pair:
                 self._compare_outputs(self.panel, pair)
 
-    def _compare_outputs(self, panel: ComparePanel, pair: tuple[Run, Run]) -> None:
+    def _compare_outputs(self, panel: ComparePanel, pair: tuple[BaseRun, BaseRun]) -> None:
         from clviz.analysis.outputs.changes import compare_outputs
 
         show = functools.partial(panel.show_outputs, pair)

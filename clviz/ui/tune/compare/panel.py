@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.analysis.outputs.changes import OutputChange
-from clviz.model.run import Run
+from clviz.model.run import BaseRun
 from clviz.model.units import duration
 from clviz.sweeps.comparison import Comparison, compare_runs
 from clviz.ui.charts.legend import verdict_label
@@ -90,7 +90,7 @@ class ComparePanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pair: tuple[Run, Run] | None = None
+        self.pair: tuple[BaseRun, BaseRun] | None = None
         self.comparison: Comparison | None = None
         self.outputs: Sequence[OutputChange] | None = None  # they take longer, and arrive later
         self.baseline = combo()
@@ -157,8 +157,8 @@ class ComparePanel(QWidget):
 
     def show_runs(
         self,
-        runs: Sequence[Run],
-        pair: tuple[Run, Run] | None,
+        runs: Sequence[BaseRun],
+        pair: tuple[BaseRun, BaseRun] | None,
         pinned: bool,
         names: Mapping[str, str],
     ) -> bool:
@@ -183,10 +183,10 @@ class ComparePanel(QWidget):
         self.set_theme(current())
         return pair is not None
 
-    def name_of(self, run: Run) -> str:
+    def name_of(self, run: BaseRun) -> str:
         return self._names[run.key] + run.marks if run.key in self._names else run.title
 
-    def show_outputs(self, pair: tuple[Run, Run], outputs: Sequence[OutputChange]) -> None:
+    def show_outputs(self, pair: tuple[BaseRun, BaseRun], outputs: Sequence[OutputChange]) -> None:
         if pair == self.pair:
             self.outputs = outputs
             self.set_theme(current())

@@ -1,0 +1,1 @@
+"""Watches an unmodified program through an OpenCL layer. See docs/capture.md."""

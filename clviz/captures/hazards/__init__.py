@@ -1,0 +1,1 @@
+"""Faults in the order of a host program's calls, and in what it does between them."""

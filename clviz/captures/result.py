@@ -1,0 +1,108 @@
+"""A capture: a run whose calls another program made."""
+
+from dataclasses import dataclass, field
+
+from pydantic import Field
+
+from clviz.captures.spec import CaptureSpec
+from clviz.model.base import Array, Frozen
+from clviz.model.device import Device
+from clviz.model.kept import KeptLaunch
+from clviz.model.plan import OutputPlan
+from clviz.model.program import Source
+from clviz.model.run import BaseRun
+from clviz.model.timing import TransferTime
+from clviz.model.units import count
+
+
+class ProgramBuild(Frozen):
+    """All the builds of one source with the same options."""
+
+    source: int | None  # among the capture's sources; None for a binary, SPIR-V or a link
+    options: str
+    kernels: tuple[str, ...]  # those that the program made of it
+    count: int
+    failed: int
+    total_ms: float
+    repeats: int  # how many came after the first in their process
+    repeats_ms: float
+
+
+class CallCount(Frozen):
+    """All the calls of one OpenCL function, and the host's time in them."""
+
+    name: str
+    count: int
+    total_ms: float
+
+
+class RemadeBuffer(Frozen):
+    """Buffers of one use and size that were made again and again between launches."""
+
+    name: str
+    size_bytes: int
+    count: int
+    total_ms: float
+
+
+class CaptureFacts(Frozen):
+    """What a capture knows beyond any run, and a run file stores as it is."""
+
+    spec: CaptureSpec
+    exit_status: int | None = None  # negative for a signal; None while the program runs
+    stopped: bool = False  # by the user
+    devices: tuple[Device, ...] = ()
+    watched: dict[str, OutputPlan] = Field(default_factory=dict)
+    structs: dict[str, dict[str, str]] = Field(default_factory=dict)  # of the watched outputs
+    calls: tuple[CallCount, ...] = ()
+    sources: tuple[Source, ...] = ()
+    builds: tuple[ProgramBuild, ...] = ()
+    remade_buffers: tuple[RemadeBuffer, ...] = ()
+    unchanged_uploads: tuple[TransferTime, ...] = ()
+    kept: tuple[KeptLaunch, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Capture(BaseRun):
+    """Its wall time runs from the program's first OpenCL call to the end of its last."""
+
+    facts: CaptureFacts
+    blobs: dict[str, Array] = field(default_factory=dict)  # the bytes that kept launches name
+
+    @property
+    def spec(self) -> CaptureSpec:
+        return self.facts.spec
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.facts.exit_status) and not self.facts.stopped
+
+    @property
+    def subject(self) -> str:
+        return self.spec.program_name
+
+    @property
+    def devices(self) -> tuple[Device, ...]:
+        return self.facts.devices
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        return self.facts.sources
+
+    @property
+    def inputs(self) -> list[Array]:
+        return list(self.blobs.values())
+
+    @property
+    def outputs(self) -> dict[str, OutputPlan]:
+        return self.facts.watched
+
+    @property
+    def steps(self) -> int:
+        return max(1, self.steps_done)
+
+    @property
+    def settings(self) -> str:
+        launches = sum(kernel.launches for kernel in self.timing.kernels)
+        calls = sum(call.count for call in self.facts.calls)
+        return f"captured: {count(launches, 'launch', 'launches')} in {count(calls, 'call')}"

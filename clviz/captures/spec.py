@@ -1,0 +1,119 @@
+"""What the user asked of a capture."""
+
+import re
+import shlex
+from pathlib import PurePath
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, field_validator
+
+from clviz.model.base import Frozen
+from clviz.model.errors import InputError
+from clviz.model.kept import launch_named
+
+EVERY_LAUNCH = "all"
+EVERY_FIRST = ":1"
+
+
+def _entries(value: Any) -> Any:
+    """One text or several, each of which may be a list with commas."""
+    texts = [value] if isinstance(value, str) else value or ()
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        return value
+    parts = (part.strip() for text in texts for part in text.split(","))
+    return tuple(dict.fromkeys(filter(None, parts)))
+
+
+class CaptureSpec(Frozen):
+    """The command and the options. The environment is no part of it, and is never stored."""
+
+    command: tuple[str, ...] = Field(min_length=1)
+    folder: str = ""  # where it runs; empty for the current one
+    check: bool = False
+    keep: tuple[str, ...] = ()
+    watch: tuple[str, ...] = ()
+    reference: str | None = None
+    device_times: bool = True
+    record_mib: int = Field(128, ge=1, le=8192)
+    keep_mib: int = Field(512, ge=1, le=8192)
+
+    _split = field_validator("keep", "watch", mode="before")(_entries)
+
+    @field_validator("command")
+    @classmethod
+    def _has_no_nul(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        if any("\0" in word for word in words):
+            raise ValueError("it holds a NUL character")
+        return words
+
+    @field_validator("keep")
+    @classmethod
+    def _names_launches(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        for entry in entries:
+            if entry != EVERY_FIRST:
+                launch_named(entry)
+        return entries
+
+    @field_validator("watch")
+    @classmethod
+    def _names_arguments(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        for entry in entries:
+            if not re.fullmatch(r"\w+\.\w+", entry):
+                raise ValueError(f"'{entry:.80}' is not of the form KERNEL.ARG, such as step.Vout")
+        return entries
+
+    @classmethod
+    def of(cls, **choices: Any) -> Self:
+        """From a user's choices, with a readable error for a bad one."""
+        if not choices.get("command"):
+            raise InputError("There is no program to capture. Give its command.")
+        try:
+            return cls(**choices)
+        except ValidationError as error:
+            first = error.errors()[0]
+        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+        raise InputError(f"The capture's {first['loc'][0]} is wrong: {reason}.")
+
+    @property
+    def command_text(self) -> str:
+        return shlex.join(self.command)
+
+    def as_command(self) -> str:
+        """The same capture on the command line."""
+        words = ["clviz", "capture"]
+        if self.check:
+            words.append("--check")
+        if not self.device_times:
+            words.append("--no-device-times")
+        lists = {"--keep": ",".join(self.keep), "--watch": ",".join(self.watch)}
+        for flag, value in (lists | {"--reference": self.reference or ""}).items():
+            if value:
+                words += [flag, value]
+        return shlex.join([*words, "--", *self.command])
+
+    @property
+    def program_name(self) -> str:
+        """For an interpreter, the script or archive says more than the interpreter's own name."""
+        names = [PurePath(word).name for word in self.command]
+        if re.fullmatch(r"(python|java|bash|sh|julia|node)[\d.]*", names[0]):
+            return next((name for name in names[1:] if re.fullmatch(r"\w.*\.\w+", name)), names[0])
+        return names[0]
+
+    @property
+    def kept_for_user(self) -> tuple[str, ...]:
+        """Each entry of `keep` as KERNEL:N, where an empty kernel stands for all."""
+        entries = []
+        for entry in self.keep:
+            if entry == EVERY_LAUNCH:
+                entries.append(":all")
+            elif entry == EVERY_FIRST:
+                entries.append(entry)
+            else:
+                kernel, number = launch_named(entry)
+                entries.append(f"{kernel}:{number or 1}")
+        return tuple(entries)
+
+    @property
+    def needs_source(self) -> bool:
+        """Whether kernels must come from their source, and not from a program's own cache."""
+        return bool(self.check or self.keep or self.watch or self.reference)

@@ -1,0 +1,146 @@
+"""`clviz capture`. The report goes to standard error, because standard output is the program's."""
+
+import contextlib
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clviz.analysis.explain import headline
+from clviz.captures import running
+from clviz.captures.diagnosis import diagnosis_of
+from clviz.captures.process import Streams
+from clviz.captures.result import Capture
+from clviz.captures.spec import CaptureSpec
+from clviz.captures.summary import capture_summary
+from clviz.cli import options as o
+from clviz.cli.terminal import (
+    VERDICT_STYLES,
+    plain,
+    print_diagnosis,
+    print_findings,
+    print_itemised,
+    print_json,
+    print_split,
+    say,
+    watching,
+)
+from clviz.engine.client import Engine
+from clviz.model.finding import exit_status
+from clviz.model.units import count, duration, listed
+from clviz.store.bundle import Bundle
+from clviz.store.run_file import save_bundle
+
+Command = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="-- PROGRAM [ARGUMENT...]", help="The program, as you would start it."),
+]
+Check = Annotated[bool, typer.Option("--check", help="Look for hazards in the host program.")]
+Keep = Annotated[
+    list[str] | None, o.flag("--keep", "KERNEL[:N]|all", "Keep a launch, to work on it later.")
+]
+Watch = Annotated[
+    list[str] | None, o.flag("--watch", "KERNEL.ARG", "Record each read-back of this buffer.")
+]
+Reference = Annotated[
+    str | None, o.flag("--reference", "DEVICE", "Replay the launches there, and compare.")
+]
+NoDeviceTimes = Annotated[
+    bool, typer.Option("--no-device-times", help="Leave the queues alone, and time only the host.")
+]
+RecordMib = Annotated[int, typer.Option(metavar="MIB", help="The budget for watched buffers.")]
+KeepMib = Annotated[int, typer.Option(metavar="MIB", help="The budget for kept launches.")]
+ADVICE_SHOWN = 5
+ROWS_SHOWN = 12
+
+
+def capture(
+    command: Command = None,
+    *,
+    check: Check = False,
+    keep: Keep = None,
+    watch: Watch = None,
+    reference: Reference = None,
+    no_device_times: NoDeviceTimes = False,
+    record_mib: RecordMib = CaptureSpec.model_fields["record_mib"].default,
+    keep_mib: KeepMib = CaptureSpec.model_fields["keep_mib"].default,
+    out: o.Out = None,
+    as_json: o.Json = False,
+) -> None:
+    """Profile and check any OpenCL program, unmodified."""
+    spec = CaptureSpec.of(
+        command=command,
+        check=check,
+        keep=keep,
+        watch=watch,
+        reference=reference,
+        device_times=not no_device_times,
+        record_mib=record_mib,
+        keep_mib=keep_mib,
+    )
+    o.check_run_file(out)
+    with Engine() as engine, watching(engine.stop) as watcher:
+        streams: Streams = "to_stderr" if as_json else "inherited"
+        result = running.capture(engine, spec, running.Attendance(streams=streams, watcher=watcher))
+    try:
+        if out:
+            save_bundle(out, Bundle(runs=(result,)))
+    finally:
+        if as_json:
+            print_json(capture_summary(result))
+        else:
+            with contextlib.redirect_stdout(sys.stderr):
+                print_capture(result, out)
+    raise typer.Exit(_exit_status(result))
+
+
+def _exit_status(result: Capture) -> int:
+    if result.facts.stopped:
+        return 130
+    return 3 if result.failed else exit_status(result.verdict)
+
+
+def print_capture(result: Capture, saved: Path | None) -> None:
+    say()
+    say(plain(result.title, "bold"))
+    if result.partial:
+        say(plain(result.partial, "bold yellow"))
+    if not len(result.events):
+        say(result.checked)
+        return
+    say(result.settings)
+    say()
+    say(plain(result.verdict.upper(), VERDICT_STYLES[result.verdict]), headline(result))
+    print_findings(result.findings)
+    if headline(result) != result.checked:
+        say(f"  {result.checked}")
+    say()
+    timing = result.timing
+    say(plain(f"Wall time {duration(timing.wall_ms)}", "bold"), "from the first call to the last")
+    print_split(timing, result.setup_ms)
+    print_itemised(timing, ROWS_SHOWN)
+    print_diagnosis(diagnosis_of(result), ADVICE_SHOWN)
+    _print_next_step(result, saved)
+
+
+def _print_next_step(result: Capture, saved: Path | None) -> None:
+    kept = [launch for launch in result.facts.kept if not launch.obstacle]
+    costliest = sorted(result.timing.kernels, key=lambda kernel: -kernel.total_ms)
+    if not costliest:
+        return
+    say()
+    if kept and saved:
+        say(
+            f"Kept {count(len(kept), 'launch', 'launches')}: {listed(each.label for each in kept)}."
+        )
+        ranks = {kernel.name: rank for rank, kernel in enumerate(costliest)}
+        launch = min(kept, key=lambda launch: ranks.get(launch.kernel, 0))
+        words = ["run", str(saved), "--launch", launch.label]
+    else:
+        if kept:
+            say("The kept launches were not saved, because there was no --out.")
+        words = ["capture", "--keep", costliest[0].name, "--out", "launch.clviz"]
+        words += ["--", *result.spec.command]
+    say(plain(f"Next: {shlex.join(['clviz', *words])}", "cyan"))
