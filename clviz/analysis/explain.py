@@ -85,8 +85,8 @@ def forced_spec(run: BaseRun) -> Spec | None:
 
 
 def cost_of_fix(before: Run, after: Run) -> str:
-    old = before.timing
-    new = after.timing
+    old = before.program_timing
+    new = after.program_timing
     change_ms = new.wall_ms - old.wall_ms
     change = f"{duration(abs(change_ms))} {'more' if change_ms > 0 else 'less'}"
     text = (
@@ -101,7 +101,7 @@ def cost_of_fix(before: Run, after: Run) -> str:
 
 def device_agreement(a: Run, b: Run) -> str:
     """Two devices' times and outputs. It takes an independent reference to say which is wrong."""
-    times = [f"{duration(run.timing.wall_ms)} on {run.device_label}" for run in (a, b)]
+    times = [f"{duration(run.timing.program_ms)} on {run.device_label}" for run in (a, b)]
     took = f"The run took {' and '.join(times)}."
     if a.expected:
         outputs = ", and ".join(f"{run.verdict} on {run.device_label}" for run in (a, b))

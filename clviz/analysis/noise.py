@@ -2,9 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from clviz.model.timing import Timing, median_timing
 
 Change: TypeAlias = Literal["faster", "slower", "same", "ambiguous"]
 
@@ -13,7 +15,17 @@ LEAST_REPEATS = 3
 # With too few repeats to show the noise, take it that a time may be off by this factor either way.
 # Two such times must then differ twofold, which is more than a busy CPU varies by.
 BLIND_FACTOR = math.sqrt(2)
+# Shares of the processor that other programs take. Below the first, it is the meter's own error.
+QUIET_SHARE = 0.05
+BUSY_SHARE = 0.15
+QUIET_DRIFT = 1.01
+SPREAD_WEIGHT = 0.25
+LOAD_WEIGHT = 1.0
 LEAST_MS = 1e-6  # a timer may give zero
+
+
+def is_busy(load_share: float | None) -> bool:
+    return (load_share or 0.0) >= BUSY_SHARE
 
 
 def median_bounds(values_ms: Sequence[float]) -> tuple[float, float]:
@@ -46,14 +58,32 @@ class Ratio:
     change: Change
 
 
+def drift_of(values_ms: Sequence[float], load_share: float | None) -> float:
+    """The factor by which a whole run may be off, which more repeats do not narrow.
+
+    Repeats in a row share a process, its memory and a moment in the machine's life. How much
+    they vary, and how busy the machine was, show how far another moment may differ.
+    """
+    spread = 1.0
+    if len(values_ms) >= LEAST_REPEATS:
+        low_ms, _, high_ms = statistics.quantiles(values_ms, method="inclusive")
+        spread = max(high_ms, LEAST_MS) / max(low_ms, LEAST_MS)
+    load = max(0.0, (load_share or 0.0) - QUIET_SHARE)
+    return float(QUIET_DRIFT * spread**SPREAD_WEIGHT * (1 + load) ** LOAD_WEIGHT)
+
+
 def ratio_of(
-    first_ms: Sequence[float], second_ms: Sequence[float], tolerance: float = TOLERANCE
+    first_ms: Sequence[float],
+    second_ms: Sequence[float],
+    tolerance: float = TOLERANCE,
+    drift: float = 1.0,
 ) -> Ratio:
+    """`drift` is the product of each side's `drift_of`, unless they were timed in turns."""
     first_low, first_high = median_bounds(first_ms)
     second_low, second_high = median_bounds(second_ms)
     median = _median_ms(second_ms) / _median_ms(first_ms)
-    low = second_low / first_high
-    high = second_high / first_low
+    low = second_low / first_high / drift
+    high = second_high / first_low * drift
     limit = 1 + tolerance
     change: Change = "ambiguous"
     if list(first_ms) == list(second_ms):
@@ -67,3 +97,32 @@ def ratio_of(
     elif low >= 1 / limit and high <= limit:
         change = "same"
     return Ratio(median, low, high, change)
+
+
+def ratio_apart(
+    first: Sequence[Timing],
+    second: Sequence[Timing],
+    pick_ms: Callable[[Timing], float] = lambda timing: timing.wall_ms,
+    tolerance: float = TOLERANCE,
+) -> Ratio:
+    """Of the repeats of two runs that were made at different times."""
+    sides_ms = []
+    drift = 1.0
+    for timings in comparable(first, second):
+        sides_ms.append([pick_ms(timing) for timing in timings])
+        drift *= drift_of(sides_ms[-1], median_timing(timings).load_share)
+    return ratio_of(sides_ms[0], sides_ms[1], tolerance, drift)
+
+
+def both_unprofiled(first: Sequence[Timing], second: Sequence[Timing]) -> bool:
+    return first[0].unprofiled_ms is not None and second[0].unprofiled_ms is not None
+
+
+def comparable(first: Sequence[Timing], second: Sequence[Timing]) -> list[Sequence[Timing]]:
+    """Both runs' repeats without what measuring added, or else both with it."""
+    if not both_unprofiled(first, second):
+        return [first, second]
+    return [
+        [timing.without_measuring() for timing in timings if timing.unprofiled_ms is not None]
+        for timings in (first, second)
+    ]

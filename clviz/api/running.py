@@ -33,7 +33,8 @@ class Result:
 
     def __repr__(self) -> str:
         run = self._run
-        return f"<Result {run.title}: {self.verdict}, {duration(self.wall_ms)}. {headline(run)}>"
+        took = duration(run.timing.program_ms)
+        return f"<Result {run.title}: {self.verdict}, {took}. {headline(run)}>"
 
     @functools.cached_property
     def outputs(self) -> dict[str, Array]:
@@ -74,8 +75,13 @@ class Result:
         return self._run.forced
 
     @property
+    def unprofiled_ms(self) -> float | None:
+        """The median time with no profiling. It is `wall_ms` where that makes no difference."""
+        return self._run.timing.unprofiled_ms
+
+    @property
     def wall_ms(self) -> float:
-        """The median over the repeats."""
+        """The median over the repeats of the profiled pass."""
         return self._run.timing.wall_ms
 
     @property

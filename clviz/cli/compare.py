@@ -25,8 +25,9 @@ from clviz.sweeps.comparison import (
     compare_sweeps,
     fixed_differences,
     signed_share,
+    timing_cautions,
 )
-from clviz.sweeps.result import Point, Sweep, metric_named
+from clviz.sweeps.result import Point, Samples, Sweep, metric_named
 from clviz.sweeps.summary import point_summary
 
 Held = TypeVar("Held", BaseRun, Sweep)
@@ -118,6 +119,7 @@ def _runs_summary(
     return {
         "change": found.change,
         "metric": metric,
+        "unprofiled": found.unprofiled,
         "ratio": ratio.median,
         "ratio_bounds": [ratio.low, ratio.high],
         "cautions": found.cautions,
@@ -142,7 +144,8 @@ def _print_runs(before: BaseRun, after: BaseRun, found: Comparison) -> None:
     rows = []
     for time in found.times:
         both = duration(time.before_ms), duration(time.after_ms)
-        rows.append((time.name, *both, time.difference, time.relative, time.ratio.change))
+        name = "unprofiled" if found.unprofiled and time.name == "wall" else time.name
+        rows.append((name, *both, time.difference, time.relative, time.ratio.change))
     print_table(("Time", "Baseline", "This run", "Change", "", ""), rows, right=(1, 2, 3, 4))
     say()
     if found.settings:
@@ -174,11 +177,16 @@ def _sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float, as_js
     overall = next((word for word in _WORST_FIRST if word in words), "ambiguous")
     unmatched = len(before.points) + len(after.points) - 2 * len(changes)
     settings = fixed_differences(before, after)
+    cautions = timing_cautions(
+        [point.timing for point in before.points if point.timing],
+        [point.timing for point in after.points if point.timing],
+    )
     if as_json:
         document = {
             "change": overall,
             "metric": metric,
             "unmatched": unmatched,
+            "cautions": cautions,
             "settings": _settings_summary(settings),
             "points": [_change_summary(before, after, change) for change in changes],
         }
@@ -190,6 +198,8 @@ def _sweeps(before: Sweep, after: Sweep, metric: Metric, tolerance: float, as_js
             tally += f"; {unmatched:,} in one sweep only"
         say()
         say(plain(overall.upper(), _STYLES[overall]), f"{tally}.")
+        for caution in cautions:
+            say(f"  {caution}")
     # A sweep may hold faulty points on purpose, so only a point that has become faulty fails.
     broken = any(change.before.sound and not change.after.sound for change in changes)
     return overall == "slower" or broken or bool(after.partial)
@@ -207,8 +217,8 @@ def _change_summary(before: Sweep, after: Sweep, change: PointChange) -> dict[st
 def _print_points(
     settings: list[SettingChange], changes: list[PointChange], metric: Metric
 ) -> None:
-    def shown(point: Point) -> str:
-        return f"{duration(point.ms(metric))} {point.outcome}" if point.wall else point.outcome
+    def shown(point: Point, samples: Samples | None) -> str:
+        return f"{duration(samples.median_ms)} {point.outcome}" if samples else point.outcome
 
     if settings:
         print_table(("Setting", "Baseline", "This sweep"), map(dataclasses.astuple, settings))
@@ -216,6 +226,8 @@ def _print_points(
     rows = []
     for change in changes:
         share = signed_share(change.ratio.median) if change.ratio else ""
-        rows.append((change.label, shown(change.before), shown(change.after), share, _word(change)))
+        old = shown(change.before, change.before_samples)
+        new = shown(change.after, change.after_samples)
+        rows.append((change.label, old, new, share, _word(change)))
     headings = ("Point", f"Baseline {metric}", f"This {metric}", "Change", "")
     print_table(headings, rows, right=(1, 2, 3))

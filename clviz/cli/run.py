@@ -3,6 +3,7 @@
 import typer
 
 from clviz.analysis.explain import headline
+from clviz.analysis.time.largest import time_name
 from clviz.cli import options as o
 from clviz.cli.limits import print_advice
 from clviz.cli.terminal import (
@@ -71,12 +72,12 @@ def print_run(result: Run) -> None:
 
 
 def _print_times(result: Run) -> None:
-    timing = result.timing
-    wall = [plain(f"Wall time {duration(timing.wall_ms)}", "bold")]
+    timing = result.program_timing
+    wall = [plain(f"{time_name(timing)} {duration(timing.wall_ms)}", "bold")]
     if len(result.timings) > 1:
-        quartiles = result.wall_quartiles_ms
+        quartiles = result.program_quartiles_ms
         spread = f"{duration(quartiles.low)} to {duration(quartiles.high)}"
         wall.append(plain(f"(median of {len(result.timings)}; quartiles {spread})"))
     say(*wall)
-    print_split(timing, result.setup_ms)
+    print_split(result.timing, result.setup_ms)
     print_itemised(timing)

@@ -152,10 +152,10 @@ def _cells(evidence: PartEvidence, row: Row) -> dict[str, object]:
     cells: dict[str, object] = {"Device": row.tag, "Case": row.case}
     if part.chart == "lines":
         cells[axis_label(part.along).capitalize()] = value_text(row.at(part.along))
-    for heading, samples in (("Wall", point.wall), ("Kernel", point.kernel)):
+    for heading, samples in (("End to end", point.end_to_end), ("Kernel", point.kernel)):
         cells[heading] = duration(samples.median_ms) if samples else "-"
     if part.chart == "bars":
-        cells |= {f"{phase} %": _share(point.timing, phase) for phase in PHASES}
+        cells |= {f"{phase} %": _share(point.program_timing, phase) for phase in PHASES}
     if any(figure_for(part, each) for each in evidence.rows):
         figure = figure_for(part, row)
         cells["Thread's"] = duration(figure.ms) if figure else ""

@@ -136,10 +136,10 @@ def print_sweep(result: Sweep) -> None:
     _print_remarks(result)
     if len(bests) == 1:
         say(plain(best_text(result, bests[0], metric), "bold"))
-    for each, name in METRIC_NAMES.items():
+    for each in METRIC_NAMES:
         if metric in ("wall", each):
             for race in races(result, each):
-                say(plain(f"{name.capitalize()}.", "bold"), race.text)
+                say(plain(f"{result.time_name(each).capitalize()}.", "bold"), race.text)
     if metric == "kernel":
         method = "Each point ran end to end once, then the kernel alone."
         say(plain(f"{method} --time wall repeats all of it.", "dim"))
@@ -152,7 +152,7 @@ def _print_points(result: Sweep, axes: Sequence[str], marked: Container[int]) ->
     rows = []
     for index, (point, own_ms) in enumerate(zip(result.points, times_ms, strict=True)):
         row: list[object] = [result.text(point, axis) for axis in axes]
-        row += [_median(point.wall), _median(point.kernel)]
+        row += [_median(point.end_to_end), _median(point.kernel)]
         row += [duration(own_ms[name]) if name in own_ms else "-" for name in kernels]
         if samples := point.samples(result.metric):
             row.append(f"{duration(samples.low_ms)} to {duration(samples.high_ms)}")
@@ -161,7 +161,9 @@ def _print_points(result: Sweep, axes: Sequence[str], marked: Container[int]) ->
             row += ["-", "-", plain(point.outcome, "dim")]
         rows.append([*row, "best" if index in marked else ""])
     headings = [axis_label(axis) if "." in axis else axis_label(axis).capitalize() for axis in axes]
-    times = ["Wall", "Kernel", *kernels, f"{result.metric.capitalize()} quartiles", "Repeats"]
+    whole = "Unprofiled" if any(point.unprofiled for point in result.points) else "Wall"
+    judged = whole if result.metric == "wall" else "Kernel"
+    times = [whole, "Kernel", *kernels, f"{judged} quartiles", "Repeats"]
     right = list(range(len(axes), len(axes) + len(times)))
     for column, axis in enumerate(axes):
         if not all(isinstance(value, str) for value in result.values(axis)):

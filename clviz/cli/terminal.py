@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from clviz.analysis.time.largest import time_headline
+from clviz.analysis.time.largest import added_share, measuring_text, time_headline
 from clviz.model.errors import ClvizError
 from clviz.model.finding import Finding, sample_place, source_place
 from clviz.model.units import duration, percent, size
@@ -107,17 +107,22 @@ def print_findings(findings: Iterable[Finding]) -> None:
             say(plain(f"    Fix: {finding.fix}", "dim"))
 
 
-def print_split(timing: "Timing", setup_ms: Mapping[str, float]) -> None:
-    """The wall time as the device spent it, and as the host did."""
+def print_split(measured: "Timing", setup_ms: Mapping[str, float]) -> None:
+    """The time as the device spent it, and as the host did."""
+    timing = measured.without_measuring()
 
     def cells(split_ms: dict[str, float]) -> list[tuple[str, str, str]]:
         return [(name, duration(ms), percent(ms, timing.wall_ms)) for name, ms in split_ms.items()]
 
     say(time_headline(timing))
     device = cells(timing.known_phases_ms)
+    if measured.second_pass:
+        device.append(("measuring", duration(measured.measuring_ms), added_share(measured)))
     pairs = itertools.zip_longest(device, cells(timing.host_ms), fillvalue=("", "", ""))
     headings = ("Device", "Time", "Share", "  ", "Host", "Time", "Share")
     print_table(headings, [(*phase, "", *host) for phase, host in pairs], right=(1, 2, 5, 6))
+    if how := measuring_text(measured):
+        say(plain(how, "dim"))
     if setup_ms:
         setup = ", ".join(f"{name} {duration(ms)}" for name, ms in setup_ms.items())
         say(plain(f"Set-up, apart: {setup}", "dim"))
@@ -164,6 +169,8 @@ def print_diagnosis(diagnosis: "Diagnosis", most: int) -> None:
         return
     say()
     say(plain("What limits this run", "bold"))
+    if diagnosis.preface:
+        say(f"  {diagnosis.preface}")
     for rank, advice in enumerate(diagnosis.advice[:most], 1):
         say(plain(f"  {rank}. {advice.title}.", "bold"), advice.message)
         say(f"     {advice.remedy} {advice.bound}")

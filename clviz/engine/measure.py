@@ -14,6 +14,7 @@ from clviz.model.events import EventLog
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.run import Overrun
+from clviz.model.timing import PlayerName
 
 
 @dataclass
@@ -32,6 +33,8 @@ class Measurement:
     pieces_done: int = 0  # of a streamed run, which is one round
     wall_ns: int = 0
     apparent_ns: int = 0
+    blocked_ns: int = 0  # the host's, in calls that wait
+    player: PlayerName = ""
     kernel_ns: int = 0  # where only the kernels were timed
     busy_ns: dict[str, float] = field(default_factory=dict)  # from a sample, while it runs
     setup_ms: dict[str, float] = field(default_factory=dict)
@@ -83,7 +86,10 @@ def measure(
     measurement: Measurement,
     method: Method,
     on_progress: Callable[[], None] | None = None,
+    timeout_s: float | None = None,
 ) -> None:
+    """`timeout_s` stands in for the spec's."""
+
     def progress(frame: Frame) -> bool:
         moved = measurement.absorb(frame)
         if on_progress:
@@ -93,7 +99,8 @@ def measure(
     plan = measurement.plan
     head, arrays = plan_request("measure", program, plan)
     head["method"] = vars(method)
+    timeout_s = timeout_s or plan.spec.timeout_s
     answer = engine.request(
-        head, arrays, on_progress=progress, timeout_s=plan.spec.timeout_s, what="The kernel"
+        head, arrays, on_progress=progress, timeout_s=timeout_s, what="The kernel"
     )
     measurement.absorb(answer)

@@ -13,8 +13,9 @@ class Method:
     """By default: one whole, timed repeat, with no warm-up, that sends all its outputs."""
 
     # whole: the host loop, with its events. kernels: the launches alone, with nothing read back.
-    # nothing: the host loop, for its outputs only.
-    timed: Literal["whole", "kernels", "nothing"] = "whole"
+    # nothing: the host loop, for its outputs only. unprofiled: the host loop's commands, on a queue
+    # with no profiling, with nothing logged or recorded.
+    timed: Literal["whole", "kernels", "nothing", "unprofiled"] = "whole"
     live: bool = False  # traces arrive as they are made, and not only at the end
 
     # A point is warm once it has run in this batch, unless its buffers or build have been dropped.

@@ -16,7 +16,7 @@ from clviz.model.limits import DeviceLimits
 from clviz.model.plan import OutputPlan, Plan
 from clviz.model.program import Program, Source
 from clviz.model.spec import work_group_text
-from clviz.model.timing import Quartiles, Timing, median_timing
+from clviz.model.timing import Quartiles, Timing, median_timing, program_times_ms
 from clviz.model.types import components
 from clviz.model.units import count
 
@@ -144,6 +144,19 @@ class BaseRun(abc.ABC):
     @property
     def wall_quartiles_ms(self) -> Quartiles:
         return Quartiles.of([timing.wall_ms for timing in self.timings])
+
+    @functools.cached_property
+    def program_timing(self) -> Timing:
+        """What is shown first and judged by: the median repeat, less what measuring added."""
+        return self.timing.without_measuring()
+
+    @property
+    def program_times_ms(self) -> list[float]:
+        return program_times_ms(self.timings)
+
+    @property
+    def program_quartiles_ms(self) -> Quartiles:
+        return Quartiles.of(self.program_times_ms)
 
     @functools.cached_property
     def channels(self) -> dict[str, Channel]:

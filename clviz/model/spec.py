@@ -270,6 +270,22 @@ class Spec(Frozen):
             noun="warm-up",
         ),
     ] = 1
+    unprofiled: Annotated[
+        Literal["auto", "off"],
+        Option(
+            label="Unprofiled pass",
+            help="Time the commands again with no profiling: auto or off.",
+            tip="Profiling slows short commands, so each repeat is timed again without it.",
+            kind="choice",
+            metavar="WHEN",
+            default="auto",
+            choices=(
+                Choice("auto", "auto", "Unless the commands are too long for profiling to matter."),
+                Choice("off", "off", "Only the profiled pass, whose time includes the measuring."),
+            ),
+            noun="unprofiled pass",
+        ),
+    ] = "auto"
     params: Annotated[
         Table,
         Option(

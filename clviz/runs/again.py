@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from clviz.analysis.noise import ratio_of
+from clviz.analysis.noise import both_unprofiled, ratio_apart
 from clviz.analysis.outputs import changes as output_changes
 from clviz.engine.client import Engine
 from clviz.model.device import Device, choose_device
@@ -83,14 +83,13 @@ def _fitted(engine: Engine, program: Program, spec: Spec) -> tuple[Spec, tuple[s
 
 
 def compare_times(before: Run, after: Run) -> str:
-    def side(run: Run) -> str:
-        return (
-            f"{duration(run.timing.wall_ms)} on {run.plan.device.label} ({run.verdict}){run.marks}"
-        )
+    unprofiled = both_unprofiled(before.timings, after.timings)
 
-    ratio = ratio_of(
-        [each.wall_ms for each in before.timings], [each.wall_ms for each in after.timings]
-    )
+    def side(run: Run) -> str:
+        took = duration(run.timing.program_ms if unprofiled else run.timing.wall_ms)
+        return f"{took} on {run.plan.device.label} ({run.verdict}){run.marks}"
+
+    ratio = ratio_apart(before.timings, after.timings)
     change = {
         "faster": f"{times(1 / ratio.median)} as fast",
         "slower": f"{times(ratio.median)} as slow",
@@ -99,6 +98,8 @@ def compare_times(before: Run, after: Run) -> str:
     }[ratio.change]
     if before.partial or after.partial:
         change = "not comparable, as one was cut short"
+    if not unprofiled and after.timing.second_pass:
+        change += " (both with profiling)"
     return f"Now {side(after)}, against {side(before)}: {change}."
 
 

@@ -1,5 +1,6 @@
 """The one path that measures. A run, a sweep, a study and Check differ only in their `Method`."""
 
+import time
 from collections.abc import Callable
 
 from clviz.analysis.findings import findings_of
@@ -11,6 +12,7 @@ from clviz.model.errors import StoppedError
 from clviz.model.events import EventLog
 from clviz.model.run import Run
 from clviz.model.timing import Timing
+from clviz.runs.load import read_load
 from clviz.runs.preparing import Prepared
 
 
@@ -21,9 +23,19 @@ class Repeat:
         self.prepared = prepared
         self.method = method
         self.measurement = Measurement(prepared.plan)
+        self.load_share: float | None = None
 
-    def take(self, engine: Engine, on_progress: Callable[[], None] | None = None) -> None:
-        measure(engine, self.prepared.program, self.measurement, self.method, on_progress)
+    def take(
+        self,
+        engine: Engine,
+        on_progress: Callable[[], None] | None = None,
+        timeout_s: float | None = None,
+    ) -> None:
+        program = self.prepared.program
+        read_load(engine)
+        began_s = time.monotonic()
+        measure(engine, program, self.measurement, self.method, on_progress, timeout_s)
+        self.load_share = read_load(engine).share_since(began_s)
         if not self.measurement.complete:
             raise StoppedError("Stopped.")
 
@@ -46,12 +58,13 @@ class Repeat:
 
     def _as_run(self, events: EventLog, timing: Timing) -> Run:
         measured = self.measurement
+        circumstances = {"player": measured.player, "load_share": self.load_share}
         return Run(
             program=self.prepared.program,
             plan=measured.plan,
             records=measured.seen(),
             steps_done=measured.plan.steps_after(measured.rounds_seen),
-            timings=(timing,),
+            timings=(timing.model_copy(update=circumstances),),
             events=events,
             setup_ms=self.prepared.setup_ms | measured.setup_ms,
         )

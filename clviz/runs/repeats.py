@@ -6,11 +6,12 @@ import math
 
 from clviz.analysis.findings import hazards
 from clviz.analysis.outputs.changes import same_outputs
+from clviz.engine.client import STALL_S, Engine
 from clviz.engine.method import Method
-from clviz.model.events import EventLog
+from clviz.model.events import EventLog, is_command
 from clviz.model.finding import BY_BADNESS, worst_first
 from clviz.model.run import Run
-from clviz.model.timing import Metric, Timing
+from clviz.model.timing import Metric, SecondPass, Timing, profiling_matters, program_times_ms
 from clviz.runs.checking import Checker, reference_key
 from clviz.runs.measuring import Repeat
 from clviz.runs.preparing import Prepared
@@ -18,6 +19,7 @@ from clviz.runs.preparing import Prepared
 logger = logging.getLogger(__name__)
 # A repeat this short is mostly cold caches and sleeping threads, unless it has just been run.
 BRIEF_MS = 1.0
+SLOWEST_SECOND_PASS = 5  # times the first
 
 
 class Repeats:
@@ -40,12 +42,13 @@ class Repeats:
         self.reference_key = reference_key(prepared)
         self._setup_ms: dict[str, float] = {}
         self._compared: list[bool] = []  # for each whole repeat: with a reference
+        self._needs_second_pass = False  # the first repeat decides for all
 
     @property
     def times_ms(self) -> list[float]:
         if self._metric == "kernel":
             return self.kernel_ms
-        return [timing.wall_ms for timing in self.timings]
+        return program_times_ms(self.timings)
 
     @property
     def corrupt(self) -> bool:
@@ -74,7 +77,12 @@ class Repeats:
             self.kernel_ms.append(repeat.measurement.kernel_ns / 1e6)
             return False
         run = repeat.run()
+        if not self.timings:
+            self._needs_second_pass = _needs_second_pass(run)
         timing = run.timings[0]
+        if run.plan.spec.unprofiled == "auto" and repeat.measurement.complete:
+            negligible = not self._needs_second_pass
+            timing = timing.model_copy(update={"profiling_is_negligible": negligible})
         judged = self._judged(run, repeat)
         self.timings.append(timing)
         self.kernel_ms.append(timing.phases_ms["kernel"])
@@ -84,6 +92,32 @@ class Repeats:
             return False
         self.worst = judged.but(shown_repeat=len(self.timings) - 1)
         return True
+
+    @property
+    def owes_second_pass(self) -> bool:
+        return self._needs_second_pass and self.timings[-1].second_pass is None
+
+    def take_second_pass(self, engine: Engine) -> None:
+        """Time the last whole repeat's commands again, with no profiling."""
+        first = self.timings[-1]
+        method = dataclasses.replace(
+            self._method,
+            timed="unprofiled",
+            live=False,
+            warmups=self.prepared.plan.spec.warmup,
+            rewarm=self._method.rewarm and first.wall_ms < BRIEF_MS,
+        )
+        repeat = Repeat(self.prepared, method)
+        repeat.take(engine, timeout_s=second_pass_limit_s(first))
+        measured = repeat.measurement
+        second = SecondPass(
+            wall_ms=measured.wall_ns / 1e6,
+            apparent_ms=measured.apparent_ns / 1e6,
+            blocked_ms=measured.blocked_ns / 1e6,
+        )
+        loads = [share for share in (first.load_share, repeat.load_share) if share is not None]
+        added = {"second_pass": second, "load_share": max(loads, default=None)}
+        self.timings[-1] = first.model_copy(update=added)
 
     def _judged(self, run: Run, repeat: Repeat) -> Run | None:
         """None where it cannot be worse than the worst so far."""
@@ -110,7 +144,7 @@ class Repeats:
         run = self.worst.but(timings=tuple(self.timings), setup_ms=self._setup_ms)
         findings = run.findings
         if run.plan.locking == "none":
-            findings = worst_first([*hazards.early_clock(run.timing), *findings])
+            findings = worst_first([*hazards.early_clock(run.program_timing), *findings])
         return run.but(findings=findings, checked=run.checked + self._extent_of_checks())
 
     def _extent_of_checks(self) -> str:
@@ -119,6 +153,17 @@ class Repeats:
         if len(self.kernel_ms) == len(self.timings):
             return f" All {len(self.timings)} repeats were checked."
         return " That was the first repeat; the others timed the kernel alone."
+
+
+def second_pass_limit_s(first: Timing) -> float:
+    """With no events a pass shows no progress, so its limit follows from the profiled one."""
+    return STALL_S + SLOWEST_SECOND_PASS * first.wall_ms / 1e3
+
+
+def _needs_second_pass(run: Run) -> bool:
+    if run.plan.spec.unprofiled == "off" or run.plan.device.kind == "simulator":
+        return False
+    return profiling_matters(int(is_command(run.events.rows).sum()), run.timing.wall_ms * 1e6)
 
 
 def _badness(run: Run) -> int:

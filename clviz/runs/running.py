@@ -40,7 +40,7 @@ def execute(
     prepared = prepare(engine, program, spec)
     tell(Progress("Computing the reference"))
     run = _RunUnderWay(engine, prepared, Checker(engine, allow_python), tell, live).finish()
-    logger.info("The run is %s, in %.3f ms. %s", run.verdict, run.timing.wall_ms, run.checked)
+    logger.info("The run is %s, in %.3f ms. %s", run.verdict, run.timing.program_ms, run.checked)
     return with_cached_limits(run)
 
 
@@ -65,13 +65,14 @@ class _RunUnderWay:
             repeat = self._repeats.next_repeat()
             try:
                 self._take(repeat, number)
+                self._add(repeat)
+                self._take_second_pass(number)
             except StoppedError:
                 return self._cut_short(repeat, "Stopped")
             except DeviceError as error:
                 with contextlib.suppress(StoppedError):
                     error.partial = self._cut_short(repeat, "Failed")
                 raise
-            self._add(repeat)
         return self._result(partial="")
 
     def _take(self, repeat: Repeat, number: int) -> None:
@@ -79,6 +80,11 @@ class _RunUnderWay:
         if number:
             self._tell(Progress(f"Repeat {number + 1} of {self._total}", number / self._total))
         repeat.take(self._engine, lambda: self._report(repeat, number, marks))
+
+    def _take_second_pass(self, number: int) -> None:
+        if self._repeats.owes_second_pass:
+            self._tell(Progress("Timing it without profiling", (number + 1) / self._total))
+            self._repeats.take_second_pass(self._engine)
 
     def _report(self, repeat: Repeat, number: int, marks: LiveMarks) -> None:
         plan = self._plan
@@ -107,7 +113,10 @@ class _RunUnderWay:
         self._repeats.add(repeat)
 
     def _cut_short(self, repeat: Repeat, reason: str) -> Run:
-        if done := len(self._repeats.timings):
+        done = len(self._repeats.timings)
+        if done == self._total and reason == "Stopped":  # only the last second pass is missing
+            return self._result(partial="")
+        if done:
             return self._result(f"{reason} after {done} of {self._total} repeats.")
         so_far = repeat.outputs()
         if not so_far.records:

@@ -1,5 +1,6 @@
 """A run as plain JSON data. These keys are public: add to them, and never rename one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from clviz.model.device import Device
@@ -30,6 +31,17 @@ def itemised_summary(timing: Timing | None) -> dict[str, list[dict[str, Any]]]:
     return {"kernels": kernels, "transfers": transfers}
 
 
+def unprofiled_summary(timing: Timing | None, program_times_ms: Sequence[float]) -> dict[str, Any]:
+    unprofiled_ms = timing.unprofiled_ms if timing else None
+    return {
+        "unprofiled_ms": unprofiled_ms,
+        "unprofiled_repeats_ms": [] if unprofiled_ms is None else list(program_times_ms),
+        "second_pass": bool(timing and timing.second_pass),
+        "load_share": timing and timing.load_share,
+        "host_loop": (timing and timing.player) or None,
+    }
+
+
 def spec_summary(plan: Plan) -> dict[str, Any]:
     return plan.spec.model_dump(mode="json") | {"device": plan.device.name}
 
@@ -46,6 +58,7 @@ def run_summary(run: Run) -> dict[str, Any]:
         "checked": run.checked,
         "forced": run.plan.spec.force_race,
         "partial": bool(run.partial),
+        **unprofiled_summary(timing, run.program_times_ms),
         "wall_ms": timing.wall_ms,
         "apparent_ms": timing.apparent_ms,
         "wall_quartiles_ms": [quartiles.low, quartiles.median, quartiles.high],

@@ -135,6 +135,10 @@ def _check_timing(timing: Timing, host_phases: tuple[str, ...]) -> None:
 
 
 def _check_items(timing: Timing) -> None:
+    if second := timing.second_pass:
+        _check_times(ms for _, ms in second)
+        require(all(ms >= 0 for _, ms in second), "an unprofiled time is negative")
+    require(0 <= (timing.load_share or 0) <= 1, "the machine's load is not a share")
     _check_times(kernel.median_ms for kernel in timing.kernels)
     _check_times(each.total_ms for each in timing.kernels + timing.transfers)
     counts = [kernel.launches for kernel in timing.kernels]
@@ -158,7 +162,7 @@ def check_sweep(sweep: Sweep) -> None:
             )
             _check_times([point.timing.wall_ms, *point.timing.phases_ms.values()])
             _check_items(point.timing)
-        for samples in filter(None, (point.wall, point.kernel)):
+        for samples in filter(None, (point.wall, point.unprofiled, point.kernel)):
             _check_times([*samples.values_ms, samples.low_ms, samples.median_ms, samples.high_ms])
 
 

@@ -82,7 +82,7 @@ def project(run: Run, data_bytes: int, cap_bytes: int | None = None) -> Projecti
     grows with the piece.
     """
     stream = _stream_of(run)
-    timing = run.timing
+    timing = run.program_timing
     if timing.estimated or not len(run.events):
         raise InputError(
             "This run did not finish, so there is nothing to project from. Run it again."
@@ -121,7 +121,7 @@ def project(run: Run, data_bytes: int, cap_bytes: int | None = None) -> Projecti
     phases_ms["idle"] = timing.phases_ms["idle"] * pieces / stream.pieces
 
     wall_ms = sum(phases_ms.values())
-    quartiles = run.wall_quartiles_ms
+    quartiles = run.program_quartiles_ms
     return Projection(
         data_bytes=data_bytes,
         cap_bytes=cap_bytes or stream.cap_bytes,

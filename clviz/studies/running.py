@@ -26,7 +26,6 @@ from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.sweeper import SweepProgress, run_sweep
 
 QUICK_BUDGET_S = 0.1
-AS_RUNS = Sampling("wall", as_runs=True)
 
 
 @dataclass(frozen=True)
@@ -225,12 +224,15 @@ class _Studier:
         streams = any(spec.stream != "off" for spec in specs)
         as_runs = part.keep or _counts_ulps(part) or streams or not part.interleave
         budget_s = min(part.budget_s, QUICK_BUDGET_S) if self.start.quick else part.budget_s
+        sampling = Sampling(part.time, budget_s)
+        if as_runs:
+            sampling = Sampling("wall", as_runs=True, in_a_row=not part.interleave)
         return run_sweep(
             self.engine,
             specs,
             name=name,
             series=series,
-            sampling=AS_RUNS if as_runs else Sampling(part.time, budget_s),
+            sampling=sampling,
             allow_python=self.allow_python,
             watcher=watch,
             keeper=_Taker(take) if as_runs else None,

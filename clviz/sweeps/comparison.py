@@ -3,19 +3,32 @@
 import dataclasses
 import difflib
 import json
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from clviz.analysis.noise import LEAST_REPEATS, TOLERANCE, Change, Ratio, ratio_of
+from clviz.analysis.noise import (
+    LEAST_REPEATS,
+    TOLERANCE,
+    Change,
+    Ratio,
+    both_unprofiled,
+    comparable,
+    drift_of,
+    is_busy,
+    ratio_apart,
+    ratio_of,
+)
 from clviz.analysis.outputs.changes import OutputChange, compare_outputs
 from clviz.captures.result import Capture
 from clviz.model.errors import InputError
 from clviz.model.events import PHASES
 from clviz.model.run import BaseRun, Run
 from clviz.model.spec import OPTIONS, work_group_text
-from clviz.model.timing import Metric, Timing
+from clviz.model.timing import Metric, Timing, median_timing
 from clviz.model.units import duration, three_figures
 from clviz.sweeps.axes import axis_label, axis_value, value_text, varying_axes
-from clviz.sweeps.result import METRIC_NAMES, Point, Sweep
+from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
 
 MOST_DIFF_LINES = 2000
 _SETTINGS = (
@@ -67,6 +80,7 @@ class Comparison:
 
     change: Change  # of the later run, against the baseline
     headline: str
+    unprofiled: bool  # the times leave out what measuring added
     cautions: tuple[str, ...]
     settings: tuple[SettingChange, ...]
     times: tuple[TimeChange, ...]  # the wall time, then its phases
@@ -158,13 +172,14 @@ def _time_change(before: BaseRun, after: BaseRun, name: str, tolerance: float) -
     def ms(timing: Timing) -> float:
         return timing.wall_ms if name == "wall" else timing.phases_ms[name]
 
-    ratio = ratio_of(list(map(ms, before.timings)), list(map(ms, after.timings)), tolerance)
+    ratio = ratio_apart(before.timings, after.timings, ms, tolerance)
     if before.partial or after.partial:
         ratio = dataclasses.replace(ratio, change="ambiguous")
-    return TimeChange(name, ms(before.timing), ms(after.timing), ratio)
+    old, new = map(median_timing, comparable(before.timings, after.timings))
+    return TimeChange(name, ms(old), ms(new), ratio)
 
 
-def _headline(time: TimeChange, metric: Metric, tolerance: float) -> str:
+def _headline(time: TimeChange, name: str, tolerance: float) -> str:
     ratio = time.ratio
     times = f"{duration(time.after_ms)} against {duration(time.before_ms)}"
     bounds = f"the change lies between {signed_share(ratio.low)} and {signed_share(ratio.high)}"
@@ -174,7 +189,7 @@ def _headline(time: TimeChange, metric: Metric, tolerance: float) -> str:
         bounds = f"{middle}× {ratio.change} (between {low}× and {high}×)"
     elif ratio.change == "same":
         bounds = f"any change is within {tolerance * 100:g}%"
-    return f"{METRIC_NAMES[metric].capitalize()} is {times}: {bounds}."
+    return f"{name.capitalize()} is {times}: {bounds}."
 
 
 def _cautions(before: BaseRun, after: BaseRun, change: Change) -> list[str]:
@@ -188,15 +203,38 @@ def _cautions(before: BaseRun, after: BaseRun, change: Change) -> list[str]:
             cautions.append(f"{which} did not finish, so the times cannot be compared.")
     if not (isinstance(before, Run) and isinstance(after, Run)):
         return [*cautions, "A capture is one sample, so the noise is unknown."]
+    cautions += timing_cautions([before.timing], [after.timing])
+    old, new = map(median_timing, comparable(before.timings, after.timings))
     work_before = before.plan.items * before.plan.steps
     work_after = after.plan.items * after.plan.steps
     if work_before != work_after:
-        each_before_ms = max(before.timing.wall_ms / work_before, 1e-300)
-        ratio = after.timing.wall_ms / work_after / each_before_ms
+        each_before_ms = max(old.wall_ms / work_before, 1e-300)
+        ratio = new.wall_ms / work_after / each_before_ms
         text = f"{three_figures(1 / ratio)}× faster" if 0 < ratio < 0.5 else signed_share(ratio)
         cautions.append(f"The runs do different amounts of work. For each item and step: {text}.")
     if change == "ambiguous" and not (before.partial or after.partial):
         cautions.append(_why_ambiguous(min(len(before.timings), len(after.timings))))
+    return cautions
+
+
+def timing_cautions(before: Sequence[Timing], after: Sequence[Timing]) -> list[str]:
+    """What was different about the measuring. Each side is a run's median, or a sweep's."""
+    if not (before and after):
+        return []
+    cautions = []
+    loads = [statistics.fmean(each.load_share or 0 for each in side) for side in (before, after)]
+    if any(map(is_busy, loads)):
+        cautions.append(
+            f"The machine was noisy: other programs took {loads[0]:.0%} of the processor during "
+            f"the baseline, and {loads[1]:.0%} during this one. The bounds allow for that."
+        )
+    if any(each.second_pass for each in (*before, *after)) and not both_unprofiled(before, after):
+        cautions.append("Only one has an unprofiled time, so the profiled times are compared.")
+    if (before[0].player == "c") != (after[0].player == "c"):
+        cautions.append(
+            "Python made the calls of one and C those of the other, which alone changes the time "
+            "of short commands."
+        )
     return cautions
 
 
@@ -224,9 +262,15 @@ def compare_runs(
     old = _settings(before)
     new = _settings(after)
     change = times[metric].ratio.change
+    second_pass = bool(before.timing.second_pass or after.timing.second_pass)
+    unprofiled = second_pass and both_unprofiled(before.timings, after.timings)
+    name = METRIC_NAMES[metric]
+    if unprofiled and metric == "wall":
+        name = f"unprofiled {name}"
     return Comparison(
         change=change,
-        headline=_headline(times[metric], metric, tolerance),
+        headline=_headline(times[metric], name, tolerance),
+        unprofiled=unprofiled,
         cautions=tuple(_cautions(before, after, change)),
         settings=tuple(
             SettingChange(name, old.get(name, "–"), new.get(name, "–"))
@@ -246,6 +290,8 @@ class PointChange:
     label: str
     before: Point
     after: Point
+    before_samples: Samples | None  # those that were compared
+    after_samples: Samples | None
     ratio: Ratio | None  # None where either has no time
 
 
@@ -275,10 +321,22 @@ def compare_sweeps(
         label = after.describe(point, axes)
         if label not in earlier:
             continue
-        first = earlier[label].samples(metric)
-        second = point.samples(metric)
-        ratio = None
-        if first and second:
-            ratio = ratio_of(first.values_ms, second.values_ms, tolerance)
-        found.append(PointChange(label or after.describe(point), earlier[label], point, ratio))
+        label_shown = label or after.describe(point)
+        found.append(_point_change(label_shown, earlier[label], point, metric, tolerance))
     return found
+
+
+def _point_change(
+    label: str, before: Point, after: Point, metric: Metric, tolerance: float
+) -> PointChange:
+    first = before.samples(metric)
+    second = after.samples(metric)
+    ratio = None
+    if first and second and before.timing and after.timing:
+        if metric == "wall" and not both_unprofiled([before.timing], [after.timing]):
+            first = before.wall or first
+            second = after.wall or second
+        drift = drift_of(first.values_ms, before.timing.load_share)
+        drift *= drift_of(second.values_ms, after.timing.load_share)
+        ratio = ratio_of(first.values_ms, second.values_ms, tolerance, drift)
+    return PointChange(label, before, after, first, second, ratio)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from clviz.analysis.noise import Ratio, ratio_of
+from clviz.analysis.noise import Ratio
 from clviz.model.timing import Metric
 from clviz.sweeps.axes import Value, axis_label, value_text
 from clviz.sweeps.result import Samples, Sweep
@@ -84,7 +84,7 @@ def _fastest(sweep: Sweep, indices: list[int], metric: Metric, along: str) -> Cu
 
 def race(first: str, a: Curve, second: str, b: Curve, along: str = "items") -> Race:
     xs = sorted(a.keys() & b.keys())
-    ratios = [ratio_of(a[x].values_ms, b[x].values_ms, tolerance=0.0) for x in xs]
+    ratios = [b[x].against(a[x], tolerance=0.0) for x in xs]
     # The clear leader, by the place in `xs`, wherever there is one.
     leaders = {
         place: first if ratio.change == "slower" else second

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
+from clviz.analysis.noise import TOLERANCE, Ratio, ratio_of
 from clviz.model.base import Frozen
 from clviz.model.device import Device
 from clviz.model.errors import InputError
@@ -42,13 +43,20 @@ class Samples(Frozen):
     low_ms: Ms
     median_ms: Ms
     high_ms: Ms
+    # For repeats that were taken in a row, not in turns with those of the other points.
+    drift: float = Field(default=1.0, ge=1, allow_inf_nan=False)
+
+    def against(self, first: "Samples", tolerance: float = TOLERANCE) -> Ratio:
+        return ratio_of(first.values_ms, self.values_ms, tolerance, first.drift * self.drift)
 
     @classmethod
-    def of(cls, values_ms: Sequence[float]) -> Self:
+    def of(cls, values_ms: Sequence[float], drift: float = 1.0) -> Self:
         low = median = high = values_ms[0]
         if len(values_ms) > 1:
             low, median, high = statistics.quantiles(values_ms, method="inclusive")
-        return cls(values_ms=tuple(values_ms), low_ms=low, median_ms=median, high_ms=high)
+        return cls(
+            values_ms=tuple(values_ms), low_ms=low, median_ms=median, high_ms=high, drift=drift
+        )
 
 
 class Point(Frozen):
@@ -64,6 +72,7 @@ class Point(Frozen):
     checked: str = ""
     timing: Timing | None = None  # the median end-to-end repeat
     wall: Samples | None = None
+    unprofiled: Samples | None = None  # where its repeats had a second pass
     kernel: Samples | None = None
     ending: Ending = ""
     local_size: tuple[int, ...] | None = None
@@ -87,7 +96,16 @@ class Point(Frozen):
         return self.model_copy(update={"findings": findings, "reason": reason})
 
     def samples(self, metric: Metric) -> Samples | None:
-        return self.wall if metric == "wall" else self.kernel
+        return self.end_to_end if metric == "wall" else self.kernel
+
+    @property
+    def end_to_end(self) -> Samples | None:
+        """The times to judge by: the unprofiled ones, where there are some."""
+        return self.unprofiled or self.wall
+
+    @property
+    def program_timing(self) -> Timing | None:
+        return self.timing.without_measuring() if self.timing else None
 
     def ms(self, metric: Metric) -> float:
         """The median, or NaN where there is none."""
@@ -151,6 +169,12 @@ class Sweep(Frozen):
         if self.partial:
             return f"{title} (partial)"
         return title
+
+    def time_name(self, metric: Metric) -> str:
+        """Says so where the times that it judges by were taken with no profiling."""
+        if metric == "wall" and any(point.unprofiled for point in self.points):
+            return f"unprofiled {METRIC_NAMES[metric]}"
+        return METRIC_NAMES[metric]
 
     def worded(self, voice: Voice) -> Self:
         return self.model_copy(update={"points": tuple(each.worded(voice) for each in self.points)})

@@ -21,7 +21,8 @@ class Sampling:
     budget_s: float = 0.5  # for each point
     precision: float = 0.02  # the median is settled once it is known to this share
     most_repeats: int = 50
-    as_runs: bool = False  # each point has the repeats that a run would, all in a row
+    as_runs: bool = False  # each point has the repeats that a run would
+    in_a_row: bool = False  # and takes them all before the next point takes any
 
     @classmethod
     def of(cls, time: str | None, budget_s: float) -> Self:

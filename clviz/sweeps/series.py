@@ -8,7 +8,7 @@ from clviz.analysis.noise import ratio_of
 from clviz.model.timing import Metric
 from clviz.model.units import count, duration
 from clviz.sweeps.axes import Value
-from clviz.sweeps.result import METRIC_NAMES, Sweep
+from clviz.sweeps.result import Sweep
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def best_text(sweep: Sweep, best: Best, metric: Metric) -> str:
     point = sweep.points[best.index]
     time = duration(point.ms(metric))
     caveat = " (unchecked)" if point.verdict == "unchecked" else ""
-    text = f"Best {METRIC_NAMES[metric]}: {time}, with {sweep.describe(point)}{caveat}."
+    text = f"Best {sweep.time_name(metric)}: {time}, with {sweep.describe(point)}{caveat}."
     if best.close:
         text += f" {count(len(best.close), 'other is', 'others are')} not clearly slower."
     return text

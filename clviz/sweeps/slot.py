@@ -3,8 +3,10 @@
 import dataclasses
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from clviz.analysis.noise import drift_of
 from clviz.engine.client import Engine
 from clviz.engine.method import Method
 from clviz.model.errors import (
@@ -64,6 +66,7 @@ class Slot:
         self._repeats: Repeats | None = None
         self._wanted = start.spec.repeats
         self._spent_s = 0.0
+        self._in_a_row = False
         self._reserved = False  # the keeper has room for its worst repeat
         self._point: Point | None = start  # None: it has changed since it was last asked for
 
@@ -117,6 +120,8 @@ class Slot:
             self._reserved = keeper is not None and keeper.reserve(self.number, repeats.worst)
             if not self._reserved:
                 repeats.forget_samples()
+        if repeats.owes_second_pass:
+            repeats.take_second_pass(bench.engine)
         return repeats
 
     def _begin(self, bench: Bench) -> Repeats:
@@ -125,6 +130,7 @@ class Slot:
         prepared = prepare(bench.engine, self._loaded.program, self._loaded.spec)
         if bench.sampling.as_runs:
             self._wanted = prepared.plan.spec.repeats or 1
+        self._in_a_row = bench.sampling.in_a_row
         method = dataclasses.replace(bench.method, point=self.number)
         self._repeats = Repeats(prepared, bench.checker, method, bench.metric)
         return self._repeats
@@ -135,14 +141,20 @@ class Slot:
         plan = run.plan
         planned = {name: getattr(plan.spec, name) for name in _PLANNED}
         findings = run.findings[:MOST_FINDINGS]
+
+        def samples(values_ms: Sequence[float]) -> Samples:
+            drift = drift_of(values_ms, run.timing.load_share) if self._in_a_row else 1.0
+            return Samples.of(values_ms, drift)
+
         measured = {
             "spec": self.start.spec.model_copy(update=planned | {"repeats": self._wanted}),
             "verdict": run.verdict,
             "findings": tuple(each.model_copy(update={"item_ranges": ()}) for each in findings),
             "checked": run.checked,
             "timing": run.timing,
-            "wall": Samples.of([timing.wall_ms for timing in run.timings]),
-            "kernel": Samples.of(self._repeats.kernel_ms),
+            "wall": samples([timing.wall_ms for timing in run.timings]),
+            "unprofiled": samples(run.program_times_ms) if run.timing.second_pass else None,
+            "kernel": samples(self._repeats.kernel_ms),
             "local_size": plan.main_launch.local_size,
             "groups": plan.main_launch.groups,
             "work_bytes": plan.work_bytes,
@@ -162,6 +174,7 @@ class Slot:
             "reason_parts": if_remedied(error.sentence),
             "timing": None,
             "wall": None,
+            "unprofiled": None,
             "kernel": None,
         }
         so_far = self.point if self.point.faulty else self.start

@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from clviz.runs.summary import device_summary, finding_summary, itemised_summary
+from clviz.runs.summary import device_summary, finding_summary, itemised_summary, unprofiled_summary
 from clviz.sweeps.crossover import races
 from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
 from clviz.sweeps.series import best_points, main_axis
@@ -27,6 +27,7 @@ def point_summary(sweep: Sweep, point: Point) -> dict[str, Any]:
         "findings": [finding_summary(finding) for finding in point.findings],
         "checked": point.checked,
         "forced": point.spec.force_race,
+        **unprofiled_summary(timing, point.end_to_end.values_ms if point.end_to_end else ()),
         "wall_ms": timing and timing.wall_ms,
         "apparent_ms": timing and timing.apparent_ms,
         "wall_quartiles_ms": _quartiles(point.wall),

@@ -1,5 +1,6 @@
 """A sweep from start to end: the call behind the Sweep button, `clviz sweep` and `clviz.sweep`."""
 
+import dataclasses
 import math
 import random
 import time
@@ -72,8 +73,13 @@ def run_sweep(
             spec = with_defaults(each.program.manifest, each.spec).model_copy(update=own)
         slots.append(Slot(number, each, Point(spec=spec, series=series[number] if series else "")))
     sampling = sampling or Sampling()
+    if _any_streams(specs):
+        # A streamed point's data takes far longer to make than to stream, and only one's is held.
+        sampling = dataclasses.replace(sampling, in_a_row=True)
     start = _empty_sweep(name, specs, programs, list(devices.values()), sampling.metric)
-    method = Method(batch=start.key, rewarm=not sampling.as_runs, outputs="new")
+    method = Method(
+        batch=start.key, rewarm=not (sampling.as_runs and sampling.in_a_row), outputs="new"
+    )
     bench = Bench(engine, Checker(engine, allow_python), keeper, method, start.metric, sampling)
     return _Sweeper(bench, start, slots, watcher, started).run()
 
@@ -151,14 +157,12 @@ class _Sweeper:
         self._watcher = watcher
         self._started = started
         self._reported = -math.inf
-        # A streamed point's data takes far longer to make than to stream, and only one's is held.
-        streams = _any_streams([slot.start.spec for slot in slots])
-        self._in_turn = bench.sampling.as_runs or streams
+        self._in_a_row = bench.sampling.in_a_row
 
     def run(self) -> Sweep:
         partial = ""
         try:
-            for lap, slot in self._one_by_one() if self._in_turn else self._interleaved():
+            for lap, slot in self._one_by_one() if self._in_a_row else self._interleaved():
                 self._report(lap, slot)
                 slot.visit(self._bench)
         except StoppedError:
@@ -224,7 +228,7 @@ class _Sweeper:
         if lap > 2 and done:
             left_s = (time.monotonic() - self._started) * (1 - done) / done
         shown = done
-        if not self._in_turn:
+        if not self._in_a_row:
             # The first lap builds, warms up and checks, so it counts for half of the bar.
             first_lap_done = slot.number / total if lap == 1 else 1
             shown = (done + first_lap_done) / 2

@@ -15,6 +15,8 @@ with Engine() as engine:
 
 BENCHMARKS = {
     "start_up": [],
+    "true_times": [],
+    "comparisons": [],
     "overhead": [],
     "window": [],
     "scaling": [],

@@ -50,7 +50,7 @@ def test_time_is_itemised_in_the_terminal(command):
     lines = [line.split() for line in command("run two.toml").stdout.splitlines()]
     assert ["plus", "2"] in [line[:2] for line in lines]
     assert ["y", "read", "1", "1", "KiB"] in [line[:5] for line in lines]
-    swept = command("sweep two.toml --work-group 8,16 --repeats 1").stdout
+    swept = command("sweep two.toml --work-group 8,16 --repeats 1 --unprofiled off").stdout
     assert swept.splitlines()[3].split()[:5] == ["Work-group", "Wall", "Kernel", "twice", "plus"]
 
 

@@ -30,6 +30,7 @@ EVERYTHING = Spec(
     host_memory="pinned",
     repeats=2,
     warmup=0,
+    unprofiled="off",
     params={"dt": 1e-05, "n": -3, "x.init": "file a b.csv"},
     defines={"NAME": "$(a) * 2"},
     include_dirs=("in c",),

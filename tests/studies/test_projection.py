@@ -63,8 +63,8 @@ def test_it_predicts_a_pipeline_ten_times_as_long(runs, parts_ns, mode):
 @pytest.mark.parametrize("mode", ["serial", "double"])
 def test_the_measured_size_gives_the_measured_time(runs, mode):
     projection = project(runs[mode], streamed_bytes(runs[mode]))
-    assert projection.wall_ms == pytest.approx(runs[mode].timing.wall_ms)
-    assert projection.phases_ms == pytest.approx(runs[mode].timing.phases_ms)
+    assert projection.wall_ms == pytest.approx(runs[mode].timing.program_ms)
+    assert projection.phases_ms == pytest.approx(runs[mode].program_timing.phases_ms)
 
 
 def test_thirty_gigabytes_on_a_small_device(runs):

@@ -112,7 +112,8 @@ def test_t4_names_each_kind_of_invalid_point(mixed):
             "correct" if point.sound else "correctness" if point.wall else "constraints"
         )
         assert result["correctness"] == point.sound
-        assert result["times"]["runtimes"] == (list(point.wall.values_ms) if point.wall else [])
+        judged = point.end_to_end
+        assert result["times"]["runtimes"] == (list(judged.values_ms) if judged else [])
 
 
 def test_csv_cells_are_safe_in_a_spreadsheet(swept, moody, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from clviz.analysis.diagnosis import ceilings, transfers, waiting, work_groups
+from clviz.analysis.diagnosis import ceilings, compiling, transfers, waiting, work_groups
 from clviz.analysis.diagnosis.advice import Advice, Diagnosis
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.time.limits_table import disturbance
@@ -11,6 +11,7 @@ from clviz.model.run import Run
 
 # Of two that cost the same, the earlier ranks first.
 RULES: tuple[Callable[[Evidence], Advice | None], ...] = (
+    compiling.first_launch,
     waiting.round_trips,
     waiting.launch_overhead,
     waiting.host_loop,
@@ -44,7 +45,8 @@ def diagnose(run: Run) -> Diagnosis:
     found.sort(key=lambda advice: -round(advice.cost_ms / evidence.wall_ms, 6))
     if run.partial:  # the time of a part predicts nothing about a whole run
         found = [advice.model_copy(update={"change": None}) for advice in found]
-    return Diagnosis(advice=tuple(found), notes=tuple(_notes(run, evidence, found)))
+    notes = tuple(_notes(run, evidence, found))
+    return Diagnosis(advice=tuple(found), preface=compiling.build_preface(run), notes=notes)
 
 
 def limits_note(limits: DeviceLimits | None) -> str:
@@ -56,13 +58,15 @@ def _notes(run: Run, evidence: Evidence, found: list[Advice]) -> Iterator[str]:
         yield f"The output is {run.verdict}: put that right before making it faster."
     if run.partial:
         yield "This covers only the part that ran."
-    spread = run.wall_quartiles_ms
+    if run.timing.second_pass:
+        yield "Costs and gains are of the unprofiled time."
+    spread = run.program_quartiles_ms
     if spread.high - spread.low > 0.3 * spread.median:
         yield "The repeats vary widely, so the ranking may change from run to run."
     # The device can wait for several reasons at once. The kernel's time is shared out with no
     # overlap.
     explained_ms = sum(advice.phases_ms.get("idle", 0.0) for advice in found)
-    if explained_ms > evidence.idle_ms:
+    if explained_ms > evidence.timing.phases_ms["idle"]:
         yield OVERLAP
     if note := limits_note(run.limits):
         yield note

@@ -38,6 +38,13 @@ class Activity:
         return float(self._idle_ns[has_op(self._log.rows, Op.KERNEL)].sum())
 
     @property
+    def first_launch_delays_ns(self) -> float:
+        """How long the device stood idle before the first launch of each kernel."""
+        launches = np.flatnonzero(has_op(self._log.rows, Op.KERNEL))
+        _, firsts = np.unique(self._log.rows["target"][launches], return_index=True)
+        return float(self._idle_ns[launches[firsts]].sum())
+
+    @property
     def storing_ns(self) -> float:
         """How long the host spent on putting data in mapped memory."""
         stores = self._log.of(Op.STORE)

@@ -23,7 +23,8 @@ class Change(Frozen):
 
     label: str  # follows "Try": "pinned memory"
     choices: dict[str, Any]  # fields of the spec
-    predicted_ms: float  # the wall time if it goes as well as it can
+    predicted_ms: float
+    is_bound: bool = False  # it cannot do better than that; otherwise it is an estimate
     work_factor: int = 1  # how many times the items it runs
 
     def applied_to(self, spec: Spec) -> Spec:
@@ -51,7 +52,7 @@ class Change(Frozen):
 
 
 class Advice(Frozen):
-    """One limit: what it costs, what to do about it, and the most that doing so could gain."""
+    """One limit: what it costs, what to do about it, and what doing so could gain."""
 
     kind: str
     title: str
@@ -62,7 +63,9 @@ class Advice(Frozen):
     wall_ms: float
     cost_ms: float  # the time that this limit accounts for, which ranks it
     phases_ms: dict[str, float]  # that time, by phase of the breakdown
-    best_ms: float  # the wall time could not fall below this by lifting this limit alone
+    best_ms: float  # the time with this limit alone lifted
+    is_bound: bool = False  # it cannot fall below that; otherwise it is an estimate
+    side_effects: str = ""  # why lifting it could gain more than the estimate
     bound_when: str  # what that would take: "With no waits"
     change: Change | None = None
 
@@ -77,12 +80,11 @@ class Advice(Frozen):
 
     @property
     def bound(self) -> str:
+        how = "at most" if self.is_bound else "about"
+        gain = f"{how} {times(self.most_gain)} as fast ({duration(self.best_ms)})"
         if self.most_gain < 1.005:
-            return f"{self.bound_when}, the run would be no faster."
-        return (
-            f"{self.bound_when}, the run would be at most {times(self.most_gain)} as fast "
-            f"({duration(self.best_ms)})."
-        )
+            gain = "no faster"
+        return f"{self.bound_when}, the run would be {gain}. {self.side_effects}".strip()
 
 
 class Diagnosis(Frozen):
@@ -90,6 +92,7 @@ class Diagnosis(Frozen):
 
     # Costliest first. The costs overlap, so they do not sum to the wall time.
     advice: tuple[Advice, ...] = ()
+    preface: str = ""  # what matters more than any of them
     notes: tuple[str, ...] = ()  # what the ranking could not take into account
 
 
@@ -104,8 +107,7 @@ class TriedChange(Frozen):
     before_ms: float
     measured_ms: float
     verdict: Verdict
-    within_noise: bool  # the two runs' quartiles overlap
-    repeated: bool = True  # both often enough to have quartiles
+    within_noise: bool  # of the two, timed in turns
 
     @property
     def predicted_gain(self) -> float:
@@ -130,8 +132,11 @@ class TriedChange(Frozen):
     @property
     def text(self) -> str:
         caveat = "" if self.counts else ", so the time does not count"
+        predicted = f"about {duration(self.change.predicted_ms)}"
+        if self.change.is_bound:
+            predicted = f"{duration(self.change.predicted_ms)} at best"
         return (
-            f"Tried {self.change.label}. Predicted {duration(self.change.predicted_ms)} at best "
+            f"Tried {self.change.label}. Predicted {predicted} "
             f"({times(self.predicted_gain)}), measured {duration(self.measured_ms)} "
             f"({self.outcome}). The output is {self.verdict}{caveat}."
         )

@@ -89,6 +89,7 @@ def bandwidth(evidence: Evidence) -> Advice | None:
         costs_ms={"kernel": evidence.inner_ms},
         saving_ms=evidence.computing_ms - floors.ms,
         bound_when="With the same bytes at the ceiling",
+        is_bound=True,
     )
 
 
@@ -132,7 +133,7 @@ def arithmetic(evidence: Evidence) -> Advice | None:
             remedy = f"Use vector types, which have {lanes} lanes of 32 bits here."
         if floating and FAST_MATH not in evidence.plan.build.options:
             choices = {"build_options": (*evidence.plan.spec.build_options, FAST_MATH)}
-            change = evidence.change("less exact maths", choices, saving_ms)
+            change = evidence.change("less exact maths", choices, saving_ms, is_bound=True)
     return evidence.advice(
         "arithmetic",
         "Arithmetic",
@@ -142,6 +143,7 @@ def arithmetic(evidence: Evidence) -> Advice | None:
         costs_ms={"kernel": evidence.inner_ms},
         saving_ms=saving_ms,
         bound_when="With the same work at the ceiling",
+        is_bound=True,
         change=change,
     )
 

@@ -15,6 +15,7 @@ from clviz.model.run import Run
 from clviz.model.units import duration
 
 LEAST_MS = 1e-3  # nothing is predicted to take no time at all
+LEAST_COMPILING_MS = 5.0  # a shorter delay may be only a thread waking up
 MOST_BYTES = 1 << 30  # a suggested run stays within this
 USUAL_LATENCY_US = 20.0  # of a device whose own figure has not been measured
 
@@ -36,7 +37,8 @@ def _cost_text(costs_ms: dict[str, float], phases_ms: dict[str, float]) -> str:
 class Evidence:
     """All that a rule may read about a finished run.
 
-    Counts come from the repeat whose events were kept, and times are scaled to the median repeat.
+    Counts come from the repeat whose events were kept, and times are scaled to the median repeat,
+    less what measuring added.
     """
 
     def __init__(self, run: Run) -> None:
@@ -48,15 +50,20 @@ class Evidence:
         self.written = self.activity.written
         self.read = self.activity.read
 
-        self.wall_ms = run.timing.wall_ms
-        self.idle_ms = run.timing.phases_ms["idle"]
-        self.busy_ms = self.wall_ms - self.idle_ms
-        self.kernel_ms = run.timing.phases_ms["kernel"]
-        self.host_ms = run.timing.host_ms
+        self.timing = run.program_timing
+        self.wall_ms = self.timing.wall_ms
+        self.compiling_ms = self._compiling_ms()
+        self.idle_ms = self.timing.phases_ms["idle"] - self.compiling_ms
+        self.busy_ms = self.wall_ms - self.timing.phases_ms["idle"]
+        self.kernel_ms = self.timing.phases_ms["kernel"]
+        self.host_ms = {"look": 0.0, "recording": 0.0} | self.timing.host_ms
         self.host_own_ms = max(0.0, self.wall_ms - self.host_ms["blocked"])
+        # It is what is left to gain by waiting less.
+        self.compiled_ms = self.wall_ms - self.compiling_ms
 
         empty_ms = self.limits.launch.empty_kernel_us / 1e3 if self.limits else 0.0
         self.launch_gaps_ms = self._scaled_ms(self.activity.launch_gaps_ns, "idle")
+        self.launch_gaps_ms = min(self.launch_gaps_ms, self.idle_ms)
         self.empty_kernels_ms = min(self.kernel_ms, self.activity.launches * empty_ms)
         self.computing_ms = self.kernel_ms - self.empty_kernels_ms
         # What little lies above an empty kernel's time is noise, and says nothing about the
@@ -91,6 +98,13 @@ class Evidence:
                 found.append(geometry_of(launch, launches, ms, self.device, self.limits))
         return found
 
+    def _compiling_ms(self) -> float:
+        """Only a first pass with no warm-up can hold any, and a median of several leaves it out."""
+        if self.plan.spec.warmup or self.timing.second_pass or len(self.run.timings) > 2:
+            return 0.0
+        delays_ms = self._scaled_ms(self.activity.first_launch_delays_ns, "idle")
+        return delays_ms if delays_ms >= LEAST_COMPILING_MS else 0.0
+
     def _staging_ms(self) -> float:
         latency_us = self.limits.launch.round_trip_us if self.limits else USUAL_LATENCY_US
         return self._scaled_ms(self.activity.staging_ns(1e3 * latency_us), "idle")
@@ -98,17 +112,22 @@ class Evidence:
     def _scaled_ms(self, shown_ns: float, part: str) -> float:
         """Some of the logged repeat's idle or look time, as a time in the median repeat."""
         timings = self.run.timings
-        median = self.run.timing
+        median = self.timing
         shown = timings[min(self.run.shown_repeat, len(timings) - 1)]
         whole_ms = (shown.phases_ms | shown.host_ms)[part]
         share = min(1.0, max(0.0, shown_ns) / 1e6 / whole_ms) if whole_ms > 0 else 0.0
+        if part == "look":  # a second pass stores as the first does, but does not time that apart
+            median = self.run.timing
         return share * (median.phases_ms | median.host_ms)[part]
 
     def _after_saving(self, saving_ms: float) -> float:
         return min(self.wall_ms, max(LEAST_MS, self.wall_ms - saving_ms))
 
-    def change(self, label: str, choices: dict[str, Any], saving_ms: float) -> Change:
-        return Change(label=label, choices=choices, predicted_ms=self._after_saving(saving_ms))
+    def change(
+        self, label: str, choices: dict[str, Any], saving_ms: float, is_bound: bool = False
+    ) -> Change:
+        predicted_ms = self._after_saving(saving_ms)
+        return Change(label=label, choices=choices, predicted_ms=predicted_ms, is_bound=is_bound)
 
     def advice(
         self,
@@ -121,14 +140,17 @@ class Evidence:
         costs_ms: dict[str, float],
         bound_when: str,
         saving_ms: float | None = None,
+        is_bound: bool = False,
+        side_effects: str = "",
         change: Change | None = None,
     ) -> Advice:
         """`costs_ms` is by phase of the breakdown, and the message opens with it.
 
         `remedy` is one sentence, and `further` any more.
-        `saving_ms` is the most that lifting the limit could save, where that is not the whole cost.
+        `saving_ms` is what lifting the limit would save, where that is not the whole cost. It
+        `is_bound` only if lifting it can make no other part of the run shorter.
         """
-        phases_ms = self.run.timing.phases_ms
+        phases_ms = self.timing.phases_ms
         costs_ms = {phase: min(max(0.0, ms), phases_ms[phase]) for phase, ms in costs_ms.items()}
         cost_ms = sum(costs_ms.values())
         return Advice(
@@ -143,6 +165,8 @@ class Evidence:
             phases_ms=costs_ms,
             best_ms=self._after_saving(cost_ms if saving_ms is None else saving_ms),
             bound_when=bound_when,
+            is_bound=is_bound,
+            side_effects=side_effects,
             change=change,
         )
 

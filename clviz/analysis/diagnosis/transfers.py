@@ -11,7 +11,7 @@ from clviz.model.units import count, rate, size
 def transfers(evidence: Evidence) -> Advice | None:
     number = evidence.written.count + evidence.read.count
     size_bytes = evidence.written.size_bytes + evidence.read.size_bytes
-    phases_ms = evidence.run.timing.phases_ms
+    phases_ms = evidence.timing.phases_ms
     costs_ms = {
         "write": phases_ms["write"],
         "read": phases_ms["read"],

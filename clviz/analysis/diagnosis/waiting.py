@@ -15,7 +15,7 @@ def round_trips(evidence: Evidence) -> Advice | None:
     if waits < 2 or runs_ahead:  # one wait, at the end, cannot be done without
         return None
     # With no waits the two work side by side, and the slower of them sets the time.
-    saving_ms = evidence.wall_ms - max(evidence.busy_ms, evidence.host_own_ms)
+    saving_ms = evidence.compiled_ms - max(evidence.busy_ms, evidence.host_own_ms)
     often = ""
     if waits >= plan.rounds > 1 and not evidence.run.partial:
         turn = "step" if plan.chunk == 1 else "round"
@@ -58,7 +58,7 @@ def _fewer_waits(evidence: Evidence, saving_ms: float) -> Change | None:
     if not labels:
         return None
     if evidence.stages:  # pinned memory shortens the transfers too
-        saving_ms = evidence.wall_ms - max(evidence.kernel_ms, evidence.host_own_ms)
+        saving_ms = evidence.compiled_ms - max(evidence.kernel_ms, evidence.host_own_ms)
     return evidence.change(" and ".join(labels), choices, saving_ms)
 
 
@@ -95,13 +95,21 @@ def host_loop(evidence: Evidence) -> Advice | None:
     own_ms = evidence.host_own_ms - evidence.copying_in_ms
     calls_ms = evidence.host_ms["enqueue"]
     look_ms = evidence.host_ms["look"] - evidence.copying_in_ms
-    # The logging between calls is all Python. Of each call, only the crossing into the driver is.
+    # Where Python plays the loop, the logging between calls is all its own.
+    # Of each call, only the crossing into the driver is.
     crossing_ms = 0.0
     if evidence.limits:
         crossing_ms = min(
             calls_ms, evidence.activity.commands * evidence.limits.launch.python_us / 1e3
         )
     python_ms = evidence.host_ms["recording"] + crossing_ms
+    in_python = evidence.timing.player != "c"
+    python = ""
+    if in_python:
+        python = (
+            f" Python's share is at least {duration(python_ms)}, "
+            f"{percent(python_ms, evidence.wall_ms)} of the run."
+        )
     sets_the_pace = own_ms > evidence.wall_ms / 2 and own_ms > evidence.busy_ms
     # A driver may run the kernel inside the host's call.
     mostly_idle = evidence.idle_ms > evidence.busy_ms
@@ -130,15 +138,15 @@ def host_loop(evidence: Evidence) -> Advice | None:
         change = evidence.change("pinned memory", {"host_memory": "pinned"}, cost_ms)
     else:
         remedy = "Make fewer calls, by reading less often or looping inside the kernel."
-        further = "A host program in C would save Python's share, and not the driver's."
+        if in_python:
+            further = "A host program in C would save Python's share, and not the driver's."
     return evidence.advice(
         "host-loop",
         "The host loop",
         message=(
             f"{opening} works for {duration(own_ms)} and the device for "
             f"{duration(evidence.busy_ms)}. Calls that do not wait take "
-            f"{duration(calls_ms)}{looking}. Python's share is at least {duration(python_ms)}, "
-            f"{percent(python_ms, evidence.wall_ms)} of the run."
+            f"{duration(calls_ms)}{looking}.{python}"
         ),
         remedy=remedy,
         further=further,

@@ -1,10 +1,10 @@
 """Rules for work-groups that are too few, or of a poor size."""
 
 from clviz.analysis.diagnosis.advice import Advice, Change
-from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.analysis.diagnosis.evidence import LEAST_MS, Evidence
 from clviz.analysis.diagnosis.geometry import Geometry, resized
 from clviz.model.expression import names_in
-from clviz.model.units import count, duration, percent
+from clviz.model.units import count, duration, percent, times
 
 SMALL_GROUPS_PER_UNIT = 8  # enough that an uneven last wave costs little
 LARGE_GROUPS_PER_UNIT = 4  # a larger size must still leave every unit some groups
@@ -15,6 +15,15 @@ WIDE = 8
 def _in_kernel(evidence: Evidence, geometry: Geometry) -> str:
     """Names the launch, where there are several."""
     return f" in {geometry.launch.kernel}" if len(evidence.plan.launches) > 1 else ""
+
+
+def _side_effects(evidence: Evidence) -> str:
+    """Only a kernel that takes no time bounds these."""
+    most_gain = evidence.wall_ms / max(evidence.wall_ms - evidence.computing_ms, LEAST_MS)
+    return (
+        "The size also changes how the code is vectorised and how it uses the caches, so the gain "
+        f"could be anything up to {times(most_gain)}."
+    )
 
 
 def too_few(evidence: Evidence) -> Advice | None:
@@ -44,6 +53,7 @@ def too_few(evidence: Evidence) -> Advice | None:
         remedy=remedy,
         costs_ms={"kernel": sum(each.unused_ms for each in evidence.geometries)},
         bound_when="Spread over every unit",
+        side_effects=_side_effects(evidence),
         change=smaller or evidence.more_items(1 / worst.used, kernel_grows=False),
     )
 
@@ -97,6 +107,7 @@ def poor_size(evidence: Evidence) -> Advice | None:
         costs_ms={"kernel": sum(each.group_ms for each in evidence.geometries)},
         saving_ms=saving_ms,
         bound_when="With that cost gone",
+        side_effects=_side_effects(evidence),
         change=change,
     )
 

@@ -1,9 +1,10 @@
-"""The one sentence on a breakdown: which part of the wall time is the largest."""
+"""The sentences on a breakdown: which part is the largest, and what measuring added."""
 
 from typing import Literal, TypeAlias
 
+from clviz.analysis.noise import is_busy
 from clviz.model.timing import Timing
-from clviz.model.units import percent
+from clviz.model.units import duration, percent
 
 Part: TypeAlias = Literal["transfers", "kernel", "idle"]
 _MEANINGS: dict[Part, str] = {
@@ -47,3 +48,46 @@ def time_headline(timing: Timing) -> str:
         return "No time was measured."
     text = f"{largest_share(timing)}: {_MEANINGS[part]}."
     return f"About {text}" if timing.estimated else text
+
+
+def time_name(timing: Timing) -> str:
+    """What `program_ms` is."""
+    return "Unprofiled time" if timing.second_pass else "Wall time"
+
+
+def added_share(timing: Timing) -> str:
+    """What measuring added, such as "+84%"."""
+    share = percent(timing.measuring_ms, timing.program_ms)
+    return share if share.startswith("<") else f"+{share}"
+
+
+def measuring_text(timing: Timing) -> str:
+    """How the time was taken, where that needs saying."""
+    sentences = []
+    if timing.second_pass and timing.measuring_ms:
+        sentences.append(
+            f"With profiling it took {duration(timing.wall_ms)}: measuring added "
+            f"{duration(timing.measuring_ms)} ({added_share(timing)})."
+        )
+    elif timing.second_pass:
+        sentences.append(
+            f"With profiling it took {duration(timing.wall_ms)}: measuring cost less than the "
+            "noise."
+        )
+    elif timing.profiling_is_negligible:
+        sentences.append("The commands are too long for profiling to matter.")
+    return " ".join((*sentences, *cautions(timing)))
+
+
+def cautions(timing: Timing) -> list[str]:
+    """Why a time may be longer than it need be."""
+    sentences = []
+    if timing.player == "python":
+        sentences.append(
+            "With no C compiler here, Python made the calls, which is slower than a C host."
+        )
+    if is_busy(timing.load_share):
+        sentences.append(
+            f"The machine was busy: other programs took {timing.load_share:.0%} of the processor."
+        )
+    return sentences

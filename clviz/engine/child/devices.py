@@ -93,6 +93,12 @@ def profiled_queue(context: cl.Context) -> cl.CommandQueue:
     return cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
 
 
+@functools.cache
+def plain_queue(key: str, number: int = 0) -> cl.CommandQueue:
+    """One with no profiling, as a program that is not being measured has."""
+    return cl.CommandQueue(open_device(key)[1])
+
+
 def answer(request: Frame, link: Link) -> Answer:
     devices = [_describe(key, device) for key, device in _found().items()]
     devices.sort(key=lambda device: _ORDER.index(device.kind))

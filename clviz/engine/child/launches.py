@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
 
 from clviz.engine.child.initial import scalar_value
 from clviz.engine.child.memory import Memory
+from clviz.engine.child.playing.script import Chore, ScriptWriter, in_rotation
 from clviz.engine.child.programs import built_program
 from clviz.engine.wire import as_bytes
+from clviz.model.base import Array
+from clviz.model.events import Op
 from clviz.model.plan import ArgPlan, LaunchPlan, Plan
 
 _ADDRESSING = {
@@ -53,11 +57,31 @@ class ReadyLaunch:
                     kernel.set_arg(index, binding[arg.name])
                 else:
                     kernel.set_arg(index, self._value(plan, arg, context))
-        self.varying = [
-            (index, [self._in_round(plan, arg, number) for number in range(plan.rounds)])
-            for index, arg in enumerate(launch.args)
-            if arg.varies
-        ]
+        self.varying: dict[int, Array] = {}  # by argument: [round, byte]
+        for index, arg in enumerate(launch.args):
+            if arg.varies:
+                values = b"".join(self._in_round(plan, arg, each) for each in range(plan.rounds))
+                self.varying[index] = np.frombuffer(values, np.uint8).reshape(plan.rounds, -1)
+
+    def add_to(self, writer: ScriptWriter, turns: Array, rounds: Array, **fields: Any) -> None:
+        kernels = in_rotation([kernel.int_ptr for kernel in self.kernels], rounds)
+        for index, values in self.varying.items():
+            size_bytes = values.shape[1]
+            data = writer.address(values) + rounds * size_bytes
+            writer.add(
+                Chore.SET_ARG, turns, handle=kernels, number=index, data=data, size_bytes=size_bytes
+            )
+        writer.add(
+            Op.KERNEL,
+            turns,
+            round=rounds,
+            handle=kernels,
+            number=len(self.global_size),
+            data=writer.sizes(self.global_size),
+            shape=writer.sizes(self.local_size),
+            offset=writer.sizes(self.global_offset),
+            **fields,
+        )
 
     def _value(self, plan: Plan, arg: ArgPlan, context: cl.Context) -> Any:
         if arg.role == "local":

@@ -1,5 +1,6 @@
 """The child's end of the stream."""
 
+import ctypes
 import os
 import threading
 from collections.abc import Mapping
@@ -20,9 +21,13 @@ class Link:
     """Sends frames from any thread, and knows whether the parent has asked to stop."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self.stopping = False  # a plain attribute, because the timed loop reads it every round
+        self.stop_flag = ctypes.c_int32()  # the timed loop, in C, reads it every round
         self._stream = stream
         self._lock = threading.Lock()
+
+    @property
+    def stopping(self) -> bool:
+        return bool(self.stop_flag.value)
 
     def send(self, head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None:
         with self._lock:

@@ -11,6 +11,7 @@ import pyopencl as cl
 
 from clviz.engine.child.devices import open_device
 from clviz.engine.child.link import Answer, Link
+from clviz.engine.child.playing.compiled import library
 from clviz.engine.wire import Frame
 from clviz.model.device import BuiltArg, BuiltKernel
 from clviz.model.errors import BuildError
@@ -80,6 +81,7 @@ def answer(request: Frame, link: Link) -> Answer:
     setup_ms: dict[str, float] = {}
     with timed(setup_ms, "context"):
         device, _, _ = open_device(build.device_key)
+        library()  # compiled on first use, which must not count as the kernel's warm-up
     with timed(setup_ms, "build"):
         program = built_program(build)
         kernels = {

@@ -1,5 +1,6 @@
 """One repeat of a plan, by any method: set-up, warm-up, the timed loop, and the harvest."""
 
+import contextlib
 import weakref
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -39,13 +40,17 @@ class Workload(Protocol):
     def calls(self) -> Array:
         """A table of `CALL`. Reading the timestamps is slow."""
 
+    def close(self) -> None:
+        """Release the events."""
+
 
 @dataclass
 class _Warmth:
     """What one batch has already run on one set of buffers."""
 
     batch: str
-    builds: dict[int, weakref.ref[cl.Program]] = field(default_factory=dict)  # by point
+    # By point, and by whether its queue profiles.
+    builds: dict[tuple[int, bool], weakref.ref[cl.Program]] = field(default_factory=dict)
 
 
 _warmth: weakref.WeakKeyDictionary[object, _Warmth] = weakref.WeakKeyDictionary()
@@ -59,7 +64,13 @@ def answer(request: Frame, link: Link) -> Answer:
     with timed(setup_ms, "allocation"):
         kind = StreamedWork if plan.stream else ResidentWork
         work: Workload = kind(request, plan, method, link)
+    with contextlib.closing(work):
+        return _repeat(work, plan, method, link, setup_ms)
 
+
+def _repeat(
+    work: Workload, plan: Plan, method: Method, link: Link, setup_ms: dict[str, float]
+) -> Answer:
     if work.memory not in _warmth or _warmth[work.memory].batch != method.batch:
         _warmth[work.memory] = _Warmth(method.batch)
     builds = _warmth[work.memory].builds
@@ -76,14 +87,18 @@ def answer(request: Frame, link: Link) -> Answer:
     head = work.run(memory_is_fresh and not warmups) | {"setup_ms": setup_ms}
     if method.timed == "kernels":
         return Answer(head)
+    if method.timed == "unprofiled":
+        work.overruns()  # mends the guard zones, or the next plan to use them would get the blame
+        return Answer(head)
     return _harvest(work, method, link, head)
 
 
 def _warmups(
-    method: Method, builds: dict[int, weakref.ref[cl.Program]], program: cl.Program
+    method: Method, builds: dict[tuple[int, bool], weakref.ref[cl.Program]], program: cl.Program
 ) -> int:
-    is_warm = method.point in builds and builds[method.point]() is program
-    builds[method.point] = weakref.ref(program)
+    key = (method.point, method.timed != "unprofiled")
+    is_warm = key in builds and builds[key]() is program
+    builds[key] = weakref.ref(program)
     if not is_warm:
         return method.warmups
     return min(method.warmups, 1) if method.rewarm else 0

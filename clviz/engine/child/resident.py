@@ -1,18 +1,20 @@
 """A repeat whose data all stays on the device."""
 
+import contextlib
 import time
 import weakref
 from typing import Any
 
 import pyopencl as cl
 
+from clviz.engine.child.devices import plain_queue
 from clviz.engine.child.launches import ReadyLaunch, bindings
 from clviz.engine.child.link import Link
 from clviz.engine.child.live import QUIET_PERIOD_S, Reporter
 from clviz.engine.child.loop import HostLoop
 from clviz.engine.child.memory import Memory, MemoryCache
+from clviz.engine.child.playing.passes import Pass
 from clviz.engine.child.programs import built_program
-from clviz.engine.child.transfers import call_table
 from clviz.engine.method import Method
 from clviz.engine.wire import Frame
 from clviz.model.base import Array
@@ -71,7 +73,7 @@ class BareLaunches:
         for when, launch in self._ready:
             if when == wanted:
                 kernel = launch.kernels[number % len(launch.kernels)]
-                for index, values in launch.varying:
+                for index, values in launch.varying.items():
                     kernel.set_arg(index, values[number])
                 sizes = (launch.global_size, launch.local_size, launch.global_offset)
                 events.append(cl.enqueue_nd_range_kernel(self._queue, kernel, *sizes))
@@ -87,7 +89,8 @@ _bare = weakref.WeakKeyDictionary()
 class ResidentWork:
     """The `Workload` of a plan that is not streamed."""
 
-    _loop: HostLoop  # these two are not made where only the kernels are timed
+    _loop: HostLoop  # these are not made where only the kernels are timed
+    _pass: Pass
     _reporter: Reporter
 
     def __init__(self, request: Frame, plan: Plan, method: Method, link: Link) -> None:
@@ -95,9 +98,11 @@ class ResidentWork:
         self._plan = plan
         self._method = method
         self._link = link
+        self._profiled = method.timed != "unprofiled"
+        self._queues = [self.memory.queue if self._profiled else plain_queue(plan.device.key)]
+        self._open = contextlib.ExitStack()
         if method.timed != "kernels":
-            self._loop = HostLoop(plan, self.memory, link)
-            self._reporter = Reporter(self._loop, link, method.live)
+            self._loop = HostLoop(plan, self.memory, recording=self._profiled)
 
     def warm_up(self, memory_is_fresh: bool) -> None:
         rounds = min(self._plan.rounds, WARM_UP_ROUNDS)
@@ -106,33 +111,40 @@ class ResidentWork:
             self._time_launches_ns(rounds, memory_is_fresh)
             return
         self._loop.reset()
-        self._loop.run(rounds)
-        self.memory.queue.finish()
+        self._new_pass(rounds).play()
+
+    def _new_pass(self, rounds: int) -> Pass:
+        self.close()
+        made = Pass(self._loop.script(rounds), self._queues, self._link)
+        self._open.callback(made.close)
+        return made
+
+    def close(self) -> None:
+        self._open.close()
 
     def run(self, memory_is_fresh: bool) -> dict[str, Any]:
         plan = self._plan
         if self._method.timed == "kernels":
             kernel_ns = self._time_launches_ns(plan.rounds, memory_is_fresh)
             return {"kernel_ns": kernel_ns or 0, "complete": kernel_ns is not None}
-        loop = self._loop
-        if self._method.outputs == "none" and self._method.warm_launches_only and not loop.entries:
+        self._pass = self._new_pass(plan.rounds)
+        if self._profiled:
+            self._reporter = Reporter(self._loop, self._pass, self._link, self._method.live)
+        if self._method.outputs == "none" and self._method.warm_launches_only:
             # Nothing will look for the poison.
             self.memory.reset(plan.model_copy(update={"fill": "nothing"}))
         else:
-            loop.reset()
+            self._loop.reset()
+        if not self._profiled:
+            self._pass.play()
+            return self._pass.outcome()
         self._reporter.start()
         try:
-            loop.run(plan.rounds)
-            self.memory.queue.finish()
+            self._pass.play()
         finally:
             self._reporter.end()
-        return {
-            "complete": loop.rounds_seen == plan.rounds,
-            "rounds_seen": loop.rounds_seen,
-            "rounds_done": loop.rounds_seen,
-            "wall_ns": loop.wall_ns,
-            "apparent_ns": loop.apparent_ns,
-        }
+        seen = self._reporter.rounds_seen
+        return self._pass.outcome() | {"rounds_seen": seen, "rounds_done": seen}
 
     def records(self) -> dict[str, Array]:
         return self._reporter.new_rows()
@@ -141,7 +153,7 @@ class ResidentWork:
         return [overrun for buffer in self.memory.buffers.values() for overrun in buffer.overruns()]
 
     def calls(self) -> Array:
-        return call_table(self._loop.entries, self._loop.start_ns)
+        return self._pass.calls()
 
     def _time_launches_ns(self, rounds: int, fresh: bool) -> int | None:
         kept = _bare.setdefault(self.memory, {})

@@ -47,7 +47,7 @@ def _listen(stream: IO[bytes], requests: queue.SimpleQueue[wire.Frame], link: Li
     with contextlib.suppress(EOFError, OSError):
         while True:
             frame = wire.receive(stream)
-            link.stopping = frame.head["type"] == "stop"
+            link.stop_flag.value = frame.head["type"] == "stop"
             if not link.stopping:
                 requests.put(frame)
     os._exit(0)  # the parent has gone, and the main thread may be inside an endless kernel

@@ -1,30 +1,28 @@
 """A repeat whose data stays on the host, and passes through the device a piece or two at a time."""
 
-import collections
 import contextlib
-import gc
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from time import perf_counter_ns as now
 from typing import Any
 
 import numpy as np
-import pyopencl as cl
-from pyopencl._cl import _enqueue_read_buffer, _enqueue_write_buffer
 
-from clviz.engine.child.devices import open_device, profiled_queue
+from clviz.engine.child.devices import open_device, plain_queue, profiled_queue
 from clviz.engine.child.initial import initial_data
 from clviz.engine.child.launches import ReadyLaunch
 from clviz.engine.child.link import Link
 from clviz.engine.child.live import QUIET_PERIOD_S
 from clviz.engine.child.memory import DeviceBuffer, fill_element, pinned_array
-from clviz.engine.child.transfers import Entry, call_table
+from clviz.engine.child.playing.passes import Pass
+from clviz.engine.child.playing.script import Chore, Script, ScriptWriter, in_rotation
 from clviz.engine.method import Method
 from clviz.engine.wire import Frame, as_bytes
 from clviz.model.base import Array
-from clviz.model.events import Op
+from clviz.model.events import Op, is_command
 from clviz.model.plan import LaunchPlan, Plan, StreamPlan
 from clviz.model.run import Overrun
+from clviz.model.timing import profiling_matters
 from clviz.model.types import from_plain, poison
 
 
@@ -121,142 +119,91 @@ _ORDER = ("before", "each", "after")
 
 
 class StreamLoop:
-    """The code that is timed: it writes, runs and reads each piece on the queue of its slot."""
+    """Scripts the loop that writes, runs and reads each piece on the queue of its slot."""
 
-    def __init__(self, plan: Plan, stream: StreamPlan, memory: StreamMemory, link: Link) -> None:
+    def __init__(self, plan: Plan, stream: StreamPlan, memory: StreamMemory) -> None:
         self._plan = plan
         self._stream = stream
         self._memory = memory
-        self._link = link
-        bound = [
+        self._bound = [
             {name: buffer.memory for name, buffer in (memory.resident | slot).items()}
             for slot in memory.slots
         ]
-        self._full = self._ready(stream.launches, bound)
-        self._last = self._ready(stream.last_launches, bound)
-        targets = {name: target for target, name in enumerate(plan.buffers)}
-        self._resident = [
-            (targets[name], name) for name in memory.resident if name in memory.sources
-        ]
-        self._writes = [(targets[name], name) for name in stream.split if name in memory.sources]
-        self._reads = [
-            (target, name, output.arg) for target, (name, output) in enumerate(plan.outputs.items())
-        ]
-        self._bound = bound
-        self._entries: list[Entry] = []
-        self.pieces_done = 0
-        self.start_ns = 0
-        self.wall_ns = 0
-
-    def _ready(
-        self, launches: tuple[LaunchPlan, ...], bound: list[dict[str, Any]]
-    ) -> list[tuple[int, ReadyLaunch, dict[int, Array]]]:
-        """Each launch in running order, with the value of its offset argument for every piece."""
-        plan = self._plan
-        stream = self._stream
-        ready = []
-        firsts = range(0, plan.items, stream.piece_items)
-        in_order = sorted(enumerate(launches), key=lambda pair: _ORDER.index(pair[1].when))
-        for target, launch in in_order:
-            offsets = {
-                index: from_plain(firsts, plan.dtype(arg.type), f"Argument {arg.name}")
-                for index, arg in enumerate(launch.args)
-                if arg.name == stream.offset_arg
-            }
-            ready.append((target, ReadyLaunch(plan, launch, bound, self._memory.context), offsets))
-        return ready
-
-    def run(self, pieces: Iterable[int]) -> None:
+        self._full = self._ready(stream.launches)
+        self._last = self._ready(stream.last_launches)
         # With two queues, each holds its next piece too, so that neither runs dry while the host
         # wakes up.
-        ahead = 1 if self._stream.slots == 1 else 2 * self._stream.slots
-        pending: collections.deque[tuple[int, int]] = collections.deque()
-        self._entries.clear()
-        self.pieces_done = 0
-        gc.disable()
-        try:
-            self.start_ns = now()
-            self._write_resident()
-            for piece in pieces:
-                self._enqueue(piece)
-                pending.append((piece, len(self._entries) - 1))
-                if len(pending) == ahead:
-                    self._wait(*pending.popleft())
-                if self._link.stopping:
-                    break
-            while pending:
-                self._wait(*pending.popleft())
-            self.wall_ns = now() - self.start_ns
-        finally:
-            gc.enable()
+        self._lag = 0 if stream.slots == 1 else 2 * stream.slots - 1
 
-    def _write_resident(self) -> None:
-        """Blocking, because every queue will read them."""
-        for target, name in self._resident:
-            buffer = self._memory.resident[name]
-            start = now()
-            event = buffer.upload(self._memory.sources[name][0])
-            self._entries.append((Op.WRITE, target, True, 0, start, now(), event))
+    def _ready(self, launches: tuple[LaunchPlan, ...]) -> dict[int, ReadyLaunch]:
+        """By target, in running order, with the value of the offset argument for every piece."""
+        plan = self._plan
+        ready = {}
+        firsts = range(0, plan.items, self._stream.piece_items)
+        in_order = sorted(enumerate(launches), key=lambda pair: _ORDER.index(pair[1].when))
+        for target, launch in in_order:
+            ready[target] = ReadyLaunch(plan, launch, self._bound, self._memory.context)
+            ready[target].varying.clear()  # there is one round, whose values have been set
+            for index, arg in enumerate(launch.args):
+                if arg.name == self._stream.offset_arg:
+                    values = from_plain(firsts, plan.dtype(arg.type), f"Argument {arg.name}")
+                    ready[target].varying[index] = as_bytes(values).reshape(len(firsts), -1)
+        return ready
 
-    def _enqueue(self, piece: int) -> None:
+    def script(self, pieces: Array) -> Script:
+        """A turn for each of `pieces`, which end with the last. `round` is the piece."""
+        writer = ScriptWriter()
         memory = self._memory
-        slot = piece % self._stream.slots
-        log = self._entries.append
-        queue = memory.queues[slot]
-        bound = self._bound[slot]
-        for target, name in self._writes:
-            start = now()
-            event = _enqueue_write_buffer(
-                queue, bound[name], memory.sources[name][piece], 0, None, False
-            )
-            log((Op.WRITE, target, False, piece, start, now(), event))
-        launches = self._last if piece == self._stream.pieces - 1 else self._full
-        for target, launch, offsets in launches:
-            kernel = launch.kernels[slot]
-            start = now()
-            for index, firsts in offsets.items():
-                kernel.set_arg(index, firsts[piece])
-            event = cl.enqueue_nd_range_kernel(
-                queue, kernel, launch.global_size, launch.local_size, launch.global_offset
-            )
-            log((Op.KERNEL, target, False, piece, start, now(), event))
-        for target, name, arg in self._reads:
-            start = now()
-            event = _enqueue_read_buffer(
-                queue, bound[arg], memory.results[name][piece], 0, None, False
-            )
-            log((Op.READ, target, False, piece, start, now(), event))
-        queue.flush()  # waiting on one queue does not start the other
-
-    def _wait(self, piece: int, row: int) -> None:
-        start = now()
-        self._entries[row][6].wait()
-        self._entries.append((Op.WAIT, 0, True, piece, start, now(), row))
-        self.pieces_done += 1
-
-    def look(self) -> dict[str, Array]:
-        """The recorded outputs. Each piece has its own place on the host, so one look will do."""
-        # The last read of each queue, found apart from the waits, so that the log can show a
-        # missing one.
         slots = self._stream.slots
-        last_reads = {
-            entry[3] % slots: (entry[3], row)
-            for row, entry in enumerate(self._entries)
-            if entry[0] == Op.READ
-        }
-        start = now()
-        records = {name: self._memory.record(name) for name in self._plan.outputs}
-        for piece, row in sorted(last_reads.values()):
-            end = now()
-            self._entries.append((Op.LOOK, 0, False, piece, start, end, row))
-            start = end
-        return records
+        turns = np.arange(len(pieces))
+        queues = pieces % slots
+        targets = {name: target for target, name in enumerate(self._plan.buffers)}
+        for name in memory.resident:
+            if name in memory.sources:  # it blocks, because every queue will read it
+                whole = self._transfer(name, memory.sources[name], turns[:1])
+                region = writer.sizes(self._plan.buffers[name].image)
+                writer.add(
+                    Op.WRITE, turns[:1], target=targets[name], blocking=True, shape=region, **whole
+                )
+        for name in self._stream.split:
+            if name in memory.sources:
+                each = self._transfer(name, memory.sources[name], pieces)
+                writer.add(Op.WRITE, turns, target=targets[name], **each)
+        for launches, part in ((self._full, slice(-1)), (self._last, slice(-1, None))):
+            for target, launch in launches.items():
+                launch.add_to(writer, turns[part], pieces[part], target=target, queue=queues[part])
+        reads = turns
+        for target, (name, output) in enumerate(self._plan.outputs.items()):
+            each = self._transfer(output.arg, memory.results[name], pieces)
+            awaited = target == len(self._plan.outputs) - 1
+            reads = writer.add(Op.READ, turns, target=target, awaited=awaited, **each)
+        writer.add(Chore.FLUSH, turns, queue=queues)  # waiting on one does not start the other
+        late = turns + self._lag
+        waiting = {"round": pieces, "queue": queues, "blocking": True}
+        if not self._plan.outputs:
+            writer.add(Op.FINISH, late, **waiting)
+            writer.add(Chore.STOP_APPARENT, late[-1:])
+            return writer.script(slots)
+        writer.add(Op.WAIT, late, needs=reads, number=1, **waiting)
+        writer.add(Chore.STOP_APPARENT, late[-1:])
+        # Each piece has its own place on the host, so one look at the end of each queue will do.
+        ends = slice(-slots, None)
+        at_last = np.full_like(pieces[ends], late[-1])
+        writer.add(Op.LOOK, at_last, round=pieces[ends], queue=queues[ends], needs=reads[ends])
+        return writer.script(slots)
 
-    def calls(self) -> Array:
-        """A table of `CALL`, in which `round` is the piece."""
-        table = call_table(self._entries, self.start_ns)
-        table["queue"] = table["round"] % self._stream.slots
-        return table
+    def _transfer(self, buffer: str, hosts: list[Array], pieces: Array) -> dict[str, Array]:
+        return {
+            "round": pieces,
+            "queue": pieces % self._stream.slots,
+            "handle": in_rotation([binding[buffer].int_ptr for binding in self._bound], pieces),
+            "data": in_rotation([host.ctypes.data for host in hosts], pieces),
+            "size_bytes": in_rotation([host.nbytes for host in hosts], pieces),
+        }
+
+    def pieces_done(self, playing: Pass) -> int:
+        turns = playing.script.turns_done(playing.position)
+        return int(np.clip(turns - self._lag, 0, self._stream.pieces))
 
 
 KEPT_BYTES = 1 << 30  # larger data is let go after its run's last repeat
@@ -277,26 +224,28 @@ class _LastMemory:
             self._memory = StreamMemory(request, plan, stream)
             self._key = key
             self._repeats = 0
-        memory = self._memory
-        self._repeats += 1
+        return self._memory
+
+    def passed(self, plan: Plan, stream: StreamPlan, ends_a_repeat: bool) -> None:
+        self._repeats += ends_a_repeat
         is_last = self._repeats >= (plan.spec.repeats or 1)
         if is_last and plan.items * stream.item_bytes > KEPT_BYTES:
             self._memory = None
-        return memory
 
 
 _last = _LastMemory()
 
 
 @contextlib.contextmanager
-def _reporting(loop: StreamLoop, link: Link) -> Iterator[None]:
+def _reporting(loop: StreamLoop, playing: Pass, link: Link) -> Iterator[None]:
     """From a side thread, so that a slow reader never holds up the timed loop."""
     over = threading.Event()
+    start_ns = now()
 
     def report() -> None:
         while not over.wait(QUIET_PERIOD_S):
-            wall_ns = now() - loop.start_ns
-            link.send({"type": "progress", "pieces_done": loop.pieces_done, "wall_ns": wall_ns})
+            done = loop.pieces_done(playing)
+            link.send({"type": "progress", "pieces_done": done, "wall_ns": now() - start_ns})
 
     thread = threading.Thread(target=report, daemon=True)
     thread.start()
@@ -310,33 +259,51 @@ def _reporting(loop: StreamLoop, link: Link) -> Iterator[None]:
 class StreamedWork:
     """The `Workload` of a plan whose data passes through the device in pieces."""
 
+    _pass: Pass
+
     def __init__(self, request: Frame, plan: Plan, method: Method, link: Link) -> None:
         assert plan.stream is not None
         self.memory = _last.get(request, plan, plan.stream)
         self._stream = plan.stream
+        self._plan = plan
         self._link = link
-        self._loop = StreamLoop(plan, plan.stream, self.memory, link)
+        self._loop = StreamLoop(plan, plan.stream, self.memory)
+        self._profiled = method.timed != "unprofiled"
+        self._queues = self.memory.queues
+        if not self._profiled:
+            self._queues = [plain_queue(plan.device.key, slot) for slot in range(plan.stream.slots)]
         self._records: dict[str, Array] = {}
+        self._open = contextlib.ExitStack()
+
+    def _new_pass(self, pieces: Array) -> Pass:
+        self.close()
+        made = Pass(self._loop.script(pieces), self._queues, self._link)
+        self._open.callback(made.close)
+        return made
+
+    def close(self) -> None:
+        self._open.close()
 
     def warm_up(self, memory_is_fresh: bool) -> None:
         """Every slot, and the last piece, whose size may need its own compilation."""
-        self._loop.run(sorted({*range(self._stream.slots), self._stream.pieces - 1}))
+        self._new_pass(np.unique([*range(self._stream.slots), self._stream.pieces - 1])).play()
 
     def run(self, memory_is_fresh: bool) -> dict[str, Any]:
-        loop = self._loop
+        plan = self._plan
+        self._pass = self._new_pass(np.arange(self._stream.pieces))
         self.memory.reset()
-        with _reporting(loop, self._link):
-            loop.run(range(self._stream.pieces))
-        complete = loop.pieces_done == self._stream.pieces
-        if complete:  # part of an output is no output
-            self._records = loop.look()
-        return {
-            "complete": complete,
-            "rounds_seen": int(complete),
-            "rounds_done": int(complete),
-            "pieces_done": loop.pieces_done,
-            "wall_ns": loop.wall_ns,
-            "apparent_ns": loop.wall_ns,
+        with _reporting(self._loop, self._pass, self._link):
+            self._pass.play()
+        outcome = self._pass.outcome()
+        if outcome["complete"] and self._profiled:  # part of an output is no output
+            self._records = {name: self.memory.record(name) for name in plan.outputs}
+        commands = int(is_command(self._pass.script.commands).sum())
+        again = plan.spec.unprofiled == "auto" and profiling_matters(commands, outcome["wall_ns"])
+        _last.passed(plan, self._stream, ends_a_repeat=not (self._profiled and again))
+        return outcome | {
+            "rounds_seen": int(outcome["complete"]),
+            "rounds_done": int(outcome["complete"]),
+            "pieces_done": self._loop.pieces_done(self._pass),
         }
 
     def records(self) -> dict[str, Array]:
@@ -348,4 +315,4 @@ class StreamedWork:
         return list({overrun["buffer"]: overrun for overrun in found}.values())
 
     def calls(self) -> Array:
-        return self._loop.calls()
+        return self._pass.calls()

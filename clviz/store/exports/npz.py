@@ -57,6 +57,7 @@ def _shaped(rows: Array, output: OutputPlan) -> Array:
 def _timings(run: BaseRun) -> Iterator[tuple[str, Array]]:
     yield "timing/wall_ms", np.array([timing.wall_ms for timing in run.timings])
     yield "timing/apparent_ms", np.array([timing.apparent_ms for timing in run.timings])
+    yield "timing/unprofiled_ms", np.array([each.unprofiled_ms for each in run.timings], float)
     for phase in PHASES:
         times_ms = [timing.known_phases_ms.get(phase, np.nan) for timing in run.timings]
         yield f"timing/{phase}_ms", np.array(times_ms)

@@ -15,7 +15,7 @@ from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Number, String
 
 from clviz.analysis.explain import headline, why
-from clviz.analysis.time.largest import time_headline
+from clviz.analysis.time.largest import measuring_text, time_headline, time_name
 from clviz.captures.diagnosis import diagnosis_of
 from clviz.captures.result import Capture
 from clviz.model.errors import InputError
@@ -163,6 +163,8 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "headline": headline,
         "time_headline": time_headline,
+        "time_name": time_name,
+        "measuring_text": measuring_text,
         "why": why,
         "place_of": place_of,
         "recipe": _recipe,

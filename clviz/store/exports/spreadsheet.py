@@ -82,6 +82,7 @@ def timing_rows(run: BaseRun) -> Iterator[dict[str, object]]:
             "created": run.created,
             "notes": run.notes,
             **{f"host_{phase}_ms": timing.host_ms.get(phase, "") for phase in CAPTURED_HOST_PHASES},
+            "unprofiled_ms": timing.unprofiled_ms,
         }
 
 

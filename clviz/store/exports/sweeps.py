@@ -36,14 +36,14 @@ def sweep_rows(sweep: Sweep) -> list[list[Any]]:
     for metric in ("wall", "kernel"):
         headings += [f"{metric}_{part}" for part in ("ms", "q1_ms", "q3_ms", "repeats")]
     headings += [f"phase_{phase}_ms" for phase in PHASES]
-    headings += ["ending", "remark"]
+    headings += ["ending", "remark", "unprofiled_ms"]
     rows: list[list[Any]] = [headings]
     for index, point in enumerate(sweep.points):
         row: list[Any] = [sweep.value(point, axis) for axis in settings]
         row += [point.series, point.status, point.verdict, int(index in best)]
         row += _times(point.wall) + _times(point.kernel)
         row += [point.timing.phases_ms[phase] if point.timing else "" for phase in PHASES]
-        row += [point.ending, point.remark]
+        row += [point.ending, point.remark, point.timing and point.timing.unprofiled_ms]
         rows.append(row)
     return rows
 
@@ -58,7 +58,12 @@ def _t4_result(sweep: Sweep, point: Point) -> dict[str, Any]:
     if point.status != "measured":
         invalidity = _INVALIDITY.get(point.status, "runtime")
     samples = point.samples(sweep.metric)
-    times = {"time": samples, "wall_time": point.wall, "kernel_time": point.kernel}
+    times = {
+        "time": samples,
+        "wall_time": point.wall,
+        "unprofiled_time": point.unprofiled,
+        "kernel_time": point.kernel,
+    }
     measurements = [
         {"name": name, "value": each.median_ms, "unit": "ms"}
         for name, each in times.items()

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 
-from clviz.analysis.noise import ratio_of
 from clviz.model.timing import Metric
 from clviz.model.units import duration, percent
 from clviz.studies.answers.evidence import (
@@ -101,15 +100,14 @@ EARLY = 0.98  # of the honest time: a clock that stops sooner has missed some of
 
 
 def _spent(row: Row) -> str:
-    timing = row.point.timing
+    timing = row.point.program_timing
     assert timing
     phase = max(_SPENT, key=lambda phase: timing.phases_ms.get(phase, 0.0))
     return f"{percent(timing.phases_ms.get(phase, 0.0), timing.wall_ms)} of it {_SPENT[phase]}"
 
 
 def _gains(before: Row, after: Row, metric: Metric) -> bool:
-    ratio = ratio_of(before.samples(metric).values_ms, after.samples(metric).values_ms)
-    return ratio.change == "faster"
+    return after.samples(metric).against(before.samples(metric)).change == "faster"
 
 
 def ladder(evidence: PartEvidence) -> Iterator[str]:
@@ -145,7 +143,7 @@ def finish(evidence: PartEvidence) -> Iterator[str]:
             bare = next((row for row in rows if row.point.spec == twin), None)
             if bare is None or bare.point.timing is None:
                 continue
-            timing = bare.point.timing
+            timing = bare.point.timing.without_measuring()
             text = (
                 f"On the {tag}, with no finish(), the host's clock stops after "
                 f"{duration(timing.apparent_ms)}"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from clviz.analysis.noise import LEAST_MS, ratio_of
+from clviz.analysis.noise import LEAST_MS
 from clviz.model.device import Device
 from clviz.model.run import Run
 from clviz.model.timing import Metric
@@ -195,7 +195,7 @@ def versus(subject: Samples, other: Samples) -> str:
 
     A difference that noise could explain is not claimed.
     """
-    ratio = ratio_of(other.values_ms, subject.values_ms)
+    ratio = subject.against(other)
     if ratio.change in ("faster", "slower"):
         return f"{times(max(ratio.median, 1 / ratio.median))} {ratio.change} than"
     return "as fast as" if ratio.change == "same" else "not clearly different from"

@@ -140,6 +140,6 @@ def projection_check(evidence: PartEvidence) -> Iterator[str]:
                 f"A test of the projection on the {tag}, {words} from {memory} memory: from "
                 f"{size(streamed_bytes(small))} it gives {duration(projected_ms)} for "
                 f"{size(streamed_bytes(large))}, which then took "
-                f"{duration(large.timing.wall_ms)}. The error is "
-                f"{signed_share(projected_ms / large.timing.wall_ms)}."
+                f"{duration(large.timing.program_ms)}. The error is "
+                f"{signed_share(projected_ms / large.timing.program_ms)}."
             )

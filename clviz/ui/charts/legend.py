@@ -17,6 +17,7 @@ from clviz.ui.charts.painting import (
     CENTRE,
     Range,
     colour_table,
+    draw_hatched,
     draw_line,
     draw_markers,
     draw_pixels,
@@ -34,6 +35,7 @@ _SPACING: dict[object, tuple[float, float]] = {
     "line": (2.3, 1.4),
     "dashed": (2.3, 1.4),
     "patch": (1.3, 1.0),
+    "hatched": (1.3, 1.0),
 }
 _MARKER_SPACING = (1.6, 1.4)
 MOST_HEADING_LINES = 3
@@ -44,7 +46,7 @@ class Entry:
     """One piece of a legend. The colour is its symbol's, or its text's where it has no symbol."""
 
     text: str
-    symbol: Literal["line", "dashed", "patch", "text", "bold"] | Damage = "text"
+    symbol: Literal["line", "dashed", "patch", "hatched", "text", "bold"] | Damage = "text"
     colour: str = ""
 
 
@@ -139,6 +141,9 @@ def _draw_symbol(painter: QPainter, theme: Theme, entry: Entry, start: QPointF) 
     elif entry.symbol == "patch":
         side = theme.font_pt * 0.95
         painter.fillRect(QRectF(start.x(), start.y() - side / 2, side, side), QColor(entry.colour))
+    elif entry.symbol == "hatched":
+        side = theme.font_pt * 0.95
+        draw_hatched(painter, QRectF(start.x(), start.y() - side / 2, side, side), entry.colour)
     else:
         dashed = entry.symbol == "dashed"
         x = start.x() + np.array([1, _symbol_width(theme, entry) - 5])

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from pyqtgraph.Qt import QtCore, internals
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QApplication
 
 from clviz.model.base import Array
@@ -200,6 +200,14 @@ def draw_line(
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, not dense)
     painter.setPen(pen)
     painter.drawLines(*lines.drawargs())
+
+
+def draw_hatched(painter: QPainter, box: QRectF, colour: str) -> None:
+    painter.save()
+    painter.setPen(QColor(colour))
+    painter.setBrush(QBrush(QColor(colour), Qt.BrushStyle.BDiagPattern))
+    painter.drawRect(box.adjusted(0, 0, -1, -1))
+    painter.restore()
 
 
 def draw_whisker(painter: QPainter, left: float, right: float, y: float, cap_px: float) -> None:

@@ -31,7 +31,7 @@ def caption_for(runs: Sequence[BaseRun]) -> str:
         if run.running:
             return f"{_spec_text(run)}\nStill running, and not yet checked."
         verdict = f"{VERDICT_SYMBOLS[run.verdict]} {run.verdict.upper()}"
-        return f"{_spec_text(run)}\n{verdict} in {duration(run.timing.wall_ms)}. {headline(run)}"
+        return f"{_spec_text(run)}\n{verdict} in {duration(run.timing.program_ms)}. {headline(run)}"
     lines = [
         f"{_spec_text(run)} {VERDICT_SYMBOLS[run.verdict]} {run.verdict}"
         for run in runs[:MOST_NAMED]

@@ -122,7 +122,7 @@ class PairView(OutputView):
     def _head(self, plot: SheetPlot, letter: str, run: BaseRun) -> None:
         theme = self.theme
         name = distinct_titles(self.runs or [run])[run.key]
-        wall = Entry(duration(run.timing.wall_ms), colour=theme.text)
+        wall = Entry(duration(run.timing.program_ms), colour=theme.text)
         plot.heading = [[Entry(f"{letter}: {name}{run.marks}", "bold", theme.text)]]
         plot.lead = [run_entry(theme, run), wall]
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QPoint, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
+from clviz.analysis.time.largest import cautions
 from clviz.model.run import BaseRun, Run
 from clviz.model.units import duration
 from clviz.runs.progress import Progress
@@ -99,8 +100,9 @@ class Running:
             self._auto_timer.start()
 
     def _announce(self, run: Run) -> None:
-        finished = f"Finished in {duration(run.timing.wall_ms)}: {run.settings}."
-        self._announced = run.key, " ".join((finished, *run.plan.notes))
+        how = " with no profiling" if run.timing.second_pass else ""
+        finished = f"Finished in {duration(run.timing.program_ms)}{how}: {run.settings}."
+        self._announced = run.key, " ".join((finished, *run.plan.notes, *cautions(run.timing)))
         self._shell.messages.say(self._announced[1])
 
     def _retract(self, selected: BaseRun | None) -> None:

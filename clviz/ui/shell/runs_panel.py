@@ -32,7 +32,7 @@ def _verdict(run: BaseRun) -> str:
 def _details(run: BaseRun, name: str) -> str:
     """The marks come first, where a narrow list cannot cut them off."""
     unsaid = [each for each in (run.subject, run.device_label) if each not in name]
-    parts = (run.marks.strip(" ()"), duration(run.timing.wall_ms), *unsaid)
+    parts = (run.marks.strip(" ()"), duration(run.timing.program_ms), *unsaid)
     return " · ".join(filter(None, parts))
 
 

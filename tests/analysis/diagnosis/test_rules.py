@@ -10,8 +10,11 @@ from clviz.analysis.diagnosis.advice import Change
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.diagnosis.waiting import round_trips
 from clviz.analysis.time.roofline import place, why_unplaced
+from clviz.engine.client import Engine
 from clviz.model.events import EventLog
 from clviz.model.remedy import worded
+from clviz.model.spec import Spec
+from clviz.runs import running
 from clviz.runs.preparing import prepare
 from clviz.runs.trying import changed_spec, trial_of, try_change
 from clviz.store.bundle import Bundle
@@ -79,8 +82,9 @@ def test_round_trips_are_counted_and_the_change_removes_them(bottleneck, engine)
     after, trial = try_change(engine, run, advice.change)
     assert (after.plan.locking, after.verdict) == ("events", "ok")
     assert not ranked(after, ["round-trips"])
-    assert (trial.before_ms, trial.measured_ms) == (run.timing.wall_ms, after.timing.wall_ms)
-    assert "Predicted" in trial.text
+    assert trial.before_ms != run.timing.program_ms  # it was timed again, in turns with the change
+    assert trial.predicted_gain == pytest.approx(advice.wall_ms / advice.change.predicted_ms)
+    assert "Predicted about" in trial.text
     assert "measured" in trial.text
 
 
@@ -124,9 +128,29 @@ def test_a_new_rule_is_one_function_and_one_line(bottleneck, monkeypatch):
     )
 
 
-def test_the_host_loop_is_named_with_pythons_share(bottleneck):
-    message = of_kind(bottleneck("host_loop", steps=10), "host-loop").message
-    assert "Python's share is at least" in message
+def test_pythons_share_is_named_only_where_python_made_the_calls(bottleneck):
+    run = bottleneck("host_loop", steps=10)
+    assert "Python" not in of_kind(run, "host-loop").message
+    timings = tuple(timing.model_copy(update={"player": "python"}) for timing in run.timings)
+    assert "Python's share is at least" in of_kind(run.but(timings=timings), "host-loop").message
+
+
+def test_a_work_group_change_is_an_estimate_and_no_bound(bottleneck):
+    advice = of_kind(bottleneck("group_size"), "work-group-size")
+    assert "at most" not in advice.bound and "anything up to" in advice.bound
+    assert not advice.change.is_bound
+
+
+def test_compiling_inside_the_run_is_not_blamed_on_locking(tmp_path):
+    (tmp_path / "k.cl").write_text("kernel void k(global float *y) { y[get_global_id(0)] = 1; }")
+    with Engine({"POCL_KERNEL_CACHE": "0"}) as cold:
+        spec = Spec(kernel=str(tmp_path / "k.cl"), device="cpu", items=64, repeats=1, warmup=0)
+        run = running.execute(cold, spec)
+    first, *others = diagnose(run).advice
+    assert (first.kind, first.change.choices) == ("first-launch", {"warmup": 1})
+    assert sum(advice.cost_ms for advice in others) < first.cost_ms
+    assert "Compiling took" in diagnose(run.but(setup_ms={"build": 1e5})).preface
+    assert not diagnose(run.but(setup_ms={"build": 1.0})).preface
 
 
 def test_a_larger_group_is_offered_and_is_then_no_limit(bottleneck):
@@ -162,11 +186,14 @@ def test_without_limits_it_says_what_it_can(bottleneck):
     assert place(run) is None
 
 
-def test_a_wrong_output_is_never_counted_as_a_gain(bottleneck):
+def test_a_wrong_output_is_never_counted_as_a_gain(bottleneck, engine):
     before = bottleneck("hh-step", steps=50)
     after = bottleneck("hh-step", steps=50, locking="none", force_race=True)
     trial = trial_of(
-        before, Change(label="locking none", choices={"locking": "none"}, predicted_ms=1), after
+        engine,
+        before,
+        Change(label="locking none", choices={"locking": "none"}, predicted_ms=1),
+        after,
     )
     assert not trial.counts
     assert "does not count" in trial.text

@@ -28,12 +28,12 @@ def test_try_it_runs_the_change_and_shows_predicted_beside_measured(window, qtbo
     after = window.runs.current
     assert (after.plan.locking, window.choices.shown("locking")) == ("events", "events")
     assert window.runs.ticked == [before, after]
-    assert "too few repeats" in panel.ranking.came_from.heading.text()
-    change = window.diagnosing.shown.came_from.change
+    assert panel.ranking.came_from.heading.text().startswith("Tried locking events")
+    trial = window.diagnosing.shown.came_from
     assert panel.ranking.came_from.times_ms == {
-        "before": before.timing.wall_ms,
-        "predicted, at best": change.predicted_ms,
-        "measured": after.timing.wall_ms,
+        "before": trial.before_ms,
+        "predicted": trial.change.predicted_ms,
+        "measured": trial.measured_ms,
     }
     window.runs.choose(before.key)
     assert "Try again" in [button.text() for _, button in panel.ranking.buttons]

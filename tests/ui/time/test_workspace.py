@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from clviz.analysis.time.largest import time_headline
 from clviz.model.events import EventLog
-from clviz.model.timing import KernelTime
+from clviz.model.timing import KernelTime, SecondPass
 from clviz.model.units import duration, size
 from clviz.ui.shell.tabs import WorkspaceName
 from clviz.ui.theme import load_theme
@@ -18,7 +18,9 @@ LEFT = Qt.MouseButton.LeftButton
 
 @pytest.fixture(scope="module")
 def runs(execute):
-    return execute("hh-step", steps=200, repeats=3), execute("square", items=64)
+    profiled = {"unprofiled": "off"}
+    stepped = execute("hh-step", steps=200, repeats=3, **profiled)
+    return stepped, execute("square", items=64, **profiled)
 
 
 @pytest.fixture
@@ -46,6 +48,23 @@ def test_bars_are_as_long_as_the_wall_time_or_all_alike_as_shares(qtbot, panel, 
     )
     qtbot.keyClick(panel.shares_box, Qt.Key.Key_Space)
     assert bar_width(panel, 1) == pytest.approx(bar_width(panel, 0))
+
+
+def test_the_unprofiled_time_leads_and_measuring_has_a_share_of_its_own(qtbot, panel, runs):
+    whole = runs[0].timing
+    half_ms = whole.wall_ms / 2
+    second = SecondPass(wall_ms=half_ms, apparent_ms=half_ms, blocked_ms=0)
+    run = runs[0].but(key="halved", timings=(whole.model_copy(update={"second_pass": second}),))
+    panel.show_runs([runs[0], run], run)
+    assert bar_width(panel, 1) == pytest.approx(bar_width(panel, 0) / 2)
+    assert "measuring" in [entry.text for entry in panel.bars.legend]
+    assert "+100%" in panel.bars.tip_at(panel.bars.row_box(1).center())
+    open_tab(qtbot, panel, TimePage.TABLE)
+    qtbot.mouseClick(panel.figures.copy_button, LEFT)
+    rows = [line.split("\t") for line in QApplication.clipboard().text().splitlines()[2:]]
+    ms = {row[0]: float(row[1]) for row in rows}
+    assert rows[0][0] == "Unprofiled time"
+    assert ms["Unprofiled time"] == ms["Measuring added"] == pytest.approx(half_ms, abs=1e-3)
 
 
 def test_exported_bars_have_an_axis(qtbot, runs):

@@ -92,7 +92,7 @@ def test_at_one_size_the_heat_maps_best_is_the_least_time(qtbot, mixed):
     qtbot.addWidget(plot)
     assert plot.values == {at: mixed.points[at].ms("wall") for at in plot.values}
     assert plot.best == min(plot.values, key=plot.values.get)
-    assert plot.heading.startswith("★ Best end-to-end time")
+    assert plot.heading.startswith("★ Best unprofiled end-to-end time")
     plot.set_sweep(mixed.model_copy(update={"running": True}))
     assert plot.best is None
 
@@ -271,7 +271,7 @@ def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute
     window.wait()
     assert panel.pair == (first, third) and panel.pinned.isChecked()
     assert panel.chart.legend[-1].text == "✕ corrupt"
-    assert panel.chart.times[0].after_ms == third.timing.wall_ms
+    assert panel.chart.times[0].after_ms == third.timing.program_ms
     assert "corrupt" in panel.cautions.text()
     assert "at item 5" in panel.changes.toPlainText()
     assert "<b>1</b>" in panel.causes.toPlainText()

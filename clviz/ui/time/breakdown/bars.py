@@ -1,4 +1,7 @@
-"""Where the time went: one stacked bar for each run, summing to its wall time."""
+"""Where the time went: one stacked bar for each run, summing to its time.
+
+That is the unprofiled time where there is one. What measuring added follows it, hatched.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from clviz.analysis.explain import tone_of
+from clviz.analysis.time.largest import added_share, time_name
 from clviz.analysis.titles import distinct_titles
 from clviz.model.events import PHASES
 from clviz.model.run import BaseRun
@@ -18,6 +22,7 @@ from clviz.ui.charts.painting import (
     CENTRE,
     RIGHT,
     PixelFrame,
+    draw_hatched,
     draw_whisker,
     first_fitting,
     ink_on,
@@ -30,6 +35,7 @@ from clviz.ui.theme import blend
 
 EMPTY = "Press Run to see where the time goes: writing, the kernel, reading, or an idle device."
 PAD = 10
+LEAST_MEASURING = 0.005  # a smaller share would be shown as 0%
 ROOMY_ROW = 2.4  # from here on, the labels stand above the bar and leave it the full width
 
 
@@ -39,8 +45,12 @@ def stopped_early(timing: Timing) -> bool:
 
 
 def _wall_text(run: BaseRun) -> str:
-    text = duration(run.timing.wall_ms)
-    return f"≈ {text}" if run.timing.estimated else text
+    text = duration(run.program_timing.wall_ms)
+    return f"≈ {text}" if run.program_timing.estimated else text
+
+
+def _shows_measuring(run: BaseRun) -> bool:
+    return run.timing.measuring_ms >= LEAST_MEASURING * run.timing.program_ms > 0
 
 
 def _repeated(run: BaseRun) -> bool:
@@ -49,12 +59,18 @@ def _repeated(run: BaseRun) -> bool:
 
 def _reach_ms(run: BaseRun) -> float:
     """How far its bar and whisker go, or will go once the run has ended."""
-    reach_ms = run.timing.wall_ms
+    reach_ms = run.timing.program_ms + run.timing.measuring_ms
     if run.running and run.steps_done:
         reach_ms *= min(20.0, run.steps / run.steps_done)
     if _repeated(run):
-        return max(reach_ms, run.wall_quartiles_ms.high)
+        return max(reach_ms, run.program_quartiles_ms.high)
     return reach_ms
+
+
+def _share_reached(run: BaseRun) -> float:
+    timing = run.timing
+    reach_ms = max(timing.program_ms + timing.measuring_ms, run.program_quartiles_ms.high)
+    return reach_ms / timing.program_ms
 
 
 class BreakdownPlot(Chart):
@@ -118,7 +134,7 @@ class BreakdownPlot(Chart):
         used_ms = 0.0
         for phase in PHASES:
             left = self._x(run, used_ms)
-            used_ms += run.timing.phases_ms.get(phase, 0.0)
+            used_ms += run.program_timing.phases_ms.get(phase, 0.0)
             width = self._x(run, used_ms) - left
             found[phase] = QRectF(left, round(top), width, round(bottom - top))
         return found
@@ -131,18 +147,20 @@ class BreakdownPlot(Chart):
 
     def arrange(self) -> None:
         self.legend = phase_entries(self.theme, PHASES)
-        if any(stopped_early(run.timing) for run in self.runs):
+        if any(map(_shows_measuring, self.runs)):
+            self.legend.append(Entry("measuring", "hatched", self.theme.phases["recording"]))
+        if any(stopped_early(run.program_timing) for run in self.runs):
             self.legend.append(Entry("▼ clock stopped"))
         if any(map(_repeated, self.runs)):
             self.legend.append(Entry("⊢⊣ quartiles"))
-        if any(run.timing.estimated for run in self.runs):
+        if any(run.program_timing.estimated for run in self.runs):
             self.legend.append(Entry("≈ estimate"))
         self._axis.in_ns = not self.shares
         if self.shares:
-            timed = [run for run in self.runs if run.timing.wall_ms]
-            reaches = [run.wall_quartiles_ms.high / run.timing.wall_ms for run in timed]
+            timed = [run for run in self.runs if run.program_timing.wall_ms]
+            reaches = [_share_reached(run) for run in timed]
             self.x_extent = Extent((0, 100 * max([1.0, *reaches])))
-            self.set_axis("bottom", "Share of the wall time", "%")
+            self.set_axis("bottom", "Share of the time", "%")
             return
         needed_ms = max([self._least_ms, *map(_reach_ms, self.runs)]) or 1.0
         live = any(run.running for run in self.runs)
@@ -172,19 +190,23 @@ class BreakdownPlot(Chart):
             segments = self.segments(index)
             painter.setFont(self._row_font(row))
             self._draw_bar(painter, run, segments)
+            if _shows_measuring(run):
+                self._draw_measuring(painter, run, segments["idle"])
             self._draw_marks(painter, run, segments["idle"])
             self._draw_labels(painter, run, row, segments["idle"].top())
 
     def tip_at(self, point: QPointF) -> str:
         if not (run := self.run_at(point)):
             return ""
-        timing = run.timing
-        spread = run.wall_quartiles_ms
+        timing = run.program_timing
+        spread = run.program_quartiles_ms
         rows = [
             (phase, duration(ms), percent(ms, timing.wall_ms))
             for phase, ms in timing.known_phases_ms.items()
         ]
-        rows.append(("wall time", duration(timing.wall_ms), ""))
+        rows.append((time_name(timing).lower(), duration(timing.wall_ms), ""))
+        if timing.second_pass:
+            rows.append(("measuring", duration(run.timing.measuring_ms), added_share(run.timing)))
         notes = [run.settings]
         if stopped_early(timing):
             rows.append(("clock stopped at", duration(timing.apparent_ms), ""))
@@ -201,7 +223,7 @@ class BreakdownPlot(Chart):
             self.run_chosen.emit(run)
 
     def _x(self, run: BaseRun, ms: float) -> float:
-        value = 100 * ms / (run.timing.wall_ms or 1.0) if self.shares else ms * 1e6
+        value = 100 * ms / (run.program_timing.wall_ms or 1.0) if self.shares else ms * 1e6
         return float(self.frame().px(value))
 
     def frame_px(self) -> float:
@@ -210,7 +232,7 @@ class BreakdownPlot(Chart):
 
     def _columns_px(self) -> tuple[float, float]:
         """The widths of the wall time and the verdict."""
-        estimated = any(run.timing.estimated for run in self.runs)
+        estimated = any(run.program_timing.estimated for run in self.runs)
         wall_px = text_width(self.theme, "≈ 888 ms" if estimated else "888 ms", bold=True)
         verdicts_px = [text_width(self.theme, verdict_text(run), bold=True) for run in self.runs]
         return wall_px + PAD, max(verdicts_px, default=0) + PAD
@@ -231,20 +253,38 @@ class BreakdownPlot(Chart):
         for phase, box in segments.items():
             colour = self.theme.phases[phase]
             painter.fillRect(box, QColor(colour))
-            share = percent(run.timing.phases_ms.get(phase, 0.0), run.timing.wall_ms)
+            share = percent(
+                run.program_timing.phases_ms.get(phase, 0.0), run.program_timing.wall_ms
+            )
             free = self._clear_of_marks(run, box)
             text = first_fitting(metrics, (f"{phase} {share}", share), free.width() - 8)
             if box.height() >= metrics.ascent():
                 write(painter, free, text, ink_on(colour), CENTRE)
+
+    def _draw_measuring(self, painter: QPainter, run: BaseRun, last: QRectF) -> None:
+        right = self._x(run, run.timing.wall_ms)
+        box = QRectF(last.right(), last.top(), right - last.right(), last.height())
+        draw_hatched(painter, box, self.theme.phases["recording"])
+        if _repeated(run):
+            box.setLeft(min(right, max(box.left(), self._x(run, run.program_quartiles_ms.high))))
+        metrics = QFontMetricsF(painter.font())
+        share = added_share(run.timing)
+        text = first_fitting(metrics, (f"measuring {share}", share), box.width() - 12)
+        if text and box.height() >= metrics.ascent():
+            height = min(metrics.height(), box.height() - 2)
+            behind = QRectF(0, 0, metrics.horizontalAdvance(text) + 6, height)
+            behind.moveCenter(box.center())
+            painter.fillRect(behind, QColor(self.theme.surface))
+            write(painter, box, text, self.theme.muted, CENTRE)
 
     def _clear_of_marks(self, run: BaseRun, box: QRectF) -> QRectF:
         """The widest part of a segment that no whisker or mark crosses."""
         left = box.left()
         right = box.right()
         if _repeated(run):
-            right = max(left, min(right, self._x(run, run.wall_quartiles_ms.low)))
-        mark = self._x(run, run.timing.apparent_ms)
-        if stopped_early(run.timing) and left < mark < right:
+            right = max(left, min(right, self._x(run, run.program_quartiles_ms.low)))
+        mark = self._x(run, run.program_timing.apparent_ms)
+        if stopped_early(run.program_timing) and left < mark < right:
             if mark - left > right - mark:
                 right = mark
             else:
@@ -255,13 +295,13 @@ class BreakdownPlot(Chart):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(self.theme.text), self.theme.line_width))
         if _repeated(run):
-            spread = run.wall_quartiles_ms
+            spread = run.program_quartiles_ms
             cap_px = min(6.0, max(3.0, bar.height() * 0.2))
             low = self._x(run, spread.low)
             high = self._x(run, spread.high)
             draw_whisker(painter, low, high, bar.center().y(), cap_px)
-        if stopped_early(run.timing):
-            x = self._x(run, run.timing.apparent_ms)
+        if stopped_early(run.program_timing):
+            x = self._x(run, run.program_timing.apparent_ms)
             top = bar.top() - 1
             half = min(4.0, bar.height() * 0.25)
             painter.drawLine(QPointF(x, top), QPointF(x, bar.bottom()))

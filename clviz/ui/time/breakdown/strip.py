@@ -85,7 +85,7 @@ class BreakdownStrip(BreakdownPlot):
             return f"So far: {share}." if share else "The clock has not started."
         if run.running and not largest_share(run.timing):
             return "Setting up…"
-        return time_headline(run.timing)
+        return time_headline(run.program_timing)
 
     def label_of(self, run: BaseRun) -> str:
         """A lone bar is plainly the selected run's."""

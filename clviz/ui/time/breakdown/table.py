@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from clviz.analysis.time.largest import added_share, time_name
 from clviz.captures.result import Capture
 from clviz.model.run import BaseRun
 from clviz.model.timing import Quartiles, Timing
@@ -41,8 +42,11 @@ MEANINGS = {
     "recording": "clviz's own logging, between the calls.",
 }
 WALL = "From the first call until the queue had drained."
+UNPROFILED = f"{WALL} It is that of a second pass, on a queue with no profiling."
+MEASURING = "What profiling and recording added. It was taken out of idle first."
+PROFILED = "The pass that the timeline, the kernels and the transfers come from."
 APPARENT = "What a timer around the host loop shows. Commands were still running when it stopped."
-ON_THE_HOST = "The same wall time, as the host spent it."
+ON_THE_HOST = "The same time, as the host spent it."
 QUARTILES = (
     "Quartiles over the repeats, part by part. Time is from the median repeat, so it adds up."
 )
@@ -94,7 +98,8 @@ def _count(number: int) -> FigureCell:
 
 
 def by_phase(run: BaseRun) -> FigureTable:
-    timing = run.timing
+    timing = run.program_timing
+    repeats = [each.without_measuring() for each in run.timings]
     repeated = len(run.timings) > 1
     headings = [
         _words("Part"),
@@ -112,7 +117,7 @@ def by_phase(run: BaseRun) -> FigureTable:
         share = pick_ms(timing) / (timing.wall_ms or 1.0)
         found = [_time(pick_ms(timing)), FigureCell(percent(share, 1), f"{100 * share:.2f}")]
         if repeated:
-            spread = Quartiles.of([pick_ms(each) for each in run.timings])
+            spread = Quartiles.of([pick_ms(each) for each in repeats])
             found += map(_time, (spread.low, spread.median, spread.high))
         return found
 
@@ -123,12 +128,16 @@ def by_phase(run: BaseRun) -> FigureTable:
         found = figures(lambda each: (each.known_phases_ms | each.host_ms).get(name, 0.0))
         return FigureRow(name, found, phase=name, meaning=MEANINGS[name])
 
-    rows = [total("Wall time", lambda each: each.wall_ms, WALL), *map(part, timing.known_phases_ms)]
+    meaning = UNPROFILED if timing.second_pass else WALL
+    rows = [total(time_name(timing), lambda each: each.wall_ms, meaning)]
+    rows += map(part, timing.known_phases_ms)
     if stopped_early(timing):
         rows.append(total("Apparent time", lambda each: each.apparent_ms, APPARENT))
     if any(timing.host_ms.values()):
         rows.append(total("On the host", lambda each: sum(each.host_ms.values()), ON_THE_HOST))
         rows += map(part, timing.host_ms)
+    if timing.second_pass:
+        rows += _measuring_rows(run.timing)
     if run.setup_ms:
         no_share = _words("")
         whole = [_time(sum(run.setup_ms.values())), no_share]
@@ -136,6 +145,15 @@ def by_phase(run: BaseRun) -> FigureTable:
         rows.append(FigureRow("Set-up (apart)", whole, is_total=True, meaning=apart))
         rows += [FigureRow(name, [_time(ms), no_share]) for name, ms in run.setup_ms.items()]
     return FigureTable(headings, rows)
+
+
+def _measuring_rows(timing: Timing) -> list[FigureRow]:
+    share = timing.measuring_ms / (timing.program_ms or 1.0)
+    added = [_time(timing.measuring_ms), FigureCell(added_share(timing), f"{100 * share:.2f}")]
+    return [
+        FigureRow("Measuring added", added, is_total=True, meaning=MEASURING),
+        FigureRow("Wall time, profiled", [_time(timing.wall_ms), _words("")], meaning=PROFILED),
+    ]
 
 
 def by_kernel(run: BaseRun) -> FigureTable:

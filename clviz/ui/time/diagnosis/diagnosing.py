@@ -137,13 +137,19 @@ class Diagnosing(QObject):
         if not isinstance(before, Run) or not self.shown.can_run:
             return
 
-        def show(after: Run) -> None:
-            trial = trial_of(before, change, after)
+        def show(after: Run, trial: TriedChange) -> None:
             self._trials[before.key, after.key] = trial
             self._runs.tick_only([before.key, after.key])
             self._shell.messages.say(trial.text)
+            self._refresh()
 
-        self._runner.run(changed_spec(before, change), before.program, show)
+        def time_both(after: Run) -> None:
+            def work(engine: Engine, watch: Watcher) -> TriedChange:
+                return trial_of(engine, before, change, after, watch)
+
+            self._shell.worker.submit(Job(work, lambda trial: show(after, trial)))
+
+        self._runner.run(changed_spec(before, change), before.program, time_both)
 
     def measure(self) -> None:
         """Only on request, and as a job: it never overlaps a run, and Run or Stop ends it."""

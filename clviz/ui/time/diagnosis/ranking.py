@@ -47,13 +47,13 @@ def _sentence(advice: Advice) -> str:
     gain = f"{times(advice.wall_ms * change.work_factor / change.predicted_ms)} as fast"
     if change.work_factor > 1:
         gain += " per item"
-    return f"Try {change.label}: at best {gain}."
+    return f"Try {change.label}: {'at best' if change.is_bound else 'about'} {gain}."
 
 
 def _gain_text(advice: Advice) -> str:
     gain = duration(advice.gain_ms)
     if advice.gain_ms > 0.9 * advice.cost_ms:
-        return f"up to {gain}"
+        return f"up to {gain}" if advice.is_bound else f"about {gain}"
     return f"{gain} of {duration(advice.cost_ms)}"
 
 
@@ -91,13 +91,11 @@ class TrialCard(QWidget):
         outcome = trial.outcome
         if not trial.counts:
             outcome = f"{VERDICT_SYMBOLS[trial.verdict]} {trial.verdict}, so it does not count"
-        elif not trial.repeated:
-            outcome += ", on too few repeats to be sure"
         self.heading = _bold(f"Tried {change.label}: {outcome}")
         before = "before" if change.work_factor == 1 else f"before × {change.work_factor}"
         self.times_ms = {
             before: trial.before_ms * change.work_factor,
-            "predicted, at best": change.predicted_ms,
+            "predicted, at best" if change.is_bound else "predicted": change.predicted_ms,
             "measured": trial.measured_ms,
         }
         measured = theme.accent if trial.counts else theme.verdicts[trial.verdict]
@@ -200,6 +198,8 @@ class Ranking(QScrollArea):
         if self.came_from:
             column.addWidget(self.came_from)
         self.rows = [self._row(advice, shown) for advice in shown.diagnosis.advice]
+        if shown.diagnosis.preface:
+            column.addWidget(_prose(shown.diagnosis.preface))
         for row in self.rows:
             column.addWidget(row)
         # What there is to say about the device's limits stands beside them.

@@ -29,6 +29,7 @@ class CompareChart(Chart):
         self.runs: tuple[BaseRun, ...] = ()
         self.times: tuple[TimeChange, ...] = ()
         self.heading = ""
+        self._whole = ""
         self._names = ("", "")
 
     def show_comparison(
@@ -37,6 +38,7 @@ class CompareChart(Chart):
         self.runs = pair
         self.times = found.times
         self.heading = found.headline
+        self._whole = "unprofiled" if found.unprofiled else "wall time"
         self._names = names
         self.refresh()
 
@@ -58,7 +60,7 @@ class CompareChart(Chart):
         return heading + self.wrapped(self.legend)
 
     def margins(self) -> Margins:
-        left = text_width(self.theme, "wall time", bold=True) + 2 * PAD
+        left = text_width(self.theme, self._whole, bold=True) + 2 * PAD
         right = text_width(self.theme, "888 ms") + sum(self._columns_px()) + 2 * PAD
         return Margins(left=left, top=6, right=right)
 
@@ -76,7 +78,7 @@ class CompareChart(Chart):
             row = QRectF(PAD, frame.rect.top() + index * pitch, self.width() - 2 * PAD, pitch)
             is_wall = time.name not in theme.phases
             painter.setFont(plot_font(theme, bold=is_wall))
-            write(painter, row, "wall time" if is_wall else time.name, theme.text)
+            write(painter, row, self._whole if is_wall else time.name, theme.text)
             clear = time.ratio.change in _SIGNS
             ink = theme.text if clear else theme.muted
             painter.setFont(plot_font(theme, bold=clear))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING
 
-from clviz.analysis.noise import ratio_of
+from clviz.analysis.noise import ratio_apart
 from clviz.model.run import BaseRun
 from clviz.model.units import three_figures
 from clviz.ui.shell.actions import ABOUT_THE_RUN, Action
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 
 def against_baseline(baseline: BaseRun, run: BaseRun) -> str:
-    before_ms = [timing.wall_ms for timing in baseline.timings]
-    after_ms = [timing.wall_ms for timing in run.timings]
-    ratio = ratio_of(before_ms, after_ms)
+    ratio = ratio_apart(baseline.timings, run.timings)
     change = "ambiguous" if baseline.partial or run.partial else ratio.change
     standing = str(change)
     if change in ("faster", "slower"):

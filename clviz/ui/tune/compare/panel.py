@@ -170,7 +170,7 @@ class ComparePanel(QWidget):
         for box, chosen in zip((self.baseline, self.other), pair or (), strict=False):
             box.clear()
             for run in runs:
-                outcome = f"{duration(run.timing.wall_ms)} {verdict_label(run.verdict)}"
+                outcome = f"{duration(run.timing.program_ms)} {verdict_label(run.verdict)}"
                 box.addItem(f"{self.name_of(run)} · {outcome}", run.key)
             box.setCurrentIndex(box.findData(chosen.key))
             widen_popup(box)

@@ -291,8 +291,8 @@ class StudyBars(RowsPlot):
             draw_diamond(painter, theme, at, theme.text)
             write(painter, columns["thread"], duration(ms), theme.muted, RIGHT)
         if band.row:
-            if band.row.point.timing:
-                self._draw_shares(painter, band.row.point.timing, columns["shares"])
+            if timing := band.row.point.program_timing:
+                self._draw_shares(painter, timing, columns["shares"])
             self.draw_outcome(painter, band.row, columns["verdict"])
 
     def _draw_bar(
@@ -339,7 +339,7 @@ class StudyBars(RowsPlot):
             spread = f"{duration(samples.low_ms)} to {duration(samples.high_ms)}"
             repeats = count(len(samples.values_ms), "repeat")
             notes.append(f"Median of {repeats}; quartiles {spread}.")
-        if band.row and (timing := band.row.point.timing):
+        if band.row and (timing := band.row.point.program_timing):
             for phase, ms in timing.phases_ms.items():
                 rows.append((phase, duration(ms), percent(ms, timing.wall_ms)))
         if thread_ms := self._thread_ms(band):

@@ -218,7 +218,7 @@ class SweepHeatMap(SweepPlot):
     def _conclude(self, sweep: Sweep, metric: Metric) -> None:
         """No best is named while the sweep runs, as its first lap would mislead."""
         self.best = None
-        self.heading = METRIC_NAMES[metric].capitalize()
+        self.heading = sweep.time_name(metric).capitalize()
         if self.outlined:
             among = "of its column" if self.by_column else "at its size"
             self.notes.append(Entry(f"□ fastest {among}"))

@@ -15,7 +15,7 @@ from clviz.model.timing import Metric
 from clviz.studies.result import case_of
 from clviz.sweeps.axes import value_text
 from clviz.sweeps.crossover import Crossover, near, races
-from clviz.sweeps.result import METRIC_NAMES, Sweep
+from clviz.sweeps.result import Sweep
 from clviz.sweeps.series import Series, best_points, best_text, main_axis, series_of
 from clviz.ui.charts.axes import Extent, even_ticks, log_ticks
 from clviz.ui.charts.legend import Entry
@@ -205,9 +205,9 @@ class SweepLines(SweepPlot):
         if self.throughput:
             stepped = any((point.spec.steps or 1) > 1 for point in sweep.points)
             unit = "item-steps/s" if stepped else "items/s"
-            self.set_axis("left", METRIC_NAMES[metric].replace("time", "rate"), unit)
+            self.set_axis("left", sweep.time_name(metric).replace("time", "rate"), unit)
         else:
-            self.set_axis("left", METRIC_NAMES[metric], "ms")
+            self.set_axis("left", sweep.time_name(metric), "ms")
         name_values = along != "items" or not self.log
         self.bottom_axis.supply = functools.partial(self.placement.ticks, name_values=name_values)
         self.left_axis.supply = log_ticks if self.log else even_ticks

@@ -131,8 +131,8 @@ class SweepShares(SweepPlot):
         for slot, index in self.bars.items():
             point = sweep.points[index]
             bar = QRectF(frame.px(slot) - width / 2, top, width, height)
-            if point.timing and point.timing.wall_ms:
-                self._draw_bar(painter, point.timing, bar, least_labelled_px)
+            if (timing := point.program_timing) and timing.wall_ms:
+                self._draw_bar(painter, timing, bar, least_labelled_px)
             if point.faulty:
                 at = QPointF(frame.px(slot), top - marker_radius(theme) * 1.6)
                 draw_fault(painter, theme, point.verdict, at, min(1.0, max(0.4, width / 12)))
