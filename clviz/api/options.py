@@ -26,7 +26,7 @@ _TYPES: dict[Kind, object] = {
     "choice": str | None,
     "switch": bool,
     "table": Mapping[str, Any] | None,
-    "folders": Sequence[PathLike],
+    "paths": Sequence[PathLike],
     "words": Sequence[str],
 }
 
@@ -86,7 +86,7 @@ def as_choice(kind: Kind | None, value: Any) -> Any:
     """One value, in whichever form Python made natural, as the spec takes it."""
     if kind == "words" and isinstance(value, str):
         return tuple(value.split())
-    if kind == "folders" and isinstance(value, str | os.PathLike):
+    if kind == "paths" and isinstance(value, str | os.PathLike):
         return (os.fspath(value),)
     if isinstance(value, list | tuple):
         return tuple(as_choice(None, part) for part in value)

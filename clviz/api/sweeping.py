@@ -75,7 +75,7 @@ def _values(option: Option, given: Any) -> list[Any]:
     several = isinstance(given, list | tuple | range)
     if option.name == "work_group":
         several = several and not isinstance(given, tuple)
-    elif option.kind in ("folders", "words"):
+    elif option.kind in ("paths", "words"):
         several = several and any(isinstance(part, list | tuple) for part in given)
     return [as_choice(option.kind, value) for value in (given if several else [given])]
 

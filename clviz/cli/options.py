@@ -64,7 +64,7 @@ def _parameter(option: Option, for_check: bool) -> inspect.Parameter:
     elif option.kind == "switch":
         annotation = Annotated[bool, typer.Option(option.flag, help=help_text)]
         default = False
-    elif option.kind in ("table", "folders"):
+    elif option.kind in ("table", "paths"):
         annotation = Annotated[list[str] | None, flag(option.flag, option.metavar, help_text)]
     by_name = inspect.Parameter.POSITIONAL_OR_KEYWORD
     return inspect.Parameter(option.name, by_name, default=default, annotation=annotation)

@@ -58,7 +58,7 @@ def specs_from(typed: o.Typed) -> list[Spec]:
         if kind == "table":
             for entry, values in o.assignments(typed, name).items():
                 axes[f"{name}.{entry}"] = read_values(f"{name}.{entry}", values)
-        elif kind == "folders":
+        elif kind == "paths":
             axes[name] = list(itertools.product(*map(split_list, text or ())))
         elif kind == "switch" or (name == "kernel" and is_file(Path(text))):
             axes[name] = [text]

@@ -1,7 +1,7 @@
 """The manifest: everything about a kernel that its source does not say. See docs/manifest.md."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -217,7 +217,7 @@ class Manifest(Frozen):
     title: str = ""
     description: str = ""
     teaching: bool = False
-    source: str
+    source: str | Annotated[tuple[str, ...], Field(min_length=1)]  # several are joined in order
     options: tuple[str, ...] = ()
     include_dirs: tuple[str, ...] = ()
     defaults: Defaults = Field(default_factory=lambda: Defaults())
@@ -281,6 +281,11 @@ class Manifest(Frozen):
         if offset and self.args[offset].type not in ("int", "uint", "long", "ulong"):
             raise ValueError("stream.offset must name an argument of type int, uint, long or ulong")
         return self
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The last is the main file."""
+        return (self.source,) if isinstance(self.source, str) else self.source
 
     @property
     def read_back(self) -> dict[str, Output]:

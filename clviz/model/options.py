@@ -15,7 +15,7 @@ Kind: TypeAlias = Literal[
     "choice",  # one of `Option.choices`
     "switch",
     "table",  # NAME=VALUE, any number of times
-    "folders",
+    "paths",  # any number of files or folders
     "words",  # a compiler's command line
 ]
 Section: TypeAlias = Literal["main", "more", "build", "parameters"]

@@ -319,13 +319,28 @@ class Spec(Frozen):
         Option(
             label="Options",
             help="Look for includes here too.",
-            kind="folders",
+            kind="paths",
             metavar="FOLDER",
             section=None,  # typed with the build options
             in_check=True,
             affects_reading=True,
             belongs_to_kernel=True,
             flag="-I",
+        ),
+    ] = ()
+    prepend: Annotated[
+        tuple[str, ...],
+        Option(
+            label="Files first",
+            help="Put this file before the source, as its host does.",
+            tip="Files that the host joins in front of this source, in order, with spaces between.",
+            kind="paths",
+            metavar="FILE",
+            section="build",
+            in_check=True,
+            affects_reading=True,
+            belongs_to_kernel=True,
+            subject="The files to put first",
         ),
     ] = ()
     build_options: Annotated[

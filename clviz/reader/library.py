@@ -38,7 +38,9 @@ def copy_built_in(name: str, folder: Path) -> Path:
         raise InputError(f"There is no built-in kernel '{name}'. {nearest(name, known)}")
     manifest = read_manifest(known[name])
     home = known[name].parent
-    _, paths = read_source(home / manifest.source, [home / each for each in manifest.include_dirs])
+    _, paths = read_source(
+        home / manifest.sources[-1], [home / each for each in manifest.include_dirs]
+    )
     target = unused_path(folder.absolute(), name)
     try:
         target.mkdir(parents=True)

@@ -87,7 +87,8 @@ def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays:
         *map(Path, spec.include_dirs),
         *(folder / name for name in manifest.include_dirs),
     ]
-    source, paths = read_source(folder / manifest.source, include_dirs)
+    *first, main = (folder / name for name in manifest.sources)
+    source, paths = read_source(main, include_dirs, [*map(Path, spec.prepend), *first])
     _refuse_clashes(manifest, spec)
     return Program(
         name=path.stem,
@@ -107,7 +108,7 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
     from clviz.reader.guess.kernel import read_kernel
     from clviz.reader.guess.proposal import Proposal
 
-    source, paths = read_source(path, [*map(Path, spec.include_dirs)])
+    source, paths = read_source(path, [*map(Path, spec.include_dirs)], [*map(Path, spec.prepend)])
     kernel = read_kernel(source, spec.defines, spec.kernel_name)
     proposal = Proposal(kernel, path.name, spec)
     manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)

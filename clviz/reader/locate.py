@@ -40,16 +40,16 @@ def find_manifest(path: Path, kernel_name: str | None) -> tuple[Path, Manifest] 
         if kernel_name and kernel_name not in launched:
             raise InputError(
                 f"{path.name} launches {', '.join(launched)}, not {kernel_name}. Open "
-                f"{manifest.source}."
+                f"{manifest.sources[-1]}."
             )
         return path, manifest
     candidates = dict.fromkeys((manifest_beside(path, kernel_name), manifest_beside(path)))
     for beside in filter(is_file, candidates):
         manifest = read_manifest(beside)
-        source = beside.parent / manifest.source
-        if is_file(path) and not (is_file(source) and source.samefile(path)):
+        sources = filter(is_file, (beside.parent / name for name in manifest.sources))
+        if is_file(path) and not any(map(path.samefile, sources)):
             raise InputError(
-                f"{beside} is for {manifest.source}. "
+                f"{beside} is for {manifest.sources[-1]}. "
                 f'To use it here, write source = "{path.name}" in it.'
             )
         if not kernel_name or any(launch.kernel == kernel_name for launch in manifest.launches):

@@ -102,6 +102,9 @@ def _fold_in(table: Table, program: Program, spec: Spec, path: Path) -> None:
     table["defines"] = table.get("defines", {}) | spec.defines
     folders = [_relative(str(Path(folder).absolute()), path.parent) for folder in spec.include_dirs]
     table["include_dirs"] = list(dict.fromkeys([*folders, *table.get("include_dirs", [])]))
+    if spec.prepend:
+        first = [_relative(str(Path(file).absolute()), path.parent) for file in spec.prepend]
+        table["source"] = list(dict.fromkeys([*first, *program.manifest.sources]))
     table["options"] = list(dict.fromkeys([*table.get("options", []), *spec.build_options]))
     for name, values in program.data.items():
         if "init" not in table["args"][name]:

@@ -18,8 +18,9 @@ from clviz.reader.manifest_file import explain
 from clviz.reader.short_text import parse_expression, parse_flag, parse_init, parse_list
 from clviz.reader.text import is_file
 
-ARG_KEYS = ("role", "type", "length", "image", "init", "expected", "plot", "partial")
-LAUNCH_KEYS = ("global", "local", "pad", "swap")
+MODE_KEYS = ("normalized", "channels", "addressing", "filtering")  # of an image or a sampler
+ARG_KEYS = ("role", "type", "length", "image", "init", "expected", "plot", "partial", *MODE_KEYS)
+LAUNCH_KEYS = ("global", "local", "offset", "pad", "swap")
 PLOTS = ("index", "traces", "image")
 STEPS_WHEN_STEPPING = 100
 
@@ -129,6 +130,8 @@ class _ManifestEditor:
         elif field == "type":
             dtype_of(text, self.manifest.structs)
             arg["type"] = text
+        elif field in MODE_KEYS:
+            self._mode(name, field, text)
         elif arg["role"] not in BUFFER_ROLES and (arg["role"], field) != ("local", "length"):
             raise InputError(f"{name} has the role {arg['role']}, so it has no {field}.")
         elif field == "length":
@@ -145,6 +148,14 @@ class _ManifestEditor:
             self._output(name)[1]["partial"] = parse_flag(text)
         else:
             self._plot(name, text)
+
+    def _mode(self, name: str, field: str, text: str) -> None:
+        arg = self.manifest.args[name]
+        if arg.image and field in ("addressing", "filtering"):
+            raise InputError(f"{name} is an image, and only a sampler has {field}.")
+        if not arg.image and (arg.role != "sampler" or field == "channels"):
+            raise InputError(f"{name} is not an image, so it has no {field}.")
+        self.table["args"][name][field] = parse_flag(text) if field == "normalized" else text
 
     def _role(self, name: str, role: str) -> None:
         arg = self.table["args"][name]

@@ -16,6 +16,11 @@ MAX_TOTAL_BYTES = 8 << 20
 _COMMENT = re.compile(
     r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])'""", re.S
 )
+_RAW_STRING = re.compile(
+    r"""\b(?:u8)?R"(?P<mark>[^\s()\\"]{0,16})\((?P<code>.*?)(?:\)(?P=mark)"|\Z)|"""
+    + _COMMENT.pattern,
+    re.S,
+)
 _DIRECTIVE = re.compile(
     r"""^[ \t]*(?P<all>\#[ \t]*(?:include[ \t]*(?:"(?P<near>[^"\n]+)"|<(?P<far>[^>\n]+)>)"""
     r"""|(?P<once>pragma[ \t]+once\b)|(?P<open>if)|(?P<close>endif)))""",
@@ -29,10 +34,29 @@ def without_comments(text: str) -> str:
     return _COMMENT.sub(lambda m: re.sub(r"[^\n]", " ", m[0]) if m[0][0] == "/" else m[0], text)
 
 
-def read_source(path: Path, include_dirs: Sequence[Path]) -> tuple[Source, dict[str, Path]]:
-    """The source, and where each of its files lives."""
+def unwrapped(text: str) -> str:
+    """What a C++ host would get from a file of raw strings, R"(...)", with each line in its place.
+
+    OpenCL C has no such strings, so any other text comes back as it is.
+    """
+    kept = []
+    done = 0
+    for match in _RAW_STRING.finditer(text):
+        if match["code"] is not None:
+            kept += ["\n" * text.count("\n", done, match.start("code")), match["code"]]
+            done = match.end("code")
+    return "".join(kept) or text
+
+
+def read_source(
+    path: Path, include_dirs: Sequence[Path], first: Sequence[Path] = ()
+) -> tuple[Source, dict[str, Path]]:
+    """The source, after the files that come `first`, and where each of its files lives."""
     paster = _Paster(path, include_dirs)
-    paster.paste(path, (), certain=True)
+    parts = {paster.read(file): file for file in (path, *first)}
+    main, *earlier = parts.values()
+    for part in (*earlier, main):
+        paster.paste(part, (), certain=True)
     source = Source(files=paster.files, text="".join(paster.parts), spans=tuple(paster.spans))
     return source, paster.paths
 
@@ -54,10 +78,10 @@ class _Paster:
         self._includes = 0
 
     def paste(self, path: Path, stack: tuple[str, ...], certain: bool) -> None:
-        name = self._read(path)
+        name = self.read(path)
         if name in self._finished:
             return
-        text = self.files[name]
+        text = unwrapped(self.files[name])
         code = without_comments(text)
         directives = list(_DIRECTIVE.finditer(code))
         once = any(match["once"] for match in directives)
@@ -90,7 +114,8 @@ class _Paster:
         if once:
             self._emit("#endif", name, text.count("\n") + 1)
 
-    def _read(self, path: Path) -> str:
+    def read(self, path: Path) -> str:
+        """Returns the name that the file goes by."""
         if not is_file(path):
             read_text(path)  # says why not
         real = path.resolve()

@@ -53,8 +53,8 @@ def _choices(spec: Spec) -> Iterator[tuple[Option, Any]]:
 def _words(option: Option, value: Any) -> list[str]:
     if option.kind == "table":
         return [word for name, given in value.items() for word in (option.flag, f"{name}={given}")]
-    if option.kind == "folders":
-        return [word for folder in value for word in (option.flag, folder)]
+    if option.kind == "paths":
+        return [word for path in value for word in (option.flag, path)]
     if option.kind == "words":
         return [f"{option.flag}={shlex.join(value)}"]
     if option.kind == "switch":

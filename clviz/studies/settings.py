@@ -168,7 +168,7 @@ def _grown(
         if len(grown) + len(values) > MOST_POINTS:
             raise InputError(f"This case has more than {MOST_POINTS:,} points. Use fewer values.")
         for value in values:
-            if axis == "include_dirs" and isinstance(value, tuple):
+            if axis in ("include_dirs", "prepend") and isinstance(value, tuple):
                 value = tuple(str(folder / each) for each in value)
             grown.append(with_settings(spec, {axis: value}))
     return grown

@@ -119,7 +119,7 @@ _RANGE = re.compile(
     rf"({_TYPED_NUMBER})\s*\.\.\s*({_TYPED_NUMBER})(?:\s*([x×*+])\s*({_TYPED_NUMBER}))?"
 )
 _COUNTS = tuple(name for name, option in OPTIONS.items() if option.kind == "count")
-_PATHS = ("kernel", "include_dirs")
+_PATHS = ("kernel", "include_dirs", "prepend")
 
 
 def split_list(text: str) -> list[str]:
@@ -167,7 +167,7 @@ def _typed(axis: str, text: str) -> Any:
             return tuple(shlex.split(text))
         except ValueError as error:
             raise InputError(f"The build options '{text}' cannot be read: {error}.") from None
-    if axis == "include_dirs":
+    if axis in ("include_dirs", "prepend"):
         return (text,)
     if not (axis in _COUNTS or axis.startswith("params.")) or not re.fullmatch(_TYPED_NUMBER, text):
         return text  # a define reaches the compiler as it was written

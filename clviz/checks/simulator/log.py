@@ -11,13 +11,13 @@ _ITEM = re.compile(r"Global\((\d{1,18}),(\d{1,18}),(\d{1,18})\) Local\([\d,]+\) 
 _GROUP = re.compile(r"(?:Work-group:\s+|[Ee]ntity:\s+Group)\((\d{1,18}),(\d{1,18}),(\d{1,18})\)")
 _LINE = re.compile(r"At line (\d{1,9})(?: \(column \d+\))? of (.*):")
 _KINDS = (
+    (r"FATAL ERROR", "fatal"),  # first, as it names a source file such as Uninitialized.cpp
     (r"data race", "data-race"),
     (r"^Invalid (read|write) of size|exceeds static array size", "out-of-bounds"),
     (r"not aligned|[Uu]naligned", "misaligned"),
     (r"divergence detected \(barrier", "barrier-divergence"),
     (r"divergence detected|without waiting for events|[Ii]nvalid wait event", "async-copy"),
     (r"[Uu]ninitiali[sz]ed", "uninitialised"),
-    (r"FATAL ERROR", "fatal"),
     (r"suppressing further errors", "suppressed"),
     (r"^Invalid ", "invalid-operation"),
 )

@@ -8,7 +8,7 @@ import pyopencl as cl
 from clviz.engine.child.initial import scalar_value
 from clviz.engine.child.memory import Memory
 from clviz.engine.child.playing.script import Chore, ScriptWriter, in_rotation
-from clviz.engine.child.programs import built_program
+from clviz.engine.child.programs import new_kernel
 from clviz.engine.wire import as_bytes
 from clviz.model.base import Array
 from clviz.model.events import Op
@@ -49,7 +49,7 @@ class ReadyLaunch:
         self.global_size = launch.global_size
         self.local_size = launch.local_size
         self.global_offset = launch.global_offset
-        self.kernels = [cl.Kernel(built_program(plan.build), launch.kernel) for _ in bound]
+        self.kernels = [new_kernel(plan.build, launch.kernel) for _ in bound]
         self._alive: list[Any] = []  # a kernel does not hold on to its samplers
         for kernel, binding in zip(self.kernels, bound, strict=True):
             for index, arg in enumerate(launch.args):

@@ -18,6 +18,8 @@ from clviz.model.errors import BuildError
 from clviz.model.plan import Build
 
 NVIDIA_STOCK_LIMIT = 256  # what its driver reports even for kernels that run in larger groups
+# PoCL renames its built-in functions with macros, which also catch a kernel that is called `mix`.
+POCL_PREFIX = "_cl_"
 
 
 @contextlib.contextmanager
@@ -42,6 +44,13 @@ def built_program(build: Build) -> cl.Program:
                 f"The driver does not accept the build options '{' '.join(build.options)}'."
             ) from None
         raise BuildError(str(error)) from None
+
+
+def new_kernel(build: Build, name: str) -> cl.Kernel:
+    program = built_program(build)
+    if name not in program.kernel_names.split(";"):
+        name = POCL_PREFIX + name
+    return cl.Kernel(program, name)
 
 
 def _args(kernel: cl.Kernel) -> tuple[BuiltArg, ...] | None:
@@ -85,7 +94,7 @@ def answer(request: Frame, link: Link) -> Answer:
     with timed(setup_ms, "build"):
         program = built_program(build)
         kernels = {
-            kernel.function_name: _describe(kernel, device).model_dump()
+            kernel.function_name.removeprefix(POCL_PREFIX): _describe(kernel, device).model_dump()
             for kernel in program.all_kernels()
         }
     return Answer({"kernels": kernels, "setup_ms": setup_ms})

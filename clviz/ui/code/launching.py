@@ -93,6 +93,6 @@ class Launching(QObject):
             self._messages.show_error(error)
             return
         with self._choices.quietly():
-            self._choices.set(params=None, build_options=None)  # the manifest holds them now
+            self._choices.set(params=None, build_options=None, prepend=None)  # now the manifest's
         self.manifest_saved.emit()
         self._messages.say(f"Saved {path}. It is used whenever this kernel is opened.")

@@ -24,7 +24,7 @@ _KERNELS_OWN = [name for name, option in OPTIONS.items() if option.belongs_to_ke
 
 def _is_list(option: Option) -> bool:
     """Whether it holds several entries that are typed on one line."""
-    return option.kind in ("table", "folders", "words") and option.name != "params"
+    return option.kind in ("table", "paths", "words") and option.name != "params"
 
 
 def _read_list(option: Option, text: str) -> dict[str, Any]:
@@ -83,7 +83,7 @@ class SavedKernel:
 
     def fitted(self, spec: Spec) -> Spec:
         """Raises InputError for a change that would need its files to be read again."""
-        for name in ("params", "kernel_name", "include_dirs"):
+        for name in ("params", "kernel_name", "include_dirs", "prepend"):
             if dict(spec)[name] != dict(self.spec)[name]:
                 raise InputError(
                     f"{OPTIONS[name].label} cannot change, as {self.name} is only a copy in a run. "

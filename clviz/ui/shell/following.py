@@ -29,7 +29,7 @@ def _kernel_here(run: Run) -> str | None:
         path = Path(kernel).absolute()
         if program.paths:
             return kernel if path.is_file() else None
-        source = path.parent / program.manifest.source if path.suffix == ".toml" else path
+        source = path.parent / program.manifest.sources[-1] if path.suffix == ".toml" else path
         if path.suffix in (".cl", ".toml") and path.is_file() and source.is_file():
             is_same = read_text(source).text == program.source.files[program.source.main]
             return str(path) if is_same else None

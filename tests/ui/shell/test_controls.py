@@ -27,7 +27,7 @@ class Wider(spec.Spec):
     model: Annotated[
         str, Option(label="Model", help="", kind="choice", choices=(Choice("amd", "AMD", ""),))
     ] = "cpu"
-    prepend: Annotated[tuple[str, ...], Option(label="Prepend", help="", kind="folders")] = ()
+    prepend: Annotated[tuple[str, ...], Option(label="Prepend", help="", kind="paths")] = ()
     hints: Annotated[spec.Table, Option(label="Hints", help="", kind="table")] = {}
 
 spec.Spec = Wider
