@@ -8,6 +8,7 @@ from clviz.version import __version__
 if TYPE_CHECKING:
     from clviz.api.capturing import capture
     from clviz.api.checking import CheckResult, check
+    from clviz.api.inspecting import InspectionResult, inspect
     from clviz.api.running import Result, load, run
     from clviz.api.sweeping import SweepResult, load_sweep, sweep
     from clviz.model.errors import ClvizError, DeviceError, InputError
@@ -19,11 +20,13 @@ __all__ = [
     "DeviceError",
     "Finding",
     "InputError",
+    "InspectionResult",
     "Result",
     "SweepResult",
     "__version__",
     "capture",
     "check",
+    "inspect",
     "load",
     "load_sweep",
     "run",
@@ -42,6 +45,8 @@ _HOMES = {
     "capture": "api.capturing",
     "CheckResult": "api.checking",
     "check": "api.checking",
+    "InspectionResult": "api.inspecting",
+    "inspect": "api.inspecting",
     "SweepResult": "api.sweeping",
     "load_sweep": "api.sweeping",
     "sweep": "api.sweeping",

@@ -21,6 +21,7 @@ COMMANDS = {
     "capture": "capture:capture",
     "run": "run:run",
     "check": "check:check",
+    "inspect": "inspect:inspect",
     "sweep": "sweep:sweep",
     "study": "study:study",
     "compare": "compare:compare",

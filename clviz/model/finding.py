@@ -50,6 +50,9 @@ class Finding(Frozen):
     def with_fix(self, *sentence: str | Remedy) -> Self:
         return self.model_copy(update={"fix": worded(sentence), "fix_parts": if_remedied(sentence)})
 
+    def is_about(self, file: str, line: int) -> bool:
+        return self.file == file and line in self.lines
+
     def worded(self, voice: Voice) -> Self:
         """With the options in its fix named as one front end names them."""
         if not self.fix_parts:

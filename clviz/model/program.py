@@ -19,6 +19,11 @@ class Source(Frozen):
     def main(self) -> str:
         return next(iter(self.files))
 
+    def line_of(self, file: str, line: int) -> str:
+        """Empty if there is no such line."""
+        lines = self.files.get(file, "").split("\n")
+        return lines[line - 1] if 0 < line <= len(lines) else ""
+
     def locate(self, line: int) -> tuple[str, int]:
         """The file and line that a line of `text` came from."""
         spans_begun = bisect.bisect_right(self.spans, line, key=lambda span: span[0])

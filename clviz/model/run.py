@@ -12,6 +12,7 @@ from clviz.model.base import Array
 from clviz.model.device import Device
 from clviz.model.events import EventLog
 from clviz.model.finding import Finding, Verdict
+from clviz.model.inspection import Inspection
 from clviz.model.limits import DeviceLimits
 from clviz.model.plan import OutputPlan, Plan
 from clviz.model.program import Program, Source
@@ -192,6 +193,7 @@ class Run(BaseRun):
 
     program: Program
     plan: Plan
+    inspection: Inspection | None = None
 
     @property
     def subject(self) -> str:

@@ -58,7 +58,7 @@ _NO_TYPE = CType("other", "")
 
 @dataclass(frozen=True)
 class Definition:
-    """A function with a body, or a variable at the top level. `TranslationUnit.tree` gives its insides."""
+    """A function with a body, or a variable at the top level."""
 
     name: str
     is_function: bool
@@ -105,6 +105,14 @@ class TranslationUnit:
         """A function's children are its parameters, and then its body."""
         return self._node(self._cursors[definition])
 
+    def variable(self, definition: Definition) -> Syntax:
+        """Its declaration without the initialiser, which may be a table of many thousands."""
+        cursor = self._cursors[definition]
+        line = self.line_at(definition.name_start)
+        node = Syntax("VAR_DECL", definition.start, definition.end, line, self._type(cursor.type))
+        self._describe(node, cursor)
+        return node
+
     def _note(self, cursor: Any) -> None:
         kind = _kind(cursor)
         if kind not in ("FUNCTION_DECL", "VAR_DECL") or str(cursor.location.file) != _FILE:
@@ -131,7 +139,7 @@ class TranslationUnit:
     def _node(self, cursor: Any) -> Syntax:
         extent = cursor.extent
         start = extent.start.offset
-        end = self._closed(start, extent.end.offset)
+        end = self.closed(start, extent.end.offset)
         node = Syntax(_kind(cursor), start, end, self.line_at(start), self._type(cursor.type))
         parts = [part for part in cursor.get_children() if _is_code(part)]
         if node.kind == "CALL_EXPR":
@@ -144,8 +152,8 @@ class TranslationUnit:
         self._describe(node, cursor)
         return node
 
-    def _closed(self, start: int, end: int) -> int:
-        """libclang leaves the last parenthesis out of `(float4)(x)`."""
+    def closed(self, start: int, end: int) -> int:
+        """`end`, moved on until the parentheses balance. libclang ends `(float4)(x)` too soon."""
         while start < end < len(self.text) and self._depths[end] > self._depths[start]:
             end += 1
         return end

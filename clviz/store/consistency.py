@@ -20,7 +20,9 @@ from clviz.model.events import (
     has_op,
 )
 from clviz.model.finding import Damage
+from clviz.model.inspection import SLOW_KINDS, Inspection
 from clviz.model.plan import OutputPlan, Plan
+from clviz.model.program import Source
 from clviz.model.run import BaseRun, Channel, Run
 from clviz.model.timing import Timing, TransferTime
 from clviz.model.types import Structs, dtype_of
@@ -51,6 +53,19 @@ def check_run(run: Run) -> None:
     for name, buffer in run.plan.buffers.items():
         if buffer.data_key:
             require(name in run.program.data, f"the initial data of {name:.80} is missing")
+
+
+def check_inspection(inspection: Inspection, source: Source) -> None:
+    files = {line.file for line in inspection.lines}
+    for finding in inspection.findings:
+        files.add(finding.file or "")
+        is_ranked = finding.kind not in SLOW_KINDS or "cost_share" in finding.figures
+        require(finding.lines and is_ranked, "a finding of its inspection is not whole")
+    for trail in inspection.followed.trails if inspection.followed else ():
+        files |= {one.file for one in trail.footprints}
+        loops = {loop for one in trail.footprints for loop, _ in one.turns}
+        require(loops <= set(range(len(trail.loops))), "a followed work-item's loop is missing")
+    require(files <= set(source.files), "its inspection names a file that it does not hold")
 
 
 def check_capture(capture: Capture) -> None:

@@ -11,6 +11,7 @@ from clviz.captures.result import Capture, CaptureFacts
 from clviz.model.base import Array, Frozen
 from clviz.model.events import EventLog, LogTables
 from clviz.model.finding import Finding, Verdict
+from clviz.model.inspection import Inspection
 from clviz.model.limits import DeviceLimits
 from clviz.model.manifest import Manifest
 from clviz.model.plan import Plan
@@ -19,7 +20,7 @@ from clviz.model.run import BaseRun, Run
 from clviz.model.timing import Timing
 from clviz.reader.archive import ArchiveReader
 from clviz.store.archive import ArchiveWriter
-from clviz.store.consistency import check_capture, check_log, check_run
+from clviz.store.consistency import check_capture, check_inspection, check_log, check_run
 
 
 class StoredProgram(Frozen):
@@ -129,10 +130,13 @@ class StoredRun(RunFacts):
     program: StoredProgram
     arrays: StoredArrays
     events: StoredLog
+    inspection: Inspection | None = None
 
     def unpack(self, reader: ArchiveReader) -> Run:
         run = self.to_run(self.program, self.arrays, reader)
-        return run.but(events=self.events.unpack(reader))
+        if self.inspection:
+            check_inspection(self.inspection, run.program.source)
+        return run.but(events=self.events.unpack(reader), inspection=self.inspection)
 
 
 def pack_run(run: Run, writer: ArchiveWriter) -> StoredRun:
@@ -143,6 +147,7 @@ def pack_run(run: Run, writer: ArchiveWriter) -> StoredRun:
         program=StoredProgram(**program),
         arrays=samples.model_copy(update=inputs),
         events=StoredLog.of(run.events, writer),
+        inspection=run.inspection,
         **{name: getattr(run, name) for name in RunFacts.model_fields},
     )
 

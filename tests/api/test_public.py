@@ -72,7 +72,11 @@ def json_surface(capsys, folder):
     )
     compared = [output("compare", folder / name, folder / name) for name in ("r.clviz", "s.clviz")]
     study = output("study", STUDY)
+    inspection = output("inspect square --device cpu --items 8")
     parts = {
+        "inspect": inspection,
+        "inspect.lines": inspection["lines"][0],
+        "inspect.totals": inspection["totals"],
         "run": run,
         **{f"run.{key}": run[key] for key in ("spec", "device", "phases_ms", "host_ms")},
         **{f"run.{key}": run[key][0] for key in ("kernels", "transfers")},
@@ -168,6 +172,7 @@ def test_no_message_that_a_script_or_the_window_can_meet_names_a_flag():
         "signature.py",
         "kernel.py",
         "preprocess.py",
+        "macros.py",
         "spec.py",
     )
     of_commands = ("figures.py",)

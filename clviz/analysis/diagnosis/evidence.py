@@ -9,7 +9,7 @@ from typing import Any
 from clviz.analysis.diagnosis.activity import Activity
 from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.geometry import Geometry, geometry_of
-from clviz.analysis.time.roofline import Roof, roof_for, work_done
+from clviz.analysis.time.roofline import Roof, roof_of, work_done
 from clviz.model.expression import names_in
 from clviz.model.run import Run
 from clviz.model.units import duration
@@ -71,7 +71,7 @@ class Evidence:
         self.next_to_empty = self.computing_ms < self.empty_kernels_ms
         self.geometries = [] if self.next_to_empty else self._geometries()
         self.work_bytes, self.work_flops = work_done(run)
-        self.roof: Roof | None = roof_for(self.plan, self.limits) if self.limits else None
+        self.roof: Roof | None = roof_of(run, self.limits) if self.limits else None
 
         # Two parts of a transfer fall outside its event: the driver copies pageable memory through
         # a buffer of its own, and with mapped memory the host does the copying in.

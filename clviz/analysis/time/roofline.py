@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from clviz.model.inspection import InspectedLaunch
 from clviz.model.limits import CACHE_GAIN, DeviceLimits
 from clviz.model.plan import Plan
 from clviz.model.run import Run
@@ -28,7 +29,7 @@ class Roof:
 
 @dataclass(frozen=True)
 class Placement:
-    """Where a run stands under its roof, by the work that its manifest counts."""
+    """Where a run stands under its roof, by the work that is stated or counted."""
 
     flops_per_byte: float
     flops_per_s: float  # over the kernel time alone
@@ -55,11 +56,11 @@ class Placement:
         return text
 
 
-def roof_for(plan: Plan, limits: DeviceLimits) -> Roof:
+def roof_for(plan: Plan, limits: DeviceLimits, work_bytes: float) -> Roof:
     # The kernel may touch only a part of its buffers, and then no more than it moves in one round.
     data_bytes = sum(buffer.size_bytes for buffer in plan.buffers.values())
-    if plan.work_bytes:
-        data_bytes = min(data_bytes, int(plan.work_bytes / plan.rounds))
+    if work_bytes:
+        data_bytes = min(data_bytes, int(work_bytes / plan.rounds))
     bandwidth = limits.bandwidth_for(data_bytes)
     types = {buffer.type.rstrip("0123456789") for buffer in plan.buffers.values()}
     double_peak = limits.double_flops_per_s if "double" in types and "float" not in types else None
@@ -69,12 +70,28 @@ def roof_for(plan: Plan, limits: DeviceLimits) -> Roof:
     return Roof(bandwidth, double_peak or limits.flops_per_s, cached, double_peak is not None)
 
 
+def planned_work(run: Run) -> tuple[float, float] | None:
+    """Bytes and FLOPs of all its steps: as the manifest states them, or else as inspected."""
+    plan = run.plan
+    counted = run.inspection.work_of(run.steps) if run.inspection else None
+    if plan.work_bytes is None and plan.work_flops is None:
+        return counted
+    counted_bytes, counted_flops = counted or (0.0, 0.0)
+    work_bytes = counted_bytes if plan.work_bytes is None else plan.work_bytes
+    flops = counted_flops if plan.work_flops is None else plan.work_flops
+    return max(0.0, work_bytes), max(0.0, flops)
+
+
 def work_done(run: Run) -> tuple[float, float]:
-    """Bytes and FLOPs of the steps that ran, as the manifest counts them, or zero."""
+    """Bytes and FLOPs of the steps that ran, or zero."""
     share = run.steps_done / run.steps
-    work_bytes = max(0.0, run.plan.work_bytes or 0.0)
-    flops = max(0.0, run.plan.work_flops or 0.0)
+    work_bytes, flops = planned_work(run) or (0.0, 0.0)
     return work_bytes * share, flops * share
+
+
+def roof_of(run: Run, limits: DeviceLimits) -> Roof:
+    work_bytes, _ = planned_work(run) or (0.0, 0.0)
+    return roof_for(run.plan, limits, work_bytes)
 
 
 def why_unplaced(run: Run) -> str:
@@ -85,8 +102,10 @@ def why_unplaced(run: Run) -> str:
         return "The run is placed on the roofline when it ends."
     if run.limits is None:
         return "Measure the device's limits to draw its roofline."
-    if run.plan.work_bytes is None or run.plan.work_flops is None:
-        return "To place this run, give bytes and flops for one item under [work] in its manifest."
+    if run.inspection is None and None in (run.plan.work_bytes, run.plan.work_flops):
+        return (
+            "To place this run, inspect it, or give bytes and flops under [work] in its manifest."
+        )
     if not all(work_done(run)):
         return "A run with no bytes or no FLOPs has no place on a roofline."
     if run.timing.phases_ms["kernel"] <= 0:
@@ -101,5 +120,14 @@ def place(run: Run) -> Placement | None:
     return Placement(
         flops / work_bytes,
         flops / run.timing.phases_ms["kernel"] * 1e3,
-        roof_for(run.plan, run.limits),
+        roof_of(run, run.limits),
     )
+
+
+def place_launch(launch: InspectedLaunch, plan: Plan, limits: DeviceLimits) -> Placement | None:
+    """By an inspection's counts, and the time of one launch of the original."""
+    if not (launch.flops and launch.traffic_bytes and launch.kernel_ms):
+        return None
+    roof = roof_for(plan, limits, launch.traffic_bytes * plan.rounds)
+    flops_per_s = launch.flops / launch.kernel_ms * 1e3
+    return Placement(launch.flops / launch.traffic_bytes, flops_per_s, roof)

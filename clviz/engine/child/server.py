@@ -21,6 +21,8 @@ HANDLERS = {
     "measure": "repeat",
     "reference": "python_code",
     "limits": "limits.probes",
+    "inspect": "inspecting",
+    "resources": "resources",
 }
 _STATUS = cl.status_code
 _NVIDIA_ILLEGAL_ADDRESS = -9999

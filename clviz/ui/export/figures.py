@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QApplication, QWidget
 
+from clviz.analysis.time.roofline import work_done
 from clviz.model.errors import InputError
 from clviz.model.remedy import Remedy
 from clviz.model.run import BaseRun, Run
@@ -211,7 +212,7 @@ def _wanted_of_run(run: BaseRun, state: Mapping[str, Any]) -> Iterator[ReportFig
         yield ReportFigure(run.key, title, "difference", damaged, 260)
     title = "The calls on the host, in the queue and on the device"
     yield ReportFigure(run.key, title, "timeline", subject, 200)
-    if isinstance(run, Run) and run.limits and run.plan.work_flops and run.plan.work_bytes:
+    if isinstance(run, Run) and run.limits and all(work_done(run)):
         title = "The kernel against the device's measured limits"
         yield ReportFigure(run.key, title, "roofline", subject, 300)
 

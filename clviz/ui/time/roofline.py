@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from clviz.analysis.time.roofline import Placement, Roof, place, roof_for
+from clviz.analysis.time.roofline import Placement, Roof, place, roof_of
 from clviz.model.limits import DeviceLimits
 from clviz.model.run import Run
 from clviz.model.units import rate
@@ -62,7 +62,7 @@ class Ceilings:
 
     @classmethod
     def of(cls, limits: DeviceLimits, run: Run | None) -> "Ceilings":
-        own = roof_for(run.plan, limits) if run else None
+        own = roof_of(run, limits) if run else None
         peak = own.flops_per_s if own else limits.flops_per_s
         memory = Roof(
             limits.memory_bytes_per_s, peak, cached=False, double=bool(own and own.double)

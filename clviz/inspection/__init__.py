@@ -1,0 +1,1 @@
+"""Inspect: which line of a kernel is slow, and which went wrong. See docs/inspect.md."""

@@ -1,0 +1,166 @@
+"""The sentences of an inspection, for the terminal, the window and reports alike."""
+
+from clviz.model.inspection import (
+    AccessCounts,
+    Agreement,
+    Followed,
+    Footprint,
+    Hardware,
+    InspectedLaunch,
+    Inspection,
+    KernelResources,
+    LineCounts,
+    Trail,
+)
+from clviz.model.spec import work_group_text
+from clviz.model.units import count, duration, listed, percent, size, three_figures
+
+_AGREEMENTS: dict[Agreement, str] = {
+    "identical": "Rewritten, it gives the same bits as the original.",
+    "rounding": "Rewritten, it gives the same outputs as the original, but for rounding.",
+    "unsteady": "Its outputs change from run to run, so the rewritten kernel's cannot be compared.",
+    "undefined": "Its outputs are undefined, so the rewritten kernel's cannot be compared.",
+    "different": "Rewritten, it gives other outputs than the original.",
+    "not-compared": "It could not be rewritten.",
+}
+_LARGE = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+
+
+def short_count(number: float) -> str:
+    """Such as "1.05 M", for a column that must stay narrow."""
+    if number < 10_000:
+        return f"{number:,.0f}"
+    scale, prefix = next(pair for pair in _LARGE if number >= 0.9995 * pair[0])
+    return f"{three_figures(number / scale)} {prefix}"
+
+
+def about(number: float) -> str:
+    is_whole = number >= 9.95 or abs(number - round(number)) < 0.05
+    return f"{number:,.0f}" if is_whole else f"{number:.1f}"
+
+
+def headline(inspection: Inspection) -> str:
+    wrong = [one for one in inspection.findings if one.severity != "note"]
+    for findings, noun in ((wrong, "fault"), (inspection.slow_findings, "slow pattern")):
+        if findings:
+            named = (f"{one.kind} at {one.file}:{one.lines[0]}" for one in findings)
+            return f"{count(len(findings), noun)} found: {listed(named, 3)}."
+    if not (line := inspection.costliest_line):
+        return "Nothing could be counted."
+    return (
+        f"No wrong value, and no slow pattern. The costliest line is {line.file}:{line.line}, "
+        f"with {percent(line.cost, inspection.cost)} of the cost."
+    )
+
+
+def model_text(hardware: Hardware) -> str:
+    banks = f", {hardware.banks} banks" if hardware.banks else ""
+    compared = "It has not been compared with hardware."
+    if hardware.compared_with:
+        compared = f"It has been compared with {hardware.compared_with}."
+    return (
+        f"These are counts, not timings, for a model of {hardware.title}: {hardware.lanes} lanes, "
+        f"{hardware.sector_bytes}-byte {hardware.sector}s{banks}. {compared}"
+    )
+
+
+def coverage_text(inspection: Inspection) -> str:
+    text = f"Counted {inspection.sampled_groups:,} of {count(inspection.groups, 'work-group')}"
+    if 0 < inspection.sampled_groups < inspection.groups:
+        text += f", in a log of at most {size(inspection.budget_bytes)}, and scaled to all"
+    if inspection.step is None:
+        return f"{text}. Every work-item was watched for wrong values."
+    steps = f"step {inspection.step:,}"
+    if inspection.counted_steps > 1:
+        steps = f"steps {inspection.step:,} to {inspection.step + inspection.counted_steps - 1:,}"
+    return f"{text}, at {steps}. Every work-item of every step was watched for wrong values."
+
+
+def launch_text(launch: InspectedLaunch) -> str:
+    text = f"{launch.kernel}: {work_group_text(launch.global_size)} work-items"
+    if launch.local_size:
+        text += f" in groups of {work_group_text(launch.local_size)}"
+    if launch.sampled_groups:
+        text += f", {short_count(launch.flops)} FLOPs, {size(launch.bytes)} loaded and stored"
+    if launch.kernel_ms:
+        text += f". The original takes {duration(launch.kernel_ms)}"
+    return f"{text}. {_AGREEMENTS[launch.agreement]}"
+
+
+def resources_text(resources: KernelResources) -> str:
+    parts = [f"{size(resources.local_bytes)} of local memory"]
+    if resources.registers is None:
+        return f"It takes {parts[0]}. This driver does not tell of registers or occupancy."
+    parts.insert(0, count(resources.registers, "register"))
+    spills = f"spills {size(resources.spill_bytes)}" if resources.spill_bytes else "spills nothing"
+    text = f"It takes {' and '.join(parts)}, and {spills}."
+    if resources.occupancy is not None:
+        limit = f", limited by {resources.limited_by}" if resources.limited_by else ""
+        text += f" That allows an occupancy of {percent(resources.occupancy, 1)}{limit}."
+    return text
+
+
+def operations_text(line: LineCounts) -> str:
+    return ", ".join(f"{short_count(n)} {name}" for name, n in line.operations.items() if n)
+
+
+def access_figures(access: AccessCounts, hardware: Hardware) -> str:
+    """What one request takes, on average."""
+    requests = max(1, access.requests)
+    if access.action == "atomic":
+        return f"{percent(access.collisions, access.runs)} of lanes collide"
+    if access.space == "image":
+        return "through the texture unit"
+    if access.space == "global":
+        sectors = _amount(access.sectors / requests, hardware.sector)
+        return f"{sectors} each, {percent(access.used_share or 0, 1)} used"
+    if access.space == "constant":
+        return f"{_amount(access.passes / requests, 'address', 'addresses')} each"
+    if access.passes > access.least_passes:
+        return f"{about(access.passes / access.least_passes)}-way bank conflict"
+    return "no bank conflict"
+
+
+def access_text(access: AccessCounts, hardware: Hardware) -> str:
+    requests = f"{short_count(access.requests)} request{'' if access.requests == 1 else 's'}"
+    return f"{access.space} {access.action} {access.text}: {requests}, " + access_figures(
+        access, hardware
+    )
+
+
+def _amount(number: float, noun: str, plural: str = "") -> str:
+    text = about(number)
+    return f"1 {noun}" if text == "1" else f"{text} {plural or noun + 's'}"
+
+
+def footprint_text(footprint: Footprint) -> str:
+    if not footprint.label:
+        return ""
+    is_sentence = footprint.is_fault or footprint.label == "returns"
+    return f"{footprint.label}{' ' if is_sentence else ' = '}{footprint.value}"
+
+
+def trail_title(trail: Trail) -> str:
+    step = "" if trail.step is None else f", at step {trail.step:,}"
+    return f"Work-item {trail.item:,} of {trail.kernel}{step}"
+
+
+def parting_text(followed: Followed) -> str:
+    """Empty if it was followed on only one device."""
+    other = followed.other_device
+    if not other:
+        return ""
+    if not (parting := followed.parting):
+        return f"On {other} it takes the same path, with the same values."
+    first = parting.here or parting.there
+    assert first
+    here = _doing(parting.here)
+    there = _doing(parting.there)
+    place = f"{first.file}:{first.line}"
+    return f"The devices first differ at {place}: {here} here, and {there} on {other}."
+
+
+def _doing(footprint: Footprint | None) -> str:
+    if footprint is None:
+        return "it has ended"
+    return footprint_text(footprint) or f"it runs line {footprint.line}"
