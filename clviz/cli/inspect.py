@@ -161,14 +161,14 @@ def _print_findings(inspection: Inspection, source: Source) -> None:
 
 def _print_finding(finding: Finding, source: Source) -> None:
     file = finding.file or source.main
-    line = finding.lines[0]
     share = ""
     if finding.kind in SLOW_KINDS:
         share = f" ({percent(finding.figures['cost_share'], 1)} of the cost)"
     say()
     style = VERDICT_STYLES.get(finding.severity, "bold")
     say(plain(f"  {finding.kind}{share}:", style), finding.message)
-    say(f"    {file}:{line}:", plain(_text(source, file, line), "bold"))
+    for line in finding.lines:
+        say(f"    {file}:{line}:", plain(_text(source, file, line), "bold"))
     if finding.evidence:
         say(f"    {finding.evidence}")
     say(plain("    Fix:", "bold"), finding.fix)

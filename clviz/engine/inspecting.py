@@ -140,6 +140,7 @@ class WatchedLaunch(Frozen):
     objects: tuple[WatchedObject, ...]
     site_count: int
     spare_bytes: int
+    writes: tuple[int, ...]  # sites that change global memory
     guards: tuple[int, ...]  # sites at whose faults the original would leave its memory
 
 
@@ -167,6 +168,7 @@ class LaunchFacts(Frozen):
     logged_share: float = 1.0  # of the sampled work-items' events
     agreement: Agreement = "not-compared"
     differing: tuple[str, ...] = ()  # buffers
+    contested: int | None = None  # a site at which two work-groups write to the same place
     kernel_ns: int | None = None  # of the original
     writer: int | None = None
 

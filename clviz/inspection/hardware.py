@@ -1,6 +1,7 @@
 """The models of hardware, and what a kernel's resources allow on a real device."""
 
 import functools
+import itertools
 import math
 import tomllib
 from typing import Any
@@ -12,6 +13,7 @@ from clviz.model.inspection import Hardware, KernelResources
 from clviz.model.paths import bundled
 from clviz.model.plan import LaunchPlan, Plan
 
+USUAL_GROUP = 256
 _MAKERS = {"nvidia": "nvidia", "amd": "amd", "advanced micro": "amd", "intel": "intel"}
 _REGISTERS = 65_536
 _REGISTER_UNIT = 256
@@ -41,6 +43,17 @@ def model_of(device: Device) -> str:
         return "cpu"
     vendor = device.vendor.lower()
     return next((name for word, name in _MAKERS.items() if word in vendor), "nvidia")
+
+
+def lanes_filled(members: int, lanes: int) -> float:
+    return members / (-(-members // lanes) * lanes)
+
+
+def best_group(global_size: tuple[int, ...], lanes: int, most: int) -> tuple[int, ...]:
+    """Of the work-groups that divide a range, the fullest in lanes, and then the widest."""
+    sides = [[side for side in range(1, most + 1) if not whole % side] for whole in global_size]
+    shapes = (shape for shape in itertools.product(*sides) if math.prod(shape) <= most)
+    return max(shapes, key=lambda shape: (lanes_filled(math.prod(shape), lanes), shape))
 
 
 def resources_of(

@@ -32,7 +32,7 @@ from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.run import Run
 from clviz.model.spec import Spec
-from clviz.model.units import percent, size
+from clviz.model.units import listed, percent, size
 from clviz.reader.load import load_program
 from clviz.runs.measuring import Repeat
 from clviz.runs.preparing import Prepared
@@ -132,6 +132,8 @@ def inspect_plan(
     chosen = round_of(plan, step)
     tell(Progress("Rewriting the kernel"))
     subject = RewrittenPlan(engine, program, plan)
+    if hardware.lockstep and plan.device.kind != "gpu":
+        subject.group_as_a_gpu(hardware.lanes)
     tables = {
         f"sites:{index}": site_table(subject.kernels[launch.kernel], hardware)
         for index, launch in enumerate(plan.launches)
@@ -210,23 +212,37 @@ class Judged:
 
 def _agreement(subject: RewrittenPlan, returned: Returned) -> Agreement:
     facts = returned.facts
-    if facts.agreement != "different":
+    if facts.agreement not in ("different", "unsteady"):
         return facts.agreement
     if any(one.severity != "note" for one in wrong_findings(subject, [returned])):
         return "undefined"  # and so each compiler may do as it likes
-    buffers = [one.buffer for one in returned.watched.objects]
-    stores = [
-        site.line
-        for site in returned.kernel.sites
-        if isinstance(site, AccessSite) and site.how != Mode.LOADS
-        if site.object is not None and buffers[site.object] in facts.differing
-    ]
-    subject.add_gap(
-        stores[0] if stores else returned.kernel.line,
-        f"{returned.launch.kernel} gives another {' and '.join(facts.differing)} once it is "
-        "rewritten, so it has no figures. A race or an unset value would do that: try Check",
+    kernel = returned.launch.kernel
+    differing = listed(facts.differing)
+    message = (
+        f"{kernel} gives another {differing} once it is rewritten, so it has no figures. "
+        "A race or an unset value would do that: try Check"
     )
-    return "different"
+    if facts.agreement == "unsteady":
+        message = (
+            f"{differing} can change from run to run, so the figures of {kernel} are those of one "
+            "run, which could not be compared with the original's. If that is not meant, try Check"
+        )
+    subject.add_gap(_line_of_difference(returned), message)
+    return facts.agreement
+
+
+def _line_of_difference(returned: Returned) -> int:
+    sites = returned.kernel.sites
+    if returned.facts.contested is not None:
+        return sites[returned.facts.contested].line
+    buffers = [one.buffer for one in returned.watched.objects]
+    stores = (
+        site.line
+        for site in sites
+        if isinstance(site, AccessSite) and site.how != Mode.LOADS
+        if site.object is not None and buffers[site.object] in returned.facts.differing
+    )
+    return next(stores, returned.kernel.line)
 
 
 def _is_whole(subject: RewrittenPlan, returned: Returned) -> bool:

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from clviz.engine.client import Engine
+from clviz.inspection.macro_lines import UnfoldedUnit
 from clviz.model.plan import Build, Plan
 from clviz.model.program import Source
 from clviz.reader.clang import TranslationUnit
@@ -12,6 +13,7 @@ from clviz.reader.macros import expand
 from clviz.reader.source import without_comments
 
 VALUE_BITS = 24
+_REGISTERS_FOR_ANY_GROUP = 64
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(if|ifdef|ifndef|elif)\b(.*)", re.M)
 _DEFINE = re.compile(r"^[ \t]*#[ \t]*define\b(.*)", re.M)
 _TEST_OF_PRESENCE = re.compile(r"\bdefined\s*\(?\s*\w+")
@@ -44,18 +46,21 @@ def parse(engine: Engine, plan: Plan, source: Source) -> TranslationUnit:
         flags.append("-cl-single-precision-constant")
     if "nvidia" in plan.device.vendor.lower():  # for the constraints of inline assembly
         flags += ["-target", "nvptx64-nvidia-nvcl"]
-    unit = TranslationUnit(text, flags)
+    unit = UnfoldedUnit(text, flags, build.text)
     if unit.errors and not any(flag.startswith("-cl-std=") for flag in flags):
-        newer = TranslationUnit(text, [*flags, "-cl-std=CL2.0"])  # some drivers' default
+        newer = UnfoldedUnit(text, [*flags, "-cl-std=CL2.0"], build.text)  # some drivers' default
         return unit if newer.errors else newer
     return unit
 
 
-def options_for_rewritten(build: Build) -> tuple[str, ...]:
+def options_for_rewritten(plan: Plan) -> tuple[str, ...]:
     """The rewritten source has been preprocessed, and its warnings are not the user's."""
+    build = plan.build
     kept = ["-w"]
+    if "cl_nv_compiler_options" in plan.device.extensions:  # or a large group may no longer fit
+        kept.append(f"-cl-nv-maxrregcount={_REGISTERS_FOR_ANY_GROUP}")
     for option in _options(build):
-        if not option.startswith((*_PREPROCESSING, "-Werror")):
+        if not option.startswith((*_PREPROCESSING, "-Werror", "-cl-nv-maxrregcount")):
             kept += FINITE_ONLY.get(option, (option,))
     return tuple(kept)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from clviz.engine.inspecting import Counted, MemorySpace, Mode
 from clviz.inspection.counting import LaunchCounts
+from clviz.inspection.hardware import USUAL_GROUP, best_group, lanes_filled
 from clviz.inspection.rewriting.sites import AccessSite, Block
 from clviz.inspection.wording import about
 from clviz.model.finding import Finding
@@ -35,6 +36,7 @@ class Waste:
     message: str
     fix: Sentence
     figures: dict[str, int | float] = field(default_factory=dict)
+    buffer: str = ""
 
 
 def slow_findings(
@@ -43,26 +45,26 @@ def slow_findings(
     """The costliest first."""
     whole = sum(counts.cost for counts in launches)
     found = [waste for counts in launches for rule in RULES for waste in rule(counts)]
-    by_kind: dict[str, float] = collections.defaultdict(float)
-    for waste in found:
-        by_kind[waste.kind] += waste.cost
-    findings: dict[tuple[str, int], Finding] = {}
+    # One cause may be spread over several lines, such as those that read an array of structs.
+    causes: dict[tuple[object, ...], list[Waste]] = collections.defaultdict(list)
     for waste in sorted(found, key=lambda waste: -waste.cost):
-        share = min(1.0, waste.cost / whole) if whole else 0.0
-        # One cause may be spread over several lines, such as those that read an array of structs.
-        is_part_of_more = share >= LEAST_SHARE / 3 and by_kind[waste.kind] >= LEAST_SHARE * whole
-        if share >= LEAST_SHARE or is_part_of_more:
-            file, line = place(waste.line)
+        causes[waste.kind, waste.buffer or waste.line, place(waste.line)[0]].append(waste)
+    findings = []
+    for wastes in causes.values():
+        worst = wastes[0]
+        share = min(1.0, sum(waste.cost for waste in wastes) / whole) if whole else 0.0
+        if share >= LEAST_SHARE:
+            alike = [waste for waste in wastes if waste.cost >= LEAST_SHARE * worst.cost]
             finding = Finding(
-                kind=waste.kind,
+                kind=worst.kind,
                 severity="note",
-                message=waste.message,
-                file=file,
-                lines=(line,),
-                figures={"cost_share": share, **waste.figures},
+                message=worst.message,
+                file=place(worst.line)[0],
+                lines=tuple(dict.fromkeys(place(waste.line)[1] for waste in alike)),
+                figures={"cost_share": share, **worst.figures},
             )
-            findings.setdefault((waste.kind, waste.line), finding.with_fix(*waste.fix))
-    return list(findings.values())
+            findings.append(finding.with_fix(*worst.fix))
+    return sorted(findings, key=lambda finding: -finding.figures["cost_share"])
 
 
 def _by_line(
@@ -89,6 +91,8 @@ def uncoalesced(counts: LaunchCounts) -> Iterator[Waste]:
 
     def is_spread(site: AccessSite, access: AccessCounts) -> bool:
         is_plain = site.space == MemorySpace.GLOBAL and site.how != Mode.ATOMIC
+        if _is_merged(counts, site, access):
+            return False
         spare = access.sectors - LEAST_SECTOR_RATIO * access.least_sectors
         return is_plain and spare >= 0 and access.sectors - access.least_sectors > access.requests
 
@@ -110,7 +114,20 @@ def uncoalesced(counts: LaunchCounts) -> Iterator[Waste]:
             f"{percent(access.used_share or 0, 1)} of their bytes.",
             (cure,),
             {"used_share": access.used_share or 0, "sectors_per_request": each},
+            access.buffer,
         )
+
+
+def _is_merged(counts: LaunchCounts, site: AccessSite, access: AccessCounts) -> bool:
+    """A compiler makes one request of `v[i].x` and `v[i].y`, so neighbours do lie together."""
+    if not site.vector or stride_bytes(access) != site.element_bytes:
+        return False
+    taken_bytes = sum(
+        other.size_bytes
+        for other in counts.accesses
+        if (other.vector, other.how, other.block) == (site.vector, site.how, site.block)
+    )
+    return 2 * taken_bytes >= site.element_bytes
 
 
 def _why_spread(site: AccessSite, access: AccessCounts) -> tuple[str, str]:
@@ -125,6 +142,11 @@ def _why_spread(site: AccessSite, access: AccessCounts) -> tuple[str, str]:
         return (
             f"each lane takes one part of a {stride}-byte struct",
             "Give each field an array of its own: a struct of arrays, not an array of structs.",
+        )
+    if stride <= site.size_bytes <= site.align_bytes:
+        return (
+            "the lanes lie in several short stretches, such as rows",
+            "Make the work-group wider in its first dimension, and let that run along the rows.",
         )
     if stride == site.size_bytes:
         return (
@@ -159,6 +181,7 @@ def bank_conflicts(counts: LaunchCounts) -> Iterator[Waste]:
             "want different words of the same bank, and take turns.",
             (cure,),
             {"ways": ways},
+            access.buffer,
         )
 
 
@@ -182,6 +205,7 @@ def atomic_contention(counts: LaunchCounts) -> Iterator[Waste]:
             f"another lane of their {counts.hardware.warp} at the same address.",
             (cure,),
             {"colliding_share": access.collisions / access.runs},
+            access.buffer,
         )
 
 
@@ -261,16 +285,19 @@ def awkward_size(counts: LaunchCounts) -> Iterator[Waste]:
     hardware = counts.hardware
     members = math.prod(returned.facts.local_size)
     items = math.prod(returned.launch.global_size)
-    fill = members / (-(-members // hardware.lanes) * hardware.lanes)
+    fill = lanes_filled(members, hardware.lanes)
     is_chosen = returned.launch.local_size is not None
     if fill >= LEAST_FILL or items < LEAST_ITEMS or (is_chosen and not hardware.lockstep):
         return
+    best = math.prod(best_group(returned.launch.global_size, hardware.lanes, USUAL_GROUP))
+    if not is_chosen and lanes_filled(best, hardware.lanes) >= LEAST_FILL:
+        return  # another driver would choose better
     cause = f"Work-groups of {members}"
     fix: Sentence = ("Choose a multiple of ", f"{hardware.lanes}, such as ")
     if not is_chosen:
         cause = (
-            f"The driver must divide {items:,} work-items into equal groups, and chose groups of "
-            f"{members}. Those"
+            f"The driver must divide {items:,} work-items into equal groups, and no good size "
+            f"does that. Groups of {members}"
         )
         fix = ("Round the range up, let the spare work-items return, and name a size such as ",)
     yield Waste(

@@ -17,6 +17,7 @@ from clviz.engine.inspecting import (
     WatchedObject,
     run_errand,
 )
+from clviz.inspection.hardware import USUAL_GROUP, best_group
 from clviz.inspection.parsing import options_for_rewritten, parse
 from clviz.inspection.rewriting import Rewritten, rewrite
 from clviz.inspection.rewriting.objects import MemoryObject
@@ -36,7 +37,7 @@ MOST_WORK_ITEMS = (1 << 32) - 1
 class Returned:
     """What one launch's rewritten kernel brought back from an errand."""
 
-    launch: LaunchPlan
+    launch: LaunchPlan  # as the user's plan has it
     index: int
     kernel: Rewritten
     watched: WatchedLaunch
@@ -55,6 +56,7 @@ class RewrittenPlan:
         _refuse_too_many(plan)
         self.program = program
         self.plan = plan
+        self._asked = plan.launches
         self.gaps: list[Gap] = []
         self.kernels: dict[str, Rewritten] = {}
         self._engine = engine
@@ -96,7 +98,7 @@ class RewrittenPlan:
         answer = run_errand(self._engine, self.program, plan, asked, tables or {}, on_round)
         self._engine.take_log()  # what the kernels printed, several times over
         returned = []
-        for index, (launch, one) in enumerate(zip(plan.launches, watched, strict=True)):
+        for index, (launch, one) in enumerate(zip(self._asked, watched, strict=True)):
             if one:
                 arrays = {
                     name.partition(":")[0]: array
@@ -108,8 +110,23 @@ class RewrittenPlan:
                 returned.append(Returned(launch, index, kernel, one, facts, arrays))
         return returned
 
+    def group_as_a_gpu(self, lanes: int) -> None:
+        """Where the driver is left to choose the work-group, a CPU's would choose unlike a GPU's.
+
+        A kernel that cannot tell how it is grouped gets the size that fills the most lanes.
+        """
+        launches = []
+        for launch in self.plan.launches:
+            kernel = self.kernels.get(launch.kernel)
+            if launch.local_size is None and kernel and not kernel.knows_its_group:
+                most = min(USUAL_GROUP, self.plan.device.max_work_group)
+                chosen = {"local_size": best_group(launch.global_size, lanes, most)}
+                launch = launch.model_copy(update=chosen)
+            launches.append(launch)
+        self.plan = self.plan.model_copy(update={"launches": tuple(launches)})
+
     def _add(self, kernel: Rewritten) -> None:
-        options = options_for_rewritten(self.plan.build)
+        options = options_for_rewritten(self.plan)
         build = Build(
             device_key=self.plan.device.key, text=kernel.text, options=options, header_lines=0
         )
@@ -142,6 +159,12 @@ class RewrittenPlan:
             ),
             site_count=len(kernel.sites),
             spare_bytes=kernel.spare_bytes,
+            writes=tuple(
+                site.number
+                for site in kernel.sites
+                if isinstance(site, AccessSite)
+                if site.space == MemorySpace.GLOBAL and site.how != Mode.LOADS
+            ),
             guards=tuple(
                 site.number
                 for site in kernel.sites

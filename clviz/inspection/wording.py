@@ -18,7 +18,8 @@ from clviz.model.units import count, duration, listed, percent, size, three_figu
 _AGREEMENTS: dict[Agreement, str] = {
     "identical": "Rewritten, it gives the same bits as the original.",
     "rounding": "Rewritten, it gives the same outputs as the original, but for rounding.",
-    "unsteady": "Its outputs change from run to run, so the rewritten kernel's cannot be compared.",
+    "reordered": "Rewritten, it gives the same values as the original, in another order.",
+    "unsteady": "Its outputs can change from run to run, so they cannot be compared.",
     "undefined": "Its outputs are undefined, so the rewritten kernel's cannot be compared.",
     "different": "Rewritten, it gives other outputs than the original.",
     "not-compared": "It could not be rewritten.",
@@ -47,6 +48,8 @@ def headline(inspection: Inspection) -> str:
             return f"{count(len(findings), noun)} found: {listed(named, 3)}."
     if not (line := inspection.costliest_line):
         return "Nothing could be counted."
+    if inspection.gaps:
+        return "No wrong value and no slow pattern was found, but not all is covered."
     return (
         f"No wrong value, and no slow pattern. The costliest line is {line.file}:{line.line}, "
         f"with {percent(line.cost, inspection.cost)} of the cost."

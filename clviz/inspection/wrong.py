@@ -96,7 +96,8 @@ def wrong_findings(subject: RewrittenPlan, launches: Sequence[Returned]) -> list
     ranked = list(worst_first(findings.values()))
     for returned in launches:
         ranked += _unread_stores(subject, returned)
-        if not any(finding.kind == "overflow" for finding in ranked):
+        has_overflowed = any(finding.kind == "overflow" for finding in ranked)
+        if not (has_overflowed or subject.program.captured):
             ranked += _mul24_limits(subject, returned)
     return list(worst_first(ranked))
 

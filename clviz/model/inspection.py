@@ -15,7 +15,8 @@ from clviz.model.finding import Finding, Verdict, verdict_of
 Agreement: TypeAlias = Literal[
     "identical",
     "rounding",
-    "unsteady",  # they differ, and so do two runs of the original
+    "reordered",  # the same values in another order, as where an atomic hands out places
+    "unsteady",  # they differ, as the order in which work-groups run may decide them
     "undefined",  # they differ, or the original was not run, because of a fault that was found
     "different",
     "not-compared",
@@ -206,7 +207,7 @@ class Inspection(Frozen):
 
     @property
     def verdict(self) -> Verdict:
-        trusted = ("identical", "rounding", "unsteady", "undefined")
+        trusted = ("identical", "rounding", "reordered", "undefined")
         is_checked = all(launch.agreement in trusted for launch in self.launches)
         return verdict_of(self.findings, is_checked)
 

@@ -22,6 +22,7 @@ _ARGUMENTS = (
 )
 # With `inline` alone, a function that has grown too large to inline would have no definition.
 _NOT_FOR_HELPERS = re.compile(r"\b(__)?(kernel|inline)(__)?\b")
+_OF_THE_GROUP = re.compile(r"local_|group|barrier")
 _WIDEST_BYTES = 128
 
 
@@ -37,6 +38,12 @@ class Rewritten:
     gaps: list[tuple[int, str]]  # a line, and what on it is not covered
     spare_bytes: int
     trees: list[Syntax]  # of the functions that it uses, with the kernel last
+
+    @property
+    def knows_its_group(self) -> bool:
+        calls = (node for tree in self.trees for node in tree.walk() if node.kind == "CALL_EXPR")
+        has_local = any(one.space == MemorySpace.LOCAL for one in self.objects)
+        return has_local or any(_OF_THE_GROUP.search(call.name) for call in calls)
 
 
 def rewrite(unit: TranslationUnit, kernel: str, follows: bool = False) -> Rewritten:

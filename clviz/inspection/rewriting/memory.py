@@ -139,6 +139,7 @@ class Places:
             align_bytes=reach.align_bytes,
             element_bytes=reach.whole.size_bytes,
             is_member=reach.whole.kind == "record" and reach.size_bytes < reach.whole.size_bytes,
+            vector=key.rpartition(".")[0] if node.kind == "SWIZZLE" else "",
             accumulates=accumulates,
         )
         ledger.visit(node.line)

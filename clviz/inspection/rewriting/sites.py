@@ -73,6 +73,7 @@ class AccessSite(KernelSite):
     align_bytes: int
     element_bytes: int  # what an index counts in
     is_member: bool = False
+    vector: str = ""  # the text of the vector, if it takes some of one's components
     accumulates: bool = False  # a store to local memory of something read from it
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from clviz.engine.child.inspecting.comparing import Snapshot, compare
+from clviz.engine.child.inspecting.comparing import Snapshot, compare, is_reordered
 from clviz.engine.child.inspecting.replaying import replay
 from clviz.engine.child.inspecting.standin import StandIn, launch_once
 from clviz.engine.child.launches import ReadyLaunch, bindings
@@ -102,13 +102,19 @@ class _ErrandUnderWay:
         facts = LaunchFacts(
             local_size=log.local_size, groups=log.group_count, logged_share=log.logged_share
         )
-        del log
         if stand_in.has_strayed():
             facts = facts.model_copy(update={"agreement": "undefined"})
         else:
             launch = self._plan.launches[index]
             found = compare(self._plan, launch, self._bound, number, before, after)
-            facts = facts.model_copy(update=found._asdict())
+            if found.differing and launch.local_size is None:  # the driver may have chosen another
+                launch = launch.model_copy(update={"local_size": log.local_size})
+                found = compare(self._plan, launch, self._bound, number, before, after)
+            contested = log.contested(stand_in.writes) if found.differing else None
+            if contested is not None:
+                reordered = is_reordered(self._plan, after, Snapshot(self._memory, written))
+                found = found._replace(agreement="reordered" if reordered else "unsteady")
+            facts = facts.model_copy(update=found._asdict() | {"contested": contested})
             after.restore()
         self._facts[index] = facts
 

@@ -79,6 +79,15 @@ def compare(
     return Compared("different", differing, kernel_ns)
 
 
+def is_reordered(plan: Plan, one: Snapshot, other: Snapshot) -> bool:
+    """Whether each buffer holds the same elements, in whatever order."""
+    for name, held in one.held.items():
+        element = f"V{plan.dtype(plan.buffers[name].type).itemsize}"
+        if not np.array_equal(np.sort(held.view(element)), np.sort(other.held[name].view(element))):
+            return False
+    return True
+
+
 def _from_before(
     plan: Plan, launch: LaunchPlan, bound: list[dict[str, Any]], number: int, before: Snapshot
 ) -> tuple[Snapshot, int]:

@@ -13,6 +13,7 @@ from clviz.engine.inspecting import (
     MOST_GROUPS,
     OPERANDS,
     RECORDS,
+    SITE_SHIFT,
     WRITER,
     BookField,
     MemorySpace,
@@ -85,6 +86,21 @@ class SampleLog:
     def logged_share(self) -> float:
         return float(np.minimum(self.lengths, self.rooms).sum() / max(1, self.lengths.sum()))
 
+    def contested(self, writes: tuple[int, ...]) -> int | None:
+        """One of these sites, at which a group writes where another group does too."""
+        log = host_copy(self.queue, self.buffers["log"], np.uint64)
+        starts = (np.cumsum(self.rooms) - self.rooms.ravel()).reshape(self.rooms.shape)
+        ends = starts + np.minimum(self.lengths, self.rooms)
+        written = np.empty(0, np.uint64)
+        for firsts, lasts in zip(starts, ends, strict=True):
+            events = np.concatenate([log[a:b] for a, b in zip(firsts, lasts, strict=True)])
+            events = events[np.isin(events >> SITE_SHIFT, writes)]
+            addresses = events % (1 << SITE_SHIFT)
+            if len(again := events[np.isin(addresses, written)]):
+                return int(again[0]) >> SITE_SHIFT
+            written = np.union1d(written, addresses)
+        return None
+
     def unread(self) -> Array:
         """Rows of a site, the bytes that it stored locally and nobody read, and the first one."""
         shadow = host_copy(self.queue, self.buffers["shadow"], np.uint32)
@@ -128,6 +144,10 @@ class StandIn:
             spare=device_zeros(queue, watched.spare_bytes),
         )
         self._stop_logging()
+
+    @property
+    def writes(self) -> tuple[int, ...]:
+        return self._watched.writes
 
     @property
     def written(self) -> list[WatchedObject]:
