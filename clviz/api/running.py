@@ -109,6 +109,11 @@ class Result:
         return self._summary.get("program")
 
     @property
+    def data(self) -> dict[str, dict[str, Any]]:
+        """What was read for each buffer: its `shape`, `type`, `column`, range and `notes`."""
+        return dict(self._summary.get("data", {}))
+
+    @property
     def builds(self) -> list[dict[str, Any]]:
         """For each source that a captured program built, its `kernels`, `count` and `total_ms`."""
         return list(self._summary.get("builds", ()))

@@ -7,11 +7,19 @@ import typer
 from clviz.checks.battery import check_kernel
 from clviz.checks.report import PROBES, STATE_WORDS, Fault, Report
 from clviz.cli import options as o
-from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say, watching
+from clviz.cli.terminal import (
+    VERDICT_STYLES,
+    plain,
+    print_json,
+    print_readings,
+    print_table,
+    say,
+    watching,
+)
 from clviz.engine.client import Engine
 from clviz.model.errors import DeviceError, StoppedError
 from clviz.model.finding import exit_status
-from clviz.runs.summary import finding_summary
+from clviz.runs.summary import finding_summary, readings_summary
 
 _STATE_STYLES = {
     "clean": "green",
@@ -80,6 +88,7 @@ def report_summary(report: Report) -> dict[str, Any]:
         "probes": [cell.summary() for cell in report.cells],
         "settings": report.settings,
         "guesses": report.program.reasons,
+        "data": readings_summary(report.program.readings),
         "elapsed_s": report.elapsed_s,
     }
 
@@ -89,6 +98,7 @@ def print_report(report: Report) -> None:
         plain(f"Check of {report.program.name}", "bold"),
         f"({report.settings}; {report.elapsed_s:.1f} s)",
     )
+    print_readings(report.program.readings)
     for name, reason in report.program.reasons.items():
         say(plain(f"  Guessed {name}: {reason}", "dim"))
     say()

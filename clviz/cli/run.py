@@ -12,6 +12,7 @@ from clviz.cli.terminal import (
     print_findings,
     print_itemised,
     print_json,
+    print_readings,
     print_split,
     say,
     watching,
@@ -57,6 +58,7 @@ def run(
 def print_run(result: Run) -> None:
     say(plain(result.title, "bold"))
     say(result.settings)
+    print_readings(result.program.readings)
     for name, reason in result.program.reasons.items():
         say(plain(f"  Guessed {name}: {reason}", "dim"))
     for note in filter(None, (*result.plan.notes, result.partial)):

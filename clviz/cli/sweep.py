@@ -8,12 +8,24 @@ from typing import Annotated, Any
 import typer
 
 from clviz.cli import options as o
-from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say, watching
+from clviz.cli.terminal import (
+    VERDICT_STYLES,
+    plain,
+    print_json,
+    print_readings,
+    print_table,
+    say,
+    watching,
+)
 from clviz.engine.client import Engine
 from clviz.model.errors import InputError
+from clviz.model.program import Program
+from clviz.model.reading import Reading
 from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import count, duration
+from clviz.reader.load import load_program
 from clviz.reader.text import is_file
+from clviz.runs.summary import readings_summary
 from clviz.store.bundle import Bundle
 from clviz.store.exports.sweeps import write_sweep_csv, write_t4
 from clviz.store.run_file import save_bundle
@@ -93,6 +105,13 @@ def sweep(
         o.check_writable(path)
     o.check_run_file(out)
     keeper = Keeper() if keep_runs else None
+    readings: dict[str, Reading] = {}
+
+    def load(spec: Spec) -> tuple[Program, Spec]:
+        program, resolved = load_program(spec)
+        readings.update(program.readings)
+        return program, resolved
+
     with Engine() as engine, watching(engine.stop) as watcher:
         result = run_sweep(
             engine,
@@ -101,6 +120,7 @@ def sweep(
             allow_python=allow_python,
             watcher=watcher,
             keeper=keeper,
+            loader=load,
         )
     if out:
         runs = tuple(keeper.runs.values()) if keeper else ()
@@ -110,8 +130,9 @@ def sweep(
     if t4:
         write_t4(result, t4)
     if as_json:
-        print_json(sweep_summary(result))
+        print_json(sweep_summary(result) | {"data": readings_summary(readings)})
     else:
+        print_readings(readings)
         print_sweep(result)
     raise typer.Exit(130 if result.partial else 0)
 

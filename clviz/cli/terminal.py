@@ -21,13 +21,16 @@ from clviz.analysis.time.largest import added_share, measuring_text, time_headli
 from clviz.model.errors import ClvizError
 from clviz.model.finding import Finding, sample_place, source_place
 from clviz.model.units import duration, percent, size
+from clviz.reader.progress import following_reads
 from clviz.version import __version__
 
 if TYPE_CHECKING:
     from clviz.analysis.diagnosis.advice import Diagnosis
+    from clviz.model.reading import Reading
     from clviz.model.timing import Named, Timing
     from clviz.runs.progress import Progress, Watcher
 
+BAR_CHARACTERS = 24
 VERDICT_STYLES = {
     "ok": "bold green",
     "unsafe": "bold yellow",
@@ -105,6 +108,13 @@ def print_findings(findings: Iterable[Finding]) -> None:
         if finding.fix and finding.fix not in fixes:
             fixes.add(finding.fix)
             say(plain(f"    Fix: {finding.fix}", "dim"))
+
+
+def print_readings(readings: Mapping[str, "Reading"]) -> None:
+    for name, reading in readings.items():
+        say(plain(f"  Read {name} from {reading.sentence}", "dim"))
+        for note in reading.notes:
+            say(plain(f"    Note: {note}", "yellow"))
 
 
 def print_split(measured: "Timing", setup_ms: Mapping[str, float]) -> None:
@@ -213,9 +223,14 @@ def watching(stop: threading.Event) -> Iterator["Watcher"]:
             text += f", {progress.left_s:.0f} s left"
         _rewrite_line(text)
 
+    def show_read(text: str, share: float) -> None:
+        bar = "".ljust(round(share * BAR_CHARACTERS), "#").ljust(BAR_CHARACTERS, ".")
+        _rewrite_line(f"{plain(text).plain[:40]} [{bar}] {share:.0%}")
+
     previous = signal.signal(signal.SIGINT, interrupt)
     try:
-        yield show
+        with following_reads(show_read, stop):
+            yield show
     finally:
         signal.signal(signal.SIGINT, previous)
         _rewrite_line("")

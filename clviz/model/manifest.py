@@ -1,5 +1,6 @@
 """The manifest: everything about a kernel that its source does not say. See docs/manifest.md."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -55,6 +56,21 @@ class Computed(Frozen):
     expression: str
 
 
+def file_table(text: str) -> dict[str, Any] | None:
+    """The initial data that `x.npy`, `x.csv:volts` or `make.py:signal` stands for, or None."""
+    file = re.fullmatch(r'(.*?\.[A-Za-z]\w*)(?::([^"\\]+))?', text)
+    is_number = re.fullmatch(r"[-+]?\d*\.(f|[eE]\d+)", text)  # 1.f is not a file
+    if not file or is_number:
+        return None
+    path, column = file.groups()
+    if path.endswith(".py"):
+        return {"kind": "python", "function": text}
+    table: dict[str, Any] = {"kind": "file", "path": path}
+    if column:
+        table["column"] = int(column) if re.fullmatch("[0-9]{1,9}", column) else column
+    return table
+
+
 class Init(Frozen):
     """What a buffer holds before the first launch. `kind` decides which other fields count."""
 
@@ -71,6 +87,8 @@ class Init(Frozen):
     path: str | None = None
     column: int | str | None = None
     decimal: Literal[".", ","] | None = None
+    lines: str | None = Field(None, pattern=r"^[1-9][0-9]{0,11}-([1-9][0-9]{0,11})?$")
+    raw: bool = False
     function: str | None = None
 
     @model_validator(mode="before")
@@ -79,7 +97,7 @@ class Init(Frozen):
         if isinstance(value, int | float):
             return {"kind": "constant", "value": value}
         if isinstance(value, str):
-            return {"kind": value}
+            return file_table(value) or {"kind": value}
         return value
 
     @model_validator(mode="after")
@@ -145,6 +163,8 @@ class Output(Frozen):
     recorded_only: bool = False
     stride: Expression | None = None
     image: tuple[Expression, Expression] | None = None
+    volume: tuple[Expression, Expression, Expression] | None = None  # width, height, depth
+    channels: Expression = 1  # elements in each pixel of the image or the volume
     read: Literal["each", "end"] = "each"
     partial: bool = False
     atol: float | None = Field(None, ge=0)
@@ -158,7 +178,7 @@ class Output(Frozen):
 def _file_table(entry: Any) -> Any:
     """An entry of `reference.files` is a path, or a table that need not give its kind."""
     if isinstance(entry, str):
-        return {"kind": "file", "path": entry}
+        return file_table(entry) or {"kind": "file", "path": entry}
     if isinstance(entry, dict):
         return {"kind": "file"} | entry
     return entry

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from clviz.model.base import Array, Frozen
 from clviz.model.manifest import Manifest
+from clviz.model.reading import Reading
 
 
 class Source(Frozen):
@@ -43,6 +44,8 @@ class Program:
     data: dict[str, Array] = field(default_factory=dict)
     # Expected values from a file or the caller, by output.
     expected: dict[str, Array] = field(default_factory=dict)
+    # What was read, by argument, or as NAME.expected for an output.
+    readings: dict[str, Reading] = field(default_factory=dict)
     paths: dict[str, Path] = field(default_factory=dict)  # where each of `source.files` lives
     manifest_path: Path | None = None
     built_in: bool = False

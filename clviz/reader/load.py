@@ -11,12 +11,14 @@ from clviz.model.base import Array
 from clviz.model.errors import InputError, nearest
 from clviz.model.manifest import BUFFER_ROLES, Manifest
 from clviz.model.program import Program, Source
+from clviz.model.reading import Reading
 from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 from clviz.model.types import DType, components, dtype_of
 from clviz.reader.data import Data, from_caller, from_file
 from clviz.reader.library import built_ins
 from clviz.reader.locate import find_manifest, named_path, settle_manifest, settle_spec
+from clviz.reader.picture_sizes import with_picture_sizes
 from clviz.reader.settings import apply_settings
 from clviz.reader.sizes import items_for_data, with_legal_work_group
 from clviz.reader.source import read_source, without_comments
@@ -51,11 +53,13 @@ def load_program(
         }
         spec = spec.model_copy(update={"items": items_for_data(manifest, spec, data)})
     files = dict.fromkeys(function.rpartition(":")[0] for function in manifest.python_functions)
+    wanted = _expected(manifest, folder, expected)
     program = dataclasses.replace(
         program,
         manifest=with_legal_work_group(manifest, spec) if program.guessed else manifest,
         python={name: read_text(folder / name).text for name in files},
-        expected=_expected(manifest, folder, expected),
+        expected=_values(wanted),
+        readings=program.readings | _readings(wanted, ".expected"),
     )
     return program, spec
 
@@ -65,7 +69,10 @@ def _kept(path: Path, spec: Spec, arrays: Arrays, expected: Arrays) -> tuple[Pro
 
     program = load_kept(path, spec.launch or spec.kernel_name)
     manifest = apply_settings(program.manifest, spec.params, path.parent, guessed=False)
-    given = {name: data.values for name, data in _data(manifest, path.parent, arrays).items()}
+    read = _data(manifest, path.parent, arrays)
+    manifest, _ = with_picture_sizes(manifest, spec, read, guessed=False)
+    given = _values(read)
+    wanted = _expected(manifest, path.parent, expected)
     captured = program.expected
     # Other inputs give other results, which the capture knows nothing of.
     if given or arrays or spec.params or spec.items not in (None, manifest.defaults.items):
@@ -75,7 +82,8 @@ def _kept(path: Path, spec: Spec, arrays: Arrays, expected: Arrays) -> tuple[Pro
         program,
         manifest=_with_arrays(manifest, arrays),
         data={name: program.data[name] for name in program.data if name in still_captured} | given,
-        expected=captured | _expected(manifest, path.parent, expected),
+        expected=captured | _values(wanted),
+        readings=_readings(read) | _readings(wanted, ".expected"),
     )
     return program, spec.model_copy(update={"launch": program.name})
 
@@ -90,11 +98,14 @@ def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays:
     *first, main = (folder / name for name in manifest.sources)
     source, paths = read_source(main, include_dirs, [*map(Path, spec.prepend), *first])
     _refuse_clashes(manifest, spec)
+    data = _data(manifest, folder, arrays)
+    manifest, _ = with_picture_sizes(manifest, spec, data, guessed=False)
     return Program(
         name=path.stem,
         manifest=manifest,
         source=source,
-        data={name: data.values for name, data in _data(manifest, folder, arrays).items()},
+        data=_values(data),
+        readings=_readings(data),
         paths=paths,
         manifest_path=path,
         # Python that --set names is the user's own, and must not pass as a built-in's.
@@ -117,6 +128,8 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
         proposal = Proposal(kernel, path.name, spec, data)
         manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
     _refuse_clashes(manifest, spec)
+    manifest, givers = with_picture_sizes(manifest, spec, data, guessed=True)
+    proposal.reasons |= {side: f"The picture for {name} gives it." for side, name in givers.items()}
     names = tuple(kernel.unit.kernels)
     # What the user has decided is no longer a guess.
     decided = {
@@ -127,7 +140,8 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
         name=path.stem if len(names) == 1 else f"{path.stem}.{kernel.function.name}",
         manifest=manifest,
         source=source,
-        data={name: given.values for name, given in data.items()},
+        data=_values(data),
+        readings=_readings(data),
         paths=paths,
         guessed=True,
         kernel_names=names,
@@ -180,6 +194,14 @@ def _data(manifest: Manifest, folder: Path, arrays: Arrays) -> dict[str, Data]:
     return data
 
 
+def _values(data: Mapping[str, Data]) -> dict[str, Array]:
+    return {name: each.values for name, each in data.items()}
+
+
+def _readings(data: Mapping[str, Data], suffix: str = "") -> dict[str, Reading]:
+    return {name + suffix: each.reading for name, each in data.items()}
+
+
 def _with_arrays(manifest: Manifest, arrays: Arrays) -> Manifest:
     """The caller's array replaces a buffer's initial data. An output is then updated in place."""
     args = dict(manifest.args)
@@ -194,7 +216,7 @@ def _with_arrays(manifest: Manifest, arrays: Arrays) -> Manifest:
     return manifest.model_copy(update={"args": args})
 
 
-def _expected(manifest: Manifest, folder: Path, given: Arrays) -> dict[str, Array]:
+def _expected(manifest: Manifest, folder: Path, given: Arrays) -> dict[str, Data]:
     outputs = manifest.read_back
     files = manifest.reference.files if manifest.reference else {}
     if unknown := [name for name in given if name not in outputs]:
@@ -205,7 +227,7 @@ def _expected(manifest: Manifest, folder: Path, given: Arrays) -> dict[str, Arra
     for name, output in outputs.items():
         dtype = _dtype(manifest, output.arg or name)
         if name in given:
-            expected[name] = from_caller(given[name], dtype, f"The expected {name}").values
+            expected[name] = from_caller(given[name], dtype, f"The expected {name}")
         elif name in files:
-            expected[name] = from_file(files[name], folder, dtype).values
+            expected[name] = from_file(files[name], folder, dtype)
     return expected

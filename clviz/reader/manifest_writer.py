@@ -1,5 +1,6 @@
 """Saves a launch as a manifest that a person can read and edit."""
 
+import dataclasses
 import os
 from collections.abc import MutableMapping
 from pathlib import Path
@@ -51,7 +52,7 @@ def save_manifest(program: Program, spec: Spec) -> Path:
         saved = settle_manifest(parse_manifest(file.text, str(path)), path.parent)
         document = tomlkit.parse(file.text)
         _update(document, _table(saved, path.parent), table)
-        file = TextFile(tomlkit.dumps(document), file.encoding, file.newline)
+        file = dataclasses.replace(file, text=tomlkit.dumps(document))
     else:
         file = TextFile(_fresh(table, program))
     parse_manifest(file.text, str(path))  # never leave a file that cannot be opened again

@@ -213,7 +213,7 @@ class _ManifestEditor:
         key = self._output(name)[0]
         file = self._located(parse_init(text))
         if file and file["kind"] != "file":
-            raise InputError("Name a .npy, .csv or raw binary file.")
+            raise InputError("Name a data file, such as y.npy or y.csv.")
         files = (self.table.get("reference") or {}).get("files", {})
         files = {known: table for known, table in (files | {key: file}).items() if table}
         if file or (self.manifest.reference and self.manifest.reference.files):

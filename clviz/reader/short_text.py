@@ -10,7 +10,7 @@ from typing import Any
 
 from clviz.model.errors import InputError, nearest
 from clviz.model.expression import MAX_CHARACTERS, Expression, names_in
-from clviz.model.manifest import Init
+from clviz.model.manifest import Init, file_table
 
 # The keys that each kind of initial data takes, and how many of them may go without their name.
 _KINDS = {
@@ -20,10 +20,10 @@ _KINDS = {
     "indices": (("below", "seed"), 1),
     "permutation": (("seed",), 0),
     "recorded": ((), 0),
-    "file": (("path", "column", "decimal"), 1),
+    "file": (("path", "column", "decimal", "lines", "raw"), 1),
     "python": (("function", "seed"), 1),
 }
-_TEXT_KEYS = ("path", "column", "decimal", "function")
+_TEXT_KEYS = ("path", "column", "decimal", "lines", "raw", "function")
 _PARENTHESES = {"(": 1, ")": -1}
 
 
@@ -74,14 +74,10 @@ def parse_init(text: str) -> dict[str, Any] | None:
     """The table that a manifest would hold. None for no initial data."""
     if text in ("", "none"):
         return None
-    if file := re.fullmatch(r"(.*\.[A-Za-z]\w*)(?::([^/\\\"]+))?", text):
-        if re.match(r"file\(", text):
+    if not re.fullmatch(r"file\(.*\)", text) and (table := file_table(text)):
+        if text.startswith("file("):
             raise InputError('Write file("name.csv", column=0), with the name in quotes.')
-        if file[1].endswith(".py"):
-            return {"kind": "python", "function": text}
-        is_number = re.fullmatch(r"[-+]?\d*\.(f|[eE]\d+)", text)  # 1.f is not a file
-        if not is_number:
-            return _file_table(file[1], file[2])
+        return table
     if not (word := re.match(r"[A-Za-z_]\w*", text)):
         return {"kind": "constant", "value": parse_expression(text)}
     if word[0] not in _KINDS:
@@ -91,13 +87,6 @@ def parse_init(text: str) -> dict[str, Any] | None:
     if text == word[0]:
         return {"kind": text}
     return {"kind": word[0]} | _arguments(text, word[0])
-
-
-def _file_table(path: str, column: str | None) -> dict[str, Any]:
-    table: dict[str, Any] = {"kind": "file", "path": path}
-    if column:
-        table["column"] = int(column) if re.fullmatch("[0-9]{1,9}", column) else column
-    return table
 
 
 def _arguments(text: str, kind: str) -> dict[str, Any]:
@@ -125,6 +114,8 @@ def _arguments(text: str, kind: str) -> dict[str, Any]:
 def _argument(text: str, node: ast.expr) -> Expression:
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
+    if isinstance(node, ast.Name) and node.id in ("true", "false"):
+        return node.id
     return parse_expression(ast.get_source_segment(text, node) or "")
 
 
@@ -137,6 +128,9 @@ def init_text(init: Init | None) -> str:
         return str(init.value)
     if given == ["path"] and re.fullmatch(r"[^(]*[^\d(]\w*\.[A-Za-z]\w*", str(init.path)):
         return str(init.path)
+    short = f"{init.path}:{init.column}"
+    if given == ["path", "column"] and file_table(short) == init.model_dump(exclude_defaults=True):
+        return short
     # Both ends of a range are shown or neither, so that nobody has to know which one a lone number
     # is.
     bare = list(keys[:unnamed]) if unnamed and keys[unnamed - 1] in given else []

@@ -12,7 +12,7 @@ from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 
 
-def _value(expression: Expression, manifest: Manifest, spec: Spec, items: int) -> Number | None:
+def size_value(expression: Expression, manifest: Manifest, spec: Spec, items: int) -> Number | None:
     """None if it depends on the device or is wrong, which is the planner's to say."""
     names: dict[str, Number] = {"items": items, "steps": spec.steps or manifest.defaults.steps}
     params = {name: spec.params.get(name, param.default) for name, param in manifest.params.items()}
@@ -55,7 +55,7 @@ def items_for_data(manifest: Manifest, spec: Spec, data: Mapping[str, Array]) ->
                 ".",
             )
         is_grid = len(manifest.launches[0].global_size) > 1
-        if is_grid and _value(length, manifest, spec, items) != len(values):
+        if is_grid and size_value(length, manifest, spec, items) != len(values):
             raise InputError(
                 f"The {len(values):,} elements for {name} do not fill a grid of {length}. "
                 "Give a 2-D array, or the sides with ",
@@ -67,7 +67,7 @@ def items_for_data(manifest: Manifest, spec: Spec, data: Mapping[str, Array]) ->
 
 def _most_items(length: Expression, elements: int, manifest: Manifest, spec: Spec) -> int | None:
     def needs(items: int) -> int:
-        return int(_value(length, manifest, spec, items) or 0)
+        return int(size_value(length, manifest, spec, items) or 0)
 
     if needs(1) == needs(1 << 24):
         return None
@@ -84,7 +84,7 @@ def with_legal_work_group(manifest: Manifest, spec: Spec) -> Manifest:
         return manifest
     side = round(size ** (1 / len(launch.global_size)))
     extents = [
-        _value(extent, manifest, spec, spec.items or manifest.defaults.items)
+        size_value(extent, manifest, spec, spec.items or manifest.defaults.items)
         for extent in launch.global_size
     ]
     if side ** len(extents) == size and all(extent and extent % side == 0 for extent in extents):

@@ -1,21 +1,23 @@
 """Text files as people save them, read and written back the same way."""
 
 import codecs
+import contextlib
+import math
 import stat
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
+
+import charset_normalizer
 
 from clviz.model.errors import InputError, closest
 from clviz.model.paths import atomic_write
 from clviz.model.units import size
 
 MAX_TEXT_BYTES = 4 << 20
-# Each name also says that the file starts with a byte-order mark.
-_MARKED = {
-    "utf-8-sig": codecs.BOM_UTF8,
-    "utf-16-le": codecs.BOM_UTF16_LE,
-    "utf-16-be": codecs.BOM_UTF16_BE,
-}
+# Latin-1 has a character for every byte, so a comment in any other code page survives a save.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,17 @@ class TextFile:
     text: str  # lines end in "\n"
     encoding: str = "utf-8"
     newline: str = "\n"
+    marked: bool = False  # it starts with a byte-order mark
 
 
 def read_bytes(path: Path, limit_bytes: int) -> bytes:
+    with opened(path, limit_bytes) as file:
+        return file.read()
+
+
+@contextlib.contextmanager
+def opened(path: Path, limit_bytes: int) -> Iterator[BinaryIO]:
+    """A regular file within the limit. The system's refusals become messages."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
@@ -37,7 +47,8 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
                 f"{path} is {size(status.st_size)}, above the limit of {size(limit_bytes)} for "
                 "its kind."
             )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except FileNotFoundError:
         raise InputError(f"There is no file {path}. {_similar(path)}") from None
     except (OSError, ValueError) as error:
@@ -60,19 +71,27 @@ def is_file(path: Path) -> bool:
         return False
 
 
+def decoded(raw: bytes) -> TextFile | None:
+    """None for bytes that are not text."""
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Not the library's `best`, which finds "Â°" in cp1252 more plausible than "°" in UTF-8.
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if match is None or "\0" in (text := str(match).removeprefix("\ufeff")):
+        return None
+    encoding = codecs.lookup(match.encoding).name
+    if encoding == "utf-16":  # to be written back in the same byte order
+        encoding += "-be" if raw.startswith(codecs.BOM_UTF16_BE) else "-le"
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")
+    return TextFile(lines, encoding, _newline(text), match.bom)
+
+
 def read_text(path: Path, limit_bytes: int = MAX_TEXT_BYTES) -> TextFile:
-    raw = read_bytes(path, limit_bytes)
-    encoding = next((name for name, mark in _MARKED.items() if raw.startswith(mark)), "utf-8")
-    try:
-        text = raw.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        text = raw.decode("latin-1")
-        encoding = "latin-1"
-    if "\0" in text:
+    file = decoded(read_bytes(path, limit_bytes))
+    if file is None:
         raise InputError(
             f"{path} is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8."
         )
-    return TextFile(text.replace("\r\n", "\n").replace("\r", "\n"), encoding, _newline(text))
+    return file
 
 
 def _newline(text: str) -> str:
@@ -86,7 +105,7 @@ def _newline(text: str) -> str:
 def write_text(path: Path, file: TextFile) -> TextFile:
     """Returns what was written: UTF-8, if a character does not fit the file's own encoding."""
     text = file.text.replace("\n", file.newline)
-    mark = "\ufeff" if file.encoding.startswith("utf-16-") else ""
+    mark = "\ufeff" if file.marked else ""
     try:
         raw = (mark + text).encode(file.encoding)
     except UnicodeEncodeError:

@@ -1,11 +1,12 @@
 """A run as plain JSON data. These keys are public: add to them, and never rename one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from clviz.model.device import Device
 from clviz.model.finding import Finding
 from clviz.model.plan import Plan
+from clviz.model.reading import Reading
 from clviz.model.remedy import Remedy
 from clviz.model.run import Run
 from clviz.model.timing import Timing
@@ -40,6 +41,10 @@ def unprofiled_summary(timing: Timing | None, program_times_ms: Sequence[float])
         "load_share": timing and timing.load_share,
         "host_loop": (timing and timing.player) or None,
     }
+
+
+def readings_summary(readings: Mapping[str, Reading]) -> dict[str, dict[str, Any]]:
+    return {name: reading.model_dump(mode="json") for name, reading in readings.items()}
 
 
 def spec_summary(plan: Plan) -> dict[str, Any]:
@@ -78,4 +83,5 @@ def run_summary(run: Run) -> dict[str, Any]:
             for name, output in run.plan.outputs.items()
         },
         "notes": run.plan.notes,
+        "data": readings_summary(run.program.readings),
     }

@@ -16,6 +16,7 @@ from clviz.model.limits import DeviceLimits
 from clviz.model.manifest import Manifest
 from clviz.model.plan import Plan
 from clviz.model.program import Program, Source
+from clviz.model.reading import Reading
 from clviz.model.run import BaseRun, Run
 from clviz.model.timing import Timing
 from clviz.reader.archive import ArchiveReader
@@ -38,6 +39,7 @@ class StoredProgram(Frozen):
     captured: bool = False
     kernel_names: tuple[str, ...] = ()
     reasons: dict[str, str] = Field(default_factory=dict)
+    readings: dict[str, Reading] = Field(default_factory=dict)
 
 
 class StoredArrays(Frozen):

@@ -22,6 +22,8 @@ BENCHMARKS = {
     "scaling": [],
     "memory": ["gpu"] if HAS_GPU else ["cpu", "10002"],
     "drawing": [],
+    "pictures": [],
+    "reading": [],
     "timeline": [],
     "present": [],
     "store": [],

@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from clviz.model.errors import InputError
-from clviz.reader.csv_file import parse_csv
 from clviz.reader.source import read_source
-from clviz.reader.text import MAX_TEXT_BYTES, TextFile, read_text, write_text
+from clviz.reader.text import MAX_TEXT_BYTES, TextFile, decoded, read_text, write_text
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_reads_the_same_and_is_written_back_as_it_was(tmp_path, encoding, newline):
     path = tmp_path / "k.cl"
     raw = f"// é{newline}int x;{newline}".encode(encoding)
@@ -18,6 +19,23 @@ def test_text_reads_the_same_and_is_written_back_as_it_was(tmp_path, encoding, n
     file = read_text(path)
     write_text(path, file)
     assert (file.text, path.read_bytes()) == ("// é\nint x;\n", raw)
+
+
+@given(
+    st.text("aé€µ°“—λЖ中;{} \n", max_size=40), st.sampled_from(["utf-8", "utf-16-be", "utf-16-le"])
+)
+def test_unicode_is_never_taken_for_a_code_page(text, encoding):
+    mark = "" if encoding == "utf-8" else "\ufeff"
+    file = decoded(f"{mark}// {text}".encode(encoding))
+    assert (file.text, file.encoding) == (f"// {text}", encoding)
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "cp1251", "gbk"])
+def test_a_comment_in_another_code_page_survives_a_save(tmp_path, encoding):
+    raw = "// Сумма — Ђ、。\nint x;\n".encode(encoding, "ignore")
+    (tmp_path / "k.cl").write_bytes(raw)
+    write_text(tmp_path / "k.cl", read_text(tmp_path / "k.cl"))
+    assert (tmp_path / "k.cl").read_bytes() == raw
 
 
 def test_a_character_that_does_not_fit_turns_the_file_into_utf8(tmp_path):
@@ -74,50 +92,6 @@ def test_include_limits(tmp_path, depth, copies, message):
     headers = {f"h{n}": f'#include "h{n + 1}"\n' * copies for n in range(depth)}
     with pytest.raises(InputError, match=message):
         source_of(tmp_path, main='#include "h0"', **headers)
-
-
-@pytest.mark.parametrize(
-    ("text", "options"),
-    [
-        ("1.5\n-2\n30.25\n", {}),
-        ("Run of 3 May\n\nv\n1.5\n\n-2\n,\n30.25", {}),
-        ("v\n1,5\n-2\n30,25\n", {}),
-        ("1,5\n-2\n30,25\n", {"decimal": ","}),
-        ('"1,5"\n"-2"\n"30,25"\n', {}),
-        ("1.5, -2, 30.25,\n", {}),
-        ("Title;;\nt;v\n0;1,5\n1;-2\n;\n2;3,025e1\n", {"column": "v"}),
-        ("name\tV\na\t1.5\nb\t−2\nc\t30.25\n", {"column": "v"}),
-        ("t,v\nms,mV\n0,1.5\n1,-2\n2,30.25\n", {"column": "v"}),
-        ("v,Remarks\n1.5,fine\n-2,\n30.25,high\n", {}),
-        ("# t v\n0 1.5\n1 -2\n2 30.25\n", {"column": 1}),
-    ],
-)
-def test_csv_forms_give_the_same_numbers(text, options):
-    assert parse_csv(text, "d.csv", **options).ravel().tolist() == [1.5, -2, 30.25]
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "message"),
-    [
-        ("1,5\n2,25\n", {}, "line 1: '1,5' could be one number or two"),
-        ("v\n1,234\n5\n", {}, "line 2: the comma in '1,234' could be"),
-        ("t,v\n0,1.5\n", {}, "columns t, v. Choose one"),
-        ("t,v\n0,1,5\n", {"column": "v"}, "line 2: there are more cells"),
-        ("t,volts\n0,1\n", {"column": "volt"}, "Did you mean 'volts'"),
-        ("t;v\n0;1\n1;\n", {"column": "v"}, "line 3: a cell is empty"),
-        ("1.5\n2.5\ntotal\n", {}, "line 3: 'total' is not a plain number"),
-        ("v\nn/a\n2.5\n", {}, "line 2: 'n/a'"),
-        ("v\n#DIV/0!\n2.5\n", {}, "line 2: '#DIV/0!'"),
-        ("v\nabout 1.5\n2.5\n", {}, "line 2"),
-        ('v\n1.5\n"1,234.5"\n', {}, "line 3: .* has a comma"),
-        ("1.5x\n2.5\n", {}, "line 1"),
-        ("1 234\n5 678\n", {}, "could be one number or several"),
-        ("v\n", {}, "holds no numbers"),
-    ],
-)
-def test_csv_that_could_be_misread_is_refused(text, options, message):
-    with pytest.raises(InputError, match=message):
-        parse_csv(text, "d.csv", **options)
 
 
 def test_binary_data_that_is_refused(kernels, load):

@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 from clviz.model.errors import InputError
 from clviz.model.expression import evaluate
 from clviz.model.spec import Spec
-from clviz.reader.csv_file import parse_csv
 from clviz.reader.library import built_ins
 from clviz.reader.load import load_program
 from clviz.reader.manifest_file import parse_manifest
@@ -25,6 +24,7 @@ from clviz.reader.settings import ARG_KEYS, LAUNCH_KEYS
 from clviz.runs.summary import run_summary
 from clviz.store.run_file import load_bundle
 from clviz.sweeps.summary import sweep_summary
+from tests.reader.data.reading import read_table
 
 KERNELS = Path(__file__).parent.parent / "data" / "kernels"
 QUICK = settings(max_examples=200)
@@ -110,7 +110,7 @@ def test_signatures(text):
 )
 def test_csv(text, column, decimal):
     with read_or_refused():
-        assert parse_csv(text, "d.csv", column, decimal).size
+        assert read_table(text, column=column, decimal=decimal).values.size
 
 
 @QUICK

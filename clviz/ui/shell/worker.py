@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError, explained
+from clviz.reader.progress import following_reads
 from clviz.runs.progress import Progress, Watcher
 
 T = TypeVar("T")
@@ -44,6 +45,7 @@ class Worker(QObject):
         self._wake = threading.Condition()
         self._open: list[Job[Any]] = []  # submitted and not yet answered; GUI thread only
         self._latest: tuple[Job[Any], Progress] | None = None
+        self._reading: Job[Any] | None = None
         self._busy = False
         self._closing = False
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -99,8 +101,16 @@ class Worker(QObject):
             self._waiting.remove(job)
             self._open.remove(job)
 
+    def _is_shown(self, job: Job[Any]) -> bool:
+        return not job.quiet or job is self._reading
+
+    def _show_reading(self, job: Job[Any]) -> None:
+        """Background work that reads a large file shows its progress, and can be stopped."""
+        self._reading = job
+        self._update_busy()
+
     def _update_busy(self) -> None:
-        if (busy := any(not job.quiet for job in self._open)) != self._busy:
+        if (busy := any(map(self._is_shown, self._open))) != self._busy:
             self._busy = busy
             self.busy_changed.emit(busy)
 
@@ -124,9 +134,15 @@ class Worker(QObject):
             if last_was_shown:  # a slow window skips updates; it never queues them
                 self._post(self._show_progress)
 
+        def watch_read(text: str, share: float) -> None:
+            if job.quiet:
+                self._post(functools.partial(self._show_reading, job))
+            watch(Progress(text, share))
+
         try:
             self.engine.start()
-            result = job.work(self.engine, watch)
+            with following_reads(watch_read, self.engine.stop):
+                result = job.work(self.engine, watch)
         except Exception as error:
             self._post(functools.partial(self._finish, job, None, explained(error)))
         else:
@@ -147,7 +163,7 @@ class Worker(QObject):
             self._latest = None
         if latest:
             job, progress = latest
-            if not job.quiet:
+            if self._is_shown(job):
                 self.progressed.emit(progress)
             if job.progress:
                 job.progress(progress)

@@ -19,7 +19,7 @@ from clviz.ui.code.editor.code_editor import CodeEditor
 from clviz.ui.shell.wording import message_of
 
 DRAFT_DELAY_MS = 400
-_ENCODING_NAMES = {"utf-8": "", "utf-8-sig": "UTF-8 with BOM", "latin-1": "Latin-1"}
+_ENCODING_NAMES = {"utf-8": "", "cp1252": "Windows-1252", "iso8859-1": "Latin-1"}
 _NEWLINE_NAMES = {"\r\n": "CRLF", "\r": "CR"}
 
 
@@ -118,6 +118,8 @@ class OpenFile(QObject):
         """The encoding and line ends, where they are not the usual ones."""
         disk = self._disk or TextFile("")
         encoding = _ENCODING_NAMES.get(disk.encoding, "UTF-16")
+        if disk.marked and not encoding:
+            encoding = "UTF-8 with BOM"
         return ", ".join(filter(None, (encoding, _NEWLINE_NAMES.get(disk.newline))))
 
     def check_disk(self) -> bool:

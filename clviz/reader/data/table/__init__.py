@@ -1,0 +1,1 @@
+"""Tables of text: `layout` finds where the numbers are, and NumPy reads them in `body`."""
