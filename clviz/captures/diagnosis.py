@@ -14,9 +14,22 @@ from clviz.model.run import BaseRun, Run
 from clviz.model.units import count, duration, listed, size
 
 LEAST_MS = 1e-3
+SLOW_START_NS = 5_000_000
 LEAST_LOOP = 8  # turns that make a habit
 # These are waste whatever their share, since a longer run would have more of them.
 _ALWAYS_TOLD = ("rebuilds", "buffers-in-a-loop", "unchanged-uploads")
+
+
+def _slow_starts(rows: Array) -> Array:
+    """The first launches of their kind that started long after the command before them had ended."""
+    commands = rows[is_command(rows)]
+    commands = commands[np.argsort(commands["start"], kind="stable")]
+    free_since = np.maximum.accumulate(np.append(0, commands["end"]))[:-1]
+    commands["call_start"] = np.maximum(commands["call_start"], free_since)
+    launches = commands[has_op(commands, Op.KERNEL)]
+    firsts = launches[np.unique(launches["target"], return_index=True)[1]]
+    slow: Array = firsts[firsts["start"] - firsts["call_start"] > SLOW_START_NS]
+    return slow
 
 
 class Evidence:
@@ -27,11 +40,18 @@ class Evidence:
         self.timing = capture.timing
         self.rows = capture.events.rows
         commands = self.rows[is_command(self.rows)]
-        self._busy = Cover(commands["start"], commands["end"])
+        self.slow_starts = _slow_starts(self.rows)
+        compiling_from = self.slow_starts["call_start"]
+        compiling_until = self.slow_starts["start"]
+        busy_ns = Cover(commands["start"], commands["end"]).total_ns
+        self._explained = Cover(
+            np.append(commands["start"], compiling_from), np.append(commands["end"], compiling_until)
+        )
+        self.compiling_ms = (self._explained.total_ns - busy_ns) / 1e6
 
     def idle_ms(self, starts: Array, ends: Array) -> float:
-        """How long no device was at work in some stretches, which must not overlap."""
-        busy_ns = self._busy.until_each(ends) - self._busy.until_each(starts)
+        """In stretches that do not overlap: how long no device worked, nor its driver compiled."""
+        busy_ns = self._explained.until_each(ends) - self._explained.until_each(starts)
         return float((ends - starts - busy_ns).sum()) / 1e6
 
     def advice(
@@ -95,6 +115,21 @@ def first_builds(evidence: Evidence) -> Advice | None:
         message=f"The program built {count(len(builds), 'source')}.",
         remedy="Keep the binaries for the next run, or build on a second thread.",
         when="With no builds",
+    )
+
+
+def first_launches(evidence: Evidence) -> Advice | None:
+    if not len(evidence.slow_starts) or not evidence.timing.device_timed:
+        return None
+    slow = count(len(evidence.slow_starts), "first launch", "first launches")
+    return evidence.advice(
+        "first-launches",
+        "First launches start late",
+        "idle",
+        evidence.compiling_ms,
+        message=f"The device stood idle before {slow}. Some drivers finish compiling only then.",
+        remedy="Keep each kernel to few work-group sizes, and leave its first launch out of timings.",
+        when="With no such delay",
     )
 
 
@@ -242,6 +277,7 @@ RULES: tuple[Callable[[Evidence], Advice | None], ...] = (
     transfers,
     costliest_kernel,
     first_builds,
+    first_launches,
     own_code,
 )
 

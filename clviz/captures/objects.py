@@ -164,8 +164,14 @@ class Objects:
 
     @functools.cached_property
     def buffer_names(self) -> dict[int, str]:
-        """OpenCL's buffers have no names, so each takes that of the first argument that it was."""
-        first = {buffer: bindings[0] for buffer, bindings in self.bindings.items()}
+        """OpenCL's buffers have no names, so each takes that of an argument that it was.
+
+        An argument that many buffers pass through, as in a kernel that clears them, says least.
+        """
+        shared_by = collections.Counter(each for own in self.bindings.values() for each in own)
+        first = {
+            buffer: min(own, key=shared_by.__getitem__) for buffer, own in self.bindings.items()
+        }
         for buffer, seen in self.buffers.items():
             if seen.parent and buffer in first:
                 first.setdefault(seen.parent, first[buffer])

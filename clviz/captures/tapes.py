@@ -49,8 +49,8 @@ TOTAL = np.dtype(
 BLOCKING = 1
 TIMED = 2
 SAW_COMPLETE = 4
-CALLBACK_RAN = "a callback runs"
 KEEPING = "keeping"
+NOT_CALLS = ("a callback runs", KEEPING, "waiting to keep")  # rows that the layer itself adds
 
 
 class Ending(IntEnum):
@@ -110,7 +110,7 @@ class Note(NamedTuple):
 def function_names() -> tuple[str, ...]:
     """By the number that a record gives."""
     table = resources.files("clviz.engine").joinpath("layer/functions.def").read_text("utf-8")
-    return (*re.findall(r"^FUNCTION\((\w+),", table, re.M), CALLBACK_RAN, KEEPING)
+    return (*re.findall(r"^FUNCTION\((\w+),", table, re.M), *NOT_CALLS)
 
 
 def is_function(entries: Array, pattern: str) -> Array:

@@ -186,7 +186,7 @@ def call_counts(processes: Sequence[ProcessLog]) -> tuple[CallCount, ...]:
             name=names[function], count=int(counts[function]), total_ms=host_ns[function] / 1e6
         )
         for function in np.argsort(-host_ns, kind="stable")
-        if counts[function] and names[function] not in (t.CALLBACK_RAN, t.KEEPING)
+        if counts[function] and names[function] not in t.NOT_CALLS
     )
 
 

@@ -111,13 +111,20 @@ static Refusal keep_buffers(const Kernel *kernel, Word queue, uint64_t *blobs)
     return refusal;
 }
 
-// Until the launch could start. In an out-of-order queue, that takes in any barrier.
-static bool wait_for_inputs(const Call *launch)
+// The device may be at the program's work meanwhile, so this time is not set apart.
+static bool wait_to_keep(Word queue, WaitList waits)
 {
-    WaitList waits = wait_list_of(launch);
-    if (DRIVER(clFinish, launch->args[0]) != CL_SUCCESS)
-        return false;
-    return !waits.count || DRIVER(clWaitForEvents, waits.count, (Word)waits.events) == CL_SUCCESS;
+    Record spare;
+    Call call = {.function = WAITING_TO_KEEP};
+    log_begin(&call, &spare);
+    call.record->flags |= BLOCKING;
+    call.record->began_ns = now_ns();
+    int32_t status = queue ? DRIVER(clFinish, queue) : CL_SUCCESS;
+    if (status == CL_SUCCESS && waits.count)
+        status = DRIVER(clWaitForEvents, waits.count, (Word)waits.events);
+    call.record->returned_ns = now_ns();
+    log_end(&call);
+    return status == CL_SUCCESS;
 }
 
 static void log_arg(uint32_t row, uint32_t index, const Arg *arg, uint64_t before)
@@ -168,7 +175,7 @@ Keeping *keep_before(const Call *launch, const Kernel *kernel)
         refusal = OVER_BUDGET;
     else if (has_unset_user_event() || in_callback) // waiting might never end
         refusal = USER_EVENT;
-    else if (wait_for_inputs(launch))
+    else if (wait_to_keep(launch->args[0], wait_list_of(launch))) // until the launch could start
         refusal = keep_buffers(kernel, launch->args[0], keeping->blobs);
     if (refusal == KEPT) {
         __atomic_add_fetch(&later_launches, is_later, __ATOMIC_RELAXED);
@@ -188,7 +195,7 @@ void keep_after(Keeping *keeping, const Call *launch, Word event)
 {
     const Kernel *kernel = keeping->kernel;
     uint64_t *blobs = keeping->blobs;
-    bool has_ended = event && DRIVER(clWaitForEvents, 1, (Word)&event) == CL_SUCCESS;
+    bool has_ended = event && wait_to_keep(0, (WaitList){1, &event});
     if (has_ended && keep_buffers(kernel, launch->args[0], blobs) == KEPT) {
         size_t size_bytes = kernel->signature->arg_count * sizeof *blobs;
         log_note(NOTE_KEPT_AFTER, NUMBERS(launch->row), blobs, size_bytes);

@@ -18,6 +18,7 @@ typedef enum {
     // Rows of the log that are no call of the program's.
     CALLBACK_RAN = FUNCTION_COUNT,
     KEEPING,
+    WAITING_TO_KEEP,
 } Function;
 
 typedef enum {
