@@ -1,18 +1,14 @@
 """`clviz.capture`."""
 
 import os
-import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
 from clviz.api.options import PathLike
 from clviz.api.running import Result
 from clviz.api.wording import python_errors
 from clviz.captures import running
-from clviz.captures.spec import CaptureSpec
+from clviz.captures.spec import CaptureSpec, words_of
 from clviz.engine.client import Engine
-from clviz.model.errors import InputError
-from clviz.reader.text import is_file
 
 
 @python_errors()
@@ -50,12 +46,8 @@ def capture(
 
 
 def _words(command: PathLike | Sequence[PathLike | int | float]) -> list[str]:
-    """Text is split as a shell would split it, but no shell runs."""
-    if isinstance(command, os.PathLike) or (isinstance(command, str) and is_file(Path(command))):
+    if isinstance(command, os.PathLike):
         return [os.fspath(command)]
-    if not isinstance(command, str):
-        return [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in command]
-    try:
-        return shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"The command cannot be read: {str(error).lower()}.") from None
+    if isinstance(command, str):
+        return words_of(command)
+    return [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in command]

@@ -1,5 +1,6 @@
 """Makes a capture of the tapes in a folder: quickly while the program runs, and then in full."""
 
+import dataclasses
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +18,7 @@ from clviz.captures.result import Capture, CaptureFacts
 from clviz.captures.sources import Sources, builds_of
 from clviz.captures.spec import CaptureSpec
 from clviz.captures.tapes import Ending, endings_in, read_tapes
-from clviz.captures.traces import traces_of
+from clviz.captures.traces import traces_of, watchable
 from clviz.model.events import is_command
 from clviz.model.finding import Finding, verdict_of, worst_first
 from clviz.model.kept import KeptLaunch
@@ -44,6 +45,8 @@ class Assembler:
         processes = self._processes
         self._pauses = timing.Pauses(processes)
         whole = joined(processes)
+        tables = whole.tables.model_copy(update={"device_timed": self._spec.device_times})
+        whole = dataclasses.replace(whole, tables=tables)
         log = self._pauses.cut_from(whole)
         number_rounds(log)
         traces = traces_of(processes, self._sources, self._spec)
@@ -89,6 +92,7 @@ class Assembler:
                 for process in processes
                 for upload in habits.unchanged_uploads(process, self._sources)
             ),
+            "watchable": watchable(processes),
             "kept": tuple(map(self._on_cut_clock, keeper.launches(processes))),
         }
         findings = [*self._hazards(exit_status == 0), *capture.findings, *self._doubts(capture)]

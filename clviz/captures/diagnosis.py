@@ -21,7 +21,7 @@ _ALWAYS_TOLD = ("rebuilds", "buffers-in-a-loop", "unchanged-uploads")
 
 
 def _slow_starts(rows: Array) -> Array:
-    """The first launches of their kind that started long after the command before them had ended."""
+    """The first launches of their kind that started long after the command before had ended."""
     commands = rows[is_command(rows)]
     commands = commands[np.argsort(commands["start"], kind="stable")]
     free_since = np.maximum.accumulate(np.append(0, commands["end"]))[:-1]
@@ -45,7 +45,8 @@ class Evidence:
         compiling_until = self.slow_starts["start"]
         busy_ns = Cover(commands["start"], commands["end"]).total_ns
         self._explained = Cover(
-            np.append(commands["start"], compiling_from), np.append(commands["end"], compiling_until)
+            np.append(commands["start"], compiling_from),
+            np.append(commands["end"], compiling_until),
         )
         self.compiling_ms = (self._explained.total_ns - busy_ns) / 1e6
 
@@ -90,14 +91,13 @@ def rebuilds(evidence: Evidence) -> Advice | None:
     if not repeated:
         return None
     kernels = listed(dict.fromkeys(name for build in repeated for name in build.kernels))
-    again = count(sum(build.repeats for build in repeated), "time")
+    again = count(sum(build.repeats for build in repeated), "needless build")
     return evidence.advice(
         "rebuilds",
         "The same source is built again",
         "idle",
         sum(build.repeats_ms for build in repeated),
-        message=f"The source of {kernels or 'a program'} was built again {again}, with the same "
-        "options.",
+        message=f"The source of {kernels or 'a program'} had {again}, with the same options.",
         remedy="Build once, and keep the program and its kernels.",
         when="With one build of each",
     )
@@ -128,7 +128,7 @@ def first_launches(evidence: Evidence) -> Advice | None:
         "idle",
         evidence.compiling_ms,
         message=f"The device stood idle before {slow}. Some drivers finish compiling only then.",
-        remedy="Keep each kernel to few work-group sizes, and leave its first launch out of timings.",
+        remedy="Give each kernel few work-group sizes, and leave its first launch out of timings.",
         when="With no such delay",
     )
 

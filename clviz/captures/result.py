@@ -60,6 +60,8 @@ class CaptureFacts(Frozen):
     remade_buffers: tuple[RemadeBuffer, ...] = ()
     unchanged_uploads: tuple[TransferTime, ...] = ()
     kept: tuple[KeptLaunch, ...] = ()
+    watchable: tuple[str, ...] = ()  # each KERNEL.ARG whose buffer the program read back
+    printing_kept: bool = False  # whether the log is what the program printed
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,6 +78,17 @@ class Capture(BaseRun):
     @property
     def failed(self) -> bool:
         return bool(self.facts.exit_status) and not self.facts.stopped
+
+    def kept_launch(self, kernel: str, number: int | None = None) -> KeptLaunch | None:
+        """With no number, the kernel's first that was kept."""
+        own = (launch for launch in self.facts.kept if launch.kernel == kernel)
+        return next((launch for launch in own if number in (None, launch.number)), None)
+
+    def source_of(self, kernel: str) -> Source | None:
+        for build in self.facts.builds:
+            if kernel in build.kernels and build.source is not None:
+                return self.sources[build.source]
+        return None
 
     @property
     def subject(self) -> str:

@@ -111,7 +111,12 @@ class _Session:
         result = self._assembler.finish(exit_status, stopped, ended_ns)
         if not len(result.events):
             result = result.but(checked=_why_no_calls(self._spec))
-        return result.but(key=self._key, log=process.output[-LOG_CHARACTERS:])
+        return self._with_printing(result, process)
+
+    def _with_printing(self, capture: Capture, process: ProgramProcess) -> Capture:
+        is_kept = self._attendance.streams == "collected"
+        facts = capture.facts.model_copy(update={"printing_kept": is_kept})
+        return capture.but(key=self._key, facts=facts, log=process.output[-LOG_CHARACTERS:])
 
     def _follow(self, process: ProgramProcess) -> int:
         while (exit_status := process.wait(POLL_S)) is None:
@@ -125,9 +130,8 @@ class _Session:
 
     def _show(self, process: ProgramProcess) -> None:
         began = time.monotonic()
-        snapshot = self._assembler.snapshot().but(
-            key=self._key, running=True, findings=(), log=process.output[-LOG_CHARACTERS:]
-        )
+        snapshot = self._with_printing(self._assembler.snapshot(), process)
+        snapshot = snapshot.but(running=True, findings=())
         calls = sum(call.count for call in snapshot.facts.calls)
         self._attendance.watcher(Progress(f"Capturing: {count(calls, 'call')}", run=snapshot))
         ended = time.monotonic()

@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 
 from clviz.captures.tapes import Note
 from clviz.model.errors import ClvizError
+from clviz.model.finding import EXCERPT_MARK
 from clviz.reader.text import read_text
 
 logger = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class Site:
             return ""
         first = max(1, self.line - CONTEXT_LINES)
         shown = enumerate(lines[first - 1 : self.line + CONTEXT_LINES], first)
-        marks = {self.line: ">"}
+        marks = {self.line: EXCERPT_MARK}
         return "\n".join(f"{marks.get(at, ' ')}{at:5}  {text:.160}".rstrip() for at, text in shown)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator
@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, field_validator
 from clviz.model.base import Frozen
 from clviz.model.errors import InputError
 from clviz.model.kept import launch_named
+from clviz.reader.text import is_file
 
 EVERY_LAUNCH = "all"
 EVERY_FIRST = ":1"
@@ -22,6 +23,16 @@ def _entries(value: Any) -> Any:
         return value
     parts = (part.strip() for text in texts for part in text.split(","))
     return tuple(dict.fromkeys(filter(None, parts)))
+
+
+def words_of(command: str) -> list[str]:
+    """Split as a shell would split it, though no shell runs. A program's own path stays whole."""
+    if is_file(Path(command)):
+        return [command]
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"The command cannot be read: {str(error).lower()}.") from None
 
 
 class CaptureSpec(Frozen):

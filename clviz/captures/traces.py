@@ -13,6 +13,7 @@ from clviz.captures.spec import CaptureSpec
 from clviz.captures.tapes import Ending, Note, NoteKind
 from clviz.model.base import Array
 from clviz.model.errors import nearest
+from clviz.model.events import READS, has_op
 from clviz.model.finding import Finding
 from clviz.model.manifest import Output
 from clviz.model.plan import OutputPlan
@@ -123,6 +124,20 @@ def _arguments(processes: Sequence[ProcessLog]) -> Iterator[tuple[str, str]]:
             kernel = objects.kernels[binding.kernel]
             arg = kernel.parameters[binding.arg].name or binding.arg
             yield f"{kernel.name}.{arg}", f"{kernel.name}.{binding.arg}"
+
+
+def watchable(processes: Sequence[ProcessLog]) -> tuple[str, ...]:
+    """Each argument whose buffer the program read back, the most often read first."""
+    reads: collections.Counter[str] = collections.Counter()
+    for process in processes:
+        objects = process.objects
+        targets = process.records["target"][has_op(process.log.rows, *READS)]
+        for buffer, times in zip(*np.unique(targets, return_counts=True), strict=True):
+            for binding in set(objects.bindings.get(int(buffer), ())):
+                kernel = objects.kernels[binding.kernel]
+                arg = kernel.parameters[binding.arg].name or binding.arg
+                reads[f"{kernel.name}.{arg}"] += int(times)
+    return tuple(sorted(reads, key=lambda name: (-reads[name], name)))
 
 
 def _why_nothing(name: str, processes: Sequence[ProcessLog]) -> str:

@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from clviz.analysis.explain import headline
 from clviz.captures import running
 from clviz.captures.diagnosis import diagnosis_of
 from clviz.captures.process import Streams
@@ -112,10 +111,8 @@ def print_capture(result: Capture, saved: Path | None) -> None:
         return
     say(result.settings)
     say()
-    say(plain(result.verdict.upper(), VERDICT_STYLES[result.verdict]), headline(result))
+    say(plain(result.verdict.upper(), VERDICT_STYLES[result.verdict]), result.checked)
     print_findings(result.findings)
-    if headline(result) != result.checked:
-        say(f"  {result.checked}")
     say()
     timing = result.timing
     say(plain(f"Wall time {duration(timing.wall_ms)}", "bold"), "from the first call to the last")

@@ -102,7 +102,9 @@ def print_findings(findings: Iterable[Finding]) -> None:
             place += sample_place(finding)
             style = VERDICT_STYLES[finding.severity]
         text = finding.message
-        if place:
+        if "at_ns" in finding.figures and finding.lines:  # its sentence has the file's short name
+            text += f" See {finding.file}:{finding.lines[0]}."
+        elif place:
             text += f" First at {', '.join(place)}."
         say(plain(f"  {finding.kind}:", style), text)
         if finding.fix and finding.fix not in fixes:

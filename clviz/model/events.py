@@ -146,6 +146,7 @@ class LogTables(Frozen):
     buffers: tuple[LoggedBuffer, ...] = ()
     functions: tuple[str, ...] = ()
     rounds: Rounds = Field(default_factory=Rounds)
+    device_timed: bool = True  # if not, a command's stamps are those of its call
     clock_error_ns: int = 0  # how far the devices' times may be off the host's
 
 
@@ -206,6 +207,18 @@ class EventLog:
         """The rows that a row names as its dependencies."""
         first, last = np.searchsorted(self.dependencies["row"], (row, row + 1))
         return self.dependencies["on"][first:last]
+
+    def launch_number(self, row: int) -> int:
+        """From 1, among the launches of kernels with the same name."""
+        name = self.subject(row)
+        targets = [at for at, kernel in enumerate(self.tables.kernels) if kernel.name == name]
+        so_far = self.rows[: row + 1]
+        return int(np.isin(so_far["target"][so_far["op"] == Op.KERNEL], targets).sum())
+
+    def row_at(self, call_start_ns: int) -> int | None:
+        """The first call that began at that instant."""
+        found = np.flatnonzero(self.rows["call_start"] == call_start_ns)
+        return int(found[0]) if len(found) else None
 
     def buffer_rows(self, name: str, *ops: Op) -> Array:
         """The numbers of the rows that do one of `ops` to a buffer of this name."""

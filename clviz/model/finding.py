@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from pathlib import PurePath
 from typing import Literal, Self, TypeAlias
 
 from clviz.model.base import Frozen
@@ -11,6 +12,7 @@ Verdict: TypeAlias = Literal["ok", "unsafe", "corrupt", "unchecked"]
 Severity: TypeAlias = Literal["note", "unsafe", "corrupt"]
 BY_BADNESS: tuple[Verdict, ...] = ("ok", "unchecked", "unsafe", "corrupt")
 
+EXCERPT_MARK = ">"  # in evidence, it starts each line of source that is at fault
 VERDICT_SYMBOLS = {"ok": "✓", "unsafe": "▲", "corrupt": "✕", "unchecked": "?"}
 
 
@@ -60,11 +62,13 @@ class Finding(Frozen):
         return self.model_copy(update={"fix": worded(self.fix_parts, voice)})
 
 
-def source_place(finding: Finding) -> list[str]:
+def source_place(finding: Finding, short: bool = False) -> list[str]:
+    """`short` leaves out the folders."""
     if not finding.lines:
         return []
     lines = ",".join(map(str, finding.lines))
-    return [f"{finding.file}:{lines}"]
+    file = PurePath(finding.file or "").name if short else finding.file
+    return [f"{file}:{lines}"]
 
 
 def sample_place(finding: Finding) -> list[str]:

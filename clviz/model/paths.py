@@ -29,6 +29,10 @@ def config_dir() -> Path:
     return platformdirs.user_config_path("clviz")
 
 
+def data_dir() -> Path:
+    return platformdirs.user_data_path("clviz")
+
+
 def state_dir() -> Path:
     return platformdirs.user_state_path("clviz")
 

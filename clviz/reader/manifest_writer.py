@@ -60,6 +60,20 @@ def save_manifest(program: Program, spec: Spec) -> Path:
     return path
 
 
+def save_as_files(program: Program, path: Path) -> Path:
+    """A program that has no files, such as a kept launch, gets them: source, data and manifest."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Could not make {path.parent}: {error.strerror}.") from None
+    source = unused_path(path.parent, path.stem, ".cl")
+    write_text(source, TextFile(program.source.text))
+    table = _table(program.manifest.model_copy(update={"source": source.name}), path.parent)
+    _fold_in(table, program, Spec(kernel=str(path)), path)
+    write_text(path, TextFile(_fresh(table, program)))
+    return path
+
+
 def _relative(path: str, folder: Path) -> str:
     return Path(os.path.relpath(path, folder)).as_posix() if Path(path).is_absolute() else path
 
@@ -167,7 +181,7 @@ def _item(key: str, value: Any, reasons: dict[str, str]) -> Any:
 
 def _fresh(table: Table, program: Program) -> str:
     document = tomlkit.document()
-    heading = f"How clviz launches {program.source.main}. It is picked up with the source."
+    heading = f"How clviz launches {table['source']}. It is picked up with the source."
     document.add(tomlkit.comment(heading))
     document["format"] = FORMAT
     if "params" in table:

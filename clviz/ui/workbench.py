@@ -2,6 +2,9 @@
 
 from PySide6.QtCore import QObject
 
+from clviz.ui.capture.capturing import Capturing
+from clviz.ui.capture.launches import OpeningLaunches
+from clviz.ui.capture.views import CaptureViews
 from clviz.ui.code.kernel_files import KernelFiles
 from clviz.ui.code.launching import Launching
 from clviz.ui.code.source import SourcePanel
@@ -106,6 +109,12 @@ class Workbench(QObject):
         self.launching = Launching(shell, self.runner)
         self.code = CodeWorkspace(shell, self.source, self.outputs.make_preview)
 
+        self.capturing = Capturing(shell, devices)
+        self.launches = OpeningLaunches(
+            shell, self.capturing, devices, disk, self.kernel_files.open_kernel
+        )
+        self.capture_views = CaptureViews(shell, self.capturing, self.launches)
+
         catalogue = Catalogue(shell)
         self.catalogue = catalogue
         self.checking = Checking(shell, self.runner, catalogue)
@@ -128,7 +137,9 @@ class Workbench(QObject):
         self.presentation = Presentation(shell, self.bookmarks, self.replay)
         self.help = Help(shell, self.files, disk)
         self.palette = CommandPalette(shell)
-        self.starting = Starting(shell, recent, self.opening, self.kernel_files.choose)
+        self.starting = Starting(
+            shell, recent, self.opening, self.kernel_files.choose, self.capturing.way_in
+        )
 
     def _connect_parts(self) -> None:
         self.window.close_accepted.connect(self.shut_down)
@@ -142,6 +153,8 @@ class Workbench(QObject):
         self.launching.manifest_saved.connect(self.readiness.review)
         self.arrangement.zoom_reset.connect(self.outputs.reset_zoom)
         self.arrangement.zoom_reset.connect(self.timing.reset_zoom)
+        self.running_again.not_planned.connect(self.capturing.ask_again)
+        self.timing.launch_wanted.connect(self.launches.open_row)
         self.sweeping.export_wanted.connect(self.exporting.ask_and_write)
         self.exporting.offer_menu_in(self.tabs)
         for changed in (

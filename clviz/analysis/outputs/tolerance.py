@@ -26,8 +26,9 @@ class Tolerance:
         atol = output.atol
         if atol is None:  # sums that cancel are only as exact as their typical term
             stride = max(1, expected.size // _SCALE_SAMPLE)
-            sample = np.abs(expected.flat[::stride].astype(np.float64))
-            sample = sample[np.isfinite(sample) & (sample > 0)]
+            sample = expected.flat[::stride]
+            sample = np.abs(sample[np.isfinite(sample)].astype(np.float64))
+            sample = sample[sample > 0]
             atol = 0.1 * rtol * float(np.median(sample)) if len(sample) else 0.0
         return cls(atol, rtol if output.rtol is None else output.rtol, output.shift)
 
@@ -35,7 +36,8 @@ class Tolerance:
         """The allowance for some rows of `expected`."""
         allowed: Array | float = self.atol
         if self.rtol:
-            allowed = allowed + self.rtol * np.abs(widen(expected[rows]))
+            with np.errstate(invalid="ignore"):  # a program's buffer may hold any bits
+                allowed = allowed + self.rtol * np.abs(widen(expected[rows]))
         if self.shift:
             index = np.arange(*rows.indices(len(expected))) if isinstance(rows, slice) else rows
             change = distance(

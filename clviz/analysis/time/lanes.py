@@ -8,7 +8,7 @@ from clviz.model.base import Array
 from clviz.model.events import PHASE_OPS, TOUCHES, EventLog, Op, has_op, is_command, phase_of
 
 LaneRole: TypeAlias = Literal["host", "queue", "device"]
-KINDS = (*PHASE_OPS, "enqueue", "blocked", "look")
+KINDS = (*PHASE_OPS, "enqueue", "blocked", "build", "look")
 OPENING_ROUNDS = 3
 CANDIDATE_ROUNDS = 1000  # at most, on each side of the middle
 # A marker or a barrier has no phase: all that it does is wait.
@@ -95,6 +95,7 @@ def build_lanes(log: EventLog) -> list[Lane]:
     call_kinds = np.full(len(rows), KINDS.index("enqueue"), np.uint8)
     call_kinds[rows["blocking"]] = KINDS.index("blocked")
     call_kinds[has_op(rows, *TOUCHES)] = KINDS.index("look")
+    call_kinds[rows["op"] == Op.BUILD] = KINDS.index("build")
     command_kinds = _KIND_OF_COMMAND[rows["op"]]
 
     def lane(name: str, role: LaneRole, own: Array, start: str, end: str) -> Lane:
@@ -106,6 +107,8 @@ def build_lanes(log: EventLog) -> list[Lane]:
         calls = np.flatnonzero(rows["thread"] == number)
         lanes.append(lane(thread.name, "host", calls, "call_start", "call_end"))
     commands = np.flatnonzero(is_command(rows))
+    if not log.tables.device_timed:
+        return lanes
     lanes.append(lane("queue", "queue", commands, "queued", "start"))
     queues = rows["queue"][commands]
     used = np.flatnonzero(np.bincount(queues)).tolist()

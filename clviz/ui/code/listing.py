@@ -22,6 +22,7 @@ class CodeListing(QPlainTextEdit):
         self._tone: Verdict = "unchecked"
         self._theme = current()
         self._scale = 1.0
+        self._keeps_top = False
         self._highlighter: Highlighter | None = None
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setTextInteractionFlags(
@@ -47,6 +48,7 @@ class CodeListing(QPlainTextEdit):
     ) -> None:
         """The name's suffix gives the language. Lines count from 1."""
         self.marked = marked
+        self._keeps_top = False
         self._tone = tone
         if self._highlighter:
             self._highlighter.setDocument(None)
@@ -61,6 +63,11 @@ class CodeListing(QPlainTextEdit):
         self._shade()
         self._reveal()
 
+    def show_top(self) -> None:
+        """For a short text, which is read from its start."""
+        self._keeps_top = True
+        self._reveal()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._reveal()
@@ -69,7 +76,9 @@ class CodeListing(QPlainTextEdit):
         return QTextCursor(self.document().findBlockByNumber(line - 1))
 
     def _reveal(self) -> None:
-        if self.marked:
+        if self._keeps_top:
+            self.verticalScrollBar().setValue(0)
+        elif self.marked:
             self.verticalScrollBar().setValue(max(0, min(self.marked) - 3))
 
     def _restyle(self) -> None:

@@ -12,7 +12,7 @@ from clviz.ui.shell.tabs import WorkspaceName
 
 
 class Starting:
-    """The neurons, your kernel and a recent file. Other parts may `welcome.add` their own."""
+    """The neurons, your kernel, your program and a recent file."""
 
     def __init__(
         self,
@@ -20,13 +20,14 @@ class Starting:
         recent: RecentFiles,
         opening: Opening,
         choose_kernel: Callable[[str], bool],
+        own_program: Callable[[], WayIn],
     ) -> None:
         self._shell = shell
         self._recent = recent
         self._opening = opening
         self._choose_kernel = choose_kernel
         self.welcome = Welcome()
-        for way in (self._neurons, self._own_kernel, self._recent_file):
+        for way in (self._neurons, self._own_kernel, own_program, self._recent_file):
             self.welcome.add(way)
         shell.tabs.set_cover(WorkspaceName.OUTPUT, self.welcome)
         for changed in (shell.runs.changed_state, shell.choices.changed, shell.tabs.view_changed):

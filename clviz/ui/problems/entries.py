@@ -17,6 +17,9 @@ WORST_FIRST: tuple[Weight, ...] = ("corrupt", "unsafe", "note")
 # Any other kind is spelt out from its code.
 TITLES = {
     RACE: "The host looked too soon",
+    "write-before-complete": "The host changed data too soon",
+    "unordered-queues": "Nothing orders two queues",
+    "api-error": "A call failed",
     "stale": "Stale values",
     "torn": "Old and new values mixed",
     "unwritten": "Unwritten output",
@@ -55,7 +58,7 @@ class Problem:
         if lines:
             parts = [f"{'lines' if len(lines) > 1 else 'line'} {', '.join(lines)}"]
         else:
-            parts = source_place(self.finding) or [", ".join(filter(None, outputs))]
+            parts = source_place(self.finding, short=True) or [", ".join(filter(None, outputs))]
         if self.fault:
             parts.append("this run and Check" if self.run else "found by Check")
         return " · ".join(filter(None, parts))

@@ -86,6 +86,9 @@ class EvidenceView(QWidget):
     def show_problem(self, problem: Problem, sample: Sample | None = None) -> None:
         self._start(problem, sample)
         run = problem.run
+        if run and not isinstance(run, Run) and "at_ns" in problem.finding.figures:
+            self._show_captured(problem, run)
+            return
         if run and problem.finding.kind == RACE:
             self._show_race(problem, run)
             return
@@ -124,7 +127,7 @@ class EvidenceView(QWidget):
     def show_printed(self, log: str) -> None:
         self._start(None, None)
         self.pictures.show_printed(log)
-        self._say([self._heading("What the kernel and the driver printed.")], ())
+        self._say([self._heading("What was printed while it ran.")], ())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -139,6 +142,18 @@ class EvidenceView(QWidget):
         self.line_button.setVisible(bool(problem and problem.places))
         self.samples_button.hide()
         self.more_button.setChecked(False)
+
+    def _show_captured(self, problem: Problem, capture: BaseRun) -> None:
+        finding = problem.finding
+        has_lines = self.pictures.show_host_lines(finding)
+        if finding.output in capture.records and finding.item is not None:
+            self.samples_button.show()
+            self.pictures.show_samples(capture, finding)
+        self.pictures.show_call(capture, finding)
+        parts = [self._heading(finding.message), self._fix(problem)]
+        self._say(
+            parts, [each.message for each in problem.alike] if has_lines else _details(problem)
+        )
 
     def _show_race(self, problem: Problem, run: BaseRun) -> None:
         self._tell_race(problem, run)

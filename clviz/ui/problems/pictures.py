@@ -7,7 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from clviz.analysis.time.ordering import find_handover
-from clviz.model.finding import Finding
+from clviz.model.finding import EXCERPT_MARK, Finding
 from clviz.model.run import BaseRun, Channel, Run
 from clviz.ui.code.listing import CodeListing
 from clviz.ui.output.layout import column_of, item_scale
@@ -81,16 +81,15 @@ class Pictures(QWidget):
 
     def show_output(self, run: BaseRun) -> bool:
         channel = _channel_of(run, next(iter(run.outputs), None))
-        if channel is None or not isinstance(run, Run):
+        if channel is None:
             return False
         self._select(channel)
-        self.samples.show_run(_as_lines(run), False)
+        self.samples.show_run(_as_lines(run) if isinstance(run, Run) else run, False)
         return self._add(self.samples)
 
     def show_samples(self, run: BaseRun, finding: Finding) -> bool:
-        if not isinstance(run, Run):
-            return False
-        run = _as_lines(run)
+        if isinstance(run, Run):
+            run = _as_lines(run)
         channel = _channel_of(run, finding.output)
         if channel is None or finding.item is None:
             return False
@@ -124,6 +123,26 @@ class Pictures(QWidget):
             return False
         self.timeline.show_run(run)
         self.timeline.set_focus_on(handover)
+        return self._add(self.timeline)
+
+    def show_host_lines(self, finding: Finding) -> bool:
+        """A capture keeps the lines around each call that it accuses, and not the whole file."""
+        lines = finding.evidence.split("\n")
+        marked = [number for number, line in enumerate(lines, 1) if line.startswith(EXCERPT_MARK)]
+        if not marked or finding.file is None:
+            return False
+        self.listing.show_text(finding.file, finding.evidence, marked, "unsafe")
+        self.listing.show_top()
+        return self._add(self.listing)
+
+    def show_call(self, run: BaseRun, finding: Finding) -> bool:
+        """The first call that a capture's finding is about, among its neighbours."""
+        at_ns = finding.figures.get("at_ns")
+        row = None if at_ns is None else run.events.row_at(int(at_ns))
+        if row is None:
+            return False
+        self.timeline.show_run(run)
+        self.timeline.show_call(row)
         return self._add(self.timeline)
 
     def show_source(self, problem: Problem) -> bool:

@@ -178,9 +178,10 @@ class ControlsPanel(QWidget):
         self.check_button.setToolTip(tip("Look for races, overruns and uninitialised values."))
         self.problem = label(wrap=True, selectable=True)
         self.changed_note = SettingsNote("Undo", "Go back to the settings of the selected run")
-        # The window puts these two under the runs, or selecting a run would move the list.
+        # The window puts these under the runs, or selecting a run would move the list.
         self.aside_note = SettingsNote("Bring back", "The settings that you typed and never ran")
         self.absent_note = SettingsNote()
+        self.capture_note = SettingsNote("Capture again", "See its command and options")
         self.more = Fold(SECTION_TITLES["more"])
         self.parameters = ParameterFold(choices)
         self.build = Fold(SECTION_TITLES["build"])

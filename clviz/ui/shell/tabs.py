@@ -8,7 +8,15 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QListView,
+    QSizePolicy,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
 
 from clviz.model.errors import InputError, nearest
 from clviz.ui.widgets import column, having
@@ -47,6 +55,7 @@ class ViewName(StrEnum):
     HEAT_MAP = "heat-map"
     DIFFERENCE = "difference"
     SIDE_BY_SIDE = "side-by-side"
+    PRINTED = "printed"
     BREAKDOWN = "breakdown"
     TIMELINE = "timeline"
     DIAGNOSIS = "diagnosis"
@@ -55,6 +64,7 @@ class ViewName(StrEnum):
     SOURCE = "source"
     LAUNCH = "launch"
     HOST_CODE = "host-code"
+    KERNELS = "kernels"
     SWEEP = "sweep"
     COMPARE = "compare"
     STUDY = "study"
@@ -96,6 +106,7 @@ class Tab(Generic[Panel]):
     def __post_init__(self) -> None:
         self.label = self.label or self.name.label
         self.is_built = False
+        self.is_offered = True
         self.holder = ViewHolder(self.label)
 
     @functools.cached_property
@@ -243,6 +254,26 @@ class Tabs(QWidget):
             workspace.is_covered = is_covered
             self._show_chosen()
 
+    def offer(self, name: ViewName, is_offered: bool) -> None:
+        """For a view that only some runs have. Asking for it by name still shows it."""
+        tab = self.named(name)
+        workspace = self.workspaces[tab.workspace]
+        index = workspace.views.index(tab)
+        tab.is_offered = is_offered
+        if not is_offered and workspace.current is tab:
+            workspace.chooser.setCurrentIndex(0)
+        workspace.chooser.setTabVisible(index, is_offered)
+        entries = workspace.short_chooser.view()
+        assert isinstance(entries, QListView)
+        entries.setRowHidden(index, not is_offered)
+        self._show_chooser()
+
+    def put_in_front(self, name: ViewName) -> None:
+        """Of its own workspace, whether or not that is the one in view."""
+        tab = self.named(name)
+        workspace = self.workspaces[tab.workspace]
+        workspace.chooser.setCurrentIndex(workspace.views.index(tab))
+
     def set_count(self, name: WorkspaceName, count: int) -> None:
         """Such as "Problems (2)". None are not mentioned."""
         text = f"{name.label} ({count:,})" if count else name.label
@@ -266,6 +297,8 @@ class Tabs(QWidget):
     def show_view(self, name: str) -> QWidget:
         tab = self.named(name)
         workspace = self.workspaces[tab.workspace]
+        if not tab.is_offered:
+            self.offer(tab.name, True)
         with QSignalBlocker(self.bar), QSignalBlocker(workspace.chooser):
             self.bar.setCurrentIndex(list(WorkspaceName).index(tab.workspace))
             workspace.chooser.setCurrentIndex(workspace.views.index(tab))
@@ -276,7 +309,7 @@ class Tabs(QWidget):
         return tab.panel
 
     def step(self, by: int) -> None:
-        views = self.all
+        views = [tab for tab in self.all if tab.is_offered or tab is self.current]
         self.show_view(views[(views.index(self.current) + by) % len(views)].name)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

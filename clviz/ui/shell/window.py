@@ -78,6 +78,7 @@ class MainWindow(QMainWindow):
         self.runs_panel.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.runs_panel.setMinimumHeight(5 * self.fontMetrics().height())
         layout.addWidget(self.runs_panel, 1)
+        layout.addWidget(self.controls.capture_note)
         layout.addWidget(self.controls.absent_note)
         layout.addWidget(self.controls.aside_note)
         return holder

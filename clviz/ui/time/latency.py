@@ -29,6 +29,8 @@ def _decade_text(ns: float) -> str:
 def _why_empty(run: BaseRun | None) -> str:
     if run is None:
         return "Press Run to see how long each command waits, and how long it runs."
+    if not run.timing.device_timed:
+        return "The device was not timed, so there are no latencies."
     if run.running:
         return "Latencies appear when the run ends: reading them now would slow it down."
     return "This run ended before its timestamps could be read. Let a run finish to see them."
@@ -54,7 +56,8 @@ class LatencyPlot(Chart):
 
     def show_run(self, run: BaseRun | None) -> None:
         if not (run and self._run and run.events is self._run.events):
-            self.latencies = latencies(run.events) if run else []
+            is_timed = run is not None and run.timing.device_timed
+            self.latencies = latencies(run.events) if run and is_timed else []
         self._run = run
         self.set_empty_text(None if self.latencies else _why_empty(run))
         self.refresh()

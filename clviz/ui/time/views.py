@@ -6,7 +6,7 @@ import functools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 
 from clviz.model.timing import Timing
 from clviz.ui.shell.services import Shell
@@ -21,10 +21,13 @@ if TYPE_CHECKING:
 BARS_UNDER_OUTPUT = 4
 
 
-class TimeViews:
+class TimeViews(QObject):
     """Each is built when wanted: the bar with the first run, and Time when it is shown."""
 
+    launch_wanted = Signal(int)  # its row in the selected capture's log
+
     def __init__(self, shell: Shell, diagnosing: Diagnosing) -> None:
+        super().__init__(shell.window)
         self._tabs = shell.tabs
         self._runs = shell.runs
         self._diagnosing = diagnosing
@@ -92,6 +95,7 @@ class TimeViews:
         workspace.show_runs(runs.ticked, runs.current, runs.names)
         workspace.show_diagnosis(diagnosing.shown)
         workspace.run_chosen.connect(runs.choose)
+        workspace.timeline.launch_wanted.connect(self.launch_wanted)
         workspace.try_wanted.connect(diagnosing.try_change)
         workspace.measure_wanted.connect(diagnosing.measure)
         diagnosing.changed.connect(workspace.show_diagnosis)

@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.model.run import BaseRun
+from clviz.model.run import BaseRun, Run
 from clviz.model.timing import Timing
+from clviz.ui.console import Console
 from clviz.ui.theme import Theme, announcer, current
 from clviz.ui.time.breakdown.names import NamedTimesPlot
 from clviz.ui.time.breakdown.strip import BreakdownStrip
@@ -96,6 +97,7 @@ class TimeWorkspace(QStackedWidget):
         self.bars = BreakdownStrip()
         self.named = NamedTimesPlot()
         self.ranking = Ranking()
+        self.console = Console()
         self.timeline = TimelinePanel()
         self.figures = TablePage()
         self.shares_box = having(QCheckBox("Shares"), styleSheet="margin: 4px 12px 0 4px")
@@ -126,7 +128,11 @@ class TimeWorkspace(QStackedWidget):
         self._middle = QSplitter(childrenCollapsible=False)
         self._middle.addWidget(_headed(_heading("Kernels and transfers"), _scrolling(self.named)))
         gains = _headed(_heading("What could be gained"), self.ranking, self.measure_button)
-        self._middle.addWidget(gains)
+        # A program that is still running has no diagnosis, and may have something to say.
+        self._beside = QStackedWidget()
+        self._beside.addWidget(gains)
+        self._beside.addWidget(_headed(_heading("What the program prints"), self.console))
+        self._middle.addWidget(self._beside)
         self._middle.setSizes([4_200, 5_800])
 
         self._pages = QStackedWidget()
@@ -195,7 +201,15 @@ class TimeWorkspace(QStackedWidget):
             self._run = selected
             self.named.show_run(selected)
             self.timeline.show_run(selected)
+            self._show_printing(selected)
             self._show_page()
+
+    def _show_printing(self, run: BaseRun | None) -> None:
+        if run is None or isinstance(run, Run) or not run.running:
+            self._beside.setCurrentIndex(0)
+            return
+        self.console.show_log(run.log)
+        self._beside.setCurrentIndex(1)
 
     def show_diagnosis(self, shown: ShownDiagnosis) -> None:
         self._diagnosis = shown

@@ -17,7 +17,7 @@ from clviz.model.timing import Timing
 from clviz.model.units import count, duration, percent
 from clviz.ui.charts.axes import Extent, TimeAxis
 from clviz.ui.charts.base import Chart, Margins, tip_table
-from clviz.ui.charts.legend import Entry, phase_entries, verdict_text
+from clviz.ui.charts.legend import Entry, verdict_text
 from clviz.ui.charts.painting import (
     CENTRE,
     RIGHT,
@@ -31,7 +31,7 @@ from clviz.ui.charts.painting import (
     text_width,
     write,
 )
-from clviz.ui.theme import blend
+from clviz.ui.theme import Theme, blend
 
 EMPTY = "Press Run to see where the time goes: writing, the kernel, reading, or an idle device."
 PAD = 10
@@ -42,6 +42,18 @@ ROOMY_ROW = 2.4  # from here on, the labels stand above the bar and leave it the
 def stopped_early(timing: Timing) -> bool:
     """Whether the host's clock stopped noticeably before the queue had drained."""
     return 0 < timing.apparent_ms < 0.98 * timing.wall_ms
+
+
+def _parts_ms(timing: Timing) -> dict[str, float]:
+    """A device that was not timed cannot be called idle, so the host's side stands in."""
+    if timing.device_timed:
+        return {phase: timing.phases_ms.get(phase, 0.0) for phase in PHASES}
+    return timing.host_ms
+
+
+def _colour(theme: Theme, part: str) -> str:
+    """A program's own code is what a look at the data is to a run."""
+    return theme.phases["look" if part == "program" else part]
 
 
 def _wall_text(run: BaseRun) -> str:
@@ -132,9 +144,9 @@ class BreakdownPlot(Chart):
             bottom = row.bottom() - row.height() * 0.14
         found = {}
         used_ms = 0.0
-        for phase in PHASES:
+        for phase, ms in _parts_ms(run.program_timing).items():
             left = self._x(run, used_ms)
-            used_ms += run.program_timing.phases_ms.get(phase, 0.0)
+            used_ms += ms
             width = self._x(run, used_ms) - left
             found[phase] = QRectF(left, round(top), width, round(bottom - top))
         return found
@@ -146,7 +158,8 @@ class BreakdownPlot(Chart):
         return None
 
     def arrange(self) -> None:
-        self.legend = phase_entries(self.theme, PHASES)
+        parts = dict.fromkeys(part for run in self.runs for part in _parts_ms(run.timing))
+        self.legend = [Entry(part, "patch", _colour(self.theme, part)) for part in parts or PHASES]
         if any(map(_shows_measuring, self.runs)):
             self.legend.append(Entry("measuring", "hatched", self.theme.phases["recording"]))
         if any(stopped_early(run.program_timing) for run in self.runs):
@@ -188,12 +201,13 @@ class BreakdownPlot(Chart):
                 painter.fillRect(row, QColor(blend(self.theme.surface, self.theme.accent, 0.1)))
                 painter.fillRect(QRectF(0, row.top(), 3, row.height()), QColor(self.theme.accent))
             segments = self.segments(index)
+            last = [*segments.values()][-1]
             painter.setFont(self._row_font(row))
             self._draw_bar(painter, run, segments)
             if _shows_measuring(run):
-                self._draw_measuring(painter, run, segments["idle"])
-            self._draw_marks(painter, run, segments["idle"])
-            self._draw_labels(painter, run, row, segments["idle"].top())
+                self._draw_measuring(painter, run, last)
+            self._draw_marks(painter, run, last)
+            self._draw_labels(painter, run, row, last.top())
 
     def tip_at(self, point: QPointF) -> str:
         if not (run := self.run_at(point)):
@@ -202,7 +216,7 @@ class BreakdownPlot(Chart):
         spread = run.program_quartiles_ms
         rows = [
             (phase, duration(ms), percent(ms, timing.wall_ms))
-            for phase, ms in timing.known_phases_ms.items()
+            for phase, ms in _parts_ms(timing).items()
         ]
         rows.append((time_name(timing).lower(), duration(timing.wall_ms), ""))
         if timing.second_pass:
@@ -245,17 +259,15 @@ class BreakdownPlot(Chart):
 
     def _draw_bar(self, painter: QPainter, run: BaseRun, segments: dict[str, QRectF]) -> None:
         metrics = QFontMetricsF(painter.font())
-        first = segments[PHASES[0]]
+        first = next(iter(segments.values()))
         # A run a thousand times shorter than its neighbour would otherwise leave no trace.
-        longest = max(PHASES, key=lambda phase: segments[phase].width())
+        longest = max(segments, key=lambda phase: segments[phase].width())
         sliver = QRectF(first.left(), first.top(), 2, first.height())
-        painter.fillRect(sliver, QColor(self.theme.phases[longest]))
+        painter.fillRect(sliver, QColor(_colour(self.theme, longest)))
         for phase, box in segments.items():
-            colour = self.theme.phases[phase]
+            colour = _colour(self.theme, phase)
             painter.fillRect(box, QColor(colour))
-            share = percent(
-                run.program_timing.phases_ms.get(phase, 0.0), run.program_timing.wall_ms
-            )
+            share = percent(_parts_ms(run.program_timing)[phase], run.program_timing.wall_ms)
             free = self._clear_of_marks(run, box)
             text = first_fitting(metrics, (f"{phase} {share}", share), free.width() - 8)
             if box.height() >= metrics.ascent():

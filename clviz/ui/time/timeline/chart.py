@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from clviz.analysis.time.lanes import KINDS, Lane, build_lanes, extent_ns, opening_view_ns
 from clviz.analysis.time.ordering import Handover
 from clviz.model.events import EventLog
-from clviz.model.run import BaseRun
+from clviz.model.run import BaseRun, Run
 from clviz.model.units import count
 from clviz.ui.charts.axes import Extent, TimeAxis
 from clviz.ui.charts.base import Chart, Margins, tip_table
@@ -23,6 +23,8 @@ from clviz.ui.time.timeline.text import event_tip, slice_labels
 
 NARROWEST_NS = 500
 FEW_LANES = 6  # more than this can be zoomed into, and scrolled
+NEIGHBOURS = 6  # calls shown on each side of one that is pointed out
+FARTHEST_NEIGHBOUR = 4  # in lengths of that call
 WIDEST_NAME = 0.2  # of the chart
 LANE_HELP = {
     "host": "The calls that the host program makes.",
@@ -58,6 +60,8 @@ def _lane_edges(lanes: list[Lane]) -> list[float]:
 def _why_empty(run: BaseRun | None) -> str:
     if run is None:
         return "Press Run to see each call on the host, in the queue and on the device."
+    if not isinstance(run, Run):
+        return "Waiting for the first OpenCL call." if run.running else run.checked
     if run.running:
         return "The timeline appears when the run ends: reading timestamps now would slow it down."
     return (
@@ -67,10 +71,14 @@ def _why_empty(run: BaseRun | None) -> str:
 
 
 class TimelinePlot(Chart):
-    """The lanes of one finished run. It opens on a few steps, and zooms from there."""
+    """The lanes of one run. It opens on a few steps, and zooms from there.
+
+    A log that is still growing is shown whole, until the user zooms.
+    """
 
     view_changed = Signal()
     focus_dropped = Signal()
+    chosen_changed = Signal()
     laid_out = Signal()  # after work in the background
 
     key_zoom = 0.5
@@ -85,7 +93,9 @@ class TimelinePlot(Chart):
         self.extent_ns = (0, 1)
         self._opening_ns = self.extent_ns
         self.handover: Handover | None = None
+        self.chosen: int | None = None  # the row that was clicked
         self._hovered: int | None = None
+        self._whole_view: tuple[float, float] | None = None  # of a growing log, as last shown
         self._coming: Future[LaidOut] | None = None
         self._poll = QTimer(self, interval=20)
         self._poll.timeout.connect(self._take_if_ready)
@@ -95,23 +105,33 @@ class TimelinePlot(Chart):
         """A run that was only renamed or checked keeps its view."""
         before = self.run
         self.run = run
-        if run is None or before is None or before.events is not run.events or not len(run.events):
+        if run and before and before.events is run.events and len(run.events):
+            self.refresh()
+            return
+        has_grown = bool(run and before and before.running and before.key == run.key)
+        if not has_grown:
             self.lanes = []
             self.handover = None
+            self.chosen = None
             self._hovered = None
-            self._coming = None
-            self._poll.stop()
-            if run is None or not len(run.events):
-                self.set_empty_text(_why_empty(run))
-            elif in_background:
-                self.set_empty_text(f"Laying out {len(run.events):,} events...")
-                thread = ThreadPoolExecutor(1, "clviz-timeline")
-                self._coming = thread.submit(_laid_out, run.events)
-                thread.shutdown(wait=False)
-                self._poll.start()
-            else:
-                self._take(*_laid_out(run.events))
+            self._whole_view = None
+        self._coming = None
+        self._poll.stop()
+        if run is None or not len(run.events):
+            self.set_empty_text(_why_empty(run))
+        elif in_background:
+            self._lay_out_soon(run.events)
+        else:
+            self._take(*_laid_out(run.events))
         self.refresh()
+
+    def _lay_out_soon(self, events: EventLog) -> None:
+        if not self.lanes:
+            self.set_empty_text(f"Laying out {len(events):,} events...")
+        thread = ThreadPoolExecutor(1, "clviz-timeline")
+        self._coming = thread.submit(_laid_out, events)
+        thread.shutdown(wait=False)
+        self._poll.start()
 
     def settle(self) -> None:
         """Wait for lanes that are being laid out in the background."""
@@ -128,6 +148,9 @@ class TimelinePlot(Chart):
             self.settle()
 
     def _take(self, lanes: list[Lane], opening_ns: tuple[int, int] | None) -> None:
+        was_growing = self._whole_view is not None
+        user_has_zoomed = was_growing and self._whole_view != self.x_range
+        view_ns = self.x_range
         self.lanes = lanes
         self.extent_ns = extent_ns(lanes)
         left, right = self.extent_ns
@@ -139,8 +162,14 @@ class TimelinePlot(Chart):
         name = "lanes" if len(lanes) > FEW_LANES else ""
         self.y_extent = Extent((0.0, self._edges[-1]), name, least=FEW_LANES / 2)
         self.set_empty_text(None)
-        self.set_zoom({"lanes": None})
-        self.show_steps()
+        if user_has_zoomed:
+            self.show_span(*view_ns)
+        elif self.run is None or isinstance(self.run, Run):
+            self.set_zoom({"lanes": None})
+            self.show_steps()
+        else:  # another program's time may be anywhere, so none of it is left out
+            self.show_all()
+            self._whole_view = self.x_range
 
     def show_span(self, left_ns: float, right_ns: float, padding: float = 0.0) -> None:
         right_ns = max(right_ns, left_ns + 1)
@@ -154,6 +183,25 @@ class TimelinePlot(Chart):
     def show_steps(self) -> None:
         if self.lanes:
             self.show_span(*self._opening_ns, padding=0.01)
+
+    def choose(self, row: int | None) -> None:
+        self.chosen = row
+        self.redraw()
+        self.chosen_changed.emit()
+
+    def show_call(self, row: int) -> None:
+        """With its neighbours, and for a command all the way to its end on the device."""
+        if self.run is None:
+            return
+        rows = self.run.events.rows
+        near = rows[max(0, row - NEIGHBOURS) : row + NEIGHBOURS + 1]
+        start_ns = int(rows["call_start"][row])
+        own_ns = int(max(rows["call_end"][row], rows["end"][row])) - start_ns
+        reach_ns = FARTHEST_NEIGHBOUR * max(own_ns, NARROWEST_NS)
+        left_ns = max(int(near["call_start"][0]), start_ns - reach_ns)
+        right_ns = min(int(near["call_end"].max()), start_ns + reach_ns)
+        self.show_span(left_ns, max(right_ns, start_ns + own_ns), padding=0.1)
+        self.choose(row)
 
     def set_focus_on(self, handover: Handover | None) -> None:
         self.handover = handover
@@ -220,7 +268,7 @@ class TimelinePlot(Chart):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for view in seen:
             for each in view.slices or ():
-                if each.row == self._hovered:
+                if each.row in (self._hovered, self.chosen):
                     painter.drawRect(each.box.intersected(view.box))
 
     def lane_names(self, views: list[LaneView]) -> list[tuple[str, QRectF]]:
@@ -262,6 +310,9 @@ class TimelinePlot(Chart):
             self.redraw()
             if point is not None:
                 self.show_tip(point)
+
+    def clicked(self, point: QPointF, add: bool) -> None:
+        self.choose(self._hit(point)[1])
 
     def double_clicked(self, point: QPointF) -> None:
         """Zoom to the slice or label under the pointer, or to the whole run where there is none."""

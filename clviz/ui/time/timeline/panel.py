@@ -4,16 +4,17 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
 from clviz.analysis.time.lanes import OPENING_ROUNDS
 from clviz.analysis.time.ordering import find_handover
-from clviz.model.run import BaseRun
+from clviz.model.events import Op
+from clviz.model.run import BaseRun, Run
 from clviz.ui.theme import Theme, current
 from clviz.ui.time.timeline.chart import TimelinePlot
 from clviz.ui.time.timeline.overview import TimelineOverview
-from clviz.ui.time.timeline.text import handover_text
+from clviz.ui.time.timeline.text import handover_text, launch_text
 from clviz.ui.widgets import having, inset
 
 HELP = (
@@ -28,6 +29,8 @@ MANY_AT_THE_END = 40_000
 
 class TimelinePanel(QWidget):
     """The timeline of one run. Whatever reads or moves its view first waits for its lanes."""
+
+    launch_wanted = Signal(int)  # its row in a capture's log
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -44,6 +47,9 @@ class TimelinePanel(QWidget):
         self.caption = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         inset(self.caption, 10, 3)
+        self.open_button = having(QToolButton(), objectName="outlined", text="Open this launch")
+        self.open_button.setToolTip("Edit its kernel, and run it on the data that it had")
+        self.open_button.setProperty("control", True)
         self.whole_button.setToolTip(f"Zoom out to the whole run.\n{HELP}")
 
         self.toolbar = QWidget()  # whoever holds the panel may move it into a row of their own
@@ -63,12 +69,18 @@ class TimelinePanel(QWidget):
         layout.setSpacing(0)
         layout.addWidget(self.toolbar)
         layout.addWidget(self.plot, 1)
-        layout.addWidget(self.caption)
+        under = QHBoxLayout()
+        under.setContentsMargins(0, 0, 11, 0)
+        under.addWidget(self.caption, 1)
+        under.addWidget(self.open_button)
+        layout.addLayout(under)
 
         self.steps_button.clicked.connect(self._show_steps)
         self.whole_button.clicked.connect(self.reset_zoom)
         self.plot.focus_dropped.connect(self._describe)
         self.plot.laid_out.connect(self._describe)
+        self.plot.chosen_changed.connect(self._describe)
+        self.open_button.clicked.connect(lambda: self.launch_wanted.emit(self._chosen_launch()))
         self.set_theme(current())
         self._describe()
 
@@ -131,14 +143,28 @@ class TimelinePanel(QWidget):
         self.plot.show_steps()
         self._describe()
 
+    def _chosen_launch(self) -> int | None:
+        run = self.plot.run
+        row = self.plot.chosen
+        if run is None or row is None or run.events.rows["op"][row] != Op.KERNEL:
+            return None
+        return row
+
     def _describe(self) -> None:
         run = self.plot.run
-        handover = self.plot.handover
         for widget in (self.steps_button, self.whole_button, self.overview):
             widget.setEnabled(bool(self.plot.lanes))
-        if run and handover:
-            text = handover_text(run.events, handover).removesuffix(".")
-            self.caption.setText(f"{text}{run.marks}.")
-        else:
-            self.caption.clear()
-        self.caption.setVisible(handover is not None)
+        is_capture = run is not None and not isinstance(run, Run)
+        launch = self._chosen_launch() if is_capture else None
+        text = ""
+        if run and self.plot.handover:
+            text = handover_text(run.events, self.plot.handover).removesuffix(".")
+            text += f"{run.marks}."
+        elif run and launch is not None:
+            text = launch_text(run.events, launch)
+        elif run and is_capture and run.timing.kernels and not run.running:
+            text = "Click a launch to work on it."
+        self.caption.setText(text)
+        self.caption.setVisible(bool(text))
+        self.open_button.setVisible(is_capture)
+        self.open_button.setEnabled(launch is not None and not (run and run.running))

@@ -37,7 +37,7 @@ def event_tip(log: EventLog, row: int) -> str:
     end_ns = int(event["call_end"])
     call = "host, blocked" if event["blocking"] else "host"
     lines = [(call, instant(start_ns, 100), f"for {span_text(end_ns - start_ns)}")]
-    if event["op"] not in COMMANDS:
+    if event["op"] not in COMMANDS or not log.tables.device_timed:
         return tip_table(event_title(log, row), lines)
     stamps_ns = [int(event[stamp]) for stamp in STAMPS]
     lines.append((STAMPS[0], instant(stamps_ns[0], 100), ""))
@@ -46,6 +46,20 @@ def event_tip(log: EventLog, row: int) -> str:
         lines.append((stamp, instant(ns, 100), sign + span_text(ns - before_ns)))
     note = f"Device and host clocks are aligned to ±{span_text(log.tables.clock_error_ns)}."
     return tip_table(event_title(log, row), lines, note)
+
+
+def launch_text(log: EventLog, row: int) -> str:
+    """Such as "Launch 3 of blur: 640 × 480 items in groups of 16 × 16, for 1.2 ms"."""
+    event = log.rows[row]
+    kernel = log.tables.kernels[int(event["target"])]
+    text = f"Launch {log.launch_number(row):,} of {kernel.name}"
+    if kernel.global_size:
+        text += f": {' × '.join(f'{side:,}' for side in kernel.global_size)} items"
+    if kernel.local_size:
+        text += f" in groups of {' × '.join(map(str, kernel.local_size))}"
+    if log.tables.device_timed:
+        text += f", for {span_text(int(event['end'] - event['start']))}"
+    return f"{text}."
 
 
 def handover_text(log: EventLog, handover: Handover) -> str:

@@ -1,0 +1,134 @@
+"""File > Capture a program, and capturing the same program again."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from clviz.engine.client import Engine
+from clviz.model.errors import ClvizError
+from clviz.model.run import Run
+from clviz.model.units import duration
+from clviz.runs.progress import Progress, Watcher
+from clviz.ui.output.welcome import WayIn
+from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.tabs import ViewName
+from clviz.ui.shell.worker import Job
+
+if TYPE_CHECKING:
+    from clviz.captures.result import Capture
+    from clviz.captures.spec import CaptureSpec
+    from clviz.ui.capture.dialog import CaptureDialog
+
+ANY_PROGRAM = "Any program that uses OpenCL, in any language, with no change to it."
+RUNS_AGAIN = "This runs the command below. If it came from someone's file, read it first."
+
+
+def selected_capture(shell: Shell) -> Capture | None:
+    run = shell.runs.current
+    if run is None or isinstance(run, Run):
+        return None
+    from clviz.captures.result import Capture  # late, to keep start-up short
+
+    assert isinstance(run, Capture)
+    return run
+
+
+class Capturing:
+    """Every capture starts from the dialog, so no command runs that the user has not seen."""
+
+    def __init__(self, shell: Shell, devices: LocalDevices) -> None:
+        self._shell = shell
+        self._devices = devices
+        self.dialog: CaptureDialog | None = None
+        action = Action(
+            "capture",
+            "Capture a program...",
+            self.ask,
+            keys=("Ctrl+Shift+O",),
+            tip="Profile and check any OpenCL program, unmodified",
+            enabled=lambda: not shell.worker.busy,
+        )
+        shell.actions.add(MenuGroup("File", 10), action)
+        note = shell.window.controls.capture_note
+        note.button.clicked.connect(lambda: shell.actions.trigger("run-again"))
+        shell.runs.changed_state.connect(self._follow)
+
+    def way_in(self) -> WayIn:
+        text = "In C, Java, Python or anything else, with no change to it"
+        return WayIn("Capture your program", text, self.ask)
+
+    def ask(self) -> None:
+        self._show_dialog(self._remembered(), ANY_PROGRAM, None)
+
+    def ask_again(
+        self,
+        before: Capture,
+        why: str = "",
+        then: Callable[[Capture], object] | None = None,
+        **changes: object,
+    ) -> None:
+        """`then` gets the new capture, unless it was stopped."""
+        spec = before.spec.model_copy(update=changes)
+        self._show_dialog(spec, f"{why} {RUNS_AGAIN}".strip(), then)
+
+    def _remembered(self) -> CaptureSpec | None:
+        from clviz.captures.spec import CaptureSpec
+
+        with contextlib.suppress(ClvizError):
+            return CaptureSpec.of(**self._shell.settings.get("capture", dict[str, object]()))
+        return None
+
+    def _show_dialog(
+        self, spec: CaptureSpec | None, about: str, then: Callable[[Capture], object] | None
+    ) -> None:
+        from clviz.ui.capture.dialog import CaptureDialog
+
+        self.dialog = CaptureDialog(self._shell.window, spec, self._devices.all, about)
+        self.dialog.agreed.connect(lambda agreed: self._remember_and_start(agreed, then))
+        self.dialog.open()
+
+    def _remember_and_start(
+        self, spec: CaptureSpec, then: Callable[[Capture], object] | None
+    ) -> None:
+        self._shell.settings.set("capture", spec.model_dump(mode="json"))
+        self.start(spec, then)
+
+    def start(self, spec: CaptureSpec, then: Callable[[Capture], object] | None = None) -> None:
+        shell = self._shell
+        live_keys: set[str] = set()
+
+        def work(engine: Engine, watch: Watcher) -> Capture:
+            from clviz.captures.running import Attendance, capture
+
+            return capture(engine, spec, Attendance(streams="collected", watcher=watch, live=True))
+
+        def progress(update: Progress) -> None:
+            if update.run:
+                live_keys.add(update.run.key)
+                shell.runs.put(update.run)
+
+        def done(result: Capture) -> None:
+            shell.runs.put(result)
+            took = duration(result.timing.wall_ms)
+            shell.messages.say(f"{result.subject} used OpenCL for {took}; {result.settings}.")
+            if result.failed or not len(result.events):
+                shell.tabs.show_view(ViewName.PRINTED)
+            if then and not result.facts.stopped:
+                then(result)
+
+        def failed(error: ClvizError) -> None:
+            for key in live_keys:
+                shell.runs.remove(key)
+            shell.messages.show_error(error)
+
+        shell.worker.submit(Job(work, done, failed, progress))
+        shell.tabs.show_view(ViewName.TRACES if spec.watch else ViewName.TIMELINE)
+
+    def _follow(self) -> None:
+        """The settings above are a kernel's, and must not seem to describe a capture."""
+        capture = selected_capture(self._shell)
+        note = self._shell.window.controls.capture_note
+        note.say("" if capture is None or capture.running else "A capture has its own settings.")

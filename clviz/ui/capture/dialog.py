@@ -1,0 +1,178 @@
+"""Asks which program to capture, and how. Nothing runs until the user has seen the command."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from clviz.captures.spec import EVERY_FIRST, EVERY_LAUNCH, CaptureSpec, words_of
+from clviz.model.device import Device
+from clviz.model.errors import ClvizError
+from clviz.ui.shell.wording import message_of
+from clviz.ui.theme import current
+from clviz.ui.widgets import Fold, combo, form, having, label, tip
+
+KEEP_LABELS = {
+    EVERY_FIRST: "the first of each kernel",
+    EVERY_LAUNCH: "all, within the budget",
+    "": "none",
+}
+_TIPS = {
+    "keep": "A kept launch can be edited, checked, inspected and tuned on its own. You may type "
+    "kernels and launches too, such as: blur, step:100",
+    "watch": "Each read-back of this buffer becomes a row of a live trace.",
+    "check": "Finds a look at data that has not arrived, a change to data that has not left, and "
+    "queues with nothing to order them. It slows the host down.",
+    "device_times": "A profiled queue is slower on NVIDIA. Without this, the queues are left "
+    "alone and only the host is timed.",
+    "reference": "Replays the launches there, and names the first whose results differ.",
+}
+
+
+def _with_button(field: QWidget, button: QPushButton) -> QHBoxLayout:
+    button.setAutoDefault(False)
+    row = QHBoxLayout()
+    row.addWidget(field, 1)
+    row.addWidget(button)
+    return row
+
+
+class CaptureDialog(QDialog):
+    """It stays open, with the reason, while what is typed makes no capture."""
+
+    agreed = Signal(object)  # a CaptureSpec
+
+    def __init__(
+        self, parent: QWidget, start: CaptureSpec | None, devices: Sequence[Device], about: str
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Capture a program")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.command = QLineEdit(placeholderText="./my_simulation --steps 13000")
+        self.folder = QLineEdit(placeholderText=str(Path.cwd()))
+        self.keep = combo(editable=True)
+        self.keep.addItems(list(KEEP_LABELS.values()))
+        self.watch = QLineEdit(placeholderText="KERNEL.ARG, such as step.Vout")
+        self.check = QCheckBox("Check the &host for hazards")
+        self.device_times = having(QCheckBox("&Device times"), checked=True)
+        self.reference = combo()
+        self.reference.addItem("nothing", None)
+        for device in devices:
+            self.reference.addItem(device.label, device.key)
+        self.record_mib = QLineEdit(str(CaptureSpec.model_fields["record_mib"].default))
+        self.keep_mib = QLineEdit(str(CaptureSpec.model_fields["keep_mib"].default))
+        self.whole_command = label(wrap=True, selectable=True, muted=True)
+        self.problem = label(wrap=True)
+        self.problem.setStyleSheet(f"color: {current().verdicts['corrupt']}")
+        self.problem.hide()
+        for name, text in _TIPS.items():
+            getattr(self, name).setToolTip(tip(text))
+        self._lay_out(about)
+        self.command.textChanged.connect(self._show_whole_command)
+        self._show_whole_command()
+        if start:
+            self._fill(start)
+
+    def _lay_out(self, about: str) -> None:
+        find_program = QPushButton("Choose...")
+        find_program.clicked.connect(self._find_program)
+        find_folder = QPushButton("Choose...")
+        find_folder.clicked.connect(self._find_folder)
+        fields = form()
+        fields.addRow("Command", _with_button(self.command, find_program))
+        fields.addRow("", self.whole_command)
+        fields.addRow("In folder", _with_button(self.folder, find_folder))
+        fields.addRow("&Keep launches", self.keep)
+        fields.addRow("&Watch", self.watch)
+        fields.addRow("Com&pare with", self.reference)
+        fields.addRow("", self.check)
+        fields.addRow("", self.device_times)
+        self._fields = fields
+        budgets = Fold("Budgets")
+        budgets.form.addRow("Record (MiB)", self.record_mib)
+        budgets.form.addRow("Keep (MiB)", self.keep_mib)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.start_button = buttons.addButton("Capture", QDialogButtonBox.ButtonRole.AcceptRole)
+        self.start_button.setDefault(True)
+        buttons.accepted.connect(self._agree)
+        buttons.rejected.connect(self.reject)
+        layout = having(QVBoxLayout(self), spacing=10)
+        layout.addWidget(label(about, wrap=True))
+        layout.addLayout(fields)
+        layout.addWidget(budgets)
+        layout.addWidget(self.problem)
+        layout.addStretch()
+        layout.addWidget(buttons)
+        self.setMinimumWidth(44 * self.fontMetrics().height())
+        self.command.setAccessibleName("Command")
+        self.folder.setAccessibleName("Folder")
+
+    def _fill(self, spec: CaptureSpec) -> None:
+        self.command.setText(spec.command_text)
+        self.command.setCursorPosition(0)
+        self.folder.setText(spec.folder)
+        keep = ", ".join(spec.keep)
+        self.keep.setEditText(KEEP_LABELS.get(keep, keep))
+        self.watch.setText(", ".join(spec.watch))
+        self.check.setChecked(spec.check)
+        self.device_times.setChecked(spec.device_times)
+        self.reference.setCurrentIndex(max(0, self.reference.findData(spec.reference)))
+        self.record_mib.setText(str(spec.record_mib))
+        self.keep_mib.setText(str(spec.keep_mib))
+
+    def _show_whole_command(self) -> None:
+        """A command from a file may be too long for its field, and all of it will run."""
+        text = self.command.text()
+        room_px = self.minimumWidth() // 2
+        self.whole_command.setText(text)
+        is_long = self.fontMetrics().horizontalAdvance(text) > room_px
+        self._fields.setRowVisible(self.whole_command, is_long)
+
+    def _find_program(self) -> None:
+        path, _ = QFileDialog.getOpenFileName(self, "Choose a program", self.folder.text())
+        if not path:
+            return
+        before = {".py": ["python3"], ".jar": ["java", "-jar"]}.get(Path(path).suffix, [])
+        self.command.setText(shlex.join([*before, path]))
+        self.folder.setText(str(Path(path).parent))
+
+    def _find_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Run in a folder", self.folder.text()):
+            self.folder.setText(folder)
+
+    def spec(self) -> CaptureSpec:
+        keep = self.keep.currentText().strip()
+        entries = {text: entry for entry, text in KEEP_LABELS.items()}
+        return CaptureSpec.of(
+            command=words_of(self.command.text().strip()),
+            folder=str(Path(self.folder.text().strip()).expanduser().absolute()),
+            check=self.check.isChecked(),
+            keep=entries.get(keep, keep),
+            watch=self.watch.text(),
+            reference=self.reference.currentData(),
+            device_times=self.device_times.isChecked(),
+            record_mib=self.record_mib.text(),
+            keep_mib=self.keep_mib.text(),
+        )
+
+    def _agree(self) -> None:
+        try:
+            spec = self.spec()
+        except ClvizError as error:
+            self.problem.setText(message_of(error))
+            self.problem.show()
+            return
+        self.accept()
+        self.agreed.emit(spec)

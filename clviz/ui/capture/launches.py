@@ -1,0 +1,102 @@
+"""Opens a capture's launch as a kernel of the user's own: a source, a manifest and data files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog
+
+from clviz.model.errors import ClvizError
+from clviz.model.kept import KeptLaunch
+from clviz.model.paths import data_dir
+from clviz.ui.capture.capturing import Capturing, selected_capture
+from clviz.ui.shell.dialogs import file_stem
+from clviz.ui.shell.files import Disk
+from clviz.ui.shell.services import LocalDevices, Shell
+
+if TYPE_CHECKING:
+    from clviz.captures.result import Capture
+
+
+def _save(capture: Capture, launch: KeptLaunch, folder: Path) -> Path:
+    from clviz.reader.kept import program_of
+    from clviz.reader.manifest_writer import save_as_files
+
+    program = program_of(launch, capture.sources, capture.blobs)
+    return save_as_files(program, folder / f"{launch.kernel}.toml")
+
+
+class OpeningLaunches:
+    """A launch that was not kept takes another capture, which the user is asked for."""
+
+    def __init__(
+        self,
+        shell: Shell,
+        capturing: Capturing,
+        devices: LocalDevices,
+        disk: Disk,
+        open_kernel: Callable[[Path], object],
+    ) -> None:
+        self._devices = devices
+        self._shell = shell
+        self._capturing = capturing
+        self._disk = disk
+        self._open_kernel = open_kernel
+
+    def open_row(self, row: int) -> None:
+        if capture := selected_capture(self._shell):
+            self.open(capture, capture.events.subject(row), capture.events.launch_number(row))
+
+    def open(self, capture: Capture, kernel: str, number: int) -> None:
+        if launch := capture.kept_launch(kernel, number):
+            self._open_kept(capture, launch)
+            return
+
+        def open_if_kept(again: Capture) -> None:
+            if launch := again.kept_launch(kernel, number):
+                self._open_kept(again, launch)
+
+        why = f"Launch {number:,} of {kernel} was not kept, so it takes another capture."
+        self._capturing.ask_again(capture, why, open_if_kept, keep=(f"{kernel}:{number}",))
+
+    def _open_kept(self, capture: Capture, launch: KeptLaunch) -> None:
+        """Its folder outlasts the window, so that edits are there when it is opened again."""
+        name = file_stem(f"{capture.subject} {capture.key[:8]}")
+        folder = data_dir() / "launches" / name / file_stem(launch.label)
+        manifest = folder / f"{launch.kernel}.toml"
+
+        def write() -> Path:
+            return manifest if manifest.is_file() else _save(capture, launch, folder)
+
+        self._disk.submit(f"Opening {launch.label}", write, lambda path: self._run(path, launch))
+
+    def save_as_manifest(self, capture: Capture, launch: KeptLaunch) -> None:
+        from clviz.reader.library import unused_path
+
+        chosen = QFileDialog.getExistingDirectory(
+            self._shell.window, f"Save {launch.label} in a folder"
+        )
+        if not chosen:
+            return
+        folder = unused_path(Path(chosen), file_stem(launch.label))
+        self._disk.submit(
+            f"Saving {launch.label}",
+            lambda: _save(capture, launch, folder),
+            lambda path: self._shell.messages.say(f"Saved {path}, with its source and data."),
+        )
+
+    def _run(self, manifest: Path, launch: KeptLaunch) -> None:
+        shell = self._shell
+        try:
+            self._open_kernel(manifest)
+        except ClvizError as error:
+            shell.messages.show_error(error)
+            return
+        if Path(shell.choices.kernel) != manifest:  # the user stayed with unsaved edits
+            return
+        if self._devices.has(launch.device_key):
+            with shell.choices.quietly():
+                shell.choices.set(device=launch.device_key)
+        shell.actions.trigger("run")
