@@ -306,7 +306,7 @@ def _notes(capture: Capture) -> list[str]:
         notes.append(f"The program is {capture.verdict}: put that right before making it faster.")
     if capture.partial:
         notes.append("This covers only the part that was logged.")
-    if spec.check or spec.keep or spec.reference:
+    if spec.check or len(capture.facts.kept) > len(capture.timing.kernels) or spec.reference:
         notes.append("Checking and keeping slow the host down. Capture without them for its times.")
     if not spec.device_times:
         notes.append("With no device times, only the host's side can be judged.")

@@ -25,6 +25,7 @@ from clviz.model.units import count, listed
 
 # By the layer's Refusal.
 _OVER_BUDGET = 1
+MOST_LATER_LAUNCHES = 1000  # as in keeping.c
 _REFUSALS = {
     _OVER_BUDGET: "its buffers did not fit in the budget for keeping",
     2: "it was launched from a callback or while a user event was unset, where waiting might hang",
@@ -265,6 +266,11 @@ def unkept_findings(capture: Capture) -> Iterator[Finding]:
             finding = finding.with_fix("Try ", more, ".")
         yield finding
     launches = {kernel.name: kernel.launches for kernel in capture.timing.kernels}
+    if ":all" in capture.spec.kept_for_user and len(kept) < sum(launches.values()):
+        yield _unkept(
+            f"{len(kept):,} of {sum(launches.values()):,} launches were kept. After each kernel's "
+            f"first, {MOST_LATER_LAUNCHES:,} at most share half of the budget."
+        )
     for entry in capture.spec.kept_for_user:
         kernel = entry.partition(":")[0]
         if not kernel or any(launch.label == entry for launch in kept):

@@ -118,4 +118,4 @@ class Capture(BaseRun):
     def settings(self) -> str:
         launches = sum(kernel.launches for kernel in self.timing.kernels)
         calls = sum(call.count for call in self.facts.calls)
-        return f"captured: {count(launches, 'launch', 'launches')} in {count(calls, 'call')}"
+        return f"{count(launches, 'launch', 'launches')} in {count(calls, 'call')}"

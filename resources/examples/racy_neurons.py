@@ -1,6 +1,6 @@
 """Neurons with a race in the host: it looks at each step's voltages before they have arrived.
 
-Capture it with `clviz capture --check --watch step.Vout -- python racy_neurons.py`.
+Capture it with `clviz capture --check --watch advance.Vout -- python racy_neurons.py`.
 To mend it, wait for `read` before the look, as `--wait` does.
 """
 
@@ -13,7 +13,7 @@ NEURONS = 302
 STEPS = 2000
 SOURCE = """
 // One millisecond of Izhikevich's neuron, in two half steps.
-kernel void step(global float *Vout, global float *recovery, global const float *current)
+kernel void advance(global float *Vout, global float *recovery, global const float *current)
 {
     size_t i = get_global_id(0);
     float v = Vout[i];
@@ -31,10 +31,17 @@ kernel void step(global float *Vout, global float *recovery, global const float 
 """
 
 
+def best_device() -> cl.Device:
+    """A GPU if there is one, and never a simulator."""
+    platforms = [platform for platform in cl.get_platforms() if platform.name != "Oclgrind"]
+    devices = [device for platform in platforms for device in platform.get_devices()]
+    return max(devices, key=lambda device: bool(device.type & cl.device_type.GPU))
+
+
 def main() -> None:
-    context = cl.create_some_context(interactive=False)
+    context = cl.Context([best_device()])
     queue = cl.CommandQueue(context)
-    step = cl.Program(context, SOURCE).build().step
+    advance = cl.Program(context, SOURCE).build().advance
     voltages = np.full(NEURONS, -65, np.float32)
     starts = (voltages, 0.2 * voltages, np.linspace(2, 12, NEURONS, dtype=np.float32))
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
@@ -42,7 +49,7 @@ def main() -> None:
     reads = []  # pyopencl waits for a read when its event is dropped
     spikes = 0
     for _ in range(STEPS):
-        step(queue, (NEURONS,), None, *buffers)
+        advance(queue, (NEURONS,), None, *buffers)
         read = cl.enqueue_copy(queue, voltages, buffers[0], is_blocking=False)
         reads.append(read)
         if "--wait" in sys.argv:

@@ -64,17 +64,16 @@ def test_a_host_with_no_debug_information_is_named_by_its_library(tmp_path, host
     assert "launch_and_ask in bare" in fault.message
 
 
-def test_a_pyopencl_host_is_accused_at_its_python_line(captured, monkeypatch):
-    monkeypatch.setenv("PYOPENCL_CTX", "portable:0")
+def test_a_pyopencl_host_is_accused_at_its_python_line(captured):
     lines = RACY_NEURONS.read_text().splitlines()
     read_line = next(number for number, line in enumerate(lines, 1) if "enqueue_copy" in line)
     (fault,) = faults_of(captured(sys.executable, RACY_NEURONS, check=True))
     assert (fault.kind, fault.file) == ("read-before-complete", str(RACY_NEURONS))
     assert read_line in fault.lines
 
-    mended = captured(sys.executable, RACY_NEURONS, "--wait", check=True, watch="step.Vout")
+    mended = captured(sys.executable, RACY_NEURONS, "--wait", check=True, watch="advance.Vout")
     assert mended.verdict == "ok"
-    voltages = mended.records["step.Vout"]
+    voltages = mended.records["advance.Vout"]
     assert voltages.shape == (2000, 302)
     assert mended.log.startswith(f"{(voltages >= 30).sum()} spikes")
 

@@ -44,7 +44,7 @@ def test_an_edit_that_changes_the_result_is_corrupt(kept, tmp_path):
 
 def test_check_and_sweep_take_it(kept):
     path = kept("blocking", "add:3")
-    assert not clviz.check(path, launch="add", device="cpu").faults
+    assert clviz.check(path, launch="add", device="cpu").verdict == "ok"
     sweep = clviz.sweep(path, launch="add", device="cpu", work_group=[16, 64])
     assert [point["verdict"] for point in sweep.points] == ["ok", "ok"]
 

@@ -126,7 +126,7 @@ def test_habits_that_only_real_programs_have(scene):
     habits = {"rebuilds", "buffers-in-a-loop", "unchanged-uploads"}
     assert habits <= advice("wasteful")
     assert not habits & advice("blocking")
-    assert "finishes" in advice("finishing", 20_000)
+    assert "finish-each-launch" in advice("finishing", 20_000)
 
 
 def test_past_the_limit_totals_go_on(host, captured, monkeypatch):

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError
+from clviz.model.paths import bundled
 from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.runs.progress import Progress, Watcher
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from clviz.captures.spec import CaptureSpec
     from clviz.ui.capture.dialog import CaptureDialog
 
+RACY_EXAMPLE = bundled("resources") / "examples" / "racy_neurons.py"
 ANY_PROGRAM = "Any program that uses OpenCL, in any language, with no change to it."
 RUNS_AGAIN = "This runs the command below. If it came from someone's file, read it first."
 
@@ -37,7 +40,7 @@ def selected_capture(shell: Shell) -> Capture | None:
 
 
 class Capturing:
-    """Every capture starts from the dialog, so no command runs that the user has not seen."""
+    """No command but clviz's own example runs until the user has seen it in the dialog."""
 
     def __init__(self, shell: Shell, devices: LocalDevices) -> None:
         self._shell = shell
@@ -52,6 +55,14 @@ class Capturing:
             enabled=lambda: not shell.worker.busy,
         )
         shell.actions.add(MenuGroup("File", 10), action)
+        example = Action(
+            "capture-example",
+            "Capture a program with a race",
+            self._capture_example,
+            tip="A small pyopencl host that looks at its neurons' voltages too soon",
+            enabled=lambda: not shell.worker.busy,
+        )
+        shell.actions.add(MenuGroup("Help", 20), example)
         note = shell.window.controls.capture_note
         note.button.clicked.connect(lambda: shell.actions.trigger("run-again"))
         shell.runs.changed_state.connect(self._follow)
@@ -73,6 +84,12 @@ class Capturing:
         """`then` gets the new capture, unless it was stopped."""
         spec = before.spec.model_copy(update=changes)
         self._show_dialog(spec, f"{why} {RUNS_AGAIN}".strip(), then)
+
+    def _capture_example(self) -> None:
+        from clviz.captures.spec import EVERY_FIRST, CaptureSpec
+
+        command = (sys.executable, str(RACY_EXAMPLE))
+        self.start(CaptureSpec.of(command=command, check=True, keep=EVERY_FIRST, watch="advance.Vout"))
 
     def _remembered(self) -> CaptureSpec | None:
         from clviz.captures.spec import CaptureSpec
@@ -113,7 +130,7 @@ class Capturing:
         def done(result: Capture) -> None:
             shell.runs.put(result)
             took = duration(result.timing.wall_ms)
-            shell.messages.say(f"{result.subject} used OpenCL for {took}; {result.settings}.")
+            shell.messages.say(f"{result.subject} used OpenCL for {took}: {result.settings}.")
             if result.failed or not len(result.events):
                 shell.tabs.show_view(ViewName.PRINTED)
             if then and not result.facts.stopped:

@@ -106,6 +106,7 @@ class CaptureDialog(QDialog):
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.start_button = buttons.addButton("Capture", QDialogButtonBox.ButtonRole.AcceptRole)
         self.start_button.setDefault(True)
+        self.start_button.setObjectName("primary")
         buttons.accepted.connect(self._agree)
         buttons.rejected.connect(self.reject)
         layout = having(QVBoxLayout(self), spacing=10)

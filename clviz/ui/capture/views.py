@@ -66,6 +66,9 @@ class CaptureViews:
         tabs.put_in_front(ViewName.KERNELS)
         if not capture.outputs and not capture.spec.watch:
             tabs.put_in_front(ViewName.PRINTED)
+            is_first = len(self._shell.runs.all) == 1
+            if is_first and not capture.log and tabs.current_workspace == WorkspaceName.OUTPUT:
+                tabs.show_view(ViewName.TIMELINE)  # Output has nothing to greet the user with
         elif tabs.named(WorkspaceName.OUTPUT) is self._printed:
             tabs.put_in_front(ViewName.TRACES)
 

@@ -456,6 +456,7 @@ static void depends_on_device(void)
 
 static void wasteful(void)
 {
+    total = zeros();
     for (int step = 0; step < STEPS; step++) {
         if (step < 2)
             clReleaseProgram(built());
@@ -496,6 +497,7 @@ static void introspect(void)
         size_t size = 0;
         cl_uint references = 0;
         launch_on(queues[i], add, NULL, &event);
+        launch_on(queues[i], add, NULL, NULL); /* a driver may hold on to its last event */
         must(clFinish(queues[i]));
         usleep(20000); /* a driver lets go of its own references a little later */
         clGetCommandQueueInfo(queues[i], CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL);
@@ -516,10 +518,17 @@ static void introspect(void)
     fprintf(stderr, "typed %c\n", typed);
 }
 
-static void then_signal(int number)
+static void crash(void)
 {
     blocking();
-    raise(number);
+    array = NULL;
+    look();
+}
+
+static void killed(void)
+{
+    blocking();
+    raise(SIGKILL);
 }
 
 static void endless(void)
@@ -578,8 +587,8 @@ int main(int argc, char **argv)
     SCENE("wasteful", wasteful())
     SCENE("finishing", finishing())
     SCENE("introspect", introspect())
-    SCENE("crash", then_signal(SIGSEGV))
-    SCENE("killed", then_signal(SIGKILL))
+    SCENE("crash", crash())
+    SCENE("killed", killed())
     SCENE("endless", endless())
     blocking();
     return 7;

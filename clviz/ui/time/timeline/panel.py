@@ -166,5 +166,5 @@ class TimelinePanel(QWidget):
             text = "Click a launch to work on it."
         self.caption.setText(text)
         self.caption.setVisible(bool(text))
-        self.open_button.setVisible(is_capture)
+        self.open_button.setVisible(is_capture and bool(text))
         self.open_button.setEnabled(launch is not None and not (run and run.running))
