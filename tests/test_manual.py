@@ -28,7 +28,7 @@ def test_commands_and_scripts_run(page, tmp_path):
             ran.append((status("-c", text), 0))
         for line in text.splitlines() if language == "sh" else ():
             words = shlex.split(line, comments=True)[1:]
-            if words and words[0] != "test" and "mine.cl" not in words:
+            if words and words[0] != "test" and not {"mine.cl", "./mine"} & set(words):
                 ran.append((status("-m", "clviz", *words), int("exits 1" in line)))
     assert ran
     assert [(done.args, done.stderr) for done, wanted in ran if done.returncode != wanted] == []

@@ -85,6 +85,12 @@ def _add(
         message = f"{name} shows its reads of {size(row_bytes)}, and not {others} of other sizes."
         traces.findings.append(_note(message))
     reads = [read for read in reads if len(read.content) == row_bytes]
+    if unwaited := sum(not read.numbers[3] for read in reads):
+        message = (
+            f"The host used one array again before it had waited for {count(unwaited, 'read')} of "
+            f"{name}. Those rows show what the array held then, which may be stale."
+        )
+        traces.findings.append(_note(message))
     reads.sort(key=lambda read: read.numbers[1])
     calls = process.rows_of(np.array([read.numbers[1] for read in reads]))
     buffer = int(process.records["target"][calls[0]])

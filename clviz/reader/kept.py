@@ -136,6 +136,12 @@ def program_of(
     )
 
 
+def kernel_lines(kernel: str, text: str) -> list[int]:
+    """Where a source plainly declares a kernel. One that a macro makes is not found."""
+    found = re.finditer(rf"\bvoid\s+{re.escape(kernel)}\s*\(", text)
+    return [text.count("\n", 0, each.start()) + 1 for each in found]
+
+
 def _named_after(source: Source, kernel: str) -> Source:
     """A program's source is a string, and has no name of its own."""
     names = {source.main: f"{kernel}.cl"}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ _NOTES = {
     "defines": "Override with -D NAME=VALUE.",
     "params": "Override with --set NAME=VALUE.",
 }
+# It would send the compiler's messages to a file that is not here.
+_LINE_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*line\b", re.MULTILINE)
 _TABLES_OF_TABLES = ("args", "outputs", "structs")
 
 
@@ -67,7 +70,7 @@ def save_as_files(program: Program, path: Path) -> Path:
     except OSError as error:
         raise InputError(f"Could not make {path.parent}: {error.strerror}.") from None
     source = unused_path(path.parent, path.stem, ".cl")
-    write_text(source, TextFile(program.source.text))
+    write_text(source, TextFile(_LINE_DIRECTIVE.sub(r"// \g<0>", program.source.text)))
     table = _table(program.manifest.model_copy(update={"source": source.name}), path.parent)
     _fold_in(table, program, Spec(kernel=str(path)), path)
     write_text(path, TextFile(_fresh(table, program)))

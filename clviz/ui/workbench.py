@@ -111,7 +111,7 @@ class Workbench(QObject):
 
         self.capturing = Capturing(shell, devices)
         self.launches = OpeningLaunches(
-            shell, self.capturing, devices, disk, self.kernel_files.open_kernel
+            shell, self.capturing, devices, disk, self.kernel_files, self.source
         )
         self.capture_views = CaptureViews(shell, self.capturing, self.launches)
 

@@ -9,6 +9,7 @@ import contextlib
 import inspect
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ import typer
 
 import clviz
 from clviz.api.wording import for_python
+from clviz.captures.summary import capture_summary
 from clviz.cli.commands import COMMANDS, _app, run_command
 from clviz.model.remedy import OTHER_OPTIONS, Remedy
 from clviz.model.spec import OPTIONS
@@ -23,6 +25,7 @@ from clviz.model.spec import OPTIONS
 ROOT = Path(__file__).parents[2]
 PINNED = (ROOT / "tests/data/formats/public.txt").read_text().splitlines()
 STUDY = ROOT / "docs/figures/studies/work-groups.clviz"
+RACY_NEURONS = ROOT / "resources/examples/racy_neurons.py"
 FLAG = re.compile(r"(?<![\w-])(--[a-z]|-[DI]\b)")
 
 
@@ -73,7 +76,11 @@ def json_surface(capsys, folder):
     compared = [output("compare", folder / name, folder / name) for name in ("r.clviz", "s.clviz")]
     study = output("study", STUDY)
     inspection = output("inspect square --device cpu --items 8")
+    capture = capture_summary(clviz.capture([sys.executable, RACY_NEURONS])._run)
     parts = {
+        "capture": capture,
+        "capture.program": capture["program"],
+        "capture.builds": capture["builds"][0],
         "inspect": inspection,
         "inspect.lines": inspection["lines"][0],
         "inspect.totals": inspection["totals"],

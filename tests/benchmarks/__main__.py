@@ -18,6 +18,7 @@ BENCHMARKS = {
     "true_times": [],
     "comparisons": [],
     "overhead": [],
+    "capture": [],
     "window": [],
     "scaling": [],
     "memory": ["gpu"] if HAS_GPU else ["cpu", "10002"],

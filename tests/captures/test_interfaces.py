@@ -107,7 +107,9 @@ def test_captures_compare(two_captures):
 
 
 @pytest.mark.parametrize(
-    "export", [each for each in EXPORTS if each.takes != "sweep" and each.name != "points"], ids=lambda each: each.name
+    "export",
+    [each for each in EXPORTS if each.takes != "sweep" and each.name != "points"],
+    ids=lambda each: each.name,
 )
 def test_a_capture_exports(two_captures, tmp_path, export, qapp):
     from clviz.cli.export import export as run_export

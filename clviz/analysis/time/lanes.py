@@ -113,7 +113,7 @@ def build_lanes(log: EventLog) -> list[Lane]:
     queues = rows["queue"][commands]
     used = np.flatnonzero(np.bincount(queues)).tolist()
     for queue in used:
-        name = "device" if len(used) == 1 else f"device {queue + 1}"
+        name = "device" if len(used) == 1 else f"device, queue {queue + 1}"
         lanes.append(lane(name, "device", commands[queues == queue], "start", "end"))
     return lanes
 

@@ -89,7 +89,9 @@ class Capturing:
         from clviz.captures.spec import EVERY_FIRST, CaptureSpec
 
         command = (sys.executable, str(RACY_EXAMPLE))
-        self.start(CaptureSpec.of(command=command, check=True, keep=EVERY_FIRST, watch="advance.Vout"))
+        self.start(
+            CaptureSpec.of(command=command, check=True, keep=EVERY_FIRST, watch="advance.Vout")
+        )
 
     def _remembered(self) -> CaptureSpec | None:
         from clviz.captures.spec import CaptureSpec

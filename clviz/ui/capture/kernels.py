@@ -1,7 +1,5 @@
 """The kernels that a captured program launched, the costliest first, each beside its source."""
 
-import re
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -17,14 +15,10 @@ from PySide6.QtWidgets import (
 from clviz.captures.result import Capture
 from clviz.model.kept import KeptLaunch
 from clviz.model.units import duration
+from clviz.reader.kept import kernel_lines
 from clviz.ui.code.listing import CodeListing
 from clviz.ui.theme import announcer
 from clviz.ui.widgets import ElidingLabel, having, tip
-
-
-def _line_of(kernel: str, text: str) -> list[int]:
-    found = re.search(rf"\bvoid\s+{re.escape(kernel)}\s*\(", text)
-    return [text.count("\n", 0, found.start()) + 1] if found else []
 
 
 class KernelsPanel(QSplitter):
@@ -106,7 +100,7 @@ class KernelsPanel(QSplitter):
         kept = self._kept()
         source = capture.source_of(self.kernel) if capture else None
         text = source.text if source else ""
-        self.listing.show_text(f"{self.kernel}.cl", text, _line_of(self.kernel, text))
+        self.listing.show_text(f"{self.kernel}.cl", text, kernel_lines(self.kernel, text)[:1])
         about = self._about(source is not None, kept)
         self.about.setText(about)
         self.about.setToolTip(tip(about))

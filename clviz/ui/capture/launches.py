@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,9 +12,12 @@ from clviz.model.errors import ClvizError
 from clviz.model.kept import KeptLaunch
 from clviz.model.paths import data_dir
 from clviz.ui.capture.capturing import Capturing, selected_capture
+from clviz.ui.code.kernel_files import KernelFiles
+from clviz.ui.code.source import SourcePanel
 from clviz.ui.shell.dialogs import file_stem
 from clviz.ui.shell.files import Disk
 from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.worker import Job
 
 if TYPE_CHECKING:
     from clviz.captures.result import Capture
@@ -28,25 +31,19 @@ def _save(capture: Capture, launch: KeptLaunch, folder: Path) -> Path:
     return save_as_files(program, folder / f"{launch.kernel}.toml")
 
 
+@dataclass(eq=False)
 class OpeningLaunches:
     """A launch that was not kept takes another capture, which the user is asked for."""
 
-    def __init__(
-        self,
-        shell: Shell,
-        capturing: Capturing,
-        devices: LocalDevices,
-        disk: Disk,
-        open_kernel: Callable[[Path], object],
-    ) -> None:
-        self._devices = devices
-        self._shell = shell
-        self._capturing = capturing
-        self._disk = disk
-        self._open_kernel = open_kernel
+    shell: Shell
+    capturing: Capturing
+    devices: LocalDevices
+    disk: Disk
+    kernel_files: KernelFiles
+    source: SourcePanel
 
     def open_row(self, row: int) -> None:
-        if capture := selected_capture(self._shell):
+        if capture := selected_capture(self.shell):
             self.open(capture, capture.events.subject(row), capture.events.launch_number(row))
 
     def open(self, capture: Capture, kernel: str, number: int) -> None:
@@ -59,7 +56,7 @@ class OpeningLaunches:
                 self._open_kept(again, launch)
 
         why = f"Launch {number:,} of {kernel} was not kept, so it takes another capture."
-        self._capturing.ask_again(capture, why, open_if_kept, keep=(f"{kernel}:{number}",))
+        self.capturing.ask_again(capture, why, open_if_kept, keep=(f"{kernel}:{number}",))
 
     def _open_kept(self, capture: Capture, launch: KeptLaunch) -> None:
         """Its folder outlasts the window, so that edits are there when it is opened again."""
@@ -70,33 +67,43 @@ class OpeningLaunches:
         def write() -> Path:
             return manifest if manifest.is_file() else _save(capture, launch, folder)
 
-        self._disk.submit(f"Opening {launch.label}", write, lambda path: self._run(path, launch))
+        self.disk.submit(f"Opening {launch.label}", write, lambda path: self._run(path, launch))
 
     def save_as_manifest(self, capture: Capture, launch: KeptLaunch) -> None:
         from clviz.reader.library import unused_path
 
         chosen = QFileDialog.getExistingDirectory(
-            self._shell.window, f"Save {launch.label} in a folder"
+            self.shell.window, f"Save {launch.label} in a folder"
         )
         if not chosen:
             return
         folder = unused_path(Path(chosen), file_stem(launch.label))
-        self._disk.submit(
+        self.disk.submit(
             f"Saving {launch.label}",
             lambda: _save(capture, launch, folder),
-            lambda path: self._shell.messages.say(f"Saved {path}, with its source and data."),
+            lambda path: self.shell.messages.say(f"Saved {path}, with its source and data."),
         )
 
     def _run(self, manifest: Path, launch: KeptLaunch) -> None:
-        shell = self._shell
+        shell = self.shell
         try:
-            self._open_kernel(manifest)
+            self.kernel_files.open_kernel(manifest)
         except ClvizError as error:
             shell.messages.show_error(error)
             return
         if Path(shell.choices.kernel) != manifest:  # the user stayed with unsaved edits
             return
-        if self._devices.has(launch.device_key):
+        if self.devices.has(launch.device_key):
             with shell.choices.quietly():
                 shell.choices.set(device=launch.device_key)
         shell.actions.trigger("run")
+        # By the time that this has its turn, the editor has the source.
+        shell.worker.submit(Job(lambda *_: None, lambda _: self._reveal(launch), quiet="reveal"))
+
+    def _reveal(self, launch: KeptLaunch) -> None:
+        from clviz.reader.kept import kernel_lines
+
+        editor = self.source.editor
+        if editor and not editor.textCursor().position():
+            for line in kernel_lines(launch.kernel, editor.text())[:1]:
+                editor.go_to(editor.cursor_at(line))

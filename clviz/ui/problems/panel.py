@@ -39,6 +39,7 @@ NOTHING_YET = (
     "or Check to look for races, overruns and unset values."
 )
 NOT_CHECKED = "Not tested yet: races inside the kernel, overruns and unset values."
+OPEN_TO_CHECK = "To look inside a kernel, open one of its launches in Code."
 LIST_CHARACTERS = 36
 _WHERE = Qt.ItemDataRole.UserRole
 _TONE = Qt.ItemDataRole.UserRole + 1
@@ -249,6 +250,11 @@ class ProblemsPanel(QSplitter):
         self.check_summary.setText(self._doing or _check_summary(report))
         self.check_button.setText("Check again" if report else "Check this kernel")
         self.placeholder.setText(self._doing or NOTHING_YET)
+        run = self._catalogue.run
+        has_one_kernel = run is None or isinstance(run, Run)
+        self.check_button.setVisible(has_one_kernel)
+        if not has_one_kernel:
+            self.check_summary.setText(OPEN_TO_CHECK)
 
     def _draw(self) -> None:
         index = self.entries.currentRow()

@@ -92,8 +92,8 @@ def test_each_thread_and_queue_has_a_lane(program):
         "main": [1, 3, 9, 10],
         '"loader"': [0, 2, 4, 5, 6, 7, 8],
         "queue": list(range(8)),
-        "device 1": [0, 2, 4, 5, 6, 7],
-        "device 2": [1, 3],
+        "device, queue 1": [0, 2, 4, 5, 6, 7],
+        "device, queue 2": [1, 3],
     }
 
 
@@ -116,7 +116,7 @@ def test_the_trace_names_every_call_and_overlaps_nothing(program):
     assert len(slices) == 11 + 2 * 8
     assert {"fill sums", "copy tile", "barrier", "kernel blur"} < {each["name"] for each in slices}
     tracks = {event["args"]["name"] for event in events if event["name"] == "thread_name"}
-    assert {"main", '"loader"', "device 1, lane 2", "device 2"} < tracks
+    assert {"main", '"loader"', "device, queue 1, lane 2", "device, queue 2"} < tracks
 
 
 def test_each_device_has_its_own_clock(program):

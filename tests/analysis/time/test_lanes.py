@@ -80,7 +80,7 @@ def test_each_queue_has_a_device_lane(execute):
     events = copy_of(execute("hh-step", steps=4, reference="off").events)
     events.rows["queue"][events.rows["op"] == Op.READ] = 1
     lanes = build_lanes(events)
-    assert [lane.name for lane in lanes] == ["host", "queue", "device 1", "device 2"]
+    assert [lane.name for lane in lanes] == ["host", "queue", "device, queue 1", "device, queue 2"]
     assert lanes[3].kind_names == ["read"]
     assert opening_view_ns(events) is None
 

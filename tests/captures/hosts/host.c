@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { ITEMS = 256, STEPS = 20, BYTES = ITEMS * sizeof(float) };
@@ -480,6 +481,29 @@ static void finishing(void)
     }
 }
 
+/* For the benchmark: cheap calls with the time of each in ns, and commands by the million. */
+static void cheap_calls(void)
+{
+    struct timespec before, after;
+    clock_gettime(CLOCK_MONOTONIC, &before);
+    for (long pair = 0; pair < repeats; pair++)
+        aim(add, total);
+    clock_gettime(CLOCK_MONOTONIC, &after);
+    double ns = (after.tv_sec - before.tv_sec) * 1e9 + (after.tv_nsec - before.tv_nsec);
+    printf("%.1f\n", ns / (2 * repeats));
+}
+
+static void flood(void)
+{
+    for (long command = 1; command <= repeats; command++) {
+        if (command % 100)
+            launch();
+        else
+            read_now(queue, total);
+    }
+    must(clFinish(queue));
+}
+
 /* All that a program could use to notice a layer. */
 static void introspect(void)
 {
@@ -586,6 +610,8 @@ int main(int argc, char **argv)
     SCENE("depends-on-device", depends_on_device())
     SCENE("wasteful", wasteful())
     SCENE("finishing", finishing())
+    SCENE("cheap-calls", cheap_calls())
+    SCENE("flood", flood())
     SCENE("introspect", introspect())
     SCENE("crash", crash())
     SCENE("killed", killed())

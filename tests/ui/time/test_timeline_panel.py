@@ -207,7 +207,7 @@ def test_many_threads_and_queues_fit_and_can_be_zoomed_into(qtbot, panel, safe):
     assert plot.x_range == whole
     for _ in range(80):
         qtbot.keyClick(plot, Qt.Key.Key_Down)
-    assert "device 24" in names()
+    assert "device, queue 24" in names()
     plot.grab()
     qtbot.keyClick(plot, Qt.Key.Key_Home)
     assert names()[0] == "host × 64"
