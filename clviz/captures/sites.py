@@ -10,6 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from clviz.captures.environment import holds
 from clviz.captures.tapes import Note
 from clviz.model.errors import ClvizError
 from clviz.model.finding import EXCERPT_MARK
@@ -92,8 +93,10 @@ def _native_site(frames: list[list[str]]) -> Site:
     for place in places:
         if place.line and not _SYSTEM_SOURCES.search(place.file or ""):
             return place
-    symbols = [symbol for _, _, symbol in own[:1]] + [place.symbol for place in places[:1]]
-    return Site(library, symbol=next(filter(None, reversed(symbols)), ""))
+    # In a stripped library, addr2line names whichever exported function comes before.
+    if places and places[0].symbol and holds(Path(library), b".symtab\0"):
+        return Site(library, symbol=places[0].symbol)
+    return Site(library, symbol=own[0][2])
 
 
 def _look_up(library: str, offsets: list[int]) -> list[Site]:
