@@ -7,7 +7,7 @@ from clviz.model.errors import ClvizError
 from clviz.model.remedy import OTHER_OPTIONS, Remedy, Sentence
 from clviz.model.spec import OPTIONS
 
-_PLACEHOLDERS = (None, "EXPRESSION")  # these stand for whatever the user will choose
+_PLACEHOLDERS = (None, "EXPRESSION", "FILE")  # these stand for whatever the user will choose
 
 
 def as_keyword(remedy: Remedy) -> str:

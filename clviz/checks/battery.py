@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from clviz.analysis.findings import hazards
 from clviz.checks import sizes
 from clviz.checks.faults import Observation, consolidate
+from clviz.checks.hearing import Hearing
 from clviz.checks.probes import devices, probe_module
 from clviz.checks.probes.oclgrind import Simulator
 from clviz.checks.report import PROBES, SIMULATOR, Cell, Report, State
@@ -51,8 +52,21 @@ def check_kernel(
     if program is None:
         program, spec = load_program(spec)
     require_consent(program, spec.but(reference="off"), allow_python)
-    battery = _Battery(engine, program, spec, skip, watcher or (lambda progress: None))
-    return battery.run(everywhere or not spec.device)
+    began_s = time.monotonic()
+    tell = watcher or _tell_nobody
+    report = _Battery(engine, program, spec, skip, tell).run(everywhere or not spec.device)
+
+    def retry(rival: Program, its_spec: Spec, probes: Collection[str]) -> Report:
+        tell(Progress("Trying other launches", 0.95))
+        others = [name for name in PROBES if name not in probes or name in skip]
+        return _Battery(engine, rival, its_spec, others, _tell_nobody).run(not spec.device)
+
+    report = Hearing(report, spec, retry).fair_report()
+    return dataclasses.replace(report, elapsed_s=time.monotonic() - began_s)
+
+
+def _tell_nobody(progress: Progress) -> None:
+    pass
 
 
 @dataclasses.dataclass
@@ -76,7 +90,7 @@ class _Battery:
         home.adopt(sizes.starting_plan(home.plan, home.spec, items_given))
         simulator = None
         if (environment := find_oclgrind(self.engine.devices())) is not None:
-            simulator = Simulator(home.traits, home.start, items_given, environment)
+            simulator = Simulator(home, items_given, environment)
         # The simulator has a process of its own, so it works while the other probes do.
         with concurrent.futures.ThreadPoolExecutor(1, "clviz-oclgrind") as pool:
             try:
@@ -84,10 +98,14 @@ class _Battery:
                 simulated = pool.submit(self._attempt, "oclgrind", simulate)
                 self._on_devices(home, list(self._work(rigs, everywhere)))
                 self.tell(Progress("Oclgrind", 0.9))
-                while not concurrent.futures.wait([simulated], _POLL_S).done:
-                    if self.engine.stop.is_set():
-                        raise StoppedError("Stopped.")
-                self._enter("oclgrind", SIMULATOR, simulated.result())
+                sheet = self._awaited(simulated)
+                if simulator and simulator.reach_late_steps(home):
+                    late = self._awaited(
+                        pool.submit(self._attempt, "oclgrind", simulator.probe_late)
+                    )
+                    sheet.add(*late.observations)
+                    sheet.detail = f"{sheet.detail} {late.detail}".strip()
+                self._enter("oclgrind", SIMULATOR, sheet)
             finally:
                 if simulator:
                     simulator.stop.set()
@@ -100,10 +118,17 @@ class _Battery:
             devices=tuple(rig.device for rig in rigs),
             columns=(*(rig.label for rig in rigs), SIMULATOR),
             cells=tuple(self.cells),
-            faults=consolidate([*self.seen, *self._host_race(home)]),
+            faults=consolidate([*self.seen, *self._host_race(home), *_layouts(self.program)]),
             settings=size_of(home.start) + steps,
             elapsed_s=time.monotonic() - began,
+            start=home.start,
         )
+
+    def _awaited(self, work: concurrent.futures.Future[ProbeNotes]) -> ProbeNotes:
+        while not concurrent.futures.wait([work], _POLL_S).done:
+            if self.engine.stop.is_set():
+                raise StoppedError("Stopped.")
+        return work.result()
 
     def _rigs(self, with_others: bool) -> list[Rig]:
         present = self.engine.devices()
@@ -116,7 +141,7 @@ class _Battery:
         traits = Traits(self.program)
         spec = sizes.safe_spec(self.program, self.asked)
         return [
-            Rig(self.engine, traits, spec, device, label, self.asked.repeats)
+            Rig(self.engine, traits, spec, device, label, self.asked)
             for device, label in zip(chosen, _distinct_labels(chosen), strict=True)
         ]
 
@@ -176,6 +201,17 @@ class _Battery:
             return []
         message = "With locking none, the host looks at its data without waiting for the read."
         return [Observation("read-before-complete", "unsafe", message, fix=(hazards.SAFE_LOCKING,))]
+
+
+def _layouts(program: Program) -> Iterator[Observation]:
+    """Every probe would pass on data that is read with the wrong stride."""
+    for name, reading in program.readings.items():
+        if reading.misread_if:
+            message = " ".join((f"{name} is misread {reading.misread_if}.", *reading.notes))
+            subjects = frozenset([name])
+            yield Observation(
+                "layout", "note", message, subjects=subjects, condition=reading.misread_if
+            )
 
 
 def _distinct_labels(chosen: list[Device]) -> list[str]:

@@ -98,6 +98,7 @@ class Observation:
     # Sharing one, or having none, makes two of a kind the same fault.
     subjects: frozenset[str] = frozenset()
     follows: tuple[str, ...] = ()  # causes that would explain it
+    condition: str = ""  # under which a note is a fault: "if x holds a negative value"
     output: str | None = None
     item_ranges: tuple[tuple[int, int], ...] = ()
     step: int | None = None
@@ -225,7 +226,8 @@ def _fault(group: Sequence[Observation]) -> Fault:
         item_ranges=shown.item_ranges,
     )
     seen_by = tuple(dict.fromkeys((one.probe, one.device) for one in group))
-    return Fault(finding.with_fix(*fix), places, seen_by, shown.trial)
+    subjects = frozenset().union(*(one.subjects for one in group))
+    return Fault(finding.with_fix(*fix), places, seen_by, shown.trial, subjects, lead.condition)
 
 
 def merge_places(places: Iterable[Place]) -> tuple[Place, ...]:

@@ -1,10 +1,12 @@
 """What Check found: the faults, and the table of probe against device."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 from clviz.model.device import Device
 from clviz.model.finding import Finding, Verdict, verdict_of
+from clviz.model.plan import Plan
 from clviz.model.program import Program, Source
 from clviz.model.remedy import Sentence, Voice, worded
 from clviz.model.run import Run
@@ -30,6 +32,23 @@ PROBES = {
 }
 # The heading of Oclgrind's column, which is there even when Oclgrind is not.
 SIMULATOR = "Simulator"
+MOST_PROVISOS = 3  # in the headline
+_DEEDS = {
+    "out-of-bounds": ("run", " out of bounds"),
+    "data-race": ("race", ""),
+    "barrier-divergence": ("miss", " a barrier"),
+    "misaligned": ("use", " a misaligned pointer"),
+    "uninitialised": ("use", " an unset value"),
+    "precision": ("lose", " precision"),
+    "nondeterministic": ("differ", " from run to run"),
+    "launch-dependent": ("differ", " between work-group sizes"),
+    "device-mismatch": ("differ", " between devices"),
+    "non-finite": ("make", " a NaN or an infinity"),
+    "overflow": ("overflow", ""),
+    "conversion": ("convert", " a value that does not fit"),
+    "crash": ("crash", ""),
+    "hang": ("hang", ""),
+}
 
 
 class Place(NamedTuple):
@@ -82,6 +101,25 @@ class Fault:
     places: tuple[Place, ...]
     seen_by: tuple[tuple[str, str], ...]  # probe and device
     trial: Run | None  # the run that the finding's items belong to
+    subjects: frozenset[str] = frozenset()  # among them, the buffers that it is about
+    condition: str = ""  # under which a note is a fault: "if to holds a value twice"
+
+
+def proviso(faults: Sequence[Fault]) -> str:
+    """For faults of one kind and condition: "line 8 races if to holds a value twice"."""
+    finding = faults[0].finding
+    condition = faults[0].condition
+    if finding.kind == "unwritten":
+        return f"{finding.output} is left unwritten {condition}"
+    if finding.kind == "layout":
+        return f"{min(faults[0].subjects)} is misread {condition}"
+    verb, rest = _DEEDS.get(finding.kind, ("show", f" a fault ({finding.kind})"))
+    lines = sorted({line for fault in faults for line in fault.finding.lines})[:MOST_PROVISOS]
+    if len(lines) > 1:
+        return f"lines {', '.join(map(str, lines[:-1]))} and {lines[-1]} {verb}{rest} {condition}"
+    subject = f"line {lines[0]}" if lines else "the kernel"
+    ending = "es" if verb.endswith(("sh", "ss")) else "s"
+    return f"{subject} {verb}{ending}{rest} {condition}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +133,7 @@ class Report:
     faults: tuple[Fault, ...]  # worst first, with the notes last
     settings: str  # the size that the probes started from
     elapsed_s: float
+    start: Plan  # and all the rest of that launch
 
     def worded(self, voice: Voice) -> Self:
         """With the options in its fixes and details named as one front end names them."""
@@ -120,12 +159,26 @@ class Report:
         kinds = [finding.kind for finding in self.findings if finding.severity != "note"]
         if kinds:
             return f"{count(len(kinds), 'fault')} found: {', '.join(dict.fromkeys(kinds))}."
-        if self.verdict == "unchecked":
+        if self.provisos:
+            outcome = f"It depends on the launch: {'; '.join(self.provisos[:MOST_PROVISOS])}."
+        elif self.verdict == "unchecked":
             return "No probe could run."
+        else:
+            outcome = "No fault found by these probes."
         missed = ", ".join(dict.fromkeys(PROBES[cell.probe] for cell in self.untested))
-        if missed:
-            return f"No fault found by these probes. Not tested: {missed}."
-        return "No fault found by these probes."
+        return f"{outcome} Not tested: {missed}." if missed else outcome
+
+    @property
+    def provisos(self) -> list[str]:
+        alike: dict[tuple[str, str], list[Fault]] = {}
+        for fault in self.faults:
+            if fault.condition:
+                alike.setdefault((fault.finding.kind, fault.condition), []).append(fault)
+        return list(map(proviso, alike.values()))
+
+    @property
+    def accusations(self) -> list[Fault]:
+        return [fault for fault in self.faults if fault.finding.severity != "note"]
 
     def cell(self, probe: str, column: str) -> Cell | None:
         return next(

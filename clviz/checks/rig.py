@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from clviz.checks import variants
 from clviz.checks.faults import Observation, launch_size
 from clviz.checks.report import State
+from clviz.checks.sizes import require_fit
 from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
 from clviz.engine.method import Method
@@ -95,15 +96,17 @@ class Rig:
         spec: Spec,
         device: Device,
         label: str,
-        repeats: int | None = None,
+        asked: Spec,
     ) -> None:
         self.engine = engine
         self.traits = traits
         self.device = device
         self.label = label
         self.program = traits.program
-        self.repeats = repeats
+        self.repeats = asked.repeats
+        self.own_steps = asked.steps or self.program.manifest.defaults.steps
         self.spec = spec.but(device=device.key)
+        self.own_items = spec.items or 1  # those that its data is for
         self.steady = True  # no two runs of the same plan have differed in a bit
         self.erratic = False  # two have differed by more than atomics explain
         self.first_s = 0.0
@@ -116,6 +119,7 @@ class Rig:
 
     def plan(self, **changes: object) -> Plan:
         """Buffers start at zero, as fresh memory often does: the most forgiving case."""
+        require_fit(self.program, self.own_items, changes.get("items"))
         prepared = prepare(self.engine, self._built, self.spec.but(**changes))
         self._build_s = max(self._build_s, prepared.setup_ms["build"] / 1e3)
         return variants.filled(prepared.plan, "zeros")

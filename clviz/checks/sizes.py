@@ -12,6 +12,7 @@ from clviz.model.expression import names_in
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.spec import Spec
+from clviz.model.types import components
 from clviz.planning.names import FALLBACK_WORK_GROUP, with_defaults
 
 MOST_ITEMS = 4096
@@ -19,6 +20,7 @@ MOST_STEPS = 32
 # Squares, so that they suit kernels that lay their items out in two dimensions. 729 and 4,096 are
 # cubes too.
 RAGGED = (13**2, 25**2, 27**2, 37**2, 67**2)
+LARGEST_STRIDE = 64  # an index may count bytes
 OBLONG = (21, 13)
 ROUND = (256, 1024, 4096, 16384, 65536)
 
@@ -40,6 +42,37 @@ def safe_spec(program: Program, spec: Spec) -> Spec:
     filled = with_defaults(program.manifest, safe.but(steps=steps, repeats=1, stream="off"))
     # If no work-group was chosen, the default may have to suit the device.
     return filled.but(work_group=spec.work_group)
+
+
+def require_fit(program: Program, own: int, items: object) -> None:
+    """Refuses an item count at which the data or sizes that were given would no longer fit."""
+    if not isinstance(items, int) or items == own:
+        return
+    manifest = program.manifest
+    args = manifest.args.values()
+    lengths = [arg.length for arg in args if isinstance(arg.length, int)]
+    lengths += map(len, program.data.values())
+    numbers = [
+        *(arg.value for arg in args),
+        *(arg.init.below for arg in args if arg.init),
+        *(param.default for param in manifest.params.values()),
+        *manifest.defines.values(),
+    ]
+    is_written_in = own in numbers and not program.guessed
+    outgrows = any(own <= length < items for length in lengths)
+    largest = _largest_index(program, max([own, *lengths]))
+    if program.captured or is_written_in or outgrows or largest >= min(items, own):
+        raise InputError(f"The data is for {own:,} items.")
+
+
+def _largest_index(program: Program, longest: int) -> int:
+    """Among the integers that were given, leaving out arrays whose values no buffer could hold."""
+    found = [0]
+    for values in program.data.values():
+        for _, part in components(values):
+            if part.dtype.kind in "iu" and (largest := int(part.max())) <= LARGEST_STRIDE * longest:
+                found.append(largest)
+    return max(found)
 
 
 def first_plan(

@@ -7,6 +7,7 @@ import typer
 from clviz.checks.battery import check_kernel
 from clviz.checks.report import PROBES, STATE_WORDS, Fault, Report
 from clviz.cli import options as o
+from clviz.cli.launch import print_launch
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -19,7 +20,7 @@ from clviz.cli.terminal import (
 from clviz.engine.client import Engine
 from clviz.model.errors import DeviceError, StoppedError
 from clviz.model.finding import exit_status
-from clviz.runs.summary import finding_summary, readings_summary
+from clviz.runs.summary import finding_summary, launch_summary, readings_summary
 
 _STATE_STYLES = {
     "clean": "green",
@@ -79,6 +80,7 @@ def report_summary(report: Report) -> dict[str, Any]:
             finding_summary(fault.finding)
             | {
                 "places": [place._asdict() for place in fault.places],
+                "condition": fault.condition,
                 "seen_by": [
                     {"probe": probe, "device": device} for probe, device in fault.seen_by if probe
                 ],
@@ -89,6 +91,7 @@ def report_summary(report: Report) -> dict[str, Any]:
         "settings": report.settings,
         "guesses": report.program.reasons,
         "data": readings_summary(report.program.readings),
+        "launch": launch_summary(report.program, report.start),
         "elapsed_s": report.elapsed_s,
     }
 
@@ -99,8 +102,7 @@ def print_report(report: Report) -> None:
         f"({report.settings}; {report.elapsed_s:.1f} s)",
     )
     print_readings(report.program.readings)
-    for name, reason in report.program.reasons.items():
-        say(plain(f"  Guessed {name}: {reason}", "dim"))
+    print_launch(report.program, report.start)
     say()
     rows = []
     for probe, title in PROBES.items():
@@ -118,11 +120,14 @@ def print_report(report: Report) -> None:
 
 def _print_fault(fault: Fault) -> None:
     finding = fault.finding
-    if finding.severity == "note":
+    if finding.severity == "note" and not fault.condition:
         say(plain(f"  Note, {finding.kind}: {finding.message}", "dim"))
         return
     say()
-    say(plain(f"  {finding.kind}:", VERDICT_STYLES[finding.severity]), finding.message)
+    if fault.condition:
+        say(plain(f"  Note, {finding.kind}:", "yellow"), finding.message)
+    else:
+        say(plain(f"  {finding.kind}:", VERDICT_STYLES[finding.severity]), finding.message)
     for place in fault.places:
         say(
             f"    {place.file}:{place.line}:",
@@ -136,4 +141,5 @@ def _print_fault(fault: Fault) -> None:
         say(f"    Items of {finding.output}: {shown}")
     for line in finding.evidence.splitlines():
         say(f"    {line}")
-    say(plain("    Fix:", "bold"), finding.fix)
+    if finding.fix:
+        say(plain("    Fix:", "bold"), finding.fix)

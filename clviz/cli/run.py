@@ -5,6 +5,7 @@ import typer
 from clviz.analysis.explain import headline
 from clviz.analysis.time.largest import time_name
 from clviz.cli import options as o
+from clviz.cli.launch import print_launch
 from clviz.cli.limits import print_advice
 from clviz.cli.terminal import (
     VERDICT_STYLES,
@@ -59,8 +60,7 @@ def print_run(result: Run) -> None:
     say(plain(result.title, "bold"))
     say(result.settings)
     print_readings(result.program.readings)
-    for name, reason in result.program.reasons.items():
-        say(plain(f"  Guessed {name}: {reason}", "dim"))
+    print_launch(result.program, result.plan)
     for note in filter(None, (*result.plan.notes, result.partial)):
         say(plain(f"  {note}", "dim"))
     say()

@@ -48,6 +48,10 @@ class ValueRangeError(InputError):
     code = "value-range"
 
 
+class UnansweredError(InputError):
+    """A parameter or an argument has no value yet."""
+
+
 class ConsentError(InputError):
     """A manifest names Python that the user has not agreed to run."""
 

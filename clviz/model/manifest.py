@@ -89,6 +89,7 @@ class Init(Frozen):
     decimal: Literal[".", ","] | None = None
     lines: str | None = Field(None, pattern=r"^[1-9][0-9]{0,11}-([1-9][0-9]{0,11})?$")
     raw: bool = False
+    layout: Literal["padded", "packed"] | None = None  # of a raw file's elements
     function: str | None = None
 
     @model_validator(mode="before")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from clviz.model.base import Array, Frozen
+from clviz.model.guesswork import Guesswork, Origin
 from clviz.model.manifest import Manifest
 from clviz.model.reading import Reading
 
@@ -53,3 +54,12 @@ class Program:
     captured: bool = False  # it is a launch that a capture kept
     kernel_names: tuple[str, ...] = ()  # the kernels that a guess could choose between
     reasons: dict[str, str] = field(default_factory=dict)  # why each guess was made
+    guesswork: Guesswork = field(default_factory=lambda: Guesswork())
+
+    def origin(self, key: str) -> Origin:
+        """Of the setting with this key, such as `x.init`."""
+        if key in self.guesswork.facts:
+            return self.guesswork.facts[key].origin
+        if self.guessed:
+            return "guessed"
+        return "captured" if self.captured else "stated"

@@ -19,6 +19,7 @@ class Reading(Frozen):
     columns: tuple[str, ...] = ()  # those that there are to choose from
     channels: int = 0  # of a picture; they are on the last axis if there are several
     notes: tuple[str, ...] = ()
+    misread_if: str = ""  # a clause, where the file would fit another layout just as well
 
     @property
     def sides(self) -> tuple[int, ...]:

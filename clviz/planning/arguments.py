@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from clviz.model.device import BuiltKernel, Device
-from clviz.model.errors import InputError
+from clviz.model.errors import InputError, UnansweredError
 from clviz.model.expression import Expression, Number, evaluate, evaluate_size, names_in
 from clviz.model.manifest import BUFFER_ROLES, Arg, Launch, Manifest
 from clviz.model.plan import ArgPlan
@@ -50,7 +50,7 @@ def _resolve(manifest: Manifest, name: str, arg: Arg, names: Mapping[str, Number
     given = name if arg.value is None and name in names else arg.value
     if given is None:
         remedy = Remedy(option="params", name=name)
-        raise InputError(f"Argument {name} has no value. Give one with ", remedy, ".")
+        raise UnansweredError(f"Argument {name} has no value. Give one with ", remedy, ".")
     dtype = dtype_of(arg.type, manifest.structs)
     wanted = len(list(components(np.empty(0, dtype))))
     parts: tuple[Expression, ...] = given if isinstance(given, tuple) else (given,) * wanted

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from clviz.model.device import Device
-from clviz.model.errors import InputError
+from clviz.model.errors import InputError, UnansweredError
 from clviz.model.expression import RESERVED_NAMES, Expression, Number, evaluate, names_in
 from clviz.model.manifest import Computed, Manifest, Param
 from clviz.model.plan import Build
@@ -93,7 +93,7 @@ def _require_values(manifest: Manifest, spec: Spec) -> None:
     sentence: list[str | Remedy] = [f"{why} Give a value for {', '.join(missing)}:".strip()]
     for name in missing:
         sentence += [" ", Remedy(option="params", name=name)]
-    raise InputError(*sentence)
+    raise UnansweredError(*sentence)
 
 
 def _check_limits(name: str, param: Param, value: Number) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from clviz.model.base import Array
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import BuildError, InputError, nearest
+from clviz.model.guesswork import Fact
 from clviz.model.manifest import BUFFER_ROLES, Manifest
 from clviz.model.program import Program, Source
 from clviz.model.reading import Reading
@@ -18,6 +19,7 @@ from clviz.model.types import DType, components, dtype_of
 from clviz.reader.data import Data, from_caller, from_file
 from clviz.reader.library import built_ins
 from clviz.reader.locate import find_manifest, named_path, settle_manifest, settle_spec
+from clviz.reader.origins import with_origins
 from clviz.reader.picture_sizes import with_picture_sizes
 from clviz.reader.settings import apply_settings
 from clviz.reader.sizes import items_for_data, with_legal_work_group
@@ -43,6 +45,7 @@ def load_program(
     program = _described(path, *found, spec, arrays) if found else _guessed(path, spec, arrays)
     manifest = _with_arrays(program.manifest, arrays)
     folder = path.parent
+    program = with_origins(program, spec, arrays)
     if spec.items is None:
         # A manifest that states its item count knows its own files.
         stated = not program.guessed and "items" in manifest.defaults.model_fields_set
@@ -85,7 +88,7 @@ def _kept(path: Path, spec: Spec, arrays: Arrays, expected: Arrays) -> tuple[Pro
         expected=captured | _values(wanted),
         readings=_readings(read) | _readings(wanted, ".expected"),
     )
-    return program, spec.model_copy(update={"launch": program.name})
+    return with_origins(program, spec, arrays), spec.model_copy(update={"launch": program.name})
 
 
 def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays: Arrays) -> Program:
@@ -116,11 +119,17 @@ def _described(opened: Path, path: Path, manifest: Manifest, spec: Spec, arrays:
 
 def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
     # Imported late: a run from a manifest has no use for the preprocessor.
-    from clviz.reader.guess.kernel import read_kernel
+    from clviz.reader.guess.doubts import guesswork_of
+    from clviz.reader.guess.kernel import KernelChoiceError, bare_source, read_kernel
     from clviz.reader.guess.proposal import Proposal
 
-    source, paths = read_source(path, [*map(Path, spec.include_dirs)], [*map(Path, spec.prepend)])
-    kernel = read_kernel(source, spec.defines, spec.kernel_name)
+    source, paths = bare_source(spec)
+    try:
+        kernel = read_kernel(source, spec.defines, spec.kernel_name)
+    except (BuildError, KernelChoiceError) as error:
+        if isinstance(error, KernelChoiceError) and not spec.kernel_name:
+            raise
+        raise asking(error, spec) from None
     proposal = Proposal(kernel, path.name, spec)
     manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
     data = _data(manifest, path.parent, arrays)
@@ -129,13 +138,9 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
         manifest = apply_settings(proposal.manifest(), spec.params, path.parent, guessed=True)
     _refuse_clashes(manifest, spec)
     manifest, givers = with_picture_sizes(manifest, spec, data, guessed=True)
-    proposal.reasons |= {side: f"The picture for {name} gives it." for side, name in givers.items()}
+    for side, name in givers.items():
+        proposal.facts[side] = Fact(origin="derived", reason=f"The picture for {name} gives it.")
     names = tuple(kernel.unit.kernels)
-    # What the user has decided is no longer a guess.
-    decided = {
-        "global" if key == "pad" else key.removesuffix(".role").removesuffix("_arg")
-        for key in spec.params
-    }
     return Program(
         name=path.stem if len(names) == 1 else f"{path.stem}.{kernel.function.name}",
         manifest=manifest,
@@ -145,8 +150,15 @@ def _guessed(path: Path, spec: Spec, arrays: Arrays) -> Program:
         paths=paths,
         guessed=True,
         kernel_names=names,
-        reasons={name: why for name, why in proposal.reasons.items() if name not in decided},
+        guesswork=guesswork_of(proposal),
     )
+
+
+def asking(error: InputError, spec: Spec) -> InputError:
+    """For a bare kernel that cannot run yet: all that its host would give it, if that is why."""
+    from clviz.reader.guess.questions import with_questions  # late, as it loads libclang
+
+    return with_questions(error, spec)
 
 
 def _names_python(spec: Spec) -> bool:

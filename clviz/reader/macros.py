@@ -15,6 +15,7 @@ from clviz.reader.source import without_comments
 
 MAX_CODE_CHARACTERS = 1 << 20
 MAX_EXPANDED_TOKENS = 200_000
+NOT_FOUND = "was not found."
 # What nearly every driver defines, for when no driver has been asked.
 USUAL_MACROS: dict[str, object] = {
     "__OPENCL_VERSION__": 120,
@@ -49,6 +50,12 @@ class Expanded:
     text: str
     # A line and a message, for each #error and missing include that is reached.
     obstacles: list[tuple[int, str]]
+
+    @property
+    def missing_headers(self) -> list[str]:
+        """As they are written, with their quotes."""
+        messages = (message for _, message in self.obstacles if message.endswith(NOT_FOUND))
+        return [message.removesuffix(NOT_FOUND).strip() for message in messages]
 
     @property
     def ascii(self) -> str:
@@ -124,9 +131,7 @@ def _processor(rows: dict[int, list[str]], obstacles: list[tuple[int, str]], lim
     def on_directive(directive: Any, tokens: list[Any], *_: Any) -> bool:
         rest = "".join(token.value for token in tokens).strip()
         if directive.value == "include":  # those that exist are pasted in already
-            # -I is the compiler's own option, so every front end takes it as it stands.
-            message = f"{rest} was not found. Give its folder with -I FOLDER."
-            obstacles.append((directive.lineno, message))
+            obstacles.append((directive.lineno, f"{rest} {NOT_FOUND}"))
         elif directive.value == "error":
             obstacles.append((directive.lineno, f"#error {rest}"))
         elif directive.value == "pragma" and _MEANINGFUL_PRAGMA.match(rest):

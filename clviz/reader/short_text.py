@@ -20,10 +20,10 @@ _KINDS = {
     "indices": (("below", "seed"), 1),
     "permutation": (("seed",), 0),
     "recorded": ((), 0),
-    "file": (("path", "column", "decimal", "lines", "raw"), 1),
+    "file": (("path", "column", "decimal", "lines", "raw", "layout"), 1),
     "python": (("function", "seed"), 1),
 }
-_TEXT_KEYS = ("path", "column", "decimal", "lines", "raw", "function")
+_TEXT_KEYS = ("path", "column", "decimal", "lines", "raw", "layout", "function")
 _PARENTHESES = {"(": 1, ")": -1}
 
 

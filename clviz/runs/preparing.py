@@ -1,17 +1,20 @@
 """From a spec to a plan: read the files, choose the device, build, and resolve."""
 
+import contextlib
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clviz.engine.client import Engine
 from clviz.model.device import choose_device
-from clviz.model.errors import ConsentError
+from clviz.model.errors import BuildError, ConsentError, UnansweredError
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 from clviz.planning.names import make_build
 from clviz.planning.planner import lowered_work_group, make_plan, work_group_choices
+from clviz.reader.load import asking
 
 logger = logging.getLogger(__name__)
 
@@ -27,11 +30,26 @@ class Prepared:
 
 def prepare(engine: Engine, program: Program, spec: Spec) -> Prepared:
     """Builds the kernel, and runs nothing."""
+    with _asking_at_once(program, spec):
+        return _prepare(engine, program, spec)
+
+
+@contextlib.contextmanager
+def _asking_at_once(program: Program, spec: Spec) -> Iterator[None]:
+    try:
+        yield
+    except (BuildError, UnansweredError) as error:
+        if program.guessed and program.paths:
+            raise asking(error, spec) from None
+        raise
+
+
+def _prepare(engine: Engine, program: Program, spec: Spec) -> Prepared:
     device = choose_device(engine.devices(), spec.device)
     built, setup_ms = engine.build(make_build(program, spec, device), program.source)
     if lowered := lowered_work_group(program, spec, device, built):
         # From the start, because the build may depend on it.
-        plan = prepare(engine, program, spec.but(work_group=lowered)).plan
+        plan = _prepare(engine, program, spec.but(work_group=lowered)).plan
         note = (
             f"The work-group is {lowered}, "
             "because the kernel's default is too large for this device."
@@ -46,7 +64,8 @@ def prepare(engine: Engine, program: Program, spec: Spec) -> Prepared:
 
 def work_groups_for(engine: Engine, program: Program, spec: Spec) -> list[int]:
     device = choose_device(engine.devices(), spec.device)
-    built, _ = engine.build(make_build(program, spec, device), program.source)
+    with _asking_at_once(program, spec):
+        built, _ = engine.build(make_build(program, spec, device), program.source)
     return work_group_choices(program, spec, device, built)
 
 

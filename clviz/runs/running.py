@@ -4,9 +4,17 @@ import contextlib
 import logging
 import secrets
 
+from clviz.analysis import guesses
 from clviz.engine.client import Engine
 from clviz.engine.method import Method
-from clviz.model.errors import DeviceError, StoppedError
+from clviz.model.errors import (
+    DeviceError,
+    EngineBugError,
+    OutOfMemoryError,
+    StoppedError,
+    TimeLimitError,
+)
+from clviz.model.guesswork import Keys
 from clviz.model.program import Program
 from clviz.model.run import Run
 from clviz.model.spec import Spec
@@ -44,6 +52,21 @@ def execute(
     return with_cached_limits(run)
 
 
+def _blaming_the_guess(error: DeviceError, program: Program) -> DeviceError:
+    """A crash or a hang on made-up data says nothing against the kernel."""
+    keys: Keys = ()
+    if isinstance(error, TimeLimitError):
+        keys = guesses.under_a_hang(program)
+    elif not isinstance(error, OutOfMemoryError | EngineBugError):
+        keys = guesses.under_a_crash(program)
+    if not keys:
+        return error
+    doubt = f"{error.cause} It ran on {guesses.listed(keys)}, which may be the cause. "
+    blamed = type(error)(doubt, *guesses.how_to_settle(keys), cause=error.cause)
+    blamed.partial = error.partial
+    return blamed
+
+
 class _RunUnderWay:
     """Takes a plan's repeats in a row, tells a watcher, and saves what it can from a stop."""
 
@@ -72,7 +95,7 @@ class _RunUnderWay:
             except DeviceError as error:
                 with contextlib.suppress(StoppedError):
                     error.partial = self._cut_short(repeat, "Failed")
-                raise
+                raise _blaming_the_guess(error, repeat.prepared.program) from None
         return self._result(partial="")
 
     def _take(self, repeat: Repeat, number: int) -> None:

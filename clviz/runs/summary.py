@@ -6,10 +6,12 @@ from typing import Any
 from clviz.model.device import Device
 from clviz.model.finding import Finding
 from clviz.model.plan import Plan
+from clviz.model.program import Program
 from clviz.model.reading import Reading
 from clviz.model.remedy import Remedy
 from clviz.model.run import Run
 from clviz.model.timing import Timing
+from clviz.runs.facts import launch_facts
 
 
 def finding_summary(finding: Finding) -> dict[str, Any]:
@@ -51,6 +53,10 @@ def spec_summary(plan: Plan) -> dict[str, Any]:
     return plan.spec.model_dump(mode="json") | {"device": plan.device.name}
 
 
+def launch_summary(program: Program, plan: Plan) -> list[dict[str, str]]:
+    return [fact._asdict() for fact in launch_facts(program, plan)]
+
+
 def run_summary(run: Run) -> dict[str, Any]:
     timing = run.timing
     quartiles = run.wall_quartiles_ms
@@ -82,6 +88,7 @@ def run_summary(run: Run) -> dict[str, Any]:
             }
             for name, output in run.plan.outputs.items()
         },
+        "launch": launch_summary(run.program, run.plan),
         "notes": run.plan.notes,
         "data": readings_summary(run.program.readings),
     }

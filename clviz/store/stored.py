@@ -11,6 +11,7 @@ from clviz.captures.result import Capture, CaptureFacts
 from clviz.model.base import Array, Frozen
 from clviz.model.events import EventLog, LogTables
 from clviz.model.finding import Finding, Verdict
+from clviz.model.guesswork import Guesswork
 from clviz.model.inspection import Inspection
 from clviz.model.limits import DeviceLimits
 from clviz.model.manifest import Manifest
@@ -40,6 +41,7 @@ class StoredProgram(Frozen):
     kernel_names: tuple[str, ...] = ()
     reasons: dict[str, str] = Field(default_factory=dict)
     readings: dict[str, Reading] = Field(default_factory=dict)
+    guesswork: Guesswork = Field(default_factory=lambda: Guesswork())
 
 
 class StoredArrays(Frozen):

@@ -105,14 +105,14 @@ def test_a_crash_is_a_finding_and_the_other_probes_still_run(check, source):
     report = check(
         source("if (i < n) y[i + ((long)(x[i] > -1.0f) << 38)] = 1.0f;"),
         only=["repeat", "oclgrind"],
-        params={"y.length": "items"},
+        params={"y.length": "items", "x.init": 0},
     )
     assert accusations(report) == [("out-of-bounds", (4,)), ("crash", ())]
 
 
 def test_a_hang_is_a_finding(check, source):
     path = source("while (i < n && ((volatile global const float *)x)[i] >= 0.0f) y[i] = 1.0f;")
-    report = check(path, only=["repeat", "guards"], timeout_s=0.5)
+    report = check(path, only=["repeat", "guards"], timeout_s=0.5, params={"x.init": 1})
     assert kinds(report) == ["hang"] and len(report.faults[0].seen_by) == 2
 
 
@@ -207,7 +207,9 @@ def test_a_report_words_its_fixes_and_details_for_any_front_end(check, source):
         return f"<{remedy.option}>"
 
     overrun = check(
-        source("if (i < n) y[(int)x[i] + n] = 1;"), ["guards"], params={"y.length": "n"}
+        source("if (i < n) y[(int)x[i] + n] = 1;"),
+        ["guards"],
+        params={"y.length": "n", "x.init": 0},
     )
     assert "--set y.length=" in overrun.findings[0].fix
     assert "<params>" in overrun.worded(as_name).findings[0].fix

@@ -117,7 +117,10 @@ def test_an_argument_with_a_reserved_name_gets_a_stand_in(guess):
 
 
 def test_what_the_user_sets_is_no_longer_a_guess(guess):
-    assert set(guess(kernel("y[i] = 0;"), params={"n": 5, "y.role": "inout"}).reasons) == {"global"}
+    program = guess(kernel("y[i] += 1;"), params={"n": 5, "y.role": "inout", "y.init": 0})
+    assert set(program.reasons) == {"global"}
+    origins = [program.origin(key) for key in ("n", "y.init", "y.length", "work_group")]
+    assert origins == ["stated", "stated", "derived", "guessed"]
 
 
 def test_several_kernels_need_a_choice(kernels, load):
@@ -135,11 +138,11 @@ def test_several_kernels_need_a_choice(kernels, load):
         (kernel("", "global flaot *y"), "Did you mean 'float'"),
         (
             '#include "gone.h"\n' + kernel("", "global real *y"),
-            'k.cl:1:1: error: "gone.h" was not found',
+            '"gone.h" was not found. Try -I FOLDER',
         ),
         (kernel("", "image3d_t y"), "image3d_t is not supported"),
         ("typedef union { int a; float b; } U;" + kernel("", "global U *y"), "U is a union"),
-        ("#ifdef GPU\n" + kernel("") + "\n#endif", "needs a -D"),
+        ("#ifdef GPU\n" + kernel("") + "\n#endif", "-D GPU=1"),
         ("// kernel void k() {}", "there is no kernel"),
     ],
 )

@@ -141,7 +141,7 @@ def test_indices_permutations_and_atomics(kernels):
 
 
 def test_a_value_that_cannot_be_guessed_is_asked_for(kernels):
-    with pytest.raises(InputError, match=r"params=\{'taps': \.\.\.\}"):
+    with pytest.raises(InputError, match=r"params=\{'taps': 4\}"):
         run(kernels / "indexed.cl", kernel_name="window")
     y = run(kernels / "indexed.cl", kernel_name="window", args={"x": X[:5], "taps": 3}).outputs["y"]
     assert y.tolist() == [3, 6, 9]

@@ -27,5 +27,5 @@ def findings_of(
     return (
         *timestamps.impossible_timestamps(driver_log, wall_ns, plan.device.timer_resolution_ns),
         *early_looks,
-        *(overruns.overrun_finding(plan, each, run.program.guessed) for each in guard_changes),
+        *(overruns.overrun_of_a_run(run.program, plan, each) for each in guard_changes),
     )

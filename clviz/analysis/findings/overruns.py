@@ -1,10 +1,23 @@
 """The kernel wrote into a guard zone."""
 
+from clviz.analysis import guesses
 from clviz.model.finding import Finding
 from clviz.model.plan import Plan
+from clviz.model.program import Program
 from clviz.model.remedy import Remedy
 from clviz.model.run import Overrun
 from clviz.model.units import count
+
+
+def overrun_of_a_run(program: Program, plan: Plan, overrun: Overrun) -> Finding:
+    """Only a note, where a guess may be what is wrong."""
+    finding = overrun_finding(plan, overrun, program.guessed)
+    keys = guesses.under_a_buffer(program, overrun["buffer"]) if program.guessed else ()
+    if not keys:
+        return finding
+    message = f"{finding.message} That may be due to {guesses.listed(keys)}, and not to the kernel."
+    note = finding.model_copy(update={"severity": "note", "message": message})
+    return note.with_fix(*guesses.how_to_settle(keys))
 
 
 def overrun_finding(plan: Plan, overrun: Overrun, guessed: bool) -> Finding:

@@ -101,7 +101,8 @@ def _excused(rig: Rig, plan: Plan, seen: Observation) -> Observation:
     """Only a manifest promises that a kernel which knows its geometry works in any."""
     padding_changed = sizes.work_items(plan) != sizes.work_items(rig.start)
     aware = rig.traits.knows_groups or (rig.traits.knows_global_size and padding_changed)
-    if seen.severity == "note" or not (rig.program.guessed and aware):
+    is_promised = not (rig.program.guessed or rig.program.captured)
+    if seen.severity == "note" or is_promised or not aware:
         return seen
     return dataclasses.replace(
         seen,

@@ -4,14 +4,15 @@ import contextlib
 import dataclasses
 import tempfile
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from clviz.checks import sizes, variants
-from clviz.checks.rig import TRIAL, ProbeNotes, UntestedError, size_of, trial_run
+from clviz.checks.late import LateState, late_states
+from clviz.checks.rig import TRIAL, ProbeNotes, Rig, UntestedError, size_of, trial_run
 from clviz.checks.simulator.driver import MOST_REPORTS, checking_environment
 from clviz.checks.simulator.faults import Simulation
 from clviz.checks.simulator.log import LogEntry, parse_log
-from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
 from clviz.model.errors import DeviceError, InputError, StoppedError, TimeLimitError
 from clviz.model.plan import ArgPlan, BufferPlan, LaunchPlan, Plan
@@ -76,12 +77,14 @@ class _Attempt:
 class Simulator:
     """The Oclgrind probe. It tries again more modestly if a simulation is too slow, or fails."""
 
-    def __init__(
-        self, traits: Traits, start: Plan, items_given: bool, environment: dict[str, str]
-    ) -> None:
+    def __init__(self, rig: Rig, items_given: bool, environment: dict[str, str]) -> None:
+        traits = rig.traits
         self.stop = threading.Event()
         self._traits = traits
-        self._start = start
+        self._start = rig.start
+        self._simulated: Plan | None = None  # a plan that was simulated whole
+        self._own_items = rig.own_items
+        self._late: Sequence[LateState] = ()  # simulated in place of the start, if there are any
         self._items_given = items_given
         self._environment = environment
         self._program = traits.program
@@ -101,6 +104,8 @@ class Simulator:
             sheet.detail += f", for {steps} steps." if steps > 1 else "."
         if accused:
             return
+        if not (attempt.failure or attempt.fatal or attempt.quick):
+            self._simulated = attempt.plans[0]
         if isinstance(attempt.failure, TimeLimitError):
             raise UntestedError(
                 "The simulation ran out of time. Shorten the kernel's loops with ",
@@ -116,6 +121,18 @@ class Simulator:
             raise UntestedError(
                 f"{sheet.detail} That found nothing, but it {part}did not track unset values."
             )
+
+    def reach_late_steps(self, rig: Rig) -> bool:
+        """Runs on the rig's device, so that `probe_late` has states to start from."""
+        if self._simulated:
+            self._late = late_states(rig, self._simulated.spec, MOST_STEPS)
+        return bool(self._late)
+
+    def probe_late(self, sheet: ProbeNotes) -> None:
+        attempt = self._attempt(sheet, _Attempt(uninitialised=False))
+        steps = [f"{state.step:,}" for state in self._late[: len(attempt.plans)]]
+        if steps and not (attempt.failure or attempt.fatal):
+            sheet.detail = f"Then from step {' and from '.join(steps)}, reached on the device."
 
     def _attempt(self, sheet: ProbeNotes, attempt: _Attempt) -> _Attempt:
         with tempfile.TemporaryDirectory(prefix="clviz-oclgrind-") as folder:
@@ -137,9 +154,10 @@ class Simulator:
         self, engine: Engine, plans: list[Plan], log: Path, sheet: ProbeNotes, attempt: _Attempt
     ) -> None:
         read = 0
-        for plan in plans:
+        for at, plan in enumerate(plans):
             attempt.plans.append(plan)
-            repeat = Repeat(Prepared(self._program, self._with_marks(plan), {}), TRIAL)
+            program = self._late[at].program if self._late else self._program
+            repeat = Repeat(Prepared(program, self._with_marks(plan), {}), TRIAL)
             try:
                 repeat.take(engine)
             except DeviceError as error:
@@ -178,7 +196,10 @@ class Simulator:
         if repeat.measurement.complete and not attempt.quick:
             trial = trial_run(repeat, self._program, plan)
         theirs = [entry for entry in entries if entry.kernel != MARK_KERNEL]
-        sheet.add(*Simulation(self._program, plan, buffers, trial).observations(theirs))
+        found = Simulation(self._program, plan, buffers, trial).observations(theirs)
+        if self._late:
+            found = list(map(self._late[len(attempt.plans) - 1].dated, found))
+        sheet.add(*found)
 
     def _plans(self, engine: Engine, tiny: bool) -> list[Plan]:
         """One that fills its last work-group, one that does not, and any that are not square."""
@@ -187,6 +208,8 @@ class Simulator:
             raise UntestedError(
                 "Oclgrind's library was found, but it did not load as an OpenCL driver."
             )
+        if self._simulated and self._late:
+            return [state.resumed(self._simulated) for state in self._late]
         start = self._start
         spec = start.spec.but(
             device=device.key,
@@ -198,6 +221,7 @@ class Simulator:
         )
 
         def planner(**changes: object) -> Plan:
+            sizes.require_fit(self._program, self._own_items, changes.get("items"))
             return prepare(engine, self._marked, spec.but(**changes)).plan
 
         if tiny and not self._traits.knows_groups:

@@ -123,6 +123,9 @@ def unwritten(rig: Rig, run: Run, name: str, mask: Array) -> Observation | None:
     message = (
         f"{name} is never written in {int(affected.sum()):,} of {count(len(affected), 'item')}."
     )
+    gap = run.program.guesswork.gaps.get(channel.output, "") if excused else ""
+    if gap:
+        message += f" That is {gap}."
     if excused:
         message += " With no manifest there is no telling whether that is meant."
     return Observation(
@@ -133,6 +136,7 @@ def unwritten(rig: Rig, run: Run, name: str, mask: Array) -> Observation | None:
         places=rig.traits.uses_of(channel.plan.arg),
         subjects=frozenset([channel.output]),
         follows=UPSETS,
+        condition=gap,
         output=channel.output,
         item_ranges=item_ranges(affected, channel.plan.items),
         count=int(affected.sum()),

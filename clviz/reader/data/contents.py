@@ -22,6 +22,7 @@ class Contents:
     columns: tuple[str, ...] = ()
     channels: int = 0  # of a picture
     notes: tuple[str, ...] = ()
+    misread_if: str = ""  # as in `Reading`
 
 
 class ColumnChoiceError(InputError):

@@ -59,6 +59,7 @@ def fitted(contents: Contents, dtype: DType, what: str) -> Data:
         column=contents.column,
         columns=contents.columns[:MOST_COLUMNS_LISTED],
         channels=contents.channels,
+        misread_if=contents.misread_if,
         notes=(*contents.notes, *_changes(contents, dtype)),
     )
     return Data(values, reading)

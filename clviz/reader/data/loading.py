@@ -7,14 +7,13 @@ import threading
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from clviz.model.errors import InputError
 from clviz.model.manifest import Init
 from clviz.model.types import DType
 from clviz.reader.data import formats
 from clviz.reader.data.contents import MAX_DATA_BYTES, Contents
 from clviz.reader.data.fitting import Data, fitted, lane_types
+from clviz.reader.data.raw import read_raw
 from clviz.reader.text import opened
 
 WORTH_KEEPING_BYTES = 1 << 20
@@ -58,7 +57,7 @@ def _contents(file: BinaryIO, path: Path, init: Init, dtype: DType) -> Contents:
     file.seek(0)
     if not head:
         raise InputError(f"{path} is empty. Give at least one element.")
-    if init.raw:
+    if init.raw or init.layout:
         return _raw(file, path, init, dtype)
     if form := formats.format_of(head, path):
         return _of_format(form, file, path, init, dtype)
@@ -107,10 +106,4 @@ def _of_format(form: str, file: BinaryIO, path: Path, init: Init, dtype: DType) 
 def _raw(file: BinaryIO, path: Path, init: Init, dtype: DType) -> Contents:
     if init.column is not None or init.lines:
         raise InputError(f"{path} holds raw numbers, so it has no columns or lines to choose.")
-    raw = file.read()
-    if len(raw) % dtype.itemsize:
-        raise InputError(
-            f"{path} has {len(raw):,} bytes, which is not a whole number of {dtype.itemsize}-byte "
-            "elements. Check the type."
-        )
-    return Contents(np.frombuffer(raw, dtype), "raw")
+    return read_raw(file.read(), path, dtype, init.layout)

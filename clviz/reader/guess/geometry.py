@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Container
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from clviz.model.expression import Expression
 from clviz.reader.guess.polynomial import Poly
@@ -23,11 +24,14 @@ _COUNT = re.compile(
     r"|(item|element|array|data|vector|buffer|input)_?(count|size|len|length)",
     re.I,
 )
-_SIDES = (r"w|\w*width|nx|(n|num)?_?col(umn)?s", r"h|\w*height|ny|(n|num)?_?rows", r"d|\w*depth|nz")
+SIDES = (r"w|\w*width|nx|\w*col(umn)?s", r"h|\w*height|ny|\w*rows", r"d|\w*depth|nz")
+PITCH = re.compile(r"\w*(step|stride|pitch)(\d*|_\w+)", re.I)
 _SIDE_NAMES = ("width", "height", "depth")
 _SQUARE = "floor(sqrt(items))"
 _CUBE = "floor((items + 0.5) ** (1 / 3))"
+LARGEST_FACTOR = 16  # with a larger one, `i < factor * n` says that n counts blocks, not items
 ITEMS = Poly.of("items")
+ONE_GROUP = Poly.of("work_group")
 
 
 @dataclass
@@ -42,10 +46,15 @@ class GuessedRange:
     # The scalars that hold a width, a height and a depth.
     sides: list[str] = field(default_factory=list)
     known: dict[str, Poly] = field(default_factory=dict)  # for `Usage.end_of`
+    guarded_by: set[str] = field(default_factory=set)  # the scalars that the ids are kept below
+    is_derived: bool = False  # every id has a guard, or there is no id
+    tile: int = 1  # elements of the count that one work-item covers
 
     @property
     def whole(self) -> Poly:
-        return ITEMS if self.extents == [Poly.of(1)] else math.prod(self.extents, start=Poly.of(1))
+        if self.extents in ([Poly.of(1)], [ONE_GROUP]):
+            return ITEMS
+        return math.prod(self.extents, start=Poly.of(1))
 
 
 def guess_geometry(
@@ -61,7 +70,13 @@ def guess_geometry(
     if dimensions == 0:
         geometry.extents = [Poly.of(1)]
         geometry.pad = False
+        geometry.is_derived = True
         geometry.reason = "The kernel never asks for an id, so one work-item runs it."
+    elif dimensions == 1 and not usage.geometry & {GLOBAL_IDS[0], GROUP_IDS[0], GLOBAL_SIZES[0]}:
+        geometry.extents = [Poly.of(usage.tiles[0]) if has_fixed_tile(usage, 1) else ONE_GROUP]
+        geometry.pad = False
+        geometry.is_derived = True
+        geometry.reason = "The kernel cannot tell its groups apart, so one group runs it."
     flat = dimensions <= 1
     for d, extent in enumerate(geometry.extents):
         local = Poly.of("work_group" if flat else f"local_{'xyz'[d]}")
@@ -71,6 +86,23 @@ def guess_geometry(
     if flat and geometry.pad:
         geometry.known[GLOBAL_SIZES[0]] = Poly.of("global_size")
     return geometry
+
+
+def has_fixed_tile(usage: Usage, dimensions: int) -> bool:
+    """Whether the code is written for one work-group size."""
+    has_all = all(d in usage.tiles for d in range(dimensions))
+    return has_all and not usage.geometry & set(LOCAL_SIZES)
+
+
+def _may_be_padded(usage: Usage, d: int, limit: Poly) -> bool:
+    """Whether a test of this id is a bounds guard, by its name or by all that it covers."""
+    if any(re.fullmatch(f"{_COUNT.pattern}|{'|'.join(SIDES)}", n, re.I) for n in limit.names):
+        return True
+    return all(
+        any(GLOBAL_IDS[d] in left.names for left, _ in access.guards)
+        for access in usage.accesses
+        if access.index and GLOBAL_IDS[d] in access.index.names
+    )
 
 
 def _limits(usage: Usage, d: int) -> list[tuple[Poly, int]]:
@@ -85,7 +117,11 @@ def _limits(usage: Usage, d: int) -> list[tuple[Poly, int]]:
         is_count = limit.names or limit.factor() >= 16
         if left.names == {GLOBAL_IDS[d]} and scale >= 1 and is_nameable and is_count:
             found.append((limit, int(scale)))
-    return sorted(found, key=lambda pair: not pair[0].names)
+    # A number that only some accesses are kept below picks a few work-items out.
+    kept = [
+        pair for pair in dict.fromkeys(found) if pair[0].names or _may_be_padded(usage, d, pair[0])
+    ]
+    return sorted(kept, key=lambda pair: not pair[0].names)
 
 
 def _line(usage: Usage, integers: list[str], given: Container[str]) -> GuessedRange:
@@ -103,35 +139,57 @@ def _line(usage: Usage, integers: list[str], given: Container[str]) -> GuessedRa
     named = next(
         (name for name in integers if _COUNT.fullmatch(name) and name not in strides), None
     )
-    if limit and limit.degree == 2 and limit.terms[0][1] == 1 and scale == 1:
+    if limit is None or (limit.number and named):
+        return _unguarded_line(usage, named, given)
+    pad = _may_be_padded(usage, 0, limit)
+    if limit.degree == 2 and limit.terms[0][1] == 1 and scale == 1:
         sides = sorted(
-            limit.terms[0][0], key=lambda name: (not re.fullmatch(_SIDES[0], name, re.I), name)
+            limit.terms[0][0], key=lambda name: (not re.fullmatch(SIDES[0], name, re.I), name)
         )
         why = f"One work-item for each of the {limit} elements that the kernel guards with."
-        return GuessedRange([limit], True, why, _side_sizes(sides), sides)
-    if limit and limit.degree == 1:
-        count = min(limit.names)
-        why = "The kernel compares the global id with it, so it is the item count."
-        elements = int(scale / limit.terms[0][1]) or 1
-    elif named:
-        count = named
-        why = "Its name says that it is the item count."
-        elements = 1
-    elif limit and limit.number:
-        extent = Poly.of(-(-limit.number // scale))
-        return GuessedRange([extent], True, f"The kernel stops at {limit.number}.")
-    else:
-        why = "One work-item for each item. Not padded: there is no count to guard with."
-        return GuessedRange([ITEMS], False, why)
-    reason = (
-        "One work-item for each item, padded to whole groups because the kernel takes the count "
-        f"{count}."
-    )
-    geometry = GuessedRange([ITEMS], True, reason, {count: (str(ITEMS * elements), why)})
+        sizes = _side_sizes(sides)
+        return GuessedRange([limit], pad, why, sizes, sides, guarded_by=set(sides), is_derived=pad)
+    if limit.degree != 1 or limit.terms[0][1] > LARGEST_FACTOR * scale:
+        usage.steering |= limit.names
+        extent = limit * Fraction(1, scale)
+        return GuessedRange([extent], pad, f"The kernel stops at {limit}.", is_derived=pad)
+    why = "The kernel compares the global id with it, so it is the item count."
+    geometry = _counted(min(limit.names), why, given, pad, int(scale / limit.terms[0][1]) or 1)
+    if limit.terms[0][1] > scale:  # such as i < 3 * n
+        geometry.extents = [geometry.extents[0] * (limit.terms[0][1] / scale)]
+    geometry.guarded_by = set(limit.names)
+    geometry.is_derived = pad
+    return geometry
+
+
+def _unguarded_line(usage: Usage, named: str | None, given: Container[str]) -> GuessedRange:
+    if named:
+        # A count that the kernel takes and never uses is there for a guard that it forgot.
+        guards = (guard for access in usage.accesses for guard in access.guards)
+        has_guard = any(
+            limit.name == named and left.names & set(GROUP_IDS) for left, limit in guards
+        )
+        pad = has_guard or named not in usage.mentioned
+        geometry = _counted(named, "Its name says that it is the item count.", given, pad)
+        geometry.is_derived = pad
+        geometry.guarded_by = {named} if has_guard else set()
+        return geometry
+    why = "One work-item for each item. Not padded: there is no count to guard with."
+    return GuessedRange([ITEMS], False, why)
+
+
+def _counted(count: str, why: str, given: Container[str], pad: bool, tile: int = 1) -> GuessedRange:
+    reason = f"One work-item for each item. Not padded: {count} may not guard every access."
+    if pad:
+        reason = (
+            "One work-item for each item, padded to whole groups because the kernel takes the "
+            f"count {count}."
+        )
+    geometry = GuessedRange([ITEMS], pad, reason, {count: (str(ITEMS * tile), why)}, tile=tile)
     if count in given:  # every size then follows the user's value, whatever the item count is
-        geometry.extents = [Poly.of(count).over(Poly.of(elements)) or ITEMS]
+        geometry.extents = [Poly.of(count) * Fraction(1, tile)]
     else:
-        geometry.known[count] = ITEMS * elements
+        geometry.known[count] = ITEMS * tile
     return geometry
 
 
@@ -152,40 +210,63 @@ def _grid(
     strides = [
         (a, by, scalar) for a in usage.accesses for by, scalar in a.strides if by in GLOBAL_IDS
     ]
-    extents: list[Poly] = []
-    pad = not usage.geometry & set(GLOBAL_SIZES)
+    sides: list[Poly] = []
+    scales = []
+    guarded = []
     for d in range(dimensions):
-        guarded = [
-            limit
-            for limit, scale in _limits(usage, d)
-            if scale == 1 and (limit.name or limit.number)
-        ]
-        pitches = [
-            scalar
-            for access, _, scalar in strides
-            if access.index and access.index.factor(GLOBAL_IDS[d]) == 1
-        ]
-        named = [
-            name
-            for name in integers
-            if re.fullmatch(_SIDES[d], name, re.I) and Poly.of(name) not in extents
-        ]
-        square = [name for name in integers if _COUNT.fullmatch(name)]
-        fixed = _constant_pitch(usage, d)
-        own = _SIDE_NAMES[d] if _SIDE_NAMES[d] not in taken else f"range_{_SIDE_NAMES[d]}"
-        candidates = [*guarded, *map(Poly.of, [*pitches, *named, *square]), *fixed, Poly.of(own)]
-        extents.append(candidates[0])
-        pad = pad and bool(guarded or named)
-    sides = [extent.name or str(extent) for extent in extents]
-    sizes = {name: size for name, size in _side_sizes(sides).items() if name.isidentifier()}
+        limits = [pair for pair in _limits(usage, d) if pair[0].name or pair[0].number]
+        side, scale = (
+            limits[0] if limits else (_unguarded_side(usage, d, integers, sides, taken), 1)
+        )
+        sides.append(side)
+        scales.append(scale)
+        if limits and _may_be_padded(usage, d, side):
+            guarded.append(side)
+    names = [side.name or str(side) for side in sides]
+    sizes = {name: size for name, size in _side_sizes(names).items() if name.isidentifier()}
+    for name, scale in zip(names, scales, strict=True):
+        if scale > 1 and name in sizes:
+            value, why = sizes[name]
+            sizes[name] = f"round_up({value}, {scale})", why
     for _, _, scalar in strides:  # such as the inner size of a matrix product
-        why = "It is the length of a row, taken to be as long as the range is wide."
-        sizes.setdefault(scalar, (sides[0], why))
+        if not PITCH.fullmatch(scalar):
+            why = "It is the length of a row, taken to be as long as the range is wide."
+            sizes.setdefault(scalar, (names[0], why))
+    is_derived = len(guarded) == dimensions
+    pad = is_derived and not usage.geometry & set(GLOBAL_SIZES)
     ending = "not padded, because the kernel may not guard every side"
     if pad:
         ending = "padded to whole groups"
-    reason = f"The kernel uses {dimensions} dimensions; {ending}."
-    return GuessedRange(extents, pad, reason, sizes, sides)
+    return GuessedRange(
+        extents=[side * Fraction(1, scale) for side, scale in zip(sides, scales, strict=True)],
+        pad=pad,
+        reason=f"The kernel uses {dimensions} dimensions; {ending}.",
+        sizes=sizes,
+        sides=names,
+        guarded_by={side.name for side in guarded if side.name},
+        is_derived=is_derived,
+    )
+
+
+def _unguarded_side(
+    usage: Usage, d: int, integers: list[str], earlier: list[Poly], taken: Container[str]
+) -> Poly:
+    pitches = [
+        scalar
+        for access in usage.accesses
+        for by, scalar in access.strides
+        if by in GLOBAL_IDS and access.index and access.index.factor(GLOBAL_IDS[d]) == 1
+    ]
+    named = [
+        name
+        for name in integers
+        if re.fullmatch(SIDES[d], name, re.I) and Poly.of(name) not in earlier
+    ]
+    exact = [name for name in pitches if not PITCH.fullmatch(name)]
+    square = [name for name in integers if _COUNT.fullmatch(name)]
+    own = _SIDE_NAMES[d] if _SIDE_NAMES[d] not in taken else f"range_{_SIDE_NAMES[d]}"
+    scalars = map(Poly.of, [*exact, *named, *pitches, *square])
+    return [*scalars, *_constant_pitch(usage, d), Poly.of(own)][0]
 
 
 def _constant_pitch(usage: Usage, d: int) -> list[Poly]:

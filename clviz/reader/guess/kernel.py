@@ -4,15 +4,18 @@ import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from clviz.model.errors import BuildError, Diagnostic, InputError, nearest
 from clviz.model.program import Source
 from clviz.model.remedy import Remedy
+from clviz.model.spec import Spec
 from clviz.reader.guess.preprocess import Code, preprocess
 from clviz.reader.guess.signature import Function, Unit, read_unit
 from clviz.reader.guess.usage import Usage
 from clviz.reader.guess.walker import follow
-from clviz.reader.source import without_comments
+from clviz.reader.locate import named_path
+from clviz.reader.source import read_source, without_comments
 
 
 class KernelChoiceError(InputError):
@@ -42,6 +45,11 @@ def _read(text: str, defines: tuple[tuple[str, object], ...]) -> tuple[Code, Uni
         raise InputError(
             "The declarations nest too deeply to guess a launch. Write a manifest."
         ) from None
+
+
+def bare_source(spec: Spec) -> tuple[Source, dict[str, Path]]:
+    first = [*map(Path, spec.prepend)]
+    return read_source(named_path(spec.kernel), [*map(Path, spec.include_dirs)], first)
 
 
 def read_kernel(source: Source, defines: Mapping[str, object], name: str | None) -> Kernel:

@@ -8,22 +8,34 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from clviz.model.expression import RESERVED_NAMES, Expression
+from clviz.model.guesswork import Fact
 from clviz.model.manifest import Arg, Defaults, Init, Launch, Manifest, Output, Param, Role
 from clviz.model.spec import Spec
 from clviz.model.types import split_type
 from clviz.reader.data import Data
-from clviz.reader.guess import buffers
-from clviz.reader.guess.geometry import ITEMS, guess_geometry
+from clviz.reader.guess import buffers, scalars
+from clviz.reader.guess.geometry import ITEMS, PITCH, guess_geometry, has_fixed_tile
 from clviz.reader.guess.kernel import Kernel
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Variable
-from clviz.reader.guess.usage import GLOBAL_IDS, GLOBAL_SIZES, LOADED, LOCAL_IDS, LOCAL_SIZES, alias
+from clviz.reader.guess.usage import (
+    GLOBAL_IDS,
+    GLOBAL_SIZES,
+    GROUP_IDS,
+    LOADED,
+    LOCAL_IDS,
+    LOCAL_SIZES,
+    alias,
+)
 
 DEFAULT_ITEMS = 65536
 CUBE_ITEMS = 64**3
 QUADRATIC_ITEMS = 1024
 DEFAULT_STEPS = 100
 DEFAULT_WORK_GROUP = 64
+MOST_ROUNDS = 1 << 27  # of loops, in all: about a second of a CPU
+SMALL_VALUES = 8  # for made-up data that counts a loop's rounds
+_INTEGER = re.compile("u?(char|short|int|long)")
 _SMALL_INDICES = {"char": 128, "uchar": 256, "short": 32768, "ushort": 65536}
 
 
@@ -32,33 +44,45 @@ def _text(size: Poly | Expression) -> Expression:
     return int(text) if text.isdecimal() else text
 
 
+def length_text(ends: list[Poly]) -> Expression:
+    return _text(ends[0]) if len(ends) == 1 else f"max({', '.join(map(str, ends))})"
+
+
+def _fact(is_derived: bool, reason: str) -> Fact:
+    return Fact(origin="derived" if is_derived else "guessed", reason=reason)
+
+
 @dataclass
 class Proposal:
-    """One attempt at a manifest. `manifest` is called once, and fills in `reasons` as it goes."""
+    """One attempt at a manifest. `manifest` is called once, and fills in `facts` as it goes."""
 
     kernel: Kernel
     source: str
     spec: Spec
     given: Mapping[str, Data] = field(default_factory=dict)
-    reasons: dict[str, str] = field(default_factory=dict)
+    facts: dict[str, Fact] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         args = self.kernel.function.args
         self.usage = self.kernel.usage
         values = [arg for arg in args if not arg.pointer and arg.count == 0]
-        self.integers = [
-            alias(arg.name) for arg in values if re.fullmatch("u?(char|short|int|long)", arg.type)
-        ]
+        self.integers = [alias(arg.name) for arg in values if _INTEGER.fullmatch(arg.type)]
         taken = {arg.name for arg in args} | set(self.spec.defines)
         self.chosen = {alias(name): value for name, value in self.spec.params.items()}
         self.geometry = guess_geometry(self.usage, self.integers, self.chosen, taken)
+        layout = scalars.layout_of(self.integers, self.usage, self.geometry)
         self.sizes = dict(self.geometry.sizes)
         self.known = dict(self.geometry.known)
+        for name, (value, why) in layout.items():
+            self.sizes[name] = _text(value), why
+            if name not in self.chosen:
+                self.known[name] = value
         if len(self.geometry.extents) > 1 and not self.usage.geometry & set(LOCAL_SIZES):
             self.known |= {LOCAL_IDS[d]: Poly.of(size) for d, size in self.usage.tiles.items()}
         self.params: dict[str, Param] = {}
         self.outputs: dict[str, Output] = {}  # histories get in first, and so are primary
         self.defaults: dict[str, Any] = {}
+        self.roles: dict[str, buffers.GuessedRole] = {}
         self.lengths: dict[str, list[Poly]] = {}
         self.index_data: dict[str, tuple[Init, str]] = {}
 
@@ -76,7 +100,8 @@ class Proposal:
             name: Param(default=_text(value), help=why) for name, (value, why) in self.sizes.items()
         }
         extents = tuple(_text(extent) for extent in self.geometry.extents)
-        self.reasons["global"] = self.geometry.reason
+        self.facts["global"] = _fact(self.geometry.is_derived, self.geometry.reason)
+        self.facts["pad"] = _fact(self.geometry.is_derived, "")
         launch = Launch(
             kernel=function.name,
             global_size=extents,
@@ -110,8 +135,10 @@ class Proposal:
     def _indices(self, arg: Variable) -> None:
         """Settle the range of an integer buffer's values, which sizes the buffers it indexes."""
         uses = [access for access in self.usage.accesses if arg.name in buffers.loaded_in(access)]
-        if arg.name in self.usage.offsets:
-            self.index_data[arg.name] = Init(kind="ramp"), "its values start loops, so they rise"
+        if arg.name in self.usage.offsets or (uses and self._counts_rounds(arg)):
+            self.index_data[arg.name] = Init(kind="ramp"), "Its values start loops, so they rise."
+        elif self._counts_rounds(arg):
+            self._counts(arg.name)
         if not uses:
             return
         tables = [
@@ -130,21 +157,33 @@ class Proposal:
         init = Init(kind="indices", below=_text(below))
         if below == self.geometry.whole and any(use.kind == "write" for use in uses):
             init = Init(kind="permutation")  # no two work-items may write the same element
-        why = f"its values index {uses[0].buffer}, so they are valid indices"
+        why = f"Its values index {uses[0].buffer}, so they are valid indices."
         self.index_data.setdefault(arg.name, (init, why))
+
+    def _counts_rounds(self, arg: Variable) -> bool:
+        return LOADED + arg.name in self.usage.trips and bool(_INTEGER.fullmatch(arg.type))
+
+    def _counts(self, name: str) -> None:
+        below = SMALL_VALUES
+        if name in self.given and self.given[name].values.dtype.kind in "iu":
+            below = max(1, int(self.given[name].values.max()) + 1)
+        elif f"{name}.init" in self.chosen:
+            return
+        self.known[LOADED + name] = Poly.of(below)
+        init = Init(kind="random", low=0, high=SMALL_VALUES)
+        self.index_data[name] = init, "Its values end loops, so they are small."
 
     def _argument(self, arg: Variable) -> Arg:
         if arg.type == "sampler_t":
-            self.reasons[arg.name] = (
-                "It takes the nearest pixel, clamped to the edge, in pixel coordinates."
-            )
+            why = "It takes the nearest pixel, clamped to the edge, in pixel coordinates."
+            self.facts[arg.name] = _fact(False, why)
             return Arg(role="sampler")
         if not arg.pointer and arg.count == 0 and arg.type != "image2d_t":
             return self._scalar(arg)
         if "local" not in arg.qualifiers:
             return self._buffer(arg)
         length = self._length(arg.name, Poly.of("work_group"), is_local=True)
-        self.reasons[arg.name] = "It is local memory, sized by the work-group."
+        self.facts[f"{arg.name}.role"] = _fact(True, "It is local memory.")
         return Arg(role="local", type=arg.type, length=length)
 
     def _scalar(self, arg: Variable) -> Arg:
@@ -160,7 +199,9 @@ class Proposal:
         elif name in self.usage.steering and built_in[0] not in ("half", "float", "double"):
             default = None
             reason = f"{arg.name} steers an index or a loop, so a guess could mislead."
-        self.reasons[arg.name] = reason
+        # A count is derived if it guards the ids, or if nothing depends on it.
+        is_count = name in self.geometry.guarded_by or name not in self.usage.mentioned
+        self.facts[name] = _fact(is_count and name in self.geometry.sizes, reason)
         if not built_in or built_in[1] > 1:
             return Arg(role="scalar", type=arg.type, value=default)
         if name not in self.sizes:
@@ -168,27 +209,43 @@ class Proposal:
         return Arg(role="scalar", type=arg.type, value=None if name == arg.name else name)
 
     def _length(self, name: str, fallback: Poly, is_local: bool = False) -> Expression:
-        ends = buffers.guess_length(name, self.usage, self.known, fallback, is_local)
-        self.lengths[name] = ends
-        return _text(ends[0]) if len(ends) == 1 else f"max({', '.join(map(str, ends[:8]))})"
+        length = buffers.guess_length(name, self.usage, self.known, fallback, is_local)
+        ends = self.lengths[name] = length.ends
+        why = "" if length.is_derived else "Its length may differ, as not every index is certain."
+        self.facts[f"{name}.length"] = _fact(length.is_derived, why)
+        return length_text(ends)
+
+    def _fallback(self, name: str) -> Poly:
+        """The length of a buffer whose index cannot be followed."""
+        sources = {source for access in self.usage.of(name) for source in access.sources}
+        pitches = sorted(filter(PITCH.fullmatch, sources & self.sizes.keys()))
+        sides = self.geometry.sides
+        if pitches and len(sides) == 2 and sides[1].isidentifier():
+            return Poly.of(pitches[0]) * Poly.of(sides[1])
+        if len(self.geometry.extents) == 1 and self.geometry.whole.number:
+            # A fixed range says nothing of the tables that its work-items look into.
+            return Poly.of(max(DEFAULT_ITEMS, self.geometry.whole.number))
+        return self.geometry.whole
 
     def _buffer(self, arg: Variable) -> Arg:
         name = arg.name
         geometry = self.geometry
-        role, init, reason = buffers.guess_role(arg, self.usage)
+        guessed = self.roles[name] = buffers.guess_role(arg, self.usage)
+        role = guessed.role
+        init = guessed.init
+        why = "It starts at 0." if init == buffers.ZEROS else "It is filled at random."
         if init == buffers.RANDOM and name in self.index_data:
             init, why = self.index_data[name]
-            reason += f"; {why}"
-        if init is buffers.RANDOM and role == "input":
-            reason += ", filled at random"
-        self.reasons[name] = f"{reason}."
+        self.facts[f"{name}.role"] = _fact(guessed.rival is None, guessed.reason)
+        if init:
+            self.facts[f"{name}.init"] = _fact(False, why)
         if arg.type == "image2d_t":
             width, height = [*map(_text, geometry.extents), 1][:2]
             if role != "input":
                 self.outputs[name] = Output()
             pixel = self.usage.pixel_types.get(name, "float4")
             return Arg(role=role, type=pixel, image=(width, height), init=init)
-        length = self._length(name, geometry.whole)
+        length = self._length(name, self._fallback(name))
         if name in self.given and not self._follows_ids(name):
             if isinstance(length, int):
                 length = max(len(self.given[name].values), length)
@@ -238,17 +295,15 @@ class Proposal:
                     if side in self.sizes:
                         why = f"The shape of the data for {name} gives it."
                         self.sizes[side] = size, why
-                        if side in self.reasons:
-                            self.reasons[side] = why
+                        self.facts[side] = _fact(True, why)
 
     def _local(self) -> tuple[Expression, ...] | None:
-        tiles = self.usage.tiles
-        dimensions = range(len(self.geometry.extents))
+        dimensions = len(self.geometry.extents)
         if self.kernel.function.required_size:
-            self.reasons["local"] = "The kernel's reqd_work_group_size sets it."
-        elif all(d in tiles for d in dimensions) and not self.usage.geometry & set(LOCAL_SIZES):
-            self.reasons["local"] = "A local array has one element for each work-item of a group."
-            return tuple(self._define_for(tiles[d]) for d in dimensions)
+            self.facts["local"] = _fact(True, "The kernel's reqd_work_group_size sets it.")
+        elif has_fixed_tile(self.usage, dimensions):
+            self.facts["local"] = _fact(False, "The kernel's indices are written for this size.")
+            return tuple(self._define_for(self.usage.tiles[d]) for d in range(dimensions))
         return None
 
     def _define_for(self, size: int) -> Expression:
@@ -272,8 +327,15 @@ class Proposal:
             names.count("items") > 1 for ends in self.lengths.values() for names, _ in ends[0].terms
         )
         strides_over_range = GLOBAL_SIZES[0] in self.usage.geometry
-        if squared or (scans_all and self.geometry.pad and not strides_over_range):
+        in_local = any(
+            "items" in end.names
+            for name in self.lengths.keys() - self.roles.keys()
+            for end in self.lengths[name]
+        )
+        if squared or in_local or (scans_all and self.geometry.pad and not strides_over_range):
             items = QUADRATIC_ITEMS
+        while items > DEFAULT_WORK_GROUP and items * self._rounds_each() > MOST_ROUNDS:
+            items //= 4
         if len(extents) == 1 and not self.geometry.pad:
             items = -(-items // tiles.get(0, 1)) * tiles.get(0, 1)
         chosen = {
@@ -285,9 +347,26 @@ class Proposal:
             items = whole.number or items
         return max(1, items)
 
+    def _rounds_each(self) -> int:
+        """Of one work-item's longest loops, as far as numbers and the user's values tell."""
+        rounds = [1]
+        for nest in self.usage.nests:
+            with contextlib.suppress(KeyError, ValueError, OverflowError):
+                ends = [
+                    end.substitute(lambda name: Poly.of(int(self.chosen[name]))) for end in nest
+                ]
+                rounds.append(math.prod(end.number or 1 for end in ends))
+        return max(rounds)
+
     def _default_work_group(self) -> int | str:
-        if "local" in self.reasons or self.geometry.extents == [Poly.of(1)]:
+        asked = self.usage.geometry
+        self.facts["work_group"] = _fact(bool(self.kernel.function.required_size), "")
+        if "local" in self.facts or self.geometry.extents == [Poly.of(1)]:
             return "auto"
+        if asked & set(GROUP_IDS) and not asked & {*LOCAL_IDS, *GLOBAL_IDS}:
+            why = "The kernel cannot tell a group's work-items apart, so each group has one."
+            self.facts["work_group"] = _fact(True, why)
+            return 1
         if self.usage.tiles:
             return min(DEFAULT_WORK_GROUP, math.prod(self.usage.tiles.values()))
         return DEFAULT_WORK_GROUP

@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from clviz.model.errors import closest
-from clviz.model.types import SCALARS, split_type
+from clviz.model.errors import InputError, closest
+from clviz.model.types import SCALARS, dtype_of, split_type
 from clviz.reader.guess.polynomial import constant
 from clviz.reader.guess.preprocess import Code
 from clviz.reader.guess.syntax import QUALIFIERS, Parser, closing, split
@@ -35,6 +35,7 @@ class Function:
     line: int
     args: tuple[Variable, ...]
     body: list[str]
+    body_lines: list[int]  # of each token
     is_kernel: bool
     required_size: tuple[int, ...] | None
 
@@ -73,12 +74,21 @@ class Unit:
                 raise LookupError(self._unknown(name))
         return found
 
+    def resolved(self, written: str) -> str:
+        """The type that the words of a cast or a sizeof name, or that they point to."""
+        return _variable(self, [*written.split(), "_"]).type
+
+    def size_bytes(self, type_name: str) -> int | None:
+        with contextlib.suppress(LookupError, InputError):
+            return dtype_of(type_name, self.structs_in(type_name)).itemsize
+        return None
+
     def _unknown(self, name: str) -> str:
         if name.startswith("image") and name.endswith("_t"):
             return f"{name} is not supported. Use image2d_t or a buffer."
         close = None if name.isupper() else closest(name, [*SCALARS, *self.typedefs])
         hint = f"Did you mean '{close}'? " if close else ""
-        return f"unknown type '{name}'. {hint}If it is a macro, define it: -D {name}=float"
+        return f"unknown type '{name}'. {hint or f'If it is a macro, define it: -D {name}=float'}"
 
 
 def read_unit(code: Code) -> Unit:
@@ -98,12 +108,18 @@ def read_unit(code: Code) -> Unit:
             name = words[opening - 1]
             is_kernel = "kernel" in words[:opening]
             unit.functions[name] = Function(
-                name, code.lines[start], args, body, is_kernel, _required(attributes)
+                name,
+                code.lines[start],
+                args,
+                code.tokens[body],
+                code.lines[body],
+                is_kernel,
+                _required(attributes),
             )
     return unit
 
 
-def _top_level(tokens: list[str]) -> Iterator[tuple[int, list[str], list[str] | None]]:
+def _top_level(tokens: list[str]) -> Iterator[tuple[int, list[str], slice | None]]:
     """Each declaration: where it starts, its tokens, and its body if it is a function."""
     start = 0
     at = 0
@@ -116,7 +132,7 @@ def _top_level(tokens: list[str]) -> Iterator[tuple[int, list[str], list[str] | 
                 # A brace that is never closed must not swallow the kernels after it.
                 if "kernel" in tokens[at:end]:
                     end = tokens.index("kernel", at) - 1
-                yield start, head, tokens[at + 1 : end + 1]
+                yield start, head, slice(at + 1, end + 1)
                 start = end + 1
             at = end
         elif tokens[at] == ";":

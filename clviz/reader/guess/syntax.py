@@ -4,8 +4,8 @@ It skips a statement that it cannot read: the compiler is the judge.
 """
 
 import re
-from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from clviz.model.types import split_type
 
@@ -30,7 +30,15 @@ class Node:
 
     kind: str  # an operator, or a word such as "name", "call" or "if"
     parts: tuple["Node", ...] = ()
-    text: str = ""
+    text: str = ""  # a name or a number; of an "if", its test as written
+    lines: range = range(0)  # of a statement, less the statements inside it
+
+    def walk(self) -> Iterator["Node"]:
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending += node.parts
 
 
 NOTHING = Node("nothing")
@@ -61,11 +69,19 @@ def split(tokens: Sequence[str], separator: str) -> list[list[str]]:
     return [part for part in parts if part]
 
 
+def _spaced(tokens: Sequence[str]) -> str:
+    """As people write an expression."""
+    return re.sub(r"(?<=[(\[!.]) | (?=[)\],.\[])|(?<=\w) (?=\()", "", " ".join(tokens))
+
+
 class Parser:
     """Recursive descent over tokens. `types` names the typedefs, to tell a cast from a product."""
 
-    def __init__(self, tokens: Sequence[str], types: Container[str] = ()) -> None:
+    def __init__(
+        self, tokens: Sequence[str], types: Container[str] = (), lines: Sequence[int] = (0,)
+    ) -> None:
         self._tokens = tokens
+        self._lines = lines
         self._types = types
         self._at = 0
 
@@ -103,7 +119,12 @@ class Parser:
                     self._at += 1
         return Node("block", tuple(statements))
 
+    def _lines_since(self, start: int) -> range:
+        lines = self._lines[start : self._at] or [0]
+        return range(lines[0], lines[-1] + 1)
+
     def _statement(self) -> Node:
+        start = self._at
         word = self._peek()
         if self._accept("{"):
             return self.block()
@@ -117,22 +138,28 @@ class Parser:
                 pass
             return NOTHING
         if self._accept("return"):
-            return Node("return", (self._until(";"),))
-        if self._is_type(word) or (word.isidentifier() and self._peek(1).isidentifier()):
-            return self._declaration()
-        return self._until(";")
+            node = Node("return", (self._until(";"),))
+        elif self._is_type(word) or (word.isidentifier() and self._peek(1).isidentifier()):
+            node = self._declaration()
+        else:
+            node = self._until(";")
+        return replace(node, lines=self._lines_since(start))
 
     def _control(self, word: str) -> Node:
         """What follows `for (` and its like. Every loop is a "for", and a switch is an "if"."""
+        start = self._at
         if word == "for":
             header = (self._statement(), self._until(";"), self._until(")"))
-            return Node("for", (*header, self._statement()))
+            lines = self._lines_since(start)
+            return Node("for", (*header, self._statement()), lines=lines)
         test = self._until(")")
+        lines = self._lines_since(start)
+        written = _spaced(self._tokens[start : self._at - 1]) if word == "if" else ""
         body = self._statement()
         if word == "while":
-            return Node("for", (NOTHING, test, NOTHING, body))
+            return Node("for", (NOTHING, test, NOTHING, body), lines=lines)
         otherwise = self._statement() if self._accept("else") else NOTHING
-        return Node("if", (test, body, otherwise))
+        return Node("if", (test, body, otherwise), written, lines)
 
     def _declaration(self) -> Node:
         """Each variable is a node that holds its value, then its array sizes."""
@@ -171,6 +198,13 @@ class Parser:
             self._accept(",")
         return tuple(parts)
 
+    def _type_name(self) -> str:
+        """Up to the parenthesis that closes the one just read."""
+        end = closing(self._tokens, self._at - 1)
+        words = [word for word in self._tokens[self._at : end] if word not in QUALIFIERS]
+        self._at = end + 1
+        return " ".join(words)
+
     def _unary(self) -> Node:
         token = self._next()
         if token in ("++", "--"):
@@ -178,13 +212,10 @@ class Parser:
         if token in ("-", "+", "!", "~", "*", "&"):
             return Node("unary", (self._unary(),), token)
         if token == "(" and self._is_type(self._peek()):
-            end = closing(self._tokens, self._at - 1)
-            words = [word for word in self._tokens[self._at : end] if word not in QUALIFIERS]
-            self._at = end + 1
-            return Node("cast", (self._unary(),), " ".join(words))
-        if token == "sizeof" and self._peek() == "(":
-            self._at = closing(self._tokens, self._at) + 1
-            return NOTHING
+            to = self._type_name()
+            return Node("cast", (self._unary(),), to)
+        if token == "sizeof" and self._accept("("):
+            return Node("sizeof", text=self._type_name())
         if token == "{":
             return Node("call", self._list("}"))
         if token == "(":

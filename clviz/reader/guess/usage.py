@@ -1,7 +1,9 @@
 """What a kernel does with its arguments, as far as can be told without running it."""
 
+import functools
 import keyword
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
@@ -18,6 +20,12 @@ GLOBAL_SIZES = ["#global0", "#global1", "#global2"]
 LOCAL_SIZES = ["#local0", "#local1", "#local2"]
 GROUP_COUNTS = ["#group0", "#group1", "#group2"]
 LOADED = "@loaded:"  # followed by the integer buffer that the value came from
+# The sources of a value are scalar arguments, LOADED buffers of any type, and these.
+FOLDED = "@folded:"  # followed by a buffer whose value was cut down to a few possibilities
+ROUGH = "@rough"  # the polynomial is only one of the values that it may have
+STALE = "@stale"  # the polynomial is its value in the first round of a loop
+Sources: TypeAlias = frozenset[str]
+Guard: TypeAlias = tuple[Poly, Poly]  # something that varies, and what it stays below
 AccessKind: TypeAlias = Literal["read", "write", "add", "update", "atomic"]
 
 
@@ -41,6 +49,14 @@ class Access:
     loops: tuple[str, ...]  # the counters of the loops around it
     conditions: int  # around it, not counting a plain bounds guard
     member: str = ""
+    sources: Sources = frozenset()  # of the index
+    path: Sources = frozenset()  # of the tests that lead here
+    guards: tuple[Guard, ...] = ()  # those that hold here
+    test: str = ""  # the innermost of its conditions, as written
+
+    @property
+    def is_exact(self) -> bool:
+        return self.index is not None and self.sources.isdisjoint((ROUGH, STALE))
 
     @property
     def strides(self) -> Iterator[tuple[str, str]]:
@@ -55,8 +71,7 @@ class Usage:
     """All that was seen in one walk through a kernel."""
 
     accesses: list[Access] = field(default_factory=list)
-    # Something that varies, and what it stays below.
-    guards: list[tuple[Poly, Poly]] = field(default_factory=list)
+    guards: list[Guard] = field(default_factory=list)  # wherever they hold
     # A varying name is below the first divided by the second.
     bounds: dict[str, tuple[Poly, Poly]] = field(default_factory=dict)
     loop_counters: set[str] = field(default_factory=set)
@@ -66,10 +81,26 @@ class Usage:
     # For each dimension, the local size that the code is written for.
     tiles: dict[int, int] = field(default_factory=dict)
     pixel_types: dict[str, str] = field(default_factory=dict)
-    minds_edges: bool = False  # it tests an id against more than the count, as a stencil does
+    minded: set[str] = field(default_factory=set)  # ids tested against more than their count
+    mentioned: set[str] = field(default_factory=set)  # every name in the code that was followed
+    group_hints: set[int] = field(default_factory=set)  # numbers that may be a work-group's side
+    uses_local_array: bool = False
+    nests: set[tuple[Poly, ...]] = field(default_factory=set)  # the rounds of loops within loops
+    trips: set[str] = field(default_factory=set)  # the sources of the tests of loops
+    # By line, the sources of its indices and of the tests that lead to it.
+    index_sources: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
+    path_sources: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def of(self, buffer: str) -> list[Access]:
-        return [access for access in self.accesses if access.buffer == buffer]
+        return self._by_buffer.get(buffer, [])
+
+    @functools.cached_property
+    def _by_buffer(self) -> dict[str, list[Access]]:
+        """Asked for only once the walk is over."""
+        found = defaultdict(list)
+        for access in self.accesses:
+            found[access.buffer].append(access)
+        return found
 
     @property
     def dimensions(self) -> int:

@@ -1,15 +1,16 @@
 """Follows a kernel's statements once, through its loops, branches and helper functions."""
 
 import contextlib
+import functools
 from dataclasses import replace
 
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Function, Unit
-from clviz.reader.guess.syntax import NOTHING, Node, Parser
-from clviz.reader.guess.usage import LOADED, Access, Usage, varies
-from clviz.reader.guess.values import COMPARISONS, Evaluator, Value, either
+from clviz.reader.guess.syntax import ASSIGNMENTS, NOTHING, Node, Parser
+from clviz.reader.guess.usage import LOADED, LOCAL_IDS, ROUGH, STALE, Access, Usage, varies
+from clviz.reader.guess.values import ONE, Evaluator, Value, either
 
-MAX_STATEMENTS = 20_000
+MAX_STATEMENTS = 50_000
 MAX_CALL_DEPTH = 8
 
 
@@ -43,149 +44,195 @@ class _Walker(Evaluator):
 
     def body(self, function: Function) -> Node:
         if function.name not in self._bodies:
-            self._bodies[function.name] = Parser(function.body, self.unit.typedefs).block()
+            parser = Parser(function.body, self.unit.typedefs, function.body_lines)
+            self._bodies[function.name] = parser.block()
         return self._bodies[function.name]
 
     def call(self, function: Function, values: list[Value]) -> Value:
         if len(self._results) > MAX_CALL_DEPTH:
             return Value()
         outer = self.variables
-        conditions = self.conditions
+        place = self.place
+        lines = self.lines
         names = (arg.name for arg in function.args)
         self.variables = outer | dict(zip(names, values, strict=False))
         self._results.append([])
         self.run(self.body(function))
         self.variables = outer
-        self.conditions = conditions
+        self.place = place
+        self.lines = lines
         results = self._results.pop() or [Value()]
-        return either(results[-1], results[0])
+        return functools.reduce(either, reversed(results))
 
     def run(self, node: Node) -> None:
         self._statements += 1
         if self._statements > MAX_STATEMENTS:
             return
+        self.lines = node.lines or self.lines
+        for line in node.lines:
+            self.usage.path_sources[line] |= self.place.path
         if node.kind in ("block", ","):
             for part in node.parts:
                 self.run(part)
         elif node.kind == "variable":
-            self.variables[node.text] = self.value(node.parts[0])
+            value = self.value(node.parts[0])
+            self.variables[node.text] = replace(value, is_array=len(node.parts) > 1)
         elif node.kind == "local":
-            sizes = (self.value(size).poly for size in node.parts[1:])
-            self.variables[node.text] = Value(
-                sizes=tuple(size.number if size else None for size in sizes)
-            )
+            self._declare_local(node)
         elif node.kind == "return":
-            self._results[-1].append(self.value(node.parts[0]))
+            self._results[-1].append(self.value(node.parts[0]).also_from(self.place.path))
         elif node.kind == "if":
-            self._branch(*node.parts)
+            self._branch(node)
         elif node.kind == "for":
             self._loop(*node.parts)
         else:
             self.value(node)
 
-    def _test(self, node: Node) -> bool | None:
-        """True if it only says that the ids are in range, False if only that they are not."""
-        if node.kind in ("&&", "||"):
-            sides = {self._test(part) for part in node.parts}
-            return sides.pop() if sides == {node.kind == "&&"} else None
-        if node.kind in COMPARISONS:
-            return self.compare(node.kind, self.value(node.parts[0]), self.value(node.parts[1]))
-        self.value(node)
-        return None
+    def _declare_local(self, node: Node) -> None:
+        polys = (self.value(size).poly for size in node.parts[1:])
+        sizes = tuple(poly.number if poly else None for poly in polys)
+        self.variables[node.text] = Value(sizes=sizes, is_array=True)
+        self.usage.group_hints.update(filter(None, sizes))
+        self.usage.uses_local_array = True
 
-    def _branch(self, test: Node, then: Node, otherwise: Node) -> None:
+    def _branch(self, node: Node) -> None:
+        test, then, otherwise = node.parts
         first = len(self.usage.guards)
-        within = self._test(test)
-        base = self.conditions
-        narrows = within is None
+        outcome = self.test(test)
+        narrows = outcome.within is None
         guards = self.usage.guards[first:]
+        outer = self.place
+        inner = outer
+        if narrows:
+            inner = replace(outer, conditions=outer.conditions + 1)
         before = self.variables
         ends = []
         written = []
-        for body, beyond in ((then, within is False), (otherwise, within is True)):
+        for body, side in ((then, True), (otherwise, False)):
             start = len(self.usage.accesses)
             self.variables = dict(before)
-            self.conditions = base + 1 if narrows else base
+            self.place = inner.past(outcome, side)
+            if narrows:
+                self.place = replace(self.place, test=node.text if side else "")
             self.run(body)
-            if beyond:
+            if outcome.within is (not side):
                 self.doubt(guards, self.usage.accesses[start:])
             ends.append(self.variables)
             writes = [access for access in self.usage.accesses[start:] if access.kind == "write"]
-            written.append([access for access in writes if access.conditions == base + 1])
-        statements = then.parts if then.kind == "block" else (then,)
-        leaves = any(statement.kind == "return" for statement in statements)
-        self.conditions = base + 1 if narrows and leaves else base
+            written.append([each for each in writes if each.conditions == outer.conditions + 1])
+        self.place = outer
+        if _leaves(then):
+            self.place = inner.past(outcome, False)
+        elif any(map(_is_jump, node.walk())):
+            self.place = replace(outer, path=outer.path | outcome.sources)
         if narrows:
             _count_as_certain(*written)
-        self.variables = {name: either(ends[1][name], ends[0][name]) for name in before}
+        self.variables = dict(before)
+        for name, value in before.items():
+            if ends[0][name] is not value or ends[1][name] is not value:
+                merged = either(ends[1][name], ends[0][name])
+                if outcome.within and otherwise is NOTHING:  # the others are out of range
+                    merged = ends[0][name]
+                self.variables[name] = merged.also_from(outcome.sources)
 
     def _loop(self, start: Node, test: Node, step: Node, body: Node) -> None:
+        header = self.lines
         self.run(start)
         # With the first value, a loop that strides over the range is a bounds guard.
-        self._test(test)
-        self.usage.steering |= self.value(test).sources
+        outcome = self.test(test)
+        self.usage.steering |= outcome.sources
+        self.usage.trips |= outcome.sources
+        outer = self.place
+        self.place = outer.past(outcome, True)
         while test.kind == "&&":
             test = test.parts[0]
-        limits = [self.value(part) for part in test.parts]
-        counter, rounds = self._count(test, step, limits)
-        outer = self.loops
-        conditions = self.conditions
-        counter_name = rounds.name if rounds else None
-        self.loops += (counter_name or "",)
+        counter, rounds = self._count(test, step)
+        self.place = replace(self.place, loops=(*outer.loops, (rounds and rounds.name) or ""))
+        inner = self.place
         before = dict(self.variables)
+        changing = (_assigned_in(body) | _assigned_in(step)) & before.keys() - {counter}
+        self.variables |= {name: before[name].also_from([STALE]) for name in changing}
         seen = len(self.usage.accesses)
         self.run(body)
+        self.lines = header
         self.run(step)
+        after = self.variables
         # `at += n` in the body is `at + round * n`, which needs a second look.
-        moved = {
-            name: value
-            for name, value in before.items()
-            if name != counter and self.variables[name] != value
-        }
-        polys = [(value.poly, value.buffer) for value in moved.values() if value.poly]
-        if rounds and any(buffer or poly.names for poly, buffer in polys):
-            before |= {
-                name: _advanced(value, self.variables[name], rounds)
-                for name, value in moved.items()
-            }
-            self.variables = dict(before)
+        if rounds and any(after[name].poly and before[name].poly for name in changing):
+            advanced = {name: _advanced(before[name], after[name], rounds) for name in changing}
+            self.variables = before | advanced
+            self.place = inner
             del self.usage.accesses[seen:]
             self.run(body)
-        self.variables = before | {
-            name: _after_loop(before[name], self.variables[name]) for name in moved
-        }
-        self.loops = outer
-        self.conditions = conditions
+        self.variables = dict(before)
+        for name, value in before.items():
+            if name != counter and after[name] is not value:
+                self.variables[name] = replace(after[name], poly=None).also_from(outcome.sources)
+        self.usage.trips |= self.place.path - outer.path
+        self.place = outer
 
-    def _count(self, test: Node, step: Node, limits: list[Value]) -> tuple[str, Poly | None]:
+    def _count(self, test: Node, step: Node) -> tuple[str, Poly | None]:
         """Give the counter its range.
 
         Returns its name, and the number of rounds done if it counts up in ones.
         """
-        while step.kind == ",":
-            step = step.parts[0]
-        if step is NOTHING or not step.parts or step.parts[0].kind != "name":
+        tested = test.parts[0].text if test.parts else ""
+        steps = [each for each in step.walk() if _target(each)]
+        step = min(steps, key=lambda each: _target(each) != tested, default=NOTHING)
+        if not (name := _target(step)):
             return "", None
-        name = step.parts[0].text
+        limit = self.value(test.parts[-1]) if test.parts else Value()
         first = self.variables.get(name, Value())
-        stride = self.value(step.parts[-1]).poly
-        self.variables[name] = replace(first, poly=None)
+        stride = self.value(step.parts[-1])
+        unknown = Value(None, first.sources | limit.sources | stride.sources)
+        self.variables[name] = replace(first, poly=None) if first.buffer else unknown
         self.usage.steering |= first.sources
-        is_bounded = test.kind in ("<", "<=", "!=") and test.parts[0].text == name
+        is_bounded = test.kind in ("<", "<=", "!=") and tested == name
         if first.poly and first.poly.name and first.poly.name.startswith(LOADED):
             self.usage.offsets.add(first.poly.name.removeprefix(LOADED))
         elif first.poly and step.kind == "-=":
             self.variables[name] = replace(first, poly=self.below(first.poly + 1))
-        elif step.kind == "+=" and is_bounded and limits[1].poly:
-            end = limits[1].poly + 1 if test.kind == "<=" else limits[1].poly
-            if first.poly == Poly() and stride and not varies(stride):
-                end = end - stride + 1  # a tiled loop stops a whole tile short
-            counter = self.below(end)
-            self.variables[name] = replace(first, poly=counter)
-            self.usage.loop_counters |= counter.names
-            if first.poly and first.poly.number is not None and stride == Poly.of(1):
-                return name, counter
+        elif step.kind == "+=" and is_bounded and limit.poly:
+            end = limit.poly + 1 if test.kind == "<=" else limit.poly
+            return name, self._count_up(name, first, end, stride.poly)
         return name, None
+
+    def _count_up(self, name: str, first: Value, end: Poly, stride: Poly | None) -> Poly | None:
+        sources = self.variables[name].sources
+        if first.poly == Poly() and stride and not varies(stride) and stride != ONE:
+            end = end - stride + 1  # a tiled loop stops a whole tile short, if its tiles fit
+            sources |= {ROUGH}
+        if first.poly and first.poly.name in LOCAL_IDS and stride and stride.number:
+            self.usage.group_hints.add(stride.number)
+        counter = self.below(end)
+        self.variables[name] = replace(first, poly=counter, sources=sources)
+        self.usage.loop_counters |= counter.names
+        if not first.poly or stride != ONE:
+            return None
+        if first.poly.number is None:
+            return counter - first.poly
+        self.place = replace(self.place, rounds=(*self.place.rounds, end))
+        self.usage.nests.add(self.place.rounds)
+        return counter - min(first.poly.number, 0)
+
+
+def _target(node: Node) -> str:
+    """The variable that it assigns to, if any."""
+    if node.kind in ASSIGNMENTS and node.parts[0].kind == "name":
+        return node.parts[0].text
+    return ""
+
+
+def _assigned_in(node: Node) -> set[str]:
+    return set(filter(None, map(_target, node.walk())))
+
+
+def _is_jump(node: Node) -> bool:
+    return node.kind == "return" or (node.kind == "name" and node.text in ("break", "continue"))
+
+
+def _leaves(node: Node) -> bool:
+    return any(map(_is_jump, node.parts if node.kind == "block" else (node,)))
 
 
 def _count_as_certain(then: list[Access], otherwise: list[Access]) -> None:
@@ -198,11 +245,8 @@ def _count_as_certain(then: list[Access], otherwise: list[Access]) -> None:
 
 def _advanced(first: Value, second: Value, rounds: Poly) -> Value:
     """The value after so many rounds, given the one before the loop and the one a round later."""
+    moved = first.also_from(second.sources - {STALE})
     if first.poly is None or second.poly is None:
-        return replace(first, poly=None)
+        return replace(moved, poly=None)
     gain = second.poly - first.poly
-    return replace(first, poly=None if varies(gain) else first.poly + gain * rounds)
-
-
-def _after_loop(before: Value, after: Value) -> Value:
-    return replace(after, poly=None, sources=before.sources | after.sources)
+    return replace(moved, poly=None if varies(gain) else first.poly + gain * rounds)

@@ -74,6 +74,6 @@ def fix_of(finding: Finding) -> str:
 
 def in_brief(error: ClvizError) -> ClvizError:
     """For an error whose details the editor lists."""
-    if isinstance(error, BuildError) and error.diagnostics:
+    if isinstance(error, BuildError) and error.diagnostics and not error.remedies:
         return BuildError(DOES_NOT_BUILD)
     return error
