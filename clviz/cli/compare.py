@@ -10,9 +10,10 @@ import typer
 from clviz.analysis.noise import TOLERANCE
 from clviz.captures.summary import summary_of
 from clviz.cli import options as o
+from clviz.cli.inspected import print_compared
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say
 from clviz.model.errors import InputError
-from clviz.model.run import BaseRun
+from clviz.model.run import BaseRun, Run
 from clviz.model.timing import Metric
 from clviz.model.units import count, duration
 from clviz.store.bundle import is_about_sweeps
@@ -105,6 +106,8 @@ def _runs(before: BaseRun, after: BaseRun, metric: Metric, tolerance: float, as_
         print_json(_runs_summary(before, after, found, metric))
     else:
         _print_runs(before, after, found)
+        if isinstance(before, Run) and isinstance(after, Run):
+            print_compared(before, after)
     return found.change == "slower" or after.verdict in ("unsafe", "corrupt") or bool(after.partial)
 
 

@@ -55,3 +55,6 @@ def print_advice(run: Run) -> None:
     print_diagnosis(diagnosis, ADVICE_SHOWN)
     if diagnosis.advice and run.limits is None:
         say(plain("  `clviz limits` measures them, once for each device.", "dim"))
+    shown = diagnosis.advice[:ADVICE_SHOWN]
+    if run.inspection is None and any(advice.is_inside_the_kernel for advice in shown):
+        say(plain("  `clviz inspect`, with the same options, names the line.", "dim"))

@@ -168,7 +168,7 @@ class LaunchFacts(Frozen):
     logged_share: float = 1.0  # of the sampled work-items' events
     agreement: Agreement = "not-compared"
     differing: tuple[str, ...] = ()  # buffers
-    contested: int | None = None  # a site at which two work-groups write to the same place
+    contested: int | None = None  # a site at which two work-items write to the same place
     kernel_ns: int | None = None  # of the original
     writer: int | None = None
 

@@ -12,7 +12,7 @@ from clviz.inspection.rewriting.sites import AccessSite, Block, KernelSite
 from clviz.inspection.subject import Returned
 from clviz.model.base import Array
 from clviz.model.inspection import (
-    FLOAT_PRECISIONS,
+    PRECISIONS,
     AccessCounts,
     Hardware,
     LineCounts,
@@ -20,7 +20,6 @@ from clviz.model.inspection import (
 )
 from clviz.model.plan import Plan
 
-PRECISIONS = (*FLOAT_PRECISIONS, "integer")
 _ACTIONS = {Mode.LOADS: "load", Mode.STORES: "store", Mode.ATOMIC: "atomic"}
 
 

@@ -71,6 +71,8 @@ def follow(
     item = here.writer_of(quarry.output, quarry.item) if quarry.output else quarry.item
     refuse_unknown_item(plan, item)
     trails = here.trails(item)
+    if not trails:
+        raise InputError(f"Work-item {item:,} is in no launch of that step that can be rewritten.")
     if other is None:
         return Followed(trails=trails)
     spec = plan.spec.but(device=other.key)

@@ -99,6 +99,30 @@ def inspect_kernel(
     return Inspected(program, spec, plan, found, wishes.allow_python)
 
 
+def inspect_run(
+    engine: Engine, run: Run, wishes: Wishes, quarry: Quarry | None, watcher: Watcher | None = None
+) -> Run:
+    """The run with an inspection. To follow a work-item, one that it has already will do.
+
+    A run from another machine is inspected on this one's device, as its own would run it.
+    """
+    own = run.plan.device
+    is_here = any(device.key == own.key for device in engine.devices())
+    spec = run.plan.spec if is_here else run.plan.spec.but(device=None)
+    plan = plan_to_inspect(engine, run.program, spec, wishes.allow_python)
+    found = run.inspection
+    if found is None or quarry is None:
+        model = wishes.model or model_of(own)
+        kept = {"followed": found and found.followed, "models_the_run": model == model_of(own)}
+        found = inspect_plan(engine, run.program, plan, model=model, watcher=watcher)
+        found = found.model_copy(update=kept)
+    if quarry:
+        other = second_device(engine, plan.device)
+        followed = follow(engine, run.program, plan, quarry, other=other, watcher=watcher)
+        found = found.model_copy(update={"followed": followed})
+    return run.but(inspection=found)
+
+
 def with_its_run(engine: Engine, inspected: Inspected, watcher: Watcher | None = None) -> Run:
     """A run of the original, which gives the times and outputs. If it crashes, one with neither."""
     program = inspected.program
@@ -156,6 +180,7 @@ def inspect_plan(
     return Inspection(
         hardware=hardware,
         device=plan.device.label,
+        models_the_run=hardware.name == model_of(plan.device),
         step=first_step if program.manifest.uses_steps else None,
         counted_steps=plan.steps_after(chosen + 1) - first_step,
         budget_bytes=subject.budget_bytes,

@@ -23,7 +23,7 @@ from clviz.inspection.rewriting import Rewritten, rewrite
 from clviz.inspection.rewriting.objects import MemoryObject
 from clviz.inspection.rewriting.sites import AccessSite, CheckSite, NotUnderstoodError
 from clviz.model.base import Array
-from clviz.model.errors import BuildError, InputError
+from clviz.model.errors import BuildError, CrashError, InputError
 from clviz.model.inspection import Gap
 from clviz.model.plan import Build, LaunchPlan, Plan
 from clviz.model.program import Program
@@ -90,6 +90,23 @@ class RewrittenPlan:
         **errand: Any,
     ) -> list[Returned]:
         """`errand` has fields of an `Errand`. Launches that were not rewritten return nothing."""
+        try:
+            return self._send(on_round, tables, errand)
+        except CrashError:
+            # PoCL compiles again at the launch, and overflows its stack on some of the jumps that
+            # its optimiser makes of a rewritten kernel.
+            self._builds = {
+                name: build.model_copy(update={"options": (*build.options, "-cl-opt-disable")})
+                for name, build in self._builds.items()
+            }
+            return self._send(on_round, tables, errand)
+
+    def _send(
+        self,
+        on_round: Callable[[int], None],
+        tables: Mapping[str, Array] | None,
+        errand: dict[str, Any],
+    ) -> list[Returned]:
         plan = self.plan
         watched = tuple(map(self._watched, plan.launches))
         if not any(watched):

@@ -1,6 +1,10 @@
 """The sentences of an inspection, for the terminal, the window and reports alike."""
 
+import collections
+
+from clviz.model.finding import Finding
 from clviz.model.inspection import (
+    SLOW_TITLES,
     AccessCounts,
     Agreement,
     Followed,
@@ -11,6 +15,7 @@ from clviz.model.inspection import (
     KernelResources,
     LineCounts,
     Trail,
+    WarpExample,
 )
 from clviz.model.spec import work_group_text
 from clviz.model.units import count, duration, listed, percent, size, three_figures
@@ -40,6 +45,11 @@ def about(number: float) -> str:
     return f"{number:,.0f}" if is_whole else f"{number:.1f}"
 
 
+def finding_title(finding: Finding) -> str:
+    titles = SLOW_TITLES | {"non-finite": "NaN or infinity"}
+    return titles.get(finding.kind) or finding.kind.replace("-", " ").capitalize()
+
+
 def headline(inspection: Inspection) -> str:
     wrong = [one for one in inspection.findings if one.severity != "note"]
     for findings, noun in ((wrong, "fault"), (inspection.slow_findings, "slow pattern")):
@@ -62,7 +72,7 @@ def model_text(hardware: Hardware) -> str:
     if hardware.compared_with:
         compared = f"It has been compared with {hardware.compared_with}."
     return (
-        f"These are counts, not timings, for a model of {hardware.title}: {hardware.lanes} lanes, "
+        f"These are counts, not timings, for a model of {hardware.title}s: {hardware.lanes} lanes, "
         f"{hardware.sector_bytes}-byte {hardware.sector}s{banks}. {compared}"
     )
 
@@ -77,6 +87,29 @@ def coverage_text(inspection: Inspection) -> str:
     if inspection.counted_steps > 1:
         steps = f"steps {inspection.step:,} to {inspection.step + inspection.counted_steps - 1:,}"
     return f"{text}, at {steps}. Every work-item of every step was watched for wrong values."
+
+
+def brief_text(inspection: Inspection) -> str:
+    """The model, the coverage and the occupancy, in one line."""
+    parts = [
+        "Counts from a model, not timings",
+        "compared with hardware"
+        if inspection.hardware.compared_with
+        else "not compared with hardware",
+        f"{inspection.sampled_groups:,} of {count(inspection.groups, 'work-group')}",
+    ]
+    if inspection.step is not None:
+        parts.append(f"step {inspection.step:,}")
+    resources = max(inspection.launches, key=lambda launch: launch.cost).resources
+    if resources and resources.registers is not None:
+        parts.append(count(resources.registers, "register"))
+        if resources.spill_bytes:
+            parts.append(f"{size(resources.spill_bytes)} spilled")
+    if resources and resources.local_bytes:
+        parts.append(f"{size(resources.local_bytes)} of local memory")
+    if resources and resources.occupancy is not None:
+        parts.append(f"occupancy {percent(resources.occupancy, 1)}")
+    return " · ".join(parts)
 
 
 def launch_text(launch: InspectedLaunch) -> str:
@@ -131,6 +164,36 @@ def access_text(access: AccessCounts, hardware: Hardware) -> str:
     )
 
 
+def units_touched(example: WarpExample, unit_bytes: int) -> list[int]:
+    """The numbers of its sectors, or of its words, in order."""
+    offsets = [offset for offset in example.offsets if offset is not None]
+    ends = ((at // unit_bytes, (at + example.size_bytes - 1) // unit_bytes) for at in offsets)
+    return sorted({unit for first, last in ends for unit in range(first, last + 1)})
+
+
+def example_text(access: AccessCounts, hardware: Hardware) -> str:
+    """Of the request that is drawn."""
+    example = access.example
+    assert example
+    active = [offset for offset in example.offsets if offset is not None]
+    lanes = f"At worst, {count(len(active), 'lane')} of a {hardware.warp}"
+    if access.action == "atomic":
+        return f"{lanes} take turns at {count(len(set(active)), 'address', 'addresses')}."
+    if access.space == "constant":
+        return f"{lanes} want {count(len(set(active)), 'address', 'addresses')}, one in each pass."
+    if access.space == "local" and hardware.banks:
+        words = units_touched(example, hardware.bank_bytes)
+        banks = collections.Counter(word % hardware.banks for word in words)
+        passes = count(max(banks.values()), "pass", "passes")
+        return (
+            f"{lanes} want {count(len(words), 'word')} from {count(len(banks), 'bank')}: {passes}."
+        )
+    sectors = len(units_touched(example, hardware.sector_bytes))
+    used_bytes = len(units_touched(example, 1))
+    share = percent(used_bytes, sectors * hardware.sector_bytes)
+    return f"{lanes} touch {count(sectors, hardware.sector)}, and use {share} of those bytes."
+
+
 def _amount(number: float, noun: str, plural: str = "") -> str:
     text = about(number)
     return f"1 {noun}" if text == "1" else f"{text} {plural or noun + 's'}"
@@ -146,6 +209,12 @@ def footprint_text(footprint: Footprint) -> str:
 def trail_title(trail: Trail) -> str:
     step = "" if trail.step is None else f", at step {trail.step:,}"
     return f"Work-item {trail.item:,} of {trail.kernel}{step}"
+
+
+def followed_title(followed: Followed) -> str:
+    trail = followed.trails[0]
+    steps = [one.step for one in followed.trails if one.step is not None]
+    return f"Work-item {trail.item:,}" + (f" at step {steps[0]:,}" if steps else "")
 
 
 def parting_text(followed: Followed) -> str:

@@ -4,6 +4,7 @@ Counts are for the whole of one launch of each kernel. A sampled group stands fo
 """
 
 import functools
+from collections.abc import Mapping
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
@@ -16,24 +17,27 @@ Agreement: TypeAlias = Literal[
     "identical",
     "rounding",
     "reordered",  # the same values in another order, as where an atomic hands out places
-    "unsteady",  # they differ, as the order in which work-groups run may decide them
+    "unsteady",  # they differ, as the order in which work-items run may decide them
     "undefined",  # they differ, or the original was not run, because of a fault that was found
     "different",
     "not-compared",
 ]
 SpaceName: TypeAlias = Literal["global", "local", "constant", "image"]
-Count: TypeAlias = Annotated[int, Field(ge=0)]
+Count: TypeAlias = Annotated[int, Field(ge=0, lt=2**80)]
+Cost: TypeAlias = Annotated[float, Field(ge=0, lt=1e30)]
 # The loops around something, outermost first: an index into a trail's, and the turn from 0.
 Turns: TypeAlias = tuple[tuple[int, int], ...]
-SLOW_KINDS = (
-    "uncoalesced",
-    "bank-conflict",
-    "divergence",
-    "atomic-contention",
-    "double-precision",
-    "awkward-size",
-)
+SLOW_TITLES = {
+    "uncoalesced": "Uncoalesced access",
+    "bank-conflict": "Bank conflict",
+    "divergence": "Divergence",
+    "atomic-contention": "Atomic contention",
+    "double-precision": "Double precision",
+    "awkward-size": "Awkward size",
+}
+SLOW_KINDS = tuple(SLOW_TITLES)
 FLOAT_PRECISIONS = ("half", "float", "double")
+PRECISIONS = (*FLOAT_PRECISIONS, "integer")
 
 
 class Hardware(Frozen):
@@ -63,6 +67,10 @@ class WarpExample(Frozen):
     size_bytes: int = Field(ge=1, le=128)  # of one lane's part
     offsets: tuple[int | None, ...] = Field(max_length=64)
 
+    @property
+    def is_active(self) -> bool:
+        return any(offset is not None for offset in self.offsets)
+
 
 class AccessCounts(Frozen):
     """One load, store or atomic operation in the source."""
@@ -80,7 +88,7 @@ class AccessCounts(Frozen):
     passes: Count = 0
     least_passes: Count = 0  # with no bank conflict
     collisions: Count = 0  # lanes that had to wait for another at the same address
-    cost: float = 0.0
+    cost: Cost = 0.0
     example: WarpExample | None = None
 
 
@@ -93,7 +101,7 @@ class LineCounts(Frozen):
     active_share: float  # of the lanes of the warps that ran it
     operations: dict[str, Count]  # by precision: half, float, double and integer
     accesses: tuple[AccessCounts, ...]
-    cost: float  # in the model's own unit, which only ranks
+    cost: Cost  # in the model's own unit, which only ranks
 
 
 class Gap(Frozen):
@@ -131,7 +139,7 @@ class InspectedLaunch(Frozen):
     double_flops: Count = 0
     bytes: Count = 0  # that work-items load and store in global memory and images
     traffic_bytes: Count = 0  # the same, but no more than each buffer's size in each direction
-    cost: float = 0.0
+    cost: Cost = 0.0
 
 
 class Footprint(Frozen):
@@ -163,6 +171,17 @@ class Trail(Frozen):
     loops: tuple[TrailLoop, ...] = ()
     is_cut_short: bool = False
 
+    def in_turns(self, chosen: Mapping[TrailLoop, int]) -> list[Footprint]:
+        """Those of one turn of each loop: by default its first, and at most its last."""
+        return [
+            one
+            for one in self.footprints
+            if all(
+                turn == min(chosen.get(self.loops[loop], 0), self.last_turns[one.turns[:at], loop])
+                for at, (loop, turn) in enumerate(one.turns)
+            )
+        ]
+
     @functools.cached_property
     def last_turns(self) -> dict[tuple[Turns, int], int]:
         """Of each loop, within each turn of the loops around it."""
@@ -185,7 +204,7 @@ class Parting(Frozen):
 class Followed(Frozen):
     """One work-item, in each launch of one step."""
 
-    trails: tuple[Trail, ...]
+    trails: tuple[Trail, ...] = Field(min_length=1)
     other_device: str = ""  # if it was followed there too
     parting: Parting | None = None
 
@@ -195,10 +214,11 @@ class Inspection(Frozen):
 
     hardware: Hardware
     device: str
+    models_the_run: bool = True  # the hardware is of the kind that the plan's device is
     step: int | None  # the first of the launches that were counted, if the kernel has steps
     counted_steps: int = Field(ge=1)
     budget_bytes: int
-    launches: tuple[InspectedLaunch, ...]
+    launches: tuple[InspectedLaunch, ...] = Field(min_length=1)
     lines: tuple[LineCounts, ...]
     findings: tuple[Finding, ...]  # wrong lines, then slow lines with the costliest first
     gaps: tuple[Gap, ...]

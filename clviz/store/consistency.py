@@ -57,6 +57,10 @@ def check_run(run: Run) -> None:
 
 def check_inspection(inspection: Inspection, source: Source) -> None:
     files = {line.file for line in inspection.lines}
+    lanes = inspection.hardware.lanes
+    for example in (access.example for line in inspection.lines for access in line.accesses):
+        is_whole = example is None or (len(example.offsets) == lanes and example.is_active)
+        require(is_whole, "a warp of its inspection has lost its lanes")
     for finding in inspection.findings:
         files.add(finding.file or "")
         is_ranked = finding.kind not in SLOW_KINDS or "cost_share" in finding.figures

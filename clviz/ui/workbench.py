@@ -19,6 +19,7 @@ from clviz.ui.present.replay.replaying import Replay
 from clviz.ui.present.view_states import ViewStates
 from clviz.ui.problems.catalogue import Catalogue
 from clviz.ui.problems.checking import Checking
+from clviz.ui.problems.inspecting import Inspecting
 from clviz.ui.problems.second_runs import SecondRuns
 from clviz.ui.problems.verdicts import Verdicts
 from clviz.ui.problems.workspace import ProblemsWorkspace
@@ -118,6 +119,7 @@ class Workbench(QObject):
         catalogue = Catalogue(shell)
         self.catalogue = catalogue
         self.checking = Checking(shell, self.runner, catalogue)
+        self.inspecting = Inspecting(shell, self.runner, self.source, self.outputs)
         self.problems = ProblemsWorkspace(
             shell, catalogue, self.checking, self.outputs, self.source
         )

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import tomlkit
+
 FOLDER = Path(__file__).parents[1] / "data" / "access"
 KERNELS = sorted(FOLDER.glob("*.cl"))
 LENGTH = 1 << 17  # of every buffer
@@ -20,12 +22,10 @@ def buffers_of(path):
     return re.findall(r"global (const )?(\w+) \*(\w+)", head)
 
 
-def write_manifest(path, folder):
-    import tomlkit
-
+def write_manifest(path, folder, init=0):
     global_size, local_size = launch_of(path)
     args = {
-        name: {"role": "input" if const else "inout", "type": kind, "length": LENGTH, "init": 0}
+        name: {"role": "input" if const else "inout", "type": kind, "length": LENGTH, "init": init}
         for const, kind, name in buffers_of(path)
     }
     manifest = {

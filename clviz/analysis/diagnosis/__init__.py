@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from clviz.analysis.diagnosis import ceilings, compiling, transfers, waiting, work_groups
+from clviz.analysis.diagnosis import ceilings, compiling, lines, transfers, waiting, work_groups
 from clviz.analysis.diagnosis.advice import Advice, Diagnosis
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.time.limits_table import disturbance
@@ -18,6 +18,7 @@ RULES: tuple[Callable[[Evidence], Advice | None], ...] = (
     transfers.transfers,
     work_groups.too_few,
     work_groups.poor_size,
+    lines.slow_line,
     ceilings.bandwidth,
     ceilings.arithmetic,
     ceilings.kernel_time,

@@ -5,6 +5,7 @@ from typing import Any
 
 from clviz.model.base import Frozen
 from clviz.model.finding import Verdict
+from clviz.model.inspection import SLOW_KINDS
 from clviz.model.remedy import Remedy, Sentence, as_flag, worded
 from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import duration, times
@@ -68,6 +69,11 @@ class Advice(Frozen):
     side_effects: str = ""  # why lifting it could gain more than the estimate
     bound_when: str  # what that would take: "With no waits"
     change: Change | None = None
+
+    @property
+    def is_inside_the_kernel(self) -> bool:
+        """Whether an inspection has more to say of it."""
+        return self.kind in ("kernel", "line", "memory-bandwidth", "arithmetic", *SLOW_KINDS)
 
     @property
     def gain_ms(self) -> float:

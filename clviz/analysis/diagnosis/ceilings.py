@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from clviz.analysis.diagnosis.advice import Advice
 from clviz.analysis.diagnosis.evidence import Evidence
+from clviz.analysis.diagnosis.lines import costliest_line
 from clviz.analysis.time.roofline import Roof
 from clviz.model.units import percent, rate, size, three_figures
 
@@ -156,16 +157,17 @@ def kernel_time(evidence: Evidence) -> Advice | None:
     rates = " and ".join(
         rate(work / evidence.kernel_ms * 1e3, unit) for work, unit in counted if work
     )
-    needs = []
-    if evidence.limits is None:
-        needs.append("measure the device's limits")
-    if not rates:
-        needs.append("give bytes and flops under [work] in the manifest")
+    measure = "To tell memory from arithmetic, measure the device's limits."
+    further = "" if evidence.limits else measure
+    inspection = evidence.run.inspection
+    if inspection and (advice := costliest_line(evidence, inspection, further)):
+        return advice
     return evidence.advice(
         "kernel",
         "The kernel itself",
         message=f"It runs at {rates}." if rates else "",
-        remedy=f"To tell memory from arithmetic, {', and '.join(needs)}.",
+        remedy="Inspect it, to find the line and to count its bytes and FLOPs.",
+        further=further,
         costs_ms={"kernel": evidence.inner_ms},
         bound_when="If this part took no time",
     )

@@ -11,6 +11,7 @@ from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.geometry import Geometry, geometry_of
 from clviz.analysis.time.roofline import Roof, roof_of, work_done
 from clviz.model.expression import names_in
+from clviz.model.finding import Finding
 from clviz.model.run import Run
 from clviz.model.units import duration
 
@@ -80,8 +81,26 @@ class Evidence:
         self.copying_in_ms = min(self.idle_ms, self._scaled_ms(self.activity.storing_ns, "look"))
 
     @property
+    def slow_finding(self) -> Finding | None:
+        """The costliest, if it holds for this device. The work-group has rules of its own."""
+        inspection = self.run.inspection
+        if not (inspection and inspection.models_the_run):
+            return None
+        return next((one for one in inspection.slow_findings if one.kind != "awkward-size"), None)
+
+    @property
+    def slow_line_ms(self) -> float:
+        finding = self.slow_finding
+        return self._lines_ms * finding.figures["cost_share"] if finding else 0.0
+
+    @property
     def inner_ms(self) -> float:
-        """The kernel time that is left to memory and arithmetic, beyond what the shapes cost."""
+        """The kernel time that is left to memory and arithmetic."""
+        return self._lines_ms - self.slow_line_ms
+
+    @property
+    def _lines_ms(self) -> float:
+        """The kernel time beyond what the shapes cost."""
         if self.next_to_empty:
             return 0.0
         shapes_ms = sum(each.unused_ms + each.group_ms for each in self.geometries)

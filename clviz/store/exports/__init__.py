@@ -82,6 +82,7 @@ EXPORTS = (
     Export("traces", ".csv", "Traces", "run", "spreadsheet:write_traces"),
     Export("timings", ".csv", "Timings", "runs", "spreadsheet:write_timings"),
     Export("events", ".csv", "Events", "run", "spreadsheet:write_events"),
+    Export("lines", ".csv", "Inspected lines", "runs", "lines:write_lines"),
     Export("points", ".csv", "Sweep points", "sweeps", "sweeps:write_points"),
     Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
     Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),

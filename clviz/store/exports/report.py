@@ -18,6 +18,7 @@ from clviz.analysis.explain import headline, why
 from clviz.analysis.time.largest import measuring_text, time_headline, time_name
 from clviz.captures.diagnosis import diagnosis_of
 from clviz.captures.result import Capture
+from clviz.inspection import wording
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.finding import VERDICT_SYMBOLS, Finding, sample_place, source_place
@@ -166,6 +167,7 @@ def _environment() -> jinja2.Environment:
         "time_name": time_name,
         "measuring_text": measuring_text,
         "why": why,
+        "inspected": wording,
         "place_of": place_of,
         "recipe": _recipe,
         "diagnose": diagnosis_of,

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.model.errors import Diagnostic
+from clviz.model.inspection import Inspection
 from clviz.ui.code.editor.bars import FindBar, NoticeBar, ProblemList, kind_of
 from clviz.ui.code.editor.code_editor import CodeEditor
 from clviz.ui.code.editor.gutter import Mark
@@ -46,6 +47,7 @@ class SourcePanel(QWidget):
         self._places: dict[int, tuple[CodeEditor, Mark]] = {}  # by row of the problem list
         self._remarks: Sequence[Remark] = ()
         self._remarked: dict[Remark, tuple[CodeEditor, Mark]] = {}
+        self._heat: tuple[Mapping[str, str], Inspection | None] = ({}, None)
         self.pages = Pages()
         self.notice = NoticeBar()
         self.finder = FindBar()
@@ -152,6 +154,31 @@ class SourcePanel(QWidget):
                 editor.setFocus()
                 return
 
+    def show_line(self, file: str, line: int) -> None:
+        if (editor := self.pages.named(file)) and editor in self.pages.editors:
+            self._reveal(editor, Mark(editor.cursor_at(line), "finding", ""))
+            editor.setFocus()
+
+    def show_heat(self, files: Mapping[str, str], inspection: Inspection | None) -> None:
+        """Each line's cost in the margin of these files, if they still have the same text."""
+        if inspection is not self._heat[1]:
+            self._heat = files, inspection
+            self._place_heat()
+
+    def _place_heat(self) -> None:
+        files, inspection = self._heat
+        for each in self.pages.all_editors:
+            each.gutter.show_heat([])
+        costliest = inspection.costliest_line if inspection else None
+        if not (inspection and costliest and costliest.cost):
+            return
+        for file, text in files.items():
+            if (editor := self.pages.named(file)) and editor.text() == text:
+                lines = [line for line in inspection.lines if line.file == file and line.cost]
+                editor.gutter.show_heat(
+                    [(editor.cursor_at(line.line), line.cost / costliest.cost) for line in lines]
+                )
+
     def save(self) -> bool:
         """Save every changed file. Where one fails, it comes to the front with the reason."""
         failed = [file for file in self.pages.files if not file.save()]
@@ -180,6 +207,7 @@ class SourcePanel(QWidget):
         return answer == button.Save and self.save()
 
     def _place_remarks(self) -> None:
+        self._place_heat()
         for each in self.pages.all_editors:
             each.remove_marks("finding")
         self._remarked = {}

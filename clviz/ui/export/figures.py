@@ -215,6 +215,11 @@ def _wanted_of_run(run: BaseRun, state: Mapping[str, Any]) -> Iterator[ReportFig
     if isinstance(run, Run) and run.limits and all(work_done(run)):
         title = "The kernel against the device's measured limits"
         yield ReportFigure(run.key, title, "roofline", subject, 300)
+    if isinstance(run, Run) and run.inspection:
+        yield ReportFigure(run.key, "Where one warp's lanes go", "warp", subject, 200)
+        if run.inspection.followed:
+            title = "The path and the values of one work-item"
+            yield ReportFigure(run.key, title, "work-item", subject, 460)
 
 
 def report_figures(bundle: Bundle, state: Mapping[str, Any] = {}) -> Iterator[tuple[str, Figure]]:

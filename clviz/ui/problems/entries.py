@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 from clviz.analysis.explain import BLANKS, RACE
 from clviz.checks.report import Fault, Place, Report
 from clviz.model.finding import Finding, source_place
+from clviz.model.inspection import SLOW_KINDS
 from clviz.model.run import BaseRun, Run
 from clviz.ui.shell.wording import fix_of
 
@@ -106,7 +107,7 @@ def _weight(finding: Finding, run: BaseRun) -> Weight:
 
 def _of_run(run: BaseRun) -> list[Problem]:
     groups: dict[object, list[Finding]] = {}
-    for finding in run.findings:
+    for finding in (*run.findings, *_inspected(run)):
         same = (finding.kind, finding.severity, finding.file, finding.lines)
         groups.setdefault(same, []).append(finding)
     files = run.program.source.files if isinstance(run, Run) else {}
@@ -121,6 +122,12 @@ def _of_run(run: BaseRun) -> list[Problem]:
         )
         for first, *alike in groups.values()
     ]
+
+
+def _inspected(run: BaseRun) -> list[Finding]:
+    """Slow lines are no problem of this list's."""
+    inspection = run.inspection if isinstance(run, Run) else None
+    return [one for one in inspection.findings if one.kind not in SLOW_KINDS] if inspection else []
 
 
 def _places(finding: Finding, files: Mapping[str, str]) -> tuple[Place, ...]:

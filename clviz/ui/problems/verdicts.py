@@ -131,7 +131,8 @@ class Verdicts:
                 offers.append(Offer.SHOW)
         elif seems_sound and faults:
             tone = "unsafe"
-            sentence = f"This run shows no fault, but Check found one: {faults[0].title}."
+            finder = "Check" if faults[0].fault else "Inspect"
+            sentence = f"This run shows no fault, but {finder} found one: {faults[0].title}."
         else:
             offers += self._second_runs.offers(run)
         if safe_spec(run):

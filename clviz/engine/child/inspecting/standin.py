@@ -87,19 +87,15 @@ class SampleLog:
         return float(np.minimum(self.lengths, self.rooms).sum() / max(1, self.lengths.sum()))
 
     def contested(self, writes: tuple[int, ...]) -> int | None:
-        """One of these sites, at which a group writes where another group does too."""
+        """One of these sites, at which a work-item writes where another does too."""
         log = host_copy(self.queue, self.buffers["log"], np.uint64)
-        starts = (np.cumsum(self.rooms) - self.rooms.ravel()).reshape(self.rooms.shape)
-        ends = starts + np.minimum(self.lengths, self.rooms)
-        written = np.empty(0, np.uint64)
-        for firsts, lasts in zip(starts, ends, strict=True):
-            events = np.concatenate([log[a:b] for a, b in zip(firsts, lasts, strict=True)])
-            events = events[np.isin(events >> SITE_SHIFT, writes)]
-            addresses = events % (1 << SITE_SHIFT)
-            if len(again := events[np.isin(addresses, written)]):
-                return int(again[0]) >> SITE_SHIFT
-            written = np.union1d(written, addresses)
-        return None
+        starts = np.cumsum(self.rooms) - self.rooms.ravel()
+        ends = starts + np.minimum(self.lengths, self.rooms).ravel()
+        by_item = (log[start:end] for start, end in zip(starts, ends, strict=True))
+        written = [np.unique(own[np.isin(own >> SITE_SHIFT, writes)]) for own in by_item]
+        events, writers = np.unique(np.concatenate(written), return_counts=True)
+        shared = events[writers > 1]
+        return int(shared[0]) >> SITE_SHIFT if len(shared) else None
 
     def unread(self) -> Array:
         """Rows of a site, the bytes that it stored locally and nobody read, and the first one."""

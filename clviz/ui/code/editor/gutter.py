@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QToolTip, QWidget
 
-from clviz.ui.theme import Theme, current
+from clviz.ui.theme import Theme, blend, current
 from clviz.ui.widgets import tip
 
 MarkKind: TypeAlias = Literal["error", "warning", "finding"]
@@ -35,6 +35,11 @@ class Gutter(QWidget):
         self._editor = editor
         self.theme = current()
         self.marks: list[Mark] = []
+        self.heat: list[tuple[QTextCursor, float]] = []  # a line, and its cost beside the greatest
+
+    def show_heat(self, heat: list[tuple[QTextCursor, float]]) -> None:
+        self.heat = heat
+        self.update()
 
     def wanted_width(self) -> int:
         digits = max(2, len(str(self._editor.blockCount())))
@@ -51,6 +56,7 @@ class Gutter(QWidget):
         editor = self._editor
         theme = self.theme
         marks = self.by_line()
+        heat = {cursor.blockNumber(): share for cursor, share in self.heat}
         digit = editor.fontMetrics().horizontalAdvance("9")
         block = editor.firstVisibleBlock()
         with QPainter(self) as painter:
@@ -67,6 +73,9 @@ class Gutter(QWidget):
                     self.width() - digit * 1.7,
                     editor.fontMetrics().height(),
                 )
+                if share := heat.get(block.blockNumber()):
+                    bar = QRectF(0, line.top() + 1, max(2, share * self.width()), line.height() - 2)
+                    painter.fillRect(bar, QColor(blend(theme.surface, theme.phases["kernel"], 0.4)))
                 is_current = block == editor.textCursor().block()
                 painter.setPen(QColor(theme.text if is_current else theme.muted))
                 if here := marks.get(block.blockNumber()):

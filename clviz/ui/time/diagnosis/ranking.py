@@ -131,6 +131,8 @@ class AdviceRow(QWidget):
         self.why_button.setToolTip("What was measured, and what to do about it")
         self.try_button = QPushButton("Try again" if trial else "Try")
         self.try_button.setStyleSheet("padding: 1px 12px")
+        self.inspect_button = having(QPushButton("Inspect"), styleSheet="padding: 1px 12px")
+        self.inspect_button.setToolTip("See what each line of the kernel costs")
         self.why_button.setStyleSheet("padding: 0 5px")
         self.trial = TrialCard(trial) if trial else None
 
@@ -141,6 +143,7 @@ class AdviceRow(QWidget):
         below = having(QHBoxLayout(), spacing=4)
         below.addWidget(self.sentence, 1)
         below.addWidget(self.try_button)
+        below.addWidget(self.inspect_button)
         below.addWidget(self.why_button)
         column = having(QVBoxLayout(self), spacing=1)
         column.setContentsMargins(0, 0, 0, 0)
@@ -150,6 +153,7 @@ class AdviceRow(QWidget):
         if self.trial:
             column.addWidget(self.trial)
         self.try_button.setVisible(advice.change is not None)
+        self.inspect_button.setVisible(advice.is_inside_the_kernel and advice.change is None)
         self.reasoning.hide()
         self.why_button.toggled.connect(self.reasoning.setVisible)
 
@@ -158,6 +162,7 @@ class Ranking(QScrollArea):
     """The limits of the selected run, costliest first. It asks for trials, and makes none."""
 
     try_wanted = Signal(object)
+    inspection_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
@@ -224,6 +229,7 @@ class Ranking(QScrollArea):
         # The button is disabled while it works, which would drop the focus.
         row.try_button.clicked.connect(lambda: self.setFocus())
         row.try_button.clicked.connect(lambda: self.try_wanted.emit(change))
+        row.inspect_button.clicked.connect(self.inspection_wanted)
         return row
 
     def _line_up(self) -> None:

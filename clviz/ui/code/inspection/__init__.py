@@ -1,0 +1,1 @@
+"""The Inspect view: costs and values beside the source, and a picture of one warp."""
