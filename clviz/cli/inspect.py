@@ -13,6 +13,7 @@ from clviz.inspection.inspecting import Wishes, inspect_kernel, with_its_run
 from clviz.inspection.summary import inspection_summary
 from clviz.model.errors import StoppedError
 from clviz.model.finding import exit_status
+from clviz.runs.summary import readings_summary
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import save_bundle
 
@@ -58,7 +59,10 @@ def inspect(
     if out and run:
         save_bundle(out, Bundle(runs=(run,)))
     if as_json:
-        print_json({"kernel": inspected.program.name} | inspection_summary(inspected.inspection))
+        program = inspected.program
+        data = readings_summary(program.readings)
+        about = {"kernel": program.name, "guesses": program.reasons, "data": data}
+        print_json(about | inspection_summary(inspected.inspection))
     else:
         print_inspection(inspected.inspection, inspected.program, inspected.plan)
         if run:

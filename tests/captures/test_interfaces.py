@@ -108,7 +108,11 @@ def test_captures_compare(two_captures):
 
 @pytest.mark.parametrize(
     "export",
-    [each for each in EXPORTS if each.takes != "sweep" and each.name != "points"],
+    [
+        each
+        for each in EXPORTS
+        if each.takes not in ("sweep", "inspections") and each.name != "points"
+    ],
     ids=lambda each: each.name,
 )
 def test_a_capture_exports(two_captures, tmp_path, export, qapp):

@@ -18,14 +18,18 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 @pytest.mark.parametrize(
-    "each", [each for each in EXPORTS if not each.needs_figures], ids=lambda each: each.name
+    "each",
+    [each for each in EXPORTS if not each.needs_figures and each.takes != "inspections"],
+    ids=lambda each: each.name,
 )
 def test_a_line_in_the_table_is_all_that_the_command_needs(fixture_path, tmp_path, each):
     export([fixture_path, out := tmp_path / f"a{each.suffix}"], table=each.name)
     assert out.stat().st_size > 100
 
 
-@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize(
+    "view", [name for name, each in VIEWS.items() if each.takes != "inspections"]
+)
 def test_every_view_draws_at_the_size_asked_for(fixture_path, tmp_path, view):
     export(
         [fixture_path, tmp_path / "a.png"],

@@ -33,7 +33,9 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize(
-    "export", [None, *EXPORTS], ids=lambda export: export.name if export else "save"
+    "export",
+    [None, *(each for each in EXPORTS if each.takes != "inspections")],
+    ids=lambda export: export.name if export else "save",
 )
 def test_a_save_or_an_export_says_so_and_leaves_the_old_file(tmp_path, version_1, export):
     (path := tmp_path / "old.clviz").write_bytes(b"old")

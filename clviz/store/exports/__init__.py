@@ -62,7 +62,7 @@ class Export:
     name: str
     suffix: str
     label: str
-    takes: Literal["run", "runs", "sweep", "sweeps", "all"]
+    takes: Literal["run", "runs", "sweep", "sweeps", "inspections", "all"]
     writer: str  # module and function, imported on first use
     needs_figures: bool = False
 
@@ -82,7 +82,7 @@ EXPORTS = (
     Export("traces", ".csv", "Traces", "run", "spreadsheet:write_traces"),
     Export("timings", ".csv", "Timings", "runs", "spreadsheet:write_timings"),
     Export("events", ".csv", "Events", "run", "spreadsheet:write_events"),
-    Export("lines", ".csv", "Inspected lines", "runs", "lines:write_lines"),
+    Export("lines", ".csv", "Inspected lines", "inspections", "lines:write_lines"),
     Export("points", ".csv", "Sweep points", "sweeps", "sweeps:write_points"),
     Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
     Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 class View(NamedTuple):
     """A chart that can be drawn with no window, by `clviz export --view`."""
 
-    takes: Literal["run", "runs", "sweep", "part"]
+    takes: Literal["run", "runs", "sweep", "part", "inspections"]
     maker: str  # the module in this package, and its function from a `Subject` to a `Drawn`
 
 
@@ -22,9 +22,9 @@ VIEWS = {
     "timeline": View("run", "figures:timeline"),
     "latency": View("run", "figures:latency"),
     "roofline": View("run", "figures:roofline"),
-    "inspect": View("runs", "inspections:lines"),
-    "warp": View("run", "inspections:warp"),
-    "work-item": View("run", "inspections:work_item"),
+    "inspect": View("inspections", "inspections:lines"),
+    "warp": View("inspections", "inspections:warp"),
+    "work-item": View("inspections", "inspections:work_item"),
     "sweep": View("sweep", "figures:sweep_lines"),
     "sweep-heat-map": View("sweep", "figures:sweep_heat_map"),
     "sweep-shares": View("sweep", "figures:sweep_shares"),

@@ -38,6 +38,7 @@ WHOSE = {
     "runs": "the ticked runs",
     "sweep": "the sweep that Tune shows",
     "sweeps": "every sweep",
+    "inspections": "the ticked runs that have been inspected",
     "all": "the ticked runs, and every sweep and study",
 }
 
@@ -93,6 +94,9 @@ class Exporting:
 
     def _action_for(self, export: Export) -> Action:
         def enabled() -> bool:
+            if export.takes == "inspections":
+                ticked = self._shell.runs.ticked
+                return any(isinstance(run, Run) and run.inspection for run in ticked)
             if self._shell.runs.ended and not export.takes.startswith("sweep"):
                 return True
             return bool(self._document.sweeps) and not export.takes.startswith("run")

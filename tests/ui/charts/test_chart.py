@@ -8,6 +8,8 @@ from PySide6.QtGui import QHelpEvent, QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication, QGraphicsView, QToolTip
 
 import clviz.ui
+from clviz.inspection.following import Quarry
+from clviz.inspection.inspecting import Wishes, inspect_run
 from clviz.model.paths import bundled
 from clviz.store.run_file import load_bundle
 from clviz.studies.answers.evidence import PartEvidence
@@ -101,8 +103,9 @@ def test_every_chart_derives_from_the_base_and_leaves_events_to_it():
         assert not [name for name in vars(each) if name.endswith("Event")], each
 
 
-def test_every_chart_exports_in_every_format(qapp, small, mixed, tmp_path):
+def test_every_chart_exports_in_every_format(qapp, small, mixed, tmp_path, engine, execute):
     runs = load_bundle(bundled("resources") / "examples" / "cpu-and-gpu.clviz").runs
+    runs += (inspect_run(engine, execute("square", items=64), Wishes(), Quarry(0)),)
     wanted = [(view, Subject(runs, mixed)) for view in VIEWS if VIEWS[view].takes != "part"]
     for result in small.studies[0].parts:
         wanted.append(("study", Subject(part=PartEvidence.of(result, small))))

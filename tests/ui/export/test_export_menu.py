@@ -56,7 +56,7 @@ def test_every_export_is_in_the_menu_and_writes(window, qtbot, version_1, tmp_pa
     window.actions.refresh()
     assert not any(window.actions[f"export-{each.name}"].isEnabled() for each in EXPORTS)
     window.document.show_bundle(version_1)
-    for each in EXPORTS:
+    for each in (each for each in EXPORTS if each.takes != "inspections"):
         answer_with(tmp_path / each.name)
         window.actions.trigger(f"export-{each.name}")
         qtbot.waitUntil(lambda: not window.exporting.drawing, timeout=60_000)
