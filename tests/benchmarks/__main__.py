@@ -32,6 +32,7 @@ BENCHMARKS = {
     "limits": [],
     "kernels": [],
     "check": [],
+    "inspection": [],
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

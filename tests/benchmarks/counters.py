@@ -68,7 +68,7 @@ def measured(folder):
     launches = "".join(map(launch_line, KERNELS))
     main = f"int main() {{\n{launches}return cudaDeviceSynchronize();\n}}\n"
     (folder / "all.cu").write_text(PRELUDE + "".join(map(as_cuda, KERNELS)) + main)
-    subprocess.run(["nvcc", "-arch=native", "-o", "all", "all.cu"], cwd=folder, check=True)
+    subprocess.run(["nvcc", "-w", "-arch=native", "-o", "all", "all.cu"], cwd=folder, check=True)
     flags = ["--csv", "--clock-control", "none", "--metrics", ",".join(METRICS.values())]
     log = subprocess.check_output(["ncu", *flags, "./all"], cwd=folder, text=True)
     values = {

@@ -13,6 +13,7 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from clviz.model.errors import ClvizError
+from clviz.model.run import Run
 from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS, Export, Figure, Request
 from clviz.ui.export import PICTURES

@@ -309,14 +309,6 @@ class Tabs(QWidget):
                 arrive()
         return tab.panel
 
-    def put_in_front(self, name: ViewName) -> None:
-        """Of its workspace, for when that is next shown. One that is on show stays as it is."""
-        tab = self.named(name)
-        workspace = self.workspaces[tab.workspace]
-        if tab.workspace != self.current_workspace:
-            with QSignalBlocker(workspace.chooser):
-                workspace.chooser.setCurrentIndex(workspace.views.index(tab))
-
     def step(self, by: int) -> None:
         views = [tab for tab in self.all if tab.is_offered or tab is self.current]
         self.show_view(views[(views.index(self.current) + by) % len(views)].name)
