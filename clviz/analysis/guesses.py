@@ -8,7 +8,11 @@ from clviz.model.remedy import Remedy, Sentence
 from clviz.model.types import split_type
 
 MOST_NAMED = 3
-_PHRASES = {"init": "the made-up data of", "length": "the guessed length of", "": "the guess for"}
+_PHRASES = {
+    "init": "the made-up data of",
+    "length": "the guessed length of",
+    "": "the guessed value of",
+}
 
 
 def under_an_index(program: Program, reliances: Iterable[Reliance]) -> Keys:
@@ -35,7 +39,7 @@ def under_a_crash(program: Program) -> Keys:
         inits = (f"{name}.init" for name in program.manifest.args)
         return guessed(program, [key for key in inits if not _holds_floats(program, key)])
     lengths = [f"{name}.length" for name in guesswork.buffers]
-    return guessed(program, [*under_an_index(program, guesswork.lines.values()), *lengths])
+    return guessed(program, [*under_an_index(program, guesswork.everywhere), *lengths])
 
 
 def under_a_hang(program: Program) -> Keys:
@@ -56,22 +60,23 @@ def _holds_floats(program: Program, key: str) -> bool:
 
 
 def listed(keys: Keys) -> str:
-    """Such as "the made-up data of to and the guess for k"."""
+    """Such as "the made-up data of to and the guessed value of k"."""
     phrases = []
     for field, phrase in _PHRASES.items():
         names = [key.partition(".")[0] for key in keys if key.partition(".")[2] == field]
-        if len(names) > MOST_NAMED:
-            names[MOST_NAMED:] = ["others"]
+        if "work_group" in names:
+            names.remove("work_group")
+            phrases.append("the guessed work-group")
+        rest = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
         if names:
-            phrases.append(f"{phrase} {', '.join(names)}")
+            phrases.append(f"{phrase} {', '.join(names[:MOST_NAMED])}{rest}")
     return " and ".join(phrases)
 
 
 def how_to_settle(keys: Keys) -> Sentence:
     key = min(keys, key=lambda key: not key.endswith(".init"))
     value = "FILE" if key.endswith(".init") else None
-    return (
-        "Give the real thing, as with ",
-        Remedy(option="params", name=key, value=value),
-        ", or capture the program and open its own launch.",
-    )
+    remedy = Remedy(option="params", name=key, value=value)
+    if key == "work_group":
+        remedy = Remedy(option=key)
+    return "State it, as with ", remedy, ", or capture the program and open its own launch."

@@ -99,6 +99,7 @@ class Observation:
     subjects: frozenset[str] = frozenset()
     follows: tuple[str, ...] = ()  # causes that would explain it
     condition: str = ""  # under which a note is a fault: "if x holds a negative value"
+    space: str = ""  # such as local
     output: str | None = None
     item_ranges: tuple[tuple[int, int], ...] = ()
     step: int | None = None
@@ -227,7 +228,9 @@ def _fault(group: Sequence[Observation]) -> Fault:
     )
     seen_by = tuple(dict.fromkeys((one.probe, one.device) for one in group))
     subjects = frozenset().union(*(one.subjects for one in group))
-    return Fault(finding.with_fix(*fix), places, seen_by, shown.trial, subjects, lead.condition)
+    return Fault(
+        finding.with_fix(*fix), places, seen_by, shown.trial, subjects, lead.condition, lead.space
+    )
 
 
 def merge_places(places: Iterable[Place]) -> tuple[Place, ...]:

@@ -143,7 +143,7 @@ def _is_same(a: Fault, b: Fault) -> bool:
 def grounds(program: Program, fault: Fault) -> Keys:
     """The guesses, too many to try, that may be all that there is to a fault."""
     kind = fault.finding.kind
-    everywhere = program.guesswork.lines.values()
+    everywhere = program.guesswork.everywhere
     if kind == "crash":
         return guesses.under_a_crash(program)
     if kind == "hang":
@@ -153,14 +153,18 @@ def grounds(program: Program, fault: Fault) -> Keys:
         return (*guesses.under_a_choice(program, everywhere), *lengths)
     if kind not in OF_A_LINE:
         return ()
-    there = _reliances(program, fault) or everywhere
+    touched = program.guesswork.buffers
+    buffers = sorted(fault.subjects & touched.keys())
+    there = [touched[name] for name in buffers] or _reliances(program, fault)
+    if not there or (not buffers and fault.space in ("global", "constant")):
+        there = everywhere
+        buffers = list(touched)
+    elif fault.space == "local":  # a report does not say which argument that is
+        buffers = [name for name in touched if program.manifest.args[name].role == "local"]
     if kind != "out-of-bounds":
         return guesses.under_a_choice(program, there)
-    buffers = sorted(fault.subjects & program.guesswork.buffers.keys())
-    keys = [key for name in buffers for key in guesses.under_a_buffer(program, name)]
-    if not buffers:  # a report on local memory does not say which argument it is
-        keys = [key for key in lengths if program.manifest.args[key.split(".")[0]].role == "local"]
-    return guesses.guessed(program, [*guesses.under_an_index(program, there), *keys])
+    own_lengths = [f"{name}.length" for name in buffers]
+    return guesses.guessed(program, [*guesses.under_an_index(program, there), *own_lengths])
 
 
 def _reliances(program: Program, fault: Fault) -> list[Reliance]:

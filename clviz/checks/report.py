@@ -103,6 +103,7 @@ class Fault:
     trial: Run | None  # the run that the finding's items belong to
     subjects: frozenset[str] = frozenset()  # among them, the buffers that it is about
     condition: str = ""  # under which a note is a fault: "if to holds a value twice"
+    space: str = ""  # the address space that it is in, where that is known
 
 
 def proviso(faults: Sequence[Fault]) -> str:

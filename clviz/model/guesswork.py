@@ -44,10 +44,14 @@ class Guesswork(Frozen):
 
     facts: dict[str, Fact] = {}
     rivals: tuple[Rival, ...] = ()
-    lines: dict[int, Reliance] = {}  # of the pasted source
+    lines: dict[int, Reliance] = {}  # of the pasted source, leaving out indices into buffers
     trips: Keys = ()  # what decides when its loops end
     buffers: dict[str, Reliance] = {}  # of all the lines that touch each
     gaps: dict[str, str] = {}  # by output, a clause: "where i % 2 does not hold"
+
+    @property
+    def everywhere(self) -> list[Reliance]:
+        return [*self.lines.values(), *self.buffers.values(), Reliance(path=self.trips)]
 
     def reason_for(self, name: str, origin: Origin | None = None) -> str:
         """All that is said of one argument or size, or only of its facts of one origin."""

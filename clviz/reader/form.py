@@ -1,8 +1,9 @@
 """A launch as rows of short text. Editing a field means setting its key, as `--set` would."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clviz.model.expression import RESERVED_NAMES
+from clviz.model.guesswork import Origin
 from clviz.model.manifest import BUFFER_ROLES, Arg, Manifest, Output
 from clviz.model.program import Program
 from clviz.model.spec import Spec
@@ -20,6 +21,7 @@ class Field:
     text: str
     choices: tuple[str, ...] = ()  # empty for free text
     needed: bool = False  # nothing runs until it has a value
+    origin: Origin | None = None  # where it is a fact about the launch
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,25 @@ def launch_form(program: Program, spec: Spec | None = None) -> list[FormRow]:
         Field("pad", _FLAGS[launch.pad], _FLAGS),
         Field("swap", "; ".join(map(list_text, manifest.loop.swap))),
     )
-    return rows + [
+    rows += [
         FormRow(field.key, {"value": field}, reasons.get(field.key, "")) for field in launch_fields
     ]
+    return [
+        replace(row, fields={name: _sourced(program, field) for name, field in row.fields.items()})
+        for row in rows
+    ]
+
+
+def _sourced(program: Program, field: Field) -> Field:
+    """Where a manifest states everything, that is said once, and not in each field."""
+    is_fact = field.key.partition(".")[2] in ("", "role", "length", "image", "init")
+    name = field.key.partition(".")[0]
+    if field.key.endswith(".image") and not program.manifest.args[name].image:
+        return replace(field, origin=_sourced(program, Field(f"{name}.length", field.text)).origin)
+    has_value = field.text or (field.key.endswith(".init") and name in program.data)
+    if not (is_fact and has_value and (program.guessed or program.captured)):
+        return field
+    return replace(field, origin=program.origin(field.key))
 
 
 def _plot(manifest: Manifest, arg: Arg, output: Output) -> str:

@@ -185,6 +185,7 @@ class Simulation:
             for place in self._place(side, action)
         )
         subjects = [*account.subjects, *(f"{place.file}:{place.line}" for place in places)]
+        subjects += filter(None, [self._buffer(first)])
         size = launch_size(self.plan, self._launch(first))
         output, ranges, affected = self._items(group)
         return Observation(
@@ -197,6 +198,7 @@ class Simulation:
             traced=True,
             subjects=frozenset(() if first.kind in ONE_CAUSE else subjects),
             follows=account.follows,
+            space=first.space,
             output=output,
             item_ranges=ranges,
             count=affected,
@@ -267,7 +269,6 @@ class Simulation:
             f"{who.capitalize()} {action} {self._element(first, buffer)}, "
             f"and the length is {self.plan.buffers[buffer].length:,}"
         )
-        account.subjects.append(buffer)
         if not in_padding:
             account.fix += length_hint(self.program, buffer)
         elif self.program.guessed:

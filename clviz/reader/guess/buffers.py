@@ -166,6 +166,9 @@ def _end(access: Access, usage: Usage, known: Mapping[str, Poly]) -> Poly:
     caps = [limit for left, limit in access.guards if left == last and not left.name and limit.name]
     picked = {left.name: limit for left, limit in access.guards if limit.number}
     known = {**known, **{name: picked[name] for name in LOCAL_IDS if name in picked}}
+    if GLOBAL_SIZES[0] in usage.geometry and usage.dimensions == 1 and not access.guards:
+        # Where work-items stride over the count, what they use outside that loop is their own.
+        known[GLOBAL_IDS[0]] = known[GLOBAL_SIZES[0]]
     end = usage.end_of(caps[0] - 1 if caps else _within_guards(last, access), known)
     if any(name[0] == "#" for name in end.names) or not end.terms or end.terms[0][1] <= 0:
         raise LookupError

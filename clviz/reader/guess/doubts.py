@@ -13,6 +13,7 @@ from clviz.reader.guess.proposal import Proposal, length_text
 from clviz.reader.guess.usage import (
     FOLDED,
     GLOBAL_IDS,
+    GLOBAL_SIZES,
     GROUP_IDS,
     LOADED,
     LOCAL_IDS,
@@ -62,7 +63,17 @@ def guesswork_of(proposal: Proposal) -> Guesswork:
 
 def _reliance(proposal: Proposal, index: Iterable[str], path: Iterable[str]) -> Reliance:
     unfolded = [source for source in index if not source.startswith(FOLDED)]
+    if _is_written_for_another_group(proposal):
+        path = [*path, "work_group"]
     return Reliance(index=_keys(proposal, unfolded), path=_keys(proposal, path))
+
+
+def _is_written_for_another_group(proposal: Proposal) -> bool:
+    """Whether the kernel spaces its groups by a number that the guess does not account for."""
+    usage = proposal.usage
+    if usage.geometry & set(LOCAL_SIZES) or not usage.geometry & set(LOCAL_IDS):
+        return False
+    return any(steps and usage.tiles.get(d) not in steps for d, steps in usage.group_steps.items())
 
 
 def _keys(proposal: Proposal, sources: Iterable[str]) -> tuple[str, ...]:
@@ -186,6 +197,7 @@ def _exact_lengths(proposal: Proposal) -> Iterator[Rival]:
 def _padding(proposal: Proposal) -> Iterator[Rival]:
     geometry = proposal.geometry
     takes_a_size = any(name in geometry.sizes for name in proposal.integers)
-    if takes_a_size and not geometry.is_derived:
+    knows_its_range = proposal.usage.geometry & set(GLOBAL_SIZES)
+    if takes_a_size and not (geometry.is_derived or knows_its_range):
         condition = "if the range is padded to whole work-groups"
         yield Rival(condition=condition, settings={"pad": "true"}, harsher=True)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -26,6 +26,10 @@ _COUNT = re.compile(
 )
 SIDES = (r"w|\w*width|nx|\w*col(umn)?s", r"h|\w*height|ny|\w*rows", r"d|\w*depth|nz")
 PITCH = re.compile(r"\w*(step|stride|pitch)(\d*|_\w+)", re.I)
+_GROUP_MACRO = re.compile(
+    r"(WGS?|L(?=SIZE)|LOCAL|GRP|GROUP|WORK_?GROUP|(THREAD_)?BLOCK)_?(SIZE|DIM)?_?(?P<axis>[XY01]?)"
+)
+_AXES = {"": 0, "X": 0, "0": 0, "Y": 1, "1": 1}
 _SIDE_NAMES = ("width", "height", "depth")
 _SQUARE = "floor(sqrt(items))"
 _CUBE = "floor((items + 0.5) ** (1 / 3))"
@@ -67,6 +71,7 @@ def guess_geometry(
         geometry = _grid(usage, integers, dimensions, taken)
     else:
         geometry = _line(usage, integers, given)
+        _square_if_pitched(geometry, integers)
     if dimensions == 0:
         geometry.extents = [Poly.of(1)]
         geometry.pad = False
@@ -88,6 +93,13 @@ def guess_geometry(
     return geometry
 
 
+def _square_if_pitched(geometry: GuessedRange, integers: list[str]) -> None:
+    """A work-item may have a whole row or column of a picture."""
+    sides = [name for name in geometry.sizes if re.fullmatch("|".join(SIDES[:2]), name, re.I)]
+    if len(sides) == 1 and any(map(PITCH.fullmatch, integers)):
+        geometry.sides = sides * 2
+
+
 def has_fixed_tile(usage: Usage, dimensions: int) -> bool:
     """Whether the code is written for one work-group size."""
     has_all = all(d in usage.tiles for d in range(dimensions))
@@ -103,6 +115,18 @@ def _may_be_padded(usage: Usage, d: int, limit: Poly) -> bool:
         for access in usage.accesses
         if access.index and GLOBAL_IDS[d] in access.index.names
     )
+
+
+def named_group(macros: Mapping[str, object], dimensions: int) -> tuple[int, ...] | None:
+    """Hosts often pass the work-group to the compiler, under names such as LSIZE0 or GRP_SIZEX."""
+    sides: dict[int, int] = {}
+    for name, value in macros.items():
+        match = _GROUP_MACRO.fullmatch(name)
+        if match and re.fullmatch("[1-9][0-9]{0,3}", str(value)):
+            sides.setdefault(_AXES[match["axis"]], int(str(value)))
+    if sides.keys() != set(range(dimensions)):
+        return None
+    return tuple(sides[d] for d in range(dimensions))
 
 
 def _limits(usage: Usage, d: int) -> list[tuple[Poly, int]]:
@@ -224,16 +248,17 @@ def _grid(
             guarded.append(side)
     names = [side.name or str(side) for side in sides]
     sizes = {name: size for name, size in _side_sizes(names).items() if name.isidentifier()}
-    for name, scale in zip(names, scales, strict=True):
-        if scale > 1 and name in sizes:
-            value, why = sizes[name]
-            sizes[name] = f"round_up({value}, {scale})", why
     for _, _, scalar in strides:  # such as the inner size of a matrix product
         if not PITCH.fullmatch(scalar):
             why = "It is the length of a row, taken to be as long as the range is wide."
             sizes.setdefault(scalar, (names[0], why))
     is_derived = len(guarded) == dimensions
     pad = is_derived and not usage.geometry & set(GLOBAL_SIZES)
+    for d, name in enumerate(names):
+        multiple = scales[d] if pad else scales[d] * usage.tiles.get(d, 1)
+        if multiple > 1 and name in sizes:
+            value, why = sizes[name]
+            sizes[name] = f"round_up({value}, {multiple})", why
     ending = "not padded, because the kernel may not guard every side"
     if pad:
         ending = "padded to whole groups"

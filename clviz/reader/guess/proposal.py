@@ -14,7 +14,7 @@ from clviz.model.spec import Spec
 from clviz.model.types import split_type
 from clviz.reader.data import Data
 from clviz.reader.guess import buffers, scalars
-from clviz.reader.guess.geometry import ITEMS, PITCH, guess_geometry, has_fixed_tile
+from clviz.reader.guess.geometry import ITEMS, PITCH, guess_geometry, has_fixed_tile, named_group
 from clviz.reader.guess.kernel import Kernel
 from clviz.reader.guess.polynomial import Poly
 from clviz.reader.guess.signature import Variable
@@ -200,7 +200,8 @@ class Proposal:
             default = None
             reason = f"{arg.name} steers an index or a loop, so a guess could mislead."
         # A count is derived if it guards the ids, or if nothing depends on it.
-        is_count = name in self.geometry.guarded_by or name not in self.usage.mentioned
+        is_unused = name not in self.usage.mentioned and self.geometry.is_derived
+        is_count = name in self.geometry.guarded_by or is_unused
         self.facts[name] = _fact(is_count and name in self.geometry.sizes, reason)
         if not built_in or built_in[1] > 1:
             return Arg(role="scalar", type=arg.type, value=default)
@@ -321,7 +322,7 @@ class Proposal:
             if value == ITEMS and name in self.sizes
         ]
         scans_all = any(
-            self.usage.bounds[counter][0] in counts for counter in self.usage.loop_counters
+            self.usage.bounds[counter][0].leading in counts for counter in self.usage.loop_counters
         )
         squared = any(
             names.count("items") > 1 for ends in self.lengths.values() for names, _ in ends[0].terms
@@ -332,7 +333,13 @@ class Proposal:
             for name in self.lengths.keys() - self.roles.keys()
             for end in self.lengths[name]
         )
-        if squared or in_local or (scans_all and self.geometry.pad and not strides_over_range):
+        has_rows = extents == [ITEMS] and bool(self.geometry.sides)
+        if (
+            squared
+            or in_local
+            or has_rows
+            or (scans_all and self.geometry.pad and not strides_over_range)
+        ):
             items = QUADRATIC_ITEMS
         while items > DEFAULT_WORK_GROUP and items * self._rounds_each() > MOST_ROUNDS:
             items //= 4
@@ -358,7 +365,7 @@ class Proposal:
                 rounds.append(math.prod(end.number or 1 for end in ends))
         return max(rounds)
 
-    def _default_work_group(self) -> int | str:
+    def _default_work_group(self) -> int | str | tuple[int, ...]:
         asked = self.usage.geometry
         self.facts["work_group"] = _fact(bool(self.kernel.function.required_size), "")
         if "local" in self.facts or self.geometry.extents == [Poly.of(1)]:
@@ -367,6 +374,10 @@ class Proposal:
             why = "The kernel cannot tell a group's work-items apart, so each group has one."
             self.facts["work_group"] = _fact(True, why)
             return 1
+        named = named_group(self.spec.defines, len(self.geometry.extents))
+        if named and asked & set(LOCAL_IDS):
+            self.facts["work_group"] = _fact(False, "The names of the defines suggest it.")
+            return named
         if self.usage.tiles:
             return min(DEFAULT_WORK_GROUP, math.prod(self.usage.tiles.values()))
         return DEFAULT_WORK_GROUP

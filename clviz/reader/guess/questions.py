@@ -175,7 +175,7 @@ def _macro(name: str, is_type: bool, code: str, spec: Spec) -> Question:
     elif re.search(rf"\b{name}\s*\(", code):
         kind = "a conversion"
         value = ""
-    elif re.search(rf"(\bfor\b|\b(__)?local\b|\bfloat\s+\w+\[)[^\n=]*.*\b{name}\b", code):
+    elif re.search(rf"(\bfor\s*\([^)\n]*|local\b[^=;\n]*|float\s+\w+\[[^]\n]*)\b{name}\b", code):
         kind = "a small size"
         value = SMALL_SIZE
     elif re.search(rf"(\[[^\]\n]*|[<>]=?\s*)\b{name}\b", code) and name.isupper():

@@ -84,10 +84,13 @@ class Usage:
     minded: set[str] = field(default_factory=set)  # ids tested against more than their count
     mentioned: set[str] = field(default_factory=set)  # every name in the code that was followed
     group_hints: set[int] = field(default_factory=set)  # numbers that may be a work-group's side
+    # For each dimension, the numbers that its group id is multiplied by.
+    group_steps: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
     uses_local_array: bool = False
     nests: set[tuple[Poly, ...]] = field(default_factory=set)  # the rounds of loops within loops
     trips: set[str] = field(default_factory=set)  # the sources of the tests of loops
-    # By line, the sources of its indices and of the tests that lead to it.
+    # By line, the sources of its indices into local and private memory, and of the tests that
+    # lead to it.
     index_sources: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
     path_sources: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
 

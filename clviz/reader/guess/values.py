@@ -56,6 +56,7 @@ class Outcome:
     within: bool | None = None
     if_true: tuple[Guard, ...] = ()
     if_false: tuple[Guard, ...] = ()
+    is_uniform: bool = False  # it is the same for every work-item
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,7 @@ class Evaluator(ABC):
         }
         self.place = Position()
         self.lines = range(0)  # of the statement in hand
+        self._local_args = {arg.name for arg in kernel.args if "local" in arg.qualifiers}
         self._kernel_name = kernel.name
         self._stored: dict[str, Sources] = defaultdict(frozenset)  # by buffer
         self._remainders: dict[Poly, Poly | None] = {}  # each one, and what it is the remainder of
@@ -217,8 +219,10 @@ class Evaluator(ABC):
 
     def _compare(self, operator: str, a: Value, b: Value) -> Outcome:
         sources = a.sources | b.sources
-        if a.poly is None or b.poly is None or a.buffer or not (varies(a.poly) or varies(b.poly)):
+        if a.poly is None or b.poly is None or a.buffer:
             return Outcome(sources)
+        if not (varies(a.poly) or varies(b.poly)):
+            return Outcome(sources, is_uniform=True)
         left = a.poly
         right = next((cap for cap in b.least_of if not varies(cap)), b.poly)
         if not varies(left):
@@ -277,6 +281,7 @@ class Evaluator(ABC):
             factor = poly.factor(group)
             if factor > 1:
                 self.usage.group_hints.add(int(factor))
+                self.usage.group_steps[d].add(int(factor))
             if poly.factor(local) != 1:
                 continue
             if poly.factor(group, ids.LOCAL_SIZES[d]) == 1:
@@ -374,7 +379,8 @@ class Evaluator(ABC):
         )
         self.usage.accesses.append(access)
         self.usage.steering |= pointer.sources
-        self._note_index(pointer.sources)
+        if pointer.buffer in self._local_args:
+            self._note_index(pointer.sources)
         loaded = ids.LOADED + pointer.buffer
         sources = (pointer.sources | self._stored[pointer.buffer] | {loaded}) - {
             ids.ROUGH,

@@ -27,10 +27,20 @@ def follow(unit: Unit, kernel: Function) -> Usage:
         # What was seen so far still makes a guess.
         with contextlib.suppress(RecursionError, OverflowError):
             walker.run(walker.body(kernel))
+        if not kernel.required_size:
+            _narrow_tiles(walker.usage)
         if walker.usage.tiles == tiles:
             break
         tiles = walker.usage.tiles
     return walker.usage
+
+
+def _narrow_tiles(usage: Usage) -> None:
+    """A flat array may hold a square of a group's work-items, and then the group id says more."""
+    for d, tile in usage.tiles.items():
+        steps = usage.group_steps[d]
+        if len(steps) == 1 and min(steps) ** 2 <= tile:
+            usage.tiles[d] = min(steps)
 
 
 class _Walker(Evaluator):
@@ -143,7 +153,8 @@ class _Walker(Evaluator):
         self.usage.steering |= outcome.sources
         self.usage.trips |= outcome.sources
         outer = self.place
-        self.place = outer.past(outcome, True)
+        if not outcome.is_uniform:  # how often all of them go round decides no fault
+            self.place = outer.past(outcome, True)
         while test.kind == "&&":
             test = test.parts[0]
         counter, rounds = self._count(test, step)

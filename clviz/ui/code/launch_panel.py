@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QGridLayout,
     QHBoxLayout,
+    QLabel,
     QLineEdit,
     QPushButton,
     QScrollArea,
@@ -50,6 +51,17 @@ LAUNCH_ROWS = {
     "swap": ("Swap", "Two buffers that change places after each step, such as: old, new"),
 }
 HINTS = {"expected": "a file", "length": "automatic"}
+ORIGINS = {
+    "captured": "The program launched it so.",
+    "stated": "You set it.",
+    "derived": "It follows from the kernel's text.",
+    "guessed": "The source does not say. A fault that depends on this is only a note.",
+}
+_TOP = Qt.AlignmentFlag.AlignTop
+
+
+def _row_name(text: str) -> QLabel:
+    return having(label(text), margin=4)
 
 
 class LaunchPanel(QWidget):
@@ -60,6 +72,7 @@ class LaunchPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.editors: dict[str, QLineEdit | QComboBox] = {}
+        self.origins: dict[str, QLabel] = {}  # by setting: the word under its field
         self.folder = Path()  # the kernel's
         self._shape: object = None
         self.summary = label(wrap=True, muted=True)
@@ -83,7 +96,8 @@ class LaunchPanel(QWidget):
     def show_rows(self, rows: Sequence[FormRow], given: Mapping[str, object]) -> None:
         """Widgets are made again only when the rows differ, so that typing and focus survive."""
         shape = [
-            (row.name, row.reason, [field.key for field in row.fields.values()]) for row in rows
+            (row.name, row.reason, [(field.key, field.origin) for field in row.fields.values()])
+            for row in rows
         ]
         if shape != self._shape:
             focused = next((key for key, editor in self.editors.items() if editor.hasFocus()), None)
@@ -105,6 +119,7 @@ class LaunchPanel(QWidget):
 
     def _build(self, rows: Sequence[FormRow]) -> None:
         self.editors = {}
+        self.origins = {}
         page = QWidget()
         grid = QGridLayout(page)
         grid.setContentsMargins(0, 0, 4, 6)
@@ -119,10 +134,12 @@ class LaunchPanel(QWidget):
                 first = len(COLUMNS) + 1
             else:
                 title, explanation = LAUNCH_ROWS.get(row.name, (row.name, ""))
-                grid.addWidget(label(title), number, 0)
-                grid.addWidget(self._editor(row.fields["value"], explanation), number, 1, 1, 2)
+                grid.addWidget(_row_name(title), number, 0, _TOP)
+                field = row.fields["value"]
+                cell = self._sourced(self._editor(field, explanation), field)
+                grid.addWidget(cell, number, 1, 1, 2, _TOP)
                 first = 3
-            reason = having(label(row.reason, wrap=True, muted=True), margin=3)
+            reason = having(label(row.reason, wrap=True, muted=True), margin=4, alignment=_TOP)
             grid.addWidget(reason, number, first, 1, len(COLUMNS) + 2 - first)
         for_reasons = 26 if any(row.reason for row in rows) else 0
         for column, stretch in enumerate((0, 0, 5, 9, 12, 0, 9, for_reasons)):
@@ -138,14 +155,30 @@ class LaunchPanel(QWidget):
         plot = row.fields.get("plot")
         if plot and plot.text == "image" and "length" in row.fields:
             fields["length"] = row.fields["image"]
-        grid.addWidget(label(row.name), number, 0)
+        grid.addWidget(_row_name(row.name), number, 0, _TOP)
         for column, (name, (_, explanation)) in enumerate(COLUMNS.items(), 1):
             if field := fields.get(name):
-                grid.addWidget(self._cell(field, explanation), number, column)
+                cell = self._sourced(self._cell(field, explanation), field)
+                grid.addWidget(cell, number, column, _TOP)
+
+    def _sourced(self, cell: QWidget, field: Field) -> QWidget:
+        """With the source of its value under it. A guess stands out."""
+        if field.origin is None:
+            return cell
+        word = label(field.origin, muted=field.origin != "guessed")
+        self.origins[field.key] = having(word, indent=7, toolTip=tip(ORIGINS[field.origin]))
+        word.setProperty("origin", field.origin)
+        both = QWidget()
+        column = QVBoxLayout(both)
+        column.setContentsMargins(0, 0, 0, 2)
+        column.setSpacing(0)
+        column.addWidget(cell)
+        column.addWidget(word)
+        return both
 
     def _cell(self, field: Field, explanation: str) -> QWidget:
         if len(field.choices) == 1:
-            return having(label(field.text), indent=7)
+            return having(label(field.text), indent=3, margin=4)
         if field.key.endswith(".image"):
             return self._editor(field, "Width, height")
         if not field.key.endswith(".expected"):

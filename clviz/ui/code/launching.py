@@ -22,11 +22,10 @@ def _summary(program: Program | None) -> str:
     if program is None:
         return "The launch appears here once the kernel's file can be read."
     if program.guessed:
-        return (
-            "There is no manifest, so these are guesses from the source. "
-            "Correct any that are wrong."
-        )
-    return f"From {program.name}.toml. Changes apply to the next run."
+        return "There is no manifest. Under each value is its source: correct any wrong guess."
+    if program.captured:
+        return f"Launch {program.name}, as it was captured. Changes apply to the next run."
+    return f"Stated by {program.name}.toml. Changes apply to the next run."
 
 
 class Launching(QObject):
