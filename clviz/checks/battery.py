@@ -40,12 +40,13 @@ def check_kernel(
     allow_python: bool = False,
     skip: Collection[str] = (),
     everywhere: bool = False,
+    whole: Spec | None = None,
     watcher: Watcher | None = None,
 ) -> Report:
     """Run every probe that is not in `skip`.
 
     If the spec names a device, the others are only compared with it. With `everywhere`, all of
-    them get every probe.
+    them get every probe. `whole` has the run's own size, where `spec` has been made smaller.
     """
     if unknown := [name for name in skip if name not in PROBES]:
         raise InputError(f"There is no probe '{unknown[0]}'. {nearest(unknown[0], PROBES)}")
@@ -54,7 +55,7 @@ def check_kernel(
     require_consent(program, spec.but(reference="off"), allow_python)
     began_s = time.monotonic()
     tell = watcher or _tell_nobody
-    report = _Battery(engine, program, spec, skip, tell).run(everywhere or not spec.device)
+    report = _Battery(engine, program, spec, skip, tell, whole).run(everywhere or not spec.device)
 
     def retry(rival: Program, its_spec: Spec, probes: Collection[str]) -> Report:
         tell(Progress("Trying other launches", 0.95))
@@ -78,6 +79,7 @@ class _Battery:
     asked: Spec
     skip: Collection[str]
     tell: Watcher
+    whole: Spec | None = None
     cells: list[Cell] = dataclasses.field(default_factory=list)
     seen: list[Observation] = dataclasses.field(default_factory=list)
 
@@ -140,10 +142,16 @@ class _Battery:
             chosen += [each for each in present if each.kind != "simulator" and each != home]
         traits = Traits(self.program)
         spec = sizes.safe_spec(self.program, self.asked)
-        return [
+        rigs = [
             Rig(self.engine, traits, spec, device, label, self.asked)
             for device, label in zip(chosen, _distinct_labels(chosen), strict=True)
         ]
+        if whole := self.whole:
+            for rig in rigs:
+                rig.whole = rig.whole.but(
+                    items=whole.items or spec.items, steps=whole.steps or rig.own_steps
+                )
+        return rigs
 
     def _on_devices(self, home: Rig, work: list[tuple[str, Rig, Probe]]) -> None:
         refusals: dict[Rig, ProbeNotes | None] = {}

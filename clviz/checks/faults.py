@@ -20,6 +20,10 @@ CAUSES = (
     "data-race",
     "misaligned",
     "uninitialised",
+    "overflow",
+    "conversion",
+    "undefined",
+    "unread-store",
     "precision",
 )
 # After one of these, a kernel may also read, or leave, values that were never set.
@@ -102,6 +106,7 @@ class Observation:
     space: str = ""  # such as local
     output: str | None = None
     item_ranges: tuple[tuple[int, int], ...] = ()
+    item: int | None = None  # a work-item, where no items of an output are known
     step: int | None = None
     count: int | None = None
     figures: dict[str, int | float] = field(default_factory=dict)
@@ -217,7 +222,7 @@ def _fault(group: Sequence[Observation]) -> Fault:
         severity=min((one.severity for one in group), key=SEVERITIES.index),
         message=lead.message,
         output=shown.output,
-        item=shown.item_ranges[0][0] if shown.item_ranges else None,
+        item=shown.item_ranges[0][0] if shown.item_ranges else shown.item,
         step=shown.step,
         file=places[0].file if places else None,
         lines=tuple(place.line for place in places if place.file == places[0].file),

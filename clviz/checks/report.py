@@ -28,6 +28,7 @@ PROBES = {
     "launch": "Vary the launch",
     "fast-math": "Fast math",
     "devices": "Other devices",
+    "values": "Wrong values",
     "oclgrind": "Oclgrind",
 }
 # The heading of Oclgrind's column, which is there even when Oclgrind is not.
@@ -46,6 +47,7 @@ _DEEDS = {
     "non-finite": ("make", " a NaN or an infinity"),
     "overflow": ("overflow", ""),
     "conversion": ("convert", " a value that does not fit"),
+    "undefined": ("do", " something undefined"),
     "crash": ("crash", ""),
     "hang": ("hang", ""),
 }
@@ -119,7 +121,7 @@ def proviso(faults: Sequence[Fault]) -> str:
     if len(lines) > 1:
         return f"lines {', '.join(map(str, lines[:-1]))} and {lines[-1]} {verb}{rest} {condition}"
     subject = f"line {lines[0]}" if lines else "the kernel"
-    ending = "es" if verb.endswith(("sh", "ss")) else "s"
+    ending = "es" if verb.endswith(("sh", "ss", "o")) else "s"
     return f"{subject} {verb}{ending}{rest} {condition}"
 
 

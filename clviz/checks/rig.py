@@ -107,6 +107,7 @@ class Rig:
         self.own_steps = asked.steps or self.program.manifest.defaults.steps
         self.spec = spec.but(device=device.key)
         self.own_items = spec.items or 1  # those that its data is for
+        self.whole = spec.but(steps=self.own_steps, work_group=asked.work_group)
         self.steady = True  # no two runs of the same plan have differed in a bit
         self.erratic = False  # two have differed by more than atomics explain
         self.first_s = 0.0
@@ -114,7 +115,7 @@ class Rig:
         self._built = variants.with_source(self.program, soil)
         self._build_s = 0.0
         self._baseline: Trial | TrialError | None = None
-        self._hung = False
+        self.has_hung = False
         self._device_works = False
 
     def plan(self, **changes: object) -> Plan:
@@ -161,7 +162,7 @@ class Rig:
         try:
             repeat = self._repeat(program or self.program, sent, limit_s)
         except TimeLimitError:
-            self._hung = True
+            self.has_hung = True
             message = f"The kernel did not finish within {limit_s:.3g} s, and was ended."
             hang = Observation("hang", "unsafe", message, f"With {size_of(plan)}.")
             raise TrialError(hang) from None
@@ -178,7 +179,7 @@ class Rig:
     def _time_limit_s(self) -> float:
         usual_s = max(LIMIT_S + SLOW_BUILD * self._build_s, SLOW_TRIAL * self.first_s)
         limit_s = self.spec.timeout_s or usual_s
-        if self._hung and not self.first_s:
+        if self.has_hung and not self.first_s:
             return min(limit_s, LIMIT_AFTER_HANG_S)
         return limit_s
 

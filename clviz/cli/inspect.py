@@ -13,7 +13,7 @@ from clviz.inspection.inspecting import Wishes, inspect_kernel, with_its_run
 from clviz.inspection.summary import inspection_summary
 from clviz.model.errors import StoppedError
 from clviz.model.finding import exit_status
-from clviz.runs.summary import readings_summary
+from clviz.runs.summary import launch_summary, readings_summary
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import save_bundle
 
@@ -61,7 +61,8 @@ def inspect(
     if as_json:
         program = inspected.program
         data = readings_summary(program.readings)
-        about = {"kernel": program.name, "guesses": program.reasons, "data": data}
+        about: dict[str, object] = {"kernel": program.name, "guesses": program.reasons, "data": data}
+        about["launch"] = launch_summary(program, inspected.plan)
         print_json(about | inspection_summary(inspected.inspection))
     else:
         print_inspection(inspected.inspection, inspected.program, inspected.plan)

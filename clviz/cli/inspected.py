@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from clviz.analysis.time.roofline import place_launch
+from clviz.cli.launch import print_launch
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_readings, print_table, say
 from clviz.inspection import wording
 from clviz.inspection.listing import ListedLine, ListingCell, cost_change, listing, side_by_side
@@ -26,8 +27,7 @@ def print_inspection(inspection: Inspection, program: Program, plan: Plan) -> No
         plain(f"Inspection of {program.name} · {inspection.device}", "bold"),
         f"({inspection.elapsed_s:.1f} s)",
     )
-    for name, reason in program.reasons.items():
-        say(plain(f"  Guessed {name}: {reason}", "dim"))
+    print_launch(program, plan)
     print_readings(program.readings)
     if inspection.followed:
         _print_followed(inspection.followed, program.source)

@@ -10,6 +10,7 @@ from clviz.engine.client import Engine
 from clviz.engine.inspecting import Mode
 from clviz.engine.method import Method
 from clviz.inspection.counting import LaunchCounts, lines_of, site_table
+from clviz.inspection.doubts import Weighed, weighed
 from clviz.inspection.following import Quarry, follow, second_device
 from clviz.inspection.hardware import model_named, model_of, resources_of
 from clviz.inspection.planning import (
@@ -176,7 +177,7 @@ def inspect_plan(
     lines = lines_of(counted.values(), subject.place)
     files = list(program.source.files)
     launches = _launches(engine, plan, returned, judged, counted)
-    wrong = _to_the_step(engine, subject, judged, watcher)
+    wrong = [one.finding for one in _weighed(engine, subject, judged, watcher)]
     return Inspection(
         hardware=hardware,
         device=plan.device.label,
@@ -192,13 +193,34 @@ def inspect_plan(
     )
 
 
-def wrong_lines(
-    engine: Engine, program: Program, plan: Plan, watcher: Watcher | None = None
-) -> tuple[list[Finding], list[Gap]]:
-    """Watches every work-item of every step, and counts nothing."""
+@dataclass(frozen=True)
+class WrongLines:
+    """What a pass that counts nothing brings back."""
+
+    findings: list[Weighed]
+    gaps: list[Gap]
+    is_rewritten: bool  # every kernel, whatever came of it
+
+
+def wrong_lines(engine: Engine, program: Program, plan: Plan) -> WrongLines:
+    """Watches every work-item of every step."""
     subject = RewrittenPlan(engine, program, plan)
-    findings = _to_the_step(engine, subject, _watch(subject, watcher), watcher)
-    return findings, subject.gaps
+    findings = _weighed(engine, subject, _watch(subject, None), None)
+    is_rewritten = all(launch.kernel in subject.kernels for launch in plan.launches)
+    return WrongLines(findings, subject.gaps, is_rewritten)
+
+
+def _weighed(
+    engine: Engine, subject: RewrittenPlan, judged: "Judged", watcher: Watcher | None
+) -> list[Weighed]:
+    def watch(plan: Plan) -> list[Finding]:
+        try:
+            return _watch(RewrittenPlan(engine, subject.program, plan), watcher).findings
+        except (DeviceError, InputError):  # so that guess is not plausible, and excuses nothing
+            return judged.findings
+
+    findings = _to_the_step(engine, subject, judged, watcher)
+    return weighed(engine, subject.program, subject.plan, findings, watch)
 
 
 def _watch(subject: RewrittenPlan, watcher: Watcher | None) -> "Judged":

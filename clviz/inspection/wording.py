@@ -52,10 +52,15 @@ def finding_title(finding: Finding) -> str:
 
 def headline(inspection: Inspection) -> str:
     wrong = [one for one in inspection.findings if one.severity != "note"]
-    for findings, noun in ((wrong, "fault"), (inspection.slow_findings, "slow pattern")):
+    slow = list(inspection.slow_findings)
+    doubts = [one for one in inspection.findings if one not in wrong + slow]
+    said = []
+    for findings, noun in ((wrong, "fault"), (doubts, "doubt"), (slow, "slow pattern")):
+        named = (f"{one.kind} at {one.file}:{one.lines[0]}" for one in findings)
         if findings:
-            named = (f"{one.kind} at {one.file}:{one.lines[0]}" for one in findings)
-            return f"{count(len(findings), noun)} found: {listed(named, 3)}."
+            said.append(f"{count(len(findings), noun)}: {listed(named, 3)}.")
+    if said:
+        return " ".join(said)
     if not (line := inspection.costliest_line):
         return "Nothing could be counted."
     if inspection.gaps:

@@ -123,7 +123,7 @@ def _finding(subject: RewrittenPlan, seen: Sighting, charge: Charge) -> Finding:
         kind=charge.kind,
         severity=charge.severity,
         message=charge.message,
-        output=charge.buffer if charge.buffer in plan.outputs else None,
+        output=charge.buffer if charge.buffer in plan.buffers else None,
         item=seen.item,
         step=step,
         file=file,
@@ -332,6 +332,7 @@ def _mul24_limits(subject: RewrittenPlan, returned: Returned) -> Iterator[Findin
                 message=f"{subject.unit.text_of(node)} is right only below "
                 f"2^{limit.bit_length() - 1} ({limit:,}) work-items.",
                 fix="Use * instead, if there may ever be more.",
+                figures={"most_items": limit},
                 file=file,
                 lines=(line,),
             )

@@ -64,6 +64,7 @@ class Checking(QObject):
                 program=program,
                 allow_python=trusted,
                 everywhere=True,
+                whole=spec,
                 watcher=watch,
             )
             # A check that found a fault has ended the child, and the next run should find one warm.

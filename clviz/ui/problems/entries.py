@@ -29,6 +29,9 @@ TITLES = {
     "uninitialised": "Unset value",
     "precision": "Lost precision",
     "drift": "Rounding",
+    "unread-store": "Lost in local memory",
+    "conversion": "Conversion out of range",
+    "undefined": "Undefined behaviour",
     "launch-dependent": "Depends on the work-group",
     "device-mismatch": "Devices disagree",
 }
