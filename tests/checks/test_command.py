@@ -52,4 +52,4 @@ def test_from_python_with_arrays(source):
     report = check_from_python(
         path, device="cpu", args={"x": [1.0, 2.0, 4.0, 8.0]}, skip=QUICK.split(",")
     )
-    assert report.findings[0].message == "The kernel reads before the start of x."
+    assert report.findings[0].message == "x[i - 1] reads element -1 of x, which has 4."
