@@ -96,7 +96,7 @@ def large_log(engine, host, commands, folder):
     )
 
 
-def main(wanted=None, rounds=5):
+def main(wanted=None, rounds=5, sizes=(100_000, 1_000_000)):
     with Engine() as engine, tempfile.TemporaryDirectory() as folder:
         device = choose_device(engine.devices(), wanted)
         if device.kind == "gpu":
@@ -104,7 +104,7 @@ def main(wanted=None, rounds=5):
         print(f"{device.label}: medians of {rounds}")
         host = compile_host(Path(folder, "host"))
         added_time(engine, host, built_host(folder), device, int(rounds))
-        for commands in (100_000, 1_000_000):
+        for commands in sizes:
             large_log(engine, host, commands, folder)
 
 

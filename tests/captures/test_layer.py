@@ -125,6 +125,7 @@ def test_habits_that_only_real_programs_have(scene):
 
     habits = {"rebuilds", "buffers-in-a-loop", "unchanged-uploads"}
     assert habits <= advice("wasteful")
+    assert [each.buffer for each in scene("wasteful").facts.unchanged_uploads] == ["length"]
     assert not habits & advice("blocking")
     assert "finish-each-launch" in advice("finishing", 20_000)
 

@@ -31,11 +31,21 @@ static Word ask_arg(Word kernel, uint32_t index, Word query)
     return number;
 }
 
+// PoCL puts this before any name that is also a built-in function's, such as `length`.
+static void drop_prefix(char *name)
+{
+    static const char PREFIX[] = "_cl_";
+    size_t length = sizeof PREFIX - 1;
+    if (strncmp(name, PREFIX, length) == 0)
+        memmove(name, name + length, strlen(name) - length + 1);
+}
+
 static Parameter describe_parameter(Word kernel, const Signature *signature, uint32_t index)
 {
     enum { ROOM = 255 };
     char text[2 * ROOM + 2] = "";
     DRIVER(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_NAME, ROOM, (Word)text, 0);
+    drop_prefix(text);
     char *type = text + strlen(text) + 1;
     DRIVER(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_NAME, ROOM, (Word)type, 0);
     Word space = ask_arg(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
@@ -63,6 +73,7 @@ static uint64_t *launches_of(Word name_hash)
 static const Signature *signature_of(Word kernel)
 {
     char *name = ask_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+    drop_prefix(name);
     uint32_t build = build_of(ask_number(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM));
     Word key = hash_bytes(name, strlen(name), build);
     Signature *signature = build ? (Signature *)table_get(&the.signatures, key) : NULL;
