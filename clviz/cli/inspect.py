@@ -9,7 +9,6 @@ from clviz.cli.inspected import print_inspection
 from clviz.cli.limits import print_advice
 from clviz.cli.terminal import print_json, watching
 from clviz.engine.client import Engine
-from clviz.inspection.inspecting import Wishes, inspect_kernel, with_its_run
 from clviz.inspection.summary import inspection_summary
 from clviz.model.errors import StoppedError
 from clviz.model.finding import exit_status
@@ -48,9 +47,14 @@ def inspect(
     """Show which line of a kernel is slow, and which line went wrong."""
     spec = o.spec_from(typed)
     o.check_run_file(out)
-    wishes = Wishes(model=model, item=item, step=step, against=against, allow_python=allow_python)
     with Engine() as engine, watching(engine.stop) as watcher:
         engine.start()
+        # It loads libclang, which is done while the child starts.
+        from clviz.inspection.inspecting import Wishes, inspect_kernel, with_its_run
+
+        wishes = Wishes(
+            model=model, item=item, step=step, against=against, allow_python=allow_python
+        )
         try:
             inspected = inspect_kernel(engine, spec, wishes, watcher=watcher)
             run = with_its_run(engine, inspected, watcher) if out else None
@@ -61,7 +65,11 @@ def inspect(
     if as_json:
         program = inspected.program
         data = readings_summary(program.readings)
-        about: dict[str, object] = {"kernel": program.name, "guesses": program.reasons, "data": data}
+        about: dict[str, object] = {
+            "kernel": program.name,
+            "guesses": program.reasons,
+            "data": data,
+        }
         about["launch"] = launch_summary(program, inspected.plan)
         print_json(about | inspection_summary(inspected.inspection))
     else:

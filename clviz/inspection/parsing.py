@@ -93,7 +93,8 @@ def _defined_by(options: list[str]) -> dict[str, object]:
 def _drivers_macros(engine: Engine, build: Build, source: Source) -> dict[str, object]:
     """Asks the compiler about each macro of its own that the source's conditions may depend on.
 
-    It answers by the names of the kernels that it finds, so nothing has to run.
+    It answers by the names of the kernels that it finds, so nothing has to run. Each has a
+    parameter, as NVIDIA's assembler fails on the argument info of a kernel with none.
     """
     code = without_comments(build.text).replace("\\\n", " ")
     conditions = _CONDITION.findall(code)
@@ -111,7 +112,7 @@ def _drivers_macros(engine: Engine, build: Build, source: Source) -> dict[str, o
     names = [name for name in names if not name.startswith("__has_")]
     if not names:
         return {}
-    text = "kernel void clviz_none(void) {}\n" + "".join(
+    text = "kernel void clviz_none(int unused) {}\n" + "".join(
         _question(number, name, name in valued) for number, name in enumerate(names)
     )
     found, _ = engine.build(build.model_copy(update={"text": text, "header_lines": 0}), source)
@@ -127,8 +128,11 @@ def _drivers_macros(engine: Engine, build: Build, source: Source) -> dict[str, o
 
 
 def _question(number: int, name: str, wants_value: bool) -> str:
-    lines = [f"#ifdef {name}", f"kernel void clviz_{number}(void) {{}}"]
+    lines = [f"#ifdef {name}", f"kernel void clviz_{number}(int unused) {{}}"]
     for bit in range(VALUE_BITS if wants_value else 0):
-        lines += [f"#if ({name} + 0) >> {bit} & 1", f"kernel void clviz_{number}_{bit}(void) {{}}"]
+        lines += [
+            f"#if ({name} + 0) >> {bit} & 1",
+            f"kernel void clviz_{number}_{bit}(int unused) {{}}",
+        ]
         lines.append("#endif")
     return "\n".join([*lines, "#endif\n"])

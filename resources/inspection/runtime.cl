@@ -75,10 +75,15 @@ CLVIZ_INLINE void clviz_note(CLVIZ_STATE, uint site, ulong detail)
     *s->length = ++s->events;
 }
 
-CLVIZ_CALLED void clviz_mark(CLVIZ_STATE, uint site)
+CLVIZ_CALLED void clviz_marked(CLVIZ_STATE, uint site)
 {
-    if (s->length)
-        clviz_note(s, site, 0);
+    clviz_note(s, site, 0);
+}
+
+CLVIZ_INLINE void clviz_mark(CLVIZ_STATE, uint site)
+{
+    if (__builtin_expect(s->length != 0, 0))
+        clviz_marked(s, site);
 }
 
 // The value of an assignment, four bytes to an event.
@@ -217,10 +222,10 @@ CLVIZ_INLINE long clviz_index(CLVIZ_STATE, uint site, long index, long length)
 // Integers. Each gives what hardware usually does, so that the run can go on.
 
 #define CLVIZ_OPERATION(type, name, result, is_wrong) \
-    CLVIZ_CALLED type clviz_##name##_##type(CLVIZ_STATE, uint site, type a, type b) \
+    CLVIZ_INLINE type clviz_##name##_##type(CLVIZ_STATE, uint site, type a, type b) \
     { \
         type r = result; \
-        if (is_wrong) \
+        if (__builtin_expect(is_wrong, 0)) \
             clviz_fault_of(s, site, a, b); \
         return r; \
     }

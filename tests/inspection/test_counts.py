@@ -20,9 +20,7 @@ def by_line(inspection):
     return {(line.file, line.line): line for line in inspection.lines}
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in KERNELS if path.stem in MEASURED], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", KERNELS, ids=lambda path: path.stem)
 def test_the_nvidia_model_equals_the_hardware(inspect, tmp_path, path):
     found = inspect(write_manifest(path, tmp_path))
     skipped = NOT_COMPARED.get(path.stem, ())

@@ -10,6 +10,7 @@ from clviz.engine.child.devices import open_device
 from clviz.engine.child.link import Answer, Link
 from clviz.engine.child.programs import built_program
 from clviz.engine.wire import Frame
+from clviz.model.errors import BuildError
 from clviz.model.plan import Build
 
 
@@ -37,10 +38,13 @@ def answer(request: Frame, link: Link) -> Answer:
 def _assembler_report(build: Build, device: cl.Device) -> dict[str, dict[str, int]]:
     """NVIDIA's assembler says nothing of a program from its cache, so this one is made new."""
     verbose = {
-        "text": f"{build.text}\nkernel void clviz_{secrets.token_hex(8)}(void) {{}}\n",
+        "text": f"{build.text}\nkernel void clviz_{secrets.token_hex(8)}(int unused) {{}}\n",
         "options": (*build.options, "-cl-nv-verbose"),
     }
-    program: Any = built_program(build.model_copy(update=verbose))
+    try:
+        program: Any = built_program(build.model_copy(update=verbose))
+    except BuildError:
+        return {}
     log = str(program.get_build_info(device, cl.program_build_info.LOG))
     report = {}
     for part in log.split("Compiling entry function '")[1:]:

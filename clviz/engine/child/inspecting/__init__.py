@@ -33,7 +33,14 @@ class _ErrandUnderWay:
         self._bound = bindings(plan, memory)
         self._originals: dict[int, ReadyLaunch] = {}
         self._stand_ins = {
-            index: StandIn(plan, plan.launches[index], watched, self._bound, memory.queue)
+            index: StandIn(
+                plan,
+                plan.launches[index],
+                watched,
+                self._bound,
+                memory.queue,
+                self._errand.budget_bytes,
+            )
             for index, watched in enumerate(self._errand.launches)
             if watched
         }
@@ -93,7 +100,7 @@ class _ErrandUnderWay:
         binding = self._bound[number % len(self._bound)]
         written = {one.buffer: binding[one.buffer] for one in stand_in.written if one.buffer}
         before = Snapshot(self._memory, written)
-        log = stand_in.sample(number, errand.budget_bytes, before.restore)
+        log = stand_in.sample(number, before.restore)
         after = Snapshot(self._memory, written)
         self._keep(index, {"weights": log.weights, "groups": log.groups, "unread": log.unread()})
         if errand.hardware:
@@ -121,7 +128,7 @@ class _ErrandUnderWay:
     def _follow(self, index: int, number: int) -> None:
         errand = self._errand
         stand_in = self._stand_ins[index]
-        events, length = stand_in.follow(number, errand.item, errand.sought, errand.budget_bytes)
+        events, length = stand_in.follow(number, errand.item, errand.sought)
         self._keep(index, {"events": events})
         self._facts[index] = LaunchFacts(
             logged_share=len(events) / length if length else 1.0, writer=stand_in.writer()

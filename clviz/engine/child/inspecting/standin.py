@@ -28,6 +28,7 @@ from clviz.model.plan import LaunchPlan, Plan, spread
 EVENT_BYTES = 8
 # Of a second try's room over the first's length. A loop around an atomic may take more turns.
 SLACK = 1.125
+MOST_FOLLOWED = 1 << 20  # events. No trail shows more
 _PARAMETERS = "setup book records slots starts lengths log shadow spare".split()
 
 
@@ -116,7 +117,9 @@ class StandIn:
         watched: WatchedLaunch,
         bound: list[dict[str, Any]],
         queue: cl.CommandQueue,
+        budget_bytes: int,
     ) -> None:
+        self._budget_bytes = budget_bytes
         self._queue = queue
         self._watched = watched
         self._first_parameter = len(launch.args)
@@ -133,6 +136,7 @@ class StandIn:
                 row[ObjectField.SHADOW] = self._local_bytes
                 self._local_bytes += one.size_bytes
         self._objects = objects
+        self._log: cl.Buffer | None = None
         self._buffers: dict[str, cl.Buffer] = {}
         self._set(
             records=device_zeros(queue, watched.site_count * RECORDS * (OPERANDS + 2) * 8),
@@ -167,7 +171,7 @@ class StandIn:
         found = int(self._book()[0, WRITER])
         return found - 1 if found else None
 
-    def sample(self, number: int, budget_bytes: int, restore: Callable[[], None]) -> SampleLog:
+    def sample(self, number: int, restore: Callable[[], None]) -> SampleLog:
         """Launches until the log fits. `restore` puts back the memory that a launch changes."""
         book = self._book()
 
@@ -181,7 +185,7 @@ class StandIn:
             self._ready.local_size = tuple(map(int, sides))
             undo()
         members = math.prod(self._ready.local_size)
-        most_events = budget_bytes // EVENT_BYTES
+        most_events = self._budget_bytes // EVENT_BYTES
         groups, weights = sampled_groups(self._group_count(), MOST_GROUPS)
         rooms = np.full((len(groups), members), most_events // (len(groups) * members))
         log = self._logged(number, groups, weights, rooms)
@@ -193,14 +197,13 @@ class StandIn:
             del log
             undo()
             log = self._logged(number, groups, weights, rooms)
+        self._log = None
         return log
 
-    def follow(
-        self, number: int, item: int, sought: tuple[str, int] | None, budget_bytes: int
-    ) -> tuple[Array, int]:
+    def follow(self, number: int, item: int, sought: tuple[str, int] | None) -> tuple[Array, int]:
         """One work-item's events, and how many it had."""
         queue = self._queue
-        room = 0 if sought else budget_bytes // EVENT_BYTES
+        room = 0 if sought else min(MOST_FOLLOWED, self._budget_bytes // EVENT_BYTES)
         for row, one in zip(self._objects, self._watched.objects, strict=False):
             if sought and one.buffer == sought[0]:
                 row[ObjectField.SOUGHT] = sought[1] + 1
@@ -211,6 +214,7 @@ class StandIn:
         if len(events):
             cl.enqueue_copy(queue, events, self._buffers["log"])
         self._stop_logging()
+        self._log = None
         return events, length
 
     def _group_count(self) -> int:
@@ -240,12 +244,13 @@ class StandIn:
     def _start_logging(self, rooms: Array, followed: int) -> None:
         queue = self._queue
         starts = np.r_[0, np.cumsum(rooms)].astype(np.uint32)
-        log_bytes = max(1, int(starts[-1])) * EVENT_BYTES
+        if self._log is None:  # each try uses the same, as fresh pages cost more than logging
+            self._log = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, self._budget_bytes)
         self._set(
             setup=self._setup(True, followed),
             starts=device_copy(queue, starts),
             lengths=device_zeros(queue, rooms.size * 4),
-            log=cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, log_bytes),
+            log=self._log,
             shadow=device_zeros(queue, len(rooms) * self._local_bytes * 4),
         )
 
