@@ -80,3 +80,6 @@ def _gpu_only(request):
     if not any(device.kind == "gpu" for device in engine.devices()):
         pytest.skip("this machine has no OpenCL GPU")
     return engine
+
+
+pytest_plugins = ["tests.pictures"]

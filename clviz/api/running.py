@@ -17,7 +17,6 @@ from clviz.model.errors import InputError
 from clviz.model.finding import Finding, Verdict
 from clviz.model.run import BaseRun
 from clviz.model.spec import OPTIONS
-from clviz.model.types import to_plain
 from clviz.model.units import duration
 from clviz.runs.running import execute
 from clviz.runs.summary import itemised_summary
@@ -39,12 +38,17 @@ class Result:
     @functools.cached_property
     def outputs(self) -> dict[str, Array]:
         """[step, recorded item] with a time axis, [recorded item] without; [y, x] for an image."""
-        shaped = {}
-        for name, record in self._run.records.items():
-            output = self._run.outputs[name]
-            rows = record.reshape(len(record), *output.image[::-1]) if output.image else record
-            shaped[name] = to_plain(rows if output.timed else rows[0])
-        return shaped
+        run = self._run
+        return {name: run.outputs[name].shaped(rows) for name, rows in run.records.items()}
+
+    @property
+    def recorded_steps(self) -> dict[str, Array]:
+        """For each output that has a time axis, the step that each row holds."""
+        outputs = self._run.outputs
+        records = self._run.records.items()
+        return {
+            name: outputs[name].steps_of(len(rows)) for name, rows in records if outputs[name].timed
+        }
 
     @property
     def recorded_items(self) -> dict[str, Array]:

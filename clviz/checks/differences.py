@@ -163,7 +163,7 @@ class Difference:
             evidence=f"{self.name}[{int(channel.plan.items[column])}] is {shown}.",
             output=channel.output,
             item_ranges=item_ranges(by_item(mask), channel.plan.items),
-            step=int(row) if channel.plan.timed else None,
+            step=channel.plan.step_of(int(row)) if channel.plan.timed else None,
             count=int(mask.any(axis=0).sum()),
             figures=self.figures,
             trial=dataclasses.replace(self.b, expected=alike, checked=legend),

@@ -9,7 +9,7 @@ from typing import Annotated, TypeAlias, TypeVar
 import typer
 
 from clviz.cli.options import check_writable
-from clviz.cli.terminal import say
+from clviz.cli.terminal import say, showing_shares
 from clviz.cli.window import pixel_size
 from clviz.model.errors import InputError, nearest
 from clviz.model.run import BaseRun
@@ -17,10 +17,11 @@ from clviz.store.bundle import Bundle, is_about_sweeps, own_sweeps
 from clviz.store.exports import EXPORTS, Export, Figure, Request
 from clviz.store.run_file import load_bundle
 from clviz.studies.answers.evidence import PartEvidence
-from clviz.ui.export import PICTURES, VIEWS
+from clviz.ui.export import MOVIES, PICTURES, VIEWS
 from clviz.ui.preflight import require_qt
 
-SUFFIXES = (*PICTURES, *dict.fromkeys(each.suffix for each in EXPORTS))
+OWN_SIZE = "own"
+SUFFIXES = tuple(dict.fromkeys((*PICTURES, *MOVIES, *(each.suffix for each in EXPORTS))))
 TABLES = {suffix: [each.name for each in EXPORTS if each.suffix == suffix] for suffix in SUFFIXES}
 TABLE_HELP = " ".join(
     f"For {suffix}: {', '.join(names)}." for suffix, names in TABLES.items() if len(names) > 1
@@ -46,28 +47,42 @@ def export(
     output: Annotated[
         str | None, typer.Option(metavar="NAME", help="The output to plot, or to put in a .csv.")
     ] = None,
-    size: Annotated[str, typer.Option(metavar="WxH", help="Of a picture, in pixels.")] = "1600x900",
+    size: Annotated[
+        str,
+        typer.Option(
+            metavar="WxH", help="Of a picture, in pixels. With own, a .png is the output itself."
+        ),
+    ] = "1600x900",
     theme: Annotated[str, typer.Option(metavar="NAME", help="light, dark or projector.")] = "light",
     caption: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A picture's caption, or a report's title.")
     ] = None,
 ) -> None:
-    """Export a plot (.png .svg .pdf), a report (.html), data (.csv .npz) or a trace (.json)."""
+    """Export a plot (.png .svg .pdf), a movie (.gif .mp4), a report (.html) or data.
+
+    Data is .csv, .npz, an output as a picture (.tif), or a trace (.json).
+    """
     *sources, out = files
-    suffix = out.suffix.lower()
+    suffix = out.suffix.lower().replace(".tiff", ".tif")
     if not sources or suffix not in SUFFIXES:
         raise InputError(
             f"Give a run file, then a file to write that ends in one of: {', '.join(SUFFIXES)}."
         )
     _check_choices(suffix, view, table)
-    pixels = pixel_size(size)
+    is_drawn = suffix in (*PICTURES, *MOVIES) and not table
+    if size == OWN_SIZE and (view or suffix not in (".png", ".tif")):
+        raise InputError("--size own writes the output itself, as .png or .tif, with no --view.")
+    pixels = None if size == OWN_SIZE else pixel_size(size)
     check_writable(out)
     picks = {"run": run, "sweep": sweep, "part": part}
     bundle = _chosen(_merged([load_bundle(source) for source in sources]), picks)
     if output and bundle.runs:
         _check_output(bundle.runs[0], output)
     request = Request(bundle, output=output, title=caption or sources[0].stem)
-    if suffix in PICTURES:
+    if pixels and suffix in MOVIES:
+        say(f"Wrote {out}: {_write_movie(out, request, view, pixels, theme, caption)}.")
+        _list_others(bundle, VIEWS[view or "traces"].takes, picks)
+    elif pixels and is_drawn:
         view = _write_picture(out, request, view, pixels, theme, caption)
         say(f"Wrote {out}: the {view} view, {pixels[0]}x{pixels[1]}.")
         _list_others(bundle, VIEWS[view].takes, picks)
@@ -78,10 +93,9 @@ def export(
 
 
 def _check_choices(suffix: str, view: str | None, table: str | None) -> None:
-    if view and suffix not in PICTURES:
-        raise InputError(
-            f"--view chooses a plot, so it needs one of {', '.join(PICTURES)}, not {suffix}."
-        )
+    if view and suffix not in (*PICTURES, *MOVIES):
+        suffixes = ", ".join((*PICTURES, *MOVIES))
+        raise InputError(f"--view chooses a plot, so it needs one of {suffixes}, not {suffix}.")
     if view and view not in VIEWS:
         raise InputError(f"There is no view called '{view}'. {nearest(view, VIEWS)}")
     if table and table not in TABLES[suffix]:
@@ -216,9 +230,32 @@ def _write_picture(
     if not view and is_about_sweeps(bundle):
         of_a_study = part is not None and bundle.sweeps[0] not in own_sweeps(bundle)
         view = "study" if of_a_study else "sweep"
-    view = view or natural_view(subject.run)
+    view = view or natural_view(subject.run, subject.state)
     with drawn(view, subject) as made:
         page = Page(made.plots, made.caption if caption is None else caption, size, theme)
         write = paint_for(out, page)
         write()
     return view
+
+
+def _write_movie(
+    out: Path,
+    request: Request,
+    view: str | None,
+    size: tuple[int, int],
+    theme: str,
+    caption: str | None,
+) -> str:
+    _start_qt()
+    from clviz.ui.export.figures import Subject, natural_view
+    from clviz.ui.export.movies import Movie
+    from clviz.ui.theme import load_theme
+
+    load_theme(theme)
+    movie = Movie(out, size)
+    subject = Subject(request.runs, state=_state(request))
+    view = view or natural_view(subject.run, subject.state).replace("breakdown", "timeline")
+    with showing_shares() as show:
+        for share in movie.paint(view, subject, theme, caption):
+            show(f"Drawing {out.name}", share)
+        return f"the {view} view, {movie.write()}"

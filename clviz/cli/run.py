@@ -2,7 +2,7 @@
 
 import typer
 
-from clviz.analysis.explain import headline
+from clviz.analysis.explain import first_blank, headline, tone_of
 from clviz.analysis.time.largest import time_name
 from clviz.cli import options as o
 from clviz.cli.launch import print_launch
@@ -64,10 +64,12 @@ def print_run(result: Run) -> None:
     for note in filter(None, (*result.plan.notes, result.partial)):
         say(plain(f"  {note}", "dim"))
     say()
-    say(plain(result.verdict.upper(), VERDICT_STYLES[result.verdict]), headline(result))
+    blank = first_blank(result) if result.verdict == "unchecked" else None
+    first = blank.message if blank else headline(result)
+    say(plain(result.verdict.upper(), VERDICT_STYLES[tone_of(result)]), first)
     primary = next(iter(result.plan.outputs), None)
     print_findings(f for f in result.findings if f.kind != "drift" or f.output == primary)
-    if headline(result) != result.checked:
+    if first != result.checked:
         say(f"  {result.checked}")
     say()
     _print_times(result)

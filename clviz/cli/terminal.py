@@ -10,7 +10,7 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from rich.console import Console
@@ -225,17 +225,26 @@ def watching(stop: threading.Event) -> Iterator["Watcher"]:
             text += f", {progress.left_s:.0f} s left"
         _rewrite_line(text)
 
-    def show_read(text: str, share: float) -> None:
-        bar = "".ljust(round(share * BAR_CHARACTERS), "#").ljust(BAR_CHARACTERS, ".")
-        _rewrite_line(f"{plain(text).plain[:40]} [{bar}] {share:.0%}")
-
     previous = signal.signal(signal.SIGINT, interrupt)
     try:
-        with following_reads(show_read, stop):
+        with following_reads(_show_share, stop):
             yield show
     finally:
         signal.signal(signal.SIGINT, previous)
         _rewrite_line("")
+
+
+@contextlib.contextmanager
+def showing_shares() -> Iterator[Callable[[str, float], None]]:
+    try:
+        yield _show_share
+    finally:
+        _rewrite_line("")
+
+
+def _show_share(text: str, share: float) -> None:
+    bar = "".ljust(round(share * BAR_CHARACTERS), "#").ljust(BAR_CHARACTERS, ".")
+    _rewrite_line(f"{plain(text).plain[:40]} [{bar}] {share:.0%}")
 
 
 def _rewrite_line(text: str) -> None:

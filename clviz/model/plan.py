@@ -10,9 +10,10 @@ from clviz.model.device import Device
 from clviz.model.errors import InputError
 from clviz.model.expression import Expression, Number
 from clviz.model.manifest import Addressing, Filtering, Init, Output, Role
+from clviz.model.picture import PictureShape
 from clviz.model.remedy import Remedy
 from clviz.model.spec import Finish, HostMemory, Locking, Spec
-from clviz.model.types import DType, dtype_of, from_plain
+from clviz.model.types import DType, dtype_of, from_plain, to_plain
 
 
 class Build(Frozen):
@@ -86,6 +87,32 @@ class OutputPlan(Frozen):
     recorded: int  # items kept in each row
     image: tuple[int, int] | None
     declared: Output
+    picture: PictureShape | None = None  # a volume, or a picture with several elements to a pixel
+    # Where whole frames are kept and fewer of them: the steps between two, and that of the first.
+    every: int = 1
+    first_step: int = 0
+
+    @property
+    def shape(self) -> PictureShape | None:
+        if self.image:
+            return PictureShape(width=self.image[0], height=self.image[1])
+        return self.picture
+
+    def step_of(self, row: int) -> int:
+        return self.first_step + row * self.every
+
+    def row_of(self, step: int) -> int:
+        """The first row that is not before the step."""
+        return max(0, -(-(step - self.first_step) // self.every))
+
+    def steps_of(self, rows: int) -> Array:
+        return self.first_step + np.arange(rows) * self.every
+
+    def shaped(self, rows: Array) -> Array:
+        """As users expect it: folded if it is a picture, with no time axis unless it has one."""
+        if shape := self.shape:
+            rows = rows.reshape(len(rows), *shape.plain_axes)
+        return to_plain(rows if self.timed else rows[0])
 
     @property
     def items(self) -> Array:
@@ -189,7 +216,7 @@ class Plan(Frozen):
     def rows_after(self, output: str, rounds: int) -> int:
         """How many rows of an output the host has seen after so many rounds."""
         if self.outputs[output].timed:
-            return self.steps_after(rounds)
+            return self.outputs[output].row_of(self.steps_after(rounds))
         return 1 if rounds >= self.rounds else 0
 
     def items_per_group(self, output: str) -> int | None:
@@ -206,10 +233,13 @@ def fit_expected(plan: Plan, name: str, values: Any, steps: int, origin: str) ->
     output = plan.outputs[name]
     flat = from_plain(values, plan.dtype(output.type), f"The expected {name} from {origin}")
     rows = steps if output.timed else 1
+    frames = slice(output.first_step, None, output.every)
     if len(flat) == rows * output.recorded:
-        return flat.reshape(rows, -1)
+        return np.ascontiguousarray(flat.reshape(rows, -1)[frames])
     if len(flat) == rows * output.count:
         return flat.reshape(rows, -1)[:, output.items]
+    if len(flat) == output.row_of(rows) * output.recorded:
+        return flat.reshape(-1, output.recorded)
     shape = f" ({rows:,} steps of {output.count:,})" if output.timed else ""
     raise InputError(
         f"The expected {name} from {origin} has {len(flat):,} elements, but this run gives "

@@ -14,6 +14,7 @@ from clviz.model.plan import BufferPlan, LaunchPlan, Plan
 from clviz.model.program import Program
 from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec, work_group_text, work_group_total
+from clviz.model.units import count
 from clviz.planning import ranges, recording, streaming
 from clviz.planning.arguments import resolve_args
 from clviz.planning.buffers import constant_buffers, resolve_buffers
@@ -115,7 +116,8 @@ def _plan(program: Program, spec: Spec, device: Device, built: Built, free_bytes
     names |= {"chunk": chunk, "step": 0}
     constants = constant_buffers(program, built)
     buffers = resolve_buffers(program, names, device, constants)
-    outputs = recording.resolve_outputs(manifest, names, buffers, most_items)
+    widest = max((wanted for wanted, _ in sizes), key=len)
+    outputs = recording.resolve_outputs(manifest, names, buffers, widest, spec.record_mib << 20)
     read_bytes = sum(buffers[output.arg].size_bytes for output in outputs.values())
     rounds = -(-int(names["steps"]) // chunk)
     ring = ring_depth(spec, rounds, read_bytes)
@@ -258,6 +260,11 @@ def _notes(plan: Plan) -> list[str]:
         notes.append(
             f"Recorded {thinned.recorded:,} of {thinned.count:,} items, evenly spread from the "
             f"first to the last, to stay within {plan.spec.record_mib:,} MiB."
+        )
+    if sparse := next((out for out in plan.outputs.values() if out.every > 1), None):
+        notes.append(
+            f"Recorded {count(sparse.rows, 'whole frame')}, one in every {sparse.every:,} steps "
+            f"up to the last, to stay within {plan.spec.record_mib:,} MiB."
         )
     if plan.host_memory == "mapped" and any(buffer.image for buffer in plan.buffers.values()):
         notes.append("Images are copied, not mapped.")

@@ -17,6 +17,7 @@ from clviz.model.remedy import Remedy
 from clviz.model.spec import Spec
 from clviz.model.types import DType, components, dtype_of
 from clviz.reader.data import Data, from_caller, from_file
+from clviz.reader.data.contents import asking_about
 from clviz.reader.library import built_ins
 from clviz.reader.locate import find_manifest, named_path, settle_manifest, settle_spec
 from clviz.reader.origins import with_origins
@@ -202,7 +203,8 @@ def _data(manifest: Manifest, folder: Path, arrays: Arrays) -> dict[str, Data]:
         if name in arrays:
             data[name] = from_caller(arrays[name], _dtype(manifest, name), f"The array for {name}")
         elif arg.init and arg.init.kind == "file":
-            data[name] = from_file(arg.init, folder, _dtype(manifest, name))
+            with asking_about(name, arg.init, folder / str(arg.init.path)):
+                data[name] = from_file(arg.init, folder, _dtype(manifest, name))
     return data
 
 
@@ -241,5 +243,6 @@ def _expected(manifest: Manifest, folder: Path, given: Arrays) -> dict[str, Data
         if name in given:
             expected[name] = from_caller(given[name], dtype, f"The expected {name}")
         elif name in files:
-            expected[name] = from_file(files[name], folder, dtype)
+            with asking_about(f"{name}.expected", files[name], folder / str(files[name].path)):
+                expected[name] = from_file(files[name], folder, dtype)
     return expected

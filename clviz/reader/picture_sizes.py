@@ -8,17 +8,13 @@ from pathlib import Path
 from clviz.model.errors import InputError
 from clviz.model.expression import Expression, names_in
 from clviz.model.manifest import Manifest
+from clviz.model.picture import SIDE_NAMES
 from clviz.model.reading import Reading
 from clviz.model.spec import Spec
 from clviz.reader.data import Data
-from clviz.reader.data.contents import ALL_COLUMNS, which_column
+from clviz.reader.data.contents import ALL_COLUMNS, asking_about, which_column
 from clviz.reader.sizes import size_value
 
-SIDE_NAMES = (
-    re.compile(r"(?i)(\w+_)?(w|\w*width|nx|(n|num)?_?col(umn)?s)"),
-    re.compile(r"(?i)(\w+_)?(h|\w*height|ny|(n|num)?_?rows)"),
-    re.compile(r"(?i)(\w+_)?(d|\w*depth|nz|(n|num)?_?slices)"),
-)
 CHANNELS_NAME = re.compile(r"(?i)(n|num)?_?(ch|chans?|channels)|nc|cn|bpp")
 _NOUNS = ("wide", "high", "deep")
 
@@ -153,7 +149,8 @@ def _check_length(
     if needed is None or needed == len(given.values) or needed % pixels:
         return
     if needed == pixels and reading.columns:
-        raise which_column(Path(reading.file), reading.columns, "channel", "all, interleaved")
+        with asking_about(name, arg.init, Path(reading.file)):
+            raise which_column(Path(reading.file), reading.columns, "channel", "all, interleaved")
     raise InputError(
         f"{reading.file} gives {len(given.values) / pixels:g} elements for each pixel, but "
         f"{name} needs {needed // pixels:g}. Save the picture with as many channels."

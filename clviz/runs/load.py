@@ -15,7 +15,7 @@ PERIOD_S = 0.05
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _LoadSample:
     """Seconds so far. The last two are summed over the cores that clviz may use."""
 
     clock_s: float
@@ -27,7 +27,7 @@ class LoadMeter:
     """Follows one engine. Its child, and this process, do not count as load."""
 
     def __init__(self) -> None:
-        self._readings: collections.deque[_Reading] = collections.deque(maxlen=32)
+        self._readings: collections.deque[_LoadSample] = collections.deque(maxlen=32)
         self._process = psutil.Process()
         self._child_pid: int | None = None
 
@@ -53,7 +53,7 @@ class LoadMeter:
         share = (last.others_s - first.others_s) / (last.cores_s - first.cores_s)
         return min(1.0, max(0.0, share))
 
-    def _reading(self) -> _Reading:
+    def _reading(self) -> _LoadSample:
         cores = psutil.cpu_times(percpu=True)
         if hasattr(self._process, "cpu_affinity"):  # macOS has none
             allowed = self._process.cpu_affinity()
@@ -63,7 +63,7 @@ class LoadMeter:
         own_s = time.process_time()
         if self._child_pid:
             own_s += sum(psutil.Process(self._child_pid).cpu_times()[:4])  # with its linkers
-        return _Reading(time.monotonic(), cores_s, cores_s - idle_s - own_s)
+        return _LoadSample(time.monotonic(), cores_s, cores_s - idle_s - own_s)
 
 
 _meters: weakref.WeakKeyDictionary[Engine, LoadMeter] = weakref.WeakKeyDictionary()

@@ -78,6 +78,7 @@ def check_capture(capture: Capture) -> None:
     for name, output in facts.watched.items():
         samples = output.rows * output.recorded
         agree = output.recorded == output.count and 0 < samples <= MAX_UNPACKED_BYTES
+        agree &= (output.picture, output.every, output.first_step) == (None, 1, 0)
         if output.image:
             agree &= min(output.image) > 0 and math.prod(output.image) == output.count
         require(agree and output.rows > 0, f"the sizes of {name:.80} do not agree")
@@ -122,7 +123,12 @@ def _check_plan(plan: Plan) -> None:
 def _sizes_agree(plan: Plan, output: OutputPlan) -> bool:
     if output.image and (min(output.image) <= 0 or math.prod(output.image) != output.recorded):
         return False
-    rows = plan.steps if output.timed else 1
+    if output.picture and output.picture.elements != output.recorded:
+        return False
+    steps = plan.steps if output.timed else 1
+    if not 0 < output.every <= steps or output.first_step != (steps - 1) % output.every:
+        return False
+    rows = output.row_of(steps)
     return (
         output.arg in plan.buffers
         and 0 < output.recorded <= output.count < MAX_COUNT

@@ -89,6 +89,15 @@ def refresh_text(edit: QLineEdit, text: str) -> None:
             edit.selectAll()
 
 
+def typed_number(text: str) -> float | None:
+    """With a decimal point or comma. None for anything but one finite number."""
+    try:
+        number = float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
+    return number if abs(number) < 1e300 else None
+
+
 class ElidingCombo(QComboBox):
     """Qt cuts a long entry off wherever the box ends, which can turn 3,000 into 3,0."""
 

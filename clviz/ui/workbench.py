@@ -10,6 +10,7 @@ from clviz.ui.code.launching import Launching
 from clviz.ui.code.source import SourcePanel
 from clviz.ui.code.workspace import CodeWorkspace
 from clviz.ui.export.exporting import Exporting, SpecCopying
+from clviz.ui.export.filming import Filming
 from clviz.ui.output.starting import Starting
 from clviz.ui.output.tabs import OutputTabs
 from clviz.ui.output.views import OutputViews
@@ -131,6 +132,7 @@ class Workbench(QObject):
         self.studying = Studying(shell, self.runner, devices, document)
 
         self.exporting = Exporting(shell, document, self.files, disk, self.outputs, self.sweeping)
+        self.filming = Filming(shell, disk, self.outputs)
         self.spec_copying = SpecCopying(shell, self.runner, devices)
 
         self.replay = Replay(shell, self.outputs, self.timing)
@@ -152,6 +154,7 @@ class Workbench(QObject):
         self.source.run_requested.connect(self.running.run)
         self.source.changed_on_disk.connect(self.running.inputs_changed)
         self.source.changed_on_disk.connect(self.readiness.review)
+        self.opening.take_data = self.launching.take_data
         self.launching.manifest_saved.connect(self.readiness.review)
         self.arrangement.zoom_reset.connect(self.outputs.reset_zoom)
         self.arrangement.zoom_reset.connect(self.timing.reset_zoom)

@@ -10,16 +10,23 @@ from PySide6.QtGui import QImage
 
 from clviz.cli.export import export
 from clviz.model.errors import InputError
+from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS
+from clviz.store.run_file import save_bundle
 from clviz.ui.export import VIEWS
 
 pytestmark = pytest.mark.usefixtures("qapp")
+OF_PICTURES = ("picture", "stages")
 SVG = "{http://www.w3.org/2000/svg}"
 
 
 @pytest.mark.parametrize(
     "each",
-    [each for each in EXPORTS if not each.needs_figures and each.takes != "inspections"],
+    [
+        each
+        for each in EXPORTS
+        if not (each.needs_figures or each.needs_picture) and each.takes != "inspections"
+    ],
     ids=lambda each: each.name,
 )
 def test_a_line_in_the_table_is_all_that_the_command_needs(fixture_path, tmp_path, each):
@@ -28,7 +35,12 @@ def test_a_line_in_the_table_is_all_that_the_command_needs(fixture_path, tmp_pat
 
 
 @pytest.mark.parametrize(
-    "view", [name for name, each in VIEWS.items() if each.takes != "inspections"]
+    "view",
+    [
+        name
+        for name, each in VIEWS.items()
+        if each.takes != "inspections" and name not in OF_PICTURES
+    ],
 )
 def test_every_view_draws_at_the_size_asked_for(fixture_path, tmp_path, view):
     export(
@@ -151,3 +163,13 @@ def test_it_needs_no_display_and_no_driver_and_prints_names_as_text(
     assert (done.returncode, done.stderr) == (0, "")
     assert "[bold]" in done.stdout and "\x1b" not in done.stdout
     assert QImage(tmp_path / "a.png").width() == 1600
+
+
+@pytest.mark.parametrize(
+    ("choices", "size"),
+    [({"size": "own"}, (64, 48)), *(({"view": view}, (1600, 900)) for view in OF_PICTURES)],
+)
+def test_a_picture_is_written_as_a_plot_or_at_its_own_size(edges, tmp_path, choices, size):
+    save_bundle(tmp_path / "r.clviz", Bundle(runs=(edges,)))
+    export([tmp_path / "r.clviz", tmp_path / "a.png"], **choices)
+    assert QImage(str(tmp_path / "a.png")).size().toTuple() == size

@@ -175,7 +175,9 @@ def _level_factors(shape: Span) -> list[Span]:
     return levels
 
 
-def robust_range(values: Array, trusted: Array | None = None) -> tuple[float, float] | None:
+def robust_range(
+    values: Array, trusted: Array | None = None, core_percent: float = 90
+) -> tuple[float, float] | None:
     """The range of the values, less any so far out that they would flatten the rest.
 
     None if none is finite.
@@ -192,7 +194,9 @@ def robust_range(values: Array, trusted: Array | None = None) -> tuple[float, fl
     elif finite.size:
         sane = finite[np.abs(finite) < ABSURD]
         finite = sane if sane.size * 10 > finite.size else finite
-        low, high = np.percentile(finite, (5, 95), method="nearest")
+        low, high = np.percentile(
+            finite, (50 - core_percent / 2, 50 + core_percent / 2), method="nearest"
+        )
         reach = OUTLIER_SPANS
     else:
         return core

@@ -2,9 +2,23 @@
 
 import numpy as np
 
+from clviz.analysis.outputs.damage import blocks
 from clviz.model.base import Array
 from clviz.model.finding import Finding
+from clviz.model.run import Channel
 from clviz.model.units import count
+
+
+def has_spikes(channel: Channel) -> bool:
+    """Whether it has a time axis, and either a threshold or no finite value but 0 and 1."""
+    if not channel.plan.timed or not len(channel.values):
+        return False
+    if channel.plan.declared.spike_threshold is not None:
+        return True
+    values = channel.values
+    # The last row turns most outputs down at once.
+    rows = (values[-1:], *(values[block] for block in blocks(*values.shape)))
+    return all(((some == 0) | (some == 1) | ~np.isfinite(some)).all() for some in rows)
 
 
 def crossings(values: Array, threshold: float) -> tuple[Array, Array]:

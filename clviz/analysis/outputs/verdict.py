@@ -142,7 +142,13 @@ def suspicions(channel: Channel) -> list[Finding]:
     for kind, (mask, what) in masks.items():
         if samples := int(np.count_nonzero(mask)):
             row, column = np.unravel_index(mask.argmax(), mask.shape)
+            item = int(channel.plan.items[column])
+            step = channel.plan.step_of(int(row)) if channel.plan.timed else None
             where = f"{samples:,} of {count(mask.size, 'sample')}"
+            if kind == "non-finite":
+                where += f", first in item {item:,}" + (
+                    "" if step is None else f" at step {step:,}"
+                )
             findings.append(
                 Finding(
                     kind=kind,
@@ -150,8 +156,8 @@ def suspicions(channel: Channel) -> list[Finding]:
                     message=f"{channel.name} {what} in {where}.",
                     fix="If that is not meant, run Check.",
                     output=channel.output,
-                    item=int(channel.plan.items[column]),
-                    step=int(row) if channel.plan.timed else None,
+                    item=item,
+                    step=step,
                     count=samples,
                     item_ranges=item_ranges(np.asarray(mask.any(axis=0)), channel.plan.items),
                 )
@@ -171,7 +177,7 @@ def _coverage(run: Run, label: str) -> str:
 
     extent = part(output.recorded, output.count, "item")
     if output.timed:
-        extent += f" over {part(rows, output.rows, 'step')}"
+        extent += f" over {part(rows, output.step_of(output.rows - 1) + 1, 'step')}"
     skipped = [other for other in run.outputs if other not in run.expected]
     left_out = f" Not checked: {', '.join(skipped)}." if skipped else ""
     return f"Checked {', '.join(run.expected)} against {label}: {extent}.{left_out}"

@@ -75,7 +75,7 @@ def _finding(
     where = f"{samples:,} of {count(mask.size, 'sample' if channel.plan.timed else 'item')}"
     figures: Figures = {}
     if damage in (Damage.STALE, Damage.TORN):
-        what, figures = _age(damage, lags[rows], len(mask))
+        what, figures = _age(damage, lags[rows] * channel.plan.every, len(mask))
     elif damage == Damage.UNWRITTEN:
         what = f"had not been written in {where}" if racy else f"was never written in {where}"
     elif damage == Damage.NON_FINITE:
@@ -93,7 +93,7 @@ def _finding(
         fix=_fix(damage, racy, other_device),
         output=channel.output,
         item=int(channel.plan.items[column]),
-        step=row if channel.plan.timed else None,
+        step=channel.plan.step_of(row) if channel.plan.timed else None,
         count=samples,
         figures={"steps": int(rows.sum()), "items": int(columns.sum()), **figures},
         evidence=f"The first holds {shown}, where {wanted}.",
@@ -181,6 +181,6 @@ def drift_finding(channel: Channel, wrong: Array) -> Finding | None:
         f"({count(there, 'ULP')} there; the median is {median_ulps:,}).",
         output=channel.output,
         item=int(channel.plan.items[at[1]]),
-        step=at[0] if channel.plan.timed else None,
+        step=channel.plan.step_of(at[0]) if channel.plan.timed else None,
         figures=figures,
     )

@@ -42,6 +42,8 @@ class HostOutput:
             rows_each=self._rows_each,
             advance=self._rows_each if output.timed else 0,
             stride=output.stride,
+            every=output.every,
+            first_step=output.first_step,
         )
 
     def addresses(self, rounds: Array) -> Array:

@@ -66,6 +66,8 @@ typedef struct {
     int64_t recorded;
     int64_t stride;
     int64_t element_bytes;
+    int64_t every;
+    int64_t first_step;
 } Record;
 
 typedef struct {
@@ -106,8 +108,11 @@ static void record_round(const Record *record, const char *seen, int64_t round)
 {
     int64_t first = round * record->advance;
     size_t row_bytes = record->recorded * record->element_bytes;
-    for (int64_t row = 0; row < record->rows_each && first + row < record->rows; row++) {
-        char *to = record->start + (first + row) * row_bytes;
+    for (int64_t row = 0; row < record->rows_each; row++) {
+        int64_t place = (first + row) / record->every;
+        if ((first + row) % record->every != record->first_step || place >= record->rows)
+            continue;
+        char *to = record->start + place * row_bytes;
         const char *from = seen + row * record->stride * record->element_bytes;
         if (!record->items)
             memcpy(to, from, row_bytes);

@@ -1,11 +1,13 @@
 """What the reader of each format hands back, and how one of several columns is chosen."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from clviz.model.base import Array
 from clviz.model.errors import InputError, nearest
+from clviz.model.manifest import Init
 from clviz.model.units import listed, size
 
 MAX_DATA_BYTES = 4 << 30
@@ -31,6 +33,19 @@ class ColumnChoiceError(InputError):
     code = "choose-column"
 
     columns: tuple[str, ...] = ()
+    name: str = ""  # of the data, as in `Program.readings`
+    init: Init | None = None  # with the file's whole path
+
+
+@contextlib.contextmanager
+def asking_about(name: str, init: Init | None, path: Path) -> Iterator[None]:
+    """Adds to a question about columns what the window needs to offer them."""
+    try:
+        yield
+    except ColumnChoiceError as question:
+        question.name = name
+        question.init = init and init.model_copy(update={"path": str(path)})
+        raise
 
 
 def which_column(path: Path, names: Sequence[str], noun: str, whole: str = "") -> ColumnChoiceError:

@@ -32,6 +32,10 @@ class Request:
     run: BaseRun | None = None  # for an export that holds only one; None is the first
     output: str | None = None  # None is every output that the format has room for
     title: str = ""
+    # For a picture: the sides that the user stated, by output, and the frame and slice in view.
+    sides: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    step: int | None = None
+    z: int | None = None
     # By the key of what they show; "" is for all.
     figures: Mapping[str, Sequence[Figure]] = field(default_factory=dict)
     voice: Voice = as_flag  # for an option that a writer's answer names
@@ -65,6 +69,7 @@ class Export:
     takes: Literal["run", "runs", "sweep", "sweeps", "inspections", "all"]
     writer: str  # module and function, imported on first use
     needs_figures: bool = False
+    needs_picture: bool = False  # an output that is one
 
     @property
     def menu_text(self) -> str:
@@ -85,6 +90,12 @@ EXPORTS = (
     Export("lines", ".csv", "Inspected lines", "inspections", "lines:write_lines"),
     Export("points", ".csv", "Sweep points", "sweeps", "sweeps:write_points"),
     Export("arrays", ".npz", "Traces and timings", "runs", "npz:write_npz"),
+    Export(
+        "tiff", ".tif", "Output at its own size", "run", "pixels:write_tiff", needs_picture=True
+    ),
+    Export(
+        "pixels", ".png", "Output at its own size", "run", "pixels:write_png", needs_picture=True
+    ),
     Export("trace", ".json", "Timeline for Perfetto", "runs", "chrome_trace:write_trace"),
     Export("t4", ".json", "Sweep as T4", "sweep", "sweeps:write_results"),
 )

@@ -11,9 +11,7 @@ from clviz.captures.summary import summary_of
 from clviz.model.base import Array
 from clviz.model.calls import calls_of
 from clviz.model.events import HOST_PHASES, PHASES
-from clviz.model.plan import OutputPlan
 from clviz.model.run import BaseRun, Run
-from clviz.model.types import to_plain
 from clviz.model.units import count
 from clviz.store.exports import Request
 
@@ -38,20 +36,15 @@ def _samples(run: BaseRun) -> Iterator[tuple[str, Array]]:
         name = _safe(output_name)
         for key, rows in ((name, record), (f"expected/{name}", run.expected.get(output_name))):
             if rows is not None and len(rows):
-                yield key, _shaped(rows, output)
+                yield key, output.shaped(rows)
         yield f"items/{name}", output.items
+        if output.every > 1:
+            yield f"steps/{name}", output.steps_of(len(record))
         if output.timed and run.dt:
-            yield f"time/{name}", np.arange(1, len(record) + 1) * run.dt
+            yield f"time/{name}", (output.steps_of(len(record)) + 1) * run.dt
     for name, codes in run.damage.items():
         timed = run.channels[name].plan.timed
         yield f"damage/{_safe(name)}", codes if timed else codes.reshape(-1)
-
-
-def _shaped(rows: Array, output: OutputPlan) -> Array:
-    if output.image:
-        width, height = output.image
-        rows = rows.reshape(len(rows), height, width)
-    return to_plain(rows if output.timed else rows[0])
 
 
 def _timings(run: BaseRun) -> Iterator[tuple[str, Array]]:

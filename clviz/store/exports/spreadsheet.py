@@ -163,12 +163,12 @@ def _wanted(run: BaseRun, output: str | None) -> list[Channel]:
 def _rows_mean(channel: Channel) -> object:
     """Equal for channels that can share a table."""
     if channel.plan.timed:
-        return len(channel.values)
+        return len(channel.values), channel.plan.step_of(0), channel.plan.every
     return channel.plan.count, channel.plan.recorded
 
 
 def _by_step(run: BaseRun, channels: list[Channel]) -> list[_Columns]:
-    steps = np.arange(len(channels[0].values))[:, None]
+    steps = channels[0].plan.steps_of(len(channels[0].values))[:, None]
     blocks = [_Columns(["step"], steps, "%d")]
     if run.dt:
         times = (steps + 1) * run.dt  # sample s is the state after step s

@@ -97,6 +97,18 @@ class PixelFrame:
         return self.x[0] + across_px / width * self.x_span, self.y[0] + up_px / height * self.y_span
 
 
+def padded(limits: Range | None, share: float) -> Range:
+    """With a margin at each end. Flat data gets a range all the same."""
+    low, high = limits or (0.0, 1.0)
+    if high - low > max(abs(low) * 1e-12, 1e-290):
+        margin = (high - low) * share
+    elif abs(low) > 1e-280:
+        margin = abs(low) * 0.1
+    else:
+        margin = 1.0
+    return low - margin, high + margin
+
+
 def plot_font(theme: Theme, bold: bool = False) -> QFont:
     return _font(theme.font_pt, bold)
 

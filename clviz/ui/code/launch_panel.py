@@ -4,7 +4,8 @@ import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import (
 from clviz.model.manifest import Init
 from clviz.reader.form import Field, FormRow
 from clviz.reader.short_text import init_text
+from clviz.ui.code.data_preview import DataPreview
 from clviz.ui.widgets import having, label, refresh_text, tip
 
 COLUMNS = {
@@ -33,7 +35,7 @@ COLUMNS = {
     "length": ("Length", "In elements, as an expression such as 3 * items, groups or work_group."),
     "init": (
         "Data or value",
-        "0, random, random(-1, 1), ramp, indices(items), permutation, or a .npy or .csv file.",
+        "0, random, random(-1, 1), ramp, indices(items), permutation, or a file: drop one here.",
     ),
     "plot": (
         "Plot",
@@ -50,6 +52,7 @@ LAUNCH_ROWS = {
     ),
     "swap": ("Swap", "Two buffers that change places after each step, such as: old, new"),
 }
+NOT_DATA = (".cl", ".toml", ".clviz", ".py")
 HINTS = {"expected": "a file", "length": "automatic"}
 ORIGINS = {
     "captured": "The program launched it so.",
@@ -68,6 +71,7 @@ class LaunchPanel(QWidget):
     """A row for each argument and size. For a bare .cl file each is a guess, with its reason."""
 
     edited = Signal(str, str)  # the setting's key, and its text
+    dropped_elsewhere = Signal(object)  # paths, which the window deals with
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,6 +96,10 @@ class LaunchPanel(QWidget):
         layout.setContentsMargins(10, 6, 8, 0)
         layout.addLayout(top)
         layout.addWidget(self._scroller, 1)
+        self.preview = DataPreview()
+        self.preview.edited.connect(self.edited)
+        layout.addWidget(self.preview)
+        self.setAcceptDrops(True)
 
     def show_rows(self, rows: Sequence[FormRow], given: Mapping[str, object]) -> None:
         """Widgets are made again only when the rows differ, so that typing and focus survive."""
@@ -181,7 +189,7 @@ class LaunchPanel(QWidget):
             return having(label(field.text), indent=3, margin=4)
         if field.key.endswith(".image"):
             return self._editor(field, "Width, height")
-        if not field.key.endswith(".expected"):
+        if not field.key.endswith((".init", ".expected")):
             return self._editor(field, explanation)
         both = QWidget()
         button = having(QToolButton(), text="…", toolTip="Choose the file")
@@ -195,12 +203,49 @@ class LaunchPanel(QWidget):
         return both
 
     def _browse(self, key: str) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, "Expected values", str(self.folder))
-        if not path:
-            return
-        if Path(path).parent == self.folder:
-            path = Path(path).name
-        self.edited.emit(key, init_text(Init(kind="file", path=path)))
+        title = "Expected values" if key.endswith(".expected") else "Data"
+        path, _ = QFileDialog.getOpenFileName(self, title, str(self.folder))
+        if path:
+            self.set_file(key, Path(path))
+
+    def set_file(self, key: str, path: Path) -> None:
+        """By its name alone where that means the same file: the working folder is tried first."""
+        is_beside = path.parent == self.folder and (
+            Path.cwd() == self.folder or not Path(path.name).exists()
+        )
+        self.preview.turn_to(key.removesuffix(".init"))
+        self.edited.emit(
+            key, init_text(Init(kind="file", path=path.name if is_beside else str(path)))
+        )
+
+    def _key_at(self, point: QPoint) -> str | None:
+        """The data of the argument in that row, or its expected values over that field."""
+        found = None
+        for key, editor in self.editors.items():
+            inside = editor.mapFrom(self, point)
+            if key.endswith(".expected") and editor.rect().contains(inside):
+                return key
+            if key.endswith(".init") and -2 <= inside.y() <= editor.height() + 2:
+                found = key
+        return found if self._scroller.geometry().contains(point) else None
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        """The focus shows which field would take it."""
+        if key := self._key_at(event.position().toPoint()):
+            self.editors[key].setFocus()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        key = self._key_at(event.position().toPoint())
+        if key and len(paths) == 1 and Path(paths[0]).suffix.lower() not in NOT_DATA:
+            self.set_file(key, Path(paths[0]))
+        else:
+            self.dropped_elsewhere.emit(paths)
 
     def _editor(self, field: Field, explanation: str) -> QWidget:
         editor: QLineEdit | QComboBox
@@ -209,7 +254,7 @@ class LaunchPanel(QWidget):
             editor.addItems(field.choices)
             editor.textActivated.connect(lambda text: self.edited.emit(field.key, text))
         else:
-            editor = having(QLineEdit(), minimumWidth=56)
+            editor = having(QLineEdit(), minimumWidth=56, acceptDrops=False)
             editor.editingFinished.connect(functools.partial(self._typed, field.key, editor))
         editor.setAccessibleName(field.key)
         editor.setToolTip(tip(explanation))

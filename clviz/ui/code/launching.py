@@ -38,19 +38,31 @@ class Launching(QObject):
         self._choices = shell.choices
         self._messages = shell.messages
         self._runner = runner
-        tab = Tab(
+        self._window = shell.window
+        self._tab = Tab(
             WorkspaceName.CODE,
             ViewName.LAUNCH,
             self._make_panel,
             tip="The kernel's arguments and sizes",
             worth_showing=lambda: False,
         )
-        shell.tabs.add(tab)
+        shell.tabs.add(self._tab)
         tip = "Write the launch beside the source"
         shell.actions.add(
             MenuGroup("File", 30),
             Action("save-manifest", "Save manifest", self._save, tip=tip, enabled=self._can_save),
         )
+
+    def take_data(self, path: Path) -> None:
+        """A data file that was dropped on the window goes to the kernel's input, if it has one."""
+        program = self._choices.program
+        args = program.manifest.args if program else {}
+        inputs = [name for name, arg in args.items() if arg.role in ("input", "inout")]
+        self._window.tabs.show_view(ViewName.LAUNCH)
+        if len(inputs) == 1:
+            self._tab.panel.set_file(f"{inputs[0]}.init", path)
+        else:
+            self._messages.say(f"Drop {path.name} on the argument that it is for.")
 
     def _make_panel(self) -> LaunchPanel:
         from clviz.ui.code.launch_panel import LaunchPanel
@@ -58,6 +70,7 @@ class Launching(QObject):
         choices = self._choices
         panel = LaunchPanel()
         panel.edited.connect(lambda key, text: choices.set_param(key, text or None))
+        panel.dropped_elsewhere.connect(self._window.files_dropped)
         panel.reset_button.clicked.connect(lambda: choices.set(params=None))
         panel.save_button.clicked.connect(self._save)
         choices.program_changed.connect(lambda: self._refresh(panel))
@@ -65,6 +78,7 @@ class Launching(QObject):
         return panel
 
     def _refresh(self, panel: LaunchPanel) -> None:
+        from clviz.reader.data.contents import ColumnChoiceError
         from clviz.reader.form import launch_form
 
         choices = self._choices
@@ -72,6 +86,8 @@ class Launching(QObject):
         panel.summary.setText(_summary(program))
         panel.folder = Path(choices.kernel).parent
         panel.show_rows(launch_form(program) if program else [], choices.params)
+        error = choices.unreadable
+        panel.preview.show_program(program, error if isinstance(error, ColumnChoiceError) else None)
         panel.save_button.setVisible(self._can_save())
         panel.reset_button.setEnabled(bool(choices.params))
 

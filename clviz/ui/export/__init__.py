@@ -1,6 +1,6 @@
 """Pictures of charts.
 
-These two tables need no Qt, so the command line can list them before it loads any.
+These tables need no Qt, so the command line can list them before it loads any.
 """
 
 from typing import Literal, NamedTuple
@@ -16,6 +16,9 @@ class View(NamedTuple):
 VIEWS = {
     "traces": View("run", "figures:traces"),
     "heat-map": View("run", "figures:heat_map"),
+    "picture": View("run", "figures:picture"),
+    "stages": View("run", "figures:stages"),
+    "raster": View("run", "figures:raster"),
     "difference": View("run", "figures:difference"),
     "side-by-side": View("runs", "figures:side_by_side"),
     "breakdown": View("runs", "figures:breakdown"),
@@ -33,3 +36,4 @@ VIEWS = {
 
 # Each function paints a `Page` at once, and leaves the slow part to the function that it returns.
 PICTURES = {".png": "pictures:png", ".svg": "pictures:svg", ".pdf": "pictures:pdf"}
+MOVIES = (".gif", ".mp4")

@@ -12,6 +12,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
+from clviz.analysis.outputs.pictures import pictures_of
 from clviz.model.errors import ClvizError
 from clviz.model.run import Run
 from clviz.store.bundle import Bundle
@@ -95,6 +96,11 @@ class Exporting:
 
     def _action_for(self, export: Export) -> Action:
         def enabled() -> bool:
+            run = self._shell.runs.current
+            if export.needs_picture:
+                return bool(
+                    run and not run.running and pictures_of(run, self._outputs.selection.look.sides)
+                )
             if export.takes == "inspections":
                 ticked = self._shell.runs.ticked
                 return any(isinstance(run, Run) and run.inspection for run in ticked)
@@ -211,6 +217,8 @@ class Exporting:
         bundle = Bundle(runs or everything.runs, everything.sweeps, everything.studies)
         chosen = current if current in runs else None
         request = Request(bundle, chosen, title=path.stem, voice=as_control)
+        if export.needs_picture:
+            request = self._of_the_picture_shown(request)
         if export.needs_figures:
             from clviz.ui.export.figures import report_figures
 
@@ -219,6 +227,16 @@ class Exporting:
             self._draw_next(export, path, request, figures, {})
         else:
             self._submit(export, path, request)
+
+    def _of_the_picture_shown(self, request: Request) -> Request:
+        view = self._outputs.picture
+        view.settle()
+        look = view.selection.look
+        output = view.main.name if view.main else None
+        if view.main and look.part in view.main.part_names and view.main.shape.channels == 1:
+            output = f"{output}.{look.part}"
+        z = look.slice if look.axis == "z" else None
+        return dataclasses.replace(request, output=output, sides=look.sides, step=look.step, z=z)
 
     def _draw_next(
         self,

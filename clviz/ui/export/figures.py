@@ -1,6 +1,7 @@
 """Plots made afresh, with no window, for `clviz export` and the report."""
 
 import contextlib
+import functools
 import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtWidgets import QApplication, QWidget
 
+from clviz.analysis.outputs.pictures import shape_of
 from clviz.analysis.time.roofline import work_done
 from clviz.model.errors import InputError
 from clviz.model.remedy import Remedy
@@ -21,7 +23,10 @@ from clviz.ui.export import VIEWS
 from clviz.ui.export.captions import caption_for, part_caption, sweep_caption
 from clviz.ui.export.page import Page
 from clviz.ui.export.pictures import as_png
+from clviz.ui.output.look import Company
 from clviz.ui.output.pair import PairView
+from clviz.ui.output.picture.view import PictureView
+from clviz.ui.output.raster import RasterView
 from clviz.ui.output.selection import Selection
 from clviz.ui.output.single import DifferenceView, HeatMapView, RunView, TracesView
 from clviz.ui.theme import apply_theme
@@ -96,6 +101,15 @@ def _events(make: Callable[[], TimelinePlot | LatencyPlot]) -> Callable[[Subject
     return draw
 
 
+def picture(subject: Subject, company: Company | None = None) -> Drawn:
+    selection = _selection(subject)
+    selection.look = selection.look.but(company=company or selection.look.company)
+    view = PictureView(selection)
+    view.show_run(subject.run)
+    view.settle()
+    return Drawn(view, view.panes or view.plots[:1], caption_for([subject.run]))
+
+
 def side_by_side(subject: Subject) -> Drawn:
     if len(subject.runs) < 2:
         raise InputError(
@@ -144,6 +158,8 @@ def study(subject: Subject) -> Drawn:
 
 traces = _outputs(TracesView)
 heat_map = _outputs(HeatMapView)
+raster = _outputs(RasterView)
+stages = functools.partial(picture, company="stages")
 difference = _outputs(DifferenceView)
 timeline = _events(TimelinePlot)
 latency = _events(LatencyPlot)
@@ -152,11 +168,13 @@ sweep_heat_map = _sweep(SweepHeatMap)
 sweep_shares = _sweep(SweepShares)
 
 
-def natural_view(run: BaseRun) -> str:
-    channel = next(iter(run.channels.values()), None)
+def natural_view(run: BaseRun, state: Mapping[str, Any] = {}) -> str:
+    channel = run.channels.get(state.get("channel") or "") or next(
+        iter(run.channels.values()), None
+    )
     if channel is None:
         return "breakdown"
-    return "heat-map" if channel.plan.image else "traces"
+    return "picture" if shape_of(run, channel.output) else "traces"
 
 
 @contextlib.contextmanager
@@ -202,7 +220,7 @@ def _wanted_of_run(run: BaseRun, state: Mapping[str, Any]) -> Iterator[ReportFig
     unzoomed = {key: state[key] for key in ("channel", "items") if key in state}
     subject = Subject([run], state=unzoomed)
     if run.channels:
-        yield ReportFigure(run.key, "The output", natural_view(run), subject, 300)
+        yield ReportFigure(run.key, "The output", natural_view(run, state), subject, 300)
     if run.damage:
         channel = state.get("channel")
         if channel not in run.damage:

@@ -94,7 +94,8 @@ def shown_plots(window: QWidget) -> list[Shown]:
         plot for plot in window.findChildren(Chart) if plot.isVisible() and not plot.empty_text
     ]
     for plot in sorted(plots, key=lambda plot: plot.mapToGlobal(QPoint()).toTuple()[::-1]):
-        rows.setdefault((plot.parentWidget(), plot.y(), type(plot)), []).append(plot)
+        row_y = 0 if plot.square else plot.y()  # a grid of pictures belongs together
+        rows.setdefault((plot.parentWidget(), row_y, type(plot)), []).append(plot)
     homes = [_home(row[0]) for row in rows.values()]
     found = [
         Shown(_title(row[0], is_alone=homes.count(home) == 1), tuple(row))

@@ -1,6 +1,7 @@
 """Lays charts out on a page of any size and theme, above a caption, for any paint device."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,6 +35,11 @@ class Page:
     def ground(self) -> str:
         return load_theme(self.theme_name).surface
 
+    @property
+    def _rows(self) -> int:
+        """Many pictures in one row would be stamps."""
+        return math.isqrt(len(self.plots)) if all(plot.square for plot in self.plots) else 1
+
     def require_content(self) -> None:
         if empty := next((plot.empty_text for plot in self.plots if plot.empty_text), None):
             raise InputError(f"This plot is empty, so there is nothing to export. {empty}")
@@ -58,11 +64,16 @@ class Page:
         area = QRectF(0, 0, width / zoom, height / zoom)
         area.adjust(margin, margin, -margin, -margin)
         area.setBottom(self._paint_caption(painter, theme, area))
-        each = QSize(int(area.width() / len(self.plots)), int(area.height()))
+        rows = self._rows
+        columns = -(-len(self.plots) // rows)
+        each = QSize(int(area.width() / columns), int(area.height() / rows))
         with Chart.staged(self.plots, theme, each):
             for index, plot in enumerate(self.plots):
                 painter.save()
-                painter.translate(area.left() + index * each.width(), area.top())
+                row, column = divmod(index, columns)
+                painter.translate(
+                    area.left() + column * each.width(), area.top() + row * each.height()
+                )
                 plot.paint_onto(painter)
                 painter.restore()
 

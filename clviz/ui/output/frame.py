@@ -80,7 +80,7 @@ class OutputView(QWidget):
         self.toolbar = QWidget()
         self.toolbar.setProperty("control", True)
         self.toolbar.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        bar = QHBoxLayout(self.toolbar)
+        bar = self._bar = QHBoxLayout(self.toolbar)
         bar.setContentsMargins(8, 3, 8, 3)
         bar.setSpacing(8)
         for widget in (QLabel("Output"), self.channels, *self._item_controls):
@@ -99,6 +99,11 @@ class OutputView(QWidget):
         self.channels.textActivated.connect(self._choose_channel)
         self.items.editingFinished.connect(self._choose_items)
         self.overlay.clicked.connect(self._choose_overlay)
+
+    def add_controls(self, *widgets: QWidget) -> None:
+        """Before the read-out and the gap that sets it off."""
+        for widget in widgets:
+            self._bar.insertWidget(self._bar.count() - 2, widget)
 
     def load(self) -> None:
         """Give each plot its sheet, or a text that says why it has none."""

@@ -89,9 +89,11 @@ def line_layout(run: BaseRun, output: OutputPlan) -> Layout:
     if not output.timed:
         return Layout(item_scale(output), Scale("", "", "", 1), folded_step=0)
     if run.dt and run.dt > 0:
-        time = Scale("time", "time", run.time_unit, output.rows, origin=run.dt, pitch=run.dt)
+        start = (output.first_step + 1) * run.dt
+        time = Scale("time", "time", run.time_unit, output.rows, start, output.every * run.dt)
         return Layout(time, item_scale(output))
-    return Layout(Scale("step", "step", "index", output.rows), item_scale(output))
+    steps = Scale("step", "step", "index", output.rows, output.first_step, output.every)
+    return Layout(steps, item_scale(output))
 
 
 def map_layout(

@@ -8,12 +8,13 @@ from PySide6.QtGui import QColor, QPainter
 
 from clviz.analysis.outputs.envelope import Pyramid, Window
 from clviz.model.base import Array
+from clviz.model.finding import Damage
 from clviz.ui.charts.legend import ColourBar, Entry, number
-from clviz.ui.charts.painting import PixelFrame, colour_table, draw_pixels, marker_radius
+from clviz.ui.charts.marks import bit
+from clviz.ui.charts.painting import PixelFrame, colour_table, draw_pixels, marker_radius, padded
 from clviz.ui.output.layout import Scale
-from clviz.ui.output.plot import FEW, Cell, SheetPlot, padded
+from clviz.ui.output.plot import FEW, Cell, SheetPlot
 from clviz.ui.output.sheet import Sheet
-from clviz.ui.output.sources import bit
 from clviz.ui.theme import blend
 
 T = TypeVar("T")
@@ -50,14 +51,27 @@ class HeatMap(SheetPlot):
         self.draw_values(painter, sheet, frame)
         self.draw_items(painter, sheet, frame, self.selection.per_group)
         if sheet.counts and sheet.content != "difference":
-            if not sheet.layout.folded:
-                self.draw_rug(painter, sheet, frame)
+            if not sheet.layout.folded:  # in the rug, a NaN would seem to be in the last item
+                kinds = [kind for kind in sheet.counts if kind != Damage.NON_FINITE]
+                self.draw_rug(painter, sheet, frame, kinds)
+            self._draw_non_finite(painter, sheet, frame)
             self.mark_rare(sheet, frame, self.window_of(sheet, sheet.marks, frame))
 
-    def window_of(self, sheet: Sheet, pyramid: Pyramid, frame: PixelFrame) -> Window | None:
+    def _draw_non_finite(self, painter: QPainter, sheet: Sheet, frame: PixelFrame) -> None:
+        """Over any bin that holds one. Bins are coarser here, as a line of one pixel is missed."""
+        if Damage.NON_FINITE not in sheet.counts:
+            return
+        if window := self.window_of(sheet, sheet.marks, frame, 2 * self.theme.line_width):
+            colour = np.uint32(QColor(self.theme.damage[Damage.NON_FINITE.kind]).rgb())
+            pixels = np.where(window.grids[0] & bit(Damage.NON_FINITE), colour, np.uint32(0))
+            self.draw_bins(painter, sheet, frame, window, pixels)
+
+    def window_of(
+        self, sheet: Sheet, pyramid: Pyramid, frame: PixelFrame, least_px: float = 1.0
+    ) -> Window | None:
         """No bin is smaller than a pixel, so stretching the image never drops one."""
         across, up = self._scales(sheet)
-        width, height = frame.size
+        width, height = (int(size_px / least_px) for size_px in frame.size)
         rows, columns = _turned(sheet, across.span(frame.x), up.span(frame.y))
         bins = _turned(sheet, _bins(across, frame.x_span, width), _bins(up, frame.y_span, height))
         return pyramid.window(rows, columns, bins)

@@ -1,6 +1,6 @@
 """What traces and maps share: the selection's zoom, marks on bad samples, and the read-out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,9 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from clviz.model.finding import Damage
 from clviz.ui.charts.axes import Extent, PlainAxis, Side
 from clviz.ui.charts.base import Chart, Margins
+from clviz.ui.charts.curtain import Covering, beyond
 from clviz.ui.charts.legend import Entry, number
+from clviz.ui.charts.marks import bit
 from clviz.ui.charts.painting import (
     PixelFrame,
     Range,
@@ -22,7 +24,6 @@ from clviz.ui.charts.painting import (
 from clviz.ui.output.layout import Scale, column_of
 from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Sample, Sheet
-from clviz.ui.output.sources import bit
 
 Cell = tuple[int, int]  # a row and a column of a sheet
 FEW = 40  # up to this many bad bins of one kind each get a marker
@@ -36,18 +37,6 @@ class Marker(NamedTuple):
     kind: Damage
     point: QPointF
     cell: Cell
-
-
-def padded(limits: Range | None, share: float) -> Range:
-    """With a margin at each end. Flat data gets a range all the same."""
-    low, high = limits or (0.0, 1.0)
-    if high - low > max(abs(low) * 1e-12, 1e-290):
-        margin = (high - low) * share
-    elif abs(low) > 1e-280:
-        margin = abs(low) * 0.1
-    else:
-        margin = 1.0
-    return low - margin, high + margin
 
 
 class SheetPlot(Chart):
@@ -127,6 +116,28 @@ class SheetPlot(Chart):
         spare_px = self._spare_px(margins) // 2
         return margins._replace(left=margins.left + spare_px, right=margins.right + spare_px)
 
+    def inked_area(self) -> QRectF:
+        """All that shows samples, which a replay has to cover."""
+        return self.area
+
+    def covering(self, rows: int) -> Covering | None:
+        """What to hide while a replay has reached only so many rows."""
+        sheet = self.sheet
+        if sheet is None or rows >= len(sheet.channel.values):
+            return None
+        overhang = marker_radius(self.theme) * 1.4  # of markers at the edge
+        area = self.inked_area().adjusted(1, -overhang, overhang, 0)
+        if not rows:
+            return Covering(area, text=f"The host has not looked at {sheet.channel.name} yet.")
+        if sheet.layout.folded:
+            if sheet.layout.folded_step == rows - 1:
+                return None
+            return Covering(area, text="This picture is of the last step.")
+        last = rows - 1.0
+        if self.colour_bar is not None:
+            last += 0.5  # a map's cell reaches beyond its middle
+        return beyond(area, self.frame().px(sheet.layout.rows.at(last)))
+
     def _spare_px(self, margins: Margins) -> int:
         width = self.width() - margins.left - margins.right - self.axes["left"].width()
         if self.colour_bar:
@@ -175,14 +186,18 @@ class SheetPlot(Chart):
         cursor = self.selection.cursor
         if cursor is None or cursor.channel != sheet.channel.name:
             return None
-        if (cursor.step or 0) >= len(sheet.channel.values):
+        plan = sheet.channel.plan
+        row = plan.row_of(cursor.step or 0)
+        if row >= len(sheet.channel.values):
             return None
-        return sheet.layout.cell(cursor.step or 0, column_of(sheet.channel.plan, cursor.item))
+        return sheet.layout.cell(row, column_of(plan, cursor.item))
 
     def damage_entries(self, sheet: Sheet) -> list[Entry]:
         return [Entry(f"{kind.kind} {total:,}", kind) for kind, total in sheet.counts.items()]
 
-    def draw_rug(self, painter: QPainter, sheet: Sheet, frame: PixelFrame) -> None:
+    def draw_rug(
+        self, painter: QPainter, sheet: Sheet, frame: PixelFrame, kinds: Iterable[Damage]
+    ) -> None:
         """A strip along the top, coloured wherever any item is bad."""
         rows = sheet.layout.rows
         everything = (0, sheet.layout.columns.length)
@@ -192,7 +207,7 @@ class SheetPlot(Chart):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         top = frame.rect.top()
         height = marker_radius(self.theme) * 1.2
-        for kind in sheet.counts:
+        for kind in kinds:
             bad = (window.grids[0] & bit(kind)).any(axis=1)
             changes = np.flatnonzero(np.diff(bad, prepend=False, append=False))
             edges = (window.rows[0] + changes * window.bin[0]).clip(max=window.rows[1])

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from clviz.model.plan import OutputPlan
 from clviz.ui.charts.painting import Range
 from clviz.ui.output.layout import column_of, item_of
+from clviz.ui.output.look import Look
 from clviz.ui.output.sheet import Sample
 
 MOST_PICKED = 6
@@ -31,9 +32,24 @@ class Selection(QObject):
         self.cursor: Sample | None = None
         self.marked: tuple[tuple[int, int], ...] = ()
         self.per_group: int | None = None
+        self._look: Look | None = None
         self.moving = False  # backgrounds may be drawn coarsely until the movement ends
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
         self._rest.timeout.connect(self.come_to_rest)
+
+    @property
+    def look(self) -> Look:
+        """Made when first wanted, as its validator would slow the start."""
+        self._look = self._look or Look()
+        return self._look
+
+    @look.setter
+    def look(self, look: Look) -> None:
+        self._look = look
+
+    def set_look(self, **changes: Any) -> None:
+        self.look = self.look.but(**changes)
+        self.changed.emit()
 
     def columns(self, output: OutputPlan) -> list[int]:
         """The picked items, as the nearest recorded ones."""
@@ -74,7 +90,9 @@ class Selection(QObject):
 
     def state(self) -> dict[str, Any]:
         zoom = {name: list(shown) for name, shown in self.zoom.items()}
+        look = self.look.model_dump(mode="json", exclude_defaults=True)
         return {
+            **({"look": look} if look else {}),
             "channel": self.channel,
             "items": list(self.items),
             "zoom": zoom,
@@ -86,6 +104,7 @@ class Selection(QObject):
         channel = state.get("channel")
         self.set_channel(channel if isinstance(channel, str) else None)
         self.overlay = bool(state.get("overlay", True))
+        self.look = Look.restored(state.get("look", {}))
         self.items = ()
         if isinstance(items := state.get("items"), list):
             self.items = tuple(item for item in items if isinstance(item, int))[:MOST_PICKED]

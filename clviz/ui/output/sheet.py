@@ -10,9 +10,10 @@ from clviz.analysis.outputs.envelope import EXTREMES, Pyramid, SampleSource, Win
 from clviz.model.base import Array
 from clviz.model.finding import Damage
 from clviz.model.run import BaseRun, Channel
+from clviz.ui.charts.marks import KINDS, bit, kind_of
 from clviz.ui.charts.painting import Range
 from clviz.ui.output.layout import Layout, item_of
-from clviz.ui.output.sources import KINDS, DifferenceTable, Marks, Values, bit, kind_of
+from clviz.ui.output.sources import DifferenceTable, Marks, Values
 
 # Values alone; values with their reference; or values less a baseline.
 Content: TypeAlias = Literal["values", "compared", "difference"]
@@ -42,7 +43,7 @@ def sample_at(run: BaseRun, channel: Channel, row: int, column: int) -> Sample |
         channel=channel.name,
         output=channel.output,
         item=item_of(channel.plan, column),
-        step=row if channel.plan.timed else None,
+        step=channel.plan.step_of(row) if channel.plan.timed else None,
         damage=kind_of(Marks(channel)[row : row + 1, column : column + 1][0, 0]),
         value=channel.values[row, column].item(),
         expected=expected,
@@ -80,11 +81,7 @@ class Sheet:
         before = self.channel
         self.run = run
         self.channel = channel
-        values: SampleSource = Values(channel.values)
-        if self.content == "difference":
-            subtracted = channel.values[:0] if baseline is None else baseline
-            values = DifferenceTable(channel.values, subtracted)
-        self.values.follow(self.layout.arrange(values), self.values.done)
+        self.values.follow(self.layout.arrange(self.table_of(channel, baseline)), self.values.done)
         if self.content == "compared" and channel.expected is not None:
             expected = self.layout.arrange(Values(channel.expected))
             self.reference.follow(expected, self.reference.done)
@@ -93,6 +90,12 @@ class Sheet:
         if _checked_rows(before) != _checked_rows(channel):
             settled = 0 if self.layout.folded else _checked_rows(before)
         self.marks.follow(self.layout.arrange(Marks(channel)), settled)
+
+    def table_of(self, channel: Channel, baseline: Array | None) -> SampleSource:
+        if self.content == "difference":
+            subtracted = channel.values[:0] if baseline is None else baseline
+            return DifferenceTable(channel.values, subtracted)
+        return Values(channel.values)
 
     def advance(self, deadline: float) -> None:
         """Take in new rows until there are none, or the clock passes `deadline`."""

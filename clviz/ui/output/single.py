@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget
 
 from clviz.model.run import BaseRun, Channel, Run
 from clviz.ui.charts.legend import Entry
@@ -55,7 +54,9 @@ class RunView(OutputView):
     def layout_for(self, run: BaseRun, channel: Channel) -> Layout:
         cursor = self.selection.cursor
         last = max(0, len(channel.values) - 1)
-        step = min(cursor.step, last) if cursor and cursor.step is not None else last
+        step = last
+        if cursor and cursor.step is not None:
+            step = min(channel.plan.row_of(cursor.step), last)
         if (replayed_rows := self._replayed.get((run.key, channel.output))) is not None:
             step = max(0, replayed_rows - 1)
         per_group = self.selection.per_group or run.items_per_group(channel.output)
@@ -69,11 +70,17 @@ class RunView(OutputView):
             return f"{channel.name} will appear when the kernel has finished."
         return f"The run ended before {channel.name} was read. Run it again to the end."
 
+    def default_channel(self, channels: Mapping[str, Channel]) -> Channel | None:
+        return next(iter(channels.values()), None)
+
+    def make_sheet(self, run: BaseRun, channel: Channel, layout: Layout) -> Sheet:
+        return Sheet(run, channel, layout, self.content)
+
     def load(self) -> None:
         run = self.run
         plot = self.plot
         channels = run.channels if run else {}
-        channel = channels.get(self.selection.channel or "") or next(iter(channels.values()), None)
+        channel = channels.get(self.selection.channel or "") or self.default_channel(channels)
         self.offer(list(channels), channel)
         if run is None:
             plot.set_empty_text(self.invitation)
@@ -90,15 +97,15 @@ class RunView(OutputView):
         sheet = plot.sheet
         same = sheet and sheet.layout == layout and sheet.channel.name == channel.name
         if sheet is None or self._restart or not same:
-            sheet = Sheet(run, channel, layout, self.content)
+            sheet = self.make_sheet(run, channel, layout)
             plot.sheet = sheet
         self._restart = False
         sheet.follow(run, channel, channel.expected)
         plot.notes = notes_on(run, channel, self.theme)
         if layout.image and channel.plan.timed:
-            plot.notes += [Entry(f"step {layout.folded_step:,}")]
+            plot.notes += [Entry(f"step {channel.plan.step_of(layout.folded_step or 0):,}")]
         elif channel.plan.image and not layout.image:
-            plot.notes += [Entry("This output is an image: the heat map shows it as one.")]
+            plot.notes += [Entry("This output is an image: the Picture view shows it as one.")]
 
 
 class TracesView(RunView):
@@ -122,24 +129,6 @@ class HeatMapView(RunView):
 
     def __init__(self, selection: Selection) -> None:
         super().__init__(selection, HeatMap(selection))
-
-
-class OutputPreview(QStackedWidget):
-    """Whichever picture suits the run: its traces, or the image if its first output is one."""
-
-    def __init__(self, traces: TracesView, image: HeatMapView) -> None:
-        super().__init__()
-        self.traces = traces
-        self.image = image
-        self.addWidget(traces)
-        self.addWidget(image)
-        image.run_shown.connect(self._choose)
-        self._choose()
-
-    def _choose(self) -> None:
-        run = self.image.run
-        primary = next(iter(run.outputs.values()), None) if run else None
-        self.setCurrentWidget(self.image if primary and primary.image else self.traces)
 
 
 class DifferenceView(RunView):

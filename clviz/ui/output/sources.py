@@ -12,16 +12,7 @@ from clviz.model.base import Array
 from clviz.model.finding import Damage
 from clviz.model.run import Channel
 from clviz.model.types import is_poison
-
-KINDS = tuple(kind for kind in Damage if kind)
-
-
-def bit(kind: Damage) -> int:
-    return 1 << (kind - 1)
-
-
-def kind_of(mask: int) -> Damage:
-    return Damage(int(mask).bit_length())
+from clviz.ui.charts.marks import bit
 
 
 @dataclass(frozen=True)

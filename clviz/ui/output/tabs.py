@@ -2,6 +2,9 @@
 
 import functools
 
+from clviz.analysis.explain import first_blank
+from clviz.analysis.outputs.pictures import leads_with_a_picture, pictures_of
+from clviz.analysis.outputs.spikes import has_spikes
 from clviz.model.run import BaseRun
 from clviz.ui.output.views import OutputViews
 from clviz.ui.shell.services import Shell
@@ -19,6 +22,8 @@ class OutputTabs:
         runs = shell.runs
         self._runs = runs
         self._outputs = outputs
+        self._workspace = shell.tabs.workspaces[WorkspaceName.OUTPUT]
+        self._suited = ViewName.TRACES  # to the run that was selected last
         self._pair: list[BaseRun] = []
         for tab in (
             Tab(
@@ -32,6 +37,22 @@ class OutputTabs:
                 ViewName.HEAT_MAP,
                 lambda: outputs.heat_map,
                 tip="Every item at once",
+            ),
+            Tab(
+                WorkspaceName.OUTPUT,
+                ViewName.PICTURE,
+                lambda: outputs.picture,
+                tip="Pictures beside their inputs, slices of a volume, or frames to play",
+                worth_showing=lambda: runs.current and pictures_of(runs.current),
+            ),
+            Tab(
+                WorkspaceName.OUTPUT,
+                ViewName.RASTER,
+                lambda: outputs.raster,
+                tip="Each spike as a dot, under the rate of the population",
+                worth_showing=lambda: (
+                    runs.current and any(map(has_spikes, runs.current.channels.values()))
+                ),
             ),
             Tab(
                 WorkspaceName.OUTPUT,
@@ -54,8 +75,20 @@ class OutputTabs:
         build = functools.partial(shell.tabs.view, ViewName.TRACES)
         shell.window.started.connect(lambda: later(BUILD_AFTER_MS, shell.window, build))
         runs.current_changed.connect(outputs.show_run)
+        runs.current_changed.connect(self._choose_view)
         runs.changed.connect(self._show_pair)
         announcer().applied.connect(outputs.set_theme)
+
+    def _choose_view(self, run: BaseRun | None) -> None:
+        """Only when another kind of run comes, and only if the user has not chosen a view."""
+        if run is None or not run.outputs:
+            return
+        before = self._suited
+        self._suited = _suited_to(run)
+        workspace = self._workspace
+        if self._suited != before and workspace.current.name in (before, ViewName.TRACES):
+            names = [tab.name for tab in workspace.views]
+            workspace.chooser.setCurrentIndex(names.index(self._suited))
 
     def _show_pair(self) -> None:
         ticked = [run for run in self._runs.ticked if not run.running]
@@ -71,3 +104,15 @@ class OutputTabs:
             self._outputs.show_pair(*latest)
         else:
             self._outputs.show_pair(None, None)
+
+
+def _suited_to(run: BaseRun) -> ViewName:
+    """A NaN in one item of many is on no trace, but the heat map has it on its row."""
+    if leads_with_a_picture(run):
+        return ViewName.PICTURE
+    blank = first_blank(run)
+    primary = next(iter(run.outputs))
+    if blank and (blank.kind, blank.output) == ("non-finite", primary) and not run.damage:
+        output = run.outputs[primary]
+        return ViewName.HEAT_MAP if output.timed and output.count > 2 else ViewName.TRACES
+    return ViewName.TRACES

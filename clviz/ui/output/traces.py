@@ -11,6 +11,7 @@ from clviz.analysis.outputs.envelope import Pyramid, outline
 from clviz.model.base import Array
 from clviz.ui.charts.axes import Extent
 from clviz.ui.charts.legend import Entry
+from clviz.ui.charts.marks import bit
 from clviz.ui.charts.painting import (
     PixelFrame,
     colour_table,
@@ -18,11 +19,12 @@ from clviz.ui.charts.painting import (
     draw_line,
     draw_pixels,
     marker_radius,
+    padded,
 )
 from clviz.ui.output.layout import item_of
-from clviz.ui.output.plot import FEW, Cell, SheetPlot, padded
+from clviz.ui.output.plot import FEW, Cell, SheetPlot
 from clviz.ui.output.sheet import Sheet
-from clviz.ui.output.sources import bit, value_of
+from clviz.ui.output.sources import value_of
 from clviz.ui.theme import blend
 
 MOST_DENSITY_TRACES = 330  # neighbours are merged above this
@@ -91,7 +93,7 @@ class TracePlot(SheetPlot):
             if frame.x_span / sheet.layout.rows.pitch * DOT_PX < frame.size[0]:
                 self._draw_dots(painter, x, y, colour)
         if sheet.counts and sheet.content != "difference":
-            self.draw_rug(painter, sheet, frame)
+            self.draw_rug(painter, sheet, frame, sheet.counts)
             self._place_markers(sheet, frame, columns)
 
     def point_of(self, sheet: Sheet, frame: PixelFrame, cell: Cell) -> QPointF | None:

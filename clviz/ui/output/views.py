@@ -1,27 +1,53 @@
 """The views of a run's outputs, and the selection that they share."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QStackedWidget
 
+from clviz.analysis.outputs.pictures import leads_with_a_picture
 from clviz.model.run import BaseRun, Channel
 from clviz.ui.charts.painting import Range
 from clviz.ui.output.frame import OutputView
 from clviz.ui.output.layout import Scale, column_of, line_layout
+from clviz.ui.output.look import Look
 from clviz.ui.output.pair import PairView
 from clviz.ui.output.selection import Selection
 from clviz.ui.output.sheet import Sample, sample_at
-from clviz.ui.output.single import DifferenceView, HeatMapView, OutputPreview, TracesView
+from clviz.ui.output.single import DifferenceView, HeatMapView, RunView, TracesView
 from clviz.ui.output.sources import next_marked
 from clviz.ui.theme import Theme
 
-Single = TypeVar("Single", TracesView, HeatMapView, DifferenceView)
+if TYPE_CHECKING:
+    from clviz.ui.output.picture.view import PictureView
+    from clviz.ui.output.raster import RasterView
+
+Single = TypeVar("Single", bound="RunView | PictureView")
+
+
+class OutputPreview(QStackedWidget):
+    """Whichever suits the run: its traces, or the picture if its first output is one."""
+
+    def __init__(self, traces: TracesView, image: PictureView) -> None:
+        super().__init__()
+        self.traces = traces
+        self.image = image
+        self.addWidget(traces)
+        self.addWidget(image)
+        image.run_shown.connect(self._choose)
+        self._choose()
+
+    def _choose(self) -> None:
+        run = self.image.run
+        self.setCurrentWidget(self.image if run and leads_with_a_picture(run) else self.traces)
 
 
 class OutputViews(QObject):
-    """Four views on one selection. It owns no layout: the window places each where it likes."""
+    """The views, on one selection. It owns no layout: the window places each where it likes."""
 
     sample_chosen = Signal(object)  # a bad Sample
 
@@ -29,13 +55,13 @@ class OutputViews(QObject):
         super().__init__(parent)
         self.selection = Selection(self)
         self.selection.chosen.connect(self.sample_chosen)
-        self.built: list[OutputView] = []  # each view is made when it is first wanted
-        self._single: list[TracesView | HeatMapView | DifferenceView] = []
+        self.built: list[OutputView | PictureView] = []  # each view is made when it is first wanted
+        self._single: list[RunView | PictureView] = []
         self._run: BaseRun | None = None
         self._pair: tuple[BaseRun | None, BaseRun | None] = (None, None)
         self._shape: object = None
 
-    def _own(self, view: OutputView) -> None:
+    def _own(self, view: OutputView | PictureView) -> None:
         self.built.append(view)
         # A view that was never put on screen has no parent to delete it.
         self.destroyed.connect(view.deleteLater)
@@ -59,6 +85,18 @@ class OutputViews(QObject):
         return self._adopt(DifferenceView(self.selection))
 
     @functools.cached_property
+    def picture(self) -> PictureView:
+        from clviz.ui.output.picture.view import PictureView
+
+        return self._adopt(PictureView(self.selection))
+
+    @functools.cached_property
+    def raster(self) -> RasterView:
+        from clviz.ui.output.raster import RasterView
+
+        return self._adopt(RasterView(self.selection))
+
+    @functools.cached_property
     def side_by_side(self) -> PairView:
         view = PairView(self.selection)
         self._own(view)
@@ -67,8 +105,10 @@ class OutputViews(QObject):
 
     def make_preview(self) -> OutputPreview:
         """One more picture of the selected run, for another workspace to place."""
+        from clviz.ui.output.picture.view import PictureView
+
         traces = self._adopt(TracesView(self.selection))
-        return OutputPreview(traces, self._adopt(HeatMapView(self.selection)))
+        return OutputPreview(traces, self._adopt(PictureView(self.selection, alone=True)))
 
     @property
     def views(self) -> tuple[OutputView, ...]:
@@ -82,11 +122,14 @@ class OutputViews(QObject):
         continues = before is not None and run is not None and _continues(before, run)
         if run is None or before is None or run.key != before.key:
             self.selection.cursor = None
+            if run is not None and run.running:  # its frames are followed as they come
+                self.selection.look = self.selection.look.but(step=None)
         if run is not None and _shape(run) != self._shape:
             # The same sizes again keep the view, so that a rerun compares at a glance.
             if self._shape is not None:
                 self.selection.zoom = {}
                 self.selection.items = ()
+                self.selection.look = Look()
             self._shape = _shape(run)
         for view in self._single:
             view.show_run(run, continues)
@@ -101,6 +144,7 @@ class OutputViews(QObject):
         """How far a replay has come, by run key and output. An image shows that step."""
         self.heat_map.show_rows(rows)
         self.difference.show_rows(rows)
+        self.picture.show_rows(rows)
 
     def set_theme(self, theme: Theme) -> None:
         for view in self.built:
@@ -127,7 +171,8 @@ class OutputViews(QObject):
             (channel, None) for channel in channels
         ]
         if cursor is not None and cursor.channel == channels[0].name:
-            here = (cursor.step or 0, column_of(channels[0].plan, cursor.item))
+            plan = channels[0].plan
+            here = (plan.row_of(cursor.step or 0), column_of(plan, cursor.item))
             searches = [(channels[0], here), *searches[1:], searches[0]]
         for channel, after in searches:
             if found := next_marked(channel, after, direction):
@@ -143,7 +188,7 @@ class OutputViews(QObject):
         places = []
         for channel in run.channels.values():
             if output in (channel.name, channel.output) and len(channel.values):
-                row = min(max(step or 0, 0), len(channel.values) - 1)
+                row = min(channel.plan.row_of(step or 0), len(channel.values) - 1)
                 column = column_of(channel.plan, item or 0)
                 sample = sample_at(run, channel, row, column)
                 places.append((bool(sample and sample.damage), channel, row, column))

@@ -177,7 +177,9 @@ class ProblemsPanel(QSplitter):
             case [str(name), int(item), int(step)] if isinstance(run, Run) and name in run.channels:
                 channel = run.channels[name]
                 item = min(max(item, 0), channel.plan.count - 1)
-                sample = sample_at(run, channel, step, column_of(channel.plan, item))
+                sample = sample_at(
+                    run, channel, channel.plan.row_of(step), column_of(channel.plan, item)
+                )
         self._choose(lambda row: row.code == state.get("entry"), sample)
 
     def showEvent(self, event: QShowEvent) -> None:

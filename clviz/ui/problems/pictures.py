@@ -107,7 +107,9 @@ class Pictures(QWidget):
             selection.per_group = run.items_per_group(channel.output)
         if item == finding.item:
             column = column_of(channel.plan, item)
-            selection.cursor = sample_at(run, channel, finding.step or 0, column)
+            selection.cursor = sample_at(
+                run, channel, channel.plan.row_of(finding.step or 0), column
+            )
         self.samples.show_run(run, False)
         if selection.marked:
             group = selection.per_group or 64

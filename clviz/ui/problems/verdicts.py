@@ -16,7 +16,13 @@ from clviz.ui.shell.tabs import ViewName, WorkspaceName
 
 # A single run's verdict over these views would mislead.
 OWN_VERDICTS = (ViewName.SWEEP, ViewName.STUDY)
-SAMPLE_VIEWS = (ViewName.TRACES, ViewName.HEAT_MAP, ViewName.DIFFERENCE)
+SAMPLE_VIEWS = (
+    ViewName.TRACES,
+    ViewName.HEAT_MAP,
+    ViewName.PICTURE,
+    ViewName.RASTER,
+    ViewName.DIFFERENCE,
+)
 CHECK_WORKSPACES = (WorkspaceName.PROBLEMS, WorkspaceName.CODE)
 ASIDE = {
     "ok": "gave the right output",

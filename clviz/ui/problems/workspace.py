@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from clviz.analysis.outputs.pictures import shape_of
 from clviz.checks.report import Place
 from clviz.model.finding import Finding
 from clviz.ui.code.source import Remark, SourcePanel
@@ -78,8 +79,8 @@ class ProblemsWorkspace:
         run = self._shell.runs.current
         if run is None or finding.output not in run.outputs:
             return
-        is_image = run.outputs[finding.output].image
-        self._shell.tabs.show_view(ViewName.HEAT_MAP if is_image else ViewName.TRACES)
+        is_image = shape_of(run, finding.output)
+        self._shell.tabs.show_view(ViewName.PICTURE if is_image else ViewName.TRACES)
         self._outputs.go_to(finding.output, finding.item, finding.step)
         self._outputs.mark_items(finding.item_ranges, run.items_per_group(finding.output))
 

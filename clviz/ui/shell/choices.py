@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from PySide6.QtCore import QObject, Signal
 
-from clviz.model.errors import InputError
+from clviz.model.errors import ClvizError, InputError
 from clviz.model.manifest import Defaults
 from clviz.model.options import Option, build_choices, number_or_text, typed_count
 from clviz.model.program import Program
@@ -112,6 +112,7 @@ class Choices(QObject):
         self.program: Program | None = None
         self.saved: SavedKernel | None = None  # the chosen kernel, if it has no files here
         self.kernel_names: tuple[str, ...] = ()
+        self.unreadable: ClvizError | None = None  # why its files could not be read just now
         self.restoring = False
         self._items_from_data: int | None = None
         self._planned_group: tuple[Program, WorkGroup | None] | None = None
@@ -246,6 +247,7 @@ class Choices(QObject):
 
     def _forget_reading(self, keeping: Program | None = None) -> None:
         self.program = keeping
+        self.unreadable = None
         self.kernel_names = ()
         self._items_from_data = None
 

@@ -28,6 +28,10 @@ LARGE_BYTES = 50_000_000  # from here on, Save offers to leave out the traces
 
 T = TypeVar("T")
 
+DATA_SUFFIXES = (
+    ".csv .tsv .dat .bin .raw .npy .npz .png .tif .tiff .jpg .jpeg .bmp .pgm .ppm .gif .wav .flac"
+).split()
+
 
 class Disk:
     """Reads and writes on a thread of its own, so that Save need not wait for a sweep to end."""
@@ -313,6 +317,7 @@ class Opening:
         self._recent = recent
         self._run_files = run_files
         self._open_kernel = open_kernel
+        self.take_data: Callable[[Path], None] = open_kernel  # until a part offers better
         tip = "A kernel, a manifest or a run file"
         actions = shell.actions
         actions.add(
@@ -331,6 +336,8 @@ class Opening:
             try:
                 if path.suffix.lower() == SUFFIX:
                     self._run_files.open(path)
+                elif path.suffix.lower() in DATA_SUFFIXES:
+                    self.take_data(path)
                 else:
                     self._open_kernel(path)
             except ClvizError as error:

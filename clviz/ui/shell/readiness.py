@@ -160,6 +160,7 @@ class Readiness:
             if version != self._version:
                 return
             program, resolved = found
+            choices.unreadable = None
             choices.show_program(program, resolved.items if spec.items is None else None)
             self._controls.show_problem(problem)
             if problem is None:
@@ -176,6 +177,7 @@ class Readiness:
         choices = self._shell.choices
         if isinstance(error, KernelChoiceError):
             choices.kernel_names = error.kernel_names
+        choices.unreadable = error
         choices.show_program(choices.program)
         self._refused(version, error)
 

@@ -53,6 +53,8 @@ class ViewName(StrEnum):
 
     TRACES = "traces"
     HEAT_MAP = "heat-map"
+    PICTURE = "picture"
+    RASTER = "raster"
     DIFFERENCE = "difference"
     SIDE_BY_SIDE = "side-by-side"
     PRINTED = "printed"

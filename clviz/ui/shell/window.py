@@ -26,7 +26,7 @@ from clviz.ui.widgets import ElidingLabel, column, having, inset, label, later
 LEFT = Qt.DockWidgetArea.LeftDockWidgetArea
 SIDE_PX = 280
 UNPAINTED_MS = 300
-DROP_HINT = "Drop a kernel to open and run it, or a run file to open it."
+DROP_HINT = "Drop a kernel to open and run it, a run file to open it, or data for the kernel."
 
 
 class MainWindow(QMainWindow):

@@ -44,7 +44,7 @@ def test_an_expected_file_is_chosen_in_the_launch_form(window, tmp_path, monkeyp
     monkeypatch.setattr(
         QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "my (1).npy"), "")
     )
-    window.tabs.show_view("Launch").findChild(QToolButton).click()
+    window.tabs.show_view("Launch").findChildren(QToolButton)[-1].click()
     do(window, "run")
     banner = window.window.banner
     banner.why_button.click()

@@ -52,11 +52,14 @@ def test_a_plot_in_a_scroll_area_fills_its_page(window, safe, racy):
     assert (bars.size(), bars.minimumSize(), bars.maximumSize()) == before
 
 
-def test_every_export_is_in_the_menu_and_writes(window, qtbot, version_1, tmp_path):
+def test_every_export_is_in_the_menu_and_writes(window, qtbot, version_1, edges, tmp_path):
     window.actions.refresh()
     assert not any(window.actions[f"export-{each.name}"].isEnabled() for each in EXPORTS)
     window.document.show_bundle(version_1)
     for each in (each for each in EXPORTS if each.takes != "inspections"):
+        if each.needs_picture:
+            window.document.show_bundle(Bundle(runs=(edges,)))
+            window.actions.refresh()
         answer_with(tmp_path / each.name)
         window.actions.trigger(f"export-{each.name}")
         qtbot.waitUntil(lambda: not window.exporting.drawing, timeout=60_000)

@@ -28,7 +28,7 @@ def _fields(record: Record) -> tuple[int, ...]:
     rows, recorded = record.rows.shape
     items = 0 if record.items is None else record.items.ctypes.data
     sizes = (rows, record.rows_each, record.advance, recorded, record.stride, record.rows.itemsize)
-    return (record.rows.ctypes.data, items, *sizes)
+    return (record.rows.ctypes.data, items, *sizes, record.every, record.first_step)
 
 
 class CompiledPlayer:

@@ -179,9 +179,12 @@ class InterpretedPlayer:
             size_bytes = record.rows_each * record.stride * record.rows.itemsize
             raw = np.frombuffer(_array_at(key[1], ctypes.c_char, size_bytes), record.rows.dtype)
             self._views[key] = raw.reshape(record.rows_each, record.stride)
-        first = command.round * record.advance
-        rows = record.rows[first : first + record.rows_each]
-        seen = self._views[key][: len(rows)]
+        step = command.round * record.advance
+        skipped = (record.first_step - step) % record.every
+        seen = self._views[key][skipped :: record.every]
+        first = (step + skipped) // record.every
+        rows = record.rows[first : first + len(seen)]
+        seen = seen[: len(rows)]
         if record.items is None:
             rows[:] = seen[:, : rows.shape[1]]
         else:

@@ -52,8 +52,10 @@ class Record:
     rows: Array  # [row, recorded item]
     items: Array | None  # their places in a row that was read, unless they are its first
     rows_each: int  # in one read
-    advance: int  # rows from one round to the next
+    advance: int  # steps from one round to the next
     stride: int  # elements from one row of a read to the next
+    every: int  # steps from one recorded row to the next
+    first_step: int
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,41 +3,14 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QPushButton, QWidget
 
 from clviz.analysis.time.replay import speed_text
+from clviz.ui.charts.scrubber import Scrubber
 from clviz.ui.theme import Theme, current
-from clviz.ui.widgets import label
+from clviz.ui.widgets import having, label
 
 NOTCHES = 1_000_000
-
-
-class Scrubber(QSlider):
-    """Goes straight to the pointer, where a plain slider would move by a page."""
-
-    def __init__(self) -> None:
-        super().__init__(Qt.Orientation.Horizontal)
-        self.setMaximum(NOTCHES)
-        self.setMinimumWidth(120)
-        self.setSingleStep(NOTCHES // 200)
-        self.setPageStep(NOTCHES // 10)
-        self.setAccessibleName("Replay position")
-        self.handle_px = 14
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.setSliderDown(True)
-            self.mouseMoveEvent(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.isSliderDown():
-            track_px = max(1, self.width() - self.handle_px)
-            share = (event.position().x() - self.handle_px / 2) / track_px
-            self.setValue(round(NOTCHES * min(max(share, 0.0), 1.0)))
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self.setSliderDown(False)
 
 
 class ReplayBar(QWidget):
@@ -51,7 +24,12 @@ class ReplayBar(QWidget):
         self.setProperty("control", False)
         self.play_button = QPushButton("Pause")
         self.close_button = QPushButton("End replay")
-        self.scrubber = Scrubber()
+        self.scrubber = having(
+            Scrubber("Replay position"),
+            maximum=NOTCHES,
+            singleStep=NOTCHES // 200,
+            pageStep=NOTCHES // 10,
+        )
         self.speeds = QComboBox()
         self.speeds.setToolTip("Speed, and how long the replay takes at it")
         self.state = label()
@@ -77,17 +55,7 @@ class ReplayBar(QWidget):
         self.set_presenting(False)
 
     def set_theme(self, theme: Theme) -> None:
-        radius = round(theme.font_pt * 0.7)
-        groove = 2 * round(theme.line_width + 0.5)
-        self.scrubber.handle_px = 2 * radius
-        self.scrubber.setFixedHeight(2 * radius + 4)
-        self.scrubber.setStyleSheet(
-            f"QSlider::groove {{ height: {groove}px; background: {theme.phases['idle']}; }}"
-            f"QSlider::sub-page {{ background: {theme.accent}; }}"
-            f"QSlider::handle {{ width: {2 * radius}px; margin: -{radius - groove // 2}px 0;"
-            f" border-radius: {radius}px; background: {theme.accent}; }}"
-            f"QSlider::handle:focus {{ background: {theme.text}; }}"
-        )
+        self.scrubber.set_theme(theme)
         self._hold_widths()
 
     def set_presenting(self, on: bool) -> None:

@@ -1,83 +1,13 @@
 """Hides what a replay has not reached. Each plot is drawn whole, so its axes hold still."""
 
 import functools
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
-
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QGraphicsItem
+from collections.abc import Mapping
 
 from clviz.analysis.time.replay import Playback
-from clviz.ui.charts.base import Chart, PaintLayer
-from clviz.ui.charts.painting import marker_radius, plot_font
+from clviz.ui.charts.curtain import Covering, Curtain, beyond
 from clviz.ui.output.plot import SheetPlot
 from clviz.ui.output.views import OutputViews
 from clviz.ui.time.views import TimeViews
-
-RESTING_MS = 400
-
-
-class Covering(NamedTuple):
-    """What a curtain hides just now."""
-
-    area: QRectF
-    has_playhead: bool = False  # at its left edge
-    text: str = ""
-
-
-class Curtain(PaintLayer):
-    """Lies over one plot, and asks at each paint what it has to cover."""
-
-    def __init__(self, plot: Chart, cover: Callable[[], Covering | None]) -> None:
-        super().__init__(plot, self._paint)
-        self._plot = plot
-        self.cover = cover
-        self._kept = False
-        self.setZValue(100)
-        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
-        self._resting = QTimer(plot, singleShot=True, interval=RESTING_MS)
-        self._resting.timeout.connect(lambda: self._keep_picture(False))
-        # When a view grows, Qt paints only the new strip of a kept picture, and not the rest.
-        plot.plotItem.geometryChanged.connect(lambda: self._keep_picture(False))
-        self.hide()
-
-    def moved(self) -> None:
-        self.show()
-        if self._plot.isVisible():
-            self._keep_picture(True)
-            self._resting.start()
-            self.update()
-
-    def lift(self) -> None:
-        self.hide()
-        self._keep_picture(False)
-
-    def _paint(self, painter: QPainter) -> None:
-        if (cover := self.cover()) is None:
-            return
-        area, has_playhead, text = cover
-        theme = self._plot.theme
-        painter.fillRect(area, QColor(theme.surface))
-        if has_playhead:
-            painter.fillRect(
-                QRectF(area.left(), area.top(), theme.line_width, area.height()), QColor(theme.text)
-            )
-        painter.setFont(plot_font(theme))
-        painter.setPen(QColor(theme.muted))
-        painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
-
-    def _keep_picture(self, keep: bool) -> None:
-        """Under a moving curtain the plot is a picture. At rest it is vectors, for exports."""
-        if keep != self._kept:
-            self._kept = keep
-            mode = QGraphicsItem.CacheMode
-            for item in self._plot.plotItem.childItems():
-                is_cheap = isinstance(item, pg.AxisItem | pg.ViewBox)
-                if item is not self and not is_cheap:
-                    item.setCacheMode(mode.DeviceCoordinateCache if keep else mode.NoCache)
-
 
 CROSSING_S = 4.0  # how long an instant stays in a timeline that scrolls
 WHOLE_RUN_S = 30.0  # a replay no longer than this is shown whole
@@ -93,7 +23,7 @@ class ReplayViews:
         self._timing = timing
         self._playbacks: Mapping[str, Playback] = {}
         self._ns = 0
-        self._plots = [plot for view in self._outputs.views for plot in view.plots]
+        self._plots = [plot for view in (*outputs.views, outputs.raster) for plot in view.plots]
         self.curtains = {
             plot: Curtain(plot, functools.partial(self._sheet_cover, plot)) for plot in self._plots
         }
@@ -174,34 +104,12 @@ class ReplayViews:
         return min(playback.rows_at(plot.sheet.channel.output, self._ns) for playback in playbacks)
 
     def _sheet_cover(self, plot: SheetPlot) -> Covering | None:
-        sheet = plot.sheet
         rows = self._rows(plot)
-        frame = plot.frame()
-        if sheet is None or rows is None or rows >= len(sheet.channel.values):
-            return None
-        overhang = marker_radius(plot.theme) * 1.4  # of markers at the edge
-        area = frame.rect.adjusted(1, -overhang, overhang, 0)
-        if not rows:
-            return Covering(area, text=f"The host has not looked at {sheet.channel.name} yet.")
-        if sheet.layout.folded:
-            if sheet.layout.folded_step == rows - 1:
-                return None
-            return Covering(area, text="This picture is of the last step.")
-        last = rows - 1.0
-        if plot.colour_bar is not None:
-            last += 0.5  # a map's cell reaches beyond its middle
-        return _beyond(area, frame.px(sheet.layout.rows.at(last)))
+        return None if rows is None else plot.covering(rows)
 
     def _timeline_cover(self) -> Covering | None:
         plot = self._timeline.plot
         playback = self._playbacks.get(plot.run.key) if plot.run else None
         if playback is None or self._ns >= playback.wall_ns:
             return None
-        return _beyond(plot.area.adjusted(0, 0, 1, 0), plot.frame().px(self._ns))
-
-
-def _beyond(area: QRectF, edge: float) -> Covering | None:
-    if edge >= area.right():
-        return None
-    covered = area.adjusted(max(0.0, edge - area.left()), 0, 0, 0)
-    return Covering(covered, has_playhead=edge >= area.left())
+        return beyond(plot.area.adjusted(0, 0, 1, 0), plot.frame().px(self._ns))

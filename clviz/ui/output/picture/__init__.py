@@ -1,0 +1,1 @@
+"""The Picture view: pictures, volumes and frames, alone or side by side."""
