@@ -118,7 +118,8 @@ def brief_text(inspection: Inspection) -> str:
 
 
 def launch_text(launch: InspectedLaunch) -> str:
-    text = f"{launch.kernel}: {work_group_text(launch.global_size)} work-items"
+    sides = " x ".join(f"{side:,}" for side in launch.global_size)
+    text = f"{launch.kernel}: {sides} work-items"
     if launch.local_size:
         text += f" in groups of {work_group_text(launch.local_size)}"
     if launch.sampled_groups:
@@ -130,6 +131,8 @@ def launch_text(launch: InspectedLaunch) -> str:
 
 def resources_text(resources: KernelResources) -> str:
     parts = [f"{size(resources.local_bytes)} of local memory"]
+    if not resources.local_bytes:
+        parts = ["no local memory"]
     if resources.registers is None:
         return f"It takes {parts[0]}. This driver does not tell of registers or occupancy."
     parts.insert(0, count(resources.registers, "register"))

@@ -53,6 +53,7 @@ _QUALIFIERS = re.compile(
     r"\b(const|volatile|restrict|__(private|global|local|constant|generic))\b\s*"
 )
 _OPERATOR = re.compile(r"<<=|>>=|\+\+|--|<<|>>|&&|\|\||[-+*/%&|^<>=!]=|\w+|\S")
+_LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
 _NO_TYPE = CType("other", "")
 
 
@@ -76,7 +77,8 @@ class TranslationUnit:
         """`flags` are clang's, such as -cl-std=CL2.0. By default it is OpenCL C 1.2."""
         self.text = text
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        steps = ((character == "(") - (character == ")") for character in text)
+        code = _LITERAL.sub(lambda literal: " " * len(literal[0]), text)
+        steps = ((character == "(") - (character == ")") for character in code)
         self._depths = [0, *itertools.accumulate(steps)]
         self._types: dict[tuple[int, int], CType] = {}
         self._unit = _parse(text, flags)

@@ -68,6 +68,26 @@ def test_counts_come_back_through_includes_macros_helpers_and_vectors(inspect, s
     assert found.totals["bytes"] == 3 * 1024
 
 
+def test_awkward_constructs_keep_their_meaning(inspect, source):
+    before = """typedef union { float f; uchar b[4]; } Bits;
+constant float TABLE[2][2] = {{1, 2}, {3, 4}};
+kernel void other(global float *y, int i) { y[i] = ')'; }
+"""
+    body = """int k = 0;
+    again: other(y, i);
+    if (++k < i % 3) goto again;
+    switch (i % 4) { case 0: k++; case 1: break; default: y[i] += '('; }
+    do { if (k == 1) continue; y[i] *= 2; } while (--k > 0);
+    Bits bits = {x[i]};
+    global const float *either = i & 1 ? x : y;
+    float4 v = (float4)(either[i]);
+    v.xy += TABLE[i & 1][1];
+    y[i] += bits.b[1] + v.y;"""
+    found = inspect(source(body, before), items=64, kernel_name="run", item=5)
+    assert (found.launches[0].agreement, found.gaps, found.verdict) == ("identical", (), "ok")
+    assert by_line(found)["mine.cl", 3].runs == 64 + 21
+
+
 def test_images_and_atomics_are_counted(inspect):
     image = inspect("gather-image", items=1024)
     reads = [one for line in image.lines for one in line.accesses if one.space == "image"]
@@ -141,6 +161,12 @@ def test_occupancy(members, registers, local_bytes, wanted):
 def test_a_gpu_counts_the_same(inspect, tmp_path, name):
     manifest = write_manifest(FOLDER / f"{name}.cl", tmp_path)
     assert inspect(manifest, device="gpu").totals == inspect(manifest).totals
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", ["gather-image", "hh-tuned"])
+def test_samplers_and_inline_assembly_on_a_gpu(inspect, name):
+    assert inspect(name, device="gpu").launches[0].agreement in ("identical", "rounding")
 
 
 @pytest.mark.gpu

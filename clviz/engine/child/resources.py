@@ -21,8 +21,9 @@ def answer(request: Frame, link: Link) -> Answer:
     kernels: dict[str, dict[str, int]] = {}
     for name in request.head["kernels"]:
         kernel = cl.Kernel(built_program(build), name)
+        local_bytes = kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device)
         kernels[name] = {
-            "local_bytes": kernel.get_work_group_info(info.LOCAL_MEM_SIZE, device),
+            "local_bytes": local_bytes if local_bytes > 1 else 0,  # NVIDIA's word for none
             "private_bytes": kernel.get_work_group_info(info.PRIVATE_MEM_SIZE, device),
         }
     head: dict[str, Any] = {"kernels": kernels, "capability": None}

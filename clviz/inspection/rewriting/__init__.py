@@ -5,6 +5,7 @@
 """
 
 import functools
+import logging
 import re
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from clviz.model.paths import bundled
 from clviz.reader.clang import Definition, TranslationUnit
 from clviz.reader.tree import Syntax
 
+logger = logging.getLogger(__name__)
 _ARGUMENTS = (
     "clviz_setup, clviz_book, clviz_records, clviz_slots, clviz_starts, clviz_lengths, clviz_log, "
     "clviz_shadow, clviz_spare, clviz_tick"
@@ -59,6 +61,10 @@ def rewrite(unit: TranslationUnit, kernel: str, follows: bool = False) -> Rewrit
         return _Rewriter(unit, trees, follows).rewritten()
     except RecursionError:
         raise NotUnderstoodError(unit.line_at(wanted.start), "it nests too deeply") from None
+    except (ValueError, LookupError, AssertionError) as error:  # a tree of a shape not foreseen
+        logger.debug("Could not rewrite %s", kernel, exc_info=error)
+        why = "it has a construct that clviz cannot rewrite"
+        raise NotUnderstoodError(unit.line_at(wanted.start), why) from None
 
 
 def _gather(

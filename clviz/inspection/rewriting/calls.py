@@ -56,7 +56,7 @@ class Calls:
         self._value = value
 
     def call(self, node: Syntax) -> str:
-        arguments = [self._value(child) for child in node.children]
+        arguments = [self._argument(node, index) for index in range(len(node.children))]
         name = node.name
         if node.declaration in self._ledger.entries:
             return self._own(node, arguments)
@@ -71,6 +71,19 @@ class Calls:
         elif not _FREE.fullmatch(name):
             return self._computing(node, arguments)
         return _plain(node, arguments)
+
+    def _argument(self, call: Syntax, index: int) -> str:
+        """libclang puts a constant sampler's flags in place of its name, which NVIDIA misreads."""
+        children = call.children
+        if children[index].type.kind != "sampler":
+            return self._value(children[index])
+        text = self._ledger.unit.text
+        before = [one for one in children[:index] if one.type.kind != "sampler"]
+        after = [one for one in children[index:] if one.type.kind != "sampler"]
+        start = text.index(",", before[-1].end) if before else text.index("(", call.start)
+        end = text.rindex(",", 0, after[0].start) if after else call.end - 1
+        first = children.index(before[-1]) + 1 if before else 0
+        return text[start + 1 : end].split(",")[index - first]
 
     def _own(self, node: Syntax, arguments: list[str]) -> str:
         """The callee logs the call's site, once the arguments have been worked out."""
