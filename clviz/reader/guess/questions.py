@@ -20,7 +20,7 @@ from clviz.reader.macros import USUAL_MACROS, expand
 from clviz.reader.source import without_comments
 from clviz.reader.text import read_text
 
-MOST_ROUNDS = 6  # an answer may uncover more code, and so more questions
+MOST_ROUNDS = 8  # an answer may uncover more code, and so more questions
 MOST_QUESTIONS = 24
 MOST_NEIGHBOURS = 200
 SMALL_SIZE = 16
@@ -118,9 +118,13 @@ def _of_the_source(spec: Spec) -> list[Question]:
             return [question]
     if question := _fragment(list(undeclared), spec):
         return [question]
-    if all(name.islower() for name in undeclared):
+    # With its type unknown, a variable seems undeclared too.
+    types = [name for name in undeclared if undeclared[name] or _is_type(name, unit.text)]
+    if all(name.islower() for name in types or undeclared):
         return []  # more likely a slip, of which the compiler says enough
-    return [_macro(name, is_type, unit.text, spec) for name, is_type in undeclared.items()]
+    if types:
+        return [_define(name, "a type", "float") for name in types]
+    return [_macro(name, unit.text, spec) for name in undeclared]
 
 
 def _header(name: str, builds_without: bool) -> Question:
@@ -164,25 +168,23 @@ def _fragment(names: list[str], spec: Spec) -> Question | None:
     return None
 
 
-def _macro(name: str, is_type: bool, code: str, spec: Spec) -> Question:
-    otherwise = ""
-    value: int | str = 1
-    kind = "a number"
-    if is_type or re.search(rf"\b{name}(\s+[A-Za-z_]|\s*\*\s*\))", code):
-        kind = "a type"
-        value = "float"
-        otherwise = " If another file declares it, put that file first."
-    elif re.search(rf"\b{name}\s*\(", code):
-        kind = "a conversion"
-        value = ""
-    elif re.search(rf"(\bfor\s*\([^)\n]*|local\b[^=;\n]*|float\s+\w+\[[^]\n]*)\b{name}\b", code):
-        kind = "a small size"
-        value = SMALL_SIZE
-    elif re.search(rf"(\[[^\]\n]*|[<>]=?\s*)\b{name}\b", code) and name.isupper():
-        kind = "the item count"
-        value = spec.items or DEFAULT_ITEMS
+def _is_type(name: str, code: str) -> bool:
+    return bool(re.search(rf"\b{name}(\s+[A-Za-z_]|\s*\*\s*\))", code))
+
+
+def _macro(name: str, code: str, spec: Spec) -> Question:
+    if re.search(rf"\b{name}\s*\(", code):
+        return _define(name, "a conversion", "")
+    if re.search(rf"(\bfor\s*\([^)\n]*|local\b[^=;\n]*|float\s+\w+\[[^]\n]*)\b{name}\b", code):
+        return _define(name, "a small size", SMALL_SIZE)
+    if re.search(rf"(\[[^\]\n]*|[<>]=?\s*)\b{name}\b", code) and name.isupper():
+        return _define(name, "the item count", spec.items or DEFAULT_ITEMS)
+    return _define(name, "a number", 1)
+
+
+def _define(name: str, kind: str, value: int | str) -> Question:
     answer = Remedy(option="defines", name=name, value=value)
-    return Question(f"{name} is not defined, and is likely {kind}.", ((answer,),), otherwise)
+    return Question(f"{name} is not defined, and is likely {kind}.", ((answer,),))
 
 
 def _of_the_arguments(spec: Spec) -> Iterator[Question]:
