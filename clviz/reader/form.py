@@ -75,6 +75,8 @@ def _sourced(program: Program, field: Field) -> Field:
     name = field.key.partition(".")[0]
     if field.key.endswith(".image") and not program.manifest.args[name].image:
         return replace(field, origin=_sourced(program, Field(f"{name}.length", field.text)).origin)
+    if len(field.choices) == 1:  # the signature leaves no choice
+        return field
     has_value = field.text or (field.key.endswith(".init") and name in program.data)
     if not (is_fact and has_value and (program.guessed or program.captured)):
         return field

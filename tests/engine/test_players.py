@@ -62,13 +62,40 @@ def test_the_second_pass_launches_the_same_steps(engine, tmp_path, memory):
         'source = "say.cl"\n[[launches]]\nkernel = "say"\nglobal = [1]\n'
         "[defaults]\nitems = 1\nsteps = 200\n"
         '[loop]\nkind = "step"\n[args.x]\ntype = "int"\nrole = "inout"\n'
-        'init = { kind = "constant", value = 7 }\n[args.now]\ntype = "int"\nrole = "scalar"\nvalue = "step"\n'
+        'init = { kind = "constant", value = 7 }\n'
+        '[args.now]\ntype = "int"\nrole = "scalar"\nvalue = "step"\n'
     )
     spec = Spec(kernel=str(tmp_path / "say.toml"), device="cpu", reference="off", repeats=1)
     run = execute(engine, spec.but(host_memory=memory, locking="events"))
     engine.close(grace_s=0.0)
     log = run.log + engine.take_log()
     assert run.timing.second_pass and log.count("<199 206>") == 2
+
+
+@pytest.mark.parametrize("player", ["engine", "without_compiler"])
+def test_both_passes_keep_the_offset_a_null_and_a_samplers_modes(request, tmp_path, player):
+    (tmp_path / "say.cl").write_text(
+        "kernel void say(read_only image2d_t ramp, sampler_t how, global int *none) {\n"
+        "    float between = read_imagef(ramp, how, (float2)(1.5f, 0.5f)).x;\n"
+        '    printf("<%d %d %.2f>\\n", (int)get_global_id(0), none == 0, between);\n'
+        "}\n"
+    )
+    (tmp_path / "say.toml").write_text("""
+        source = "say.cl"
+        launches = [{ kernel = "say", global = [1], offset = [7] }]
+        loop = { kind = "step" }
+        defaults = { items = 1, steps = 200 }
+        [args]
+        ramp = { role = "input", image = [2, 1], init = "ramp" }
+        how = { role = "sampler", normalized = true, addressing = "repeat", filtering = "linear" }
+        none = { role = "null", type = "int" }
+    """)
+    engine = request.getfixturevalue(player)
+    spec = Spec(kernel=str(tmp_path / "say.toml"), device="cpu", reference="off")
+    run = execute(engine, spec)
+    engine.close(grace_s=0.0)
+    log = run.log + engine.take_log()
+    assert run.timing.second_pass and log.count("<7 1 0.50>") == log.count("<") >= 400
 
 
 def test_long_commands_need_no_second_pass(engine):

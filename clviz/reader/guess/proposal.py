@@ -30,7 +30,7 @@ from clviz.reader.guess.usage import (
 
 DEFAULT_ITEMS = 65536
 CUBE_ITEMS = 64**3
-QUADRATIC_ITEMS = 1024
+FEW_ITEMS = 1024
 DEFAULT_STEPS = 100
 DEFAULT_WORK_GROUP = 64
 MOST_ROUNDS = 1 << 27  # of loops, in all: about a second of a CPU
@@ -312,35 +312,34 @@ class Proposal:
         names = [name for name, value in self.spec.defines.items() if str(value) == str(size)]
         return names[0] if len(names) == 1 and names[0] not in RESERVED_NAMES else size
 
+    def _grows_fast(self) -> bool:
+        """Whether the work or the memory goes with the square of the item count."""
+        usage = self.usage
+        geometry = self.geometry
+        terms = (names for ends in self.lengths.values() for names, _ in ends[0].terms)
+        if any(names.count("items") > 1 for names in terms):
+            return True
+        if geometry.extents == [ITEMS] and geometry.sides:
+            return True
+        counts = [Poly.of(name) for name in self.sizes if self.known.get(name) == ITEMS]
+        scans_all = any(usage.bounds[name][0].leading in counts for name in usage.loop_counters)
+        return (
+            scans_all and GLOBAL_SIZES[0] not in usage.geometry and GLOBAL_IDS[0] in usage.geometry
+        )
+
+    def _has_little_room(self) -> bool:
+        """Whether the items must all fit in local memory, or in one row of an image."""
+        local = self.lengths.keys() - self.roles.keys()
+        if any("items" in end.names for name in local for end in self.lengths[name]):
+            return True
+        return len(self.geometry.extents) == 1 and bool(self.usage.pixel_types)
+
     def _default_items(self) -> int:
         extents = self.geometry.extents
         tiles = self.usage.tiles
         items = CUBE_ITEMS if len(extents) == 3 else DEFAULT_ITEMS
-        counts = [
-            Poly.of(name)
-            for name, value in self.known.items()
-            if value == ITEMS and name in self.sizes
-        ]
-        scans_all = any(
-            self.usage.bounds[counter][0].leading in counts for counter in self.usage.loop_counters
-        )
-        squared = any(
-            names.count("items") > 1 for ends in self.lengths.values() for names, _ in ends[0].terms
-        )
-        strides_over_range = GLOBAL_SIZES[0] in self.usage.geometry
-        in_local = any(
-            "items" in end.names
-            for name in self.lengths.keys() - self.roles.keys()
-            for end in self.lengths[name]
-        )
-        has_rows = extents == [ITEMS] and bool(self.geometry.sides)
-        if (
-            squared
-            or in_local
-            or has_rows
-            or (scans_all and self.geometry.pad and not strides_over_range)
-        ):
-            items = QUADRATIC_ITEMS
+        if self._grows_fast() or self._has_little_room():
+            items = FEW_ITEMS
         while items > DEFAULT_WORK_GROUP and items * self._rounds_each() > MOST_ROUNDS:
             items //= 4
         if len(extents) == 1 and not self.geometry.pad:

@@ -226,7 +226,8 @@ class Evaluator(ABC):
         left = a.poly
         right = next((cap for cap in b.least_of if not varies(cap)), b.poly)
         if not varies(left):
-            left, right = b.poly, left
+            left = b.poly
+            right = a.poly
             operator = operator.translate(str.maketrans("<>", "><"))
         limit = right + 1 if operator in ("<=", ">") else right
         if left.names & set(ids.LOCAL_IDS) and limit.number:

@@ -63,7 +63,9 @@ class Problem:
             parts = [f"{'lines' if len(lines) > 1 else 'line'} {', '.join(lines)}"]
         else:
             parts = source_place(self.finding, short=True) or [", ".join(filter(None, outputs))]
-        if self.fault:
+        if self.fault and self.fault.condition:
+            parts.append("depends on the launch")
+        elif self.fault:
             parts.append("this run and Check" if self.run else "found by Check")
         return " · ".join(filter(None, parts))
 
@@ -93,10 +95,11 @@ def problems_of(run: BaseRun | None, report: Report | None) -> list[Problem]:
     return sorted(problems, key=_rank)
 
 
-def _rank(problem: Problem) -> tuple[int, bool, bool]:
+def _rank(problem: Problem) -> tuple[int, bool, bool, bool]:
     """Among equals, a cause comes before what it did."""
     is_race = problem.finding.kind == RACE
-    return WORST_FIRST.index(problem.weight), not is_race, not problem.places
+    has_condition = bool(problem.fault and problem.fault.condition)
+    return WORST_FIRST.index(problem.weight), not is_race, not has_condition, not problem.places
 
 
 def _weight(finding: Finding, run: BaseRun) -> Weight:

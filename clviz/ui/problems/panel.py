@@ -97,6 +97,8 @@ def _check_summary(report: Report | None) -> str:
         return NOT_CHECKED
     faults = sum(finding.severity != "note" for finding in report.findings)
     summary = f"Check found {count(faults, 'fault') if faults else 'no fault'}."
+    if report.provisos and not faults:
+        summary = f"Check found {count(len(report.provisos), 'fault')} that the launch decides."
     if missed := dict.fromkeys(PROBES[cell.probe] for cell in report.untested):
         summary += f" Not tested: {', '.join(missed)}."
     return summary
@@ -223,7 +225,7 @@ class ProblemsPanel(QSplitter):
             show_log = partial(evidence.show_printed, run.log)
             rows.append(ProblemRow("printed", "What was printed", "", None, show_log))
         show = partial(evidence.show_tested, run, catalogue.report)
-        if catalogue.faults:
+        if catalogue.faults or (catalogue.report and catalogue.report.provisos):
             return [*rows, ProblemRow("tested", "What was tested", "", None, show)]
         # Check's probes cannot show a kernel to be right, so they never earn a tick.
         tone: Verdict = "ok" if run and run.verdict == "ok" else "unchecked"
