@@ -84,7 +84,7 @@ def _sourced(program: Program, field: Field) -> Field:
 
 
 def _plot(manifest: Manifest, arg: Arg, output: Output) -> str:
-    if output.image or arg.image:
+    if output.image or output.volume or arg.image:
         return "image"
     if output.history or (manifest.loop.kind == "step" and output.read == "each"):
         return "traces"
@@ -107,7 +107,7 @@ def _fields(program: Program, name: str, arg: Arg, params: dict[str, str]) -> di
             texts["plot"] = _plot(manifest, arg, output), PLOTS
             texts["partial"] = _FLAGS[output.partial], _FLAGS
             texts["expected"] = init_text(expected), ()
-            texts.setdefault("image", (list_text(output.image), ()))
+            texts.setdefault("image", (list_text(output.image or output.volume), ()))
     fields = {
         field: Field(f"{name}.{field}", text, choices) for field, (text, choices) in texts.items()
     }

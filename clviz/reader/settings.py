@@ -184,12 +184,15 @@ class _ManifestEditor:
 
     def _image(self, name: str, text: str) -> None:
         sides = parse_list(text) if text else None
+        if sides and len(sides) == 3 and not self.manifest.args[name].image:
+            self._output(name)[1].update(volume=sides, image=None)
+            return
         if (sides or self.manifest.args[name].image) and len(sides or ()) != 2:
             raise InputError("Give a width and a height, such as 640, 480.")
         if self.manifest.args[name].image:
             self.table["args"][name]["image"] = sides
         else:
-            self._output(name)[1]["image"] = sides
+            self._output(name)[1].update(image=sides, volume=None)
 
     def _plot(self, name: str, plot: str) -> None:
         if plot not in PLOTS:
@@ -204,8 +207,8 @@ class _ManifestEditor:
             self._give_steps()
             self.table["args"][name]["length"] = "steps * items" if length == "items" else length
         if plot != "image":
-            output["image"] = None
-        elif not output.get("image"):
+            output.update(image=None, volume=None)
+        elif not (output.get("image") or output.get("volume")):
             side = f"floor(sqrt({length}))"
             output["image"] = side, f"({length}) // {side}"
 

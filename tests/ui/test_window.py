@@ -316,7 +316,16 @@ def test_the_window_opens_without_what_only_later_work_needs():
         ).stdout.split()
     )
     assert "clviz.ui.tune.sweep.sweeping" in loaded
-    later = {"psutil", "pygments", "jinja2", "typer", "pydantic.plugin._loader"}
+    later = {
+        "PIL",
+        "tifffile",
+        "soundfile",
+        "psutil",
+        "pygments",
+        "jinja2",
+        "typer",
+        "pydantic.plugin._loader",
+    }
     later |= {
         "clviz.planning.planner",
         "clviz.reader.load",

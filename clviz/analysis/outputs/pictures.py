@@ -16,7 +16,8 @@ from clviz.model.types import components, is_vector
 Sides = Sequence[int]  # a width, a height and perhaps a depth
 
 LEAST_SIDE = 8  # of a shape that nobody stated: a table of three columns is no picture
-MOST_PADDING = 256
+USUAL_PADDING = (64, 16)  # of a range whose work-group the driver chose
+PAGE = 4096  # OpenCV rounds its buffers up to this many bytes
 CHANNEL_COUNTS = (1, 3, 4)
 INPUT_SUFFIX = " (input)"
 
@@ -58,12 +59,12 @@ class Picture:
 
     def folded(self, flat: Sequence[Array]) -> list[Array]:
         """For arrays that have a number for each element, one for each of its components."""
-        grids = [values.reshape(self.shape.axes) for values in flat]
+        grids = [values[: self.shape.elements].reshape(self.shape.axes) for values in flat]
         return [grid[..., at] for at in range(self.shape.channels) for grid in grids]
 
     def place_of(self, item: int) -> tuple[int, int, int]:
         """x, y and z."""
-        z, y, x, _ = map(int, np.unravel_index(item, self.shape.axes))
+        z, y, x, _ = map(int, np.unravel_index(min(item, self.shape.elements - 1), self.shape.axes))
         return x, y, z
 
     def item_at(self, x: int, y: int, z: int) -> int:
@@ -77,7 +78,8 @@ def fitting_shape(
     if len(sides) not in (2, 3) or min(sides) < 1:
         return None
     channels, rest = divmod(elements, math.prod(sides))
-    if rest or channels not in channel_counts:
+    is_padding = elements % PAGE == 0 and rest < PAGE
+    if (rest and not is_padding) or channels not in channel_counts:
         return None
     named = dict(zip(("width", "height", "depth"), sides, strict=False))
     return PictureShape(**named, channels=channels)
@@ -109,8 +111,8 @@ def pictures_of(run: BaseRun, stated: Mapping[str, Sides] = {}) -> dict[str, Pic
     used = [arg.name for launch in run.plan.launches for arg in launch.args]
 
     def place(picture: Picture) -> tuple[bool, int]:
-        if picture.plan is None:
-            return False, 0
+        if picture.plan is None:  # what an output held before is the least likely to matter
+            return False, len(used) if picture.name.endswith(INPUT_SUFFIX) else 0
         arg = picture.plan.arg
         return run.plan.buffers[arg].role != "input", used.index(arg) if arg in used else len(used)
 
@@ -153,11 +155,12 @@ def _inputs(
 
 def _suggested(run: BaseRun, name: str, elements: int) -> PictureShape | None:
     candidates = _planned_sides(run, name) if isinstance(run, Run) else ()
-    for sides in (*candidates, *_launched_sides(run, name, elements)):
-        shape = fitting_shape(sides, elements)
-        if shape and min(shape.width, shape.height) >= LEAST_SIDE:
-            return shape
-    return None
+    shapes = (
+        fitting_shape(sides, elements)
+        for sides in (*candidates, *_launched_sides(run, name, elements))
+    )
+    likely = [each for each in shapes if each and min(each.width, each.height) >= LEAST_SIDE]
+    return min(likely, key=lambda shape: shape.elements != elements, default=None)
 
 
 def _planned_sides(run: Run, name: str) -> Iterator[Sides]:
@@ -192,17 +195,20 @@ def _planned_sides(run: Run, name: str) -> Iterator[Sides]:
 def _launched_sides(run: BaseRun, name: str, elements: int) -> Iterator[Sides]:
     """A program pads its range, so a shape a little smaller counts, if there is only one."""
     kernels = [] if isinstance(run, Run) else run.events.tables.kernels
-    ranges = {each.global_size for each in kernels if each.name == name.partition(".")[0]}
-    for sides in sorted(each for each in ranges if len(each) > 1)[:8]:
+    own = [each for each in kernels if each.name == name.partition(".")[0]]
+    ranges = {(each.global_size, each.local_size) for each in own if len(each.global_size) > 1}
+    for sides, group in sorted(ranges)[:8]:
         yield sides
         if len(sides) == 2:
-            widths = range(max(1, sides[0] - MOST_PADDING + 1), sides[0] + 1)
+            across, down = group if len(group) == 2 else USUAL_PADDING
+            widths = range(max(1, sides[0] - across + 1), sides[0] + 1)
+            heights = range(max(1, sides[1] - min(down, PAGE) + 1), sides[1] + 1)
             fits = [
-                (width, elements // (width * channels))
-                for width in widths
+                (width, height)
+                for height in heights
                 for channels in CHANNEL_COUNTS
-                if elements % (width * channels) == 0
-                and 0 <= sides[1] - elements // (width * channels) < LEAST_SIDE * 4
+                if elements % (height * channels) == 0
+                and (width := elements // (height * channels)) in widths
             ]
             yield from fits if len(fits) == 1 else ()
 

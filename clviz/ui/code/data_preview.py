@@ -18,7 +18,6 @@ from clviz.model.reading import Reading
 from clviz.model.types import components, to_plain
 from clviz.reader.data.contents import ALL_COLUMNS, ColumnChoiceError
 from clviz.reader.data.formats import HEAD_BYTES, text_of
-from clviz.reader.short_text import init_text
 from clviz.reader.text import opened
 from clviz.ui.charts.axes import Extent, PlainAxis
 from clviz.ui.charts.base import Chart
@@ -45,6 +44,7 @@ class Sketch(Chart):
 
     def show_data(self, values: Array, reading: Reading) -> None:
         shape = fitting_shape(reading.sides, len(values), (1, reading.channels))
+        shape = shape or fitting_shape(reading.sides[1:], len(values), (1,))  # of vectors
         self._thumbnail = None
         if shape and (reading.channels or min(shape.width, shape.height) >= LEAST_SIDE):
             picture = Picture("", values[None], shape)
@@ -82,7 +82,7 @@ class Sketch(Chart):
 class DataPreview(QWidget):
     """Shows one buffer's data at a time. With a question open, it shows that file instead."""
 
-    edited = Signal(str, str)  # the setting's key, and its text
+    column_chosen = Signal(str, object)  # the setting's key, and its new Init
 
     def __init__(self) -> None:
         super().__init__()
@@ -180,7 +180,7 @@ class DataPreview(QWidget):
             is_number = column.isascii() and column.isdecimal()
             init = self._init.model_copy(update={"column": int(column) if is_number else column})
             key = self._name if self._name.endswith(".expected") else f"{self._name}.init"
-            self.edited.emit(key, init_text(init))
+            self.column_chosen.emit(key, init)
 
 
 def _first_lines(path: Path) -> str:

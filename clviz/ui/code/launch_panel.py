@@ -97,7 +97,7 @@ class LaunchPanel(QWidget):
         layout.addLayout(top)
         layout.addWidget(self._scroller, 1)
         self.preview = DataPreview()
-        self.preview.edited.connect(self.edited)
+        self.preview.column_chosen.connect(self._set_init)
         layout.addWidget(self.preview)
         self.setAcceptDrops(True)
 
@@ -209,14 +209,16 @@ class LaunchPanel(QWidget):
             self.set_file(key, Path(path))
 
     def set_file(self, key: str, path: Path) -> None:
-        """By its name alone where that means the same file: the working folder is tried first."""
-        is_beside = path.parent == self.folder and (
-            Path.cwd() == self.folder or not Path(path.name).exists()
-        )
         self.preview.turn_to(key.removesuffix(".init"))
-        self.edited.emit(
-            key, init_text(Init(kind="file", path=path.name if is_beside else str(path)))
-        )
+        self._set_init(key, Init(kind="file", path=str(path)))
+
+    def _set_init(self, key: str, init: Init) -> None:
+        """By its name alone where that means the same file: the working folder is tried first."""
+        path = Path(str(init.path))
+        is_hidden = Path.cwd() != self.folder and Path(path.name).exists()
+        if path.parent == self.folder and not is_hidden:
+            init = init.model_copy(update={"path": path.name})
+        self.edited.emit(key, init_text(init))
 
     def _key_at(self, point: QPoint) -> str | None:
         """The data of the argument in that row, or its expected values over that field."""

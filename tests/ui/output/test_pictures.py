@@ -1,6 +1,7 @@
 """The Picture and Raster views, and NaN in the heat map."""
 
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QTabWidget
 
+import clviz
 from clviz.analysis.outputs.spikes import crossings
 from clviz.ui.output.views import OutputViews
 from clviz.ui.theme import current
@@ -200,3 +202,24 @@ def test_a_row_of_nan_is_on_its_own_row_at_every_zoom(views, neurons, name):
         reach = max(5, plot.area.height() / half / 4 + 1)
         assert rows
         assert max(abs(y - at(plot, late, 417).y()) for y in rows) <= reach
+
+
+WAVE = """
+import numpy as np, pyopencl as cl
+context = cl.Context(next(p for p in cl.get_platforms() if "Portable" in p.name).get_devices()[:1])
+queue = cl.CommandQueue(context)
+source = "kernel void k(global int *u, int t) { u[0] = t; }"
+kernel = cl.Program(context, source).build().k
+host = np.empty(150 * 100, "i4")
+buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, host.nbytes)
+for step in range(3):
+    kernel(queue, (160, 112), (16, 16), buffer, np.int32(step))
+    cl.enqueue_copy(queue, host, buffer)
+"""
+
+
+def test_a_watched_buffer_takes_its_shape_from_a_padded_launch(views):
+    capture = clviz.capture([sys.executable, "-c", WAVE], watch=["k.u"])._run
+    view = views.show(capture)
+    assert (view.main.shape.text, view.frames.place.text()) == ("150 x 100", "frame 3 of 3")
+    assert view.panes[0].plane.values[0][0, 0] == 2

@@ -49,6 +49,7 @@ class PicturePlot(Chart):
         self.colours: ColourMap = "grey"
         self.title = ""
         self.notes: list[str] = []
+        self.company: list[PicturePlot] = []  # all leave the same room for a colour bar
         self.ring: Pixel | None = None
         self.markers: list[tuple[Damage, QPointF, Pixel]] = []  # as last painted
         self.square = True
@@ -95,19 +96,21 @@ class PicturePlot(Chart):
 
     def _axis(self, side: Side, label: str, name: str) -> Extent:
         length = self._lengths()[name]
-        self.set_axis(side, label)
+        is_volume = self.plane and self.plane.picture.shape.depth > 1
+        self.set_axis(side, label if is_volume else "")  # which is which goes without saying
         self.axes[side].counts = True
         self.axes[side].within = (-0.5, length - 0.5)
         return Extent((-0.5, length - 0.5), name, least=min(length, 6))
 
     def margins(self) -> Margins:
         """What the picture cannot fill becomes margin, so the colour bar stays beside it."""
-        least = Margins(4, line_height(self.theme) + 6, 0 if self.colour_bar else 16, 2)
+        own_px = self.colour_bar.width(self.theme) if self.colour_bar else 0
+        bars_px = [plot.colour_bar.width(self.theme) for plot in self.company if plot.colour_bar]
+        least = Margins(4, line_height(self.theme) + 6, max([16, own_px, *bars_px]) - own_px, 2)
         if self.plane is None:
             return least
         width = self.width() - least.left - least.right - self.axes["left"].width()
-        if self.colour_bar:
-            width -= self.colour_bar.width(self.theme)
+        width -= own_px
         height = self.height() - self.legend_px - least.top - least.bottom
         height -= self.axes["bottom"].height()
         aspect = min(max(self.plane.width / self.plane.height, 1 / 3), 4)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from clviz.analysis.outputs.pictures import Picture, fitting_shape, parse_sides
 from clviz.model.run import BaseRun
@@ -148,6 +148,9 @@ class PictureView(QWidget):
         self._arrange(len(planes), planes[0])
         for plot, plane in zip(self.plots, planes, strict=False):
             self._fill(plot, scene, plane)
+        for plot in self.panes:
+            plot.company = self.panes
+            plot.lay_out()
         self._show_controls(scene, planes[shown.index(self.main)])
         self._show_pointer()
 
@@ -214,6 +217,7 @@ class PictureView(QWidget):
             plot = PicturePlot(self.selection)
             plot.pointed.connect(functools.partial(self._point_at, plot))
             plot.picked.connect(functools.partial(self._pick, plot))
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self.plots.append(plot)
         first = first or self.plots[0].plane
         aspect = first.width / first.height if first else 1.0
@@ -231,6 +235,8 @@ class PictureView(QWidget):
             if at < panes:
                 self._grid.addWidget(plot, *divmod(at, columns))
             plot.setVisible(at < panes)
+            self._grid.setRowStretch(at, int(at * columns < panes))
+            self._grid.setColumnStretch(at, int(at < columns))
 
     def _fill(self, plot: PicturePlot, scene: PictureScene, plane: Plane) -> None:
         look = self.selection.look
@@ -377,7 +383,7 @@ class PictureView(QWidget):
             sides[name] = tuple(typed)
         self.selection.set_look(sides=sides)
         picture = self.main
-        if typed and picture and not fitting_shape(typed, picture.shape.elements, range(1, 5)):
+        if typed and picture and not fitting_shape(typed, picture.frames.shape[1], range(1, 5)):
             self.read_out.setText(
                 f"{name} has {picture.shape.elements:,} elements, which do not make that shape."
             )
