@@ -1,5 +1,6 @@
 """Follows one work-item through one step: the lines that it ran, and each value that it set."""
 
+import collections
 import itertools
 import math
 from collections.abc import Iterator
@@ -109,8 +110,12 @@ class _Tracker:
     def writer_of(self, output: str, item: int) -> int:
         """If nobody wrote it, the work-item of the same number has most likely failed to."""
         plan = self._subject.plan
-        name = plan.outputs[output].arg
-        offset_bytes = item * plan.dtype(plan.buffers[name].type).itemsize
+        planned = plan.outputs[output]
+        name = planned.arg
+        index = (
+            int(np.searchsorted(planned.items, item)) if planned.declared.recorded_only else item
+        )
+        offset_bytes = index * plan.dtype(plan.buffers[name].type).itemsize
         writers = [one.facts.writer for one in self._send(sought=(name, offset_bytes))]
         return next((writer for writer in reversed(writers) if writer is not None), item)
 
@@ -145,6 +150,8 @@ class _Walk:
         self._events = map(int, returned.arrays["events"].view(np.uint64))
         self._calls: list[Block] = []
         self._turns: dict[Block, int] = {}
+        # What `k++` has set, which is shown with the turn that it begins.
+        self._advances: dict[Block, list[tuple[ValueSite, str]]] = collections.defaultdict(list)
         self.loops: dict[Block, int] = {}  # each one's index, in the order in which they were met
 
     def footprints(self) -> Iterator[Footprint]:
@@ -166,12 +173,16 @@ class _Walk:
             self._return_to(site.function)
             if number >= FAULT_FLAG:
                 yield from self._fault(site)
+            elif isinstance(site, ValueSite) and site.begins_a_turn:
+                self._advances[site.loops[-1]].append((site, self._value(site.type, event)))
             elif isinstance(site, ValueSite):
                 yield self._footprint(site, site.text, self._value(site.type, event))
             elif isinstance(site, StatementSite):
                 yield self._footprint(site)
             elif isinstance(site, Block):
                 self._enter(site)
+                for advance, value in self._advances.pop(site, ()):
+                    yield self._footprint(advance, advance.text, value)
 
     def _return_to(self, function: str) -> None:
         while self._calls and self._calls[-1].callee != function:
@@ -187,6 +198,7 @@ class _Walk:
             later = itertools.islice(self._sites, block.number, None)
             body = next(one for one in later if isinstance(one, Block) and one.role == "body")
             self._turns.pop(body, None)
+            self._advances.pop(body, None)
 
     def _fault(self, site: KernelSite) -> Iterator[Footprint]:
         if isinstance(site, AccessSite):

@@ -83,6 +83,13 @@ def test_a_sample_leads_to_the_work_item_that_wrote_it(engine):
     assert (trail.item, trail.step) == (5, 3)
 
 
+def test_a_sample_of_a_kernel_that_loops_inside_is_followed_at_its_own_step(engine):
+    program, spec = load_program(Spec.of(kernel="hh-loop", device="cpu", items=40, steps=600))
+    plan = plan_to_inspect(engine, program, spec, False)
+    (trail,) = follow(engine, program, plan, Quarry(22, 550, "Vout")).trails
+    assert (trail.item, trail.step, set(trail.last_turns.values())) == (22, 550, {0})
+
+
 def test_two_devices_part_at_the_first_line_that_differs(source):
     """Each of the two devices has its own copy of a buffer."""
     body = """float v = x[i];

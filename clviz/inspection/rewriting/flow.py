@@ -4,7 +4,14 @@ import dataclasses
 
 from clviz.inspection.rewriting.expressions import Expressions
 from clviz.inspection.rewriting.objects import Origins
-from clviz.inspection.rewriting.sites import Block, Ledger, StatementSite, mark, statements
+from clviz.inspection.rewriting.sites import (
+    Block,
+    Ledger,
+    StatementSite,
+    ValueSite,
+    mark,
+    statements,
+)
 from clviz.reader.tree import Syntax
 
 _LOOPS = ("FOR_STMT", "WHILE_STMT", "DO_STMT")
@@ -133,6 +140,9 @@ class Flow:
             steps = []
         if advance:
             steps.append(self._value(advance))
+            for site in ledger.sites[latch.number :]:
+                if isinstance(site, ValueSite):
+                    site.begins_a_turn = True
         testing.sum_of.append(latch)
         self._leave_loop(before)
         return f"{opening}for (; {condition}; {', '.join(steps)}) {inside}"

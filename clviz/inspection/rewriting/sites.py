@@ -93,6 +93,7 @@ class ValueSite(KernelSite):
     """An assignment whose value a followed work-item logs."""
 
     type: CType
+    begins_a_turn: bool = False  # it is in the third part of a `for`
 
 
 @dataclass(eq=False, kw_only=True)

@@ -97,6 +97,7 @@ def test_a_bad_sample_leads_to_its_work_item(window, tmp_path):
 
     assert panel.sliders.labels[0].text().startswith("Turn 2 of 3")
     assert beside(7).tone == "corrupt" and beside(7).text.endswith("sum = NaN")
+    assert beside(6).text == "k = 1"
     panel.sliders.sliders[0].setValue(0)
     assert not beside(7).tone and "NaN" not in beside(7).text
 

@@ -46,7 +46,9 @@ def path(run: Run, inspection: Inspection, turns: ChosenTurns) -> ListingContent
 
 
 def _remark(followed: Followed, footprints: list[Footprint]) -> LineRemark:
-    texts = [text for text in map(wording.footprint_text, footprints) if text]
+    depths = {one.label: len(one.turns) for one in footprints}  # a turn's value hides the first
+    current = [one for one in footprints if len(one.turns) >= depths[one.label]]
+    texts = [text for text in map(wording.footprint_text, current) if text]
     tone = "corrupt" if any(one.is_fault for one in footprints) else ""
     parting = followed.parting
     if parting and parting.here in footprints:
