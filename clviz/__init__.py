@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from clviz.model.forking import working as _working
 from clviz.version import __version__
 
 if TYPE_CHECKING:
@@ -56,7 +57,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'clviz' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"clviz.{_HOMES[name]}"), name)
+    with _working():
+        return getattr(importlib.import_module(f"clviz.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

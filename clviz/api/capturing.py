@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from clviz.api.options import PathLike
 from clviz.api.running import Result
-from clviz.api.wording import python_errors
+from clviz.api.shared import public_call
 from clviz.captures import running
 from clviz.captures.spec import CaptureSpec, words_of
 from clviz.engine.client import Engine
 
 
-@python_errors()
+@public_call()
 def capture(
     command: PathLike | Sequence[PathLike | int | float],
     *,

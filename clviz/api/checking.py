@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from clviz.api.options import PathLike, load_call, taking
-from clviz.api.shared import shared_engine
-from clviz.api.wording import as_keyword, python_errors
+from clviz.api.shared import public_call, shared_engine
+from clviz.api.wording import as_keyword
 from clviz.checks.battery import check_kernel
 from clviz.checks.report import Report
 from clviz.model.finding import Finding, Verdict
@@ -40,7 +40,7 @@ class CheckResult:
 
 
 @taking(option for option in OPTIONS.values() if option.in_check)
-@python_errors()
+@public_call()
 def check(
     kernel: PathLike,
     *,

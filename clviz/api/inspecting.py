@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from clviz.api.options import PathLike, load_call, taking
-from clviz.api.shared import shared_engine
-from clviz.api.wording import as_keyword, python_errors
+from clviz.api.shared import public_call, shared_engine
+from clviz.api.wording import as_keyword
 from clviz.inspection.inspecting import Inspected, Wishes, inspect_kernel, with_its_run
 from clviz.inspection.summary import inspection_summary
 from clviz.inspection.wording import headline
 from clviz.model.finding import Finding, Verdict
+from clviz.model.guarding import current_guard
 from clviz.model.run import Run
 from clviz.model.spec import OPTIONS
 from clviz.store.bundle import Bundle
@@ -22,6 +23,7 @@ class InspectionResult:
     """What `clviz.inspect` returns. Its attributes are named as in `clviz inspect --json`."""
 
     def __init__(self, inspected: Inspected, run: Run | None = None) -> None:
+        self._files = current_guard()
         self._inspected = inspected
         self._inspection = inspected.inspection
         self._run = run
@@ -85,9 +87,10 @@ class InspectionResult:
         """With `item`, that work-item's `trails`, and its `parting` on a second device."""
         return self._json["followed"] and dict(self._json["followed"])
 
-    @python_errors()
+    @public_call()
     def save(self, path: PathLike) -> None:
         """An inspection is stored with a run of its kernel, so the first save makes one."""
+        self._files.check(Path(path))
         if self._run is None:
             with shared_engine() as engine:
                 self._run = with_its_run(engine, self._inspected)
@@ -95,7 +98,7 @@ class InspectionResult:
 
 
 @taking(OPTIONS.values())
-@python_errors()
+@public_call()
 def inspect(
     kernel: PathLike,
     *,

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from clviz.analysis.explain import headline
 from clviz.api.options import PathLike, load_call, taking
-from clviz.api.shared import shared_engine
-from clviz.api.wording import as_keyword, python_errors
+from clviz.api.shared import public_call, shared_engine
+from clviz.api.wording import as_keyword
 from clviz.captures.summary import summary_of
 from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.finding import Finding, Verdict
+from clviz.model.guarding import current_guard
 from clviz.model.run import BaseRun
 from clviz.model.spec import OPTIONS
 from clviz.model.units import duration
@@ -28,6 +29,7 @@ class Result:
     """What `clviz.run`, `clviz.capture` and `clviz.load` return."""
 
     def __init__(self, run: BaseRun) -> None:
+        self._files = current_guard()
         self._run = run
 
     def __repr__(self) -> str:
@@ -127,13 +129,14 @@ class Result:
         """How often a captured program called each OpenCL function."""
         return dict(self._summary.get("calls", {}))
 
-    @python_errors()
+    @public_call()
     def save(self, path: PathLike) -> None:
+        self._files.check(Path(path))
         save_bundle(Path(path), Bundle(runs=(self._run,)))
 
 
 @taking(OPTIONS.values())
-@python_errors()
+@public_call()
 def run(
     kernel: PathLike,
     *,
@@ -148,7 +151,7 @@ def run(
         return Result(execute(engine, spec, program=program, allow_python=allow_python))
 
 
-@python_errors()
+@public_call()
 def load(path: PathLike, index: int = 0) -> Result:
     """Open a run from a run file. It needs no OpenCL, and runs nothing."""
     runs = load_bundle(Path(path)).runs

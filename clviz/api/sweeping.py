@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clviz.api.options import BY_KEYWORD, PathLike, as_choice, by_name, split_values
-from clviz.api.shared import shared_engine
-from clviz.api.wording import as_keyword, python_errors
+from clviz.api.shared import public_call, shared_engine
+from clviz.api.wording import as_keyword
 from clviz.model.errors import InputError, StoppedError, nearest
+from clviz.model.guarding import current_guard
 from clviz.model.options import Option
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
@@ -31,6 +32,7 @@ class SweepResult:
     """What `clviz.sweep` and `clviz.load_sweep` return. Points are as in `clviz sweep --json`."""
 
     def __init__(self, sweep: Sweep) -> None:
+        self._files = current_guard()
         self._sweep = sweep
 
     def __repr__(self) -> str:
@@ -57,14 +59,19 @@ class SweepResult:
     def partial(self) -> bool:
         return bool(self._sweep.partial)
 
-    @python_errors()
+    @public_call()
     def save(self, path: PathLike) -> None:
+        self._files.check(Path(path))
         save_bundle(Path(path), Bundle(sweeps=(self._sweep,)))
 
+    @public_call()
     def to_csv(self, path: PathLike) -> None:
+        self._files.check(Path(path))
         write_sweep_csv(self._sweep, Path(path))
 
+    @public_call()
     def to_t4(self, path: PathLike) -> None:
+        self._files.check(Path(path))
         write_t4(self._sweep, Path(path))
 
 
@@ -94,7 +101,7 @@ def _axes(options: Mapping[str, Any]) -> dict[str, list[Any]]:
     return axes
 
 
-@python_errors()
+@public_call()
 def sweep(
     kernel: PathLike | Sequence[PathLike],
     *,
@@ -135,7 +142,7 @@ def sweep(
     return SweepResult(swept)
 
 
-@python_errors()
+@public_call()
 def load_sweep(path: PathLike, index: int = 0) -> SweepResult:
     """Open a sweep from a run file. It needs no OpenCL, and runs nothing."""
     sweeps = load_bundle(Path(path)).sweeps

@@ -1,6 +1,5 @@
 """Starts the program, and ends it with all that it has started."""
 
-import collections
 import contextlib
 import errno
 import os
@@ -16,13 +15,14 @@ import psutil
 
 from clviz.captures.spec import CaptureSpec
 from clviz.model.errors import InputError
+from clviz.model.forking import resting
+from clviz.model.printed import PrintedText
 from clviz.reader.text import is_file
 
 # inherited: the program has clviz's own streams. to_stderr: the same, but its standard output goes
 # to standard error. collected: it has no input, and what it prints is kept.
 Streams: TypeAlias = Literal["inherited", "to_stderr", "collected"]
 GRACE_S = 2.0
-_OUTPUT_BLOCKS = 512
 _STANDARD_ERROR = 2
 
 
@@ -43,7 +43,7 @@ class ProgramProcess:
             )
         except OSError as error:
             raise _not_started(spec, error) from None
-        self._blocks: collections.deque[bytes] = collections.deque(maxlen=_OUTPUT_BLOCKS)
+        self._printed = PrintedText()
         self._reader = threading.Thread(target=self._drain, name="clviz-program", daemon=True)
         self._reader.start()
 
@@ -51,17 +51,18 @@ class ProgramProcess:
         if pipe := self._process.stdout:
             with pipe:
                 while block := os.read(pipe.fileno(), 1 << 14):
-                    self._blocks.append(block)
+                    self._printed.add(block)
 
     @property
     def output(self) -> str:
-        """The end of what it has printed, where that is collected."""
-        return b"".join(self._blocks.copy()).decode(errors="replace")
+        """What it has printed, where that is collected."""
+        return self._printed.text()
 
     def wait(self, timeout_s: float) -> int | None:
         """Its exit status, negative for a signal, or None if it is still running."""
         try:
-            status = self._process.wait(timeout_s)
+            with resting():
+                status = self._process.wait(timeout_s)
         except subprocess.TimeoutExpired:
             return None
         self._reader.join(0.2)  # a child that outlives it may hold the pipe open

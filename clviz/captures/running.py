@@ -27,7 +27,6 @@ from clviz.runs.progress import Progress, Watcher
 logger = logging.getLogger(__name__)
 
 LAYER_FLAGS = ("-fvisibility=hidden",)
-LOG_CHARACTERS = 20_000
 POLL_S = 0.05
 LEAST_PERIOD_S = 0.25  # between snapshots
 REST_FACTOR = 5  # a snapshot is followed by this many times as long without one
@@ -116,7 +115,7 @@ class _Session:
     def _with_printing(self, capture: Capture, process: ProgramProcess) -> Capture:
         is_kept = self._attendance.streams == "collected"
         facts = capture.facts.model_copy(update={"printing_kept": is_kept})
-        return capture.but(key=self._key, facts=facts, log=process.output[-LOG_CHARACTERS:])
+        return capture.but(key=self._key, facts=facts, log=process.output)
 
     def _follow(self, process: ProgramProcess) -> int:
         while (exit_status := process.wait(POLL_S)) is None:

@@ -15,6 +15,7 @@ from clviz.captures.result import Capture
 from clviz.captures.spec import CaptureSpec
 from clviz.captures.summary import capture_summary
 from clviz.cli import options as o
+from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -28,9 +29,10 @@ from clviz.cli.terminal import (
 )
 from clviz.engine.client import Engine
 from clviz.model.finding import exit_status
+from clviz.model.guarding import current_guard
 from clviz.model.units import count, duration, listed
+from clviz.reader.text import is_file
 from clviz.store.bundle import Bundle
-from clviz.store.run_file import save_bundle
 
 Command = Annotated[
     list[str] | None,
@@ -80,13 +82,13 @@ def capture(
         keep_mib=keep_mib,
     )
     o.check_run_file(out)
+    for word in spec.command:
+        if is_file(Path(word)):
+            current_guard().note(Path(word))
     with Engine() as engine, watching(engine.stop) as watcher:
         streams: Streams = "to_stderr" if as_json else "inherited"
         result = running.capture(engine, spec, running.Attendance(streams=streams, watcher=watcher))
-    try:
-        if out:
-            save_bundle(out, Bundle(runs=(result,)))
-    finally:
+    with saving(Bundle(runs=(result,)), out):
         if as_json:
             print_json(capture_summary(result))
         else:

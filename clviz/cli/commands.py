@@ -9,7 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from clviz.cli.options import Command, declare
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError, StoppedError, nearest
+from clviz.model.guarding import guarding
 from clviz.version import __version__
 
 # Name: module and function. Only the command that is asked for is imported.
@@ -47,7 +48,11 @@ def _with_verbose(command: Command) -> Command:
             from clviz.cli.terminal import show_log
 
             show_log()
-        command(**values)
+        with guarding():
+            try:
+                command(**values)
+            except KeyboardInterrupt:  # which some versions of click report as a failure
+                raise typer.Exit(StoppedError.exit_status) from None
 
     by_name = inspect.Parameter.KEYWORD_ONLY
     flag = inspect.Parameter("verbose", by_name, default=False, annotation=Verbose)

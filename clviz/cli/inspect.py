@@ -7,6 +7,7 @@ import typer
 from clviz.cli import options as o
 from clviz.cli.inspected import print_inspection
 from clviz.cli.limits import print_advice
+from clviz.cli.saving import saving
 from clviz.cli.terminal import print_json, watching
 from clviz.engine.client import Engine
 from clviz.inspection.summary import inspection_summary
@@ -14,7 +15,6 @@ from clviz.model.errors import StoppedError
 from clviz.model.finding import exit_status
 from clviz.runs.summary import launch_summary, readings_summary
 from clviz.store.bundle import Bundle
-from clviz.store.run_file import save_bundle
 
 Model = Annotated[
     str | None,
@@ -60,20 +60,19 @@ def inspect(
             run = with_its_run(engine, inspected, watcher) if out else None
         except StoppedError:
             raise typer.Exit(130) from None
-    if out and run:
-        save_bundle(out, Bundle(runs=(run,)))
-    if as_json:
-        program = inspected.program
-        data = readings_summary(program.readings)
-        about: dict[str, object] = {
-            "kernel": program.name,
-            "guesses": program.reasons,
-            "data": data,
-        }
-        about["launch"] = launch_summary(program, inspected.plan)
-        print_json(about | inspection_summary(inspected.inspection))
-    else:
-        print_inspection(inspected.inspection, inspected.program, inspected.plan)
-        if run:
-            print_advice(run)
+    with saving(Bundle(runs=(run,) if run else ()), out):
+        if as_json:
+            program = inspected.program
+            data = readings_summary(program.readings)
+            about: dict[str, object] = {
+                "kernel": program.name,
+                "guesses": program.reasons,
+                "data": data,
+            }
+            about["launch"] = launch_summary(program, inspected.plan)
+            print_json(about | inspection_summary(inspected.inspection))
+        else:
+            print_inspection(inspected.inspection, inspected.program, inspected.plan)
+            if run:
+                print_advice(run)
     raise typer.Exit(exit_status(inspected.inspection.verdict))

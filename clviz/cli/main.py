@@ -4,7 +4,8 @@ import itertools
 import sys
 from pathlib import Path
 
-from clviz.model.errors import explained
+from clviz.cli.streams import StandardStreams
+from clviz.model.errors import InputError, StoppedError, explained
 
 
 def _dispatch(words: list[str]) -> None:
@@ -18,16 +19,27 @@ def _dispatch(words: list[str]) -> None:
     run_command(words)
 
 
-def main() -> None:
-    words = sys.argv[1:]
+def _exit_status(words: list[str]) -> int:
     try:
         _dispatch(words)
+    except SystemExit as ending:
+        return int(ending.code or 0)
     except KeyboardInterrupt:
-        sys.exit(130)
+        return StoppedError.exit_status
     except Exception as error:
         from clviz.cli.terminal import print_error
 
         failure = explained(error)
         own_words = itertools.takewhile(lambda word: word != "--", words)
         print_error(failure, as_json="--json" in own_words)
-        sys.exit(failure.exit_status)
+        return failure.exit_status
+    return 0
+
+
+def main() -> None:
+    streams = StandardStreams()
+    status = _exit_status(sys.argv[1:])
+    if loss := streams.loss():
+        print(f"Error: {loss}", file=sys.stderr)
+        status = status or InputError.exit_status
+    sys.exit(status)

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -10,6 +9,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 
 from clviz.model.errors import InputError
+from clviz.model.guarding import current_guard
 from clviz.model.options import Option, build_choices, number_or_text, typed_count
 from clviz.model.spec import OPTIONS, Spec
 
@@ -104,11 +104,5 @@ def check_run_file(path: Path | None) -> None:
 
 def check_writable(path: Path | None) -> None:
     """Before the work, so that a mistyped path does not cost a long run."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")
+    if path:
+        current_guard().claim(path)

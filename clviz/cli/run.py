@@ -7,6 +7,7 @@ from clviz.analysis.time.largest import time_name
 from clviz.cli import options as o
 from clviz.cli.launch import print_launch
 from clviz.cli.limits import print_advice
+from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -26,7 +27,6 @@ from clviz.model.units import duration
 from clviz.runs.running import execute
 from clviz.runs.summary import run_summary
 from clviz.store.bundle import Bundle
-from clviz.store.run_file import save_bundle
 
 
 @o.taking_a_spec()
@@ -42,17 +42,17 @@ def run(
             result = execute(engine, spec, allow_python=allow_python, watcher=watcher)
         except DeviceError as error:
             if out and isinstance(error.partial, Run):
-                save_bundle(out, Bundle(runs=(error.partial,)))
+                with saving(Bundle(runs=(error.partial,)), out):
+                    raise
             raise
     if result.log:
         say(result.log.rstrip(), stderr=True)
-    if out:
-        save_bundle(out, Bundle(runs=(result,)))
-    if as_json:
-        print_json(run_summary(result))
-    else:
-        print_run(result)
-        print_advice(result)
+    with saving(Bundle(runs=(result,)), out):
+        if as_json:
+            print_json(run_summary(result))
+        else:
+            print_run(result)
+            print_advice(result)
     raise typer.Exit(130 if result.partial else exit_status(result.verdict))
 
 

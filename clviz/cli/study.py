@@ -8,14 +8,15 @@ from typing import Annotated
 import typer
 
 from clviz.cli import options as o
+from clviz.cli.saving import saving
 from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say, watching
 from clviz.engine.client import Engine
-from clviz.model.errors import InputError
+from clviz.model.errors import ClvizError, InputError
 from clviz.model.events import PHASES
 from clviz.model.timing import Timing
 from clviz.model.units import duration, percent
 from clviz.store.bundle import Bundle
-from clviz.store.run_file import load_bundle, save_bundle
+from clviz.store.run_file import load_bundle
 from clviz.studies.answers import projected_to
 from clviz.studies.answers.evidence import PartEvidence, Row
 from clviz.studies.answers.thread import LABEL, figure_for, thread_lines
@@ -129,14 +130,15 @@ def study(
         if projecting:
             result = projected_to(bundle.studies[-1], bundle, data_size, device_memory)
             bundle = dataclasses.replace(bundle, studies=(*bundle.studies[:-1], result))
-    finally:  # a size that cannot be projected to must not cost the measurements
-        if out:
-            save_bundle(out, bundle)
+    except ClvizError:  # a size that cannot be projected to must not cost the measurements
+        with saving(bundle, out):
+            raise
     result = bundle.studies[-1]
-    if as_json:
-        print_json(study_summary(result, bundle))
-    else:
-        print_study(result, bundle)
+    with saving(bundle, out):
+        if as_json:
+            print_json(study_summary(result, bundle))
+        else:
+            print_study(result, bundle)
     raise typer.Exit(130 if result.partial and not saved else 0)
 
 

@@ -1,5 +1,6 @@
 """`clviz sweep`."""
 
+import functools
 import itertools
 from collections.abc import Container, Sequence
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from clviz.cli import options as o
+from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -28,7 +30,6 @@ from clviz.reader.text import is_file
 from clviz.runs.summary import readings_summary
 from clviz.store.bundle import Bundle
 from clviz.store.exports.sweeps import write_sweep_csv, write_t4
-from clviz.store.run_file import save_bundle
 from clviz.sweeps.axes import axis_label, grid, read_values, split_list
 from clviz.sweeps.crossover import races
 from clviz.sweeps.keeper import Keeper
@@ -101,15 +102,19 @@ def sweep(
     sampling = Sampling.of(time, budget_s)
     if keep_runs and not out:
         raise InputError("--keep-runs needs a file to keep them in. Add --out FILE.clviz.")
-    for path in (out, csv, t4):
-        o.check_writable(path)
     o.check_run_file(out)
+    o.check_writable(csv)
+    o.check_writable(t4)
     keeper = Keeper() if keep_runs else None
     readings: dict[str, Reading] = {}
 
     def load(spec: Spec) -> tuple[Program, Spec]:
         program, resolved = load_program(spec)
         readings.update(program.readings)
+        reference = program.manifest.reference
+        if (csv or t4) and reference and reference.kernel and spec.reference == "auto":
+            # Its files are inputs too, and would otherwise be opened only after a measurement.
+            load_program(Spec(kernel=reference.kernel, defines=resolved.defines))
         return program, resolved
 
     with Engine() as engine, watching(engine.stop) as watcher:
@@ -122,18 +127,17 @@ def sweep(
             keeper=keeper,
             loader=load,
         )
-    if out:
-        runs = tuple(keeper.runs.values()) if keeper else ()
-        save_bundle(out, Bundle(runs=runs, sweeps=(result,)))
-    if csv:
-        write_sweep_csv(result, csv)
-    if t4:
-        write_t4(result, t4)
-    if as_json:
-        print_json(sweep_summary(result) | {"data": readings_summary(readings)})
-    else:
-        print_readings(readings)
-        print_sweep(result)
+    bundle = Bundle(runs=tuple(keeper.runs.values()) if keeper else (), sweeps=(result,))
+    tables = (
+        (csv, functools.partial(write_sweep_csv, result)),
+        (t4, functools.partial(write_t4, result)),
+    )
+    with saving(bundle, out, *tables):
+        if as_json:
+            print_json(sweep_summary(result) | {"data": readings_summary(readings)})
+        else:
+            print_readings(readings)
+            print_sweep(result)
     raise typer.Exit(130 if result.partial else 0)
 
 

@@ -106,6 +106,7 @@ class StoppedError(ClvizError):
     """The user stopped the work before it had anything to keep."""
 
     code = "stopped"
+    exit_status = 130
 
 
 class Diagnostic(Frozen):

@@ -19,6 +19,7 @@ import psutil
 
 from clviz.model.base import Array
 from clviz.model.errors import InputError
+from clviz.model.guarding import current_guard
 from clviz.model.remedy import Remedy
 from clviz.model.units import size
 
@@ -57,6 +58,7 @@ def not_a_run_file(path: Path, why: str) -> InputError:
 @contextlib.contextmanager
 def opened_archive(path: Path) -> Iterator["ArchiveReader"]:
     """Whatever goes wrong with the file inside the block becomes an error that names the cause."""
+    current_guard().note(path)
     try:
         with _open_zip(path) as archive:
             yield ArchiveReader(path, archive)

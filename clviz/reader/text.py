@@ -12,6 +12,7 @@ from typing import BinaryIO
 import charset_normalizer
 
 from clviz.model.errors import InputError, closest
+from clviz.model.guarding import current_guard
 from clviz.model.paths import atomic_write
 from clviz.model.units import size
 
@@ -38,6 +39,7 @@ def read_bytes(path: Path, limit_bytes: int) -> bytes:
 @contextlib.contextmanager
 def opened(path: Path, limit_bytes: int) -> Iterator[BinaryIO]:
     """A regular file within the limit. The system's refusals become messages."""
+    current_guard().note(path)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever

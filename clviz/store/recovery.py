@@ -3,13 +3,15 @@
 import contextlib
 import dataclasses
 import hashlib
+import os
 import secrets
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
+import filelock
 
 from clviz.model.errors import InputError
 from clviz.model.paths import state_dir
@@ -20,6 +22,7 @@ from clviz.store.run_file import load_bundle, save_bundle
 
 BUDGET_BYTES = 1 << 30
 _CLOSED = "closed"  # a file that a window leaves when it ends in good order
+_OWNED = "lock"
 _REST = f"rest{SUFFIX}"  # sweeps, studies and bookmarks
 
 
@@ -27,20 +30,17 @@ def _root() -> Path:
     return state_dir() / "unsaved"
 
 
-def _process_stamp(pid: int | None = None) -> str:
-    """With the start time, because process numbers are used again."""
-    process = psutil.Process(pid)
-    return f"{process.pid}-{(process.create_time() - psutil.boot_time()) * 100:.0f}"
-
-
 def _in_use(folder: Path) -> bool:
-    try:
-        pid = int(folder.name.split("-")[0])
-        same_process = folder.name.startswith(f"{_process_stamp(pid)}-")
-        alive = same_process and psutil.Process(pid).status() != "zombie"
-    except (ValueError, psutil.Error):
+    """Its window holds a lock, which the system frees however the process ends."""
+    if (folder / _CLOSED).exists():
         return False
-    return alive and not (folder / _CLOSED).exists()
+    try:
+        with filelock.FileLock(folder / _OWNED, blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
+    except (OSError, NotImplementedError):  # a file system with no locks
+        return False
 
 
 class _Copy(NamedTuple):
@@ -78,7 +78,8 @@ class SpareCopies:
     def __init__(self, budget_bytes: int = BUDGET_BYTES) -> None:
         self._root = _root()
         self._budget_bytes = budget_bytes
-        self._folder = self._root / f"{_process_stamp()}-{secrets.token_hex(4)}"
+        self._folder = self._root / f"{os.getpid()}-held-{secrets.token_hex(4)}"
+        self._lock = filelock.FileLock(self._folder / _OWNED, thread_local=False)
         self._written: dict[str, Bundle] = {}
 
     def keep(self, unsaved: Bundle) -> bool:
@@ -105,19 +106,31 @@ class SpareCopies:
             self._make_room(self._budget_bytes - room)
             for name, part in reversed(wanted.items()):
                 if self._written.get(name) != part or not (self._folder / name).exists():
-                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    self._own_folder()
                     save_bundle(self._folder / name, part, durable=False)
                     self._written[name] = part
         except (OSError, InputError):
             return False
         return whole
 
+    @property
+    def folder(self) -> Path:
+        return self._folder
+
+    def _own_folder(self) -> None:
+        if not (self._folder / _OWNED).exists():
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock.release(force=True)
+            with contextlib.suppress(NotImplementedError):
+                self._lock.acquire(timeout=1)
+
     def close(self) -> None:
         with contextlib.suppress(OSError):
             if self._written:
                 (self._folder / _CLOSED).touch()
-            else:
-                shutil.rmtree(self._folder)
+        self._lock.release(force=True)
+        if not self._written:
+            shutil.rmtree(self._folder, ignore_errors=True)
 
     def _make_room(self, needed_bytes: int) -> None:
         """At the expense of the oldest copies that other windows left."""
@@ -129,6 +142,28 @@ class SpareCopies:
             if excess > 0:
                 copy.path.unlink(missing_ok=True)
                 excess -= copy.size_bytes
+
+
+def keep_for_recovery(bundle: Bundle) -> Path | None:
+    """For a command whose save has failed. Gives the folder, if all of it could be kept."""
+    copies = SpareCopies()
+    is_whole = copies.keep(bundle)
+    copies.close()
+    return copies.folder if is_whole else None
+
+
+def keep_anywhere(bundle: Bundle) -> Path | None:
+    """In the system's temporary folder, which may be on another disk."""
+    try:
+        folder = Path(tempfile.mkdtemp(prefix="clviz-unsaved-"))
+    except OSError:
+        return None
+    try:
+        save_bundle(folder / f"results{SUFFIX}", bundle)
+    except InputError:
+        shutil.rmtree(folder, ignore_errors=True)
+        return None
+    return folder / f"results{SUFFIX}"
 
 
 @dataclass(frozen=True)

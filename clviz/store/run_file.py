@@ -1,10 +1,11 @@
 """Saves and opens `.clviz` files: zips of JSON and .npy, with no pickle. See docs/run-files.md."""
 
 import json
+import os
 import re
 import zlib
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
@@ -61,21 +62,64 @@ class IndexOfFormat1(IndexBase):
 
 def refuse_other_file(path: Path) -> None:
     """A mistyped name must not turn a kernel or its data into a run file."""
-    if path.suffix.lower() != SUFFIX and path.is_file() and path.stat().st_size:
+    if (
+        Path(os.path.realpath(path)).suffix.lower() != SUFFIX
+        and path.is_file()
+        and path.stat().st_size
+    ):
         raise InputError(
             f"{path} exists and does not end in .clviz, so it was left alone. Choose another name."
         )
 
 
+class FileChangedError(InputError):
+    """Something else has saved the file since it was opened or saved here."""
+
+    code = "file-changed"
+
+
+class FileStamp(NamedTuple):
+    """Differs after any save, as each makes a new file."""
+
+    number: int
+    size_bytes: int
+    modified_ns: int
+
+
+def stamp_of(path: Path) -> FileStamp | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return FileStamp(status.st_ino, status.st_size, status.st_mtime_ns)
+
+
 def save_bundle(
-    path: Path, bundle: Bundle, *, compress: bool = False, durable: bool = True
+    path: Path,
+    bundle: Bundle,
+    *,
+    compress: bool = False,
+    durable: bool = True,
+    replacing: FileStamp | None = None,
 ) -> None:
-    """`compress` trades seconds for a smaller file. Only `durable` waits for the disk."""
+    """`compress` trades seconds for a smaller file. Only `durable` waits for the disk.
+
+    With `replacing`, any other file that is there by now is left alone.
+    """
+
+    def refuse_if_changed() -> None:
+        if replacing and stamp_of(path) not in (replacing, None):
+            raise FileChangedError(
+                f"{path.name} has been saved from elsewhere since it was last opened or saved here."
+            )
+
     refuse_other_file(path)
+    refuse_if_changed()
     writer = ArchiveWriter(compress)
     index = _pack(bundle, writer)
     with atomic_write(path, durable) as file:
         writer.write(file, index.model_dump(mode="json", by_alias=True))
+        refuse_if_changed()  # writing may have taken seconds
 
 
 def expected_size_bytes(bundle: Bundle) -> int:

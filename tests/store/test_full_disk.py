@@ -37,7 +37,9 @@ def files_in(folder):
     [None, *(each for each in EXPORTS if each.takes != "inspections")],
     ids=lambda export: export.name if export else "save",
 )
-def test_a_save_or_an_export_says_so_and_leaves_the_old_file(tmp_path, version_1, export):
+def test_a_save_or_an_export_says_so_and_leaves_the_old_file(tmp_path, version_1, edges, export):
+    if export and export.needs_picture:
+        version_1 = Bundle(runs=(edges,))
     (path := tmp_path / "old.clviz").write_bytes(b"old")
     with pytest.raises(InputError, match=r"Could not write .*old\.clviz"), full_disk():
         export.write(path, Request(version_1)) if export else save_bundle(path, version_1)

@@ -6,7 +6,7 @@ import functools
 import itertools
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -21,10 +21,16 @@ from clviz.ui.shell.settings import Settings
 from clviz.ui.shell.worker import Job
 from clviz.ui.widgets import ask
 
+if TYPE_CHECKING:
+    from clviz.store.run_file import FileStamp
+
 SUFFIX = ".clviz"
 MOST_RECENT = 8
 FILTERS = "Kernels, manifests and run files (*.cl *.toml *.clviz);;All files (*)"
 LARGE_BYTES = 50_000_000  # from here on, Save offers to leave out the traces
+
+MERGE = "Merge"
+ELSEWHERE = "Save elsewhere..."
 
 T = TypeVar("T")
 
@@ -125,6 +131,8 @@ class RunFiles:
         self._saved: dict[str, object] = {}  # by key
         self._saved_bookmarks: list[Bookmark] = []
         self._files: set[Path] = set()  # all that were read or written
+        # Of each file, when it was last read or written here. Only the disk's thread uses it.
+        self._stamps: dict[Path, FileStamp | None] = {}
         shell.runs.removed.connect(lambda run: self._saved.pop(run.key, None))
         shell.window.runs_panel.itemDoubleClicked.connect(lambda *_: shell.actions.trigger("notes"))
         tip = "Every run, sweep, study and bookmark, in one run file"
@@ -170,11 +178,6 @@ class RunFiles:
     def open(self, path: Path, own: bool = True, then: Callable[[], object] | None = None) -> None:
         """A file that is not the user's `own`, such as the example, is never saved over."""
 
-        def read() -> Bundle:
-            from clviz.store.run_file import load_bundle
-
-            return load_bundle(path)
-
         def show(bundle: Bundle) -> None:
             # Saving two machines' runs over one machine's file would be a surprise: Save then asks.
             alone = self._document.bundle() == Bundle()
@@ -191,7 +194,15 @@ class RunFiles:
             if then:
                 then()
 
-        self._disk.submit(f"Opening {path.name}", read, show)
+        self._disk.submit(f"Opening {path.name}", lambda: self._read(path), show)
+
+    def _read(self, path: Path) -> Bundle:
+        from clviz.store.run_file import load_bundle, stamp_of
+
+        stamp = stamp_of(path)
+        bundle = load_bundle(path)
+        self._stamps[path.absolute()] = stamp
+        return bundle
 
     def _take_in(self, bundle: Bundle, path: Path) -> None:
         """What is open already stays as it is, because it may have been renamed since."""
@@ -231,13 +242,26 @@ class RunFiles:
     def save_to(self, path: Path, part: Bundle | None = None, with_traces: bool = True) -> None:
         bundle = part or self._document.bundle()
 
-        def write() -> int:
-            from clviz.store.run_file import save_bundle
+        # Any other file was chosen in a dialog, which has asked before replacing it.
+        is_own = part is None and path.absolute() == self.path
 
-            save_bundle(path, bundle if with_traces else bundle.without_traces())
+        def write() -> int | None:
+            from clviz.store.run_file import FileChangedError, save_bundle, stamp_of
+
+            known = self._stamps.get(path.absolute()) if is_own else None
+            try:
+                save_bundle(
+                    path, bundle if with_traces else bundle.without_traces(), replacing=known
+                )
+            except FileChangedError:
+                return None
+            self._stamps[path.absolute()] = stamp_of(path)
             return path.stat().st_size
 
-        def written(size_bytes: int) -> None:
+        def written(size_bytes: int | None) -> None:
+            if size_bytes is None:
+                self._settle_conflict(path, with_traces)
+                return
             if part is None:
                 self.path = path.absolute()
             elif path.resolve() in self._files:  # whatever else that file held may now be nowhere
@@ -251,6 +275,23 @@ class RunFiles:
             self._shell.messages.say(news)
 
         self._disk.submit(f"Saving {path.name}", write, written)
+
+    def _settle_conflict(self, path: Path, with_traces: bool) -> None:
+        def merge(theirs: Bundle) -> None:
+            self._take_in(theirs, path)
+            self.save_to(path, with_traces=with_traces)
+
+        self._shell.messages.say(f"{path.name} was not saved.")
+        question = (
+            f"{path.name} has changed since this window opened or saved it, perhaps in another "
+            "window. Merge adds what it holds now to what is open here, and saves both."
+        )
+        answer = ask(self._shell.window, "The file has changed", question, [MERGE, ELSEWHERE])
+        if answer == MERGE:
+            self._disk.submit(f"Merging {path.name}", lambda: self._read(path), merge)
+        elif answer == ELSEWHERE:
+            self.path = None
+            self.save_as()
 
     def _ticked(self) -> Bundle | None:
         runs = tuple(run for run in self._shell.runs.ticked if not run.running)

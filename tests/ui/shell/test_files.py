@@ -10,9 +10,10 @@ from clviz.model.units import size
 from clviz.store import desktop
 from clviz.store.bundle import Bundle
 from clviz.store.recovery import SpareCopies, leftovers
-from clviz.store.run_file import expected_size_bytes, load_bundle
+from clviz.store.run_file import expected_size_bytes, load_bundle, save_bundle
 from clviz.ui.screenshot import settle
 from clviz.ui.shell.help import EXAMPLE
+from clviz.ui.widgets import ask
 from tests.ui.dialogs import answer_with, open_dialog, press_in_dialog
 
 
@@ -167,3 +168,30 @@ def test_a_large_file_is_announced_and_can_leave_out_its_traces(window, execute,
     window.actions.trigger("run-again")
     window.wait()
     assert window.runs.current.records
+
+
+@pytest.mark.parametrize("answer", ["Merge", "Save elsewhere", "Cancel"])
+def test_a_file_saved_from_elsewhere_meanwhile_is_not_overwritten(
+    window, saved, safe, racy, tmp_path, monkeypatch, answer
+):
+    path = saved(safe)
+    window.opening.open([path])
+    window.wait()
+    theirs = dataclasses.replace(racy, key="theirs")
+    save_bundle(path, Bundle(runs=(safe, theirs)))
+    window.runs.put(racy)
+
+    def press_when_asked(*question):
+        press_in_dialog(answer)
+        chosen = ask(*question)
+        if answer == "Save elsewhere":
+            answer_with(tmp_path / "mine")
+        return chosen
+
+    monkeypatch.setattr("clviz.ui.shell.files.ask", press_when_asked)
+    window.actions.trigger("save")
+    window.wait()
+    keys = {run.key for run in load_bundle(path).runs}
+    assert keys == {safe.key, "theirs", *([racy.key] if answer == "Merge" else [])}
+    assert (window.files.unsaved() == Bundle()) == (answer != "Cancel")
+    assert (tmp_path / "mine.clviz").exists() == (answer == "Save elsewhere")
