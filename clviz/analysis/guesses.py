@@ -63,7 +63,11 @@ def listed(keys: Keys) -> str:
     """Such as "the made-up data of to and the guessed value of k"."""
     phrases = []
     for field, phrase in _PHRASES.items():
-        names = [key.partition(".")[0] for key in keys if key.partition(".")[2] == field]
+        names = [
+            key.partition(".")[0].removesuffix("_arg")
+            for key in keys
+            if key.partition(".")[2] == field
+        ]
         if "work_group" in names:
             names.remove("work_group")
             phrases.append("the guessed work-group")

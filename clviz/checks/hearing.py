@@ -25,7 +25,7 @@ from clviz.reader.settings import apply_settings
 from clviz.reader.sizes import with_legal_work_group
 
 MOST_HARSHER = 3
-# Only these can come of a wrong launch. Where another is a matter of data, its own probe says so.
+# The kinds that can come of a wrong launch, by what has to be looked at.
 OF_A_LINE = ("out-of-bounds", "data-race", "misaligned", "barrier-divergence", "async-copy")
 OF_THE_KERNEL = (
     "uninitialised",
@@ -37,6 +37,7 @@ OF_THE_KERNEL = (
     "crash",
     "hang",
 )
+OF_A_VALUE = ("overflow", "conversion", "non-finite")
 Retry: TypeAlias = Callable[[Program, Spec, Collection[str]], Report]  # with only these probes
 
 
@@ -151,6 +152,8 @@ def grounds(program: Program, fault: Fault) -> Keys:
     lengths = guesses.guessed(program, (f"{name}.length" for name in program.guesswork.buffers))
     if kind in OF_THE_KERNEL:
         return (*guesses.under_a_choice(program, everywhere), *lengths)
+    if kind in OF_A_VALUE:
+        return guesses.guessed(program, program.guesswork.garbled)
     if kind not in OF_A_LINE:
         return ()
     touched = program.guesswork.buffers

@@ -46,6 +46,7 @@ class Guesswork(Frozen):
     rivals: tuple[Rival, ...] = ()
     lines: dict[int, Reliance] = {}  # of the pasted source, leaving out indices into buffers
     trips: Keys = ()  # what decides when its loops end
+    garbled: Keys = ()  # data that is read as another type, so that random numbers are wild
     buffers: dict[str, Reliance] = {}  # of all the lines that touch each
     gaps: dict[str, str] = {}  # by output, a clause: "where i % 2 does not hold"
 

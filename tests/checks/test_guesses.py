@@ -82,6 +82,15 @@ def test_a_crash_on_made_up_data_says_so(check, source, engine):
     assert "the kernel crashes with the made-up data of x" in report.headline
 
 
+def test_made_up_bytes_that_are_read_as_integers_convict_nobody(check, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global const uchar *raw, global int *y)"
+        "{ int i = get_global_id(0); y[i] = 1000 * ((global const int *)raw)[i]; }"
+    )
+    report = check(tmp_path / "k.cl", only=["values"], items=256)
+    assert report.provisos == ["line 1 overflows with the made-up data of raw"]
+
+
 def test_items_stay_as_many_as_their_indices_need(check, tmp_path):
     (tmp_path / "k.cl").write_text(
         "kernel void k(global const int *order, global const float *v, global float *out, int n)"

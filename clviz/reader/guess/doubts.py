@@ -56,6 +56,7 @@ def guesswork_of(proposal: Proposal) -> Guesswork:
         rivals=rivals,
         lines=lines,
         trips=_keys(proposal, usage.trips),
+        garbled=_keys(proposal, (LOADED + name for name in usage.recast)),
         buffers=touching,
         gaps=gaps,
     )

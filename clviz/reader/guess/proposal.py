@@ -300,12 +300,18 @@ class Proposal:
 
     def _local(self) -> tuple[Expression, ...] | None:
         dimensions = len(self.geometry.extents)
+        tile = tuple(self.usage.tiles.get(d, 1) for d in range(dimensions))
         if self.kernel.function.required_size:
             self.facts["local"] = _fact(True, "The kernel's reqd_work_group_size sets it.")
-        elif has_fixed_tile(self.usage, dimensions):
+        elif has_fixed_tile(self.usage, dimensions) and self._named_group() in (None, tile):
             self.facts["local"] = _fact(False, "The kernel's indices are written for this size.")
-            return tuple(self._define_for(self.usage.tiles[d]) for d in range(dimensions))
+            return tuple(map(self._define_for, tile))
         return None
+
+    def _named_group(self) -> tuple[int, ...] | None:
+        if not self.usage.geometry & set(LOCAL_IDS):
+            return None
+        return named_group(self.spec.defines, len(self.geometry.extents))
 
     def _define_for(self, size: int) -> Expression:
         """Name the define that a size came from, so that a saved manifest follows it."""
@@ -373,8 +379,7 @@ class Proposal:
             why = "The kernel cannot tell a group's work-items apart, so each group has one."
             self.facts["work_group"] = _fact(True, why)
             return 1
-        named = named_group(self.spec.defines, len(self.geometry.extents))
-        if named and asked & set(LOCAL_IDS):
+        if named := self._named_group():
             self.facts["work_group"] = _fact(False, "The names of the defines suggest it.")
             return named
         if self.usage.tiles:

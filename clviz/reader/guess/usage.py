@@ -86,6 +86,7 @@ class Usage:
     group_hints: set[int] = field(default_factory=set)  # numbers that may be a work-group's side
     # For each dimension, the numbers that its group id is multiplied by.
     group_steps: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+    recast: set[str] = field(default_factory=set)  # buffers that are read as some wider type
     uses_local_array: bool = False
     nests: set[tuple[Poly, ...]] = field(default_factory=set)  # the rounds of loops within loops
     trips: set[str] = field(default_factory=set)  # the sources of the tests of loops

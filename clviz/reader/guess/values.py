@@ -319,6 +319,8 @@ class Evaluator(ABC):
         old_bytes = self.unit.size_bytes(base if lanes == 1 else f"{base}{lanes}")
         if not (new_bytes and old_bytes and to.endswith("*")):
             return replace(value, poly=None)
+        if new_bytes > old_bytes and not new.startswith(("char", "uchar")):
+            self.usage.recast.add(value.buffer)
         return replace(value, stride=Fraction(new_bytes, old_bytes))
 
     def _address(self, node: Node) -> tuple[Value, str]:
