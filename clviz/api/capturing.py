@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from clviz.api.options import PathLike
 from clviz.api.running import Result
 from clviz.api.shared import public_call
-from clviz.captures import running
+from clviz.captures.running import Attendance
 from clviz.captures.spec import CaptureSpec, words_of
 from clviz.engine.client import Engine
+from clviz.machines.capturing import capture_on
+from clviz.model.machine import Machine
 
 
 @public_call()
@@ -24,6 +26,8 @@ def capture(
     folder: PathLike = "",
     record_mib: int = CaptureSpec.model_fields["record_mib"].default,
     keep_mib: int = CaptureSpec.model_fields["keep_mib"].default,
+    host: str | None = None,
+    via: str | None = None,
 ) -> Result:
     """Profile and check a program, unmodified. See docs/capture.md.
 
@@ -41,8 +45,9 @@ def capture(
         keep_mib=keep_mib,
     )
     # Not the shared engine, which a long program would keep from every other thread.
-    with Engine() as engine:
-        return Result(running.capture(engine, spec, running.Attendance()))
+    machine = Machine.of(host, via)
+    with Engine(machines=[machine]) as engine:
+        return Result(capture_on(engine, machine, spec, Attendance()))
 
 
 def _words(command: PathLike | Sequence[PathLike | int | float]) -> list[str]:

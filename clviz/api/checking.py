@@ -9,6 +9,7 @@ from clviz.api.wording import as_keyword
 from clviz.checks.battery import check_kernel
 from clviz.checks.report import Report
 from clviz.model.finding import Finding, Verdict
+from clviz.model.machine import Machine
 from clviz.model.spec import OPTIONS
 
 
@@ -47,11 +48,13 @@ def check(
     args: Mapping[str, Any] | None = None,
     skip: Collection[str] = (),
     allow_python: bool = False,
+    host: str | None = None,
+    via: str | None = None,
     **options: Any,
 ) -> CheckResult:
     """Look for the faults that only some devices show."""
     program, spec = load_call(kernel, options, args)
     probes = [skip] if isinstance(skip, str) else skip
-    with shared_engine() as engine:
+    with shared_engine(Machine.of(host, via)) as engine:
         report = check_kernel(engine, spec, program=program, allow_python=allow_python, skip=probes)
     return CheckResult(report)

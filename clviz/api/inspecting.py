@@ -13,6 +13,7 @@ from clviz.inspection.summary import inspection_summary
 from clviz.inspection.wording import headline
 from clviz.model.finding import Finding, Verdict
 from clviz.model.guarding import current_guard
+from clviz.model.machine import HERE, Machine
 from clviz.model.run import Run
 from clviz.model.spec import OPTIONS
 from clviz.store.bundle import Bundle
@@ -22,8 +23,9 @@ from clviz.store.run_file import save_bundle
 class InspectionResult:
     """What `clviz.inspect` returns. Its attributes are named as in `clviz inspect --json`."""
 
-    def __init__(self, inspected: Inspected, run: Run | None = None) -> None:
+    def __init__(self, inspected: Inspected, run: Run | None = None, machine: Machine = HERE) -> None:
         self._files = current_guard()
+        self._machine = machine
         self._inspected = inspected
         self._inspection = inspected.inspection
         self._run = run
@@ -92,7 +94,7 @@ class InspectionResult:
         """An inspection is stored with a run of its kernel, so the first save makes one."""
         self._files.check(Path(path))
         if self._run is None:
-            with shared_engine() as engine:
+            with shared_engine(self._machine) as engine:
                 self._run = with_its_run(engine, self._inspected)
         save_bundle(Path(path), Bundle(runs=(self._run,)))
 
@@ -108,11 +110,16 @@ def inspect(
     step: int | None = None,
     against: str | int | None = None,
     allow_python: bool = False,
+    host: str | None = None,
+    via: str | None = None,
     **options: Any,
 ) -> InspectionResult:
     """Count what each line does, and find where a wrong value was born. See docs/inspect.md."""
     program, spec = load_call(kernel, options, args)
     device = None if against is None else str(against)
     wishes = Wishes.of(model=model, item=item, step=step, against=device, allow_python=allow_python)
-    with shared_engine() as engine:
-        return InspectionResult(inspect_kernel(engine, spec, wishes, program=program))
+    machine = Machine.of(host, via)
+    with shared_engine(machine) as engine:
+        return InspectionResult(
+            inspect_kernel(engine, spec, wishes, program=program), machine=machine
+        )

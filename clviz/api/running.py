@@ -16,6 +16,7 @@ from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.finding import Finding, Verdict
 from clviz.model.guarding import current_guard
+from clviz.model.machine import Machine
 from clviz.model.run import BaseRun
 from clviz.model.spec import OPTIONS
 from clviz.model.units import duration
@@ -143,11 +144,13 @@ def run(
     args: Mapping[str, Any] | None = None,
     expected: Mapping[str, ArrayLike] | None = None,
     allow_python: bool = False,
+    host: str | None = None,
+    via: str | None = None,
     **options: Any,
 ) -> Result:
     """Run, time and check a built-in kernel, a manifest or a `.cl` file. See docs/python.md."""
     program, spec = load_call(kernel, options, args, expected)
-    with shared_engine() as engine:
+    with shared_engine(Machine.of(host, via)) as engine:
         return Result(execute(engine, spec, program=program, allow_python=allow_python))
 
 

@@ -1,4 +1,4 @@
-"""What a script's calls share: one warm engine, and the manners of every public function."""
+"""What a script's calls share: a warm engine for each machine, and every call's manners."""
 
 import atexit
 import contextlib
@@ -11,10 +11,12 @@ from clviz.engine.client import Engine
 from clviz.model.errors import InputError
 from clviz.model.forking import resting, working
 from clviz.model.guarding import guarding
+from clviz.model.machine import HERE, Machine
 
 _lock = threading.Lock()
 _holder: int | None = None  # the thread that has the engine
-_engines: dict[int, Engine] = {}  # by process: a fork must not talk to its parent's child
+# By process too: a fork must not talk to its parent's child.
+_engines: dict[tuple[int, Machine], Engine] = {}
 
 
 @contextlib.contextmanager
@@ -25,7 +27,7 @@ def public_call() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def shared_engine() -> Iterator[Engine]:
+def shared_engine(machine: Machine = HERE) -> Iterator[Engine]:
     """Threads take turns, so that no measurement runs beside another."""
     global _holder
     if _holder == threading.get_ident():
@@ -35,9 +37,10 @@ def shared_engine() -> Iterator[Engine]:
             turn.enter_context(_lock)
         _holder = threading.get_ident()
         try:
-            if os.getpid() not in _engines:
-                _engines[os.getpid()] = Engine()
-            yield _engines[os.getpid()]
+            key = os.getpid(), machine
+            if key not in _engines:
+                _engines[key] = Engine(machines=[machine])
+            yield _engines[key]
         finally:
             _holder = None
 
@@ -54,5 +57,5 @@ if hasattr(os, "register_at_fork"):
 
 @atexit.register
 def _close() -> None:
-    if engine := _engines.pop(os.getpid(), None):
-        engine.close()
+    for key in [key for key in _engines if key[0] == os.getpid()]:
+        _engines.pop(key).disconnect()

@@ -13,6 +13,7 @@ from clviz.api.shared import public_call, shared_engine
 from clviz.api.wording import as_keyword
 from clviz.model.errors import InputError, StoppedError, nearest
 from clviz.model.guarding import current_guard
+from clviz.model.machine import Machine
 from clviz.model.options import Option
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
@@ -112,6 +113,8 @@ def sweep(
     budget: float = Sampling.budget_s,
     allow_python: bool = False,
     progress: Callable[[SweepResult], bool | None] | None = None,
+    host: str | None = None,
+    via: str | None = None,
     **options: Any,
 ) -> SweepResult:
     """Time and check every combination. It takes `clviz.run`'s options, and sweeps any list.
@@ -130,7 +133,7 @@ def sweep(
             raise StoppedError("Stopped.")
 
     loader = functools.partial(load_program, arrays=arrays, expected=by_name(expected, "expected"))
-    with shared_engine() as engine:
+    with shared_engine(Machine.of(host, via)) as engine:
         swept = run_sweep(
             engine,
             specs,

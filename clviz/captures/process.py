@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -29,7 +29,14 @@ _STANDARD_ERROR = 2
 class ProgramProcess:
     """With clviz's streams it stays in clviz's process group, and so keeps the terminal."""
 
-    def __init__(self, spec: CaptureSpec, environment: Mapping[str, str], streams: Streams) -> None:
+    def __init__(
+        self,
+        spec: CaptureSpec,
+        environment: Mapping[str, str],
+        streams: Streams,
+        on_output: Callable[[bytes], object],
+    ) -> None:
+        self._on_output = on_output
         self._has_own_group = streams == "collected"
         how: dict[str, Any] = {"close_fds": False}
         if streams == "to_stderr":
@@ -52,6 +59,7 @@ class ProgramProcess:
             with pipe:
                 while block := os.read(pipe.fileno(), 1 << 14):
                     self._printed.add(block)
+                    self._on_output(block)
 
     @property
     def output(self) -> str:

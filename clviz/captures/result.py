@@ -1,12 +1,13 @@
 """A capture: a run whose calls another program made."""
 
 from dataclasses import dataclass, field
+from typing import Self
 
 from pydantic import Field
 
 from clviz.captures.spec import CaptureSpec
 from clviz.model.base import Array, Frozen
-from clviz.model.device import Device
+from clviz.model.device import Device, key_on
 from clviz.model.kept import KeptLaunch
 from clviz.model.plan import OutputPlan
 from clviz.model.program import Source
@@ -62,6 +63,19 @@ class CaptureFacts(Frozen):
     kept: tuple[KeptLaunch, ...] = ()
     watchable: tuple[str, ...] = ()  # each KERNEL.ARG whose buffer the program read back
     printing_kept: bool = False  # whether the log is what the program printed
+    machine: str = ""  # the label of the machine that it ran on, unless that was this one
+
+    def on_machine(self, label: str) -> Self:
+        """With its devices named as an engine names those of another machine."""
+        devices = tuple(
+            device.model_copy(update={"machine": label, "key": key_on(label, device.key)})
+            for device in self.devices
+        )
+        kept = tuple(
+            launch.model_copy(update={"device_key": key_on(label, launch.device_key)})
+            for launch in self.kept
+        )
+        return self.model_copy(update={"machine": label, "devices": devices, "kept": kept})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

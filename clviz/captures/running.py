@@ -48,6 +48,7 @@ class Attendance:
     streams: Streams = "inherited"
     watcher: Watcher = lambda progress: None
     live: bool = False  # the watcher gets snapshots
+    on_output: Callable[[bytes], object] = lambda block: None  # of what is collected
 
 
 def capture(engine: Engine, spec: CaptureSpec, attendance: Attendance) -> Capture:
@@ -98,7 +99,8 @@ class _Session:
         environment = environment_for(self._spec, layer, self._folder)
         logger.info("Capturing %s through %s", self._spec.program_name, layer)
         self._attendance.watcher(Progress(""))
-        process = ProgramProcess(self._spec, environment, self._attendance.streams)
+        attendance = self._attendance
+        process = ProgramProcess(self._spec, environment, attendance.streams, attendance.on_output)
         try:
             exit_status = self._follow(process)
         except BaseException:

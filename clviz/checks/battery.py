@@ -19,6 +19,7 @@ from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
 from clviz.model.device import Device, choose_device
 from clviz.model.errors import DeviceError, InputError, StoppedError, nearest
+from clviz.model.machine import HERE
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.model.units import count
@@ -91,7 +92,7 @@ class _Battery:
         items_given = self.asked.items is not None
         home.adopt(sizes.starting_plan(home.plan, home.spec, items_given))
         simulator = None
-        if (environment := find_oclgrind(self.engine.devices())) is not None:
+        if (environment := find_oclgrind(_devices_here(self.engine))) is not None:
             simulator = Simulator(home, items_given, environment)
         # The simulator has a process of its own, so it works while the other probes do.
         with concurrent.futures.ThreadPoolExecutor(1, "clviz-oclgrind") as pool:
@@ -139,7 +140,9 @@ class _Battery:
             home = choose_device(present, None)
         chosen = [home]
         if with_others:
-            chosen += [each for each in present if each.kind != "simulator" and each != home]
+            # A third machine may mean a wait in its queue, which nobody has asked for.
+            near = [each for each in present if each.machine in ("", home.machine)]
+            chosen += [each for each in near if each.kind != "simulator" and each != home]
         traits = Traits(self.program)
         spec = sizes.safe_spec(self.program, self.asked)
         rigs = [
@@ -220,6 +223,14 @@ def _layouts(program: Program) -> Iterator[Observation]:
             yield Observation(
                 "layout", "note", message, subjects=subjects, condition=reading.misread_if
             )
+
+
+def _devices_here(engine: Engine) -> list[Device]:
+    """The simulator has no need of the device, so it works on this machine."""
+    if HERE in engine.machines:
+        return [device for device in engine.devices() if not device.machine]
+    with Engine(stop=engine.stop) as local:
+        return local.devices()
 
 
 def _distinct_labels(chosen: list[Device]) -> list[str]:

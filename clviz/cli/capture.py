@@ -8,14 +8,15 @@ from typing import Annotated
 
 import typer
 
-from clviz.captures import running
 from clviz.captures.diagnosis import diagnosis_of
 from clviz.captures.process import Streams
 from clviz.captures.result import Capture
+from clviz.captures.running import Attendance
 from clviz.captures.spec import CaptureSpec
 from clviz.captures.summary import capture_summary
 from clviz.cli import options as o
 from clviz.cli.saving import saving
+from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -25,9 +26,8 @@ from clviz.cli.terminal import (
     print_json,
     print_split,
     say,
-    watching,
 )
-from clviz.engine.client import Engine
+from clviz.machines.capturing import capture_on
 from clviz.model.finding import exit_status
 from clviz.model.guarding import current_guard
 from clviz.model.units import count, duration, listed
@@ -68,6 +68,8 @@ def capture(
     record_mib: RecordMib = CaptureSpec.model_fields["record_mib"].default,
     keep_mib: KeepMib = CaptureSpec.model_fields["keep_mib"].default,
     out: o.Out = None,
+    host: Host = None,
+    via: Via = None,
     as_json: o.Json = False,
 ) -> None:
     """Profile and check any OpenCL program, unmodified."""
@@ -85,9 +87,10 @@ def capture(
     for word in spec.command:
         if is_file(Path(word)):
             current_guard().note(Path(word))
-    with Engine() as engine, watching(engine.stop) as watcher:
+    with engine_on(host, via) as (engine, watcher):
         streams: Streams = "to_stderr" if as_json else "inherited"
-        result = running.capture(engine, spec, running.Attendance(streams=streams, watcher=watcher))
+        attendance = Attendance(streams=streams, watcher=watcher)
+        result = capture_on(engine, engine.machines[0], spec, attendance)
     with saving(Bundle(runs=(result,)), out):
         if as_json:
             print_json(capture_summary(result))

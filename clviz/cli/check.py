@@ -8,6 +8,7 @@ from clviz.checks.battery import check_kernel
 from clviz.checks.report import PROBES, STATE_WORDS, Fault, Report
 from clviz.cli import options as o
 from clviz.cli.launch import print_launch
+from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -15,9 +16,7 @@ from clviz.cli.terminal import (
     print_readings,
     print_table,
     say,
-    watching,
 )
-from clviz.engine.client import Engine
 from clviz.model.errors import DeviceError, StoppedError
 from clviz.model.finding import exit_status
 from clviz.runs.summary import finding_summary, launch_summary, readings_summary
@@ -47,12 +46,14 @@ def check(
     skip: Skip = None,
     strict: Strict = False,
     allow_python: o.AllowPython = False,
+    host: Host = None,
+    via: Via = None,
     as_json: o.Json = False,
 ) -> None:
     """Look for races, overruns and other faults that only some devices show."""
     spec = o.spec_from(typed)
     skipped = [name.strip() for names in skip or () for name in names.split(",")]
-    with Engine() as engine, watching(engine.stop) as watcher:
+    with engine_on(host, via) as (engine, watcher):
         engine.start()
         try:
             report = check_kernel(

@@ -27,6 +27,8 @@ COMMANDS = {
     "study": "study:study",
     "compare": "compare:compare",
     "limits": "limits:limits",
+    "setup": "machines:setup",
+    "relay": "machines:relay",
     "export": "export:export",
     "screenshot": "window:screenshot",
 }
@@ -70,7 +72,7 @@ def _app(names: list[str]) -> typer.Typer:
         command = getattr(importlib.import_module(f"clviz.cli.{module}"), function)
         # What follows a captured program's name is that program's own.
         settings = {"allow_interspersed_args": name != "capture"}
-        app.command(name, context_settings=settings)(_with_verbose(command))
+        app.command(name, context_settings=settings, hidden=name == "relay")(_with_verbose(command))
     return app
 
 

@@ -7,9 +7,9 @@ import typer
 from clviz.cli import options as o
 from clviz.cli.inspected import print_inspection
 from clviz.cli.limits import print_advice
+from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.saving import saving
-from clviz.cli.terminal import print_json, watching
-from clviz.engine.client import Engine
+from clviz.cli.terminal import print_json
 from clviz.inspection.summary import inspection_summary
 from clviz.model.errors import StoppedError
 from clviz.model.finding import exit_status
@@ -42,12 +42,14 @@ def inspect(
     against: Against = None,
     allow_python: o.AllowPython = False,
     out: o.Out = None,
+    host: Host = None,
+    via: Via = None,
     as_json: o.Json = False,
 ) -> None:
     """Show which line of a kernel is slow, and which line went wrong."""
     spec = o.spec_from(typed)
     o.check_run_file(out)
-    with Engine() as engine, watching(engine.stop) as watcher:
+    with engine_on(host, via) as (engine, watcher):
         engine.start()
         # It loads libclang, which is done while the child starts.
         from clviz.inspection.inspecting import Wishes, inspect_kernel, with_its_run

@@ -7,8 +7,8 @@ import typer
 from clviz.analysis.diagnosis import diagnose
 from clviz.analysis.time.limits_table import disturbance, limit_rows, provenance
 from clviz.cli import options as o
-from clviz.cli.terminal import plain, print_diagnosis, print_json, print_table, say, watching
-from clviz.engine.client import Engine
+from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.terminal import plain, print_diagnosis, print_json, print_table, say
 from clviz.model.device import choose_device
 from clviz.model.run import Run
 from clviz.runs.limits import cached_limits, limits_of
@@ -19,9 +19,15 @@ Again = Annotated[
 ADVICE_SHOWN = 3
 
 
-def limits(device: o.Device = None, again: Again = False, as_json: o.Json = False) -> None:
+def limits(
+    device: o.Device = None,
+    again: Again = False,
+    host: Host = None,
+    via: Via = None,
+    as_json: o.Json = False,
+) -> None:
     """Measure a device's launch latency, transfers, memory bandwidth and FLOP/s."""
-    with Engine() as engine, watching(engine.stop) as watcher:
+    with engine_on(host, via) as (engine, watcher):
         chosen = choose_device(engine.devices(), device)
         cached = None if again else cached_limits(chosen)
         found = cached or limits_of(engine, chosen, again=True, watcher=watcher)

@@ -1,8 +1,8 @@
 """`clviz devices` and `clviz kernels`."""
 
 from clviz.cli import options as o
+from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.terminal import print_json, print_table
-from clviz.engine.client import Engine
 from clviz.model.device import choose_device
 from clviz.model.units import size
 from clviz.reader.library import built_ins
@@ -21,13 +21,14 @@ DEVICE_KEYS = (
     "max_alloc_bytes",
     "local_bytes",
     "extensions",
+    "machine",
 )
 KERNEL_KEYS = ("title", "description", "teaching")
 
 
-def devices(as_json: o.Json = False) -> None:
+def devices(host: Host = None, via: Via = None, as_json: o.Json = False) -> None:
     """List the OpenCL devices."""
-    with Engine() as engine:
+    with engine_on(host, via) as (engine, _):
         found = engine.devices()
     default = choose_device(found, None)
     if as_json:

@@ -8,6 +8,7 @@ from clviz.cli import options as o
 from clviz.cli.launch import print_launch
 from clviz.cli.limits import print_advice
 from clviz.cli.saving import saving
+from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -17,10 +18,8 @@ from clviz.cli.terminal import (
     print_readings,
     print_split,
     say,
-    watching,
 )
-from clviz.engine.client import Engine
-from clviz.model.errors import DeviceError
+from clviz.model.errors import ClvizError
 from clviz.model.finding import exit_status
 from clviz.model.run import Run
 from clviz.model.units import duration
@@ -31,16 +30,21 @@ from clviz.store.bundle import Bundle
 
 @o.taking_a_spec()
 def run(
-    typed: o.Typed, allow_python: o.AllowPython = False, out: o.Out = None, as_json: o.Json = False
+    typed: o.Typed,
+    allow_python: o.AllowPython = False,
+    out: o.Out = None,
+    host: Host = None,
+    via: Via = None,
+    as_json: o.Json = False,
 ) -> None:
     """Run a kernel, time it, and check its output."""
     spec = o.spec_from(typed)
     o.check_run_file(out)
-    with Engine() as engine, watching(engine.stop) as watcher:
+    with engine_on(host, via) as (engine, watcher):
         engine.start()
         try:
             result = execute(engine, spec, allow_python=allow_python, watcher=watcher)
-        except DeviceError as error:
+        except ClvizError as error:
             if out and isinstance(error.partial, Run):
                 with saving(Bundle(runs=(error.partial,)), out):
                     raise

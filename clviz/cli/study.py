@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from clviz.cli import options as o
+from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.saving import saving
-from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say, watching
-from clviz.engine.client import Engine
+from clviz.cli.terminal import VERDICT_STYLES, plain, print_json, print_table, say
 from clviz.model.errors import ClvizError, InputError
 from clviz.model.events import PHASES
 from clviz.model.timing import Timing
@@ -88,6 +88,8 @@ def study(
     device_memory: DeviceMemory = None,
     allow_python: o.AllowPython = False,
     out: o.Out = None,
+    host: Host = None,
+    via: Via = None,
     as_json: o.Json = False,
 ) -> None:
     """Answer a question by measurement on this machine's devices.
@@ -115,7 +117,7 @@ def study(
         if projecting:
             _require_projection(file.study.parts)
         devices = split_list(device) if device else ()
-        with Engine() as engine, watching(engine.stop) as watcher:
+        with engine_on(host, via) as (engine, watcher):
             studied = run_study(
                 engine,
                 file,

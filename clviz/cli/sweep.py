@@ -10,6 +10,7 @@ import typer
 
 from clviz.cli import options as o
 from clviz.cli.saving import saving
+from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -17,9 +18,7 @@ from clviz.cli.terminal import (
     print_readings,
     print_table,
     say,
-    watching,
 )
-from clviz.engine.client import Engine
 from clviz.model.errors import InputError
 from clviz.model.program import Program
 from clviz.model.reading import Reading
@@ -90,6 +89,8 @@ def sweep(
     keep_runs: KeepRuns = False,
     csv: Csv = None,
     t4: T4 = None,
+    host: Host = None,
+    via: Via = None,
     as_json: o.Json = False,
 ) -> None:
     """Time and check every combination of some settings.
@@ -117,7 +118,7 @@ def sweep(
             load_program(Spec(kernel=reference.kernel, defines=resolved.defines))
         return program, resolved
 
-    with Engine() as engine, watching(engine.stop) as watcher:
+    with engine_on(host, via) as (engine, watcher):
         result = run_sweep(
             engine,
             specs,

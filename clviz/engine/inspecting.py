@@ -189,6 +189,7 @@ def run_errand(
 
     head, arrays = plan_request("inspect", program, plan)
     answer = engine.request(
+        plan.device.key,
         head | {"errand": errand.model_dump(mode="json")},
         arrays | dict(tables),
         on_progress=progress,

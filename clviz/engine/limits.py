@@ -27,7 +27,7 @@ def measure_limits(
 
     head = {"type": "limits", "device": device.model_dump(mode="json")}
     try:
-        answer = engine.request(head, on_progress=progress, what="Measuring the device")
+        answer = engine.request(device.key, head, on_progress=progress, what="Measuring the device")
     except BuildError as error:
         raise DeviceError(
             f"The driver of {device.label} could not build the measuring kernels: {error}"

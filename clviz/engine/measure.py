@@ -2,19 +2,52 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Annotated, TypeAlias
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from clviz.engine.client import Engine, plan_request
 from clviz.engine.method import Method
+from clviz.engine.remote.failures import garbled
 from clviz.engine.wire import Frame
 from clviz.model.base import Array
-from clviz.model.calls import CALL, log_of
+from clviz.model.calls import CALL, check_calls, log_of
 from clviz.model.events import EventLog
 from clviz.model.plan import Plan
 from clviz.model.program import Program
 from clviz.model.run import Overrun
 from clviz.model.timing import PlayerName
+
+Amount: TypeAlias = Annotated[int, Field(ge=0, lt=2**62)]
+Time: TypeAlias = Annotated[float, Field(ge=0, lt=2**62)]
+
+
+class _ReportedOverrun(BaseModel):
+    """As `Overrun`."""
+
+    buffer: str
+    first: int
+    last: int
+    count: int
+
+
+class _Reported(BaseModel):
+    """The fields of a `Measurement` that a child may set. It may be on a stranger's machine."""
+
+    complete: bool = False
+    rounds_seen: Amount = 0
+    rounds_done: Amount = 0
+    pieces_done: Amount = 0
+    wall_ns: Amount = 0
+    apparent_ns: Amount = 0
+    blocked_ns: Amount = 0
+    player: PlayerName = ""
+    kernel_ns: int = 0
+    busy_ns: dict[str, Time] = {}
+    setup_ms: dict[str, Time] = {}
+    overruns: list[_ReportedOverrun] = []
+    token: str = ""
 
 
 @dataclass
@@ -58,14 +91,27 @@ class Measurement:
 
     def absorb(self, frame: Frame) -> bool:
         """Take in a frame, and say whether the repeat has moved on."""
+        try:
+            return self._absorb(frame)
+        except (ValueError, LookupError) as error:
+            if self.plan.device.machine:
+                raise garbled(self.plan.device.machine, error) from None
+            raise
+
+    def _absorb(self, frame: Frame) -> bool:
         before = (self.rounds_done, self.pieces_done, len(self.setup_ms))
         for name in self.plan.outputs:
             if f"output:{name}" in frame.arrays:
                 self._add_rows(name, frame.arrays[f"output:{name}"])
-        for key in frame.head.keys() & vars(self).keys():
-            setattr(self, key, frame.head[key])
+        reported = _Reported.model_validate(frame.head)
+        if max(reported.rounds_seen, reported.rounds_done) > self.plan.rounds:
+            raise ValueError("it has done more rounds than were planned")
+        for key, value in reported.model_dump(exclude_unset=True).items():
+            setattr(self, key, value)
         if "events" in frame.arrays:
-            self.events = log_of(self.plan, frame.arrays["events"].view(CALL))
+            calls = frame.arrays["events"].view(CALL)
+            check_calls(self.plan, calls)
+            self.events = log_of(self.plan, calls)
         return before != (self.rounds_done, self.pieces_done, len(self.setup_ms))
 
     def _add_rows(self, name: str, raw: Array) -> None:
@@ -101,6 +147,6 @@ def measure(
     head["method"] = vars(method)
     timeout_s = timeout_s or plan.spec.timeout_s
     answer = engine.request(
-        head, arrays, on_progress=progress, timeout_s=timeout_s, what="The kernel"
+        plan.device.key, head, arrays, on_progress=progress, timeout_s=timeout_s, what="The kernel"
     )
     measurement.absorb(answer)

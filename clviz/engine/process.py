@@ -10,11 +10,13 @@ import sys
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from clviz.engine import wire
-from clviz.engine.pocl_cache import with_usable_cache
+from clviz.engine.load import LoadReading, load_reading
+from clviz.engine.pocl_cache import explain_no_room, with_usable_cache
 from clviz.model.base import Array
+from clviz.model.errors import ClvizError, CrashError
 
 # Not multiprocessing: that would import the user's __main__ again, and a forked child hangs in the
 # driver.
@@ -25,8 +27,41 @@ _LOG_BLOCKS = 512
 _PIPE_BYTES = 1 << 20
 
 
+class Child(Protocol):
+    """A process that serves an engine's requests, on this machine or another."""
+
+    frames: queue.SimpleQueue[wire.Frame | None]  # None means that it has gone
+
+    @property
+    def alive(self) -> bool: ...
+
+    @property
+    def delay_s(self) -> float:
+        """The most that a short message takes to get there and back."""
+
+    @property
+    def is_transferring(self) -> bool:
+        """Whether it is the link that a request is waiting for, and not the child."""
+
+    def send(self, head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None: ...
+
+    def take_log(self) -> str: ...
+
+    def load(self) -> LoadReading | None: ...
+
+    def mishap(self) -> ClvizError | None:
+        """Why it has failed, where the cause is its surroundings and not its work."""
+
+    def kill(self) -> None: ...
+
+    def end(self, grace_s: float = 0.0) -> int: ...
+
+
 class ChildProcess:
     """Two threads drain its frames and what it prints, so that it never waits for a reader."""
+
+    delay_s = 0.0
+    is_transferring = False
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU
@@ -86,6 +121,13 @@ class ChildProcess:
     def take_log(self) -> str:
         """What the kernel and the driver have printed since the last call."""
         return b"".join(self._log.popleft() for _ in range(len(self._log))).decode(errors="replace")
+
+    def load(self) -> LoadReading | None:
+        return load_reading(self.pid)
+
+    def mishap(self) -> ClvizError | None:
+        no_room = explain_no_room(self.environment)
+        return CrashError(no_room) if no_room else None
 
     def kill(self) -> None:
         if self.alive:

@@ -15,6 +15,9 @@ from clviz.model.base import Array
 from clviz.model.errors import ClvizError, error_class
 from clviz.model.remedy import Remedy
 
+MACHINE_VARIABLE = "CLVIZ_MACHINE"  # in the environment of a child on another machine
+MOST_HEAD_BYTES = 256 << 20
+MOST_ARRAY_BYTES = 1 << 40
 _LENGTH = struct.Struct("<I")
 
 
@@ -33,7 +36,10 @@ def as_bytes(array: Array) -> Array:
 
 
 def send(
-    stream: IO[bytes], head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None
+    stream: IO[bytes],
+    head: Mapping[str, Any],
+    arrays: Mapping[str, Array] | None = None,
+    then: bytes = b"",
 ) -> None:
     raw = {name: as_bytes(array) for name, array in (arrays or {}).items()}
     sizes = {name: len(array) for name, array in raw.items()}
@@ -41,6 +47,7 @@ def send(
     stream.write(_LENGTH.pack(len(text)) + text)
     for array in raw.values():
         stream.write(array.data)
+    stream.write(then)
     stream.flush()
 
 
@@ -55,11 +62,20 @@ def _read(stream: Any, size_bytes: int) -> Array:
 
 
 def receive(stream: IO[bytes]) -> Frame:
-    """Raises EOFError when the other side has gone."""
+    """Raises EOFError when the other side has gone, and ValueError for what is no frame."""
     (length,) = _LENGTH.unpack(_read(stream, _LENGTH.size).tobytes())
+    if length > MOST_HEAD_BYTES:
+        raise ValueError("a frame's head is too long")
     head = json.loads(_read(stream, length).tobytes())
-    sizes = head.pop("arrays")
-    return Frame(head, {name: _read(stream, size_bytes) for name, size_bytes in sizes.items()})
+    match head:
+        case {"type": str(), "arrays": dict(sizes)} if all(map(_is_size, sizes.values())):
+            del head["arrays"]
+            return Frame(head, {name: _read(stream, size) for name, size in sizes.items()})
+    raise ValueError("a frame's head is not whole")
+
+
+def _is_size(value: object) -> bool:
+    return type(value) is int and 0 <= value <= MOST_ARRAY_BYTES
 
 
 def error_head(error: ClvizError) -> dict[str, Any]:

@@ -62,7 +62,7 @@ def resources_of(
     """Of the original kernel of each launch."""
     kernels = sorted({launch.kernel for launch in plan.launches})
     head = {"type": "resources", "build": plan.build.model_dump(), "kernels": kernels}
-    answer = engine.request(head, what="The compiler").head
+    answer = engine.request(plan.device.key, head, what="The compiler").head
     unit = _table("occupancy.toml").get(answer["capability"] or "")
     return [
         _with_occupancy(answer["kernels"][launch.kernel], launch, math.prod(local_size), unit)

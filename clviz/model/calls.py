@@ -42,6 +42,16 @@ CALL = np.dtype(
 _SHARED = [name for name in CALL.names or () if name != "needs"]
 
 
+def check_calls(plan: Plan, calls: Array) -> None:
+    """Raises ValueError where a call names something that the plan lacks."""
+    sizes = {"kernel": len(plan.launches), "write": len(plan.buffers), "read": len(plan.outputs)}
+    is_sound = (calls["op"] <= Op.DRAIN).all() and (calls["needs"] < np.arange(len(calls))).all()
+    for phase, size in sizes.items():
+        is_sound &= (calls["target"][has_op(calls, *PHASE_OPS[phase])] < size).all()
+    if not is_sound:
+        raise ValueError("its calls do not fit the plan")
+
+
 def log_of(plan: Plan, calls: Array) -> EventLog:
     buffers, output_targets = _buffers(plan)
     rows = np.zeros(len(calls), EVENT)

@@ -38,6 +38,7 @@ class Device(Frozen):
     float_lanes: int
     timer_resolution_ns: int
     extensions: tuple[str, ...]
+    machine: str = ""  # the label of the machine that it is in, unless that is this one
 
     @property
     def short_name(self) -> str:
@@ -51,10 +52,11 @@ class Device(Frozen):
 
     @property
     def label(self) -> str:
-        if self.kind in self.short_name.lower().split():  # "Oclgrind Simulator" says it already
-            return self.short_name
-        kind = self.kind.upper() if self.kind in ("cpu", "gpu") else self.kind.capitalize()
-        return f"{kind} {self.short_name}"
+        name = self.short_name
+        if self.kind not in name.lower().split():  # "Oclgrind Simulator" says it already
+            kind = self.kind.upper() if self.kind in ("cpu", "gpu") else self.kind.capitalize()
+            name = f"{kind} {name}"
+        return f"{name} @ {self.machine}" if self.machine else name
 
     def require_opencl_1_2(self) -> None:
         """An older driver has no entry for some of the calls, so the process would crash."""
@@ -83,10 +85,15 @@ class BuiltKernel(Frozen):
     args: tuple[BuiltArg, ...] | None  # None where the driver keeps no argument info
 
 
+def key_on(machine: str, key: str) -> str:
+    """Two machines may have the same device, and its key must tell them apart."""
+    return f"{key} @ {machine}" if machine else key
+
+
 def choose_device(devices: Sequence[Device], wanted: str | None) -> Device:
     """By kind, index, key or part of a name.
 
-    The default is a GPU if there is one, and never a simulator.
+    The default is a GPU if there is one, never a simulator, and on the first machine that has any.
     """
     real = [device for device in devices if device.kind != "simulator"]
     if wanted and (found := _matching(devices, wanted)):
@@ -94,7 +101,8 @@ def choose_device(devices: Sequence[Device], wanted: str | None) -> Device:
     if not real:
         raise DeviceError(NO_DEVICE)
     if not wanted:
-        return min(real, key=lambda device: device.kind != "gpu")
+        nearest = [device for device in real if device.machine == real[0].machine]
+        return min(nearest, key=lambda device: device.kind != "gpu")
     present = ", ".join(f"{index} ({device.label})" for index, device in enumerate(devices))
     raise InputError(f"No device matches '{wanted}'. The devices here are: {present}.")
 

@@ -21,6 +21,7 @@ class ClvizError(Exception):
 
     code = "failed"
     exit_status = 3
+    partial: object = None  # the run so far, where some of it was recorded
 
     def __init__(self, *sentence: str | Remedy, cause: str = "") -> None:
         super().__init__(worded(sentence))
@@ -62,7 +63,6 @@ class DeviceError(ClvizError):
     """The device, the driver or the kernel failed."""
 
     code = "device-failed"
-    partial: object = None  # the run so far, where some of it was recorded
 
 
 class OutOfMemoryError(DeviceError):
@@ -93,6 +93,18 @@ class TimeLimitError(DeviceError):
     """The child process was ended for taking too long."""
 
     code = "timed-out"
+
+
+class LinkError(ClvizError):
+    """Another machine could not be reached, or was lost. No kernel is to blame."""
+
+    code = "link-failed"
+
+
+class SetUpError(LinkError):
+    """The other machine has no clviz, or another version of it."""
+
+    code = "not-set-up"
 
 
 class CompilerError(ClvizError):
@@ -134,7 +146,7 @@ def error_class(code: str) -> type[ClvizError]:
     kinds = [ClvizError]
     for kind in kinds:
         kinds += kind.__subclasses__()
-    return next(kind for kind in kinds if kind.code == code)
+    return next((kind for kind in kinds if kind.code == code), ClvizError)
 
 
 def explained(error: BaseException) -> ClvizError:

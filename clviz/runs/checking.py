@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clviz.analysis.outputs.verdict import Expected, judge
 from clviz.engine.client import Engine
-from clviz.model.errors import DeviceError, StoppedError
+from clviz.model.errors import DeviceError, LinkError, StoppedError
 from clviz.model.finding import Finding, verdict_of, worst_first
 from clviz.model.run import Run
 from clviz.runs import reference_cache
@@ -67,7 +67,8 @@ class Checker:
         expected = self.expected(prepared, key)
         try:
             judged = judge(run, expected, why_unchecked(run.plan))
-        except (StoppedError, DeviceError):  # a one-step reference needs the child, which has gone
+        except (StoppedError, DeviceError, LinkError):
+            # A one-step reference needs the child, which has gone.
             return judge(run, None, "The run was stopped before it could be checked."), False
         of_values = tuple(finding for finding in judged.findings if finding not in run.findings)
         if token and all(finding.severity == "note" for finding in of_values):

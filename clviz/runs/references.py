@@ -78,6 +78,7 @@ def _from_python(
     head, arrays = plan_request("reference", program, plan)
     start = time.perf_counter()
     answer = engine.request(
+        plan.device.key,
         head | {"function": function, "rows": rows},
         arrays,
         timeout_s=PYTHON_TIMEOUT_S,
@@ -103,7 +104,7 @@ def _advance(engine: Engine, program: Program, plan: Plan) -> Advance | None:
         shape = next(iter(previous.values())).shape
         head |= {"function": reference.step, "rows": shape[0], "columns": columns.tolist()}
         arrays |= {f"previous:{name}": rows for name, rows in previous.items()}
-        following = engine.request(head, arrays, what="The reference").arrays
+        following = engine.request(plan.device.key, head, arrays, what="The reference").arrays
         if any(
             name not in following or len(following[name]) != 8 * rows.size
             for name, rows in previous.items()

@@ -8,8 +8,10 @@ from clviz.analysis import guesses
 from clviz.engine.client import Engine
 from clviz.engine.method import Method
 from clviz.model.errors import (
+    ClvizError,
     DeviceError,
     EngineBugError,
+    LinkError,
     OutOfMemoryError,
     StoppedError,
     TimeLimitError,
@@ -92,6 +94,10 @@ class _RunUnderWay:
                 self._take_second_pass(number)
             except StoppedError:
                 return self._cut_short(repeat, "Stopped")
+            except LinkError as error:
+                with contextlib.suppress(ClvizError):
+                    error.partial = self._cut_short(repeat, "The link was lost")
+                raise
             except DeviceError as error:
                 with contextlib.suppress(StoppedError):
                     error.partial = self._cut_short(repeat, "Failed")

@@ -20,7 +20,7 @@ def finding_summary(finding: Finding) -> dict[str, Any]:
 
 
 def device_summary(device: Device) -> dict[str, str]:
-    return {key: getattr(device, key) for key in ("name", "kind", "platform", "driver")}
+    return {key: getattr(device, key) for key in ("name", "kind", "platform", "driver", "machine")}
 
 
 def itemised_summary(timing: Timing | None) -> dict[str, list[dict[str, Any]]]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from clviz.engine.client import Engine
 from clviz.model.device import Device, choose_device
-from clviz.model.errors import ClvizError, ConsentError, InputError, StoppedError
+from clviz.model.errors import ClvizError, ConsentError, InputError, LinkError, StoppedError
 from clviz.model.run import Run
 from clviz.runs.progress import Progress, Watcher
 from clviz.studies.answers import answered
@@ -168,6 +168,10 @@ class _Studier:
                 partial = (
                     f"Stopped in part {len(self.parts)} of {len(self.planned)}, {plan.part.title}."
                 )
+            except LinkError as error:
+                if not self.sweeps:
+                    raise
+                partial = str(error)
             except ConsentError:
                 raise
             except ClvizError as error:

@@ -14,6 +14,7 @@ from clviz.model.errors import (
     ClvizError,
     CrashError,
     InputError,
+    LinkError,
     StoppedError,
     TimeLimitError,
 )
@@ -89,7 +90,7 @@ class Slot:
                 repeats = self._take_repeat(bench)
             except CrashError:  # an earlier point may have damaged the process, so ask a new one
                 repeats = self._take_repeat(bench)
-        except StoppedError:
+        except (StoppedError, LinkError):  # neither is the point's doing
             raise
         except ClvizError as error:
             self._fail(error, bench.keeper)

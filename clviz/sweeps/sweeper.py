@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from clviz.engine.client import Engine
 from clviz.engine.method import Method
 from clviz.model.device import Device, choose_device
-from clviz.model.errors import InputError, StoppedError
+from clviz.model.errors import InputError, LinkError, StoppedError
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.model.timing import Metric
@@ -167,6 +167,11 @@ class _Sweeper:
                 slot.visit(self._bench)
         except StoppedError:
             partial = self._stop()
+        except LinkError as error:
+            if not any(slot.reached for slot in self._slots):
+                raise
+            partial = f"{error} {self._stop()}"
+            self._bench.engine.stop.set()  # a study must not go on to its next part
         self._bench.engine.take_log()  # or the next run would show what these kernels printed
         return self._snapshot().model_copy(update={"running": False, "partial": partial})
 

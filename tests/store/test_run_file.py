@@ -64,7 +64,13 @@ def test_runs_come_back_whole(saved, safe, racy, vectors, marked_up):
 
 
 def test_no_field_of_a_run_is_forgotten():
-    apart = {"records", "expected", "damage", "running"}
+    apart = {
+        "records",
+        "expected",
+        "damage",
+        "running",
+        "arrivals_ns",
+    }  # only a capture has the last
     assert {field.name for field in dataclasses.fields(Run)} - apart == set(
         StoredRun.model_fields
     ) - {"arrays"}
@@ -363,6 +369,7 @@ def test_what_is_too_large_to_open_is_not_saved(
     monkeypatch, tmp_path, fixture_path, version_1, limit
 ):
     monkeypatch.setattr(archive, limit, 4096)
+    monkeypatch.setattr(f"clviz.store.archive.{limit}", 4096)
     assert "above the limit of 4 KiB" in refusal(fixture_path)
     with pytest.raises(InputError, match="Save fewer runs"):
         save_bundle(tmp_path / "a.clviz", version_1)

@@ -95,7 +95,7 @@ def test_the_report_has_the_light_themes_colours():
 
 @every_theme
 def test_every_phase_verdict_and_damage_has_its_own_colour(theme):
-    assert set(theme.phases) == {*PHASES, *HOST_PHASES}
+    assert set(theme.phases) == {*PHASES, *HOST_PHASES, "build"}
     assert set(theme.verdicts) == set(VERDICT_SYMBOLS) == set(BY_BADNESS)
     assert set(theme.damage) == {kind.kind for kind in Damage if kind}
     for colours in (

@@ -82,13 +82,15 @@ class MemoryHazards:
         for (enqueue, access, buffer), rows in groups.items():
             self._accused |= {self._site_number(row) for row in rows}
             if witness.rows["op"][rows[0]] == Op.WRITE:
-                kind, fix = EARLY_WRITE, WAIT_FOR_WRITE
+                kind = EARLY_WRITE
+                fix = WAIT_FOR_WRITE
                 message = (
                     f"The host changed its array at {access}, while the write to {buffer} from "
                     f"{enqueue} still needed it."
                 )
             else:
-                kind, fix = EARLY_READ, WAIT_FOR_READ
+                kind = EARLY_READ
+                fix = WAIT_FOR_READ
                 verb = "read" if witness.rows["op"][rows[0]] == Op.READ else "map"
                 message = (
                     f"The host used its array at {access} without waiting for the {verb} of "

@@ -1,13 +1,14 @@
 """Finds the OpenCL devices, and keeps a context for each one used."""
 
 import functools
+import os
 from typing import Any
 
 import pyopencl as cl
 
 from clviz.engine.child.link import Answer, Link
-from clviz.engine.wire import Frame
-from clviz.model.device import Device
+from clviz.engine.wire import MACHINE_VARIABLE, Frame
+from clviz.model.device import Device, key_on
 from clviz.model.errors import DeviceError
 
 _ORDER = ("gpu", "accelerator", "cpu", "simulator")
@@ -28,6 +29,11 @@ def _kind(device: cl.Device) -> Any:
     return "cpu" if device.type & cl.device_type.CPU else "accelerator"
 
 
+def _machine() -> str:
+    """What the user's own clviz calls this machine, if that is another."""
+    return os.environ.get(MACHINE_VARIABLE, "")
+
+
 def _describe(key: str, device: cl.Device) -> Device:
     kind = _kind(device)
     max_image = None
@@ -35,6 +41,7 @@ def _describe(key: str, device: cl.Device) -> Device:
         max_image = (device.image2d_max_width, device.image2d_max_height)
     return Device(
         key=key,
+        machine=_machine(),
         name=device.name.strip(),
         kind=kind,
         vendor=device.vendor.strip(),
@@ -76,7 +83,8 @@ def _found() -> dict[str, cl.Device]:
         names = [f"{device.name.strip()} ({device.driver_version.strip()})" for device in devices]
         for index, (name, device) in enumerate(zip(names, devices, strict=True)):
             twins = names[:index].count(name)
-            found.setdefault(f"{name} #{twins + 1}" if twins else name, device)
+            key = f"{name} #{twins + 1}" if twins else name
+            found.setdefault(key_on(_machine(), key), device)
     return found
 
 

@@ -60,7 +60,7 @@ class CaptureDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Capture a program")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.command = QLineEdit(placeholderText="./my_simulation --steps 13000")
+        self.command = QLineEdit(placeholderText="./my_simulation input.dat")
         self.folder = QLineEdit(placeholderText=str(Path.cwd()))
         self.keep = combo(editable=True)
         self.keep.addItems(list(KEEP_LABELS.values()))

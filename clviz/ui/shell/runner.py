@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from clviz.engine.client import Engine
-from clviz.model.errors import ClvizError, ConsentError, DeviceError
+from clviz.model.errors import ClvizError, ConsentError
 from clviz.model.program import Program
 from clviz.model.run import BaseRun, Run
 from clviz.model.spec import Spec
@@ -146,7 +146,7 @@ class Runner(QObject):
         self._shell.worker.submit(Job(work, done, failed, progress))
 
     def _keep_what_ran(self, error: ClvizError, live_keys: set[str]) -> None:
-        if isinstance(error, DeviceError) and isinstance(error.partial, Run):
+        if isinstance(error.partial, Run):
             self._shell.runs.put(error.partial)
             return
         for key in live_keys:

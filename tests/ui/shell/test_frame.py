@@ -44,7 +44,7 @@ def active(qtbot, window):
 
 def test_the_ways_in_stand_until_there_is_a_run(qtbot, window, tmp_path):
     welcome = window.starting.welcome
-    neurons, own, recent = welcome.buttons
+    neurons, own, _, recent = welcome.buttons
     window.choices.set(steps=20)
     qtbot.mouseClick(neurons, LEFT)
     window.wait()
@@ -70,7 +70,7 @@ def test_the_ways_in_stand_until_there_is_a_run(qtbot, window, tmp_path):
 
 
 def test_with_no_recent_file_the_example_is_offered(qtbot, window):
-    qtbot.mouseClick(window.starting.welcome.buttons[2], LEFT)
+    qtbot.mouseClick(window.starting.welcome.buttons[3], LEFT)
     window.wait()
     assert len(window.runs.all) == 4
 

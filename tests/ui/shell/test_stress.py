@@ -124,7 +124,8 @@ def test_a_child_killed_at_random_moments_costs_an_explained_error_at_most(work)
     with Engine() as engine:
         for _ in range(2):
             engine.devices()
-            killer = threading.Timer(dice.uniform(0, 0.5), engine.start().kill)
+            engine.start()
+            killer = threading.Timer(dice.uniform(0, 0.5), engine.last_child.kill)
             killer.start()
             with contextlib.suppress(CrashError):
                 job()

@@ -1,0 +1,1 @@
+"""Other machines: the relay that runs there, capturing there, and installing clviz there."""
