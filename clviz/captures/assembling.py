@@ -11,7 +11,7 @@ from clviz.captures import habits, timing
 from clviz.captures.environment import MOST_CALLS
 from clviz.captures.hazards.search import hazards_of
 from clviz.captures.hazards.witness import Witness
-from clviz.captures.keeping import Keeper
+from clviz.captures.keeping import LaunchKeeper
 from clviz.captures.log import ProcessLog, joined, number_rounds
 from clviz.captures.process import ending_text
 from clviz.captures.result import Capture, CaptureFacts
@@ -79,7 +79,7 @@ class Assembler:
     def finish(self, exit_status: int, stopped: bool, ended_ns: int) -> Capture:
         capture = self.snapshot(ended_ns)
         processes = self._processes
-        keeper = Keeper(self._folder, self._sources)
+        keeper = LaunchKeeper(self._folder, self._sources)
         details = {
             "exit_status": exit_status,
             "stopped": stopped,

@@ -32,7 +32,7 @@ def _slow_starts(rows: Array) -> Array:
     return slow
 
 
-class Evidence:
+class CaptureEvidence:
     """What the rules share: a capture's figures, and the making of advice from them."""
 
     def __init__(self, capture: Capture) -> None:
@@ -84,7 +84,7 @@ class Evidence:
         )
 
 
-def rebuilds(evidence: Evidence) -> Advice | None:
+def rebuilds(evidence: CaptureEvidence) -> Advice | None:
     repeated = [
         build for build in evidence.capture.facts.builds if build.repeats and not build.failed
     ]
@@ -103,7 +103,7 @@ def rebuilds(evidence: Evidence) -> Advice | None:
     )
 
 
-def first_builds(evidence: Evidence) -> Advice | None:
+def first_builds(evidence: CaptureEvidence) -> Advice | None:
     builds = evidence.capture.facts.builds
     if not builds:
         return None
@@ -118,7 +118,7 @@ def first_builds(evidence: Evidence) -> Advice | None:
     )
 
 
-def first_launches(evidence: Evidence) -> Advice | None:
+def first_launches(evidence: CaptureEvidence) -> Advice | None:
     if not len(evidence.slow_starts) or not evidence.timing.device_timed:
         return None
     slow = count(len(evidence.slow_starts), "first launch", "first launches")
@@ -133,7 +133,7 @@ def first_launches(evidence: Evidence) -> Advice | None:
     )
 
 
-def buffers_in_a_loop(evidence: Evidence) -> Advice | None:
+def buffers_in_a_loop(evidence: CaptureEvidence) -> Advice | None:
     remade = evidence.capture.facts.remade_buffers
     if not remade:
         return None
@@ -151,7 +151,7 @@ def buffers_in_a_loop(evidence: Evidence) -> Advice | None:
     )
 
 
-def unchanged_uploads(evidence: Evidence) -> Advice | None:
+def unchanged_uploads(evidence: CaptureEvidence) -> Advice | None:
     uploads = evidence.capture.facts.unchanged_uploads
     if not uploads:
         return None
@@ -170,7 +170,7 @@ def unchanged_uploads(evidence: Evidence) -> Advice | None:
     )
 
 
-def _after_launches(evidence: Evidence, *ops: Op) -> tuple[int, float]:
+def _after_launches(evidence: CaptureEvidence, *ops: Op) -> tuple[int, float]:
     """How many blocking calls of some kinds lie between two launches, and the idle time in them."""
     rows = evidence.rows
     launches_before = np.cumsum(has_op(rows, Op.KERNEL))
@@ -181,7 +181,7 @@ def _after_launches(evidence: Evidence, *ops: Op) -> tuple[int, float]:
     return turns, evidence.idle_ms(rows["call_start"][chosen], rows["call_end"][chosen])
 
 
-def finishes(evidence: Evidence) -> Advice | None:
+def finishes(evidence: CaptureEvidence) -> Advice | None:
     turns, idle_ms = _after_launches(evidence, Op.FINISH, Op.WAIT)
     launches = int(has_op(evidence.rows, Op.KERNEL).sum())
     if turns < LEAST_LOOP or not evidence.timing.device_timed:
@@ -198,7 +198,7 @@ def finishes(evidence: Evidence) -> Advice | None:
     )
 
 
-def round_trips(evidence: Evidence) -> Advice | None:
+def round_trips(evidence: CaptureEvidence) -> Advice | None:
     turns, idle_ms = _after_launches(evidence, Op.WRITE, Op.MAP_WRITE, *READS)
     if turns < LEAST_LOOP or not evidence.timing.device_timed:
         return None
@@ -215,7 +215,7 @@ def round_trips(evidence: Evidence) -> Advice | None:
     )
 
 
-def transfers(evidence: Evidence) -> Advice | None:
+def transfers(evidence: CaptureEvidence) -> Advice | None:
     timing = evidence.timing
     if not timing.transfers or not timing.device_timed:
         return None
@@ -234,7 +234,7 @@ def transfers(evidence: Evidence) -> Advice | None:
     return advice.model_copy(update={"phases_ms": phases_ms})
 
 
-def costliest_kernel(evidence: Evidence) -> Advice | None:
+def costliest_kernel(evidence: CaptureEvidence) -> Advice | None:
     timing = evidence.timing
     if not timing.kernels or not timing.device_timed:
         return None
@@ -250,7 +250,7 @@ def costliest_kernel(evidence: Evidence) -> Advice | None:
     )
 
 
-def own_code(evidence: Evidence) -> Advice | None:
+def own_code(evidence: CaptureEvidence) -> Advice | None:
     timing = evidence.timing
     if not timing.device_timed or timing.estimated:
         return None
@@ -268,7 +268,7 @@ def own_code(evidence: Evidence) -> Advice | None:
     )
 
 
-RULES: tuple[Callable[[Evidence], Advice | None], ...] = (
+RULES: tuple[Callable[[CaptureEvidence], Advice | None], ...] = (
     rebuilds,
     buffers_in_a_loop,
     unchanged_uploads,
@@ -291,7 +291,7 @@ def diagnosis_of(run: BaseRun) -> Diagnosis:
         return Diagnosis(notes=("The diagnosis follows when the program ends.",))
     if not len(run.events) or run.timing.wall_ms <= 0:
         return Diagnosis(notes=("There is no call to diagnose.",))
-    evidence = Evidence(run)
+    evidence = CaptureEvidence(run)
     least_ms = LEAST_SHARE * run.timing.wall_ms
     answers = filter(None, (rule(evidence) for rule in RULES))
     found = [each for each in answers if each.cost_ms >= least_ms or each.kind in _ALWAYS_TOLD]

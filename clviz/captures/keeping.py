@@ -14,7 +14,7 @@ from clviz.captures.images import ADDRESSING, FILTERING, pixel_of
 from clviz.captures.log import ProcessLog
 from clviz.captures.result import Capture
 from clviz.captures.sources import BYTES, Element, Parameters, Sources
-from clviz.captures.tapes import Note, NoteKind
+from clviz.captures.tapes import NoteKind, TapeNote
 from clviz.model.base import Array
 from clviz.model.errors import nearest
 from clviz.model.finding import Finding
@@ -52,7 +52,7 @@ class _ObstacleError(Exception):
     """A launch cannot be made again. The message is a clause that says why."""
 
 
-class Keeper:
+class LaunchKeeper:
     """Gathers kept launches, with the bytes that they name. Equal bytes are held once."""
 
     def __init__(self, folder: Path, sources: Sources) -> None:
@@ -99,7 +99,7 @@ class Keeper:
         named: KeptLaunch,
         process: ProcessLog,
         shape: int,
-        notes: list[Note],
+        notes: list[TapeNote],
         after: list[int],
     ) -> KeptLaunch:
         objects = process.objects
@@ -145,14 +145,14 @@ class Keeper:
 class _Describer:
     """The arguments of one launch, which may share memory and structs."""
 
-    def __init__(self, keeper: Keeper, process: ProcessLog, parameters: Parameters) -> None:
+    def __init__(self, keeper: LaunchKeeper, process: ProcessLog, parameters: Parameters) -> None:
         self._keeper = keeper
         self._objects = process.objects
         self._parameters = parameters
         self._memory: dict[tuple[int, int], KeptArg] = {}  # by buffer and offset
         self.structs: dict[str, dict[str, str]] = {}
 
-    def arg(self, note: Note, space: str, after: list[int]) -> KeptArg:
+    def arg(self, note: TapeNote, space: str, after: list[int]) -> KeptArg:
         _, index, given, size_bytes = note.numbers[:4]
         name = self._parameters.name(index)
         is_pointer = space in ("global", "constant")
@@ -189,7 +189,7 @@ class _Describer:
         self.structs |= element.structs
         return element.type
 
-    def _in_memory(self, name: str, note: Note, after: int | None) -> KeptArg:
+    def _in_memory(self, name: str, note: TapeNote, after: int | None) -> KeptArg:
         _, index, _, _, buffer, before, offset = note.numbers[:7]
         seen = self._objects.buffers[buffer]
         size_bytes = seen.size_bytes - offset

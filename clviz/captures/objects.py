@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from clviz.captures.tapes import Note, NoteKind
+from clviz.captures.tapes import NoteKind, TapeNote
 from clviz.model.device import Device
 from clviz.model.units import size
 
@@ -128,7 +128,7 @@ class Binding(NamedTuple):
 class Objects:
     """What the calls of one process refer to."""
 
-    def __init__(self, notes: dict[int, list[Note]]) -> None:
+    def __init__(self, notes: dict[int, list[TapeNote]]) -> None:
         self.threads = {note.numbers[0]: note.text for note in notes[NoteKind.THREAD]}
         self.devices = _devices(notes[NoteKind.DEVICE])
         self.queues = {note.numbers[0]: _queue(note) for note in notes[NoteKind.QUEUE]}
@@ -202,23 +202,23 @@ def _by_size(buffer: BufferSeen) -> str:
     return f"{kind} of {size(buffer.size_bytes)}"
 
 
-def _queue(note: Note) -> QueueSeen:
+def _queue(note: TapeNote) -> QueueSeen:
     _, device, properties = note.numbers[:3]
     return QueueSeen(device, not properties & _OUT_OF_ORDER, bool(properties & _PROFILED))
 
 
-def _image(note: Note) -> ImageSeen:
+def _image(note: TapeNote) -> ImageSeen:
     _, order, channel_type, element_bytes = note.numbers[:4]
     return ImageSeen(order, channel_type, element_bytes, note.numbers[4:7])
 
 
-def _build(note: Note) -> BuildSeen:
+def _build(note: TapeNote) -> BuildSeen:
     options, _, folder = note.content.partition(b"\0")
     _, row, source = note.numbers[:3]
     return BuildSeen(row, source, options.decode(errors="replace"), os.fsdecode(folder))
 
 
-def _parameter(note: Note) -> ParameterSeen:
+def _parameter(note: TapeNote) -> ParameterSeen:
     name, _, type_name = note.text.partition("\0")
     space_code, access, qualifiers = note.numbers[2:5]
     space = _SPACES.get(space_code, "")
@@ -229,7 +229,7 @@ def _parameter(note: Note) -> ParameterSeen:
     return ParameterSeen(name, type_name, space, read_only, access == _WRITE_ONLY_ACCESS)
 
 
-def _shape(note: Note) -> Shape:
+def _shape(note: TapeNote) -> Shape:
     _, kernel, dimensions = note.numbers[:3]
     sizes = struct.unpack("=9Q", note.content)
     global_size, local_size, offset = (sizes[at : at + dimensions] for at in (0, 3, 6))
@@ -241,7 +241,7 @@ def _shape(note: Note) -> Shape:
     )
 
 
-def _devices(notes: list[Note]) -> dict[int, Device]:
+def _devices(notes: list[TapeNote]) -> dict[int, Device]:
     answers: dict[int, dict[int, bytes]] = collections.defaultdict(dict)
     for note in notes:
         answers[note.numbers[0]][note.numbers[1]] = note.content

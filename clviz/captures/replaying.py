@@ -31,7 +31,7 @@ _LOOSE = re.compile(r"\b(native|half)_\w+\s*\(|-cl-(fast-relaxed|unsafe)-math")
 _ATOMIC = re.compile(r"\batom(ic)?_\w+\s*\(")
 
 
-class Difference(NamedTuple):
+class ReplayDifference(NamedTuple):
     """A buffer that a launch left otherwise on the reference device."""
 
     launch: KeptLaunch
@@ -89,7 +89,7 @@ class _Replayer:
         program: Program,
         values: dict[str, Array],
         other: dict[str, Array],
-    ) -> Difference | None:
+    ) -> ReplayDifference | None:
         text = " ".join((without_comments(program.source.text), *launch.options))
         looseness = LOOSE_FACTOR if _LOOSE.search(text) else 1
         in_floats = computes_in_floats(launch, program.source)
@@ -103,10 +103,10 @@ class _Replayer:
                 for (suffix, ours), (_, theirs) in pairs
             }
             if any(mask.any() for mask in wrong.values()):
-                return Difference(launch, arg, captured, replayed, wrong)
+                return ReplayDifference(launch, arg, captured, replayed, wrong)
         return None
 
-    def difference(self, launch: KeptLaunch, reference: Device) -> Difference | None:
+    def difference(self, launch: KeptLaunch, reference: Device) -> ReplayDifference | None:
         capture = self._capture
         program = program_of(launch, capture.sources, capture.blobs)
         if not program.expected:
@@ -130,7 +130,7 @@ def compared_with_reference(
     """Each launch starts from its own captured inputs, so rounding cannot build up."""
     launches = capture.facts.kept
     replayer = _Replayer(engine, capture)
-    excused: dict[str, Difference] = {}  # the first of each kernel
+    excused: dict[str, ReplayDifference] = {}  # the first of each kernel
     obstacles: dict[str, str] = {}
     firm = None
     replayed = 0
@@ -167,11 +167,11 @@ def compared_with_reference(
     )
 
 
-def output_name(difference: Difference) -> str:
+def output_name(difference: ReplayDifference) -> str:
     return f"{difference.launch.label}.{difference.arg}"
 
 
-def _finding(difference: Difference, capture: Capture, reference: Device) -> Finding:
+def _finding(difference: ReplayDifference, capture: Capture, reference: Device) -> Finding:
     launch = difference.launch
     wrong = np.logical_or.reduce(list(difference.wrong.values()))[0]
     item = int(wrong.argmax())
@@ -207,7 +207,7 @@ def _untested(kernel: str, why: str, reference: Device) -> Finding:
     return Finding(kind="not-tested", severity="note", message=message)
 
 
-def _with_picture(capture: Capture, difference: Difference) -> Capture:
+def _with_picture(capture: Capture, difference: ReplayDifference) -> Capture:
     """The buffer becomes the primary output, with the reference device's values as expected."""
     name = output_name(difference)
     arg = next(arg for arg in difference.launch.args if arg.name == difference.arg)

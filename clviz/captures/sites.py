@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from clviz.captures.environment import holds
-from clviz.captures.tapes import Note
+from clviz.captures.tapes import TapeNote
 from clviz.model.errors import ClvizError
 from clviz.model.finding import EXCERPT_MARK
 from clviz.reader.text import read_text
@@ -60,7 +60,7 @@ class Site:
 class Sites:
     """Those of one process, by the layer's numbers. Each is looked up only if it is asked for."""
 
-    def __init__(self, notes: list[Note]) -> None:
+    def __init__(self, notes: list[TapeNote]) -> None:
         self._frames = {note.numbers[0]: os.fsdecode(note.content) for note in notes}
         self.site = functools.cache(self._site)
 

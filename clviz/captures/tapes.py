@@ -95,7 +95,7 @@ class NoteKind(IntEnum):
     NOT_KEPT = auto()
 
 
-class Note(NamedTuple):
+class TapeNote(NamedTuple):
     """Anything that the layer says other than a call."""
 
     numbers: tuple[int, ...]
@@ -141,7 +141,7 @@ def _read_tape(path: Path) -> _Tape:
     return _Tape(content, Ending(ended_by), bool(exited))
 
 
-def _notes_in(content: Array) -> Iterator[tuple[int, Note]]:
+def _notes_in(content: Array) -> Iterator[tuple[int, TapeNote]]:
     """Up to the first whose size is not there yet. One that is half written is passed over."""
     view = content.data
     at = 0
@@ -151,7 +151,7 @@ def _notes_in(content: Array) -> Iterator[tuple[int, Note]]:
         if first + size_bytes > len(view) or not (kind or size_bytes):
             return
         if kind:
-            yield kind, Note(tuple(numbers), bytes(view[first : first + size_bytes]))
+            yield kind, TapeNote(tuple(numbers), bytes(view[first : first + size_bytes]))
         at = first + -(-size_bytes // 8) * 8
 
 
@@ -164,7 +164,7 @@ class Tapes:
     waits: Array
     uses: Array
     totals: Array
-    notes: dict[int, list[Note]]  # by kind
+    notes: dict[int, list[TapeNote]]  # by kind
     ended_by: Ending
     traces_ended_by: Ending
     exited: bool  # by way of exit(), and not by a signal or by starting another program
@@ -197,7 +197,7 @@ def _of_process(path: Path) -> Tapes:
         _read_tape(path.with_suffix(f".{kind}"))
         for kind in ("waits", "uses", "totals", "notes", "traces")
     )
-    by_kind: dict[int, list[Note]] = {kind: [] for kind in NoteKind}
+    by_kind: dict[int, list[TapeNote]] = {kind: [] for kind in NoteKind}
     for tape in (notes, traces):
         for kind, note in _notes_in(tape.content):
             by_kind[kind].append(note)

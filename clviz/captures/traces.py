@@ -10,7 +10,7 @@ from clviz.captures.images import pixel_of
 from clviz.captures.log import ProcessLog
 from clviz.captures.sources import BYTES, Element, Parameters, Sources
 from clviz.captures.spec import CaptureSpec
-from clviz.captures.tapes import Ending, Note, NoteKind
+from clviz.captures.tapes import Ending, NoteKind, TapeNote
 from clviz.model.base import Array
 from clviz.model.errors import nearest
 from clviz.model.events import READS, has_op
@@ -76,7 +76,7 @@ def traces_of(processes: Sequence[ProcessLog], sources: Sources, spec: CaptureSp
 
 
 def _add(
-    traces: Traces, name: str, reads: list[Note], process: ProcessLog, sources: Sources
+    traces: Traces, name: str, reads: list[TapeNote], process: ProcessLog, sources: Sources
 ) -> None:
     sizes = collections.Counter(len(read.content) for read in reads)
     row_bytes, rows = sizes.most_common(1)[0]

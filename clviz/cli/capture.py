@@ -3,6 +3,7 @@
 import contextlib
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +16,8 @@ from clviz.captures.running import Attendance
 from clviz.captures.spec import CaptureSpec
 from clviz.captures.summary import capture_summary
 from clviz.cli import options as o
+from clviz.cli.machines import Host, Via, engine_on, flags_for
 from clviz.cli.saving import saving
-from clviz.cli.machines import Host, Via, engine_on
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -96,7 +97,7 @@ def capture(
             print_json(capture_summary(result))
         else:
             with contextlib.redirect_stdout(sys.stderr):
-                print_capture(result, out)
+                print_capture(result, out, flags_for(host, via))
     raise typer.Exit(_exit_status(result))
 
 
@@ -106,7 +107,7 @@ def _exit_status(result: Capture) -> int:
     return 3 if result.failed else exit_status(result.verdict)
 
 
-def print_capture(result: Capture, saved: Path | None) -> None:
+def print_capture(result: Capture, saved: Path | None, where: Sequence[str] = ()) -> None:
     say()
     say(plain(result.title, "bold"))
     if result.partial:
@@ -124,10 +125,10 @@ def print_capture(result: Capture, saved: Path | None) -> None:
     print_split(timing, result.setup_ms)
     print_itemised(timing, ROWS_SHOWN)
     print_diagnosis(diagnosis_of(result), ADVICE_SHOWN)
-    _print_next_step(result, saved)
+    _print_next_step(result, saved, where)
 
 
-def _print_next_step(result: Capture, saved: Path | None) -> None:
+def _print_next_step(result: Capture, saved: Path | None, where: Sequence[str]) -> None:
     kept = [launch for launch in result.facts.kept if not launch.obstacle]
     costliest = sorted(result.timing.kernels, key=lambda kernel: -kernel.total_ms)
     if not costliest:
@@ -139,10 +140,10 @@ def _print_next_step(result: Capture, saved: Path | None) -> None:
         )
         ranks = {kernel.name: rank for rank, kernel in enumerate(costliest)}
         launch = min(kept, key=lambda launch: ranks.get(launch.kernel, 0))
-        words = ["run", str(saved), "--launch", launch.label]
+        words = ["inspect", str(saved), "--launch", launch.label, *where]
     else:
         if kept:
             say("The kept launches were not saved, because there was no --out.")
-        words = ["capture", "--keep", costliest[0].name, "--out", "launch.clviz"]
+        words = ["capture", "--keep", costliest[0].name, "--out", "launch.clviz", *where]
         words += ["--", *result.spec.command]
     say(plain(f"Next: {shlex.join(['clviz', *words])}", "cyan"))

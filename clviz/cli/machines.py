@@ -29,6 +29,12 @@ def engine_on(host: str | None, via: str | None) -> Iterator[tuple[Engine, Watch
         yield engine, watcher
 
 
+def flags_for(host: str | None, via: str | None) -> list[str]:
+    """For a suggested command that should run on the same machine."""
+    given = {"--host": host, "--via": via}
+    return [word for name, value in given.items() if value for word in (name, value)]
+
+
 def setup(host: Host = None, command: FarCommand = None) -> None:
     """Install this clviz on another machine, in your home folder there."""
     from clviz.engine.remote.commands import set_command, settings_path

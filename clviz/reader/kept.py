@@ -29,24 +29,24 @@ class _Facts(BaseModel):
     kept: tuple[KeptLaunch, ...] = ()
 
 
-class _StoredCapture(BaseModel):
+class _CaptureInFile(BaseModel):
     """Likewise."""
 
     facts: _Facts
     blobs: dict[str, str] = {}
 
 
-class _Index(BaseModel):
+class _CapturesInFile(BaseModel):
     """Likewise."""
 
-    captures: tuple[_StoredCapture, ...] = ()
+    captures: tuple[_CaptureInFile, ...] = ()
 
 
 def load_kept(path: Path, wanted: str | None) -> Program:
     """From a run file. Only that launch's buffers are read."""
     with opened_archive(path) as reader:
         try:
-            captures = _Index.model_validate(reader.index()).captures
+            captures = _CapturesInFile.model_validate(reader.index()).captures
         except ValidationError:
             raise DamageError("its captures cannot be read") from None
         reader.check_size()

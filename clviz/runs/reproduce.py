@@ -33,12 +33,15 @@ def caveats(run: Run) -> list[str]:
         for name in run.program.expected
         if not reference or name not in reference.files
     ]
-    if not given:
-        return []
-    return [
-        f"A script passed arrays for {', '.join(given)}. They are in the run file, and Run again "
-        "here uses them."
-    ]
+    found = []
+    if given:
+        found.append(
+            f"A script passed arrays for {', '.join(given)}. They are in the run file, and Run "
+            "again here uses them."
+        )
+    if machine := run.plan.device.machine:
+        found.append(f"It ran on {machine}, which this leaves out.")
+    return found
 
 
 def _choices(spec: Spec) -> Iterator[tuple[Option, Any]]:

@@ -11,6 +11,7 @@ from clviz.ui.code.source import SourcePanel
 from clviz.ui.code.workspace import CodeWorkspace
 from clviz.ui.export.exporting import Exporting, SpecCopying
 from clviz.ui.export.filming import Filming
+from clviz.ui.machines.adding import AddingMachines
 from clviz.ui.output.starting import Starting
 from clviz.ui.output.tabs import OutputTabs
 from clviz.ui.output.views import OutputViews
@@ -107,6 +108,7 @@ class Workbench(QObject):
         self.recovery = Recovery(shell, document, self.files, disk)
         self.running_again = RunningAgain(shell, self.runner)
         self.following = Following(shell, self.runner, devices, self.source)
+        self.machines = AddingMachines(shell, devices)  # first, so that its devices are found
         self.readiness = Readiness(shell, devices, self.source)
         self.launching = Launching(shell, self.runner)
         self.code = CodeWorkspace(shell, self.source, self.outputs.make_preview)
@@ -158,6 +160,7 @@ class Workbench(QObject):
         self.launching.manifest_saved.connect(self.readiness.review)
         self.arrangement.zoom_reset.connect(self.outputs.reset_zoom)
         self.arrangement.zoom_reset.connect(self.timing.reset_zoom)
+        self.machines.changed.connect(self.readiness.find_devices)
         self.running_again.not_planned.connect(self.capturing.ask_again)
         self.timing.launch_wanted.connect(self.launches.open_row)
         self.sweeping.export_wanted.connect(self.exporting.ask_and_write)

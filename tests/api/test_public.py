@@ -182,7 +182,7 @@ def test_no_message_that_a_script_or_the_window_can_meet_names_a_flag():
         "macros.py",
         "spec.py",
     )
-    of_commands = ("figures.py",)
+    of_commands = ("figures.py", "installing.py")
     sentences = [
         text
         for path in paths

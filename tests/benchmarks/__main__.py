@@ -19,6 +19,7 @@ BENCHMARKS = {
     "comparisons": [],
     "overhead": [],
     "capture": [],
+    "link": [],
     "window": [],
     "scaling": [],
     "memory": ["gpu"] if HAS_GPU else ["cpu", "10002"],

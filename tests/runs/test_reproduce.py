@@ -21,6 +21,8 @@ from clviz.store.run_file import load_bundle
 EVERYTHING = Spec(
     kernel="my kernel's.cl",
     kernel_name="k",
+    launch="k:2",
+    prepend=("first part.cl",),
     device="GeForce (R) 9",
     items=1000,
     steps=3,

@@ -67,7 +67,7 @@ def never_greeted(machine: Machine, status: int, said: str) -> LinkError:
 def lost(machine: Machine, said: str) -> LinkError:
     if _TIME_LIMIT in said:
         return LinkError(
-            f"The job on {machine.label} reached its time limit. Ask for more, as in srun --time."
+            f"The job on {machine.label} reached its time limit. Ask the scheduler for longer."
         )
     return LinkError(f"The link to {machine.label} was lost.{_quoting(said)}")
 

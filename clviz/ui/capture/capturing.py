@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError
+from clviz.model.machine import HERE, Machine
 from clviz.model.paths import bundled
-from clviz.model.run import Run
+from clviz.model.run import BaseRun, Run
 from clviz.model.units import duration
 from clviz.runs.progress import Progress, Watcher
 from clviz.ui.output.welcome import WayIn
@@ -83,7 +84,9 @@ class Capturing:
     ) -> None:
         """`then` gets the new capture, unless it was stopped."""
         spec = before.spec.model_copy(update=changes)
-        self._show_dialog(spec, f"{why} {RUNS_AGAIN}".strip(), then)
+        self._show_dialog(spec, f"{why} {RUNS_AGAIN}".strip(), then).choose_machine(
+            before.facts.machine
+        )
 
     def _capture_example(self) -> None:
         from clviz.captures.spec import EVERY_FIRST, CaptureSpec
@@ -102,27 +105,38 @@ class Capturing:
 
     def _show_dialog(
         self, spec: CaptureSpec | None, about: str, then: Callable[[Capture], object] | None
-    ) -> None:
+    ) -> CaptureDialog:
         from clviz.ui.capture.dialog import CaptureDialog
 
-        self.dialog = CaptureDialog(self._shell.window, spec, self._devices.all, about)
-        self.dialog.agreed.connect(lambda agreed: self._remember_and_start(agreed, then))
+        self.dialog = CaptureDialog(self._shell.window, spec, self._devices, about)
+        self.dialog.agreed.connect(
+            lambda agreed, machine: self._remember_and_start(agreed, machine, then)
+        )
         self.dialog.open()
+        return self.dialog
 
     def _remember_and_start(
-        self, spec: CaptureSpec, then: Callable[[Capture], object] | None
+        self, spec: CaptureSpec, machine: Machine, then: Callable[[Capture], object] | None
     ) -> None:
         self._shell.settings.set("capture", spec.model_dump(mode="json"))
-        self.start(spec, then)
+        self.start(spec, machine, then)
 
-    def start(self, spec: CaptureSpec, then: Callable[[Capture], object] | None = None) -> None:
+    def start(
+        self,
+        spec: CaptureSpec,
+        machine: Machine = HERE,
+        then: Callable[[Capture], object] | None = None,
+    ) -> None:
         shell = self._shell
         live_keys: set[str] = set()
 
         def work(engine: Engine, watch: Watcher) -> Capture:
-            from clviz.captures.running import Attendance, capture
+            from clviz.captures.running import Attendance
+            from clviz.machines.capturing import capture_on
 
-            return capture(engine, spec, Attendance(streams="collected", watcher=watch, live=True))
+            return capture_on(
+                engine, machine, spec, Attendance(streams="collected", watcher=watch, live=True)
+            )
 
         def progress(update: Progress) -> None:
             if update.run:
@@ -139,8 +153,11 @@ class Capturing:
                 then(result)
 
         def failed(error: ClvizError) -> None:
-            for key in live_keys:
-                shell.runs.remove(key)
+            if isinstance(error.partial, BaseRun):
+                shell.runs.put(error.partial)
+            else:
+                for key in live_keys:
+                    shell.runs.remove(key)
             shell.messages.show_error(error)
 
         shell.worker.submit(Job(work, done, failed, progress))

@@ -1,7 +1,6 @@
 """Asks which program to capture, and how. Nothing runs until the user has seen the command."""
 
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -18,8 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from clviz.captures.spec import EVERY_FIRST, EVERY_LAUNCH, CaptureSpec, words_of
-from clviz.model.device import Device
 from clviz.model.errors import ClvizError
+from clviz.model.machine import HERE, Machine
+from clviz.ui.shell.services import LocalDevices
 from clviz.ui.shell.wording import message_of
 from clviz.ui.theme import current
 from clviz.ui.widgets import Fold, combo, form, having, label, tip
@@ -52,25 +52,26 @@ def _with_button(field: QWidget, button: QPushButton) -> QHBoxLayout:
 class CaptureDialog(QDialog):
     """It stays open, with the reason, while what is typed makes no capture."""
 
-    agreed = Signal(object)  # a CaptureSpec
+    agreed = Signal(object, object)  # a CaptureSpec, and the Machine to run it on
 
     def __init__(
-        self, parent: QWidget, start: CaptureSpec | None, devices: Sequence[Device], about: str
+        self, parent: QWidget, start: CaptureSpec | None, devices: LocalDevices, about: str
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Capture a program")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.command = QLineEdit(placeholderText="./my_simulation input.dat")
-        self.folder = QLineEdit(placeholderText=str(Path.cwd()))
+        self.folder = QLineEdit()
         self.keep = combo(editable=True)
         self.keep.addItems(list(KEEP_LABELS.values()))
         self.watch = QLineEdit(placeholderText="KERNEL.ARG, such as step.Vout")
         self.check = QCheckBox("Check the &host for hazards")
         self.device_times = having(QCheckBox("&Device times"), checked=True)
         self.reference = combo()
-        self.reference.addItem("nothing", None)
-        for device in devices:
-            self.reference.addItem(device.label, device.key)
+        self._devices = devices
+        self.machine = combo()
+        self.machine.addItems(["this machine", *(each.label for each in devices.machines)])
+        self.machine.currentIndexChanged.connect(self._follow_machine)
         self.record_mib = QLineEdit(str(CaptureSpec.model_fields["record_mib"].default))
         self.keep_mib = QLineEdit(str(CaptureSpec.model_fields["keep_mib"].default))
         self.whole_command = label(wrap=True, selectable=True, muted=True)
@@ -80,6 +81,7 @@ class CaptureDialog(QDialog):
         for name, text in _TIPS.items():
             getattr(self, name).setToolTip(tip(text))
         self._lay_out(about)
+        self._follow_machine()
         self.command.textChanged.connect(self._show_whole_command)
         self._show_whole_command()
         if start:
@@ -91,6 +93,8 @@ class CaptureDialog(QDialog):
         find_folder = QPushButton("Choose...")
         find_folder.clicked.connect(self._find_folder)
         fields = form()
+        fields.addRow("&On", self.machine)
+        fields.setRowVisible(self.machine, bool(self._devices.machines))
         fields.addRow("Command", _with_button(self.command, find_program))
         fields.addRow("", self.whole_command)
         fields.addRow("In folder", _with_button(self.folder, find_folder))
@@ -100,6 +104,7 @@ class CaptureDialog(QDialog):
         fields.addRow("", self.check)
         fields.addRow("", self.device_times)
         self._fields = fields
+        self._finders = (find_program, find_folder)
         budgets = Fold("Budgets")
         budgets.form.addRow("Record (MiB)", self.record_mib)
         budgets.form.addRow("Keep (MiB)", self.keep_mib)
@@ -119,6 +124,27 @@ class CaptureDialog(QDialog):
         self.setMinimumWidth(44 * self.fontMetrics().height())
         self.command.setAccessibleName("Command")
         self.folder.setAccessibleName("Folder")
+
+    @property
+    def chosen_machine(self) -> Machine:
+        return [HERE, *self._devices.machines][self.machine.currentIndex()]
+
+    def choose_machine(self, label: str) -> None:
+        """One that has not been added is never connected to."""
+        reference = self.reference.currentData()
+        self.machine.setCurrentIndex(max(0, self.machine.findText(label)))
+        self.reference.setCurrentIndex(max(0, self.reference.findData(reference)))
+
+    def _follow_machine(self) -> None:
+        label = self.chosen_machine.label
+        self.folder.setPlaceholderText("Your home folder there" if label else str(Path.cwd()))
+        for button in self._finders:
+            button.setEnabled(not label)
+        self.reference.clear()
+        self.reference.addItem("nothing", None)
+        for device in self._devices.all:
+            if device.machine == label:
+                self.reference.addItem(device.label, device.name if label else device.key)
 
     def _fill(self, spec: CaptureSpec) -> None:
         self.command.setText(spec.command_text)
@@ -156,9 +182,12 @@ class CaptureDialog(QDialog):
     def spec(self) -> CaptureSpec:
         keep = self.keep.currentText().strip()
         entries = {text: entry for entry, text in KEEP_LABELS.items()}
+        folder = self.folder.text().strip()
+        if self.chosen_machine == HERE:
+            folder = str(Path(folder).expanduser().absolute())
         return CaptureSpec.of(
             command=words_of(self.command.text().strip()),
-            folder=str(Path(self.folder.text().strip()).expanduser().absolute()),
+            folder=folder.removeprefix("~/"),
             check=self.check.isChecked(),
             keep=entries.get(keep, keep),
             watch=self.watch.text(),
@@ -176,4 +205,4 @@ class CaptureDialog(QDialog):
             self.problem.show()
             return
         self.accept()
-        self.agreed.emit(spec)
+        self.agreed.emit(spec, self.chosen_machine)

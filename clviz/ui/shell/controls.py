@@ -40,6 +40,7 @@ from clviz.ui.widgets import (
 )
 
 LONGEST_PROBLEM = 260
+ADD_A_MACHINE = "+"  # the last entry of the list of devices
 LONGEST_NOTE = 150
 # Lists whose entries come from this machine or from the kernel, and not from the table.
 _FILLED_LATER = ("device", "kernel", "kernel_name", "work_group", "reference")
@@ -156,6 +157,7 @@ class ParameterFold(Fold):
 class ControlsPanel(QWidget):
     """Shows and edits the `Choices`, and holds no value of its own."""
 
+    machine_wanted = Signal()
     kernel_picked = Signal(str)  # empty: the user wants to open a file
     problem_passed = Signal()  # the problem that the banner shows no longer holds
 
@@ -274,6 +276,9 @@ class ControlsPanel(QWidget):
         if name == "kernel":
             self.kernel_picked.emit(value or "")
             self.refresh()
+        elif name == "device" and value == ADD_A_MACHINE:
+            self.machine_wanted.emit()
+            self.refresh()
         else:
             self._choices.set(**{name: value})
 
@@ -333,7 +338,9 @@ class ControlsPanel(QWidget):
         """None while they are being found."""
         self._devices = devices or ()
         labels = {device.key: device.label for device in self._devices}
-        self._fill("device", labels)
+        self._fill(
+            "device", labels | ({} if devices is None else {ADD_A_MACHINE: "Add a machine..."})
+        )
         placeholder = "Finding devices..." if devices is None else "None found"
         self.box("device").setPlaceholderText(placeholder)
         self._fill("reference", REFERENCE_LABELS | labels)

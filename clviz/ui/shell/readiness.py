@@ -73,12 +73,12 @@ class Readiness:
         # The first spec builds its validator, which is too slow for the GUI thread.
         first = Job(lambda *_: Spec(kernel=FIRST_KERNEL), lambda _: self.review(), quiet="start")
         shell.worker.submit(first)
-        self._find_devices()
+        self.find_devices()
 
-    def _find_devices(self) -> None:
+    def find_devices(self) -> None:
         def failed(error: ClvizError) -> None:
             if isinstance(error, StoppedError):
-                self._find_devices()
+                self.find_devices()
             else:
                 self._controls.show_devices([])
                 self._controls.show_problem(error)

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from clviz.model.device import Device
 from clviz.model.errors import ClvizError, Diagnostic, StoppedError
+from clviz.model.machine import Machine
 from clviz.ui.shell.actions import Actions
 from clviz.ui.shell.choices import Choices
 from clviz.ui.shell.run_list import RunList
@@ -68,13 +69,17 @@ class Shell:
 
 
 class LocalDevices(QObject):
-    """The devices of this machine. There are none until the engine has answered."""
+    """The devices that can be used: this machine's, and those of machines that were added.
+
+    There are none until the engine has answered.
+    """
 
     changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.all: list[Device] = []
+        self.machines: list[Machine] = []  # the other ones
 
     def has(self, key: str | None) -> bool:
         return any(device.key == key for device in self.all)

@@ -139,6 +139,8 @@ class Worker(QObject):
                 self._post(functools.partial(self._show_reading, job))
             watch(Progress(text, share))
 
+        self.engine.may_connect = not job.quiet
+        self.engine.on_waiting = lambda text: watch(Progress(text))
         try:
             self.engine.start()
             with following_reads(watch_read, self.engine.stop):

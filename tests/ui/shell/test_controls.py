@@ -61,7 +61,12 @@ assert other.spec() == typed
 @pytest.fixture
 def panel(qtbot):
     made = ControlsPanel(Choices())
-    for widget in (made, made.aside_note, made.absent_note):  # the window places the notes
+    for widget in (
+        made,
+        made.aside_note,
+        made.absent_note,
+        made.capture_note,
+    ):  # the window places the notes
         qtbot.addWidget(widget)
     return made
 

@@ -1,0 +1,1 @@
+"""Adding other machines to the window."""
