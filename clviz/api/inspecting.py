@@ -23,7 +23,9 @@ from clviz.store.run_file import save_bundle
 class InspectionResult:
     """What `clviz.inspect` returns. Its attributes are named as in `clviz inspect --json`."""
 
-    def __init__(self, inspected: Inspected, run: Run | None = None, machine: Machine = HERE) -> None:
+    def __init__(
+        self, inspected: Inspected, run: Run | None = None, machine: Machine = HERE
+    ) -> None:
         self._files = current_guard()
         self._machine = machine
         self._inspected = inspected

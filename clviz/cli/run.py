@@ -7,8 +7,8 @@ from clviz.analysis.time.largest import time_name
 from clviz.cli import options as o
 from clviz.cli.launch import print_launch
 from clviz.cli.limits import print_advice
-from clviz.cli.saving import saving
 from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from clviz.cli import options as o
-from clviz.cli.saving import saving
 from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,

@@ -1,8 +1,8 @@
 // Collects the devices' timestamps. The layer holds each command's event until it is complete.
 //
-// A thread that enqueues quickly collects them itself, in batches: another thread would fight it
-// for the driver's lock. Otherwise a thread of the layer's polls them. Event callbacks are no use,
-// as NVIDIA's driver runs them late or not at all.
+// A thread of the layer's polls them. NVIDIA's driver takes 6 µs to tell one command's times, of
+// which the program then feels 1 or 2, in waiting for the driver's lock.
+// Event callbacks would do the same, but NVIDIA's driver runs them late or not at all.
 #include "layer.h"
 
 #include <signal.h>
@@ -12,7 +12,6 @@
 
 enum {
     PERIOD_NS = 10 * 1000 * 1000,
-    BATCH = 128,
     FIRST_ROWS = 2000, // up to here the program's waits collect too, so a short crash loses nothing
 };
 
@@ -30,14 +29,12 @@ typedef struct {
 } HeldList;
 
 static struct {
-    pthread_mutex_t lock; // for these two
+    pthread_mutex_t lock; // for `fresh`
     HeldList fresh;
-    size_t backlog; // how many were waiting when the last pass began
     // One thread collects at a time. This alone is held while the driver is called.
     pthread_mutex_t collecting;
     HeldList waiting;
     uint64_t pass;
-    uint64_t batches;
     bool started;
     bool exiting;
 } the;
@@ -53,6 +50,16 @@ static void append(HeldList *list, Held held)
         list->entries = larger;
     }
     list->entries[list->count++] = held;
+}
+
+void time_later(Word event, Queue *queue, const Call *call)
+{
+    Held held = {event, queue, call->record, NULL};
+    if (!call->row)
+        held = (Held){event, queue, NULL, total_of(call->record)};
+    pthread_mutex_lock(&the.lock);
+    append(&the.fresh, held);
+    pthread_mutex_unlock(&the.lock);
 }
 
 // Whether the command is over, in which case its event has been released.
@@ -81,7 +88,6 @@ static bool collect(const Held *held)
 static void collect_pass(void)
 {
     pthread_mutex_lock(&the.lock);
-    the.backlog = the.waiting.count;
     for (size_t index = 0; index < the.fresh.count; index++)
         append(&the.waiting, the.fresh.entries[index]);
     the.fresh.count = 0;
@@ -117,22 +123,6 @@ void collect_times(void)
     }
 }
 
-void time_later(Word event, Queue *queue, const Call *call)
-{
-    Held held = {event, queue, call->record, NULL};
-    if (!call->row)
-        held = (Held){event, queue, NULL, total_of(call->record)};
-    pthread_mutex_lock(&the.lock);
-    append(&the.fresh, held);
-    bool has_batch = the.fresh.count >= BATCH + the.backlog / 4; // a pass goes over the backlog
-    pthread_mutex_unlock(&the.lock);
-    if (has_batch && !in_callback && pthread_mutex_trylock(&the.collecting) == 0) {
-        collect_pass();
-        __atomic_add_fetch(&the.batches, 1, __ATOMIC_RELAXED);
-        pthread_mutex_unlock(&the.collecting);
-    }
-}
-
 void collect_first_times(const Call *call)
 {
     if (call->row && call->row <= FIRST_ROWS)
@@ -159,10 +149,8 @@ static void *poll_events(void *unused)
     pthread_setname_np(pthread_self(), "clviz");
     depth_in_layer++;
     while (!__atomic_load_n(&the.exiting, __ATOMIC_RELAXED)) {
-        uint64_t batches = __atomic_load_n(&the.batches, __ATOMIC_RELAXED);
         nanosleep(&(struct timespec){.tv_nsec = PERIOD_NS}, NULL);
-        if (batches == __atomic_load_n(&the.batches, __ATOMIC_RELAXED))
-            collect_times();
+        collect_times();
     }
     return unused;
 }
