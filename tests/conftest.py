@@ -10,8 +10,9 @@ from tests.leaks import LeakCheck
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 # PoCL's compiled kernels may outlive the tests. Nothing of clviz's may touch the user's folders.
+_USER = os.getuid() if hasattr(os, "getuid") else ""
 os.environ.setdefault(
-    "POCL_CACHE_DIR", str(Path(tempfile.gettempdir()) / f"clviz-tests-pocl-{os.getuid()}")
+    "POCL_CACHE_DIR", str(Path(tempfile.gettempdir()) / f"clviz-tests-pocl-{_USER}")
 )
 _HOME = tempfile.TemporaryDirectory(prefix="clviz-tests-", ignore_cleanup_errors=True)
 os.environ["XDG_CACHE_HOME"] = _HOME.name

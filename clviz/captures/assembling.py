@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from clviz.analysis.findings.timestamps import impossible_timestamps
+from clviz.analysis.findings.timestamps import impossible_timestamps, stuck_timer
 from clviz.analysis.outputs.verdict import suspicions
 from clviz.captures import habits, timing
 from clviz.captures.environment import MOST_CALLS
@@ -45,7 +45,8 @@ class Assembler:
         processes = self._processes
         self._pauses = timing.Pauses(processes)
         whole = joined(processes)
-        tables = whole.tables.model_copy(update={"device_timed": self._spec.device_times})
+        is_timed = self._spec.device_times and not any(each.timer_is_stuck for each in processes)
+        tables = whole.tables.model_copy(update={"device_timed": is_timed})
         whole = dataclasses.replace(whole, tables=tables)
         log = self._pauses.cut_from(whole)
         number_rounds(log)
@@ -58,7 +59,7 @@ class Assembler:
             structs=traces.structs,
             calls=timing.call_counts(processes),
         )
-        measured = timing.timing_of(processes, whole, log, self._pauses, self._spec.device_times)
+        measured = timing.timing_of(processes, whole, log, self._pauses, is_timed)
         return Capture(
             facts=facts,
             records=traces.records,
@@ -140,7 +141,9 @@ class Assembler:
             rows = process.log.rows
             wall_ns = int(max(rows["call_end"].max(), rows["end"].max()))
             yield from impossible_timestamps(process.driver_log, wall_ns, resolution_ns)[:1]
-        if untimed := timing.untimed_commands(self._processes):
+        if any(process.timer_is_stuck for process in self._processes):
+            yield stuck_timer()
+        elif untimed := timing.untimed_commands(self._processes):
             yield Finding(
                 kind="timestamps",
                 severity="note",

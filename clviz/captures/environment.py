@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from clviz.captures.spec import CaptureSpec
+from clviz.engine.intel import intel_runtime
 from clviz.engine.pocl_cache import with_usable_cache
 from clviz.model.errors import InputError
 
@@ -106,7 +107,8 @@ def _has_driver(environment: dict[str, str]) -> bool:
 
 
 def _offer_embedded_driver(environment: dict[str, str], drivers: Path) -> None:
-    if driver := _bundled("libpocl*"):
+    """Intel's comes first, as it is installed only where the embedded PoCL does not do."""
+    if driver := intel_runtime() or _bundled("libpocl*"):
         drivers.mkdir()
-        (drivers / "pocl.icd").write_bytes(os.fsencode(driver))
+        (drivers / "own.icd").write_bytes(os.fsencode(driver))
         environment["OCL_ICD_VENDORS"] = str(drivers)

@@ -27,6 +27,7 @@ from clviz.model.events import (
 )
 
 Entry = TypeVar("Entry")
+LONGEST_TICK_NS = 1_000_000
 MOST_LANES = 1000  # of threads, and of queues. Any more share the last
 MOST_SHAPES = 10_000  # past this many, the log gives a launch's kernel but not its sizes
 # By the layer's Action.
@@ -82,6 +83,11 @@ class ProcessLog:
         self._rows[order + 1] = np.arange(len(order))
         self.timed = (self.records["flags"] & t.TIMED) > 0
         rows = self._event_rows(now_ns)
+        ends = rows["end"][self.timed]
+        self.timer_is_stuck = len(ends) > 1 and bool(
+            (ends == ends[0]).all() and np.ptp(rows["call_start"][self.timed]) > LONGEST_TICK_NS
+        )
+        self.timed &= not self.timer_is_stuck
         log = EventLog(rows, self._dependencies(), self._tables(rows))
         self.driver_log = dataclasses.replace(log, rows=rows[self.timed])
         self.log = self._aligned(log)

@@ -1,7 +1,6 @@
 """What the user asked of a capture."""
 
 import re
-import shlex
 from pathlib import Path, PurePath
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from pydantic import Field, ValidationError, field_validator
 from clviz.model.base import Frozen
 from clviz.model.errors import InputError
 from clviz.model.kept import launch_named
+from clviz.model.shell_words import joined_words, split_words
 from clviz.reader.text import is_file
 
 EVERY_LAUNCH = "all"
@@ -30,7 +30,7 @@ def words_of(command: str) -> list[str]:
     if is_file(Path(command)):
         return [command]
     try:
-        return shlex.split(command)
+        return split_words(command)
     except ValueError as error:
         raise InputError(f"The command cannot be read: {str(error).lower()}.") from None
 
@@ -87,7 +87,7 @@ class CaptureSpec(Frozen):
 
     @property
     def command_text(self) -> str:
-        return shlex.join(self.command)
+        return joined_words(self.command)
 
     def as_command(self) -> str:
         """The same capture on the command line."""
@@ -100,7 +100,7 @@ class CaptureSpec(Frozen):
         for flag, value in (lists | {"--reference": self.reference or ""}).items():
             if value:
                 words += [flag, value]
-        return shlex.join([*words, "--", *self.command])
+        return joined_words([*words, "--", *self.command])
 
     @property
     def program_name(self) -> str:

@@ -141,7 +141,9 @@ class _Battery:
         chosen = [home]
         if with_others:
             # A third machine may mean a wait in its queue, which nobody has asked for.
-            near = [each for each in present if each.machine in ("", home.machine)]
+            near = [
+                each for each in present if each.machine in ("", home.machine) and not each.fault
+            ]
             chosen += [each for each in near if each.kind != "simulator" and each != home]
         traits = Traits(self.program)
         spec = sizes.safe_spec(self.program, self.asked)
@@ -201,7 +203,9 @@ class _Battery:
         return sheet
 
     def _enter(self, name: str, column: str, sheet: ProbeNotes) -> None:
-        self.cells.append(Cell(name, column, _state(sheet), sheet.detail, sheet.detail_parts))
+        self.cells.append(
+            Cell(name, column, _state(sheet), sheet.detail, sheet.detail_parts, sheet.died)
+        )
         self.seen += [
             dataclasses.replace(one, probe=name, device=column) for one in sheet.observations
         ]

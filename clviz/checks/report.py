@@ -79,6 +79,7 @@ class Cell:
     state: State
     detail: str  # what was tried, or why nothing was
     detail_parts: Sentence = ()  # the same as `detail`, where that names an option
+    died: bool = False  # it is untested because its process or its tool failed
 
     def worded(self, voice: Voice) -> Self:
         if not self.detail_parts:
@@ -151,7 +152,7 @@ class Report:
     @property
     def verdict(self) -> Verdict:
         checked = any(cell.state in ("clean", "note") for cell in self.cells)
-        return verdict_of(self.findings, checked)
+        return verdict_of(self.findings, checked and not any(cell.died for cell in self.cells))
 
     @property
     def untested(self) -> tuple[Cell, ...]:
@@ -164,6 +165,8 @@ class Report:
             return f"{count(len(kinds), 'fault')} found: {', '.join(dict.fromkeys(kinds))}."
         if self.provisos:
             outcome = f"It depends on the launch: {'; '.join(self.provisos[:MOST_PROVISOS])}."
+        elif any(cell.died for cell in self.cells):
+            outcome = "A probe died, so this is no clean result."
         elif self.verdict == "unchecked":
             return "No probe could run."
         else:

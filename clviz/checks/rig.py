@@ -15,7 +15,9 @@ from clviz.engine.method import Method
 from clviz.model.device import Device
 from clviz.model.errors import (
     ClvizError,
+    CrashError,
     DeviceError,
+    DriverError,
     EngineBugError,
     OutOfMemoryError,
     TimeLimitError,
@@ -47,6 +49,10 @@ class UntestedError(ClvizError):
     """A probe could not do its work. The message says why."""
 
 
+class ProbeDiedError(UntestedError):
+    """It began its work, and its own tool failed."""
+
+
 @dataclass(frozen=True)
 class Trial:
     """The outputs of one run of a variant, and the guard zones that it changed."""
@@ -63,6 +69,7 @@ class ProbeNotes:
     detail: str = ""
     state: State | None = None  # None: the observations decide
     detail_parts: Sentence = ()  # the same as `detail`, where that names an option
+    died: bool = False
 
     def add(self, *observations: Observation | None) -> None:
         self.observations += filter(None, observations)
@@ -73,6 +80,7 @@ class ProbeNotes:
 
     def untested(self, why: ClvizError) -> None:
         self.state = "untested"
+        self.died = isinstance(why, ProbeDiedError | CrashError | DriverError | EngineBugError)
         self.detail = " ".join(str(why).split("\n")[:2])  # a compiler's log runs on
         self.detail_parts = if_remedied(why.sentence)
 
@@ -166,7 +174,7 @@ class Rig:
             message = f"The kernel did not finish within {limit_s:.3g} s, and was ended."
             hang = Observation("hang", "unsafe", message, f"With {size_of(plan)}.")
             raise TrialError(hang) from None
-        except (OutOfMemoryError, EngineBugError):
+        except (OutOfMemoryError, EngineBugError, DriverError):
             raise
         except DeviceError as error:
             if not self._runs_a_harmless_kernel():

@@ -146,8 +146,8 @@ def precise(plan: Plan) -> Plan:
 
 
 def unfused(plan: Plan) -> Plan:
-    """Products and sums round separately, and division and roots correctly, on every device."""
-    rounded = ["-cl-fp32-correctly-rounded-divide-sqrt"]
+    """Products and sums round separately, and division and roots correctly where they can."""
+    rounded = ["-cl-fp32-correctly-rounded-divide-sqrt"] if plan.device.rounds_correctly else []
     plan = with_options(plan, add=rounded, drop=["-cl-mad-enable"])
     return _with_header(plan, "#pragma OPENCL FP_CONTRACT OFF\n")
 

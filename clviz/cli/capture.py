@@ -1,7 +1,6 @@
 """`clviz capture`. The report goes to standard error, because standard output is the program's."""
 
 import contextlib
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,6 +30,7 @@ from clviz.cli.terminal import (
 from clviz.machines.capturing import capture_on
 from clviz.model.finding import exit_status
 from clviz.model.guarding import current_guard
+from clviz.model.shell_words import joined_words
 from clviz.model.units import count, duration, listed
 from clviz.reader.text import is_file
 from clviz.store.bundle import Bundle
@@ -146,4 +146,4 @@ def _print_next_step(result: Capture, saved: Path | None, where: Sequence[str]) 
             say("The kept launches were not saved, because there was no --out.")
         words = ["capture", "--keep", costliest[0].name, "--out", "launch.clviz", *where]
         words += ["--", *result.spec.command]
-    say(plain(f"Next: {shlex.join(['clviz', *words])}", "cyan"))
+    say(plain(f"Next: {joined_words(['clviz', *words])}", "cyan"))

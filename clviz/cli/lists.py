@@ -1,9 +1,12 @@
 """`clviz devices` and `clviz kernels`."""
 
+import typer
+
 from clviz.cli import options as o
 from clviz.cli.machines import Host, Via, engine_on
-from clviz.cli.terminal import print_json, print_table
-from clviz.model.device import choose_device
+from clviz.cli.terminal import plain, print_json, print_table, say
+from clviz.model.device import STUCK_TIMER, choose_device
+from clviz.model.errors import DeviceError
 from clviz.model.units import size
 from clviz.reader.library import built_ins
 from clviz.reader.manifest_file import read_manifest
@@ -22,6 +25,8 @@ DEVICE_KEYS = (
     "local_bytes",
     "extensions",
     "machine",
+    "fault",
+    "timer_works",
 )
 KERNEL_KEYS = ("title", "description", "teaching")
 
@@ -30,7 +35,12 @@ def devices(host: Host = None, via: Via = None, as_json: o.Json = False) -> None
     """List the OpenCL devices."""
     with engine_on(host, via) as (engine, _):
         found = engine.devices()
-    default = choose_device(found, None)
+    is_any_usable = any(each.fault != "build" and each.kind != "simulator" for each in found)
+    default = (
+        choose_device(found, None)
+        if is_any_usable or not any(each.fault for each in found)
+        else None
+    )
     if as_json:
         listed = [
             {"index": index, "default": device is default}
@@ -46,6 +56,11 @@ def devices(host: Host = None, via: Via = None, as_json: o.Json = False) -> None
         rows.append((index, device.kind, name, *sizes, f"{device.platform} {device.driver}"))
     headings = ("Index", "Kind", "Name", "Units", "Work-group", "Memory", "Driver")
     print_table(headings, rows, right=(0, 3, 4, 5))
+    for index, device in enumerate(found):
+        for note in filter(None, (device.fault_text, "" if device.timer_works else STUCK_TIMER)):
+            say(plain(f"{index}: {note}", "yellow"))
+    if default is None:
+        raise typer.Exit(DeviceError.exit_status)
 
 
 def kernels(as_json: o.Json = False) -> None:

@@ -1,7 +1,6 @@
 """Times Python references in a fresh process, with no driver's threads, which Stop can end."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from clviz.engine import wire
 from clviz.engine.client import plan_request
+from clviz.engine.process import OWN_GROUP, kill_family
 from clviz.model.errors import StoppedError
 from clviz.model.plan import Plan
 from clviz.model.program import Program
@@ -45,14 +45,15 @@ def time_references(
             stdin=requests,
             stdout=answers,
             stderr=subprocess.DEVNULL,
-            start_new_session=os.name == "posix",
+            **OWN_GROUP,
         ) as process:
             try:
                 while process.poll() is None and time.monotonic() < deadline:
                     if stop.wait(0.02):
                         raise StoppedError("Stopped.")
             finally:
-                process.kill()
+                if process.poll() is None:
+                    kill_family(process)
         answers.seek(0)
         found = [json.loads(line) for line in answers if line.endswith(b"\n")]
     lost = f"The reference crashed, ran out of memory, or took more than {TIMEOUT_S:g} s."

@@ -23,6 +23,7 @@ from clviz.model.errors import (
     StoppedError,
     TimeLimitError,
 )
+from clviz.model.forking import resting
 from clviz.model.machine import HERE, Machine
 from clviz.model.plan import Build, Plan
 from clviz.model.program import Program, Source
@@ -259,7 +260,8 @@ class Engine:
             if time.monotonic() > deadline:
                 raise _too_long(patience.what, patience.timeout_s)
             try:
-                frame = child.frames.get(timeout=_POLL_S)
+                with resting():
+                    frame = child.frames.get(timeout=_POLL_S)
             except queue.Empty:
                 if child.is_transferring:
                     deadline += _POLL_S

@@ -4,7 +4,7 @@ import re
 import signal
 from collections.abc import Callable
 
-from clviz.model.errors import CrashError, Diagnostic, KilledError
+from clviz.model.errors import CrashError, DeviceError, Diagnostic, DriverError, KilledError
 
 # PoCL: "error: /tmp/x.cl:3:5: text", perhaps with "<Spelling=...>".
 # NVIDIA and Clang: "<kernel>:3:5: error: text".
@@ -18,6 +18,17 @@ _FORMATS = (
 _LINKER_FAILED = re.compile(
     "final linking|unable to execute command|cannot find -l|linker command failed", re.IGNORECASE
 )
+# Not the C library's complaints about its heap, which a kernel's stray write does cause.
+_DRIVER_GAVE_UP = re.compile(r".*(panicked at|LLVM ERROR:).*")
+_FIRST_EXCEPTION = 0xC0000000
+_WINDOWS_EXCEPTIONS = {
+    0xC0000005: "access violation",
+    0xC000001D: "illegal instruction",
+    0xC0000094: "integer division by zero",
+    0xC00000FD: "stack overflow",
+    0xC0000374: "heap corruption",
+    0xC0000409: "stack buffer overrun",
+}
 
 
 def parse_build_log(log: str, locate: Callable[[int], tuple[str, int]]) -> list[Diagnostic]:
@@ -39,14 +50,25 @@ def parse_build_log(log: str, locate: Callable[[int], tuple[str, int]]) -> list[
     return sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.severity != "error")
 
 
-def crash_error(status: int, log: str) -> CrashError:
-    """From the child's exit status, and what it printed."""
+def lacks_a_linker(log: str) -> bool:
+    return bool(_LINKER_FAILED.search(log))
+
+
+def ending_of(status: int) -> str:
+    """A signal's name, the name of an exception of Windows, or else the number."""
+    if status in _WINDOWS_EXCEPTIONS:
+        return _WINDOWS_EXCEPTIONS[status]
     try:
-        how = signal.Signals(-status).name
+        return signal.Signals(-status).name
     except ValueError:
-        how = f"exit status {status}"
+        return f"exception {status:#x}" if status >= _FIRST_EXCEPTION else f"exit status {status}"
+
+
+def crash_error(status: int, log: str) -> DeviceError:
+    """From the child's exit status, and what it printed."""
+    how = ending_of(status)
     last = log.strip().rpartition("\n")[2].strip()[:300]
-    if _LINKER_FAILED.search(log):
+    if lacks_a_linker(log):
         cause = (
             "PoCL could not link the kernel, because this machine has no linker or C library files."
         )
@@ -54,7 +76,12 @@ def crash_error(status: int, log: str) -> CrashError:
     if how == "SIGKILL":
         cause = "The process running the kernel was killed, most likely for lack of memory."
         return KilledError(f"{cause} Try fewer items.", cause=cause)
-    if status >= 0:
+    if gave_up := _DRIVER_GAVE_UP.search(log[-4000:]):
+        cause = f"The driver stopped itself ({gave_up[0].strip()[:300]})."
+        return DriverError(
+            f"{cause} That is its own fault. Try other settings, or another device.", cause=cause
+        )
+    if 0 <= status < _FIRST_EXCEPTION:
         cause = f"The OpenCL process ended with {how}."
         advice = "Check that the driver works, for example with clinfo."
         return CrashError(f"{cause} {last} {advice}", cause=cause)
@@ -65,4 +92,6 @@ def crash_error(status: int, log: str) -> CrashError:
     )
     if last:
         advice += f" Last message: {last}"
-    return CrashError(f"{cause} {advice}", cause=cause)
+    error = CrashError(f"{cause} {advice}", cause=cause)
+    error.may_be_the_kernel = True
+    return error

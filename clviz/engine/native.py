@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import platform
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -14,6 +13,7 @@ from pathlib import Path
 import platformdirs
 
 from clviz.model.errors import CompilerError
+from clviz.model.shell_words import split_words
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ LIBRARIES = ("-ldl",)
 
 def compiler() -> list[str]:
     """The command in `CC`, or else the system's."""
-    command = shlex.split(os.environ.get("CC", "")) or [shutil.which("cc") or "gcc"]
+    command = split_words(os.environ.get("CC", "")) or [shutil.which("cc") or "gcc"]
     if not shutil.which(command[0]):
         raise CompilerError(
             f"There is no C compiler: '{command[0]}' was not found. Install one (on Debian, gcc "

@@ -1,29 +1,38 @@
 """Starts, talks to and ends one child process."""
 
-import collections
 import contextlib
+import ctypes
 import os
 import queue
+import select
 import signal
 import subprocess
 import sys
 import threading
+import time
+import weakref
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
 from clviz.engine import wire
+from clviz.engine.intel import with_intel_runtime
 from clviz.engine.load import LoadReading, load_reading
 from clviz.engine.pocl_cache import explain_no_room, with_usable_cache
 from clviz.model.base import Array
 from clviz.model.errors import ClvizError, CrashError
+from clviz.model.printed import PrintedText
 
 # Not multiprocessing: that would import the user's __main__ again, and a forked child hangs in the
 # driver.
 _START = (
     "import sys; sys.path.append(sys.argv[1]); from clviz.engine.child.server import main; main()"
 )
-_LOG_BLOCKS = 512
+# So that Ctrl-C is the parent's to handle. On Windows, no console opens beside the window either.
+OWN_GROUP: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+_CATCH_UP_S = 0.2
 _PIPE_BYTES = 1 << 20
 
 
@@ -67,15 +76,18 @@ class ChildProcess:
         # A cached binary may lose the argument names. Idle BLAS threads would compete with a CPU
         # device.
         own = {"PYOPENCL_NO_CACHE": "1", "OPENBLAS_NUM_THREADS": "1"}
-        self.environment = with_usable_cache({**os.environ, **own, **environment})
+        self.environment = with_usable_cache(
+            with_intel_runtime({**os.environ, **own, **environment})
+        )
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, str(Path(__file__).resolve().parents[2])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=self.environment,
-            start_new_session=True,  # Ctrl-C is the parent's to handle
+            **OWN_GROUP,
         )
+        _children.add(self)
         if sys.platform == "linux" and self._process.stdout:
             import fcntl
 
@@ -83,7 +95,8 @@ class ChildProcess:
                 fcntl.fcntl(self._process.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         # None means that the child has gone.
         self.frames: queue.SimpleQueue[wire.Frame | None] = queue.SimpleQueue()
-        self._log: collections.deque[bytes] = collections.deque(maxlen=_LOG_BLOCKS)
+        self._printed = PrintedText()
+        self._reading_log = threading.Lock()
         self._threads = [
             threading.Thread(target=drain, name="clviz-pipe", daemon=True)
             for drain in (self._drain_frames, self._drain_log)
@@ -109,8 +122,26 @@ class ChildProcess:
     def _drain_log(self) -> None:
         assert self._process.stderr
         with contextlib.suppress(OSError, ValueError):
-            while block := os.read(self._process.stderr.fileno(), 1 << 14):
-                self._log.append(block)
+            while self._read_log(wait=True):
+                pass
+
+    def _read_log(self, wait: bool) -> bool:
+        """Whether there may be more. The lock means that whatever has been read is also kept."""
+        assert self._process.stderr
+        pipe = self._process.stderr.fileno()
+        if sys.platform == "win32":  # it cannot wait on a pipe without reading it
+            block = os.read(pipe, 1 << 16) if wait else b""
+            self._printed.add(block)
+            return bool(block)
+        waiting = select.poll()
+        waiting.register(pipe, select.POLLIN)
+        waiting.poll(None if wait else 0)
+        with self._reading_log:
+            if not waiting.poll(0):
+                return wait
+            block = os.read(pipe, 1 << 16)
+            self._printed.add(block)
+        return bool(block)
 
     def send(self, head: Mapping[str, Any], arrays: Mapping[str, Array] | None = None) -> None:
         assert self._process.stdin
@@ -120,7 +151,21 @@ class ChildProcess:
 
     def take_log(self) -> str:
         """What the kernel and the driver have printed since the last call."""
-        return b"".join(self._log.popleft() for _ in range(len(self._log))).decode(errors="replace")
+        deadline = time.monotonic() + _CATCH_UP_S
+        with contextlib.suppress(OSError, ValueError):
+            while self._read_log(wait=False) and time.monotonic() < deadline:
+                pass
+        return self._printed.text(then_forget=True)
+
+    def disown(self) -> None:
+        """In a fork, whose copies of the pipes would keep the child alive after its parent."""
+        pipes = (self._process.stdin, self._process.stdout, self._process.stderr)
+        with Path(os.devnull).open("r+b") as nothing:
+            for pipe in pipes:
+                if pipe and not pipe.closed:
+                    os.dup2(nothing.fileno(), pipe.fileno(), inheritable=False)
+        # Closing one would wait for a lock that a thread of the parent holds, so none is closed.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._process))
 
     def load(self) -> LoadReading | None:
         return load_reading(self.pid)
@@ -131,10 +176,7 @@ class ChildProcess:
 
     def kill(self) -> None:
         if self.alive:
-            if sys.platform != "win32":
-                with contextlib.suppress(OSError):
-                    os.killpg(self.pid, signal.SIGKILL)  # the driver may have a linker running
-            self._process.kill()
+            kill_family(self._process)  # the driver may have a linker running
 
     def end(self, grace_s: float = 0.0) -> int:
         """End the child and free its pipes. Returns its exit status, negative for a signal."""
@@ -149,3 +191,32 @@ class ChildProcess:
                 if pipe:
                     pipe.close()
         return status
+
+
+def kill_family(process: subprocess.Popen[Any]) -> None:
+    """Of a process that was started with `OWN_GROUP`."""
+    if sys.platform == "win32":
+        import psutil
+
+        # Even `python` may only be a launcher there, whose child does the work.
+        with contextlib.suppress(psutil.Error, OSError):
+            for descendant in psutil.Process(process.pid).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    descendant.kill()
+    else:
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
+_children: weakref.WeakSet[ChildProcess] = weakref.WeakSet()
+
+
+def _disown_children() -> None:
+    for child in list(_children):
+        child.disown()
+    _children.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_children)

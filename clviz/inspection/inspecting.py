@@ -324,7 +324,9 @@ def _launches(
         known: dict[str, object] = {
             "groups": facts.groups,
             "agreement": judged.agreements[one.index],
-            "kernel_ms": None if facts.kernel_ns is None else facts.kernel_ns / 1e6,
+            "kernel_ms": facts.kernel_ns / 1e6
+            if facts.kernel_ns and plan.device.timer_works
+            else None,
         }
         if counts := counted.get(one.index):
             known |= _figures(counts)

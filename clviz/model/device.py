@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from typing import Literal
 
 from clviz.model.base import Frozen
-from clviz.model.errors import DeviceError, InputError
+from clviz.model.errors import DeviceError, DriverError, InputError
 
+ANOTHER_CPU_DRIVER = (
+    'For a driver for the CPU, run pip install "clviz[intel]", which needs no root and also suits '
+    "AMD's processors, or on Debian and Ubuntu apt install pocl-opencl-icd."
+)
+STUCK_TIMER = "The driver's timestamps do not follow real time, so only the host's side is timed."
 NO_DEVICE = (
-    "No OpenCL device was found. Install your GPU's driver, or PoCL to use the CPU (Debian and "
-    "Ubuntu: apt install pocl-opencl-icd). If OCL_ICD_VENDORS is set, check where it points."
+    f"No OpenCL device was found. Install your GPU's driver. {ANOTHER_CPU_DRIVER} "
+    "If OCL_ICD_VENDORS is set, check where it points."
 )
 
 
@@ -35,6 +40,11 @@ class Device(Frozen):
     align_bytes: int
     shares_host_memory: bool
     max_image: tuple[int, int] | None
+    keeps_denormals: bool = True  # of floats
+    rounds_correctly: bool = True  # it can, when it divides floats or takes their roots
+    # These two are found by trying it, once.
+    timer_works: bool = True
+    fault: Literal["build", "vectors"] | None = None  # it builds nothing, or fails on wide vectors
     float_lanes: int
     timer_resolution_ns: int
     extensions: tuple[str, ...]
@@ -57,6 +67,22 @@ class Device(Frozen):
             kind = self.kind.upper() if self.kind in ("cpu", "gpu") else self.kind.capitalize()
             name = f"{kind} {name}"
         return f"{name} @ {self.machine}" if self.machine else name
+
+    @property
+    def is_amd_gpu(self) -> bool:
+        return self.kind == "gpu" and "amd accelerated" in self.platform.lower()
+
+    @property
+    def fault_text(self) -> str:
+        if self.fault is None:
+            return ""
+        what = "cannot build any kernel"
+        if self.fault == "vectors":
+            what = "fails on wide vectors such as float16, whatever the kernel"
+        remedy = "Update it, or choose another device."
+        if self.kind == "cpu":
+            remedy = f"Its compiler may not know this processor. {ANOTHER_CPU_DRIVER}"
+        return f"{self.platform} {self.driver} {what}, on {self.label}. {remedy}"
 
     def require_opencl_1_2(self) -> None:
         """An older driver has no entry for some of the calls, so the process would crash."""
@@ -93,16 +119,21 @@ def key_on(machine: str, key: str) -> str:
 def choose_device(devices: Sequence[Device], wanted: str | None) -> Device:
     """By kind, index, key or part of a name.
 
-    The default is a GPU if there is one, never a simulator, and on the first machine that has any.
+    The default is a GPU if there is one, on the first machine that has any device. It is never a
+    simulator, nor a device that cannot build.
     """
     real = [device for device in devices if device.kind != "simulator"]
-    if wanted and (found := _matching(devices, wanted)):
-        return found[0]
+    nearest = [device for device in real if device.machine == real[0].machine]
+    found = sorted(nearest, key=lambda device: device.kind != "gpu")
+    if wanted:
+        found = _matching(devices, wanted)
+    if found:
+        best = min(found, key=lambda device: (None, "vectors", "build").index(device.fault))
+        if best.fault == "build":
+            raise DriverError(best.fault_text)
+        return best
     if not real:
         raise DeviceError(NO_DEVICE)
-    if not wanted:
-        nearest = [device for device in real if device.machine == real[0].machine]
-        return min(nearest, key=lambda device: device.kind != "gpu")
     present = ", ".join(f"{index} ({device.label})" for index, device in enumerate(devices))
     raise InputError(f"No device matches '{wanted}'. The devices here are: {present}.")
 
@@ -117,4 +148,4 @@ def _matching(devices: Sequence[Device], wanted: str) -> list[Device]:
     by_key = [device for device in devices if device.key == wanted]
     by_name = [device for device in devices if word in device.name.lower()]
     by_label = [device for device in devices if word in f"{device.platform} {device.label}".lower()]
-    return by_key + by_name + by_label
+    return by_key or by_name + by_label

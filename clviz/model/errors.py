@@ -81,6 +81,19 @@ class CrashError(DeviceError):
     """The child process died."""
 
     code = "crashed"
+    may_be_the_kernel = False  # nothing in what it printed points elsewhere
+
+
+class PrivateMemoryError(CrashError):
+    """A private array was more than the device could hold."""
+
+    code = "private-memory"
+
+
+class DriverError(DeviceError):
+    """The driver failed by a fault of its own, which says nothing of the kernel."""
+
+    code = "driver-failed"
 
 
 class KilledError(CrashError, OutOfMemoryError):

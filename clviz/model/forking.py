@@ -5,6 +5,7 @@ a module being imported, would stay held there for ever.
 """
 
 import contextlib
+import importlib
 import os
 import threading
 from collections.abc import Iterator
@@ -62,4 +63,8 @@ def _in_child() -> None:
 
 
 if hasattr(os, "register_at_fork"):
+    # These take locks of their own before a fork. The hook that is registered last runs first, and
+    # ours must wait while those locks are still free.
+    for _module in ("logging", "concurrent.futures.thread"):
+        importlib.import_module(_module)
     os.register_at_fork(before=_before_fork, after_in_parent=_in_parent, after_in_child=_in_child)

@@ -43,6 +43,9 @@ def shape_for(total: int, dimensions: int, device: Device) -> Size:
 
 
 def largest_group(device: Device, kernel: BuiltKernel) -> int:
+    """AMD's drivers report what every kernel can have. One that states its size may have more."""
+    if device.is_amd_gpu and kernel.required_work_group:
+        return min(device.max_work_items[0], kernel.max_work_group)
     return min(device.max_work_group, kernel.max_work_group)
 
 
@@ -128,8 +131,11 @@ def _refuse_illegal(
     if total > largest_group(device, kernel):
         whose = "this device's" if total > device.max_work_group else "this kernel's"
         limit = device.max_work_group if total > device.max_work_group else kernel.max_work_group
-        best = max(size for size in legal if size <= 256)
-        raise InputError(f"Work-group size {text} is above {whose} limit of {limit}. Try {best}.")
+        advice = f"Try {max(size for size in legal if size <= 256)}."
+        if device.is_amd_gpu and not required and total <= device.max_work_items[0]:
+            sides = ", ".join(map(str, (*local, 1, 1)[:3]))
+            advice += f" Or give the kernel __attribute__((reqd_work_group_size({sides})))."
+        raise InputError(f"Work-group size {text} is above {whose} limit of {limit}. {advice}")
     if not _fits(local, wanted, True, device):
         sides = work_group_text(device.max_work_items)
         best = max(size for size in legal if size <= total)

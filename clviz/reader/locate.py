@@ -1,7 +1,6 @@
 """Turns what the user named into files: a built-in, a manifest, or a source with or without one."""
 
 import re
-import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from clviz.model.errors import InputError, nearest
 from clviz.model.manifest import Manifest
 from clviz.model.options import sorted_options
+from clviz.model.shell_words import split_words
 from clviz.model.spec import Spec
 from clviz.reader.library import built_ins
 from clviz.reader.manifest_file import read_manifest
@@ -59,7 +59,7 @@ def find_manifest(path: Path, kernel_name: str | None) -> tuple[Path, Manifest] 
 
 def _split_options(options: Iterable[str]) -> dict[str, Any]:
     try:
-        return sorted_options([word for option in options for word in shlex.split(option)])
+        return sorted_options([word for option in options for word in split_words(option)])
     except ValueError:
         raise InputError(
             "The build options have a quote that is never closed. Close it or remove it."

@@ -78,7 +78,12 @@ def save_as_files(program: Program, path: Path) -> Path:
 
 
 def _relative(path: str, folder: Path) -> str:
-    return Path(os.path.relpath(path, folder)).as_posix() if Path(path).is_absolute() else path
+    if not Path(path).is_absolute():
+        return path
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # it is on another of Windows' drives
+        return Path(path).as_posix()
 
 
 def _table(manifest: Manifest, folder: Path) -> Table:

@@ -8,10 +8,11 @@ from clviz.analysis.time import breakdown, clock
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
 from clviz.engine.method import Method
-from clviz.model.errors import StoppedError
+from clviz.model.errors import DeviceError, StoppedError
 from clviz.model.events import EventLog
 from clviz.model.run import Run
 from clviz.model.timing import Timing
+from clviz.runs.crashes import explained_failure
 from clviz.runs.load import read_load
 from clviz.runs.preparing import Prepared
 
@@ -34,7 +35,10 @@ class Repeat:
         program = self.prepared.program
         read_load(engine)
         began_s = time.monotonic()
-        measure(engine, program, self.measurement, self.method, on_progress, timeout_s)
+        try:
+            measure(engine, program, self.measurement, self.method, on_progress, timeout_s)
+        except DeviceError as error:
+            raise explained_failure(error, program, self.prepared.plan) from None
         self.load_share = read_load(engine).share_since(began_s)
         if not self.measurement.complete:
             raise StoppedError("Stopped.")
@@ -49,7 +53,10 @@ class Repeat:
         """With its timing and its hazards, but no verdict yet."""
         measured = self.measurement
         if len(measured.events):
-            events = clock.align(measured.events)
+            on_one_clock = (
+                clock.align if measured.plan.device.timer_works else clock.without_device_times
+            )
+            events = on_one_clock(measured.events)
             timing = breakdown.timing_of(events, measured.wall_ns, measured.apparent_ns)
             run = self._as_run(events, timing)
         else:
@@ -58,7 +65,11 @@ class Repeat:
 
     def _as_run(self, events: EventLog, timing: Timing) -> Run:
         measured = self.measurement
-        circumstances = {"player": measured.player, "load_share": self.load_share}
+        circumstances = {
+            "player": measured.player,
+            "load_share": self.load_share,
+            "device_timed": measured.plan.device.timer_works,
+        }
         return Run(
             program=self.prepared.program,
             plan=measured.plan,

@@ -1,6 +1,5 @@
 """A spec as the command, or the Python, that runs it again."""
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ from clviz.model.options import Option
 from clviz.model.program import Program
 from clviz.model.remedy import OTHER_OPTIONS
 from clviz.model.run import Run
+from clviz.model.shell_words import joined_words
 from clviz.model.spec import OPTIONS, Spec, work_group_text
 from clviz.runs.trust import is_installed_python
 
@@ -59,7 +59,7 @@ def _words(option: Option, value: Any) -> list[str]:
     if option.kind == "paths":
         return [word for path in value for word in (option.flag, path)]
     if option.kind == "words":
-        return [f"{option.flag}={shlex.join(value)}"]
+        return [f"{option.flag}={joined_words(value)}"]
     if option.kind == "switch":
         return [option.flag]
     return [option.flag, str(value)]
@@ -71,7 +71,7 @@ def as_command(spec: Spec, allow_python: bool = False) -> str:
         words += _words(option, value)
     if allow_python:
         words.append(OTHER_OPTIONS["allow_python"].flag)
-    return shlex.join(words)
+    return joined_words(words)
 
 
 def as_python(spec: Spec, allow_python: bool = False) -> str:

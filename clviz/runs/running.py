@@ -29,7 +29,6 @@ from clviz.runs.progress import LiveMarks, Progress, Watcher
 from clviz.runs.repeats import Repeats
 
 logger = logging.getLogger(__name__)
-LOG_CHARACTERS = 20_000
 
 
 def execute(
@@ -154,5 +153,5 @@ class _RunUnderWay:
         return self._result(f"{reason} after {so_far.steps_done:,} of {self._plan.steps:,} steps.")
 
     def _result(self, partial: str) -> Run:
-        log = self._engine.take_log()[-LOG_CHARACTERS:]
+        log = self._engine.take_log()
         return self._repeats.result().but(key=self._key, partial=partial, log=log)

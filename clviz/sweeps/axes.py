@@ -3,12 +3,12 @@
 import itertools
 import math
 import re
-import shlex
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
 
 from clviz.model.errors import InputError, nearest
+from clviz.model.shell_words import split_words
 from clviz.model.spec import OPTIONS, Spec, work_group_text
 from clviz.model.units import count
 
@@ -164,7 +164,7 @@ def _expand(text: str, match: re.Match[str], whole: bool) -> list[str]:
 def _typed(axis: str, text: str) -> Any:
     if axis == "build_options":
         try:
-            return tuple(shlex.split(text))
+            return tuple(split_words(text))
         except ValueError as error:
             raise InputError(f"The build options '{text}' cannot be read: {error}.") from None
     if axis in ("include_dirs", "prepend"):

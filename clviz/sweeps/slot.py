@@ -155,7 +155,7 @@ class Slot:
             "timing": run.timing,
             "wall": samples([timing.wall_ms for timing in run.timings]),
             "unprofiled": samples(run.program_times_ms) if run.timing.second_pass else None,
-            "kernel": samples(self._repeats.kernel_ms),
+            "kernel": samples(self._repeats.kernel_ms) if plan.device.timer_works else None,
             "local_size": plan.main_launch.local_size,
             "groups": plan.main_launch.groups,
             "work_bytes": plan.work_bytes,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from clviz.engine.client import Engine
 from clviz.engine.method import Method
-from clviz.model.device import Device, choose_device
+from clviz.model.device import STUCK_TIMER, Device, choose_device
 from clviz.model.errors import InputError, LinkError, StoppedError
 from clviz.model.program import Program
 from clviz.model.spec import Spec
@@ -113,6 +113,12 @@ def _empty_sweep(
 ) -> Sweep:
     axes = varying_axes(specs)
     names = short_names(list(programs))
+    if stuck := next((device for device in devices if not device.timer_works), None):
+        if metric == "kernel":
+            raise InputError(
+                f"{stuck.label} cannot time a kernel. {STUCK_TIMER} Sweep by wall time."
+            )
+        metric = metric or "wall"
     if metric is None:
         launch_only = axes and all(axis.partition(".")[0] in _LAUNCH_ONLY for axis in axes)
         one_launch = all(program.manifest.loop.kind == "once" for program in programs.values())

@@ -52,6 +52,9 @@ def _x_server_answers() -> bool:
 def require_qt(offscreen: bool) -> None:
     if offscreen:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        if sys.platform == "win32":  # where Qt's offscreen platform looks for no fonts by itself
+            fonts = Path(os.environ.get("WINDIR", "C:/Windows"), "Fonts")
+            os.environ.setdefault("QT_QPA_FONTDIR", str(fonts))
     os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
     found = importlib.util.find_spec("PySide6")
     if found is None or found.origin is None:

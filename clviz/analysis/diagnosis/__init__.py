@@ -6,6 +6,7 @@ from clviz.analysis.diagnosis import ceilings, compiling, lines, transfers, wait
 from clviz.analysis.diagnosis.advice import Advice, Diagnosis
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.analysis.time.limits_table import disturbance
+from clviz.model.device import STUCK_TIMER
 from clviz.model.limits import DeviceLimits
 from clviz.model.run import Run
 
@@ -36,6 +37,8 @@ def diagnose(run: Run) -> Diagnosis:
         return Diagnosis(
             notes=("A simulator's times say nothing about hardware. Run on a real device.",)
         )
+    if not run.timing.device_timed:
+        return Diagnosis(notes=(STUCK_TIMER,))
     if run.timing.estimated or run.timing.wall_ms <= 0 or not len(run.events):
         return Diagnosis(
             notes=("This run has no record of its commands to diagnose. Run it again, to the end.",)

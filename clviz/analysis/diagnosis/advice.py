@@ -1,12 +1,12 @@
 """What limits a run, what could be gained, and what a change did gain."""
 
-import shlex
 from typing import Any
 
 from clviz.model.base import Frozen
 from clviz.model.finding import Verdict
 from clviz.model.inspection import SLOW_KINDS
 from clviz.model.remedy import Remedy, Sentence, as_flag, worded
+from clviz.model.shell_words import joined_words, quoted
 from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import duration, times
 
@@ -15,7 +15,7 @@ def _as_typed(remedy: Remedy) -> str:
     """Options for the compiler start with a dash and may hold spaces, so a shell needs more."""
     option = OPTIONS[remedy.option]
     if option.kind == "words":
-        return f"{option.flag}={shlex.quote(str(remedy.value))}"
+        return f"{option.flag}={quoted(str(remedy.value))}"
     return as_flag(remedy)
 
 
@@ -42,7 +42,7 @@ class Change(Frozen):
             if parts:
                 parts.append(" ")
             if OPTIONS[name].kind == "words":
-                value = shlex.join(value)
+                value = joined_words(value)
             parts.append(Remedy(option=name, value=value))
         return tuple(parts)
 

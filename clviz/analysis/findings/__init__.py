@@ -24,8 +24,13 @@ def findings_of(
         early_looks = hazards.early_looks(run.events, forced=plan.spec.force_race)
     else:
         early_looks = hazards.planned_early_looks(plan, run.steps_done)
+    of_times = [timestamps.stuck_timer()]
+    if plan.device.timer_works:
+        of_times = timestamps.impossible_timestamps(
+            driver_log, wall_ns, plan.device.timer_resolution_ns
+        )
     return (
-        *timestamps.impossible_timestamps(driver_log, wall_ns, plan.device.timer_resolution_ns),
+        *of_times,
         *early_looks,
         *(overruns.overrun_of_a_run(run.program, plan, each) for each in guard_changes),
     )

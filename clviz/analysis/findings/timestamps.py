@@ -7,6 +7,7 @@ import numpy as np
 
 from clviz.analysis.time.clock import commands_by_clock, untimed
 from clviz.model.base import Array
+from clviz.model.device import STUCK_TIMER
 from clviz.model.events import STAMPS, EventLog, Op
 from clviz.model.finding import Finding
 from clviz.model.units import count, duration
@@ -24,6 +25,10 @@ def impossible_timestamps(log: EventLog, wall_ns: int, resolution_ns: int) -> li
         for own in commands_by_clock(log)
         for problem in _problems(log.rows[own], wall_ns, resolution_ns)
     ]
+
+
+def stuck_timer() -> Finding:
+    return Finding(kind="timestamps", severity="note", message=STUCK_TIMER)
 
 
 def _problems(commands: Array, wall_ns: int, resolution_ns: int) -> Iterator[str]:

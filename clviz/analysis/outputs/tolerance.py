@@ -9,6 +9,7 @@ from clviz.model.base import Array
 from clviz.model.manifest import Output
 
 DEFAULT_RTOL = {2: 1e-2, 4: 1e-4, 8: 1e-10}  # by the size of the float
+SMALLEST_NORMAL = np.finfo(np.float32).tiny  # OpenCL lets a device make 0 of any float below it
 _SCALE_SAMPLE = 4096
 
 
@@ -59,6 +60,8 @@ class Tolerance:
             if widest <= self.atol:
                 return np.ones(gap.shape, bool)
             close: Array = gap <= self.allowed(expected, rows)
+            if values.dtype == np.float32 and not close.all():
+                close |= gap < SMALLEST_NORMAL
             if not np.isfinite(widest) and not np.isfinite(wanted).all():
                 # Expecting infinity allows nothing else.
                 same = (values == wanted) | (np.isnan(values) & np.isnan(wanted))

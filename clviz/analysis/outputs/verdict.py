@@ -9,12 +9,12 @@ from clviz.analysis.explain import is_racy
 from clviz.analysis.outputs.damage import classify, wrong_samples
 from clviz.analysis.outputs.divergence import Advance, forgive_divergence
 from clviz.analysis.outputs.spikes import compare_spikes
-from clviz.analysis.outputs.tolerance import Tolerance
+from clviz.analysis.outputs.tolerance import SMALLEST_NORMAL, Tolerance
 from clviz.analysis.outputs.wording import damage_findings, drift_finding, item_ranges
 from clviz.model.base import Array
 from clviz.model.finding import Finding, verdict_of, worst_first
 from clviz.model.run import Channel, Run
-from clviz.model.types import is_poison
+from clviz.model.types import components, is_poison
 from clviz.model.units import count
 
 
@@ -49,6 +49,15 @@ def judge(run: Run, expected: Expected | None, why_unchecked: str = "") -> Run:
         found, damage = _check(run, checked, expected)
         findings = [*found, *findings]
         coverage = _coverage(run, expected.label)
+        if damage and (flushed := _flushed_input(run, found)):
+            message = (
+                f"{flushed} holds denormal floats, which this device or build may take for 0, as "
+                "OpenCL allows. The output differs from the reference, and that may be why."
+            )
+            findings = [Finding(kind="drift", severity="note", message=message), *run.findings]
+            damage = {}
+            checked = []
+            coverage = "Nothing could be checked."
     for channel in run.channels.values():
         if channel.expected is None:
             findings += suspicions(channel)
@@ -103,6 +112,23 @@ def _check(
                 compare_spikes(name, values[name], wanted[name], declared.spike_threshold, dt, unit)
             )
     return findings, damage
+
+
+def _flushed_input(run: Run, found: list[Finding]) -> str:
+    """The name of one whose denormals could explain plain mismatches, if there is nothing worse."""
+    options = set(run.plan.build.options)
+    may_flush = not run.plan.device.keeps_denormals or "-cl-denorms-are-zero" in options
+    if not may_flush or any(each.severity != "note" and each.kind != "mismatch" for each in found):
+        return ""
+    for name, data in run.program.data.items():
+        if run.plan.buffers[name].role == "input":
+            for _, part in components(data):
+                if (
+                    part.dtype == np.float32
+                    and ((part != 0) & (np.abs(part) < SMALLEST_NORMAL)).any()
+                ):
+                    return name
+    return ""
 
 
 def _expects_nothing(expected: Array) -> Array:

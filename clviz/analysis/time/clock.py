@@ -85,3 +85,11 @@ def _on_host_clock(commands: Array) -> tuple[dict[str, Array], int]:
         stamp: ns + np.interp(ns, knots, offsets).astype(np.int64) for stamp, ns in since.items()
     }
     return stamps, int(np.abs(high - low).max() // 2)
+
+
+def without_device_times(log: EventLog) -> EventLog:
+    """For a timer that is of no use: each command takes no time, at the end of its call."""
+    rows = log.rows.copy()
+    for stamp in STAMPS:
+        rows[stamp] = np.where(is_command(rows), rows["call_end"], 0)
+    return EventLog(rows, log.dependencies, log.tables.model_copy(update={"device_timed": False}))

@@ -9,7 +9,15 @@ from pathlib import Path
 
 from clviz.checks import sizes, variants
 from clviz.checks.late import LateState, late_states
-from clviz.checks.rig import TRIAL, ProbeNotes, Rig, UntestedError, size_of, trial_run
+from clviz.checks.rig import (
+    TRIAL,
+    ProbeDiedError,
+    ProbeNotes,
+    Rig,
+    UntestedError,
+    size_of,
+    trial_run,
+)
 from clviz.checks.simulator.driver import MOST_REPORTS, checking_environment
 from clviz.checks.simulator.faults import Simulation
 from clviz.checks.simulator.log import LogEntry, parse_log
@@ -115,7 +123,8 @@ class Simulator:
                 ".",
             )
         if attempt.failure or attempt.fatal:
-            raise UntestedError(f"Oclgrind itself failed on this kernel. {attempt.fatal}".strip())
+            unable = UntestedError if attempt.failure is None else ProbeDiedError
+            raise unable(f"Oclgrind itself failed on this kernel. {attempt.fatal}".strip())
         if not attempt.uninitialised:
             part = "ran only the first and last work-groups, and " if attempt.quick else ""
             raise UntestedError(

@@ -1,5 +1,6 @@
 """Finds Oclgrind, and sets up a child process in which its checks are on."""
 
+import importlib.util
 import os
 import shutil
 import sys
@@ -36,16 +37,29 @@ def _system_libraries() -> Iterator[Path]:
 def find_oclgrind(devices: Sequence[Device]) -> dict[str, str] | None:
     """The environment in which a child sees Oclgrind, or None.
 
-    CLVIZ_OCLGRIND may name its ICD library.
+    It sees none of the system's drivers there, as Oclgrind crashes beside PoCL 7. CLVIZ_OCLGRIND
+    may name its ICD library.
     """
     if named := os.environ.get("CLVIZ_OCLGRIND"):
-        return {"OCL_ICD_VENDORS": named} if Path(named).is_file() else None
-    if any(device.kind == "simulator" for device in devices):
-        return {}
+        return _alone(named) if Path(named).is_file() else None
+    is_listed = any(device.kind == "simulator" for device in devices)
     # Distributions do not register it as a driver, so that it never becomes anybody's default
     # device.
-    library = next(_system_libraries(), None)
-    return {"OCL_ICD_VENDORS": str(library)} if library else None
+    libraries = [*(_wheel_libraries() if is_listed else ()), *_system_libraries()]
+    if libraries:
+        return _alone(str(libraries[0]))
+    return {} if is_listed else None
+
+
+def _wheel_libraries() -> list[Path]:
+    package = importlib.util.find_spec("pyopencl")
+    origin = package and package.origin
+    return sorted(Path(origin).parent.glob(".libs/liboclgrind-rt-icd*")) if origin else []
+
+
+def _alone(library: str) -> dict[str, str]:
+    variables = {"OCL_ICD_VENDORS"} | {"OCL_ICD_FILENAMES"} & os.environ.keys()
+    return dict.fromkeys(variables, library)
 
 
 def checking_environment(log: Path, uninitialised: bool, quick: bool) -> dict[str, str]:

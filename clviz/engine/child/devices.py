@@ -7,10 +7,12 @@ from typing import Any
 import pyopencl as cl
 
 from clviz.engine.child.link import Answer, Link
+from clviz.engine.child.trial import tried
 from clviz.engine.wire import MACHINE_VARIABLE, Frame
 from clviz.model.device import Device, key_on
 from clviz.model.errors import DeviceError
 
+_FLOATS = cl.device_fp_config
 _ORDER = ("gpu", "accelerator", "cpu", "simulator")
 
 
@@ -34,6 +36,15 @@ def _machine() -> str:
     return os.environ.get(MACHINE_VARIABLE, "")
 
 
+def _name(device: cl.Device) -> str:
+    """AMD's drivers give a code, such as gfx1030, and the board's name only if asked for it."""
+    name = device.name.strip()
+    board = ""
+    if "cl_amd_device_attribute_query" in device.extensions:
+        board = _info(device, "board_name_amd", "").strip()
+    return f"{board} ({name})" if board and board != name else name
+
+
 def _describe(key: str, device: cl.Device) -> Device:
     kind = _kind(device)
     max_image = None
@@ -42,7 +53,7 @@ def _describe(key: str, device: cl.Device) -> Device:
     return Device(
         key=key,
         machine=_machine(),
-        name=device.name.strip(),
+        name=_name(device),
         kind=kind,
         vendor=device.vendor.strip(),
         platform=device.platform.name.strip(),
@@ -60,6 +71,8 @@ def _describe(key: str, device: cl.Device) -> Device:
         align_bytes=device.mem_base_addr_align // 8,
         shares_host_memory=kind == "cpu" or bool(_info(device, "host_unified_memory", False)),
         max_image=max_image,
+        keeps_denormals=bool(device.single_fp_config & _FLOATS.DENORM),
+        rounds_correctly=bool(device.single_fp_config & _FLOATS.CORRECTLY_ROUNDED_DIVIDE_SQRT),
         float_lanes=max(1, _info(device, "native_vector_width_float", 1)),
         timer_resolution_ns=device.profiling_timer_resolution,
         extensions=tuple(sorted(set(device.extensions.split()))),
@@ -108,6 +121,6 @@ def plain_queue(key: str, number: int = 0) -> cl.CommandQueue:
 
 
 def answer(request: Frame, link: Link) -> Answer:
-    devices = [_describe(key, device) for key, device in _found().items()]
+    devices = tried([_describe(key, device) for key, device in _found().items()])
     devices.sort(key=lambda device: _ORDER.index(device.kind))
     return Answer({"devices": [device.model_dump() for device in devices]})

@@ -159,11 +159,15 @@ class StreamLoop:
         queues = pieces % slots
         targets = {name: target for target, name in enumerate(self._plan.buffers)}
         for name in memory.resident:
-            if name in memory.sources:  # it blocks, because every queue will read it
+            if name in memory.sources:
                 whole = self._transfer(name, memory.sources[name], turns[:1])
                 region = writer.sizes(self._plan.buffers[name].image)
+                written = writer.add(
+                    Op.WRITE, turns[:1], target=targets[name], awaited=True, shape=region, **whole
+                )
+                # Every queue will read it, and even a blocking write may return before it is done.
                 writer.add(
-                    Op.WRITE, turns[:1], target=targets[name], blocking=True, shape=region, **whole
+                    Op.WAIT, turns[:1], round=turns[:1], needs=written, number=1, blocking=True
                 )
         for name in self._stream.split:
             if name in memory.sources:

@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import IO, Any, Self, cast
 
+from clviz.engine.process import OWN_GROUP
 from clviz.engine.remote import failures, protocol
 from clviz.engine.remote.commands import relay_command
 from clviz.engine.remote.far_child import FarChild
@@ -214,7 +215,7 @@ def _started(command: list[str]) -> subprocess.Popen[bytes]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C is ours to handle
+            **OWN_GROUP,
         )
     except OSError as error:
         raise failures.cannot_start(command[0], error) from None

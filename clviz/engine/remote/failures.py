@@ -1,9 +1,8 @@
 """Words a link's failure, from its command's exit status and what ssh or Slurm printed."""
 
-import shlex
-
 from clviz.model.errors import LinkError, SetUpError
 from clviz.model.machine import Machine
+from clviz.model.shell_words import joined_words
 from clviz.version import __version__
 
 SSH_FAILED = 255
@@ -31,7 +30,7 @@ def _quoting(said: str) -> str:
 def _mending(machine: Machine) -> str:
     if not machine.host:
         return f"{machine.label} must be able to run this same Python, with clviz {__version__}."
-    command = shlex.join(["clviz", "setup", "--host", machine.host])
+    command = joined_words(["clviz", "setup", "--host", machine.host])
     return f"To install this version there, run: {command}"
 
 
@@ -47,7 +46,7 @@ def cannot_start(command: str, error: OSError) -> LinkError:
 
 
 def unreached(machine: Machine, said: str) -> LinkError:
-    ssh = shlex.join(["ssh", machine.host])
+    ssh = joined_words(["ssh", machine.host])
     known = (advice for words, advice in _SSH_ADVICE.items() if words in said)
     advice = next(known, "Check that {ssh} works.").format(ssh=f"`{ssh}`")
     return LinkError(f"Cannot reach {machine.host}. {advice}{_quoting(said)}")

@@ -1,6 +1,5 @@
 """Asks which program to capture, and how. Nothing runs until the user has seen the command."""
 
-import shlex
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -19,6 +18,7 @@ from PySide6.QtWidgets import (
 from clviz.captures.spec import EVERY_FIRST, EVERY_LAUNCH, CaptureSpec, words_of
 from clviz.model.errors import ClvizError
 from clviz.model.machine import HERE, Machine
+from clviz.model.shell_words import joined_words
 from clviz.ui.shell.services import LocalDevices
 from clviz.ui.shell.wording import message_of
 from clviz.ui.theme import current
@@ -172,7 +172,7 @@ class CaptureDialog(QDialog):
         if not path:
             return
         before = {".py": ["python3"], ".jar": ["java", "-jar"]}.get(Path(path).suffix, [])
-        self.command.setText(shlex.join([*before, path]))
+        self.command.setText(joined_words([*before, path]))
         self.folder.setText(str(Path(path).parent))
 
     def _find_folder(self) -> None:

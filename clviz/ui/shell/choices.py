@@ -1,7 +1,6 @@
 """What the user has chosen so far. Values are kept as typed, and become a spec on demand."""
 
 import contextlib
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePath
@@ -14,6 +13,7 @@ from clviz.model.manifest import Defaults
 from clviz.model.options import Option, build_choices, number_or_text, typed_count
 from clviz.model.program import Program
 from clviz.model.run import Run
+from clviz.model.shell_words import joined_words, split_words
 from clviz.model.spec import OPTIONS, Spec, WorkGroup
 from clviz.reader.library import built_ins
 
@@ -32,7 +32,7 @@ def _read_list(option: Option, text: str) -> dict[str, Any]:
     if option.name == "build_options":
         return build_choices(text)
     try:
-        words = shlex.split(text)
+        words = split_words(text)
     except ValueError as error:
         raise InputError(f"{option.subject} cannot be read: {error}.") from None
     if option.kind != "table":
@@ -45,11 +45,11 @@ def _write_list(option: Option, spec: Spec) -> str:
     if option.name == "build_options":
         defines = [f"-D{name}={value}" for name, value in spec.defines.items()]
         folders = [f"-I{folder}" for folder in spec.include_dirs]
-        return shlex.join([*defines, *folders, *spec.build_options])
+        return joined_words([*defines, *folders, *spec.build_options])
     held = dict(spec)[option.name]
     if option.kind == "table":
-        return shlex.join(f"{name}={value}" for name, value in held.items())
-    return shlex.join(held)
+        return joined_words(f"{name}={value}" for name, value in held.items())
+    return joined_words(held)
 
 
 def typed_values(spec: Spec) -> dict[str, Any]:

@@ -87,7 +87,10 @@ class Probes:
         return 1 if self._cpu else min(256, self._largest_group(kernel))
 
     def _best_s(self, kernel: cl.Kernel, items: int, work_group: int, budget_s: float) -> float:
-        return min(samples(lambda: kernel_s(self._queue, kernel, items, work_group), budget_s))
+        return min(samples(lambda: self._took_s(kernel, items, work_group), budget_s))
+
+    def _took_s(self, kernel: cl.Kernel, items: int, work_group: int) -> float:
+        return kernel_s(self._queue, kernel, items, work_group, self._device.timer_works)
 
     def lanes(self) -> int:
         multiple: Any = cl.kernel_work_group_info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE
@@ -103,6 +106,8 @@ class Probes:
             event = cl.enqueue_nd_range_kernel(queue, kernel, (1,), (1,))
             event.wait()
             waited_s = perf_counter() - start
+            if not self._device.timer_works:  # neither can be told from the round trip
+                return waited_s, waited_s, waited_s
             stamps = event.profile
             latency_s = max(0, stamps.start - stamps.queued) / 1e9
             running_s = max(0, stamps.end - stamps.start) / 1e9
@@ -133,7 +138,7 @@ class Probes:
         # Written by the device's own threads, so that on a CPU the pages are spread as a kernel's
         # would be.
         fill = self._kernel("touch", self._data)
-        kernel_s(self._queue, fill, self._size_bytes // 4, min(256, self._largest_group(fill)))
+        self._took_s(fill, self._size_bytes // 4, min(256, self._largest_group(fill)))
         vectors = self._size_bytes // self._wide_bytes
         per_item = 4096 if self._cpu else 16
         levels = []

@@ -25,16 +25,17 @@ def host_s(call: Callable[[], object]) -> float:
     return perf_counter() - start
 
 
-def kernel_s(queue: cl.CommandQueue, kernel: cl.Kernel, items: int, work_group: int) -> float:
+def kernel_s(
+    queue: cl.CommandQueue, kernel: cl.Kernel, items: int, work_group: int, timer_works: bool
+) -> float:
     """START to END, unless that is impossible, in which case the host's clock is the safer one."""
     start = perf_counter()
     event = cl.enqueue_nd_range_kernel(queue, kernel, (items,), (work_group,))
     event.wait()
     waited_s = perf_counter() - start
+    if not timer_works:
+        return waited_s
     device_s = (event.profile.end - event.profile.start) / 1e9
     # The best of times that are only a few ticks long would be the luckiest, not the fastest.
     least_s = 20 * queue.device.profiling_timer_resolution / 1e9
-    if queue.device.vendor == "Apple":
-        # It may count in ticks, not nanoseconds, which makes a long kernel look far too short.
-        least_s = max(least_s, waited_s / 10)
     return device_s if least_s < device_s <= waited_s else waited_s
