@@ -8,8 +8,8 @@ from clviz.model.base import Frozen
 from clviz.model.errors import DeviceError, DriverError, InputError
 
 ANOTHER_CPU_DRIVER = (
-    'For a driver for the CPU, run pip install "clviz[intel]", which needs no root and also suits '
-    "AMD's processors, or on Debian and Ubuntu apt install pocl-opencl-icd."
+    'To use the CPU, run pip install "clviz[intel]", which needs no root and also suits AMD\'s '
+    "processors, or install PoCL (Debian and Ubuntu: apt install pocl-opencl-icd)."
 )
 STUCK_TIMER = "The driver's timestamps do not follow real time, so only the host's side is timed."
 NO_DEVICE = (
