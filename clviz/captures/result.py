@@ -52,6 +52,7 @@ class CaptureFacts(Frozen):
     spec: CaptureSpec
     exit_status: int | None = None  # negative for a signal; None while the program runs
     stopped: bool = False  # by the user
+    link_lost: bool = False  # to the machine that it ran on
     devices: tuple[Device, ...] = ()
     watched: dict[str, OutputPlan] = Field(default_factory=dict)
     structs: dict[str, dict[str, str]] = Field(default_factory=dict)  # of the watched outputs
@@ -91,7 +92,7 @@ class Capture(BaseRun):
 
     @property
     def failed(self) -> bool:
-        return bool(self.facts.exit_status) and not self.facts.stopped
+        return bool(self.facts.exit_status or self.facts.link_lost) and not self.facts.stopped
 
     def kept_launch(self, kernel: str, number: int | None = None) -> KeptLaunch | None:
         """With no number, the kernel's first that was kept."""

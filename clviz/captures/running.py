@@ -28,7 +28,6 @@ logger = logging.getLogger(__name__)
 
 LAYER_FLAGS = ("-fvisibility=hidden",)
 POLL_S = 0.05
-LEAST_PERIOD_S = 0.25  # between snapshots
 REST_FACTOR = 5  # a snapshot is followed by this many times as long without one
 # The names of drivers' own libraries, which a program may link to in place of a loader.
 _DRIVERS = (
@@ -48,6 +47,7 @@ class Attendance:
     streams: Streams = "inherited"
     watcher: Watcher = lambda progress: None
     live: bool = False  # the watcher gets snapshots
+    period_s: float = 0.25  # the least between two of them
     on_output: Callable[[bytes], object] = lambda block: None  # of what is collected
 
 
@@ -136,7 +136,7 @@ class _Session:
         calls = sum(call.count for call in snapshot.facts.calls)
         self._attendance.watcher(Progress(f"Capturing: {count(calls, 'call')}", run=snapshot))
         ended = time.monotonic()
-        self._next_snapshot = ended + max(LEAST_PERIOD_S, REST_FACTOR * (ended - began))
+        self._next_snapshot = ended + max(self._attendance.period_s, REST_FACTOR * (ended - began))
 
 
 def _why_no_calls(spec: CaptureSpec) -> str:

@@ -24,7 +24,7 @@ PATIENCE = Patience("The program", timeout_s=math.inf, stop_grace_s=60.0)
 def capture_on(
     engine: Engine, machine: Machine, spec: CaptureSpec, attendance: Attendance
 ) -> Capture:
-    """If the link is lost, the error holds the last snapshot that came over it."""
+    """If the link is lost, the result is the last snapshot that came over it."""
     if machine == HERE:
         return running.capture(engine, spec, attendance)
     snapshots: list[Capture] = []
@@ -33,9 +33,10 @@ def capture_on(
         if "output" in frame.arrays:
             _print(frame.arrays["output"].tobytes(), attendance)
             return True
+        snapshot = None
         if "file" in frame.arrays:
             snapshots[:] = [_opened(frame, machine)]
-        snapshot = snapshots[0].but(running=True) if "file" in frame.arrays else None
+            snapshot = snapshots[0].but(running=True)
         attendance.watcher(Progress(str(frame.head["text"]), run=snapshot))
         return True
 
@@ -43,9 +44,12 @@ def capture_on(
     try:
         return _opened(engine.request_of(machine, head, progress, PATIENCE), machine)
     except LinkError as error:
-        if snapshots:
-            error.partial = snapshots[0].but(partial=str(error))
-        raise
+        if not snapshots:
+            raise
+        facts = snapshots[0].facts.model_copy(update={"link_lost": True})
+        return snapshots[0].but(
+            facts=facts, partial=str(error), checked="This is what had arrived."
+        )
 
 
 def _print(block: bytes, attendance: Attendance) -> None:

@@ -20,6 +20,7 @@ from clviz.runs.progress import Progress
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import save_bundle
 
+SAFETY_PERIOD_S = 10.0  # with nobody watching, snapshots are only in case the link is lost
 REST_FACTOR = 3  # a snapshot is followed by this many times as long without one
 
 
@@ -57,7 +58,11 @@ class FarCapture:
 
     def _capture(self, asked: dict[str, Any]) -> None:
         attendance = Attendance(
-            streams="collected", watcher=self._tell, live=asked["live"], on_output=self._printed
+            streams="collected",
+            watcher=self._tell,
+            live=True,
+            period_s=Attendance.period_s if asked["live"] else SAFETY_PERIOD_S,
+            on_output=self._printed,
         )
         try:
             with self._engine:

@@ -221,10 +221,8 @@ def test_a_captured_program_does_not_outlive_its_link(far, host, how):
                 engine.stop.set() if how == "stop" else far.cut_links()
 
         attendance = Attendance(streams="collected", watcher=end_once_running, live=True)
-        try:
-            result = capture_on(engine, GPU1, spec, attendance)
-        except LinkError as error:
-            result = error.partial
+        result = capture_on(engine, GPU1, spec, attendance)
+        assert result.failed == (how == "cut")
         assert result.partial.startswith("Stopped" if how == "stop" else "The link to gpu1")
         assert launches_of(result)["add"]
         assert eventually(lambda: all(each.name() != "host" for each in far.processes()))

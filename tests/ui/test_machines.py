@@ -28,7 +28,7 @@ def test_a_local_run_and_a_far_one_stand_in_one_list(far, window, host):
     window.choices.set(items=8, steps=200)
     local = run(window)
     add(window, "gpu1")
-    assert window.window.controls.box("device").currentText().endswith("@ gpu1")
+    assert window.window.controls.box("device").currentText().startswith("gpu1: CPU")
     there = run(window)
     assert (local.verdict, there.verdict, there.devices[0].machine) == ("ok", "ok", "gpu1")
     assert window.runs.ticked == [local, there]
@@ -60,7 +60,7 @@ def test_a_remembered_machine_is_left_alone_until_run(far, window, qtbot):
     later.window.show()
     later.document.show_bundle(Bundle((there,)))
     later.wait()
-    assert later.window.controls.box("device").currentText().endswith("@ gpu1")
+    assert later.window.controls.box("device").currentText().startswith("gpu1: CPU")
     assert not far.processes()
     assert run(later).devices[0].machine == "gpu1"
     later.shut_down()

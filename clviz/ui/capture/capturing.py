@@ -11,7 +11,7 @@ from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError
 from clviz.model.machine import HERE, Machine
 from clviz.model.paths import bundled
-from clviz.model.run import BaseRun, Run
+from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.runs.progress import Progress, Watcher
 from clviz.ui.output.welcome import WayIn
@@ -153,11 +153,8 @@ class Capturing:
                 then(result)
 
         def failed(error: ClvizError) -> None:
-            if isinstance(error.partial, BaseRun):
-                shell.runs.put(error.partial)
-            else:
-                for key in live_keys:
-                    shell.runs.remove(key)
+            for key in live_keys:
+                shell.runs.remove(key)
             shell.messages.show_error(error)
 
         shell.worker.submit(Job(work, done, failed, progress))

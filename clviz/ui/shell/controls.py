@@ -99,6 +99,13 @@ class SettingsNote(QWidget):
         self.setVisible(bool(text))
 
 
+def _device_entry(device: Device) -> str:
+    """The machine comes first, where a narrow box cannot cut it off."""
+    if not device.machine:
+        return device.label
+    return f"{device.machine}: {device.model_copy(update={'machine': ''}).label}"
+
+
 def _shortened(text: str, longest: int) -> str:
     return text if len(text) < longest else text[: longest - 3] + "..."
 
@@ -337,7 +344,7 @@ class ControlsPanel(QWidget):
     def show_devices(self, devices: Sequence[Device] | None) -> None:
         """None while they are being found."""
         self._devices = devices or ()
-        labels = {device.key: device.label for device in self._devices}
+        labels = {device.key: _device_entry(device) for device in self._devices}
         self._fill(
             "device", labels | ({} if devices is None else {ADD_A_MACHINE: "Add a machine..."})
         )
