@@ -81,14 +81,14 @@ class Hearing:
         return [self._cleared(fault, rival, other) if fault in gone else fault for fault in faults]
 
     def _cleared(self, fault: Fault, rival: Rival, other: Report) -> Fault:
-        if "global" not in rival.settings or self.report.program.origin("items") != "stated":
+        if not rival.missing_guard or self.report.program.origin("items") != "stated":
             return _as_note(fault, rival.condition, _how_to_choose(rival))
         # The user chose the item count, so the sound launch does not excuse the fault. It explains.
         first = math.prod(other.start.main_launch.global_size)
         last = self.report.start.items - 1
         cause = f"Items {first:,} to {last:,} run with no guard."
         finding = fault.finding.model_copy(update={"message": f"{cause} {fault.finding.message}"})
-        fix = f"Start the kernel with if (get_global_id(0) >= {rival.settings['global']}) return."
+        fix = f"Start the kernel with if (get_global_id(0) >= {rival.missing_guard}) return."
         return dataclasses.replace(fault, finding=finding.with_fix(fix))
 
     def _hidden(self, known: list[Fault]) -> list[Fault]:
@@ -192,14 +192,13 @@ def _as_note(fault: Fault, condition: str, advice: Sentence) -> Fault:
 
 
 def _how_to_choose(rival: Rival) -> Sentence:
+    parts: list[str | Remedy] = ["It is sound with"]
     if rival.work_group:
-        remedy = Remedy(
-            option="work_group", value=number_or_text(work_group_text(rival.work_group))
-        )
-    else:
-        name, value = next(iter(rival.settings.items()))
-        remedy = Remedy(option="params", name=name, value=value)
-    return "It is sound with ", remedy, ". State what your host does, and Check will judge that."
+        size = number_or_text(work_group_text(rival.work_group))
+        parts += [" ", Remedy(option="work_group", value=size)]
+    for name, value in rival.settings.items():
+        parts += [" ", Remedy(option="params", name=name, value=value)]
+    return *parts, ". State what your host does, and Check will judge that."
 
 
 def _if_it_can_happen(fault: Fault) -> Sentence:

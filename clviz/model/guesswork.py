@@ -26,6 +26,9 @@ class Rival(Frozen):
     settings: Table = {}
     work_group: WorkGroup | None = None
     harsher: bool = False  # it may show a fault that the first guess hides
+    missing_guard: str = (
+        ""  # the count that the ids would have to stay below, for it to be the same
+    )
 
     @property
     def keys(self) -> Keys:

@@ -33,6 +33,7 @@ BENCHMARKS = {
     "limits": [],
     "kernels": [],
     "check": [],
+    "guessing": [],
     "inspection": [],
 }
 

@@ -91,6 +91,19 @@ def test_made_up_bytes_that_are_read_as_integers_convict_nobody(check, tmp_path)
     assert report.provisos == ["line 1 overflows with the made-up data of raw"]
 
 
+@pytest.mark.parametrize(
+    ("body", "proviso"),
+    [
+        ("y[i] = x[i - 2];", "line 1 runs out of bounds unless the ids start at 2"),
+        ("if (get_local_id(0) == 0) y[0] = x[i];", "line 1 races unless one work-group runs it"),
+    ],
+)
+def test_a_range_with_no_guard_is_the_hosts_to_choose(check, tmp_path, body, proviso):
+    head = "kernel void k(global const float *x, global float *y)"
+    (tmp_path / "k.cl").write_text(f"{head} {{ int i = get_global_id(0); {body} }}")
+    assert check(tmp_path / "k.cl", SIMULATED).provisos == [proviso]
+
+
 def test_items_stay_as_many_as_their_indices_need(check, tmp_path):
     (tmp_path / "k.cl").write_text(
         "kernel void k(global const int *order, global const float *v, global float *out, int n)"

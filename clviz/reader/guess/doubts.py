@@ -1,5 +1,6 @@
 """What else a proposal might have said, and which of its guesses each line depends on."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -18,7 +19,9 @@ from clviz.reader.guess.usage import (
     LOADED,
     LOCAL_IDS,
     LOCAL_SIZES,
+    varies,
 )
+from clviz.reader.short_text import list_text
 
 # In smaller groups, code that lacks a barrier may have nobody left to race with.
 GROUP_SIZES = range(16, 1025)
@@ -43,6 +46,7 @@ def guesswork_of(proposal: Proposal) -> Guesswork:
     }
     rivals = (
         *_fewer_work_items(proposal),
+        *_other_ranges(proposal),
         *_other_groups(proposal),
         *_other_roles(proposal),
         *_repeated_indices(proposal),
@@ -105,7 +109,28 @@ def _fewer_work_items(proposal: Proposal) -> Iterator[Rival]:
     for name in proposal.integers:
         value = proposal.chosen.get(name)
         if isinstance(value, int) and value >= GROUP_SIZES.start:
-            yield Rival(condition=f"unless only {name} work-items run", settings={"global": name})
+            condition = f"unless only {name} work-items run"
+            yield Rival(condition=condition, settings={"global": name}, missing_guard=name)
+
+
+def _other_ranges(proposal: Proposal) -> Iterator[Rival]:
+    """With no guard, it is the host that keeps the ids where they belong."""
+    usage = proposal.usage
+    extents = proposal.geometry.extents
+    if proposal.geometry.is_derived or proposal.spec.items:
+        return
+    indices = [access.index for access in usage.accesses if access.index]
+    terms = (Poly((term,)) for index in indices for term in index.terms if term[1] < 0)
+    if not all(map(varies, terms)):  # the first work-item looks before the start
+        start = max(1, *(-math.floor(index.factor()) for index in indices))
+        settings: Table = {
+            "offset": list_text([start] * len(extents)),
+            "global": list_text([str(extent - 2 * start) for extent in extents]),
+        }
+        yield Rival(condition=f"unless the ids start at {start}", settings=settings)
+    if len(extents) == 1 and LOCAL_IDS[0] in usage.geometry and GROUP_IDS[0] not in usage.geometry:
+        one_group = usage.tiles.get(0, "work_group")
+        yield Rival(condition="unless one work-group runs it", settings={"global": one_group})
 
 
 def _other_groups(proposal: Proposal) -> Iterator[Rival]:

@@ -327,8 +327,7 @@ class Proposal:
             return True
         if geometry.extents == [ITEMS] and geometry.sides:
             return True
-        counts = [Poly.of(name) for name in self.sizes if self.known.get(name) == ITEMS]
-        scans_all = any(usage.bounds[name][0].leading in counts for name in usage.loop_counters)
+        scans_all = any(self.known.get(name) == ITEMS for name in usage.trips & self.sizes.keys())
         return (
             scans_all and GLOBAL_SIZES[0] not in usage.geometry and GLOBAL_IDS[0] in usage.geometry
         )
