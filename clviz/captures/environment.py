@@ -51,7 +51,7 @@ def _put_first(environment: dict[str, str], name: str, entry: Path | str) -> Non
     environment[name] = ":".join(filter(None, (str(entry), environment.get(name))))
 
 
-def _bundled(pattern: str) -> Path | None:
+def bundled_library(pattern: str) -> Path | None:
     """A library that came in a wheel, beside pyopencl."""
     package = importlib.util.find_spec("pyopencl")
     if package is None or package.origin is None:
@@ -81,7 +81,7 @@ def _system_loader_has_layers() -> bool:
 
 def _use_bundled_loader(environment: dict[str, str], links: Path) -> None:
     """The links serve programs that open a loader by name. Preloading overrides a run path."""
-    loader = _bundled("libOpenCL*")
+    loader = bundled_library("libOpenCL*")
     if loader is None:
         raise InputError(
             "Capture needs an OpenCL loader that has layers, and this system has none. Install "
@@ -108,7 +108,7 @@ def _has_driver(environment: dict[str, str]) -> bool:
 
 def _offer_embedded_driver(environment: dict[str, str], drivers: Path) -> None:
     """Intel's comes first, as it is installed only where the embedded PoCL does not do."""
-    if driver := intel_runtime() or _bundled("libpocl*"):
+    if driver := intel_runtime() or bundled_library("libpocl*"):
         drivers.mkdir()
         (drivers / "own.icd").write_bytes(os.fsencode(driver))
         environment["OCL_ICD_VENDORS"] = str(drivers)

@@ -62,6 +62,13 @@ def compiled(name: str, *more_flags: str) -> Path:
     return library
 
 
+def compiled_program(source: Path, *linking: str) -> Path:
+    """With debug information. It is small, so it is made afresh each time."""
+    program = cache_folder() / source.stem
+    _compile([*compiler(), "-g", str(source), *linking], program)
+    return program
+
+
 def _compile(command: list[str], library: Path) -> None:
     """By way of another name, because a second process may be about to load the library."""
     logger.debug("Compiling %s", library)

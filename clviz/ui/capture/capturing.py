@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import sys
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError
 from clviz.model.machine import HERE, Machine
-from clviz.model.paths import bundled
 from clviz.model.run import Run
 from clviz.model.units import duration
 from clviz.runs.progress import Progress, Watcher
@@ -21,11 +20,11 @@ from clviz.ui.shell.tabs import ViewName
 from clviz.ui.shell.worker import Job
 
 if TYPE_CHECKING:
+    from clviz.captures.examples import HostLanguage
     from clviz.captures.result import Capture
     from clviz.captures.spec import CaptureSpec
     from clviz.ui.capture.dialog import CaptureDialog
 
-RACY_EXAMPLE = bundled("resources") / "examples" / "racy_neurons.py"
 ANY_PROGRAM = "Any program that uses OpenCL, in any language, with no change to it."
 RUNS_AGAIN = "This runs the command below. If it came from someone's file, read it first."
 
@@ -56,14 +55,15 @@ class Capturing:
             enabled=lambda: not shell.worker.busy,
         )
         shell.actions.add(MenuGroup("File", 10), action)
-        example = Action(
-            "capture-example",
-            "Capture a program with a race",
-            self._capture_example,
-            tip="A small pyopencl host that looks at its neurons' voltages too soon",
-            enabled=lambda: not shell.worker.busy,
-        )
-        shell.actions.add(MenuGroup("Help", 20), example)
+        for language in ("C", "pyopencl"):
+            example = Action(
+                f"capture-{language.lower()}-example",
+                f"Capture a {language} program with a race",
+                functools.partial(self._capture_example, language),
+                tip="A small host that looks at its neurons' voltages too soon",
+                enabled=lambda: not shell.worker.busy,
+            )
+            shell.actions.add(MenuGroup("Help", 20), example)
         note = shell.window.controls.capture_note
         note.button.clicked.connect(lambda: shell.actions.trigger("run-again"))
         shell.runs.changed_state.connect(self._follow)
@@ -88,13 +88,10 @@ class Capturing:
             before.facts.machine
         )
 
-    def _capture_example(self) -> None:
-        from clviz.captures.spec import EVERY_FIRST, CaptureSpec
+    def _capture_example(self, language: HostLanguage) -> None:
+        from clviz.captures.examples import racy_example
 
-        command = (sys.executable, str(RACY_EXAMPLE))
-        self.start(
-            CaptureSpec.of(command=command, check=True, keep=EVERY_FIRST, watch="advance.Vout")
-        )
+        self._shell.worker.submit(Job(lambda *_: racy_example(language), self.start))
 
     def _remembered(self) -> CaptureSpec | None:
         from clviz.captures.spec import CaptureSpec

@@ -128,3 +128,15 @@ def test_every_view_draws_a_capture(window, scene, choices):
     assert "kernel void add" in window.capture_views.kernels.listing.toPlainText()
     window.actions.trigger("remove-run")
     assert not window.tabs.named(ViewName.KERNELS).is_offered
+
+
+@pytest.mark.parametrize(("language", "suffix"), [("c", ".c"), ("pyopencl", ".py")])
+def test_help_captures_a_racy_host_with_one_click(window, language, suffix):
+    window.actions.trigger(f"capture-{language}-example")
+    window.wait()
+    result = window.runs.current
+    assert (result.verdict, Path(result.findings[0].file).name) == (
+        "unsafe",
+        f"racy_neurons{suffix}",
+    )
+    assert result.records["advance.Vout"].shape == (2000, 302)
