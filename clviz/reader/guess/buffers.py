@@ -239,6 +239,8 @@ def image_sides(
     """Width and height, for a buffer with one element for each point of a 2-D range."""
     if len(geometry.sides) != 2 or length != [geometry.whole]:
         return None
+    if list(map(str, geometry.extents)) != geometry.sides:  # a work-item has several elements
+        return None
     width, height = geometry.sides
     # In `[id0 * n + id1]` it is the second id that runs along a row.
     indices = [access.index for access in usage.of(name) if access.index and access.kind != "read"]

@@ -78,7 +78,7 @@ def _questions(spec: Spec) -> Iterator[Question]:
     """Each likely answer is taken, to see what would be asked next."""
     asked: set[str] = set()
     for _ in range(MOST_ROUNDS):
-        fresh = [each for each in _of_the_source(spec) if each.what not in asked]
+        fresh = [each for each in _of_the_source(spec, bool(asked)) if each.what not in asked]
         if not fresh:
             break
         for question in fresh:
@@ -97,7 +97,8 @@ def _answered(spec: Spec, remedies: tuple[Remedy, ...]) -> Spec:
     return spec
 
 
-def _of_the_source(spec: Spec) -> list[Question]:
+def _of_the_source(spec: Spec, is_hosted: bool) -> list[Question]:
+    """`is_hosted` says that other names have already turned out to come from a host."""
     source, _ = bare_source(spec)
     expanded = expand(source.text, USUAL_MACROS | spec.defines, "guessing a launch", "")
     unit = TranslationUnit(expanded.ascii)
@@ -120,11 +121,12 @@ def _of_the_source(spec: Spec) -> list[Question]:
         return [question]
     # With its type unknown, a variable seems undeclared too.
     types = [name for name in undeclared if undeclared[name] or _is_type(name, unit.text)]
-    if all(name.islower() for name in types or undeclared):
+    if all(name.islower() for name in types or undeclared) and not is_hosted:
         return []  # more likely a slip, of which the compiler says enough
     if types:
         return [_define(name, "a type", "float") for name in types]
-    return [_macro(name, unit.text, spec) for name in undeclared]
+    macros = [name for name in undeclared if not _is_variable(name, unit.text)]
+    return [_macro(name, unit.text, spec) for name in macros]
 
 
 def _header(name: str, builds_without: bool) -> Question:
@@ -170,6 +172,11 @@ def _fragment(names: list[str], spec: Spec) -> Question | None:
 
 def _is_type(name: str, code: str) -> bool:
     return bool(re.search(rf"\b{name}(\s+[A-Za-z_]|\s*\*\s*\))", code))
+
+
+def _is_variable(name: str, code: str) -> bool:
+    """Its declaration may have failed over another name."""
+    return bool(re.search(rf"\b{name}\s*=(?!=)", code))
 
 
 def _macro(name: str, code: str, spec: Spec) -> Question:
