@@ -1,5 +1,6 @@
 """Tells what a file is from its first bytes, as suffixes such as .dat say nothing."""
 
+import codecs
 import re
 from pathlib import Path
 
@@ -43,6 +44,8 @@ _TAKEN_SUFFIXES = (
     ".npy .npz .xls .xlsx .ods .json .mat .h5 .pkl .gz .zip .png .jpg .jpeg .tif .tiff .bmp .pgm "
     ".ppm .gif .wav .flac .mp3"
 ).split()
+_CONTINUATION = range(0x80, 0xC0)  # in UTF-8
+_FIRST_OF_A_PAIR = range(0xD8, 0xDC)  # in UTF-16
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
 _FIGURES = re.compile(r"[-+\d.,;eE\s]")
 _NARROW_NUMBERS = re.compile(rb"(?s)(?=.*\d)(?=.*\n)[\t\n\r -~]{6,}")
@@ -80,12 +83,7 @@ def check_may_be_raw(head: bytes, path: Path) -> None:
 
 def text_of(head: bytes, path: Path) -> TextFile | None:
     """The start of the file, if it is text. Bytes that only happen to be printable are not."""
-    end = len(head)
-    if end > HEAD_BYTES:
-        end = HEAD_BYTES
-        while end > HEAD_BYTES - 8 and head[end] & 0xC0 == 0x80:  # inside a character of UTF-8
-            end -= 2
-    file = decoded(head[:end])
+    file = decoded(_whole_characters(head))
     if file is None or path.suffix.lower() in TABLE_SUFFIXES:
         return file
     text = file.text
@@ -95,6 +93,19 @@ def text_of(head: bytes, path: Path) -> TextFile | None:
     is_one_row = share_of_figures(text) == 1 and re.search(r"\d[.,;\s]+-?\d", text)
     is_sentence = ascii_share == 1 and len(text.split()) > 4
     return file if "\n" in text or is_one_row or is_sentence else None
+
+
+def _whole_characters(head: bytes) -> bytes:
+    """Cut in the middle of a character, a file would seem to have another encoding."""
+    if len(head) <= HEAD_BYTES:
+        return head
+    end = HEAD_BYTES
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        high_byte = head[end - 1] if head.startswith(codecs.BOM_UTF16_LE) else head[end - 2]
+        return head[: end - 2] if high_byte in _FIRST_OF_A_PAIR else head[:end]
+    while end > HEAD_BYTES - 3 and head[end] in _CONTINUATION:
+        end -= 1
+    return head[:end]
 
 
 def share_of_figures(text: str) -> float:

@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clviz.model.errors import InputError, StoppedError
+from clviz.model.manifest import Init
+from clviz.reader.data import from_file
 from clviz.reader.data.contents import ColumnChoiceError
 from clviz.reader.data.table import body
 from clviz.reader.progress import following_reads
@@ -293,3 +295,13 @@ def test_a_table_past_the_limit_is_refused_unread(tmp_path):
         file.truncate(body.MAX_TABLE_BYTES + 1)
     with pytest.raises(InputError, match="limit of 1 GiB"):
         read(tmp_path / "d.csv")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("shift", range(4))
+def test_the_encoding_does_not_depend_on_where_the_first_look_ends(tmp_path, encoding, shift):
+    word = "я" * 300 if encoding == "utf-8" else "🙂" * 150
+    rows = "".join(f"{word},{number}\n" for number in range(200))
+    (tmp_path / "a.csv").write_text(f"имя,вес\n{'x' * shift}{rows}", encoding)
+    init = Init.model_validate({"kind": "file", "path": "a.csv", "column": "вес"})
+    assert from_file(init, tmp_path, np.dtype("f4")).values.tolist() == list(range(200))
