@@ -13,7 +13,7 @@ from clviz.engine.wire import Frame
 from clviz.machines.data_cache import DataCache
 from clviz.machines.outbox import Outbox
 from clviz.model.calls import CALL
-from clviz.model.errors import LinkError
+from clviz.model.errors import LinkError, SetUpError
 from clviz.model.machine import Machine
 
 
@@ -67,3 +67,17 @@ def test_a_measurement_that_does_not_fit_its_plan_is_refused(execute, frame):
 def test_a_job_that_ran_out_of_time_is_told_from_a_lost_link():
     said = "slurmstepd: error: *** STEP 4.0 ON n1 CANCELLED AT 12:00 DUE TO TIME LIMIT ***"
     assert "time limit" in str(failures.lost(Machine.of("", "srun"), said))
+
+
+@pytest.mark.parametrize(
+    ("said", "is_missing"),
+    [
+        ("slurmstepd: error: execve(): clviz: No such file or directory\nsrun: error: n1", True),
+        ('exec: "clviz": executable file not found in $PATH', True),
+        (".bashrc: line 3: module: command not found\nsrun: error: invalid partition", False),
+        ('Error from server (NotFound): pods "trainer" not found', False),
+    ],
+)
+def test_clviz_is_called_missing_only_if_it_is_what_was_not_found(said, is_missing):
+    failure = failures.never_greeted(Machine.of("gpu1", "srun"), 1, said)
+    assert isinstance(failure, SetUpError) == is_missing

@@ -131,9 +131,9 @@ class Connection:
     def _read(self) -> None:
         with cast(IO[bytes], self._process.stdout):
             failure = self._greeting_failure() or self._relay_messages()
+        self.failure = self.failure or failure  # first, for whoever finds it closed
         with self._lock:
             self._is_open = False
-        self.failure = self.failure or failure
         self._outbox.put(None)
         self._settled.set()
         if self._child:

@@ -1,5 +1,7 @@
 """Words a link's failure, from its command's exit status and what ssh or Slurm printed."""
 
+import re
+
 from clviz.model.errors import LinkError, SetUpError
 from clviz.model.machine import Machine
 from clviz.model.shell_words import joined_words
@@ -16,7 +18,10 @@ _SSH_ADVICE = {
     "Could not resolve": "Check the name, and ~/.ssh/config.",
 }
 _TIME_LIMIT = "TIME LIMIT"
-_NO_CLVIZ = ("No such file or directory", "not found", "No module named", "is not a command")
+# A login or a scheduler may miss other things, so the line must also name what starts clviz.
+_NO_CLVIZ = re.compile(
+    r"(clviz|python)\S*:? .*(No such file or directory|not found)|No module named|is not a command"
+)
 
 
 def last_line(said: str) -> str:
@@ -56,7 +61,7 @@ def never_greeted(machine: Machine, status: int, said: str) -> LinkError:
     if machine.host and status == SSH_FAILED:
         return unreached(machine, said)
     is_via_missing = bool(machine.via) and f"{machine.via[0]}: not found" in said
-    if not is_via_missing and (status in NOT_FOUND or any(each in said for each in _NO_CLVIZ)):
+    if not is_via_missing and (status in NOT_FOUND or _NO_CLVIZ.search(said)):
         return SetUpError(
             f"{machine.label} has no clviz {__version__}.{_quoting(said)} {_mending(machine)}"
         )
