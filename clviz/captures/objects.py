@@ -86,6 +86,7 @@ class BuildSeen(NamedTuple):
 
     row: int
     source: int  # 0 for none
+    device: int  # the driver's handle of the first that it is for
     options: str
     folder: str
 
@@ -214,8 +215,8 @@ def _image(note: TapeNote) -> ImageSeen:
 
 def _build(note: TapeNote) -> BuildSeen:
     options, _, folder = note.content.partition(b"\0")
-    _, row, source = note.numbers[:3]
-    return BuildSeen(row, source, options.decode(errors="replace"), os.fsdecode(folder))
+    _, row, source, device = note.numbers[:4]
+    return BuildSeen(row, source, device, options.decode(errors="replace"), os.fsdecode(folder))
 
 
 def _parameter(note: TapeNote) -> ParameterSeen:

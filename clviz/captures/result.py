@@ -25,7 +25,7 @@ class ProgramBuild(Frozen):
     count: int
     failed: int
     total_ms: float
-    repeats: int  # how many came after the first in their process
+    repeats: int  # how many came after the first for their process and device
     repeats_ms: float
 
 

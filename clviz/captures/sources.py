@@ -187,9 +187,9 @@ def builds_of(processes: Sequence[ProcessLog], sources: Sources) -> tuple[Progra
             group.times_ms.append(took_ms)
             group.kernels |= dict.fromkeys(kernels[number])
             group.failed += bool(process.records["status"][row])
-            if key in built_here and identity:
+            if (key, build.device) in built_here and identity:
                 group.repeats_ms.append(took_ms)
-            built_here.add(key)
+            built_here.add((key, build.device))
     return tuple(
         ProgramBuild(
             source=group.source,

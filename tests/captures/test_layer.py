@@ -172,3 +172,17 @@ def test_the_environment_is_never_stored(tmp_path, host, captured, monkeypatch):
     save_bundle(tmp_path / "a.clviz", Bundle(runs=(captured(host, "blocking", keep="all"),)))
     with zipfile.ZipFile(tmp_path / "a.clviz") as archive:
         assert not any(b"swordfish" in archive.read(name) for name in archive.namelist())
+
+
+@pytest.mark.parametrize(("devices", "repeats"), [("0, 1", 0), ("1, 1", 1)])
+def test_a_build_for_another_device_is_no_rebuild(captured, monkeypatch, devices, repeats):
+    monkeypatch.setenv("POCL_DEVICES", "pthread basic")
+    script = f"""import pyopencl as cl
+platform = next(each for each in cl.get_platforms() if len(each.get_devices()) == 2)
+for place in ({devices}):
+    context = cl.Context([platform.get_devices()[place]])
+    cl.Program(context, "kernel void k(global int *y) {{ y[0] = 1; }}").build()
+"""
+    monkeypatch.setenv("PYOPENCL_NO_CACHE", "1")
+    (build,) = captured(sys.executable, "-c", script).facts.builds
+    assert (build.count, build.repeats) == (2, repeats)

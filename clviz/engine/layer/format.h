@@ -87,7 +87,7 @@ typedef enum {
     NOTE_BUFFER,     // buffer, row, type (0 for SVM), size, flags, parent, offset, host address
     NOTE_IMAGE,      // buffer, channel order, channel type, element size, width, height, depth
     NOTE_SOURCE,     // source; its text
-    NOTE_BUILD,      // build, row, source (0 for none); options, NUL, the working folder
+    NOTE_BUILD,      // build, row, source (0 for none), device; options, NUL, working folder
     NOTE_KERNEL,     // kernel, build, number of arguments; its name
     NOTE_ARG,        // kernel, index, address space, access, qualifiers; name, NUL, type
     NOTE_BINDING,    // kernel, index, buffer

@@ -33,6 +33,18 @@ static uint32_t source_id(Word program)
     return id;
 }
 
+// The handle of the first that it is built for, or 0.
+static Word first_device(const Call *call, Word program)
+{
+    const Word *named = (const Word *)call->args[2];
+    if (named && (uint32_t)call->args[1])
+        return named[0];
+    Word all[256] = {0};
+    if (program)
+        DRIVER(clGetProgramInfo, program, CL_PROGRAM_DEVICES, sizeof all, (Word)all, 0);
+    return all[0];
+}
+
 // With the working folder, which includes are relative to.
 static void log_build(const Call *call, Word program, uint32_t source, const char *options)
 {
@@ -42,7 +54,8 @@ static void log_build(const Call *call, Word program, uint32_t source, const cha
     const char *folder = getcwd(text + options_bytes, PATH_MAX);
     uint32_t id = __atomic_add_fetch(&the.count, 1, __ATOMIC_RELAXED);
     size_t size_bytes = options_bytes + (folder ? strlen(folder) : 0);
-    log_note(NOTE_BUILD, NUMBERS(id, call->row, source), text, size_bytes);
+    Word device = first_device(call, program);
+    log_note(NOTE_BUILD, NUMBERS(id, call->row, source, device), text, size_bytes);
     table_put(&the.builds, program, id);
     free(text);
 }
