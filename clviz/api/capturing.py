@@ -7,7 +7,7 @@ from clviz.api.options import PathLike
 from clviz.api.running import Result
 from clviz.api.shared import public_call
 from clviz.captures.running import Attendance
-from clviz.captures.spec import CaptureSpec, words_of
+from clviz.captures.spec import KEEP_MIB, RECORD_MIB, CaptureSpec, words_of
 from clviz.engine.client import Engine
 from clviz.machines.capturing import capture_on
 from clviz.model.machine import Machine
@@ -24,8 +24,8 @@ def capture(
     device_times: bool = True,
     no_device_times: bool = False,
     folder: PathLike = "",
-    record_mib: int = CaptureSpec.model_fields["record_mib"].default,
-    keep_mib: int = CaptureSpec.model_fields["keep_mib"].default,
+    record_mib: int = RECORD_MIB,
+    keep_mib: int = KEEP_MIB,
     host: str | None = None,
     via: str | None = None,
 ) -> Result:

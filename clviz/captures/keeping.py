@@ -14,6 +14,7 @@ from clviz.captures.images import ADDRESSING, FILTERING, pixel_of
 from clviz.captures.log import ProcessLog
 from clviz.captures.result import Capture
 from clviz.captures.sources import BYTES, Element, Parameters, Sources
+from clviz.captures.spec import larger_budget
 from clviz.captures.tapes import NoteKind, TapeNote
 from clviz.model.base import Array
 from clviz.model.errors import nearest
@@ -262,7 +263,7 @@ def unkept_findings(capture: Capture) -> Iterator[Finding]:
     for obstacle, kernels in by_obstacle.items():
         finding = _unkept(f"{listed(dict.fromkeys(kernels))} cannot be opened: {obstacle}.")
         if obstacle == _REFUSALS[_OVER_BUDGET]:
-            more = Remedy(option="keep_mib", value=min(8192, 4 * capture.spec.keep_mib))
+            more = Remedy(option="keep_mib", value=larger_budget(capture.spec.keep_mib))
             finding = finding.with_fix("Try ", more, ".")
         yield finding
     launches = {kernel.name: kernel.launches for kernel in capture.timing.kernels}

@@ -14,6 +14,9 @@ from clviz.reader.text import is_file
 
 EVERY_LAUNCH = "all"
 EVERY_FIRST = ":1"
+RECORD_MIB = 128  # these two are the default budgets
+KEEP_MIB = 512
+MOST_MIB = 8192
 
 
 def _entries(value: Any) -> Any:
@@ -23,6 +26,11 @@ def _entries(value: Any) -> Any:
         return value
     parts = (part.strip() for text in texts for part in text.split(","))
     return tuple(dict.fromkeys(filter(None, parts)))
+
+
+def larger_budget(mib: int) -> int:
+    """One to suggest, which is never more than would be accepted."""
+    return min(MOST_MIB, 4 * mib)
 
 
 def words_of(command: str) -> list[str]:
@@ -45,8 +53,8 @@ class CaptureSpec(Frozen):
     watch: tuple[str, ...] = ()
     reference: str | None = None
     device_times: bool = True
-    record_mib: int = Field(128, ge=1, le=8192)
-    keep_mib: int = Field(512, ge=1, le=8192)
+    record_mib: int = Field(RECORD_MIB, ge=1, le=MOST_MIB)
+    keep_mib: int = Field(KEEP_MIB, ge=1, le=MOST_MIB)
 
     _split = field_validator("keep", "watch", mode="before")(_entries)
 
@@ -96,10 +104,16 @@ class CaptureSpec(Frozen):
             words.append("--check")
         if not self.device_times:
             words.append("--no-device-times")
-        lists = {"--keep": ",".join(self.keep), "--watch": ",".join(self.watch)}
-        for flag, value in (lists | {"--reference": self.reference or ""}).items():
+        values = {
+            "--keep": ",".join(self.keep),
+            "--watch": ",".join(self.watch),
+            "--reference": self.reference,
+            "--record-mib": None if self.record_mib == RECORD_MIB else self.record_mib,
+            "--keep-mib": None if self.keep_mib == KEEP_MIB else self.keep_mib,
+        }
+        for flag, value in values.items():
             if value:
-                words += [flag, value]
+                words += [flag, str(value)]
         return joined_words([*words, "--", *self.command])
 
     @property

@@ -9,7 +9,7 @@ import numpy as np
 from clviz.captures.images import pixel_of
 from clviz.captures.log import ProcessLog
 from clviz.captures.sources import BYTES, Element, Parameters, Sources
-from clviz.captures.spec import CaptureSpec
+from clviz.captures.spec import CaptureSpec, larger_budget
 from clviz.captures.tapes import Ending, NoteKind, TapeNote
 from clviz.model.base import Array
 from clviz.model.errors import nearest
@@ -70,7 +70,7 @@ def traces_of(processes: Sequence[ProcessLog], sources: Sources, spec: CaptureSp
     if any(process.tapes.traces_ended_by == Ending.BY_LIMIT for process in processes):
         budget = size(spec.record_mib << 20)
         full = _note(f"The recording budget of {budget} was used up, so later reads are left out.")
-        more = Remedy(option="record_mib", value=4 * spec.record_mib)
+        more = Remedy(option="record_mib", value=larger_budget(spec.record_mib))
         traces.findings.append(full.with_fix("Try ", more, "."))
     return traces
 

@@ -12,7 +12,7 @@ from clviz.captures.diagnosis import diagnosis_of
 from clviz.captures.process import Streams
 from clviz.captures.result import Capture
 from clviz.captures.running import Attendance
-from clviz.captures.spec import CaptureSpec
+from clviz.captures.spec import KEEP_MIB, RECORD_MIB, CaptureSpec
 from clviz.captures.summary import capture_summary
 from clviz.cli import options as o
 from clviz.cli.machines import Host, Via, engine_on, flags_for
@@ -66,8 +66,8 @@ def capture(
     watch: Watch = None,
     reference: Reference = None,
     no_device_times: NoDeviceTimes = False,
-    record_mib: RecordMib = CaptureSpec.model_fields["record_mib"].default,
-    keep_mib: KeepMib = CaptureSpec.model_fields["keep_mib"].default,
+    record_mib: RecordMib = RECORD_MIB,
+    keep_mib: KeepMib = KEEP_MIB,
     out: o.Out = None,
     host: Host = None,
     via: Via = None,

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 import clviz
+from clviz.captures.spec import CaptureSpec, larger_budget
 from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS
 from clviz.store.run_file import load_bundle, save_bundle
@@ -121,3 +122,9 @@ def test_a_capture_exports(two_captures, tmp_path, export, qapp):
     out = tmp_path / f"out{export.suffix}"
     run_export([two_captures[0], out], table=export.name)
     assert out.stat().st_size > 50
+
+
+def test_a_reports_command_has_the_budgets_that_were_chosen():
+    spec = CaptureSpec.of(command=["./sim"], watch="step.V", record_mib=4096)
+    assert spec.as_command() == "clviz capture --watch step.V --record-mib 4096 -- ./sim"
+    assert spec.model_validate(dict(spec) | {"record_mib": larger_budget(spec.record_mib)})

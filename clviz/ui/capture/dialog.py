@@ -15,7 +15,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from clviz.captures.spec import EVERY_FIRST, EVERY_LAUNCH, CaptureSpec, words_of
+from clviz.captures.spec import (
+    EVERY_FIRST,
+    EVERY_LAUNCH,
+    KEEP_MIB,
+    RECORD_MIB,
+    CaptureSpec,
+    words_of,
+)
 from clviz.model.errors import ClvizError
 from clviz.model.machine import HERE, Machine
 from clviz.model.shell_words import joined_words
@@ -72,8 +79,8 @@ class CaptureDialog(QDialog):
         self.machine = combo()
         self.machine.addItems(["this machine", *(each.label for each in devices.machines)])
         self.machine.currentIndexChanged.connect(self._follow_machine)
-        self.record_mib = QLineEdit(str(CaptureSpec.model_fields["record_mib"].default))
-        self.keep_mib = QLineEdit(str(CaptureSpec.model_fields["keep_mib"].default))
+        self.record_mib = QLineEdit(str(RECORD_MIB))
+        self.keep_mib = QLineEdit(str(KEEP_MIB))
         self.whole_command = label(wrap=True, selectable=True, muted=True)
         self.problem = label(wrap=True)
         self.problem.setStyleSheet(f"color: {current().verdicts['corrupt']}")
