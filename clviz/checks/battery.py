@@ -17,7 +17,7 @@ from clviz.checks.rig import ProbeNotes, Rig, TrialError, UntestedError, size_of
 from clviz.checks.simulator.driver import HOW_TO_GET, find_oclgrind
 from clviz.checks.traits import Traits
 from clviz.engine.client import Engine
-from clviz.model.device import Device, choose_device
+from clviz.model.device import Device, choose_device, others_at_hand
 from clviz.model.errors import DeviceError, InputError, StoppedError, nearest
 from clviz.model.machine import HERE
 from clviz.model.program import Program
@@ -140,11 +140,7 @@ class _Battery:
             home = choose_device(present, None)
         chosen = [home]
         if with_others:
-            # A third machine may mean a wait in its queue, which nobody has asked for.
-            near = [
-                each for each in present if each.machine in ("", home.machine) and not each.fault
-            ]
-            chosen += [each for each in near if each.kind != "simulator" and each != home]
+            chosen += others_at_hand(present, home)
         traits = Traits(self.program)
         spec = sizes.safe_spec(self.program, self.asked)
         rigs = [

@@ -22,7 +22,7 @@ from clviz.inspection.rewriting.sites import (
 )
 from clviz.inspection.subject import Returned, RewrittenPlan
 from clviz.inspection.wrong import number_text
-from clviz.model.device import Device
+from clviz.model.device import Device, others_at_hand
 from clviz.model.errors import InputError
 from clviz.model.inspection import Followed, Footprint, Parting, Trail, TrailLoop
 from clviz.model.plan import Plan
@@ -84,8 +84,7 @@ def follow(
 
 
 def second_device(engine: Engine, first: Device) -> Device | None:
-    others = (one for one in engine.devices() if one.key != first.key and one.kind != "simulator")
-    return next(others, None)
+    return next(iter(others_at_hand(engine.devices(), first)), None)
 
 
 class _Tracker:

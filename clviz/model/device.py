@@ -138,6 +138,16 @@ def choose_device(devices: Sequence[Device], wanted: str | None) -> Device:
     raise InputError(f"No device matches '{wanted}'. The devices here are: {present}.")
 
 
+def others_at_hand(devices: Sequence[Device], first: Device) -> list[Device]:
+    """The sound, real devices that `first` can be compared with, where the user has named none.
+
+    A third machine may mean a wait in its queue, which nobody has asked for.
+    """
+    near = [device for device in devices if device.machine in ("", first.machine)]
+    sound = [device for device in near if device.kind != "simulator" and not device.fault]
+    return [device for device in sound if device.key != first.key]
+
+
 def _matching(devices: Sequence[Device], wanted: str) -> list[Device]:
     """The best matches first."""
     word = wanted.strip().lower()

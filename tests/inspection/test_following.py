@@ -2,12 +2,15 @@
 
 import pytest
 
+from clviz.engine.child.inspecting import next_batch
 from clviz.engine.client import Engine
 from clviz.inspection.following import Quarry, follow
 from clviz.inspection.inspecting import Wishes, inspect_kernel
 from clviz.inspection.planning import plan_to_inspect
+from clviz.model.device import choose_device, key_on
 from clviz.model.errors import InputError
 from clviz.model.inspection import TrailLoop
+from clviz.model.machine import Machine
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 
@@ -91,9 +94,9 @@ def test_a_sample_of_a_kernel_that_loops_inside_is_followed_at_its_own_step(engi
 
 
 def test_two_devices_part_at_the_first_line_that_differs(source):
-    """Each of the two devices has its own copy of a buffer."""
+    """The two devices run kernels on different threads, and so on different stacks."""
     body = """float v = x[i];
-    ulong address = (size_t)x;
+    ulong address = (size_t)&v;
     y[i] = v + (address == 1);"""
     spec = Spec.of(kernel=str(source(body)), device="0", items=64)
     with Engine({"POCL_DEVICES": "pthread basic"}) as engine:
@@ -111,3 +114,20 @@ def test_two_devices_part_at_the_first_line_that_differs(source):
 def test_an_item_or_a_step_that_is_not_there(inspect, wish, words):
     with pytest.raises(InputError, match=words):
         inspect("square", items=64, work_group=64, **wish)
+
+
+def test_following_leaves_a_remembered_machine_alone(engine):
+    cpu = choose_device(engine.devices(), "cpu")
+    far = cpu.model_copy(update={"machine": "false", "key": key_on("false", cpu.key)})
+    with Engine() as own:
+        own.add_machine(Machine.of(via="false"), [far])  # which fails if it is reached for
+        spec = Spec(kernel="square", device=cpu.key, items=64)
+        followed = inspect_kernel(own, spec, Wishes(item=3)).inspection.followed
+    assert followed.trails[0].item == 3
+
+
+@pytest.mark.parametrize(
+    ("rounds", "took_s", "following"), [(1, 0.6, 1), (128, 12.0, 2), (4, 0.0, 8), (128, 0.001, 128)]
+)
+def test_slow_steps_are_reported_often_enough_not_to_seem_endless(rounds, took_s, following):
+    assert next_batch(rounds, took_s) == following

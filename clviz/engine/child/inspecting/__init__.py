@@ -13,12 +13,18 @@ from clviz.engine.wire import Frame
 from clviz.model.base import Array
 from clviz.model.plan import Plan
 
-BATCH_ROUNDS = 128  # enqueued between two looks at Stop
+MOST_BATCH_ROUNDS = 128  # enqueued between two looks at Stop
 REPORT_PERIOD_S = 0.2
 
 
 def answer(request: Frame, link: Link) -> Answer:
     return _ErrandUnderWay(request, link).run()
+
+
+def next_batch(rounds: int, took_s: float) -> int:
+    """How many rounds to enqueue next. A long silence would be taken for an endless loop."""
+    fitting = int(rounds * REPORT_PERIOD_S / max(took_s, 1e-6))
+    return max(1, min(fitting, 2 * rounds, MOST_BATCH_ROUNDS))
 
 
 class _ErrandUnderWay:
@@ -55,21 +61,33 @@ class _ErrandUnderWay:
             self._memory.buffers[name].upload(data)
         rounds = plan.rounds if errand.task == "count" else errand.round + 1
         self._launch_all("before", 0, is_chosen=errand.task == "count" or errand.round == 0)
-        told = time.monotonic()
-        for number in range(rounds):
-            self._launch_all("each", number, is_chosen=number == errand.round)
-            if number % BATCH_ROUNDS == 0 or plan.chunk > 1:
-                self._memory.queue.finish()
-                if self._link.stopping:
-                    return Answer({"facts": None})
-                if time.monotonic() - told > REPORT_PERIOD_S:
-                    self._link.send({"type": "progress", "round": number})
-                    told = time.monotonic()
+        if not self._go_round(rounds):
+            return Answer({"facts": None})
         if rounds == plan.rounds:
             self._launch_all("after", rounds - 1, is_chosen=True)
         for index, stand_in in self._stand_ins.items():
             self._keep(index, stand_in.faults())
         return Answer({"facts": [facts.model_dump() for facts in self._facts]}, self._arrays)
+
+    def _go_round(self, rounds: int) -> bool:
+        """False if it was stopped."""
+        told_s = time.monotonic()
+        done = 0
+        batch = 1
+        while done < rounds:
+            began_s = time.monotonic()
+            for number in range(done, min(done + batch, rounds)):
+                self._launch_all("each", number, is_chosen=number == self._errand.round)
+                done += 1
+            self._memory.queue.finish()
+            if self._link.stopping:
+                return False
+            now_s = time.monotonic()
+            batch = next_batch(batch, now_s - began_s)
+            if now_s - told_s > REPORT_PERIOD_S:
+                self._link.send({"type": "progress", "round": done - 1})
+                told_s = now_s
+        return True
 
     def _launch_all(self, when: str, number: int, is_chosen: bool) -> None:
         for index, launch in enumerate(self._plan.launches):
