@@ -43,7 +43,7 @@ def written(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("kernel", ["square", "hh-loop", "hh-tuned", "barrier-good"])
+@pytest.mark.parametrize("kernel", ["square", "hh-loop", "hh-tuned", "barrier-fixed"])
 def test_built_in(execute, device, kernel):
     sizes = {"items": 128, "steps": 100} if kernel.startswith("hh") else {"items": 4096}
     try:
@@ -108,7 +108,7 @@ def test_sweep(device):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "verdicts"), [("barrier-good", {"ok"}), ("barrier-bad", {"unsafe", "corrupt"})]
+    ("kernel", "verdicts"), [("barrier-fixed", {"ok"}), ("barrier-bad", {"unsafe", "corrupt"})]
 )
 def test_check(engine, kernel, verdicts):
     if kernel == "barrier-bad" and not any(

@@ -1,5 +1,6 @@
 """What both players work with: the driver's functions, and the state of one pass."""
 
+from pathlib import Path
 import ctypes
 import functools
 import sys
@@ -45,10 +46,17 @@ class Driver(ctypes.Structure):
     )
 
 
+def _loader() -> str:
+    """The one that pyopencl uses. Its Windows wheel has its own, and the system may have none."""
+    if sys.platform != "win32":
+        return str(cl._cl.__file__)  # a name is also looked for in the libraries that it needs
+    bundled = Path(cl.__file__).parents[1].glob("pyopencl.libs/opencl*.dll")
+    return str(next(bundled, "OpenCL.dll"))
+
+
 @functools.cache
 def driver() -> Driver:
-    # Elsewhere than on Windows, a name is also looked for in the libraries that a library needs.
-    loader = ctypes.CDLL("OpenCL.dll" if sys.platform == "win32" else cl._cl.__file__)
+    loader = ctypes.CDLL(_loader())
     functions = (
         ctypes.CFUNCTYPE(result, *args)((name, loader))
         for name, result, args in _FUNCTIONS.values()
