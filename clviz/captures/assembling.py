@@ -1,5 +1,6 @@
 """Makes a capture of the tapes in a folder: quickly while the program runs, and then in full."""
 
+import contextlib
 import dataclasses
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from clviz.captures.sources import Sources, builds_of
 from clviz.captures.spec import CaptureSpec
 from clviz.captures.tapes import Ending, endings_in, read_tapes
 from clviz.captures.traces import traces_of, watchable
+from clviz.model.errors import InputError
 from clviz.model.events import is_command
 from clviz.model.finding import Finding, verdict_of, worst_first
 from clviz.model.kept import KeptLaunch
@@ -26,6 +28,18 @@ from clviz.model.remedy import Remedy
 from clviz.model.units import count
 
 SHORT_COMMAND_US = 50  # below this, NVIDIA's profiling is a large part of a command's time
+
+
+@contextlib.contextmanager
+def _damage_refused() -> Iterator[None]:
+    """The tapes are mapped into the program, whose stray writes can put anything in them."""
+    try:
+        yield
+    except (LookupError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"The log is damaged ({error!r:.80}). It lies in the program's memory, so look for a "
+            "write out of bounds there. If there is none, this is a bug in clviz."
+        ) from error
 
 
 class Assembler:
@@ -38,6 +52,7 @@ class Assembler:
         self._processes: list[ProcessLog] = []
         self._pauses = timing.Pauses(())
 
+    @_damage_refused()
     def snapshot(self, now_ns: int | None = None) -> Capture:
         """The log, the times and the traces so far. A call that has not returned ends now."""
         now_ns = now_ns or time.monotonic_ns()
@@ -77,6 +92,7 @@ class Assembler:
         origin_ns = min((int(each[each > 0].min()) for each in began), default=0)
         return [ProcessLog(tapes, origin_ns, now_ns) for tapes in all_tapes]
 
+    @_damage_refused()
     def finish(self, exit_status: int, stopped: bool, ended_ns: int) -> Capture:
         capture = self.snapshot(ended_ns)
         processes = self._processes

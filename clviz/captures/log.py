@@ -29,6 +29,7 @@ from clviz.model.events import (
 Entry = TypeVar("Entry")
 LONGEST_TICK_NS = 1_000_000
 MOST_LANES = 1000  # of threads, and of queues. Any more share the last
+MOST_OBJECTS = 2**26  # far more than the calls that a log holds could make
 MOST_SHAPES = 10_000  # past this many, the log gives a launch's kernel but not its sizes
 # By the layer's Action.
 _OPS = np.array(
@@ -54,6 +55,8 @@ def _tabled(
 ) -> tuple[Array, list[Entry]]:
     """A table of the distinct entries that some of the layer's numbers mean, and their places."""
     table: dict[Entry, int] = {}
+    if numbers.max(initial=0) > MOST_OBJECTS:
+        raise ValueError("an object's number is out of range")
     used = np.flatnonzero(np.bincount(numbers))
     places = np.zeros(used[-1] + 1 if len(used) else 0, np.uint32)
     for number in used.tolist():

@@ -32,6 +32,7 @@ from clviz.sweeps.result import Sweep
 
 MAX_COUNT = 2**62
 MAX_MS = 1e12
+NOT_BUFFERS = ("scalar", "sampler", "null", "local")
 
 
 def require(holds: object, otherwise: str) -> None:
@@ -110,6 +111,8 @@ def _check_plan(plan: Plan) -> None:
     counts += [buffer.size_bytes + 1 for buffer in plan.buffers.values()]
     for launch in plan.launches:
         require(launch.wanted_size and launch.global_size, "a launch has no size")
+        buffers = {arg.name for arg in launch.args if arg.role not in NOT_BUFFERS}
+        require(buffers <= set(plan.buffers), "a launch uses a buffer that is not in its plan")
         counts += [*launch.wanted_size, *launch.global_size, *(launch.local_size or ())]
     require(
         all(0 < each < MAX_COUNT for each in counts),

@@ -22,10 +22,11 @@ from clviz.ui.export.figures import Subject, drawn
 from clviz.ui.export.page import Page
 from clviz.ui.export.pictures import as_image, paint_for
 from clviz.ui.theme import apply_theme, load_theme
+from tests.pictures import edges, picture_folder
 from tests.studies.conftest import small, small_file
 from tests.sweeps.conftest import mixed, moody, swept
 
-__all__ = ["mixed", "moody", "small", "small_file", "swept"]
+__all__ = ["edges", "mixed", "moody", "picture_folder", "small", "small_file", "swept"]
 
 SIGNATURES = {".png": b"\x89PNG", ".svg": b"<?xml", ".pdf": b"%PDF"}
 
@@ -103,10 +104,11 @@ def test_every_chart_derives_from_the_base_and_leaves_events_to_it():
         assert not [name for name in vars(each) if name.endswith("Event")], each
 
 
-def test_every_chart_exports_in_every_format(qapp, small, mixed, tmp_path, engine, execute):
+def test_every_chart_exports_in_every_format(qapp, small, mixed, edges, tmp_path, engine, execute):
     runs = load_bundle(bundled("resources") / "examples" / "cpu-and-gpu.clviz").runs
     runs += (inspect_run(engine, execute("square", items=64), Wishes(), Quarry(0)),)
-    wanted = [(view, Subject(runs, mixed)) for view in VIEWS if VIEWS[view].takes != "part"]
+    subjects = {view: Subject(runs, mixed) for view in VIEWS if VIEWS[view].takes != "part"}
+    wanted = list((subjects | dict.fromkeys(("picture", "stages"), Subject((edges,)))).items())
     for result in small.studies[0].parts:
         wanted.append(("study", Subject(part=PartEvidence.of(result, small))))
     exported = set()
