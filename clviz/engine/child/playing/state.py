@@ -1,10 +1,10 @@
 """What both players work with: the driver's functions, and the state of one pass."""
 
-from pathlib import Path
 import ctypes
 import functools
 import sys
 from ctypes import c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from pathlib import Path
 from typing import Any, Protocol
 
 import pyopencl as cl
