@@ -142,7 +142,7 @@ def test_several_elements_for_each_point_of_a_range_are_no_picture(tmp_path):
         "kernel void k(global int *y, int w, int h) { int x = get_global_id(0);"
         " int row = 4 * get_global_id(1); if (x < w && row < h) y[row / 4 * w + x] = 1; }"
     )
-    assert clviz.run(tmp_path / "k.cl", device="cpu", items=64).outputs["y"].size >= 16
+    assert clviz.run(tmp_path / "k.cl", device="cpu", items=64).outputs["y"].size == 16
 
 
 def test_raw_triples_name_both_sizes(load, tmp_path):

@@ -118,6 +118,8 @@ def guess_length(
             is_derived = False
         if end is None:
             continue
+        if access.index and usage.rounds_down(access.index):
+            is_derived = False
         if not is_local and end != end.leading and _minds_edges(access, usage):
             end = end.leading  # a stencil never reaches the neighbour beyond the last element
             is_derived = False

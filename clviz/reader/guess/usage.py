@@ -110,6 +110,16 @@ class Usage:
     def dimensions(self) -> int:
         return max((int(name[-1]) + 1 for name in self.geometry), default=0)
 
+    def rounds_down(self, index: Poly) -> bool:
+        """Whether it scales a quotient, so that `end_of` is right only if nothing remains."""
+        for names, factor in index.terms:
+            for name in self.bounds.keys() & set(names):
+                scale = Poly(((names, factor),)).over(Poly.of(name))
+                divisor = self.bounds[name][1]
+                if Poly.of(1) not in (scale, divisor) and scale != divisor:
+                    return True
+        return False
+
     def end_of(self, poly: Poly, known: Mapping[str, Poly], depth: int = 0) -> Poly:
         """One more than the largest value. Raises LookupError where there is no telling.
 
@@ -128,7 +138,7 @@ class Usage:
             end = self.end_of(dividend - 1, known, depth + 1).over(largest_divisor)
             if end is None:
                 raise LookupError
-            return end - 1
+            return end - end.factor() + math.ceil(end.factor()) - 1
 
         # A term that is subtracted is largest when what varies in it is zero.
         kept = [
