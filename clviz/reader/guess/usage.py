@@ -138,7 +138,7 @@ class Usage:
             end = self.end_of(dividend - 1, known, depth + 1).over(largest_divisor)
             if end is None:
                 raise LookupError
-            return end - end.factor() + math.ceil(end.factor()) - 1
+            return end - Poly.of(end.factor()) + (math.ceil(end.factor()) - 1)
 
         # A term that is subtracted is largest when what varies in it is zero.
         kept = [
