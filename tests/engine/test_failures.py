@@ -161,10 +161,10 @@ def test_printf_reaches_the_log_and_not_the_stream(own, tmp_path):
 
 def test_frames_survive_the_wire():
     stream = io.BytesIO()
-    wire.send(stream, {"text": "é"}, {"a": np.arange(6.0).reshape(2, 3).T, "empty": np.empty(0)})
+    wire.send(stream, {"type": "é"}, {"a": np.arange(6.0).reshape(2, 3).T, "empty": np.empty(0)})
     head, arrays = wire.receive(io.BytesIO(stream.getvalue()))
     assert (head, arrays["a"].view(float).tolist(), len(arrays["empty"])) == (
-        {"text": "é"},
+        {"type": "é"},
         [0, 3, 1, 4, 2, 5],
         0,
     )
