@@ -1,5 +1,6 @@
 """`clviz.sweep` and `clviz.load_sweep`."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,20 +14,23 @@ from clviz.api.shared import public_call, shared_engine
 from clviz.api.wording import as_keyword
 from clviz.model.errors import InputError, StoppedError, nearest
 from clviz.model.guarding import current_guard
-from clviz.model.machine import Machine
 from clviz.model.options import Option
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 from clviz.runs.progress import Progress
 from clviz.store.bundle import Bundle
 from clviz.store.exports.sweeps import write_sweep_csv, write_t4
-from clviz.store.run_file import load_bundle, save_bundle
+from clviz.store.run_file import load_bundle, refuse_other_file, save_bundle
+from clviz.store.sweep_file import SweepFile
 from clviz.sweeps.axes import grid
 from clviz.sweeps.result import Sweep
 from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.series import tally
 from clviz.sweeps.summary import sweep_summary
 from clviz.sweeps.sweeper import SweepProgress, run_sweep
+from clviz.sweeps.tuning import carry_out
+from clviz.sweeps.tuning.crew import machines_for, with_more_engines
+from clviz.sweeps.tuning.order import SweepOrder
 
 
 class SweepResult:
@@ -51,6 +55,21 @@ class SweepResult:
     def best(self) -> list[dict[str, Any]]:
         """The fastest point of each size that has several. Never a corrupt or unsafe one."""
         return [point for point in self.points if point["best"]]
+
+    @property
+    def finalists(self) -> list[dict[str, Any]]:
+        """The fastest points of a search, as they were measured again in turns."""
+        return list(self._summary["finalists"])
+
+    @property
+    def effects(self) -> dict[str, float]:
+        """For each setting, the time at its worst value over that at its best."""
+        return dict(self._summary["effects"])
+
+    @property
+    def remarks(self) -> list[str]:
+        """On workers that were lost or not used."""
+        return list(self._sweep.remarks)
 
     @property
     def crossovers(self) -> list[dict[str, Any]]:
@@ -102,6 +121,18 @@ def _axes(options: Mapping[str, Any]) -> dict[str, list[Any]]:
     return axes
 
 
+def _several(given: str | Sequence[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+def _specs_of(order: SweepOrder, point: Mapping[str, Any]) -> list[Spec]:
+    axes = dict(order.axes) | _axes(point)
+    if not order.where:
+        return grid(order.base, axes)
+    space = dataclasses.replace(order, axes=axes).prepared().space
+    return [space.spec_at(position) for position in space.listed(may_be_none=True)]
+
+
 @public_call()
 def sweep(
     kernel: PathLike | Sequence[PathLike],
@@ -113,7 +144,13 @@ def sweep(
     budget: float = Sampling.budget_s,
     allow_python: bool = False,
     progress: Callable[[SweepResult], bool | None] | None = None,
-    host: str | None = None,
+    where: str | Sequence[str] = (),
+    trials: int | None = None,
+    seed: int = 0,
+    out: PathLike | None = None,
+    resume: PathLike | None = None,
+    workers: int | None = None,
+    host: str | Sequence[str] | None = None,
     via: str | None = None,
     **options: Any,
 ) -> SweepResult:
@@ -125,7 +162,11 @@ def sweep(
     sampling = Sampling.of(time, budget)
     settings, arrays = split_values(by_name(args, "args"))
     shared = _axes({"params": settings}) | _axes({"kernel": kernel, **options})
-    specs = [spec for point in points for spec in grid(Spec(kernel=""), shared | _axes(point))]
+    machines = machines_for(_several(host), via, workers)
+    file = SweepFile.of(Path(out) if out else None, Path(resume) if resume else None)
+    if file.path:
+        current_guard().claim(file.path)
+        refuse_other_file(file.path)
 
     def watch(update: Progress) -> None:
         so_far = update.sweep if isinstance(update, SweepProgress) else None
@@ -133,15 +174,35 @@ def sweep(
             raise StoppedError("Stopped.")
 
     loader = functools.partial(load_program, arrays=arrays, expected=by_name(expected, "expected"))
-    with shared_engine(Machine.of(host, via)) as engine:
-        swept = run_sweep(
-            engine,
-            specs,
-            sampling=sampling,
-            allow_python=allow_python,
-            watcher=watch if progress else None,
-            loader=loader,
-        )
+    order = SweepOrder(
+        Spec(kernel=""),
+        shared,
+        _several(where),
+        trials,
+        seed,
+        sampling=sampling,
+        allow_python=allow_python,
+        loader=loader,
+        earlier=file.earlier,
+    )
+    watcher = watch if progress else None
+    with shared_engine(machines[0]) as engine, with_more_engines(engine, machines) as engines:
+        if list(points) == [{}]:
+            swept = carry_out(engines, order, watcher, file.save_so_far if file.path else None)
+        elif trials or resume or len(engines) > 1:
+            raise InputError("trials, resume and workers need lists of values, and not points.")
+        else:
+            specs = [spec for point in points for spec in _specs_of(order, point)]
+            swept = run_sweep(
+                engine,
+                specs,
+                sampling=sampling,
+                allow_python=allow_python,
+                watcher=watcher,
+                loader=loader,
+            )
+    if file.path:
+        save_bundle(file.path, file.bundle(swept))
     return SweepResult(swept)
 
 

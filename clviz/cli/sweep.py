@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from clviz.cli import options as o
-from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.machines import Via, engine_on
 from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
@@ -23,22 +24,26 @@ from clviz.model.errors import InputError
 from clviz.model.program import Program
 from clviz.model.reading import Reading
 from clviz.model.spec import OPTIONS, Spec
-from clviz.model.units import count, duration
+from clviz.model.units import count, duration, times
 from clviz.reader.load import load_program
 from clviz.reader.text import is_file
 from clviz.runs.summary import readings_summary
-from clviz.store.bundle import Bundle
 from clviz.store.exports.sweeps import write_sweep_csv, write_t4
-from clviz.sweeps.axes import axis_label, grid, read_values, split_list
+from clviz.store.sweep_file import SweepFile
+from clviz.sweeps.axes import axis_label, read_values, split_list
 from clviz.sweeps.crossover import races
+from clviz.sweeps.importance import effects
 from clviz.sweeps.keeper import Keeper
 from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
 from clviz.sweeps.sampling import Sampling
-from clviz.sweeps.series import best_points, best_text, tally
+from clviz.sweeps.series import as_options, best_points, best_text, tally
 from clviz.sweeps.summary import sweep_summary
-from clviz.sweeps.sweeper import run_sweep
+from clviz.sweeps.tuning import carry_out
+from clviz.sweeps.tuning.crew import machines_for, with_more_engines
+from clviz.sweeps.tuning.order import SweepOrder
 
 MOST_REMARKS = 12
+MOST_OF_A_SEARCH = 15  # rows
 _TIME_HELP = (
     "What the repeats time: wall (end to end) or kernel. "
     "By default kernel, if only the launch varies."
@@ -63,7 +68,28 @@ KeepRuns = Annotated[
 ]
 
 
-def specs_from(typed: o.Typed) -> list[Spec]:
+Where = Annotated[
+    list[str] | None,
+    o.flag("--where", "EXPRESSION", "Only the points that satisfy this, such as 'WPT <= TS'."),
+]
+Trials = Annotated[
+    int | None, o.flag("--trials", "N", "Search for the best, and measure only N points.")
+]
+Seed = Annotated[int, o.flag("--seed", "N", "Of the search (default 0).")]
+Resume = Annotated[
+    Path | None,
+    o.flag("--resume", "FILE.clviz", "Go on with the sweep in this file, and save to it."),
+]
+Workers = Annotated[
+    int | None, o.flag("--workers", "N", "Spread the points over N engines, each with a device.")
+]
+Hosts = Annotated[
+    list[str] | None,
+    o.flag("--host", "NAME", "Run on this machine, through ssh. Each further one is a worker."),
+]
+
+
+def axes_from(typed: o.Typed) -> dict[str, list[Any]]:
     axes: dict[str, list[Any]] = {}
     for name, text in typed.items():
         kind = OPTIONS[name].kind
@@ -76,7 +102,7 @@ def specs_from(typed: o.Typed) -> list[Spec]:
             axes[name] = [text]
         elif text is not None:
             axes[name] = read_values(name, text)
-    return grid(Spec.of(kernel=typed["kernel"]), axes)
+    return axes
 
 
 @o.taking_a_spec()
@@ -89,7 +115,12 @@ def sweep(
     keep_runs: KeepRuns = False,
     csv: Csv = None,
     t4: T4 = None,
-    host: Host = None,
+    where: Where = None,
+    trials: Trials = None,
+    seed: Seed = 0,
+    resume: Resume = None,
+    workers: Workers = None,
+    hosts: Hosts = None,
     via: Via = None,
     as_json: o.Json = False,
 ) -> None:
@@ -99,11 +130,13 @@ def sweep(
     A range doubles (--items 1024..1e6), multiplies (1024..1e6x4) or adds (1024..8192+512).
     Ctrl-C stops the sweep and keeps what it has.
     """
-    specs = specs_from(typed)
+    axes = axes_from(typed)
+    machines = machines_for(hosts or (), via, workers)
+    file = SweepFile.of(out, resume)
     sampling = Sampling.of(time, budget_s)
-    if keep_runs and not out:
+    if keep_runs and not file.path:
         raise InputError("--keep-runs needs a file to keep them in. Add --out FILE.clviz.")
-    o.check_run_file(out)
+    o.check_run_file(file.path)
     o.check_writable(csv)
     o.check_writable(t4)
     keeper = Keeper() if keep_runs else None
@@ -118,22 +151,29 @@ def sweep(
             load_program(Spec(kernel=reference.kernel, defines=resolved.defines))
         return program, resolved
 
-    with engine_on(host, via) as (engine, watcher):
-        result = run_sweep(
-            engine,
-            specs,
-            sampling=sampling,
-            allow_python=allow_python,
-            watcher=watcher,
-            keeper=keeper,
-            loader=load,
-        )
-    bundle = Bundle(runs=tuple(keeper.runs.values()) if keeper else (), sweeps=(result,))
+    order = SweepOrder(
+        Spec.of(kernel=typed["kernel"]),
+        axes,
+        where or (),
+        trials,
+        seed,
+        sampling=sampling,
+        allow_python=allow_python,
+        loader=load,
+        keeper=keeper,
+        earlier=file.earlier,
+    )
+    with (
+        engine_on(machines[0].host, via) as (engine, watcher),
+        with_more_engines(engine, machines) as engines,
+    ):
+        result = carry_out(engines, order, watcher, file.save_so_far if file.path else None)
+    bundle = file.bundle(result, tuple(keeper.runs.values()) if keeper else ())
     tables = (
         (csv, functools.partial(write_sweep_csv, result)),
         (t4, functools.partial(write_t4, result)),
     )
-    with saving(bundle, out, *tables):
+    with saving(bundle, file.path, *tables):
         if as_json:
             print_json(sweep_summary(result) | {"data": readings_summary(readings)})
         else:
@@ -156,14 +196,24 @@ def print_sweep(result: Sweep) -> None:
     say("; ".join(filter(None, [result.describe(result.points[0], fixed), tally(result)])))
     if result.partial:
         say(result.partial)
+    for remark in result.remarks:
+        say(plain(remark, "yellow"))
     say()
-    _print_points(result, axes, marked={best.index for best in bests})
+    shown = _fastest(result) if result.needs_final else range(len(result.points))
+    _print_points(result, axes, shown, marked={best.index for best in bests})
+    if rest := len(result.points) - len(shown):
+        say(plain(f"and {count(rest, 'slower point')}; --json or --csv has all", "dim"))
     say()
     _print_remarks(result)
     if len(bests) == 1:
         say(plain(best_text(result, bests[0], metric), "bold"))
+        if any(axis.startswith("defines.") for axis in axes):
+            say(f"  {as_options(result, bests[0].index)}")
+    if result.needs_final and len(found := effects(result, metric)) > 1:
+        factors = ", ".join(f"{axis_label(axis)} {times(by)}" for axis, by in found.items())
+        say(f"From each setting's best value to its worst: {factors}.")
     for each in METRIC_NAMES:
-        if metric in ("wall", each):
+        if metric in ("wall", each) and not result.needs_final:
             for race in races(result, each):
                 say(plain(f"{result.time_name(each).capitalize()}.", "bold"), race.text)
     if metric == "kernel":
@@ -171,12 +221,26 @@ def print_sweep(result: Sweep) -> None:
         say(plain(f"{method} --time wall repeats all of it.", "dim"))
 
 
-def _print_points(result: Sweep, axes: Sequence[str], marked: Container[int]) -> None:
+def _fastest(result: Sweep) -> list[int]:
+    """The finalists first."""
+
+    def rank(index: int) -> tuple[bool, bool, float]:
+        point = result.judged(index)
+        time_ms = point.ms(result.metric) if point.sound else math.inf
+        return not point.sound, index not in result.finalists, time_ms
+
+    return sorted(range(len(result.points)), key=rank)[:MOST_OF_A_SEARCH]
+
+
+def _print_points(
+    result: Sweep, axes: Sequence[str], shown: Sequence[int], marked: Container[int]
+) -> None:
     """Where a point launches several kernels, each gets a column of its own."""
-    times_ms = [_by_kernel_ms(point) for point in result.points]
+    points = [result.judged(index) for index in shown]
+    times_ms = [_by_kernel_ms(point) for point in points]
     kernels = list(dict.fromkeys(name for each in times_ms if len(each) > 1 for name in each))
     rows = []
-    for index, (point, own_ms) in enumerate(zip(result.points, times_ms, strict=True)):
+    for index, point, own_ms in zip(shown, points, times_ms, strict=True):
         row: list[object] = [result.text(point, axis) for axis in axes]
         row += [_median(point.end_to_end), _median(point.kernel)]
         row += [duration(own_ms[name]) if name in own_ms else "-" for name in kernels]
@@ -189,12 +253,12 @@ def _print_points(result: Sweep, axes: Sequence[str], marked: Container[int]) ->
     headings = [axis_label(axis) if "." in axis else axis_label(axis).capitalize() for axis in axes]
     whole = "Unprofiled" if any(point.unprofiled for point in result.points) else "Wall"
     judged = whole if result.metric == "wall" else "Kernel"
-    times = [whole, "Kernel", *kernels, f"{judged} quartiles", "Repeats"]
-    right = list(range(len(axes), len(axes) + len(times)))
+    columns = [whole, "Kernel", *kernels, f"{judged} quartiles", "Repeats"]
+    right = list(range(len(axes), len(axes) + len(columns)))
     for column, axis in enumerate(axes):
         if not all(isinstance(value, str) for value in result.values(axis)):
             right.append(column)
-    print_table([*headings, *times, "Verdict", ""], rows, right=right)
+    print_table([*headings, *columns, "Verdict", ""], rows, right=right)
 
 
 def _by_kernel_ms(point: Point) -> dict[str, float]:

@@ -103,10 +103,21 @@ def _parse(text: str) -> ast.expr:
 
 
 def names_in(expression: Expression | None) -> set[str]:
-    if not isinstance(expression, str):
-        return set()
-    names = {node.id for node in ast.walk(_parse(expression)) if isinstance(node, ast.Name)}
-    return names - set(FUNCTIONS)
+    return set(_names(expression)) if isinstance(expression, str) else set()
+
+
+@functools.lru_cache(maxsize=1024)
+def _names(text: str) -> frozenset[str]:
+    names = {node.id for node in ast.walk(_parse(text)) if isinstance(node, ast.Name)}
+    return frozenset(names - set(FUNCTIONS))
+
+
+def conjuncts(text: str) -> list[str]:
+    """The parts of `a and b`, or else the whole."""
+    tree = _parse(text)
+    if isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And):
+        return [ast.unparse(part) for part in tree.values]
+    return [text]
 
 
 def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> Number:
@@ -114,7 +125,7 @@ def evaluate(expression: Expression, names: Mapping[str, Number], what: str) -> 
     try:
         value: Any = expression
         if isinstance(expression, str):
-            if unknown := sorted(names_in(expression) - set(names)):
+            if unknown := sorted(name for name in _names(expression) if name not in names):
                 raise InputError(
                     f"'{expression}' uses the unknown name '{unknown[0]}'. "
                     f"{nearest(unknown[0], names)}"

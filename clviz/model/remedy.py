@@ -38,6 +38,7 @@ OTHER_OPTIONS = {
     "keep": OptionNames("--keep", "keep", "Keep launches"),
     "keep_mib": OptionNames("--keep-mib", "keep_mib", "Keep (MiB)"),
     "no_device_times": OptionNames("--no-device-times", "device_times=False", "Device times off"),
+    "trials": OptionNames("--trials", "trials", "Trials"),
     "model": OptionNames("--model", "model", "the list of models"),
     "output": OptionNames("--output", "output", "the list of outputs"),
 }

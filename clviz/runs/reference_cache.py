@@ -26,7 +26,7 @@ _lock = threading.Lock()
 def key_of(program: Program, plan: Plan, function: str, rows: int) -> str:
     """Everything that the function can see. The launch counts only if the code mentions it."""
     code = "".join(program.python.values())
-    of_the_launch = GROUP_NAMES | _DEVICE_NAMES
+    of_the_launch = GROUP_NAMES | _DEVICE_NAMES | set(plan.spec.defines)
     names = {name: v for name, v in plan.names.items() if name not in of_the_launch or name in code}
     buffers = {
         name: (buffer.type, buffer.length, buffer.image, str(buffer.init), buffer.data_key)

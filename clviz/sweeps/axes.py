@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -101,14 +101,16 @@ def grid_size(axes: Mapping[str, Sequence[Any]]) -> int:
     return total
 
 
-def grid(base: Spec, axes: Mapping[str, Sequence[Any]]) -> list[Spec]:
-    """Every combination, once.
-
-    Sizes change slowest, so that neighbours share buffers and every line grows at once.
-    """
-    grid_size(axes)
+def in_sweeping_order(axes: Iterable[str]) -> list[str]:
+    """Sizes change slowest, so that neighbours share buffers and every line grows at once."""
     pace = {"items": 0, "steps": 1, "device": 2, "work_group": 4}
-    order = sorted(axes, key=lambda axis: pace.get(axis, 3))
+    return sorted(axes, key=lambda axis: pace.get(axis, 3))
+
+
+def grid(base: Spec, axes: Mapping[str, Sequence[Any]]) -> list[Spec]:
+    """Every combination, once."""
+    grid_size(axes)
+    order = in_sweeping_order(axes)
     combinations = itertools.product(*(axes[axis] for axis in order))
     specs = (with_settings(base, dict(zip(order, values, strict=True))) for values in combinations)
     return list({repr(spec): spec for spec in specs}.values())

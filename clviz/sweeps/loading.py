@@ -27,7 +27,7 @@ class Loaded:
     spec: Spec
 
 
-def _alike(a: Program, b: Program) -> bool:
+def are_alike(a: Program, b: Program) -> bool:
     same_text = (a.manifest, a.source, a.python) == (b.manifest, b.source, b.python)
     return same_text and _same_arrays(a.data, b.data) and _same_arrays(a.expected, b.expected)
 
@@ -54,7 +54,7 @@ def load_all(
         if key not in variants:
             try:
                 program, resolved = (loader or load_program)(spec)
-                if spec.kernel not in latest or not _alike(program, latest[spec.kernel]):
+                if spec.kernel not in latest or not are_alike(program, latest[spec.kernel]):
                     latest[spec.kernel] = program
                 variants[key] = spec, Loaded(latest[spec.kernel], resolved)
             except ConsentError:

@@ -80,6 +80,7 @@ class Point(Frozen):
     work_bytes: float | None = None
     work_flops: float | None = None
     run_key: str = ""
+    position: tuple[int, ...] = ()  # in each of the lists that its sweep was asked for
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -138,6 +139,17 @@ class Point(Frozen):
         return self.findings[0].message if self.faulty and self.findings else self.checked
 
 
+class SweepOrigin(Frozen):
+    """What a sweep was asked for, so that it goes on only as the same sweep."""
+
+    lists: dict[str, tuple[str, ...]]  # by axis: its values, as text
+    where: tuple[str, ...] = ()
+    digests: tuple[str, ...] = ()  # of each kernel with its manifest and data
+    trials: int | None = None  # of a search
+    seed: int = 0
+    space_size: int = 0  # before any was left out
+
+
 class Sweep(Frozen):
     """Plain data, which holds all that is needed to draw and compare its points."""
 
@@ -156,11 +168,18 @@ class Sweep(Frozen):
     elapsed_s: float = 0.0
     partial: str = ""  # why it ended early, if it did
     running: bool = False  # a snapshot: later ones have the same key
+    origin: SweepOrigin | None = None
+    # Its points were measured one after another, so only a final can name the best.
+    needs_final: bool = False
+    finalists: dict[int, Point] = Field(default_factory=dict)  # measured again, by index
+    remarks: tuple[str, ...] = ()  # on workers that were lost or sent away
 
     @model_validator(mode="after")
     def _axes_exist(self) -> Self:
         for axis in self.axes:
             check_axis(axis, ValueError)
+        if not all(0 <= index < len(self.points) for index in self.finalists):
+            raise ValueError("a finalist is one of the points")
         return self
 
     @property
@@ -178,6 +197,10 @@ class Sweep(Frozen):
 
     def worded(self, voice: Voice) -> Self:
         return self.model_copy(update={"points": tuple(each.worded(voice) for each in self.points)})
+
+    def judged(self, index: int) -> Point:
+        """A point as its latest measurement has it."""
+        return self.finalists.get(index, self.points[index])
 
     def device_label(self, key: str | None) -> str:
         if key not in self.devices:

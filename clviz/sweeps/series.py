@@ -5,9 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from clviz.analysis.noise import ratio_of
+from clviz.model.shell_words import joined_words, split_words
+from clviz.model.spec import Spec
 from clviz.model.timing import Metric
 from clviz.model.units import count, duration
-from clviz.sweeps.axes import Value
+from clviz.runs.reproduce import as_command
+from clviz.sweeps.axes import Value, with_settings
 from clviz.sweeps.result import Sweep
 
 
@@ -82,8 +85,10 @@ def best_among(sweep: Sweep, rivals: Iterable[int], metric: Metric) -> Best | No
     """Rivals of different sizes are judged by their time for each item and step."""
     each_ms = {}
     medians_ms = {}
+    if sweep.needs_final:
+        rivals = [index for index in rivals if index in sweep.finalists]
     for index in rivals:
-        point = sweep.points[index]
+        point = sweep.judged(index)
         samples = point.samples(metric)
         if samples and point.sound:
             each_ms[index] = samples.values_ms
@@ -100,13 +105,27 @@ def best_among(sweep: Sweep, rivals: Iterable[int], metric: Metric) -> Best | No
 
 
 def best_text(sweep: Sweep, best: Best, metric: Metric) -> str:
-    point = sweep.points[best.index]
+    point = sweep.judged(best.index)
     time = duration(point.ms(metric))
     caveat = " (unchecked)" if point.verdict == "unchecked" else ""
     text = f"Best {sweep.time_name(metric)}: {time}, with {sweep.describe(point)}{caveat}."
+    if sweep.finalists:
+        text += f" The {len(sweep.finalists)} fastest were measured again, in turns."
     if best.close:
         text += f" {count(len(best.close), 'other is', 'others are')} not clearly slower."
     return text
+
+
+def as_options(sweep: Sweep, index: int) -> str:
+    """What sets a point apart, as it would be typed: its defines as -D options."""
+    spec = sweep.points[index].spec
+    own = Spec(kernel="")
+    for axis in sweep.axes:
+        table, _, name = axis.partition(".")
+        if axis not in ("kernel", "device"):
+            value = getattr(spec, table)[name] if name else getattr(spec, axis)
+            own = with_settings(own, {axis: value})
+    return joined_words(split_words(as_command(own))[3:])
 
 
 def tally(sweep: Sweep) -> str:
@@ -117,6 +136,8 @@ def tally(sweep: Sweep) -> str:
         text = f"{reached:,} of {text}"
     elif sweep.running:
         text += ", still sampling"
+    if sweep.origin and sweep.origin.trials:
+        text += f", searched among {sweep.origin.space_size:,}"
     outcomes = collections.Counter(point.outcome for point in sweep.points)
     if outcomes:
         text += ": " + ", ".join(f"{total:,} {word}" for word, total in outcomes.most_common())

@@ -5,6 +5,7 @@ from typing import Any
 
 from clviz.runs.summary import device_summary, finding_summary, itemised_summary, unprofiled_summary
 from clviz.sweeps.crossover import races
+from clviz.sweeps.importance import effects
 from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
 from clviz.sweeps.series import best_points, main_axis
 
@@ -56,9 +57,18 @@ def sweep_summary(sweep: Sweep) -> dict[str, Any]:
             point_summary(sweep, point) | {"best": index in best}
             for index, point in enumerate(sweep.points)
         ],
+        "where": list(sweep.origin.where) if sweep.origin else [],
+        "trials": sweep.origin and sweep.origin.trials,
+        "finalists": [
+            point_summary(sweep, point) | {"best": index in best}
+            for index, point in sweep.finalists.items()
+        ],
+        "effects": effects(sweep, sweep.metric),
+        "remarks": list(sweep.remarks),
         "crossovers": [
             {"metric": metric, "axis": main_axis(sweep), **dataclasses.asdict(crossover)}
             for metric in METRIC_NAMES
+            if not sweep.needs_final
             for race in races(sweep, metric)
             for crossover in race.crossovers
         ],

@@ -69,19 +69,24 @@ def run_sweep(
     for number, (spec, each) in enumerate(zip(specs, loaded, strict=True)):
         if isinstance(each, Loaded):
             programs[spec.kernel] = each.program
-            own = {"repeats": spec.repeats, "device": spec.device}
-            spec = with_defaults(each.program.manifest, each.spec).model_copy(update=own)
-        slots.append(Slot(number, each, Point(spec=spec, series=series[number] if series else "")))
+        slots.append(slot_for(number, spec, each, series[number] if series else ""))
     sampling = sampling or Sampling()
     if _any_streams(specs):
         # A streamed point's data takes far longer to make than to stream, and only one's is held.
         sampling = dataclasses.replace(sampling, in_a_row=True)
-    start = _empty_sweep(name, specs, programs, list(devices.values()), sampling.metric)
+    start = empty_sweep(name, specs, programs, list(devices.values()), sampling.metric)
     method = Method(
         batch=start.key, rewarm=not (sampling.as_runs and sampling.in_a_row), outputs="new"
     )
     bench = Bench(engine, Checker(engine, allow_python), keeper, method, start.metric, sampling)
     return _Sweeper(bench, start, slots, watcher, started).run()
+
+
+def slot_for(number: int, spec: Spec, loaded: Loaded | InputError, series: str = "") -> Slot:
+    if isinstance(loaded, Loaded):
+        own = {"repeats": spec.repeats, "device": spec.device}
+        spec = with_defaults(loaded.program.manifest, loaded.spec).model_copy(update=own)
+    return Slot(number, loaded, Point(spec=spec, series=series))
 
 
 def _devices(engine: Engine, specs: Sequence[Spec]) -> dict[str | None, Device]:
@@ -104,7 +109,7 @@ def _with_device_key(spec: Spec, devices: Mapping[str | None, Device]) -> Spec:
     return spec.model_copy(update={"device": devices[spec.device].key})
 
 
-def _empty_sweep(
+def empty_sweep(
     name: str,
     specs: Sequence[Spec],
     programs: Mapping[str, Program],

@@ -29,7 +29,7 @@ ITEMS = 5_079_040
 REPEATS = 7
 ROUNDS = 7
 SIZES = [8, 16, 32, 64, 128, 256, 512, 1024]
-TARGET = 0.7
+TARGET = 0.5
 
 
 def against_tuner(python):

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from clviz.api.sweeping import load_sweep, sweep
-from clviz.cli.sweep import specs_from
+from clviz.cli.sweep import axes_from
 from clviz.model.errors import InputError
+from clviz.model.spec import Spec
 from clviz.store.exports.sweeps import t4_document, write_sweep_csv
-from clviz.sweeps.axes import varying_axes
+from clviz.sweeps.axes import grid, varying_axes
 
 
 def test_the_command_gives_points_like_runs_and_exits_0(cli, tmp_path):
@@ -73,7 +74,9 @@ def test_every_run_option_takes_a_list():
     lists |= {"record_mib": "1,2", "timeout_s": "1,2.5"}
     lists |= {"params": ["a=1,2"], "defines": ["B=x,y", "C"], "include_dirs": ["p,q", "r"]}
     for name, text in lists.items():
-        specs = specs_from({"kernel": "square", "force_race": False, name: text})
+        specs = grid(
+            Spec(kernel=""), axes_from({"kernel": "square", "force_race": False, name: text})
+        )
         assert len(specs) == 2 and [axis.partition(".")[0] for axis in varying_axes(specs)] == [
             name
         ]

@@ -80,7 +80,7 @@ def _describe(key: str, device: cl.Device) -> Device:
 
 
 @functools.cache
-def _found() -> dict[str, cl.Device]:
+def found_devices() -> dict[str, cl.Device]:
     try:
         platforms = cl.get_platforms()
     except cl.Error:
@@ -103,9 +103,9 @@ def _found() -> dict[str, cl.Device]:
 
 @functools.cache
 def open_device(key: str) -> tuple[cl.Device, cl.Context, cl.CommandQueue]:
-    if key not in _found():
+    if key not in found_devices():
         raise DeviceError(f"The device {key} is no longer present. Choose another.")
-    device = _found()[key]
+    device = found_devices()[key]
     context = cl.Context([device])
     return device, context, profiled_queue(context)
 
@@ -121,6 +121,6 @@ def plain_queue(key: str, number: int = 0) -> cl.CommandQueue:
 
 
 def answer(request: Frame, link: Link) -> Answer:
-    devices = tried([_describe(key, device) for key, device in _found().items()])
+    devices = tried([_describe(key, device) for key, device in found_devices().items()])
     devices.sort(key=lambda device: _ORDER.index(device.kind))
     return Answer({"devices": [device.model_dump() for device in devices]})

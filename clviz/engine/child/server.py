@@ -23,6 +23,7 @@ HANDLERS = {
     "limits": "limits.probes",
     "inspect": "inspecting",
     "resources": "resources",
+    "seats": "seats",
 }
 _STATUS = cl.status_code
 _NVIDIA_ILLEGAL_ADDRESS = -9999

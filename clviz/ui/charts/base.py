@@ -187,6 +187,10 @@ class Chart(pg.PlotWidget):
         self._pan(frame, right * frame.x_span * self.key_pan, rise * frame.y_span * self.key_pan)
         return self.zoomable
 
+    def wheel_turned(self, notches: float) -> bool:
+        """For a chart that does not zoom. Returns whether it was used."""
+        return False
+
     def enter_pressed(self) -> bool:
         return False
 
@@ -361,7 +365,8 @@ class Chart(pg.PlotWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.empty_text or not self.zoomable:
-            event.ignore()  # for a scroll area round it
+            is_used = not self.empty_text and self.wheel_turned(event.angleDelta().y() / 120)
+            event.setAccepted(is_used)  # or else it is for a scroll area round the chart
             return
         over_left_axis = event.position().x() < self.area.left()
         vertical = over_left_axis or bool(event.modifiers() & _CTRL_OR_SHIFT)

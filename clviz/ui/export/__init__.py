@@ -31,6 +31,9 @@ VIEWS = {
     "sweep": View("sweep", "figures:sweep_lines"),
     "sweep-heat-map": View("sweep", "figures:sweep_heat_map"),
     "sweep-shares": View("sweep", "figures:sweep_shares"),
+    "sweep-search": View("sweep", "figures:sweep_search"),
+    "sweep-settings": View("sweep", "figures:sweep_settings"),
+    "sweep-parallel": View("sweep", "figures:sweep_parallel"),
     "study": View("part", "figures:study"),
 }
 

@@ -37,6 +37,7 @@ from clviz.ui.time.timeline.chart import TimelinePlot
 from clviz.ui.tune.study.charts import StudyCharts
 from clviz.ui.tune.sweep.heat import SweepHeatMap
 from clviz.ui.tune.sweep.lines import SweepLines
+from clviz.ui.tune.sweep.search import BestSoFar, ParallelCoordinates, SettingEffects
 from clviz.ui.tune.sweep.shares import SweepShares
 
 REPORT_WIDTH_PX = 1840  # twice the page's width, for dense screens and for print
@@ -166,6 +167,9 @@ latency = _events(LatencyPlot)
 sweep_lines = _sweep(SweepLines)
 sweep_heat_map = _sweep(SweepHeatMap)
 sweep_shares = _sweep(SweepShares)
+sweep_search = _sweep(BestSoFar)
+sweep_settings = _sweep(SettingEffects)
+sweep_parallel = _sweep(ParallelCoordinates)
 
 
 def natural_view(run: BaseRun, state: Mapping[str, Any] = {}) -> str:
@@ -208,7 +212,11 @@ def _wanted(bundle: Bundle, state: Mapping[str, Any]) -> Iterator[ReportFigure]:
             yield ReportFigure(key, result.part.title, "study", Subject(part=part), height_px)
     for sweep in own_sweeps(bundle):
         subject = Subject(sweep=sweep)
-        yield ReportFigure(sweep.key, sweep_caption(sweep), "sweep", subject, 380)
+        first = "sweep-search" if sweep.needs_final else "sweep"
+        yield ReportFigure(sweep.key, sweep_caption(sweep), first, subject, 380)
+        if sweep.needs_final:
+            yield ReportFigure(sweep.key, SettingEffects.title, "sweep-settings", subject, 260)
+            yield ReportFigure(sweep.key, ParallelCoordinates.title, "sweep-parallel", subject, 380)
         if {"items", "work_group"} <= set(sweep.axes):
             title = "Throughput by size and work-group size"
             yield ReportFigure(sweep.key, title, "sweep-heat-map", subject, 380)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QApplication
 
 from clviz.model.remedy import Remedy
 from clviz.model.spec import OPTIONS, Spec
@@ -207,6 +208,42 @@ def test_stop_keeps_the_points_so_far(window, qtbot):
     window.wait()
     (sweep,) = window.document.bundle().sweeps
     assert sweep.partial and not sweep.running and all(point.sound for point in sweep.points)
+
+
+def test_a_search_is_drawn_and_its_best_is_used(window, qtbot, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "#ifndef BY\n#define BY 1\n#endif\n"
+        "kernel void k(global float *y) { y[get_global_id(0)] = BY; }\n"
+    )
+    window.opening.open([tmp_path / "k.cl"])
+    window.wait()
+    window.choices.set(items=256, repeats=1)
+    window.actions.trigger("sweep")
+    panel = window.sweeping.panel
+    form = panel.form
+    for row in form.rows[1:]:
+        row.remove.click()
+    form.rows[0].set_axis("defines.", "BY=1,2,3")
+    form.add_row("work_group", "16,32")
+    form.where.setText("BY != 2")
+    form.trials.setValue(3)
+    assert form.summary.text() == "3 of at most 6 points"
+    form.start_button.click()
+    window.wait()
+    sweep = panel.sweep
+    assert len(sweep.points) == 3 and 2 not in sweep.values("defines.BY")
+    plot = panel.stack.currentWidget()
+    assert plot.title == "Best so far" and "measured again" in plot.heading
+    assert plot.index_at(plot.position_of(1)) == 1
+    panel.use_button.click()
+    best = sweep.points[panel.best].spec
+    chosen = window.choices.spec()
+    assert (chosen.defines, chosen.work_group, chosen.items) == (best.defines, best.work_group, 256)
+    assert f"-D BY={best.defines['BY']}" in QApplication.clipboard().text()
+    form.trials.setValue(4)
+    window.sweeping.start_from_form(sweep)
+    window.wait()
+    assert (panel.sweep.key, len(panel.sweep.points)) == (sweep.key, 4)
 
 
 def test_a_saved_sweep_opens_sorts_and_runs_a_point_again(window, qtbot, mixed):

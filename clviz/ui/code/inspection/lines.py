@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter, QWheelEvent
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter
 
 from clviz.inspection import wording
 from clviz.inspection.listing import ListedLine, ListingCell
@@ -315,9 +315,9 @@ class LinesChart(Chart):
                 break
         return True
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.scroll_to(self.top - round(event.angleDelta().y() / 120 * WHEEL_ROWS))
-        event.accept()
+    def wheel_turned(self, notches: float) -> bool:
+        self.scroll_to(self.top - round(notches * WHEEL_ROWS))
+        return True
 
     def tip_at(self, point: QPointF) -> str:
         line = self.line_at(point)

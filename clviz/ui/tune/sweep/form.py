@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QSpinBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -22,11 +23,12 @@ from clviz.model.device import Device
 from clviz.model.errors import InputError
 from clviz.model.manifest import Manifest
 from clviz.model.options import Option
-from clviz.model.spec import OPTIONS
+from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import count
 from clviz.reader.library import built_ins
-from clviz.sweeps.axes import FIELDS, axis_label, grid_size, read_values
+from clviz.sweeps.axes import FIELDS, MAX_POINTS, axis_label, read_values
 from clviz.sweeps.sampling import Sampling
+from clviz.sweeps.tuning.space import Space
 from clviz.ui.shell.choices import Choices
 from clviz.ui.shell.wording import message_of
 from clviz.ui.tune.sweep.chart import axis_heading
@@ -207,6 +209,16 @@ class SweepForm(QWidget):
         self.budget.setToolTip(
             tip("Each point repeats until it settles, or for this long. Repeats, if set, wins.")
         )
+        self.where = having(QLineEdit(placeholderText="every point"), accessibleName="Where")
+        self.where.setToolTip(
+            tip("Only the points that satisfy this, such as WPT <= TS and TS > 4")
+        )
+        self.trials = QSpinBox(maximum=MAX_POINTS, singleStep=10)
+        self.trials.setSpecialValueText("every point")
+        self.trials.setAccessibleName("Trials")
+        self.trials.setToolTip(tip("Search for the best, and measure only this many points"))
+        self.where.textChanged.connect(self._summarise)
+        self.trials.valueChanged.connect(self._summarise)
         self.summary = label(wrap=True, muted=True)
         self._lay_out()
         self.add_button.clicked.connect(self._add_by_hand)
@@ -226,6 +238,8 @@ class SweepForm(QWidget):
         fields = having(form(), verticalSpacing=ROW_GAP_PX, horizontalSpacing=8)
         fields.addRow("Time", self.time)
         fields.addRow("Budget", self.budget)
+        fields.addRow("Where", self.where)
+        fields.addRow("Trials", self.trials)
         under_rows = QHBoxLayout()
         under_rows.addWidget(self.add_button)
         under_rows.addWidget(self.summary, 1)
@@ -279,7 +293,8 @@ class SweepForm(QWidget):
         chain: list[QWidget] = [
             widget for each in self.rows for widget in (each.setting, each.values, each.remove)
         ]
-        chain += [self.add_button, self.time, self.budget, self.start_button]
+        chain += [self.add_button, self.time, self.budget, self.where, self.trials]
+        chain.append(self.start_button)
         for first, second in itertools.pairwise(chain):
             self.setTabOrder(first, second)
         return row
@@ -314,9 +329,25 @@ class SweepForm(QWidget):
     def sampling(self) -> Sampling:
         return Sampling.of(self.time.currentData(), self.budget.value())
 
+    @property
+    def conditions(self) -> list[str]:
+        return list(filter(None, [self.where.text().strip()]))
+
+    def _size_text(self) -> str:
+        """Conditions are judged when the sweep starts, as they may name the manifest's numbers."""
+        space = Space(Spec(kernel=""), self.axes())
+        points = count(space.size, "point")
+        if self.conditions:
+            points = f"at most {points}"
+        if trials := self.trials.value():
+            return f"{min(trials, space.size):,} of {points}"
+        if not self.conditions and space.size > MAX_POINTS:
+            space.listed()  # which says why not
+        return points
+
     def _summarise(self) -> None:
         try:
-            text = count(grid_size(self.axes()), "point")
+            text = self._size_text()
             usable = True
         except InputError as error:
             text = message_of(error)

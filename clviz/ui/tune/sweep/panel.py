@@ -22,12 +22,13 @@ from PySide6.QtWidgets import (
 from clviz.model.timing import Metric
 from clviz.sweeps.axes import Value, axis_label, setting_text, value_text
 from clviz.sweeps.result import METRIC_NAMES, Sweep
-from clviz.sweeps.series import main_axis, tally
+from clviz.sweeps.series import best_points, main_axis, tally
 from clviz.ui.theme import Theme
 from clviz.ui.tune.sweep.chart import SweepPlot
 from clviz.ui.tune.sweep.form import SweepForm
 from clviz.ui.tune.sweep.heat import SweepHeatMap
 from clviz.ui.tune.sweep.lines import SweepLines
+from clviz.ui.tune.sweep.search import BestSoFar, ParallelCoordinates, SettingEffects
 from clviz.ui.tune.sweep.shares import SweepShares
 from clviz.ui.tune.sweep.table import SweepTable, point_text
 from clviz.ui.widgets import (
@@ -43,7 +44,8 @@ from clviz.ui.widgets import (
 )
 
 BY_COLUMN = "Heat map by column"
-VIEWS = ("Time", "Throughput", "Heat map", BY_COLUMN, "Shares", "Table")
+OF_A_SEARCH = (BestSoFar.title, SettingEffects.title, ParallelCoordinates.title)
+VIEWS = ("Time", "Throughput", "Heat map", BY_COLUMN, "Shares", *OF_A_SEARCH, "Table")
 EMPTY = (
     "Choose what to vary, then press Sweep. All else stays as it is set. "
     "Points appear as they are measured, and a click on one opens its run."
@@ -101,7 +103,18 @@ class SweepPanel(QWidget):
         self.heat_map = SweepHeatMap()
         self.shares = SweepShares()
         self.table = SweepTable()
-        self.plots: tuple[SweepPlot, ...] = (self.lines, self.heat_map, self.shares)
+        self.of_a_search: dict[str, SweepPlot] = {
+            plot.title: plot for plot in (BestSoFar(), SettingEffects(), ParallelCoordinates())
+        }
+        self.use_button = having(
+            QPushButton("Use the best"), toolTip="Put it in Settings, and copy its options"
+        )
+        self.plots: tuple[SweepPlot, ...] = (
+            self.lines,
+            self.heat_map,
+            self.shares,
+            *self.of_a_search.values(),
+        )
         self.stack = QStackedWidget()
         self.read_out = label(muted=True)
         self._lay_out()
@@ -154,11 +167,22 @@ class SweepPanel(QWidget):
         column.addWidget(self._bar)
         column.addWidget(self.form)
         column.addWidget(self.stack, 1)
-        column.addWidget(self.read_out)
+        under = QHBoxLayout()
+        under.setContentsMargins(0, 2, 8, 2)
+        under.addWidget(self.read_out, 1)
+        under.addWidget(self.use_button)
+        column.addLayout(under)
 
     @property
     def sweep(self) -> Sweep | None:
         return self._sweeps.get(self._key)
+
+    @property
+    def best(self) -> int | None:
+        """Of a sweep that has ended. Where each size has its own, that of the last."""
+        sweep = self.sweep
+        bests = best_points(sweep, self.chosen_metric) if sweep and not sweep.running else []
+        return bests[-1].index if bests else None
 
     @property
     def chosen_metric(self) -> Metric:
@@ -186,6 +210,8 @@ class SweepPanel(QWidget):
             for axis in sweep.axes:
                 self.along.addItem(f"by {axis_label(axis)}", axis)
             self.along.setCurrentIndex(self.along.findData(main_axis(sweep)))
+            if sweep.needs_final != (self.view.currentText() in OF_A_SEARCH):
+                self.view.setCurrentText(BestSoFar.title if sweep.needs_final else VIEWS[0])
         self.redraw()
 
     def view_state(self) -> dict[str, Any]:
@@ -261,9 +287,11 @@ class SweepPanel(QWidget):
         self._stale = False
         self._bar.setVisible(sweep is not None)
         self.read_out.setVisible(sweep is not None)
+        self.use_button.setVisible(sweep is not None)
         self.where.pop(along, None)
         several = bool(sweep and len(sweep.axes) > 1)
-        self.along.setVisible(several)
+        self.along.setVisible(several and view not in OF_A_SEARCH)
+        self.use_button.setEnabled(self.best is not None)
         self.along.setEnabled(view != "Table")
         self.timed.setEnabled(view != "Shares")
         self.only.setVisible(several)
@@ -277,7 +305,7 @@ class SweepPanel(QWidget):
             self.stack.setCurrentWidget(self.table)
         else:
             others = {"Heat map": self.heat_map, BY_COLUMN: self.heat_map, "Shares": self.shares}
-            plot = others.get(view, self.lines)
+            plot = self.of_a_search.get(view) or others.get(view, self.lines)
             self.heat_map.by_column = view == BY_COLUMN
             plot.chosen_metric = self.chosen_metric
             plot.along = along

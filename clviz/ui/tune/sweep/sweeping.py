@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
 
 from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError
@@ -16,6 +18,7 @@ from clviz.runs.progress import Progress, Watcher
 from clviz.store.bundle import Bundle, own_sweeps
 from clviz.store.exports import EXPORTS
 from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.choices import typed_values
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.runner import Runner, TrustedLoader
 from clviz.ui.shell.services import LocalDevices, Shell
@@ -29,6 +32,11 @@ if TYPE_CHECKING:
     from clviz.sweeps.result import Sweep
     from clviz.sweeps.sampling import Sampling
     from clviz.ui.tune.sweep.panel import SweepPanel
+
+
+def _control_of(axis: str) -> str:
+    field = axis.partition(".")[0]
+    return "build_options" if field in ("defines", "include_dirs") else field
 
 
 class Sweeping(QObject):
@@ -82,11 +90,14 @@ class Sweeping(QObject):
         self._document.sweep_put.connect(panel.take)
         announcer().applied.connect(panel.set_theme)
         panel.picked.connect(self.open_point)
+        panel.use_button.clicked.connect(self.use_the_best)
+        go_on = panel.more_menu.addAction("Go on with this sweep")
+        go_on.triggered.connect(lambda: self.start_from_form(panel.sweep))
         rename = panel.more_menu.addAction("Name and notes...")
         remove = panel.more_menu.addAction("Remove this sweep")
         panel.more_menu.addSeparator()
         for export in EXPORTS:
-            if not export.takes.startswith("run"):
+            if export.takes in ("sweep", "sweeps", "all"):
                 panel.more_menu.addAction(export.menu_text).triggered.connect(
                     lambda _=False, export=export: self.export_wanted.emit(export, panel.sweep)
                 )
@@ -95,6 +106,7 @@ class Sweeping(QObject):
 
         def refresh_menu() -> None:
             settled = bool(panel.sweep and not panel.sweep.running)
+            go_on.setEnabled(settled)
             rename.setEnabled(settled)
             remove.setEnabled(settled)
 
@@ -114,25 +126,39 @@ class Sweeping(QObject):
         if bundle.sweeps and only_sweeps:
             self._shell.tabs.show_view(ViewName.SWEEP)
 
-    def start_from_form(self) -> None:
-        from clviz.sweeps.axes import grid
+    def start_from_form(self, earlier: Sweep | None = None) -> None:
+        from clviz.sweeps.tuning import carry_out
+        from clviz.sweeps.tuning.order import SweepOrder
 
+        form = self.panel.form
         if (base := self._runner.spec()) is None:
             return
         try:
-            specs = grid(base, self.panel.form.axes())
-            sampling = self.panel.form.sampling()
+            trials = form.trials.value() or None
+            order = SweepOrder(base, form.axes(), form.conditions, trials, sampling=form.sampling())
         except ClvizError as error:
             self._shell.messages.show_error(error)
             return
+
+        def measure(engine: Engine, watch: Watcher, **means: Any) -> Sweep:
+            return carry_out([engine], dataclasses.replace(order, earlier=earlier, **means), watch)
+
         if self._shell.worker.busy:
             self._shell.worker.stop()
-        self.start(specs, sampling)
+        self._submit(measure, agreed=False)
 
-    def start(self, specs: Sequence[Spec], sampling: Sampling, agreed: bool = False) -> None:
+    def start(self, specs: Sequence[Spec], sampling: Sampling) -> None:
+        from clviz.sweeps.sweeper import run_sweep
+
+        def measure(engine: Engine, watch: Watcher, **means: Any) -> Sweep:
+            return run_sweep(engine, specs, sampling=sampling, watcher=watch, **means)
+
+        self._submit(measure, agreed=False)
+
+    def _submit(self, measure: Callable[..., Sweep], agreed: bool) -> None:
         from clviz.sweeps.keeper import Keeper
         from clviz.sweeps.series import tally
-        from clviz.sweeps.sweeper import SweepProgress, run_sweep
+        from clviz.sweeps.sweeper import SweepProgress
 
         keeper = Keeper()
         self._keeper = keeper
@@ -141,15 +167,7 @@ class Sweeping(QObject):
         load = TrustedLoader(self._runner, agreed)
 
         def work(engine: Engine, watch: Watcher) -> Sweep:
-            return run_sweep(
-                engine,
-                specs,
-                sampling=sampling,
-                allow_python=agreed,
-                watcher=watch,
-                keeper=keeper,
-                loader=load,
-            )
+            return measure(engine, watch, allow_python=agreed, keeper=keeper, loader=load)
 
         def progress(update: Progress) -> None:
             if isinstance(update, SweepProgress) and update.sweep:
@@ -172,9 +190,30 @@ class Sweeping(QObject):
             if program is None:
                 self._shell.messages.show_error(error)
             elif self._runner.allows(program):
-                self.start(specs, sampling, agreed=True)
+                self._submit(measure, agreed=True)
 
         self._shell.worker.submit(Job(work, done, failed, progress))
+
+    def use_the_best(self) -> None:
+        from clviz.sweeps.series import as_options
+
+        sweep = self.panel.sweep
+        if sweep is None or (index := self.panel.best) is None:
+            return
+        choices = self._shell.choices
+        spec = sweep.points[index].spec
+        best = typed_values(spec)
+        if not self._devices.has(spec.device):
+            best["device"] = choices.values.get("device")
+        if spec.kernel == choices.kernel:  # so only what was swept changes
+            names = {_control_of(axis) for axis in sweep.axes}
+            choices.set(**{name: best.get(name) for name in names})
+        else:
+            choices.load({name: value for name, value in best.items() if value is not None})
+        options = as_options(sweep, index)
+        QApplication.clipboard().setText(options)
+        described = sweep.describe(sweep.points[index])
+        self._shell.messages.say(f"Settings now has {described}. Its options have been copied.")
 
     def open_point(self, sweep: Sweep, index: int) -> None:
         """The kept run if there is one, and otherwise the same configuration run again."""
