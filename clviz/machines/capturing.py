@@ -1,5 +1,6 @@
 """Captures a program on any of an engine's machines."""
 
+import codecs
 import math
 import sys
 import tempfile
@@ -28,10 +29,11 @@ def capture_on(
     if machine == HERE:
         return running.capture(engine, spec, attendance)
     snapshots: list[Capture] = []
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a block may end in a character
 
     def progress(frame: Frame) -> bool:
         if "output" in frame.arrays:
-            _print(frame.arrays["output"].tobytes(), attendance)
+            _print(decoder.decode(frame.arrays["output"].tobytes()), attendance)
             return True
         snapshot = None
         if "file" in frame.arrays:
@@ -52,12 +54,12 @@ def capture_on(
         )
 
 
-def _print(block: bytes, attendance: Attendance) -> None:
+def _print(text: str, attendance: Attendance) -> None:
     """The program's two streams come as one."""
     if attendance.streams == "collected":
         return
     stream = sys.stderr if attendance.streams == "to_stderr" else sys.stdout
-    stream.write(block.decode(errors="replace"))
+    stream.write(text)
     stream.flush()
 
 

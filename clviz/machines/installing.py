@@ -1,5 +1,6 @@
 """Installs this very clviz on a host, in an environment of its own and without Qt."""
 
+import contextlib
 import importlib.metadata
 import re
 import subprocess
@@ -7,7 +8,6 @@ import tarfile
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO
 
 from clviz.engine.remote import failures
 from clviz.engine.remote.commands import over_ssh, set_command
@@ -17,6 +17,7 @@ from clviz.model.paths import bundled
 from clviz.version import __version__
 
 FOLDER = f"~/.local/share/clviz/{__version__}"
+_POLL_S = 0.1
 _NOT_NEEDED = re.compile(r"pyside|pyqtgraph|.*\bextra\s*==", re.IGNORECASE)
 # Its arguments are the folder, and then what pip is to install. The package comes as its input.
 _SCRIPT = (
@@ -33,33 +34,33 @@ def requirements() -> list[str]:
     return [each for each in declared if not _NOT_NEEDED.match(each)]
 
 
-def _pack(file: IO[bytes]) -> None:
+def _pack(path: Path) -> None:
     """As a wheel lays it out, whether this is one or a checkout."""
 
     def unless_cached(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
         return None if "__pycache__" in entry.name else entry
 
     package = Path(__file__).resolve().parents[1]
-    with tarfile.open(fileobj=file, mode="w:gz") as archive:
+    with tarfile.open(path, "w:gz") as archive:
         archive.add(package, "clviz", filter=unless_cached)
         for name in ("kernels", "resources"):
             if not (package / name).is_dir():
                 archive.add(bundled(name), f"clviz/{name}", filter=unless_cached)
-    file.seek(0)
 
 
 def install_on(host: str, tell: Callable[[str], object], is_stopped: Callable[[], bool]) -> str:
     """Returns the command that starts it, which is now the host's."""
     command = over_ssh(host, ["sh", "-c", _SCRIPT, "sh", FOLDER, *requirements()])
-    said = ""
-    with tempfile.TemporaryFile() as package:
+    with tempfile.TemporaryDirectory(prefix="clviz-install-") as folder:
+        package = Path(folder, "package")
+        transcript = Path(folder, "said")
         _pack(package)
-        with _started(command, package) as process:
-            for line in process.stdout or ():
-                said = f"{said}{line.decode(errors='replace')}"[-4000:]
-                tell(failures.last_line(said))
-                if is_stopped():
-                    process.terminate()
+        with _started(command, package, transcript) as process:
+            while not _has_ended(process) and not is_stopped():
+                if news := failures.last_line(_said_in(transcript)):
+                    tell(news)
+            process.terminate()
+        said = _said_in(transcript)
     if is_stopped():
         raise StoppedError("Stopped.")
     if process.returncode == failures.SSH_FAILED:
@@ -71,10 +72,20 @@ def install_on(host: str, tell: Callable[[str], object], is_stopped: Callable[[]
     return clviz
 
 
-def _started(command: list[str], package: IO[bytes]) -> subprocess.Popen[bytes]:
+def _started(command: list[str], package: Path, transcript: Path) -> subprocess.Popen[bytes]:
+    """What it says goes to a file, since a wait on a silent pipe would be deaf to Stop."""
     try:
-        return subprocess.Popen(
-            command, stdin=package, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
+        with package.open("rb") as stdin, transcript.open("wb") as stdout:
+            return subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=subprocess.STDOUT)
     except OSError as error:
         raise failures.cannot_start(command[0], error) from None
+
+
+def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(_POLL_S)
+    return process.returncode is not None
+
+
+def _said_in(transcript: Path) -> str:
+    return transcript.read_bytes()[-4000:].decode(errors="replace")

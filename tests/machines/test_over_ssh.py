@@ -14,6 +14,7 @@ from clviz.engine.client import Engine
 from clviz.engine.remote import connection, protocol
 from clviz.engine.remote.commands import set_command
 from clviz.inspection.inspecting import Wishes, inspect_kernel
+from clviz.machines import installing
 from clviz.machines.capturing import capture_on
 from clviz.model.errors import CrashError, InputError, LinkError, SetUpError, StoppedError
 from clviz.model.machine import HERE, Machine
@@ -226,3 +227,25 @@ def test_a_captured_program_does_not_outlive_its_link(far, host, how):
         assert result.partial.startswith("Stopped" if how == "stop" else "The link to gpu1")
         assert launches_of(result)["add"]
         assert eventually(lambda: all(each.name() != "host" for each in far.processes()))
+
+
+def test_a_character_that_comes_in_two_parts_is_printed_whole(far, capsys):
+    spec = CaptureSpec.of(command=["sh", "-c", r"printf '\302'; sleep 0.2; printf '\265s'"])
+    with Engine(machines=[GPU1]) as engine:
+        capture_on(engine, GPU1, spec, Attendance())
+    assert capsys.readouterr().out == "µs"
+
+
+def test_an_install_that_says_nothing_can_be_stopped(far, monkeypatch):
+    monkeypatch.setattr(installing, "_SCRIPT", "echo begun; cat >/dev/null; exec sleep 8")
+    told = []
+    looks = []
+
+    def is_stopped():
+        looks.append(bool(told))
+        return sum(looks) > 3
+
+    with pytest.raises(StoppedError):
+        installing.install_on("gpu1", told.append, is_stopped)
+    for process in far.processes():
+        process.kill()
