@@ -93,6 +93,9 @@ def chosen_launch(kept: Sequence[KeptLaunch], wanted: str | None, path: Path) ->
 
 def check_kept(launch: KeptLaunch, sources: Sequence[Source], blobs: Mapping[str, Array]) -> None:
     """Raises DamageError if a file's launch does not agree with what is stored beside it."""
+    names = (launch.kernel, *(arg.name for arg in launch.args))
+    if any(re.search(r"[/\\:\0]", name) for name in names):  # files are named after them
+        raise DamageError(f"its kept launch {launch.label:.80} has a path for a name")
     if launch.obstacle:
         return
     source = launch.source

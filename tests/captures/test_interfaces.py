@@ -10,6 +10,9 @@ import pytest
 
 import clviz
 from clviz.captures.spec import CaptureSpec, larger_budget
+from clviz.model.kept import KeptLaunch
+from clviz.reader.archive import DamageError
+from clviz.reader.kept import check_kept
 from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS
 from clviz.store.run_file import load_bundle, save_bundle
@@ -112,7 +115,8 @@ def test_captures_compare(two_captures):
     [
         each
         for each in EXPORTS
-        if each.takes not in ("sweep", "inspections") and each.name != "points"
+        if each.takes not in ("sweep", "inspections")
+        and each.name not in ("points", "tiff", "pixels")
     ],
     ids=lambda each: each.name,
 )
@@ -128,3 +132,14 @@ def test_a_reports_command_has_the_budgets_that_were_chosen():
     spec = CaptureSpec.of(command=["./sim"], watch="step.V", record_mib=4096)
     assert spec.as_command() == "clviz capture --watch step.V --record-mib 4096 -- ./sim"
     assert spec.model_validate(dict(spec) | {"record_mib": larger_budget(spec.record_mib)})
+
+
+@pytest.mark.parametrize("kernel", ["../add", "/tmp/add", "C:add"])
+def test_a_kept_launch_is_not_named_after_a_path(kernel):
+    with pytest.raises(DamageError, match="a path for a name"):
+        check_kept(KeptLaunch(kernel=kernel, number=1, obstacle="any"), (), {})
+
+
+def test_a_capture_that_has_no_picture_is_not_told_to_use_an_option_of_run(two_captures, tmp_path):
+    ran = command("export", two_captures[0], tmp_path / "out.tif")
+    assert (ran.returncode, "--set" in ran.stderr, "Picture" in ran.stderr) == (2, False, True)

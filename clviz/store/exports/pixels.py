@@ -8,6 +8,7 @@ from clviz.analysis.outputs.pictures import Picture, main_picture, pictures_of
 from clviz.model.base import Array
 from clviz.model.errors import InputError
 from clviz.model.remedy import Remedy
+from clviz.model.run import Run
 from clviz.model.types import components
 from clviz.model.units import count
 from clviz.store.exports import Request
@@ -26,11 +27,11 @@ def _chosen(request: Request) -> tuple[Picture, list[int]]:
         name = wanted or next(iter(run.records), "")
         if not name:
             raise InputError(f"{run.title} holds no output to write as a picture.")
-        raise InputError(
-            f"{name} is not known to be a picture, or was not recorded whole. Run it with ",
-            Remedy(option="params", name=f"{name}.image", value="WIDTH,HEIGHT"),
-            ".",
-        )
+        cause = f"{name} is not known to be a picture, or was not recorded whole."
+        if not isinstance(run, Run):
+            raise InputError(f"{cause} In the window, type its sides in Picture, and export there.")
+        sides = Remedy(option="params", name=f"{name}.image", value="WIDTH,HEIGHT")
+        raise InputError(f"{cause} Run it with ", sides, ".")
     names = [name for name, _ in components(picture.frames[:0], picture.name)]
     parts = list(range(len(picture.part_names)))
     if len(names) > 1 and request.output in names:
