@@ -14,7 +14,7 @@ def add(window, name):
     assert box.itemText(box.count() - 1) == "Add a machine..."
     box.activated.emit(box.count() - 1)
     window.machines.dialog.host.setText(name)
-    window.machines.dialog.add_button.click()
+    window.machines.dialog.agree_button.click()
     window.wait()
 
 
@@ -38,9 +38,17 @@ def test_a_local_run_and_a_far_one_stand_in_one_list(far, window, host):
     dialog = window.capturing.dialog
     dialog.machine.setCurrentIndex(1)
     dialog.command.setText(f"{host} blocking")
-    dialog.start_button.click()
+    dialog.agree_button.click()
     window.wait()
     assert (window.runs.current.facts.machine, window.runs.current.log) == ("gpu1", "652800\n")
+
+    before = window.runs.current
+    window.capturing.ask_again(before, reference=before.devices[0].name)
+    assert window.capturing.dialog.spec().reference == before.devices[0].name
+    window.capturing.dialog.reject()
+    window.actions.trigger("capture")
+    assert window.capturing.dialog.chosen_machine.label == "gpu1"
+    window.capturing.dialog.reject()
 
     window.actions.trigger("forget-machine")
     window.wait()

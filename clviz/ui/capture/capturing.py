@@ -73,7 +73,8 @@ class Capturing:
         return WayIn("Capture your program", text, self.ask)
 
     def ask(self) -> None:
-        self._show_dialog(self._remembered(), ANY_PROGRAM, None)
+        machine_label = self._shell.settings.get("capture-machine", "")
+        self._show_dialog(self._remembered(), machine_label, ANY_PROGRAM, None)
 
     def ask_again(
         self,
@@ -84,9 +85,7 @@ class Capturing:
     ) -> None:
         """`then` gets the new capture, unless it was stopped."""
         spec = before.spec.model_copy(update=changes)
-        self._show_dialog(spec, f"{why} {RUNS_AGAIN}".strip(), then).choose_machine(
-            before.facts.machine
-        )
+        self._show_dialog(spec, before.facts.machine, f"{why} {RUNS_AGAIN}".strip(), then)
 
     def _capture_example(self, language: HostLanguage) -> None:
         from clviz.captures.examples import racy_example
@@ -101,21 +100,25 @@ class Capturing:
         return None
 
     def _show_dialog(
-        self, spec: CaptureSpec | None, about: str, then: Callable[[Capture], object] | None
-    ) -> CaptureDialog:
+        self,
+        spec: CaptureSpec | None,
+        machine_label: str,
+        about: str,
+        then: Callable[[Capture], object] | None,
+    ) -> None:
         from clviz.ui.capture.dialog import CaptureDialog
 
-        self.dialog = CaptureDialog(self._shell.window, spec, self._devices, about)
+        self.dialog = CaptureDialog(self._shell.window, spec, machine_label, self._devices, about)
         self.dialog.agreed.connect(
             lambda agreed, machine: self._remember_and_start(agreed, machine, then)
         )
         self.dialog.open()
-        return self.dialog
 
     def _remember_and_start(
         self, spec: CaptureSpec, machine: Machine, then: Callable[[Capture], object] | None
     ) -> None:
         self._shell.settings.set("capture", spec.model_dump(mode="json"))
+        self._shell.settings.set("capture-machine", machine.label)
         self.start(spec, machine, then)
 
     def start(

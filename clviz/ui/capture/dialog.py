@@ -2,16 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QDialog,
-    QDialogButtonBox,
     QFileDialog,
     QHBoxLayout,
     QLineEdit,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -23,13 +20,11 @@ from clviz.captures.spec import (
     CaptureSpec,
     words_of,
 )
-from clviz.model.errors import ClvizError
 from clviz.model.machine import HERE, Machine
 from clviz.model.shell_words import joined_words
+from clviz.ui.shell.form_dialog import FormDialog
 from clviz.ui.shell.services import LocalDevices
-from clviz.ui.shell.wording import message_of
-from clviz.ui.theme import current
-from clviz.ui.widgets import Fold, combo, form, having, label, tip
+from clviz.ui.widgets import Fold, combo, having, label, tip
 
 KEEP_LABELS = {
     EVERY_FIRST: "the first of each kernel",
@@ -56,17 +51,20 @@ def _with_button(field: QWidget, button: QPushButton) -> QHBoxLayout:
     return row
 
 
-class CaptureDialog(QDialog):
-    """It stays open, with the reason, while what is typed makes no capture."""
+class CaptureDialog(FormDialog):
+    """`start` fills it in. A machine that has not been added is never connected to."""
 
     agreed = Signal(object, object)  # a CaptureSpec, and the Machine to run it on
 
     def __init__(
-        self, parent: QWidget, start: CaptureSpec | None, devices: LocalDevices, about: str
+        self,
+        parent: QWidget,
+        start: CaptureSpec | None,
+        machine_label: str,
+        devices: LocalDevices,
+        about: str,
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Capture a program")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Capture a program", about, "Capture", width_lines=44)
         self.command = QLineEdit(placeholderText="./my_simulation input.dat")
         self.folder = QLineEdit()
         self.keep = combo(editable=True)
@@ -78,28 +76,26 @@ class CaptureDialog(QDialog):
         self._devices = devices
         self.machine = combo()
         self.machine.addItems(["this machine", *(each.label for each in devices.machines)])
+        self.machine.setCurrentIndex(max(0, self.machine.findText(machine_label)))
         self.machine.currentIndexChanged.connect(self._follow_machine)
         self.record_mib = QLineEdit(str(RECORD_MIB))
         self.keep_mib = QLineEdit(str(KEEP_MIB))
         self.whole_command = label(wrap=True, selectable=True, muted=True)
-        self.problem = label(wrap=True)
-        self.problem.setStyleSheet(f"color: {current().verdicts['corrupt']}")
-        self.problem.hide()
         for name, text in _TIPS.items():
             getattr(self, name).setToolTip(tip(text))
-        self._lay_out(about)
+        self._add_fields()
         self._follow_machine()
         self.command.textChanged.connect(self._show_whole_command)
         self._show_whole_command()
         if start:
             self._fill(start)
 
-    def _lay_out(self, about: str) -> None:
+    def _add_fields(self) -> None:
         find_program = QPushButton("Choose...")
         find_program.clicked.connect(self._find_program)
         find_folder = QPushButton("Choose...")
         find_folder.clicked.connect(self._find_folder)
-        fields = form()
+        fields = self.fields
         fields.addRow("&On", self.machine)
         fields.setRowVisible(self.machine, bool(self._devices.machines))
         fields.addRow("Command", _with_button(self.command, find_program))
@@ -110,37 +106,18 @@ class CaptureDialog(QDialog):
         fields.addRow("Com&pare with", self.reference)
         fields.addRow("", self.check)
         fields.addRow("", self.device_times)
-        self._fields = fields
         self._finders = (find_program, find_folder)
         budgets = Fold("Budgets")
         budgets.form.addRow("Record (MiB)", self.record_mib)
         budgets.form.addRow("Keep (MiB)", self.keep_mib)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.start_button = buttons.addButton("Capture", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.start_button.setDefault(True)
-        self.start_button.setObjectName("primary")
-        buttons.accepted.connect(self._agree)
-        buttons.rejected.connect(self.reject)
-        layout = having(QVBoxLayout(self), spacing=10)
-        layout.addWidget(label(about, wrap=True))
-        layout.addLayout(fields)
-        layout.addWidget(budgets)
-        layout.addWidget(self.problem)
-        layout.addStretch()
-        layout.addWidget(buttons)
-        self.setMinimumWidth(44 * self.fontMetrics().height())
+        self.body.addWidget(budgets)
+        self.lay_out()
         self.command.setAccessibleName("Command")
         self.folder.setAccessibleName("Folder")
 
     @property
     def chosen_machine(self) -> Machine:
         return [HERE, *self._devices.machines][self.machine.currentIndex()]
-
-    def choose_machine(self, label: str) -> None:
-        """One that has not been added is never connected to."""
-        reference = self.reference.currentData()
-        self.machine.setCurrentIndex(max(0, self.machine.findText(label)))
-        self.reference.setCurrentIndex(max(0, self.reference.findData(reference)))
 
     def _follow_machine(self) -> None:
         label = self.chosen_machine.label
@@ -162,9 +139,15 @@ class CaptureDialog(QDialog):
         self.watch.setText(", ".join(spec.watch))
         self.check.setChecked(spec.check)
         self.device_times.setChecked(spec.device_times)
-        self.reference.setCurrentIndex(max(0, self.reference.findData(spec.reference)))
+        self._choose_reference(spec.reference)
         self.record_mib.setText(str(spec.record_mib))
         self.keep_mib.setText(str(spec.keep_mib))
+
+    def _choose_reference(self, wanted: str | None) -> None:
+        """One from the command line, such as "cpu", is no device's own name."""
+        if wanted and self.reference.findData(wanted) < 0:
+            self.reference.addItem(wanted, wanted)
+        self.reference.setCurrentIndex(max(0, self.reference.findData(wanted)))
 
     def _show_whole_command(self) -> None:
         """A command from a file may be too long for its field, and all of it will run."""
@@ -172,7 +155,7 @@ class CaptureDialog(QDialog):
         room_px = self.minimumWidth() // 2
         self.whole_command.setText(text)
         is_long = self.fontMetrics().horizontalAdvance(text) > room_px
-        self._fields.setRowVisible(self.whole_command, is_long)
+        self.fields.setRowVisible(self.whole_command, is_long)
 
     def _find_program(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, "Choose a program", self.folder.text())
@@ -192,6 +175,8 @@ class CaptureDialog(QDialog):
         folder = self.folder.text().strip()
         if self.chosen_machine == HERE:
             folder = str(Path(folder).expanduser().absolute())
+        elif folder == "~":  # a relay starts in the home folder
+            folder = ""
         return CaptureSpec.of(
             command=words_of(self.command.text().strip()),
             folder=folder.removeprefix("~/"),
@@ -204,12 +189,7 @@ class CaptureDialog(QDialog):
             keep_mib=self.keep_mib.text(),
         )
 
-    def _agree(self) -> None:
-        try:
-            spec = self.spec()
-        except ClvizError as error:
-            self.problem.setText(message_of(error))
-            self.problem.show()
-            return
+    def agree(self) -> None:
+        spec = self.spec()
         self.accept()
         self.agreed.emit(spec, self.chosen_machine)

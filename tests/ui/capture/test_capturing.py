@@ -20,7 +20,7 @@ def start(window, command, **fields):
     for name, value in fields.items():
         field = getattr(dialog, name)
         field.setChecked(value) if isinstance(value, bool) else field.setText(value)
-    dialog.start_button.click()
+    dialog.agree_button.click()
     return dialog
 
 
@@ -102,7 +102,7 @@ def test_a_launch_that_was_not_kept_asks_for_another_capture(window, scene, qtbo
     window.timing.timeline.open_button.click()
     dialog = window.capturing.dialog
     assert (dialog.keep.currentText(), window.worker.busy) == ("add:5", False)
-    dialog.start_button.click()
+    dialog.agree_button.click()
     qtbot.waitUntil(lambda: len(window.runs.ended) == 3, timeout=60_000)
     assert window.runs.current.records["total"][0, 1] == 5
 
