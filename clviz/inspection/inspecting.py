@@ -10,9 +10,9 @@ from clviz.engine.client import Engine
 from clviz.engine.inspecting import Mode
 from clviz.engine.method import Method
 from clviz.inspection.counting import LaunchCounts, lines_of, site_table
-from clviz.inspection.doubts import Weighed, weighed
 from clviz.inspection.following import Quarry, follow, second_device
 from clviz.inspection.hardware import model_named, model_of, resources_of
+from clviz.inspection.hearing import Weighed, weighed
 from clviz.inspection.planning import (
     plan_to_inspect,
     refuse_unknown_item,

@@ -38,7 +38,7 @@ from clviz.ui.shell.recovery import Recovery
 from clviz.ui.shell.run_list import RunList
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.running import Running, RunningAgain
-from clviz.ui.shell.services import LocalDevices, Messages, Shell
+from clviz.ui.shell.services import KnownDevices, Messages, Shell
 from clviz.ui.shell.settings import Settings
 from clviz.ui.shell.window import MainWindow
 from clviz.ui.shell.worker import Worker
@@ -62,7 +62,7 @@ class Workbench(QObject):
         self.worker = Worker(self)
         self.choices = Choices(self)
         self.runs = RunList(self)
-        self.devices = LocalDevices(self)
+        self.devices = KnownDevices(self)
         self.document = Document(self.runs)
         self.window = MainWindow(self.choices, self.runs)
         self.tabs = self.window.tabs

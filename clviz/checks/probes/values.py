@@ -12,7 +12,7 @@ from clviz.model.plan import Plan
 from clviz.model.units import count
 
 if TYPE_CHECKING:
-    from clviz.inspection.doubts import Weighed
+    from clviz.inspection.hearing import Weighed
     from clviz.inspection.inspecting import WrongLines
 
 PURPOSE = "Names the line that makes a NaN, overflows or leaves its buffer, at full size."

@@ -15,7 +15,7 @@ from clviz.model.units import duration
 from clviz.runs.progress import Progress, Watcher
 from clviz.ui.output.welcome import WayIn
 from clviz.ui.shell.actions import Action, MenuGroup
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.tabs import ViewName
 from clviz.ui.shell.worker import Job
 
@@ -42,7 +42,7 @@ def selected_capture(shell: Shell) -> Capture | None:
 class Capturing:
     """No command but clviz's own example runs until the user has seen it in the dialog."""
 
-    def __init__(self, shell: Shell, devices: LocalDevices) -> None:
+    def __init__(self, shell: Shell, devices: KnownDevices) -> None:
         self._shell = shell
         self._devices = devices
         self.dialog: CaptureDialog | None = None

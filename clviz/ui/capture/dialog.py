@@ -23,7 +23,7 @@ from clviz.captures.spec import (
 from clviz.model.machine import HERE, Machine
 from clviz.model.shell_words import joined_words
 from clviz.ui.shell.form_dialog import FormDialog
-from clviz.ui.shell.services import LocalDevices
+from clviz.ui.shell.services import KnownDevices
 from clviz.ui.widgets import Fold, combo, having, label, tip
 
 KEEP_LABELS = {
@@ -61,7 +61,7 @@ class CaptureDialog(FormDialog):
         parent: QWidget,
         start: CaptureSpec | None,
         machine_label: str,
-        devices: LocalDevices,
+        devices: KnownDevices,
         about: str,
     ) -> None:
         super().__init__(parent, "Capture a program", about, "Capture", width_lines=44)

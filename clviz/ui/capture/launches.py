@@ -16,7 +16,7 @@ from clviz.ui.code.kernel_files import KernelFiles
 from clviz.ui.code.source import SourcePanel
 from clviz.ui.shell.dialogs import file_stem
 from clviz.ui.shell.files import Disk
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.worker import Job
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class OpeningLaunches:
 
     shell: Shell
     capturing: Capturing
-    devices: LocalDevices
+    devices: KnownDevices
     disk: Disk
     kernel_files: KernelFiles
     source: SourcePanel

@@ -23,7 +23,7 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.files import Disk, RunFiles
 from clviz.ui.shell.runner import Runner
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.wording import as_control
 from clviz.ui.tune.sweep.sweeping import Sweeping
 from clviz.ui.widgets import later
@@ -267,7 +267,7 @@ class Exporting:
 class SpecCopying:
     """Copies the settings as a command or as Python, which runs the same without the window."""
 
-    def __init__(self, shell: Shell, runner: Runner, devices: LocalDevices) -> None:
+    def __init__(self, shell: Shell, runner: Runner, devices: KnownDevices) -> None:
         self._shell = shell
         self._runner = runner
         self._devices = devices

@@ -14,7 +14,7 @@ from clviz.model.errors import ClvizError, LinkError, SetUpError
 from clviz.model.machine import HERE, Machine
 from clviz.runs.progress import Progress, Watcher
 from clviz.ui.shell.actions import Action, MenuGroup
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.worker import Job
 from clviz.ui.widgets import ask
 
@@ -29,7 +29,7 @@ class AddingMachines(QObject):
 
     changed = Signal()
 
-    def __init__(self, shell: Shell, devices: LocalDevices) -> None:
+    def __init__(self, shell: Shell, devices: KnownDevices) -> None:
         super().__init__(shell.window)
         self._shell = shell
         self._devices = devices

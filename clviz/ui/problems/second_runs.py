@@ -18,7 +18,7 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.banner import Offer
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.running import show_side_by_side
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.tabs import ViewName
 
 Change = Callable[[BaseRun], Spec | None]  # None where it makes no sense for the run
@@ -27,7 +27,7 @@ Change = Callable[[BaseRun], Spec | None]  # None where it makes no sense for th
 class SecondRuns:
     """Each keeps the first run's own source and data, and leaves that run in the list."""
 
-    def __init__(self, shell: Shell, runner: Runner, devices: LocalDevices) -> None:
+    def __init__(self, shell: Shell, runner: Runner, devices: KnownDevices) -> None:
         self._shell = shell
         self._runner = runner
         self._devices = devices

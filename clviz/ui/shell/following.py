@@ -13,7 +13,7 @@ from clviz.reader.library import built_ins
 from clviz.ui.shell.actions import ABOUT_THE_RUN, Action
 from clviz.ui.shell.choices import Choices, SavedKernel, typed_values
 from clviz.ui.shell.runner import Runner
-from clviz.ui.shell.services import Editor, LocalDevices, Shell
+from clviz.ui.shell.services import Editor, KnownDevices, Shell
 from clviz.ui.shell.wording import REFERENCE_LABELS
 
 
@@ -67,7 +67,7 @@ class Following:
     unsaved edits, the run of another kernel loads only when the user asks.
     """
 
-    def __init__(self, shell: Shell, runner: Runner, devices: LocalDevices, editor: Editor) -> None:
+    def __init__(self, shell: Shell, runner: Runner, devices: KnownDevices, editor: Editor) -> None:
         self._shell = shell
         self._choices: Choices = shell.choices
         self._controls = shell.window.controls

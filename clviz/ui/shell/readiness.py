@@ -16,7 +16,7 @@ from clviz.runs.progress import Watcher
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.banner import Notice
 from clviz.ui.shell.choices import FIRST_KERNEL
-from clviz.ui.shell.services import Editor, LocalDevices, Shell
+from clviz.ui.shell.services import Editor, KnownDevices, Shell
 from clviz.ui.shell.tabs import ViewName
 from clviz.ui.shell.wording import REFERENCE_LABELS, in_brief
 from clviz.ui.shell.worker import Job
@@ -47,7 +47,7 @@ class Readiness:
     Reading and building run no code of the user's. Only a built-in's reference is computed ahead.
     """
 
-    def __init__(self, shell: Shell, devices: LocalDevices, editor: Editor) -> None:
+    def __init__(self, shell: Shell, devices: KnownDevices, editor: Editor) -> None:
         self._shell = shell
         self._devices = devices
         self._editor = editor

@@ -68,7 +68,7 @@ class Shell:
     runs: RunList
 
 
-class LocalDevices(QObject):
+class KnownDevices(QObject):
     """The devices that can be used: this machine's, and those of machines that were added.
 
     There are none until the engine has answered.

@@ -15,7 +15,7 @@ from clviz.runs.limits import cache_path, cached_limits, limits_of
 from clviz.runs.progress import Watcher
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.worker import Job
 from clviz.ui.time.diagnosis.shown import ShownDiagnosis
 
@@ -27,7 +27,7 @@ class Diagnosing(QObject):
 
     changed = Signal(object)  # a ShownDiagnosis
 
-    def __init__(self, shell: Shell, runner: Runner, devices: LocalDevices) -> None:
+    def __init__(self, shell: Shell, runner: Runner, devices: KnownDevices) -> None:
         super().__init__(shell.window)
         self._shell = shell
         self._runner = runner

@@ -16,7 +16,7 @@ from clviz.store.bundle import Bundle
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.runner import Runner, TrustedLoader
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.worker import Job
 from clviz.ui.theme import announcer
@@ -34,7 +34,7 @@ class Studying:
     """Shows a study while it is being measured. The document gets it only when it has ended."""
 
     def __init__(
-        self, shell: Shell, runner: Runner, devices: LocalDevices, document: Document
+        self, shell: Shell, runner: Runner, devices: KnownDevices, document: Document
     ) -> None:
         self._shell = shell
         self._runner = runner

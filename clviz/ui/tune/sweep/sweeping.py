@@ -21,7 +21,7 @@ from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.choices import typed_values
 from clviz.ui.shell.document import Document
 from clviz.ui.shell.runner import Runner, TrustedLoader
-from clviz.ui.shell.services import LocalDevices, Shell
+from clviz.ui.shell.services import KnownDevices, Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.wording import as_control
 from clviz.ui.shell.worker import Job
@@ -45,7 +45,7 @@ class Sweeping(QObject):
     export_wanted = Signal(object, object)  # an Export, and the Sweep to write
 
     def __init__(
-        self, shell: Shell, runner: Runner, devices: LocalDevices, document: Document
+        self, shell: Shell, runner: Runner, devices: KnownDevices, document: Document
     ) -> None:
         super().__init__(shell.window)
         self._shell = shell
