@@ -101,8 +101,11 @@ class ResidentWork:
         self._profiled = method.timed != "unprofiled"
         self._queues = [self.memory.queue if self._profiled else plain_queue(plan.device.key)]
         self._open = contextlib.ExitStack()
+        self._outputs_are_unseen = method.outputs == "none" and method.warm_launches_only
         if method.timed != "kernels":
-            self._loop = HostLoop(plan, self.memory, recording=self._profiled)
+            # A lone round is recorded after the clock stops, so leaving that out changes no time.
+            skips_record = self._outputs_are_unseen and plan.rounds == 1 and not plan.may_race
+            self._loop = HostLoop(plan, self.memory, recording=self._profiled and not skips_record)
 
     def warm_up(self, memory_is_fresh: bool) -> None:
         rounds = min(self._plan.rounds, WARM_UP_ROUNDS)
@@ -130,8 +133,7 @@ class ResidentWork:
         self._pass = self._new_pass(plan.rounds)
         if self._profiled:
             self._reporter = Reporter(self._loop, self._pass, self._link, self._method.live)
-        if self._method.outputs == "none" and self._method.warm_launches_only:
-            # Nothing will look for the poison.
+        if self._outputs_are_unseen:  # nothing will look for the poison
             self.memory.reset(plan.model_copy(update={"fill": "nothing"}))
         else:
             self._loop.reset()

@@ -31,6 +31,7 @@ from clviz.ui.charts.painting import (
 )
 from clviz.ui.tune.sweep.chart import NONE_MEASURED, SweepPlot
 
+LONGEST_LABEL = 16
 NEAR_PX = 12
 LEAST_MS = 1e-6  # a coarse timer may say 0, which has no logarithm
 FAST_SHARE = 0.05
@@ -233,11 +234,12 @@ class ParallelCoordinates(RankedPlot):
             painter.fillRect(
                 QRectF(x, frame.rect.top(), 1, frame.rect.height()), QColor(theme.muted)
             )
-            for height, text in labels:
-                box = QRectF(x + 4, 0, text_width(theme, text[:14]) + 6, line_height(theme))
+            for height, label in labels:
+                text = label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"
+                box = QRectF(x + 4, 0, text_width(theme, text) + 6, line_height(theme))
                 box.moveTop(frame.py(float(height)) - box.height() / 2)
                 painter.fillRect(box, translucent(theme.surface, 0.85))
-                write(painter, box.adjusted(3, 0, 0, 0), text[:14], theme.text, LEFT)
+                write(painter, box.adjusted(3, 0, 0, 0), text, theme.text, LEFT)
 
     def _draw_threads(
         self, painter: QPainter, frame: PixelFrame, rows: Array, colour: QColor, width_px: float
