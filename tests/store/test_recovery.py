@@ -1,5 +1,4 @@
 import dataclasses
-import signal
 import subprocess
 import sys
 
@@ -18,15 +17,13 @@ def used_bytes():
 
 def test_work_survives_a_kill(fixture_path, version_1):
     script = """
-import os, pathlib, signal, sys
+import pathlib, psutil, sys
 from clviz.store.recovery import SpareCopies
 from clviz.store.run_file import load_bundle
 SpareCopies().keep(load_bundle(pathlib.Path(sys.argv[1])))
-os.kill(os.getpid(), signal.SIGKILL)
+psutil.Process().kill()
 """
-    assert (
-        subprocess.run([sys.executable, "-c", script, fixture_path]).returncode == -signal.SIGKILL
-    )
+    assert subprocess.run([sys.executable, "-c", script, fixture_path]).returncode not in (0, 1)
     (leftover,) = leftovers()
     bundle, problems = leftover.load()
     assert (leftover.crashed, leftover.runs, problems) == (True, 3, [])

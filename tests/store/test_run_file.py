@@ -18,12 +18,12 @@ from clviz.model.events import DEPENDENCY, Op
 from clviz.model.remedy import Remedy
 from clviz.model.run import Run
 from clviz.runs.again import program_for
-from clviz.store import archive
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.store.stored import StoredRun
 from tests.logs import copy_of
 
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes or bytes as names")
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
@@ -181,6 +181,7 @@ def test_shared_arrays_are_stored_once(saved, safe):
         assert one.namelist() == two.namelist()
 
 
+@posix_only
 def test_a_file_name_that_is_not_unicode_can_be_saved(saved, safe):
     spec = safe.plan.spec.model_copy(update={"kernel": os.fsdecode(b"caf\xe9.cl")})
     run = dataclasses.replace(
@@ -204,6 +205,7 @@ def test_opening_needs_no_driver_and_starts_no_process(fixture_path):
     assert done.stdout == "corrupt [] set()\n", done.stderr
 
 
+@posix_only
 @pytest.mark.parametrize("ending", ["SIG_IGN", "SIG_DFL"], ids=["full disk", "killed"])
 def test_a_save_that_fails_half_way_leaves_the_old_file(saved, safe, fixture_path, ending):
     path = saved(safe)
@@ -249,6 +251,7 @@ def test_foreign_files(tmp_path, data, cause):
     assert cause in refusal(tmp_path / "a.clviz")
 
 
+@posix_only
 def test_things_that_are_not_run_files(tmp_path, fixture_path):
     np.savez(tmp_path / "a.npz", x=[1])
     os.mkfifo(tmp_path / "pipe")
@@ -368,7 +371,7 @@ def test_a_zip_bomb_is_refused_unopened(edited):
 def test_what_is_too_large_to_open_is_not_saved(
     monkeypatch, tmp_path, fixture_path, version_1, limit
 ):
-    monkeypatch.setattr(archive, limit, 4096)
+    monkeypatch.setattr(f"clviz.reader.archive.{limit}", 4096)
     monkeypatch.setattr(f"clviz.store.archive.{limit}", 4096)
     assert "above the limit of 4 KiB" in refusal(fixture_path)
     with pytest.raises(InputError, match="Save fewer runs"):
