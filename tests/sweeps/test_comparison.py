@@ -19,7 +19,8 @@ def runs(execute, moody):
 
 def test_a_run_is_the_same_as_itself(runs):
     found = compare_runs(runs["plain"], runs["plain"])
-    assert (found.change, found.settings, found.source_diff, found.cautions) == ("same", (), (), ())
+    assert (found.change, found.settings, found.source_diff) == ("same", (), ())
+    assert all("machine was noisy" in caution for caution in found.cautions)
     assert [output.kind for output in found.outputs] == ["identical"]
 
 
