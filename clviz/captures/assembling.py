@@ -179,8 +179,7 @@ class Assembler:
 
     def _profiling_slows(self, capture: Capture) -> bool:
         is_ours = any(
-            not queue.profiled
-            and "nvidia" in process.objects.devices[queue.device].platform.lower()
+            not queue.profiled and process.objects.devices[queue.device].has_nvidias_driver
             for process in self._processes
             for queue in process.objects.queues.values()
         )

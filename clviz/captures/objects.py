@@ -7,12 +7,11 @@ import collections
 import functools
 import os
 import struct
-import sys
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from clviz.captures.devices import devices_in
 from clviz.captures.tapes import NoteKind, TapeNote
-from clviz.model.device import Device
 from clviz.model.units import size
 
 _OUT_OF_ORDER = 1
@@ -131,7 +130,7 @@ class Objects:
 
     def __init__(self, notes: dict[int, list[TapeNote]]) -> None:
         self.threads = {note.numbers[0]: note.text for note in notes[NoteKind.THREAD]}
-        self.devices = _devices(notes[NoteKind.DEVICE])
+        self.devices = devices_in(notes[NoteKind.DEVICE])
         self.queues = {note.numbers[0]: _queue(note) for note in notes[NoteKind.QUEUE]}
         self.buffers = {
             note.numbers[0]: BufferSeen(*note.numbers[1:8]) for note in notes[NoteKind.BUFFER]
@@ -239,53 +238,4 @@ def _shape(note: TapeNote) -> Shape:
         global_size=global_size,
         local_size=local_size if any(local_size) else (),
         global_offset=offset if any(offset) else (),
-    )
-
-
-def _devices(notes: list[TapeNote]) -> dict[int, Device]:
-    answers: dict[int, dict[int, bytes]] = collections.defaultdict(dict)
-    for note in notes:
-        answers[note.numbers[0]][note.numbers[1]] = note.content
-    return {number: _device(own) for number, own in answers.items()}
-
-
-def _device(answers: dict[int, bytes]) -> Device:
-    """From the raw answers of clGetDeviceInfo, by query."""
-
-    def number(query: int) -> int:
-        return int.from_bytes(answers.get(query, b""), sys.byteorder)
-
-    def text(query: int) -> str:
-        return answers.get(query, b"").partition(b"\0")[0].decode(errors="replace").strip()
-
-    kind: Literal["gpu", "cpu", "accelerator", "simulator"] = "accelerator"
-    if "oclgrind" in text(0x0902).lower():
-        kind = "simulator"
-    elif number(0x1000) & 4:
-        kind = "gpu"
-    elif number(0x1000) & 2:
-        kind = "cpu"
-    return Device(
-        key=f"{text(0x102B)} ({text(0x102D)})",
-        name=text(0x102B),
-        kind=kind,
-        vendor=text(0x102C),
-        platform=text(0x0902),
-        version=text(0x102F),
-        driver=text(0x102D),
-        compute_units=number(0x1002),
-        clock_mhz=number(0x100C),
-        max_work_group=number(0x1004),
-        max_work_items=tuple(memoryview(answers.get(0x1005, b"")).cast("Q")),
-        global_bytes=number(0x101F),
-        max_alloc_bytes=number(0x1010),
-        local_bytes=number(0x1023),
-        constant_bytes=number(0x1020),
-        cache_bytes=number(0x101E),
-        align_bytes=number(0x1019) // 8,
-        shares_host_memory=kind == "cpu" or bool(number(0x1035)),
-        max_image=(number(0x1011), number(0x1012)) if number(0x1016) else None,
-        float_lanes=max(1, number(0x103A)),
-        timer_resolution_ns=number(0x1025),
-        extensions=tuple(sorted(set(text(0x1030).split()))),
     )

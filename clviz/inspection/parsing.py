@@ -44,7 +44,7 @@ def parse(engine: Engine, plan: Plan, source: Source) -> TranslationUnit:
     flags = [option for option in options if option.startswith(_FOR_THE_PARSER)]
     if not any("fp64" in name for name in plan.device.extensions):
         flags.append("-cl-single-precision-constant")
-    if "nvidia" in plan.device.vendor.lower():  # for inline assembly and its constraints
+    if plan.device.has_nvidias_driver:  # for inline assembly and its constraints
         flags += ["-target", "nvptx64-nvidia-nvcl", "-Dasm=__asm__"]
     unit = UnfoldedUnit(text, flags, build.text)
     if unit.errors and not any(flag.startswith("-cl-std=") for flag in flags):

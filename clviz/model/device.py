@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from clviz.model.base import Frozen
 from clviz.model.errors import DeviceError, DriverError, InputError
 
+DeviceKind: TypeAlias = Literal["gpu", "cpu", "accelerator", "simulator"]
+_CPU_BIT = 2  # these two are of CL_DEVICE_TYPE
+_GPU_BIT = 4
 ANOTHER_CPU_DRIVER = (
     'To use the CPU, run pip install "clviz[intel]", which needs no root and also suits AMD\'s '
     "processors, or install PoCL (Debian and Ubuntu: apt install pocl-opencl-icd)."
@@ -23,7 +26,7 @@ class Device(Frozen):
 
     key: str  # stays the same from one start to the next, as the index does not
     name: str
-    kind: Literal["gpu", "cpu", "accelerator", "simulator"]
+    kind: DeviceKind
     vendor: str
     platform: str
     version: str
@@ -69,6 +72,10 @@ class Device(Frozen):
         return f"{name} @ {self.machine}" if self.machine else name
 
     @property
+    def has_nvidias_driver(self) -> bool:
+        return "nvidia" in self.platform.lower()
+
+    @property
     def is_amd_gpu(self) -> bool:
         return self.kind == "gpu" and "amd accelerated" in self.platform.lower()
 
@@ -109,6 +116,19 @@ class BuiltKernel(Frozen):
     local_bytes: int
     arg_count: int
     args: tuple[BuiltArg, ...] | None  # None where the driver keeps no argument info
+
+
+def device_kind(platform: str, type_bits: int) -> DeviceKind:
+    if "oclgrind" in platform.lower():  # it claims to be every kind at once
+        return "simulator"
+    if type_bits & _GPU_BIT:
+        return "gpu"
+    return "cpu" if type_bits & _CPU_BIT else "accelerator"
+
+
+def key_of(name: str, driver: str) -> str:
+    """A capture and an engine must agree on it, or a kept launch would not find its device."""
+    return f"{name.strip()} ({driver.strip()})"
 
 
 def key_on(machine: str, key: str) -> str:

@@ -9,7 +9,7 @@ import pyopencl as cl
 from clviz.engine.child.link import Answer, Link
 from clviz.engine.child.trial import tried
 from clviz.engine.wire import MACHINE_VARIABLE, Frame
-from clviz.model.device import Device, key_on
+from clviz.model.device import Device, device_kind, key_of, key_on
 from clviz.model.errors import DeviceError
 
 _FLOATS = cl.device_fp_config
@@ -21,14 +21,6 @@ def _info(device: cl.Device, name: str, default: Any) -> Any:
         return getattr(device, name)
     except cl.Error:  # deprecated or optional queries
         return default
-
-
-def _kind(device: cl.Device) -> Any:
-    if "oclgrind" in device.platform.name.lower():  # it claims to be every kind at once
-        return "simulator"
-    if device.type & cl.device_type.GPU:
-        return "gpu"
-    return "cpu" if device.type & cl.device_type.CPU else "accelerator"
 
 
 def _machine() -> str:
@@ -46,7 +38,7 @@ def _name(device: cl.Device) -> str:
 
 
 def _describe(key: str, device: cl.Device) -> Device:
-    kind = _kind(device)
+    kind = device_kind(device.platform.name, device.type)
     max_image = None
     if device.image_support:
         max_image = (device.image2d_max_width, device.image2d_max_height)
@@ -93,7 +85,7 @@ def found_devices() -> dict[str, cl.Device]:
             continue
         # Twins within a platform are two cards. The same key from another platform is one driver
         # listed twice.
-        names = [f"{device.name.strip()} ({device.driver_version.strip()})" for device in devices]
+        names = [key_of(device.name, device.driver_version) for device in devices]
         for index, (name, device) in enumerate(zip(names, devices, strict=True)):
             twins = names[:index].count(name)
             key = f"{name} #{twins + 1}" if twins else name
