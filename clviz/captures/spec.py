@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, field_validator
 
 from clviz.model.base import Frozen
-from clviz.model.errors import InputError
+from clviz.model.errors import InputError, reason_of
 from clviz.model.kept import launch_named
 from clviz.model.shell_words import joined_words, split_words
 from clviz.reader.text import is_file
@@ -90,8 +90,7 @@ class CaptureSpec(Frozen):
             return cls(**choices)
         except ValidationError as error:
             first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-        raise InputError(f"The capture's {first['loc'][0]} is wrong: {reason}.")
+        raise InputError(f"The capture's {first['loc'][0]} is wrong: {reason_of(first)}.")
 
     @property
     def command_text(self) -> str:

@@ -159,7 +159,6 @@ def _notes_in(content: Array) -> Iterator[tuple[int, TapeNote]]:
 class Tapes:
     """All that one process has logged so far."""
 
-    pid: int
     calls: Array
     waits: Array
     uses: Array
@@ -202,7 +201,6 @@ def _of_process(path: Path) -> Tapes:
         for kind, note in _notes_in(tape.content):
             by_kind[kind].append(note)
     return Tapes(
-        pid=int(path.stem.partition("-")[0]),
         calls=calls.entries(RECORD),
         waits=waits.entries(WAIT),
         uses=uses.entries(USE),

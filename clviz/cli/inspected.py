@@ -14,7 +14,7 @@ from clviz.model.plan import Plan
 from clviz.model.program import Program, Source
 from clviz.model.remedy import Remedy, worded
 from clviz.model.run import Run
-from clviz.model.units import count, percent
+from clviz.model.units import count, percent, shortened
 from clviz.runs.limits import cached_limits
 
 MOST_LINES = 60  # with more, only the costliest are printed
@@ -71,7 +71,7 @@ def _place(source: Source, file: str, line: int) -> str:
 
 def _text(source: Source, file: str, line: int) -> str:
     text = " ".join(source.line_of(file, line).rstrip().removesuffix("\\").split())
-    return text if len(text) <= MOST_TEXT else text[: MOST_TEXT - 1] + "…"
+    return shortened(text, MOST_TEXT)
 
 
 def _print_launches(inspection: Inspection, plan: Plan) -> None:

@@ -26,7 +26,7 @@ from clviz.inspection.subject import Returned, RewrittenPlan
 from clviz.inspection.wrong import wrong_findings
 from clviz.model.base import Frozen
 from clviz.model.device import choose_device
-from clviz.model.errors import DeviceError, InputError
+from clviz.model.errors import DeviceError, InputError, reason_of
 from clviz.model.finding import Finding
 from clviz.model.inspection import FLOAT_PRECISIONS, Agreement, Gap, InspectedLaunch, Inspection
 from clviz.model.plan import Plan
@@ -56,7 +56,7 @@ class Wishes(Frozen):
             return cls(**choices)
         except ValidationError as error:
             first = error.errors()[0]
-        reason = first["msg"].replace("Input should", "it must")
+        reason = reason_of(first)
         raise InputError(f"The {first['loc'][0]} cannot be {first['input']!r}: {reason}.")
 
 

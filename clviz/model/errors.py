@@ -6,6 +6,8 @@ import os
 import traceback
 from collections.abc import Iterable
 
+from pydantic_core import ErrorDetails
+
 from clviz.model.base import Frozen
 from clviz.model.remedy import Remedy, Sentence, Voice, worded
 
@@ -176,6 +178,12 @@ def explained(error: BaseException) -> ClvizError:
     return ClvizError(
         f"This is a bug in clviz ({type(error).__name__}: {error}). Set CLVIZ_DEBUG=1 to see where."
     )
+
+
+def reason_of(details: ErrorDetails) -> str:
+    """Why pydantic refused a value, as a clause to follow a colon."""
+    reason = details["msg"].removeprefix("Value error, ").partition(", unable")[0]
+    return reason.replace("Input should", "it must").rstrip(".")
 
 
 def closest(word: str, choices: Iterable[str]) -> str | None:

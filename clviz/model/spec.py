@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from pydantic.fields import FieldInfo
 
 from clviz.model.base import Frozen
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError, nearest, reason_of
 from clviz.model.options import Choice, Option
 
 Locking: TypeAlias = Literal["all", "vout", "none", "events"]
@@ -22,7 +22,6 @@ HostMemory: TypeAlias = Literal["pageable", "pinned", "mapped"]
 StreamMode: TypeAlias = Literal["off", "serial", "double"]
 Table: TypeAlias = dict[str, int | float | str]
 LOCKING_MODES: tuple[Locking, ...] = get_args(Locking)
-FINISH_MODES: tuple[Finish, ...] = get_args(Finish)
 HOST_MEMORIES: tuple[HostMemory, ...] = get_args(HostMemory)
 
 
@@ -465,9 +464,7 @@ class Spec(Frozen):
         if option.choices:
             known = ", ".join(choice.value for choice in option.choices)
             raise InputError(f"{option.subject} cannot be '{value}'. Choose from: {known}.")
-        reason = first["msg"].removeprefix("Value error, ").partition(", unable")[0]
-        reason = reason.replace("Input should", "it must")
-        raise InputError(f"{option.subject} cannot be {value!r}: {reason}.")
+        raise InputError(f"{option.subject} cannot be {value!r}: {reason_of(first)}.")
 
     def but(self, **changes: Any) -> Self:
         return self.of(**(dict(self) | changes))

@@ -52,6 +52,10 @@ def listed(names: Iterable[str], most: int = 4) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: max(0, most - 1)] + "…"
+
+
 def times(factor: float) -> str:
     if factor >= 9.95:
         return f"{factor:,.0f}×"

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from clviz.model.base import Array
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError, nearest, reason_of
 from clviz.model.kept import KeptArg, KeptLaunch, launch_named
 from clviz.model.manifest import Manifest
 from clviz.model.program import Program, Source
@@ -186,7 +186,7 @@ def _manifest(launch: KeptLaunch, source: Source, outputs: list[KeptArg]) -> Man
     try:
         return Manifest.model_validate(table)
     except ValidationError as error:
-        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+        reason = reason_of(error.errors()[0])
         raise InputError(f"{launch.label} cannot be opened: {reason}.") from None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from clviz.model.errors import InputError, nearest
+from clviz.model.errors import InputError, nearest, reason_of
 from clviz.model.expression import RESERVED_NAMES
 from clviz.model.manifest import FORMAT, Manifest
 from clviz.model.types import dtype_of
@@ -79,8 +79,7 @@ def _message(details: ErrorDetails, dotted: str, keys: list[str]) -> str:
         choices = re.findall(r"'([^']*)'", details["ctx"]["expected"])
         if choices:
             return f"'{dotted}' cannot be {value!r:.80}. {nearest(str(value), choices)}"
-    reason = details["msg"].removeprefix("Value error, ")
-    reason = reason.replace("Input should", "it must").rstrip(".")
+    reason = reason_of(details)
     if kind == "value_error" and isinstance(value, dict):
         sentence = reason if reason.endswith("?") else f"{reason}."
         return f"In '{dotted}', {sentence}" if dotted else sentence

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, TypeVar
 
 from clviz.engine.inspecting import MemorySpace, Mode
+from clviz.model.units import shortened
 from clviz.reader.clang import TranslationUnit
 from clviz.reader.tree import CType, Syntax
 
@@ -132,7 +133,7 @@ class Ledger:
     def quote(self, node: Syntax) -> str:
         """A node's text, short enough for a sentence."""
         text = " ".join(self.unit.text_of(node).split())
-        return text if len(text) <= MOST_TEXT else text[: MOST_TEXT - 1] + "…"
+        return shortened(text, MOST_TEXT)
 
     def temporary(self) -> str:
         self._names += 1

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter
 from clviz.inspection import wording
 from clviz.inspection.listing import ListedLine, ListingCell
 from clviz.model.inspection import SLOW_KINDS
-from clviz.model.units import percent
+from clviz.model.units import percent, shortened
 from clviz.ui.charts.base import Chart, Margins, tip_table
 from clviz.ui.charts.painting import RIGHT, PixelFrame, plot_font, text_width, write
 from clviz.ui.code.editor.highlighter import state_after
@@ -258,7 +258,7 @@ class LinesChart(Chart):
         said = f"  ← {remark.text}" if remark and remark.text else ""
         fitting = int(room.width() / character_px)
         kept = max(fitting - len(said), int(fitting * (1 - MOST_REMARK_SHARE)))
-        code = _shortened(line.text, kept).ljust(min(kept, REMARK_COLUMN))
+        code = shortened(line.text, kept).ljust(min(kept, REMARK_COLUMN))
         painter.setFont(font)
         colours = [theme.text] * len(code)
         for start, end, style in spans("opencl", self.content.comment_states[id(line)], code):
@@ -273,7 +273,7 @@ class LinesChart(Chart):
         if remark and said:
             colour = theme.verdicts[remark.tone] if remark.tone else theme.series[0]
             after = room.adjusted(len(code) * character_px, 0, 0, 0)
-            write(painter, after, _shortened(said, fitting - len(code)), colour)
+            write(painter, after, shortened(said, fitting - len(code)), colour)
 
     # Mouse and keys
 
@@ -356,10 +356,6 @@ class _RowLayout:
 
 def _between(box: QRectF, left_px: float, right_px: float) -> QRectF:
     return QRectF(left_px, box.top(), right_px - left_px, box.height())
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: max(0, most - 1)] + "…"
 
 
 def _cost_remark(line: ListedLine) -> LineRemark | None:
