@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from clviz.captures.spec import CaptureSpec
+from clviz.captures.spec import EVERY_NUMBER, CaptureSpec
 from clviz.engine.intel import intel_runtime
 from clviz.engine.pocl_cache import with_usable_cache
 from clviz.model.errors import InputError
@@ -25,7 +25,7 @@ _SHOW_LOADED = "import ctypes; ctypes.CDLL('libOpenCL.so.1'); print(open('/proc/
 def environment_for(spec: CaptureSpec, layer: Path, scratch: Path) -> dict[str, str]:
     """The layer writes its tapes into `scratch`."""
     environment = with_usable_cache(os.environ)
-    keep = (*spec.kept_for_user, ":all") if spec.reference else spec.kept_for_user
+    keep = (*spec.kept_for_user, EVERY_NUMBER) if spec.reference else spec.kept_for_user
     settings = {
         "FOLDER": scratch,
         "TIMES": int(spec.device_times),

@@ -61,18 +61,15 @@ def unchanged_uploads(process: ProcessLog, sources: Sources) -> Iterator[Transfe
         if not _kernels_may_change(process, sources, buffer):
             events = rows[repeats]
             in_call_ns = np.where(events["blocking"], events["call_end"] - events["call_start"], 0)
+            # A blocking call also waits for the commands before it. The quickest did that least.
+            each_ns = np.maximum(events["end"] - events["start"], in_call_ns.min())
             yield TransferTime(
                 buffer=process.objects.buffer_names[buffer],
                 direction="write",
                 count=len(repeats),
                 bytes=int(events["size_bytes"].sum()),
-                total_ms=np.maximum(events["end"] - events["start"], _own(in_call_ns)).sum() / 1e6,
+                total_ms=each_ns.sum() / 1e6,
             )
-
-
-def _own(in_call_ns: Array) -> int:
-    """A blocking call also waits for the commands before it. The quickest did that least."""
-    return int(in_call_ns.min())
 
 
 def _repeats(fingerprints: Array, digests: Array) -> Array:

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from clviz.captures.images import ADDRESSING, FILTERING, pixel_of
 from clviz.captures.log import ProcessLog
 from clviz.captures.result import Capture
 from clviz.captures.sources import BYTES, Element, Parameters, Sources
-from clviz.captures.spec import larger_budget
+from clviz.captures.spec import EVERY_NUMBER, larger_budget
 from clviz.captures.tapes import NoteKind, TapeNote
 from clviz.model.base import Array
 from clviz.model.errors import nearest
@@ -47,6 +47,18 @@ class _Given(IntEnum):
     LOCAL_OR_NULL = 2
     MEMORY = 3
     SAMPLER = 4
+
+
+class _Portion(NamedTuple):
+    """The bytes of a whole buffer that one argument stands for."""
+
+    whole: int
+    first: int
+    end: int
+    arg: KeptArg
+
+    def overlaps(self, other: "_Portion") -> bool:
+        return self.whole == other.whole and self.first < other.end and other.first < self.end
 
 
 class _ObstacleError(Exception):
@@ -87,7 +99,7 @@ class LaunchKeeper:
             )
             after = memoryview(afters.get(layers_row, b"")).cast("Q").tolist()
             try:
-                yield self._described(named, process, shape, args[layers_row], after)
+                yield self._described(named, process, row, shape, args[layers_row], after)
             except _ObstacleError as obstacle:
                 yield named.model_copy(update={"obstacle": str(obstacle)})
         for note in notes[NoteKind.NOT_KEPT]:
@@ -99,6 +111,7 @@ class LaunchKeeper:
         self,
         named: KeptLaunch,
         process: ProcessLog,
+        row: int,
         shape: int,
         notes: list[TapeNote],
         after: list[int],
@@ -116,7 +129,6 @@ class LaunchKeeper:
         ]
         describer.refuse_overlaps()
         sizes = objects.shapes[shape]
-        row = int(process.log.rows["call_start"].searchsorted(named.at_ns or 0))
         queue = objects.queues.get(int(process.records["queue"][row]))
         details = {
             "device_key": objects.devices[queue.device].key if queue else "",
@@ -223,22 +235,22 @@ class _Describer:
 
     def refuse_overlaps(self) -> None:
         """Each would get memory of its own, so what one writes the other would not see."""
-        parts = []
+        portions = []
         for (buffer, offset), arg in self._memory.items():
             whole, start = self._objects.whole_of(buffer)
-            parts.append((whole, start + offset, start + offset + arg.size_bytes, arg))
-        for (whole, first, end, arg), other in itertools.combinations(parts, 2):
-            overlap = whole == other[0] and first < other[2] and other[1] < end
-            if overlap and (arg.before != arg.after or other[3].before != other[3].after):
+            portions.append(_Portion(whole, start + offset, start + offset + arg.size_bytes, arg))
+        for one, other in itertools.combinations(portions, 2):
+            is_changed = any(arg.before != arg.after for arg in (one.arg, other.arg))
+            if is_changed and one.overlaps(other):
                 raise _ObstacleError(
-                    f"its arguments {arg.name} and {other[3].name} overlap in part"
+                    f"its arguments {one.arg.name} and {other.arg.name} overlap in part"
                 )
 
 
 def wanted_only(capture: Capture) -> Capture:
     """Less the launches that were kept only to be replayed, unless a finding is about them."""
     entries = set(capture.spec.kept_for_user)
-    if ":all" in entries:
+    if EVERY_NUMBER in entries:
         return capture
     entries |= {(finding.output or "").partition(".")[0] for finding in capture.findings}
     kept = tuple(
@@ -267,7 +279,7 @@ def unkept_findings(capture: Capture) -> Iterator[Finding]:
             finding = finding.with_fix("Try ", more, ".")
         yield finding
     launches = {kernel.name: kernel.launches for kernel in capture.timing.kernels}
-    if ":all" in capture.spec.kept_for_user and len(kept) < sum(launches.values()):
+    if EVERY_NUMBER in capture.spec.kept_for_user and len(kept) < sum(launches.values()):
         yield _unkept(
             f"{len(kept):,} of {sum(launches.values()):,} launches were kept. After each kernel's "
             f"first, {MOST_LATER_LAUNCHES:,} at most share half of the budget."

@@ -132,7 +132,7 @@ def compared_with_reference(
     replayer = _Replayer(engine, capture)
     excused: dict[str, ReplayDifference] = {}  # the first of each kernel
     obstacles: dict[str, str] = {}
-    firm = None
+    firm: list[ReplayDifference] = []
     replayed = 0
     for number, launch in enumerate(launches):
         tell(Progress(f"Replaying {launch.label}", number / len(launches)))
@@ -148,9 +148,10 @@ def compared_with_reference(
         replayed += 1
         if difference and difference.excuse:
             excused.setdefault(launch.kernel, difference)
-        elif firm := difference:
+        elif difference:
+            firm.append(difference)
             break
-    differences = [*filter(None, [firm]), *excused.values()]
+    differences = [*firm, *excused.values()]
     findings = [*(_finding(each, capture, reference) for each in differences), *capture.findings]
     findings += [_untested(kernel, why, reference) for kernel, why in obstacles.items()]
     if differences:

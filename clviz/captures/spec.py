@@ -14,6 +14,7 @@ from clviz.reader.text import is_file
 
 EVERY_LAUNCH = "all"
 EVERY_FIRST = ":1"
+EVERY_NUMBER = ":all"  # `EVERY_LAUNCH`, as the layer takes it
 RECORD_MIB = 128  # these two are the default budgets
 KEEP_MIB = 512
 MOST_MIB = 8192
@@ -129,7 +130,7 @@ class CaptureSpec(Frozen):
         entries = []
         for entry in self.keep:
             if entry == EVERY_LAUNCH:
-                entries.append(":all")
+                entries.append(EVERY_NUMBER)
             elif entry == EVERY_FIRST:
                 entries.append(entry)
             else:

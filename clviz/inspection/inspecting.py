@@ -105,18 +105,20 @@ def inspect_run(
 ) -> Run:
     """The run with an inspection. To follow a work-item, one that it has already will do.
 
-    A run from another machine is inspected on this one's device, as its own would run it.
+    A run whose device the engine lacks is inspected on another, as its own would run it.
     """
     own = run.plan.device
-    is_here = any(device.key == own.key for device in engine.devices())
-    spec = run.plan.spec if is_here else run.plan.spec.but(device=None)
+    has_own = any(device.key == own.key for device in engine.devices())
+    spec = run.plan.spec if has_own else run.plan.spec.but(device=None)
     plan = plan_to_inspect(engine, run.program, spec, wishes.allow_python)
     found = run.inspection
     if found is None or quarry is None:
         model = wishes.model or model_of(own)
-        kept = {"followed": found and found.followed, "models_the_run": model == model_of(own)}
+        followed = found.followed if found else None
         found = inspect_plan(engine, run.program, plan, model=model, watcher=watcher)
-        found = found.model_copy(update=kept)
+        found = found.model_copy(
+            update={"followed": followed, "models_the_run": model == model_of(own)}
+        )
     if quarry:
         other = second_device(engine, plan.device)
         followed = follow(engine, run.program, plan, quarry, other=other, watcher=watcher)
@@ -321,12 +323,11 @@ def _launches(
     for one in returned:
         facts = one.facts
         local_sizes[one.index] = facts.local_size
+        timer_ns = facts.kernel_ns if plan.device.timer_works else None
         known: dict[str, object] = {
             "groups": facts.groups,
             "agreement": judged.agreements[one.index],
-            "kernel_ms": facts.kernel_ns / 1e6
-            if facts.kernel_ns and plan.device.timer_works
-            else None,
+            "kernel_ms": timer_ns / 1e6 if timer_ns else None,
         }
         if counts := counted.get(one.index):
             known |= _figures(counts)

@@ -293,7 +293,7 @@ def awkward_size(counts: LaunchCounts) -> Iterator[Waste]:
     if not is_chosen and lanes_filled(best, hardware.lanes) >= LEAST_FILL:
         return  # another driver would choose better
     cause = f"Work-groups of {members}"
-    fix: Sentence = ("Choose a multiple of ", f"{hardware.lanes}, such as ")
+    fix: Sentence = (f"Choose a multiple of {hardware.lanes}, such as ",)
     if not is_chosen:
         cause = (
             f"The driver must divide {items:,} work-items into equal groups, and no good size "

@@ -166,10 +166,10 @@ def access_figures(access: AccessCounts, hardware: Hardware) -> str:
 
 
 def access_text(access: AccessCounts, hardware: Hardware) -> str:
-    requests = f"{short_count(access.requests)} request{'' if access.requests == 1 else 's'}"
-    return f"{access.space} {access.action} {access.text}: {requests}, " + access_figures(
-        access, hardware
-    )
+    noun = "request" if access.requests == 1 else "requests"
+    requests = f"{short_count(access.requests)} {noun}"
+    figures = access_figures(access, hardware)
+    return f"{access.space} {access.action} {access.text}: {requests}, {figures}"
 
 
 def units_touched(example: WarpExample, unit_bytes: int) -> list[int]:

@@ -91,7 +91,8 @@ def wrong_findings(subject: RewrittenPlan, launches: Sequence[Returned]) -> list
         if charge := _charge(subject, one):
             finding = _finding(subject, one, charge)
             key = (charge.kind, one.site.line, charge.buffer)
-            if key not in findings or findings[key].severity == "note" != charge.severity:
+            earlier = findings.get(key)
+            if earlier is None or (earlier.severity == "note" and charge.severity != "note"):
                 findings[key] = finding
     ranked = list(worst_first(findings.values()))
     for returned in launches:
@@ -212,10 +213,8 @@ def _outside(seen: Sighting, site: AccessSite) -> Charge:
     if 0 <= index < length:  # a vload that starts inside
         index = length
     fix = "Check the index, or the length of the buffer."
-    if (
-        seen.item >= math.prod(seen.returned.launch.wanted_size)
-        and len(seen.returned.launch.wanted_size) == 1
-    ):
+    wanted_size = seen.returned.launch.wanted_size
+    if len(wanted_size) == 1 and seen.item >= wanted_size[0]:
         fix = "The range is padded to whole work-groups: let the spare work-items return."
     return Charge(
         "out-of-bounds",
@@ -297,7 +296,7 @@ def _unread_stores(subject: RewrittenPlan, returned: Returned) -> Iterator[Findi
             yield finding.with_fix(
                 "A sum that halves its range loses an element whenever the range is odd. Handle "
                 "that element, or use a power of two, such as ",
-                Remedy(option="work_group", value=1 << members.bit_length() - 1),
+                Remedy(option="work_group", value=1 << (members.bit_length() - 1)),
                 ".",
             )
         elif site.accumulates or _is_never_read(returned, held_by):

@@ -90,9 +90,8 @@ def _gather(
 
 @functools.cache
 def _runtime() -> str:
-    return layout_defines() + (bundled("resources") / "inspection" / "runtime.cl").read_text(
-        "utf-8"
-    )
+    path = bundled("resources") / "inspection" / "runtime.cl"
+    return layout_defines() + path.read_text("utf-8")
 
 
 class _Rewriter:

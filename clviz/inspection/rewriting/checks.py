@@ -75,7 +75,8 @@ def _lanes_of(operand: Operand) -> Iterator[Operand]:
 def _converted(operand: Operand, name: str) -> str:
     if operand.type.name == name:
         return operand.name
-    return f"{'convert_' + name if operand.type.lanes > 1 else f'({name})'}({operand.name})"
+    conversion = f"convert_{name}" if operand.type.lanes > 1 else f"({name})"
+    return f"{conversion}({operand.name})"
 
 
 def keeping(variable: str, kind: CType) -> str:

@@ -84,13 +84,14 @@ def _changes(contents: Contents, dtype: DType) -> list[str]:
     given = contents.values
     lanes = lane_types(dtype)
     notes = []
-    has_lanes_last = given.ndim > 1 and given.shape[-1] != len(lanes) and not given.dtype.names
-    if has_lanes_last and is_vector(dtype) and len(lanes) == 3 and given.shape[-1] == 4:
+    has_rows_of_four = given.ndim > 1 and given.shape[-1] == 4 and not given.dtype.names
+    if has_rows_of_four and is_vector(dtype) and len(lanes) == 3:
         notes.append("Each row's fourth number is taken for the padding of a 3-vector.")
     if len(set(lanes)) == 1 and not given.dtype.names and given.dtype != lanes[0]:
         flat = given.reshape(-1)
         losses = (loss_in(flat[at : at + BLOCK], lanes[0]) for at in range(0, flat.size, BLOCK))
-        notes += filter(None, [next(filter(None, losses), "")])
+        if first_loss := next(filter(None, losses), ""):
+            notes.append(first_loss)
     return notes
 
 

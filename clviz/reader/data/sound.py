@@ -58,7 +58,7 @@ def _samples(sound: soundfile.SoundFile, as_floats: bool) -> tuple[Array, tuple[
     if as_floats:
         note = f"Its {bits}-bit samples are scaled to run from -1 to 1."
         return sound.read(dtype="float64" if bits > 24 else "float32", always_2d=True), (note,)
-    samples = sound.read(dtype="int32", always_2d=True) >> 32 - bits
+    samples = sound.read(dtype="int32", always_2d=True) >> (32 - bits)
     if sound.subtype == "PCM_U8":
         return (samples + 128).astype(np.uint8), ()
     return samples.astype(np.int16 if bits <= 16 else np.int32), ()

@@ -52,9 +52,8 @@ class SpikeTable:
         spikes = np.zeros(now.shape, np.float32)
         first = max(start, 1)
         before = self.values[first - 1 : max(first, stop) - 1, key[1]]
-        spikes[first - start :] = (now[first - start :] >= self.threshold) & (
-            before < self.threshold
-        )
+        is_above = now[first - start :] >= self.threshold
+        spikes[first - start :] = is_above & (before < self.threshold)
         return spikes
 
 

@@ -283,9 +283,8 @@ class LinesChart(Chart):
         if not area.contains(point) or row >= len(self.content.rows):
             return None
         cells = self.content.rows[row]
-        cell = cells[
-            min(len(cells) - 1, int((point.x() - area.left()) / area.width() * len(cells)))
-        ]
+        side = int((point.x() - area.left()) / area.width() * len(cells))
+        cell = cells[min(side, len(cells) - 1)]
         return cell if isinstance(cell, ListedLine) else None
 
     def clicked(self, point: QPointF, add: bool) -> None:

@@ -183,9 +183,8 @@ class PicturePlot(Chart):
             is_blotted = kind in (Damage.UNWRITTEN, Damage.NON_FINITE)
             if np.count_nonzero(found) > FEW or (is_large and is_blotted):
                 continue
-            for row, column in (
-                np.argwhere(found) + np.array([shown[0].start, shown[1].start])
-            ).tolist():
+            corner = np.array([shown[0].start, shown[1].start])
+            for row, column in (np.argwhere(found) + corner).tolist():
                 pixel = plane.first_marked(side, row, column, bit(kind))
                 if frame.shows(*pixel):
                     self.markers.append((kind, frame.point(*pixel), pixel))

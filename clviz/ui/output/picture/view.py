@@ -352,12 +352,9 @@ class PictureView(QWidget):
             return
         picture = plot.plane.picture
         sample = self.scene.sample(plot.plane, pixel)
-        if (
-            self.selection.look.company == "input"
-            and self.scene.is_input(picture)
-            and self.panes[1:]
-        ):
-            self.selection.look = self.selection.look.but(company="stages")
+        look = self.selection.look
+        if look.company == "input" and self.scene.is_input(picture) and len(self.panes) > 1:
+            self.selection.look = look.but(company="stages")
         if sample and picture.plan:
             self._cursor = sample
             self.selection.pick(sample, picture.plan)
