@@ -305,3 +305,11 @@ def test_the_encoding_does_not_depend_on_where_the_first_look_ends(tmp_path, enc
     (tmp_path / "a.csv").write_text(f"имя,вес\n{'x' * shift}{rows}", encoding)
     init = Init.model_validate({"kind": "file", "path": "a.csv", "column": "вес"})
     assert from_file(init, tmp_path, np.dtype("f4")).values.tolist() == list(range(200))
+
+
+def test_a_lone_number_under_spaced_settings_gets_a_message(tmp_path):
+    settings = "".join(f"gain{letter} 1\n" for letter in "abcdefgh")
+    (tmp_path / "a.txt").write_text(f"{settings}run-1\n5\n")
+    init = Init.model_validate({"kind": "file", "path": "a.txt"})
+    with pytest.raises(InputError):
+        from_file(init, tmp_path, np.dtype("f4"))

@@ -129,10 +129,9 @@ class _LayoutFinder:
 
     def _delimiter(self) -> str | None:
         """The one that leaves a number in the most rows, fits the header, and spoils least."""
-        above = [line for line in (*self._comments, *self._lines) if line[0] < self._typical[0][0]]
         wordy = [
             (number, line.lstrip("#%/ "))
-            for number, line in above
+            for number, line in self._above(self._typical[0])
             if not _HOLDS_A_NUMBER.search(line)
         ]
         header = max(wordy, default=(0, ""))
@@ -153,6 +152,10 @@ class _LayoutFinder:
             self._refuse_spaced_thousands()
         return delimiter
 
+    def _above(self, line: Line) -> list[Line]:
+        """Comments too."""
+        return [each for each in (*self._comments, *self._lines) if each[0] < line[0]]
+
     def _data_lines(self) -> list[Line]:
         """From the first that starts as a number does."""
         starts = (re.match(r"\s*[-+−]?[.,]?\d+(?![-/:]\d)", line) for _, line in self._lines)
@@ -169,7 +172,7 @@ class _LayoutFinder:
             return self._init.decimal == ","
         if not all(_ONE_OR_TWO.fullmatch(plain(line.strip())) for _, line in pairs):
             return False
-        above = [line for line in (*self._comments, *self._lines) if line[0] < data[0][0]]
+        above = self._above(data[0])
         if above and len(pairs) < len(data):
             return True
         if above:
@@ -186,10 +189,11 @@ class _LayoutFinder:
         data = self._data_lines()
         if not data or not all(_SPACED_THOUSANDS.fullmatch(line.strip()) for _, line in data):
             return
-        above = [line for line in (*self._comments, *self._lines) if line[0] < data[0][0]]
+        above = self._above(data[0])
         names = max(above)[1].lstrip("#%/").split() if above else []
-        if self._init.column is None and len(names) < 2:
-            number, line = next(line for line in data if SPACES in line[1].strip())
+        spaced = [line for line in data if SPACES in line[1].strip()]
+        if spaced and self._init.column is None and len(names) < 2:
+            number, line = spaced[0]
             raise InputError(
                 f"{self._path}, line {number}: '{line.strip()[:40]}' could be one number or "
                 "several. Remove thousands separators, or put commas between columns."
