@@ -1,5 +1,7 @@
 """Reading, changing, showing and saving manifests."""
 
+from dataclasses import replace
+
 import pytest
 
 from clviz.model.errors import InputError
@@ -94,13 +96,18 @@ def test_python_named_on_the_command_line_does_not_pass_as_built_in(kernels, loa
     ].built_in
 
 
+def settings_in(rows):
+    """Without their origins: a guess that is set or saved has become stated."""
+    return [replace(field, origin=None) for row in rows for field in row.fields.values()]
+
+
 @pytest.mark.parametrize(("name", "choices"), LAUNCHES, ids=[name for name, _ in LAUNCHES])
 def test_every_field_of_the_form_can_be_set_back(kernels, load, name, choices):
     rows = launch_form(*load(kernels / name, **choices))
     for field in (field for row in rows for field in row.fields.values()):
         changed = choices | {"params": choices.get("params", {}) | {field.key: field.text}}
         again = launch_form(*load(kernels / name, **changed))
-        assert field in [each for row in again for each in row.fields.values()]
+        assert replace(field, origin=None) in settings_in(again)
 
 
 @pytest.mark.parametrize(("name", "choices"), LAUNCHES, ids=[name for name, _ in LAUNCHES])
@@ -109,9 +116,7 @@ def test_a_saved_manifest_loads_back_to_the_same_launch(kernels, load, name, cho
     path = save_manifest(program, spec)
     saved = load(kernels / name, kernel_name=spec.kernel_name)[0]
     assert (saved.manifest_path, saved.guessed) == (path, False)
-    assert [row.fields for row in launch_form(saved)] == [
-        row.fields for row in launch_form(program, spec)
-    ]
+    assert settings_in(launch_form(saved)) == settings_in(launch_form(program, spec))
     assert saved.manifest.defines == spec.defines
     for key, value in saved.manifest.defaults:
         assert value == (getattr(spec, key) or getattr(program.manifest.defaults, key))
