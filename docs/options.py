@@ -10,20 +10,19 @@ OPENING = """# Options
 
 <!-- Made by docs/options.py from clviz/model/spec.py. -->
 
-These choose what runs. `run` and `sweep` take all of them, and a sweep takes a list for any.
-Check takes those that are marked. In JSON and in study files, `timeout` is `timeout_s`.
+These choose what runs. A sweep takes a list for any, and Check takes those that are marked.
+In JSON and in study files, `timeout` is `timeout_s`.
 
-| Flag | Keyword | In the window | Does | Default | Check |
-| --- | --- | --- | --- | --- | --- |
+Flag | Keyword | Does | Default | Check
+--- | --- | --- | --- | ---
 """
 
 
 def row(option: Option) -> str:
     flag = f"{option.flag} {option.metavar}".strip()
-    control = option.label if option.section or option.affects_reading else ""
     in_check = option.check_help or ("yes" if option.in_check else "")
-    cells = [f"`{flag}`", f"`{option.keyword}`", control, option.help, option.default, in_check]
-    return f"| {' | '.join(cells)} |\n"
+    cells = [f"`{flag}`", f"`{option.keyword}`", option.help, option.default, in_check]
+    return f"{' | '.join(cells)}".rstrip(" |") + "\n"
 
 
 def page() -> str:

@@ -1,4 +1,4 @@
-"""Makes the picture in docs/export.md, from the example under Help.
+"""Makes the picture in docs/presenting.md, from the example under Help.
 
 python docs/figures/export.py
 """
