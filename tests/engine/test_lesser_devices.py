@@ -50,8 +50,8 @@ class Lesser(Engine):
             name: kernel.model_copy(update=self.kernel_limits) for name, kernel in built.items()
         }, setup_ms
 
-    def request(self, head, arrays=None, **options):
-        answer = super().request(head, arrays, **options)
+    def request(self, *args, **options):
+        answer = super().request(*args, **options)
         tick_ns = self.device_limits.get("timer_resolution_ns", 1)
         for stamp in STAMPS if "events" in answer.arrays else ():
             answer.arrays["events"].view(CALL)[stamp] //= tick_ns
