@@ -247,7 +247,7 @@ def test_a_coarse_timer_is_flagged_and_nothing_divides_by_its_zeros(lesser):
     assert any("timer's resolution" in finding.message for finding in run.findings)
     assert min(run.timing.phases_ms.values()) >= 0
     assert sum(run.timing.phases_ms.values()) == pytest.approx(run.timing.wall_ms)
-    assert all(advice.cost_ms <= run.timing.wall_ms for advice in diagnose(run).advice)
+    assert all(advice.cost_ms <= run.program_timing.wall_ms for advice in diagnose(run).advice)
     specs = [
         Spec(kernel="square", device="cpu", items=64, work_group=size, repeats=3)
         for size in (64, 256)
