@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from clviz.engine.client import Engine
-from clviz.model.device import Device, choose_device
+from clviz.model.device import Device, choose_device, others_at_hand
 from clviz.model.errors import ClvizError, ConsentError, InputError, LinkError, StoppedError
 from clviz.model.run import Run
 from clviz.runs.progress import Progress, Watcher
@@ -102,13 +102,17 @@ def plan_study(
     return planned
 
 
-def study_devices(engine: Engine, wanted: Sequence[str] = ()) -> list[Device]:
-    """Those asked for, or every real device, with GPUs first."""
+def study_devices(
+    engine: Engine, wanted: Sequence[str] = (), beside: str | None = None
+) -> list[Device]:
+    """Those asked for, or else `beside` and the others at hand. GPUs come first."""
     present = engine.devices()
     chosen = [choose_device(present, each) for each in wanted]
     if not chosen:
-        real = [device for device in present if device.kind != "simulator"]
-        chosen = [choose_device(present, None), *real]
+        first = choose_device(present, beside)
+        if first.kind == "simulator":
+            first = choose_device(present, None)
+        chosen = [first, *others_at_hand(present, first)]
     distinct = {device.key: device for device in chosen}
     return sorted(distinct.values(), key=lambda device: device.kind != "gpu")
 
@@ -119,6 +123,7 @@ def run_study(
     *,
     quick: bool = False,
     devices: Sequence[str] = (),
+    beside: str | None = None,
     repeats: str | None = None,
     allow_python: bool = False,
     watcher: Watcher | None = None,
@@ -126,7 +131,7 @@ def run_study(
 ) -> Studied:
     """With the sweeps and runs that it refers to. A stopped study keeps what it has."""
     started = time.monotonic()
-    chosen = study_devices(engine, devices)
+    chosen = study_devices(engine, devices, beside)
     planned = plan_study(file, chosen, quick, repeats)
     specs = [each.spec for plan in planned for found in plan.by_device.values() for each in found]
     if not specs:

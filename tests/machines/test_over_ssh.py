@@ -21,6 +21,7 @@ from clviz.model.machine import HERE, Machine
 from clviz.model.spec import Spec
 from clviz.reader.load import load_program
 from clviz.runs.running import execute
+from clviz.studies.running import study_devices
 from clviz.sweeps.sweeper import run_sweep
 from tests.captures.conftest import host, launches_of
 from tests.machines.conftest import eventually, script
@@ -51,6 +52,8 @@ def test_one_engine_has_local_and_far_devices_for_every_kind_of_work(far):
     with Engine(machines=[HERE, GPU1]) as engine:
         here, there = (each for each in engine.devices() if each.kind == "cpu")
         assert there.label == f"{here.label} @ gpu1"
+        assert study_devices(engine) == [here]
+        assert study_devices(engine, beside=there.key) == [there, here]
         spec = Spec(kernel="hh-step", items=8, steps=500, device=there.key)
         run = execute(engine, spec, live=True)
         local = execute(engine, spec.but(device=here.key))

@@ -151,12 +151,14 @@ class Studying:
 
         small = self.quick if quick is None else quick
         load = TrustedLoader(self._runner, agreed)
+        device = self._shell.choices.values.get("device")
 
         def work(engine: Engine, watch: Watcher) -> Bundle:
             studied = run_study(
                 engine,
                 load_study(name),
                 quick=small,
+                beside=device,
                 allow_python=agreed,
                 watcher=watch,
                 loader=load,
