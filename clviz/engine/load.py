@@ -4,8 +4,6 @@ import contextlib
 import time
 from typing import NamedTuple
 
-import psutil
-
 
 class LoadReading(NamedTuple):
     """Seconds so far, summed over the cores that clviz may use."""
@@ -16,6 +14,8 @@ class LoadReading(NamedTuple):
 
 def load_reading(child_pid: int | None) -> LoadReading | None:
     """This process and its child do not count. None where the system does not tell."""
+    import psutil  # late, to keep start-up short
+
     with contextlib.suppress(psutil.Error, OSError):
         cores = psutil.cpu_times(percpu=True)
         process = psutil.Process()

@@ -67,7 +67,7 @@ def test_the_second_pass_launches_the_same_steps(engine, tmp_path, memory):
     )
     spec = Spec(kernel=str(tmp_path / "say.toml"), device="cpu", reference="off", repeats=1)
     run = execute(engine, spec.but(host_memory=memory, locking="events"))
-    engine.close(grace_s=0.0)
+    engine.close()
     log = run.log + engine.take_log()
     assert run.timing.second_pass and log.count("<199 206>") == 2
 
@@ -93,7 +93,7 @@ def test_both_passes_keep_the_offset_a_null_and_a_samplers_modes(request, tmp_pa
     engine = request.getfixturevalue(player)
     spec = Spec(kernel=str(tmp_path / "say.toml"), device="cpu", reference="off")
     run = execute(engine, spec)
-    engine.close(grace_s=0.0)
+    engine.close()
     log = run.log + engine.take_log()
     assert run.timing.second_pass and log.count("<7 1 0.50>") == log.count("<") >= 400
 

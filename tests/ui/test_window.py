@@ -115,7 +115,7 @@ def test_work_groups_and_details_come_from_the_device(window):
     device = window.devices.all[0]
     assert box.itemText(0) == "auto"
     assert 1 < int(box.itemText(box.count() - 1)) <= device.max_work_group
-    window.actions.trigger("inspect")
+    window.window.controls.inspect_button.click()
     from clviz.ui.shell.dialogs import DeviceInspector
 
     assert window.window.findChild(DeviceInspector).table.item(0, 1).text() == device.name

@@ -53,6 +53,7 @@ class Actions:
     def add(self, group: MenuGroup, *actions: Action) -> None:
         self.groups.setdefault(group, []).extend(actions)
         for action in actions:
+            assert action.id not in self.table, f"two actions are called {action.id}"
             item = QAction(action.text, self._window, checkable=action.checked is not None)
             item.setShortcuts([QKeySequence(key) for key in action.keys])
             item.setStatusTip(action.tip)

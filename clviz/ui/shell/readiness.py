@@ -59,11 +59,13 @@ class Readiness:
         shell.choices.changed.connect(self.review)
         shell.runs.finished.connect(self._after_run)
         shell.window.closed.connect(self._prefetch.stop)
-        self._controls.inspect_button.clicked.connect(lambda: shell.actions.trigger("inspect"))
+        self._controls.inspect_button.clicked.connect(
+            lambda: shell.actions.trigger("device-details")
+        )
         shell.actions.add(
             MenuGroup("Run", 70),
             Action(
-                "inspect",
+                "device-details",
                 "Device details...",
                 self._inspect,
                 keys=("Ctrl+I",),

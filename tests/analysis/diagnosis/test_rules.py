@@ -108,7 +108,7 @@ def test_costs_are_parts_of_the_breakdown_and_an_overlap_is_owned_up_to(bottlene
     run = bottleneck(name, repeats=1)
     found = diagnose(run)
     assert all(advice.message.startswith("Costs ") for advice in found.advice)
-    for phase, whole_ms in run.timing.phases_ms.items():
+    for phase, whole_ms in run.program_timing.phases_ms.items():
         claimed_ms = sum(advice.phases_ms.get(phase, 0) for advice in found.advice)
         assert claimed_ms <= whole_ms * (1 + 1e-9) or (
             phase == "idle" and diagnosis.OVERLAP in found.notes

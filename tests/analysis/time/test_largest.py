@@ -37,7 +37,7 @@ def test_an_estimate_says_so():
 
 
 def test_the_terminal_the_report_and_the_ranking_agree(execute, capsys, tmp_path):
-    run = execute("square", items=1024, repeats=1)
+    run = execute("square", items=1024, repeats=1, unprofiled="off")
     phases_ms = {phase: share * run.timing.wall_ms for phase, share in TRANSFERS_LEAD.items()}
     run = run.but(timings=(run.timing.model_copy(update={"phases_ms": phases_ms}),))
     top = diagnose(run).advice[0]

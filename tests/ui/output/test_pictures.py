@@ -12,14 +12,15 @@ from PySide6.QtWidgets import QApplication, QTabWidget
 import clviz
 from clviz.analysis.outputs.spikes import crossings
 from clviz.ui.output.views import OutputViews
-from clviz.ui.theme import current
+from clviz.ui.theme import apply_theme, current
 from tests.pictures import COLOUR, GREY, VOLUME
 
 LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture
-def views(qtbot):
+def views(qtbot, qapp):
+    apply_theme(qapp, "light")
     tabs = QTabWidget()
     views = OutputViews(tabs)
     qtbot.addWidget(tabs)

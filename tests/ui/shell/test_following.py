@@ -91,7 +91,7 @@ def test_a_run_from_another_device_runs_on_one_that_is_here(bench):
         pytest.skip("this machine has the example's own device")
     bench.opening.open([EXAMPLE])
     bench.wait()
-    assert "H200 is not on this machine" in bench.controls.absent_note.text.text()
+    assert "H100 80GB HBM3 is not on this machine" in bench.controls.absent_note.text.text()
     assert (marked(bench), bench.controls.problem.isVisible()) == (["device"], False)
     run = bench.run()
     assert (run.plan.items, run.plan.steps, run.plan.locking) == (16, 1300, "none")

@@ -130,7 +130,7 @@ def test_a_child_killed_at_random_moments_costs_an_explained_error_at_most(work)
             with contextlib.suppress(CrashError):
                 job()
             killer.join()
-        engine.close(grace_s=1)
+        engine.close()
         assert execute(engine, spec).verdict == "ok"
 
 
