@@ -87,7 +87,7 @@ def test_a_setting_changed_while_a_run_starts_stays(qtbot, bench):
 
 
 def test_a_run_from_another_device_runs_on_one_that_is_here(bench):
-    if any("H200" in device.name for device in bench.devices.all):
+    if any("H100" in device.name for device in bench.devices.all):
         pytest.skip("this machine has the example's own device")
     bench.opening.open([EXAMPLE])
     bench.wait()
