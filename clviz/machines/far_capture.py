@@ -1,5 +1,6 @@
 """Captures a program for the near end, which gets each capture as the bytes of a run file."""
 
+import contextlib
 import tempfile
 import threading
 import time
@@ -72,7 +73,9 @@ class FarCapture:
             self._send({"type": "error", **error_head(explained(error))})
 
     def _printed(self, block: bytes) -> None:
-        self._send({"type": "progress"}, {"output": np.frombuffer(block, np.uint8)})
+        # With the disk full, output is dropped: to stop reading it would stop the program.
+        with contextlib.suppress(OSError):
+            self._outbox.put_printed({"type": "progress", "child": self._number}, block)
 
     def _tell(self, progress: Progress) -> None:
         began_s = time.monotonic()

@@ -1,6 +1,8 @@
 """What the relay has still to send. A slow link makes it wait, and never the child."""
 
 import collections
+import os
+import tempfile
 import threading
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +11,8 @@ import numpy as np
 
 from clviz.engine.wire import Frame
 from clviz.model.base import Array
+
+PRINTED_BLOCK_BYTES = 1 << 18
 
 
 @dataclass
@@ -32,11 +36,36 @@ def _joined(parts: list[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
+class _Printout:
+    """What a program printed. It waits on disk if there is much, and goes a block at a time."""
+
+    def __init__(self, head: dict[str, Any]) -> None:
+        self._head = head
+        self._file = tempfile.SpooledTemporaryFile(PRINTED_BLOCK_BYTES)  # noqa: SIM115
+        self._sent_bytes = 0
+
+    @property
+    def is_sent(self) -> bool:
+        return self._file.closed
+
+    def add(self, block: bytes) -> None:
+        self._file.seek(0, os.SEEK_END)
+        self._file.write(block)
+
+    def frame(self) -> Frame:
+        self._file.seek(self._sent_bytes)
+        block = self._file.read(PRINTED_BLOCK_BYTES)
+        self._sent_bytes += len(block)
+        if self._sent_bytes == self._file.seek(0, os.SEEK_END):
+            self._file.close()
+        return Frame(dict(self._head), {"output": np.frombuffer(block, np.uint8)})
+
+
 class Outbox:
     """Reports that pile up are joined, so the live picture gets fewer frames and loses no row."""
 
     def __init__(self) -> None:
-        self._parcels: collections.deque[_Parcel] = collections.deque()
+        self._parcels: collections.deque[_Parcel | _Printout] = collections.deque()
         self._changed = threading.Condition()
         self.is_sending = False
 
@@ -46,9 +75,20 @@ class Outbox:
 
     def put(self, frame: Frame, is_joinable: bool = False) -> None:
         with self._changed:
-            if not (is_joinable and self._parcels and self._parcels[-1].is_joinable):
-                self._parcels.append(_Parcel({}, is_joinable))
-            self._parcels[-1].add(frame)
+            last = self._parcels[-1] if self._parcels else None
+            if not (is_joinable and isinstance(last, _Parcel) and last.is_joinable):
+                last = _Parcel({}, is_joinable)
+                self._parcels.append(last)
+            last.add(frame)
+            self._changed.notify()
+
+    def put_printed(self, head: dict[str, Any], block: bytes) -> None:
+        with self._changed:
+            last = self._parcels[-1] if self._parcels else None
+            if not isinstance(last, _Printout):
+                last = _Printout(head)
+                self._parcels.append(last)
+            last.add(block)
             self._changed.notify()
 
     def clear(self) -> None:
@@ -63,4 +103,9 @@ class Outbox:
                 return None
             self.is_sending = True
             parcel = self._parcels.popleft()
+            if isinstance(parcel, _Printout):
+                frame = parcel.frame()
+                if not parcel.is_sent:
+                    self._parcels.appendleft(parcel)
+                return frame
         return parcel.frame()

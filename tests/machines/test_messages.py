@@ -1,6 +1,7 @@
 """What travels over a link, and what is made of nonsense."""
 
 import io
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from clviz.engine.measure import Measurement
 from clviz.engine.remote import failures, protocol
 from clviz.engine.wire import Frame
 from clviz.machines.data_cache import DataCache
-from clviz.machines.outbox import Outbox
+from clviz.machines.outbox import PRINTED_BLOCK_BYTES, Outbox
 from clviz.model.calls import CALL
 from clviz.model.errors import LinkError, SetUpError
 from clviz.model.machine import Machine
@@ -27,6 +28,25 @@ def test_reports_that_pile_up_are_joined_and_lose_no_row():
     assert joined.head["rounds_seen"] == 2
     assert joined.arrays["output:V"].tolist() == [0, 0, 1, 1, 2, 2]
     assert outbox.next(0).head == {"type": "done"}
+
+
+def test_a_flood_of_output_waits_outside_memory_and_arrives_whole_before_the_result():
+    outbox = Outbox()
+    blocks = [bytes([number]) * 50_000 for number in range(200)]
+    tracemalloc.start()
+    for block in blocks:
+        outbox.put_printed({"type": "progress"}, block)
+    waiting_bytes, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert waiting_bytes < 2 * PRINTED_BLOCK_BYTES
+
+    first = outbox.next(0)
+    outbox.put_printed({"type": "progress"}, b"the end")
+    outbox.put(Frame({"type": "done"}, {}))
+    *frames, last = first, *iter(lambda: outbox.next(0), None)
+    assert last.head == {"type": "done"}
+    arrived = b"".join(frame.arrays["output"].tobytes() for frame in frames)
+    assert arrived == b"".join(blocks) + b"the end"
 
 
 @given(st.data())
