@@ -42,9 +42,7 @@ def environment_for(spec: CaptureSpec, layer: Path, scratch: Path) -> dict[str, 
         environment |= NO_BINARY_CACHES
     if not _system_loader_has_layers():
         _use_bundled_loader(environment, scratch / "loader")
-    if not _has_driver(environment):
-        _offer_embedded_driver(environment, scratch / "drivers")
-    return environment
+    return with_a_driver(environment, scratch)
 
 
 def _put_first(environment: dict[str, str], name: str, entry: Path | str) -> None:
@@ -106,9 +104,17 @@ def _has_driver(environment: dict[str, str]) -> bool:
     return any(any(folder.glob("*.icd")) for folder in folders)
 
 
-def _offer_embedded_driver(environment: dict[str, str], drivers: Path) -> None:
-    """Intel's comes first, as it is installed only where the embedded PoCL does not do."""
-    if driver := intel_runtime() or bundled_library("libpocl*"):
-        drivers.mkdir()
-        (drivers / "own.icd").write_bytes(os.fsencode(driver))
-        environment["OCL_ICD_VENDORS"] = str(drivers)
+def with_a_driver(environment: dict[str, str], scratch: Path) -> dict[str, str]:
+    """Offers the embedded CPU driver to a program that would find none.
+
+    Intel's comes first, as it is installed only where the embedded PoCL does not do.
+    """
+    if _has_driver(environment):
+        return environment
+    driver = intel_runtime() or bundled_library("libpocl*")
+    if driver is None:
+        return environment
+    drivers = scratch / "drivers"
+    drivers.mkdir(exist_ok=True)
+    (drivers / "own.icd").write_bytes(os.fsencode(driver))
+    return environment | {"OCL_ICD_VENDORS": str(drivers)}

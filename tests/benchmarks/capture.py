@@ -4,7 +4,6 @@ It needs OpenCL's headers.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,7 +22,7 @@ from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.ui.screenshot import open_bench, settle
 from tests.benchmarks.timeline import frame_times_s
-from tests.benchmarks.true_times import HERE, built_host
+from tests.benchmarks.true_times import HERE, built_host, printed_by
 from tests.captures.conftest import compile_host
 
 STEPS = "5000"
@@ -42,7 +41,7 @@ def alone_and_captured(engine, command, rounds, **choices):
     """The medians of the figure that the program prints first. They take turns."""
     pairs = []
     for _ in range(rounds):
-        alone = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        alone = printed_by(command)
         pairs.append((first_number(alone), first_number(captured(engine, command, **choices).log)))
     return np.median(pairs, axis=0)
 

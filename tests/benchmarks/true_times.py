@@ -3,6 +3,7 @@
 It needs OpenCL's headers: the system's, or the CUDA toolkit's.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pyopencl
 
+from clviz.captures.environment import with_a_driver
 from clviz.engine.client import Engine
 from clviz.engine.native import compiler
 from clviz.model.device import choose_device
@@ -34,10 +36,16 @@ def built_host(folder):
     return host
 
 
+def printed_by(command):
+    """Of a host that runs without clviz, on the driver that a capture would give it."""
+    environment = with_a_driver(dict(os.environ), Path(command[0]).parent)
+    return subprocess.check_output(command, env=environment, text=True)
+
+
 def plain_ms(host, device, memory, locking, mode, steps):
     kernels = HERE.parents[1] / "kernels/hh"
     command = [host, kernels, device.kind, locking, memory, mode, "302", str(steps)]
-    return float(subprocess.run(command, check=True, capture_output=True).stdout.split()[0])
+    return float(printed_by(command).split()[0])
 
 
 def main(wanted=None, rounds=5, steps=13_000):
