@@ -19,7 +19,7 @@ BLIND_FACTOR = math.sqrt(2)
 QUIET_SHARE = 0.05
 BUSY_SHARE = 0.15
 QUIET_DRIFT = 1.01
-SPREAD_WEIGHT = 0.5
+SPREAD_WEIGHT = 0.6
 LOAD_WEIGHT = 2.0
 LEAST_MS = 1e-6  # a timer may give zero
 
@@ -62,12 +62,13 @@ def drift_of(values_ms: Sequence[float], load_share: float | None) -> float:
     """The factor by which a whole run may be off, which more repeats do not narrow.
 
     Repeats in a row share a process, its memory and a moment in the machine's life. How much
-    they vary, and how busy the machine was, show how far another moment may differ.
+    they vary, and how busy the machine was, show how far another moment may differ. Other work
+    only ever slows a repeat, so the fastest one counts, and a few very slow ones do not.
     """
     spread = 1.0
     if len(values_ms) >= LEAST_REPEATS:
-        low_ms, _, high_ms = statistics.quantiles(values_ms, method="inclusive")
-        spread = max(high_ms, LEAST_MS) / max(low_ms, LEAST_MS)
+        upper_quartile_ms = statistics.quantiles(values_ms, method="inclusive")[-1]
+        spread = max(upper_quartile_ms, LEAST_MS) / max(min(values_ms), LEAST_MS)
     load = max(0.0, (load_share or 0.0) - QUIET_SHARE)
     return float(QUIET_DRIFT * spread**SPREAD_WEIGHT * (1 + load) ** LOAD_WEIGHT)
 

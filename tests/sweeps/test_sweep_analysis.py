@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clviz.analysis.noise import median_bounds, ratio_of
+from clviz.analysis.noise import drift_of, median_bounds, ratio_of
 from clviz.model.errors import InputError
 from clviz.model.spec import Spec
 from clviz.sweeps.axes import grid, read_values
@@ -133,3 +133,18 @@ def test_no_crossover_is_an_answer():
 def test_faulty_points_take_no_part_in_a_crossover(mixed):
     (found,) = races(mixed, "wall", "items", {"work_group": 8})
     assert not found.crossovers and "sound times at fewer than two" in found.text
+
+
+def test_a_neighbour_that_no_meter_sees_is_not_taken_for_a_change():
+    """Two identical runs on a virtual machine, with no load shown."""
+    first_ms = [82, 100, 91, 86, 79, 74, 75]
+    second_ms = [118, 141, 128, 94, 124, 130, 120]
+    drift = drift_of(first_ms, 0.0) * drift_of(second_ms, 0.0)
+    assert ratio_of(first_ms, second_ms, drift=drift).change == "ambiguous"
+
+
+def test_one_slow_repeat_does_not_hide_a_change():
+    first_ms = [100, 101, 99, 100, 180, 101, 100]
+    second_ms = [1.2 * ms for ms in first_ms]
+    drift = drift_of(first_ms, 0.0) * drift_of(second_ms, 0.0)
+    assert ratio_of(first_ms, second_ms, drift=drift).change == "slower"
