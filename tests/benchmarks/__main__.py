@@ -1,6 +1,8 @@
 """Every benchmark, each figure beside its baseline: python -m tests.benchmarks [NAME ...]
 
 Each runs in a process of its own, on the default device. Keep the machine quiet meanwhile.
+`bare_kernels`, `counters` and `tuning` need other programs, so each is run by itself, as its own
+docstring says.
 """
 
 import os
@@ -17,6 +19,7 @@ BENCHMARKS = {
     "start_up": [],
     "true_times": [],
     "comparisons": [],
+    "gains": [],
     "overhead": [],
     "capture": [],
     "link": [],

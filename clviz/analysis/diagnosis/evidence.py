@@ -13,12 +13,14 @@ from clviz.analysis.time.roofline import Roof, roof_of, work_done
 from clviz.model.expression import names_in
 from clviz.model.finding import Finding
 from clviz.model.run import Run
+from clviz.model.spec import HostMemory
 from clviz.model.units import duration
 
 LEAST_MS = 1e-3  # nothing is predicted to take no time at all
 LEAST_COMPILING_MS = 5.0  # a shorter delay may be only a thread waking up
 MOST_BYTES = 1 << 30  # a suggested run stays within this
 USUAL_LATENCY_US = 20.0  # of a device whose own figure has not been measured
+USUAL_BYTES_PER_S = 10e9  # the same
 
 
 def _cost_text(costs_ms: dict[str, float], phases_ms: dict[str, float]) -> str:
@@ -79,6 +81,23 @@ class Evidence:
         self.stages = self.plan.host_memory == "pageable" and not self.device.shares_host_memory
         self.staging_ms = self._staging_ms() if self.stages else 0.0
         self.copying_in_ms = min(self.idle_ms, self._scaled_ms(self.activity.storing_ns, "look"))
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether the host waits for each round before it asks for the next."""
+        plan = self.plan
+        if plan.finish == "step":
+            return True
+        return plan.locking != "none" and not (plan.locking == "events" and plan.ring > 1)
+
+    def moving_ms(self, memory: HostMemory) -> float:
+        """How long the run's bytes would take to move, latency apart."""
+        both = self.limits.transfers.get(memory) if self.limits else None
+        if both is None:
+            usual_ms = (self.written.size_bytes + self.read.size_bytes) / USUAL_BYTES_PER_S * 1e3
+            return 0.0 if memory == "mapped" else usual_ms
+        writing_s = self.written.size_bytes / both.write.bytes_per_s
+        return (writing_s + self.read.size_bytes / both.read.bytes_per_s) * 1e3
 
     @property
     def slow_finding(self) -> Finding | None:
@@ -205,16 +224,14 @@ class Evidence:
         factor = int(min(wanted, room, 16))
         if factor < 2 or not follows or program.data or program.expected:
             return None
-        growing_ms = self.computing_ms * (factor if kernel_grows else 1)
-        if self.limits and (both := self.limits.transfers.get(plan.host_memory)):
-            moving_s = (
-                self.written.size_bytes / both.write.bytes_per_s
-                + self.read.size_bytes / both.read.bytes_per_s
-            )
-            growing_ms += factor * moving_s * 1e3
+        growing_ms = self.moving_ms(plan.host_memory)
+        if kernel_grows:
+            growing_ms += self.computing_ms
+        # Where the host waits for the device, more work hides behind nothing.
+        base_ms = self.wall_ms if self.takes_turns else self.busy_ms
         return Change(
             label=f"{factor} times the items",
             choices={"items": plan.items * factor},
-            predicted_ms=max(self.wall_ms, growing_ms),
+            predicted_ms=max(self.wall_ms, base_ms + (factor - 1) * growing_ms),
             work_factor=factor,
         )

@@ -59,6 +59,11 @@ def _fewer_waits(evidence: Evidence, saving_ms: float) -> Change | None:
         return None
     if evidence.stages:  # pinned memory shortens the transfers too
         saving_ms = evidence.compiled_ms - max(evidence.kernel_ms, evidence.host_own_ms)
+    elif "host_memory" in choices:  # the data is copied, which mapped memory may have been spared
+        copying_ms = max(0.0, evidence.moving_ms("pinned") - evidence.moving_ms("mapped"))
+        saving_ms = min(saving_ms, evidence.compiled_ms - evidence.busy_ms - copying_ms)
+        if saving_ms <= 0:
+            return None
     return evidence.change(" and ".join(labels), choices, saving_ms)
 
 

@@ -135,6 +135,19 @@ def test_pythons_share_is_named_only_where_python_made_the_calls(bottleneck):
     assert "Python's share is at least" in of_kind(run.but(timings=timings), "host-loop").message
 
 
+def test_large_mapped_data_is_not_copied_to_save_a_few_waits(bottleneck):
+    evidence = Evidence(bottleneck("host_loop", steps=10))
+    evidence.compiled_ms = evidence.busy_ms + 1  # whatever the load, a millisecond is to be had
+    assert evidence.moving_ms("pinned") > 1
+    assert round_trips(evidence).change is None
+
+
+def test_more_items_add_to_a_run_whose_host_waits(bottleneck):
+    evidence = Evidence(bottleneck("round_trips"))
+    assert evidence.takes_turns
+    assert evidence.more_items(4).predicted_ms > evidence.wall_ms + 3 * evidence.computing_ms
+
+
 def test_a_work_group_change_is_an_estimate_and_no_bound(bottleneck):
     advice = of_kind(bottleneck("group_size"), "work-group-size")
     assert "at most" not in advice.bound and "anything up to" in advice.bound
