@@ -10,8 +10,8 @@ OPENING = """# Options
 
 <!-- Made by docs/options.py from clviz/model/spec.py. -->
 
-These choose what runs. A sweep takes a list for any, and Check takes those that are marked.
-In JSON and in study files, `timeout` is `timeout_s`.
+`run`, `inspect` and `sweep` take all of these, and `check` those marked in the last column. The
+keyword is for Python, JSON and study files, but the last two write `timeout_s` for `timeout`.
 
 Flag | Keyword | Does | Default | Check
 --- | --- | --- | --- | ---

@@ -49,8 +49,17 @@ def follow(page, folder):
             continue
         done = subprocess.run([sys.executable, *step], cwd=folder, capture_output=True, text=True)
         assert done.returncode == detail, (step, done.stderr)
-        printed.append(done.stdout)
+        printed.append(done.stdout + done.stderr)
     return printed
+
+
+def quoted_but_not_printed(page, printed):
+    """A `console` block quotes output. It may be wrapped otherwise, and `...` leaves some out."""
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    quotes = [block for _, language, block in blocks if language == "console"]
+    pieces = [" ".join(piece.split()) for quote in quotes for piece in quote.split("...")]
+    unwrapped = " ".join(printed.split())
+    return [piece for piece in pieces if piece not in unwrapped]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +71,7 @@ def test_commands_and_scripts_run(page, tmp_path, far):
     shutil.copy(racy_example("C").command[0], tmp_path / "mine")
     script(far.folder / "far/srun", 'shift; exec "$@"')
     printed = "".join(follow(page, tmp_path))
+    assert quoted_but_not_printed(page, printed) == []
     if page.name == "tutorial.md":
         verdicts = re.findall(r"^(UNCHECKED|OK|CORRUPT)\b", printed, re.MULTILINE)
         assert verdicts[:5] == ["UNCHECKED", "UNCHECKED", "OK", "CORRUPT", "OK"]
