@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import clviz
 from clviz.model.calls import calls_of
 from clviz.model.errors import InputError
 from clviz.model.events import DEPENDENCY, Op
@@ -22,7 +23,9 @@ from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
 from clviz.store.stored import StoredRun
 from tests.logs import copy_of
+from tests.store.conftest import FIXTURE
 
+TOOLS_2 = FIXTURE.with_name("v2-tools.clviz")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals, pipes or bytes as names")
 reusing_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -124,7 +127,7 @@ def test_the_built_ins_of_version_1_still_run_unasked(version_1):
 def test_version_2_still_opens(version_2):
     safe, racy, square, streamed, chained, spilled = version_2.runs
     verdicts = [run.verdict for run in version_2.runs]
-    assert verdicts == ["ok", "corrupt", "ok", "ok", "unchecked", "unsafe"]
+    assert verdicts == ["ok", "corrupt", "ok", "ok", "unchecked", "unchecked"]
     assert (safe.name, safe.notes) == ("Before lunch", "7 to 20 µA/cm²\nA second line")
     assert safe.records["Vout"][0, 0] == pytest.approx(0.07, abs=1e-3)  # 7 µA/cm² for 0.01 ms
     assert [timing.kernels[0].launches for timing in safe.timings] == [60, 60, 60]
@@ -140,7 +143,7 @@ def test_version_2_still_opens(version_2):
     assert chained.events.descriptions().tolist() == calls
     assert [kernel.name for kernel in chained.timing.kernels] == ["twice", "plus_one"]
     assert np.array_equal(chained.records["y"][0], 2 * np.arange(64) + 1)
-    longer = Remedy(option="params", name="y.length", value="EXPRESSION")
+    longer = Remedy(option="params", name="y.length")
     assert longer in spilled.findings[0].fix_parts
 
     groups, steps, of_the_study = version_2.sweeps
@@ -151,6 +154,31 @@ def test_version_2_still_opens(version_2):
     assert refused.reason.endswith("try --record-mib 31.")
     assert version_2.studies[0].parts[0].sweep_keys == (of_the_study.key,)
     assert version_2.bookmarks[0].current == racy.key
+
+
+def test_a_capture_of_version_2_still_opens_and_its_launch_still_runs():
+    capture = load_bundle(TOOLS_2).runs[0]
+    assert capture.spec.command == ("./host", "no-wait")
+    assert [(kernel.name, kernel.launches) for kernel in capture.timing.kernels] == [("add", 20)]
+    hazard = capture.findings[0]
+    assert hazard.kind == "read-before-complete" and hazard.file.endswith("host.c")
+    assert np.array_equal(capture.records["add.total"][-1], 20 * np.arange(256))
+    replayed = clviz.run(TOOLS_2, launch="add:3", device="cpu")
+    assert replayed.verdict == "ok"
+    assert np.array_equal(replayed.outputs["total"].ravel(), 3 * np.arange(256))
+
+
+def test_an_inspection_of_version_2_still_opens():
+    inspection = load_bundle(TOOLS_2).runs[1].inspection
+    lines = {finding.kind: finding.lines for finding in inspection.findings}
+    assert lines["non-finite"] == (5,) and lines["uncoalesced"] == (4,)
+    assert inspection.totals["global_load_sectors"] == 256
+    assert len(inspection.followed.trails) == 1
+
+
+def test_a_search_of_version_2_still_opens():
+    search = clviz.load_sweep(TOOLS_2)
+    assert len(search.points) == 4 and search.finalists
 
 
 def test_the_built_ins_of_version_2_still_run_unasked(version_2):

@@ -1,14 +1,19 @@
-"""Makes the format 2 fixture: python -m tests.data.formats.make_v2
+"""Makes the format 2 fixtures: python -m tests.data.formats.make_v2
 
 Once a format has been released its fixture must never be made again, since it stands for the files
 that users hold. That is why v1.clviz has no such script.
 """
 
 import contextlib
+import subprocess
 import tempfile
 from pathlib import Path
 
+from clviz.captures.result import Capture
+from clviz.captures.running import Attendance, capture
+from clviz.captures.spec import CaptureSpec
 from clviz.engine.client import Engine
+from clviz.inspection.inspecting import Wishes, inspect_kernel, with_its_run
 from clviz.model.bookmark import Bookmark
 from clviz.model.run import Run
 from clviz.model.spec import Spec
@@ -20,6 +25,9 @@ from clviz.studies.reading import StudyFile, parse_study
 from clviz.studies.running import run_study
 from clviz.sweeps.axes import grid
 from clviz.sweeps.sweeper import run_sweep
+from clviz.sweeps.tuning import carry_out
+from clviz.sweeps.tuning.order import SweepOrder
+from tests.captures.conftest import HOST_SOURCE
 
 STUDY = """
 title = "Does pinned memory help?"
@@ -52,6 +60,21 @@ kernel void spill(global float *y) {
     if (i == get_global_size(0) - 1) y[(int)y[i] + 1] = 0;
 }
 """
+# Its loads are strided, and item 3 divides by zero.
+STRIDED = """
+kernel void thin_out(global const float *x, global float *y) {
+    int i = get_global_id(0);
+    float picked = x[16 * i];
+    y[i] = picked / (i - 3);
+}
+"""
+STRIDED_LAUNCH = """
+source = "thin.cl"
+defaults = { items = 256, work_group = 64 }
+args.x = { role = "input", length = "16 * items", init = "ramp" }
+args.y = { role = "output" }
+launches = [{ kernel = "thin_out" }]
+"""
 FILES = {"chain.cl": TWO_KERNELS, "chain.toml": TWO_LAUNCHES, "spill.cl": OVERRUN}
 
 
@@ -65,7 +88,36 @@ def own_kernels(engine: Engine) -> list[Run]:
         ]
 
 
-def main() -> None:
+def racy_capture(engine: Engine) -> Capture:
+    """Of a copy of the host, so that the file names no folder of whoever made it."""
+    Path("host.c").write_bytes(HOST_SOURCE.read_bytes())
+    with_lines = ["-g", f"-fdebug-prefix-map={Path.cwd()}=."]
+    subprocess.run(["cc", *with_lines, "host.c", "-o", "host", "-lOpenCL", "-pthread"], check=True)
+    spec = CaptureSpec.of(
+        command=["./host", "no-wait"], check=True, keep="add:3", watch="add.total"
+    )
+    return capture(engine, spec, Attendance(streams="collected"))
+
+
+def inspected_run(engine: Engine) -> Run:
+    Path("thin.cl").write_text(STRIDED)
+    Path("thin.toml").write_text(STRIDED_LAUNCH)
+    spec = Spec.of(kernel="thin.toml", device="cpu")
+    return with_its_run(engine, inspect_kernel(engine, spec, Wishes(model="nvidia", item=3)))
+
+
+def make_tools(path: Path) -> None:
+    """A capture, an inspection and a search."""
+    squares = Spec.of(kernel="square", device="cpu", items=256, repeats=3)
+    axes = {"work_group": [1, 2, 4, 8, 16, 32, 64]}
+    order = SweepOrder(squares, axes, where=["work_group > 1"], trials=4)
+    with Engine() as engine, tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        runs = (racy_capture(engine), inspected_run(engine))
+        search = carry_out([engine], order)
+    save_bundle(path, Bundle(runs=runs, sweeps=(search,)), compress=True)
+
+
+def make_runs(path: Path) -> None:
     neurons = Spec.of(kernel="hh-step", device="cpu", items=4, steps=60, work_group=4)
     squares = Spec.of(kernel="square", device="cpu", items=256, repeats=3)
     with Engine() as engine:
@@ -91,8 +143,9 @@ def main() -> None:
         studies=study.studies,
         bookmarks=(bookmark,),
     )
-    save_bundle(Path(__file__).with_name("v2.clviz"), bundle, compress=True)
+    save_bundle(path, bundle, compress=True)
 
 
 if __name__ == "__main__":
-    main()
+    make_runs(Path(__file__).with_name("v2.clviz"))
+    make_tools(Path(__file__).with_name("v2-tools.clviz"))
