@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from clviz.analysis.time.ordering import unwaited_reads
 from clviz.model.events import (
     DEPENDENCY,
     EVENT,
@@ -66,3 +67,8 @@ def log_of_words(text, **tables):
 def copy_of(log):
     """With rows that a test may change."""
     return dataclasses.replace(log, rows=log.rows.copy())
+
+
+def uncovered_looks(log):
+    """The rows in which the host looked at data that it had not waited for."""
+    return np.unique(unwaited_reads(log)["row"])

@@ -6,7 +6,6 @@ import threading
 import numpy as np
 import pytest
 
-from clviz.analysis.time.ordering import uncovered_looks
 from clviz.engine.client import Engine
 from clviz.engine.measure import Measurement, measure
 from clviz.engine.method import Method
@@ -19,6 +18,7 @@ from clviz.reader.load import load_program
 from clviz.runs import running
 from clviz.runs.preparing import prepare
 from clviz.studies.projection import overlap_ms
+from tests.logs import uncovered_looks
 
 GATHER = {"items": 300_003, "params": {"region": 10_001}}
 SOURCE = """

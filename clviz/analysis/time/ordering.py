@@ -85,11 +85,6 @@ def unwaited_reads(log: EventLog) -> Array:
     return unwaited
 
 
-def uncovered_looks(log: EventLog) -> Array:
-    """The rows in which the host looked at data that it had not waited for."""
-    return np.unique(unwaited_reads(log)["row"])
-
-
 @dataclass(frozen=True)
 class Handover:
     """The host's look at one round of an output, and the read that it needed."""

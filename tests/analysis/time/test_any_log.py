@@ -13,11 +13,11 @@ from clviz.analysis.time.breakdown import timing_of
 from clviz.analysis.time.clock import align
 from clviz.analysis.time.lanes import build_lanes
 from clviz.analysis.time.latency import latencies
-from clviz.analysis.time.ordering import find_handover, known_complete, uncovered_looks
+from clviz.analysis.time.ordering import find_handover, known_complete
 from clviz.model.events import COMMANDS, HostThread, LoggedBuffer, LoggedKernel, Op, Queue
 from clviz.store.consistency import check_log
 from clviz.store.exports.chrome_trace import LogTrace
-from tests.logs import copy_of, log_of_calls, log_of_words
+from tests.logs import copy_of, log_of_calls, log_of_words, uncovered_looks
 
 MS = 1_000_000
 IN_ORDER = Queue()

@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from clviz.analysis.findings.timestamps import impossible_timestamps
 from clviz.analysis.time.breakdown import timing_of
 from clviz.analysis.time.clock import align
-from clviz.analysis.time.ordering import uncovered_looks
 from clviz.model.events import STAMPS, Op
 from tests.logs import log_of_columns as table
-from tests.logs import log_of_words
+from tests.logs import log_of_words, uncovered_looks
 
 
 @given(
