@@ -13,6 +13,7 @@ from clviz.model.errors import (
     BuildError,
     ClvizError,
     CrashError,
+    EngineBugError,
     InputError,
     LinkError,
     StoppedError,
@@ -88,7 +89,8 @@ class Slot:
         try:
             try:
                 repeats = self._take_repeat(bench)
-            except CrashError:  # an earlier point may have damaged the process, so ask a new one
+            except (CrashError, EngineBugError):
+                bench.engine.close()  # an earlier point may have damaged the process
                 repeats = self._take_repeat(bench)
         except (StoppedError, LinkError):  # neither is the point's doing
             raise

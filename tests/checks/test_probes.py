@@ -217,3 +217,15 @@ def test_a_report_words_its_fixes_and_details_for_any_front_end(check, source):
     too_large = check(source("if (i < n) y[i] = x[i];"), ["oclgrind"], params={"x.length": 1 << 22})
     assert too_large.untested[0].detail.endswith("with --set.")
     assert too_large.worded(as_name).untested[0].detail.endswith("with <params>.")
+
+
+@pytest.mark.parametrize(("index", "is_replaced"), [("i", False), ("get_local_id(0)", True)])
+def test_no_probe_inherits_a_process_that_ran_groups_which_may_not_fit(
+    check, source, engine, index, is_replaced
+):
+    engine.devices()
+    engine.start()
+    before = engine.pid
+    report = check(source(f"if (i < n) y[i] = x[i] + 0 * {index};"), only=["launch"])
+    assert not report.accusations
+    assert (engine.pid != before) == is_replaced

@@ -9,7 +9,7 @@ from clviz.checks.differences import Difference
 from clviz.checks.faults import Observation
 from clviz.checks.probes import guards, poison
 from clviz.checks.rig import ProbeNotes, Rig, TrialError
-from clviz.model.errors import InputError
+from clviz.model.errors import EngineBugError, InputError
 from clviz.model.options import number_or_text
 from clviz.model.plan import Plan
 from clviz.model.remedy import Remedy
@@ -45,15 +45,27 @@ def probe(rig: Rig, sheet: ProbeNotes) -> None:
     for plan in filter(None, (ragged, *oblongs)):
         _odd_size(rig, sheet, plan)
     for plan in others:
-        seen = ProbeNotes()
-        try:
-            trial = rig.trial(plan)
-            seen.add(*guards.overruns(rig, trial), _compare(rig, rig.baseline(), trial.run))
-        except TrialError as error:
-            seen.add(error.observation)
-        sheet.add(*(_excused(rig, plan, one) for one in seen.observations))
-        if any(one.kind == "hang" for one in seen.observations):
-            return
+        seen = _regrouped(rig, plan)
+        sheet.add(*(_excused(rig, plan, one) for one in seen))
+        if any(one.kind == "hang" for one in seen):
+            break
+    if any(_may_damage_process(rig, plan) for plan in others):
+        rig.engine.close()  # or a later probe would meet the damage, and blame the kernel
+
+
+def _regrouped(rig: Rig, plan: Plan) -> list[Observation]:
+    seen = ProbeNotes()
+    try:
+        trial = rig.trial(plan)
+        seen.add(*guards.overruns(rig, trial), _compare(rig, rig.baseline(), trial.run))
+    except TrialError as error:
+        seen.add(error.observation)
+    except EngineBugError:
+        if not _may_damage_process(rig, plan):
+            raise
+        rig.engine.close()
+        seen.add(Observation("crash", "unsafe", "The kernel damaged its process."))
+    return seen.observations
 
 
 def _group(plan: Plan) -> str:
@@ -97,12 +109,21 @@ def _compare(rig: Rig, first: Run, other: Run) -> Observation | None:
     return note or difference.observe("launch-dependent", "corrupt", message, sides)
 
 
-def _excused(rig: Rig, plan: Plan, seen: Observation) -> Observation:
+def _may_not_fit(rig: Rig, plan: Plan) -> bool:
     """Only a manifest promises that a kernel which knows its geometry works in any."""
     padding_changed = sizes.work_items(plan) != sizes.work_items(rig.start)
     aware = rig.traits.knows_groups or (rig.traits.knows_global_size and padding_changed)
     is_promised = not (rig.program.guessed or rig.program.captured)
-    if seen.severity == "note" or is_promised or not aware:
+    return aware and not is_promised
+
+
+def _may_damage_process(rig: Rig, plan: Plan) -> bool:
+    """On a CPU, a write that clears the guard zones lands in the process's own memory."""
+    return rig.device.kind == "cpu" and _may_not_fit(rig, plan)
+
+
+def _excused(rig: Rig, plan: Plan, seen: Observation) -> Observation:
+    if seen.severity == "note" or not _may_not_fit(rig, plan):
         return seen
     return dataclasses.replace(
         seen,
