@@ -280,7 +280,8 @@ class Engine:
     def _devices_at(self, post: _Post) -> list[Device]:
         if post.devices is None or (post.machine == HERE and not post.devices):
             answer = self._exchange(post, {"type": "devices"}, None, None, Patience("The driver"))
-            found = [Device(**device) for device in answer.head["devices"]]
+            host = {"host": post.machine.plain_host}
+            found = [Device(**device | host) for device in answer.head["devices"]]
             if any(device.machine != post.machine.label for device in found):
                 raise LinkError(f"{post.machine.label} answered for another machine.")
             for device in found:
@@ -311,10 +312,10 @@ class Engine:
         if not found and self.last_child and (mishap := self.last_child.mishap()):
             self.close()  # the next child looks for room elsewhere
             return DeviceError(str(mishap))
-        detail = "\n".join(map(str, found[:20])) or log.strip()[-2000:]
-        error = BuildError(f"{source.main} does not build:\n{detail}")
-        error.diagnostics = tuple(found)
-        return error
+        heading = f"{source.main} does not build:"
+        if found:
+            return BuildError.listing(found, heading)
+        return BuildError(f"{heading}\n{log.strip()[-2000:]}")
 
 
 def _too_long(what: str, timeout_s: float | None) -> TimeLimitError:

@@ -4,7 +4,14 @@ import re
 import signal
 from collections.abc import Callable
 
-from clviz.model.errors import CrashError, DeviceError, Diagnostic, DriverError, KilledError
+from clviz.model.errors import (
+    CrashError,
+    DeviceError,
+    Diagnostic,
+    DriverError,
+    KilledError,
+    how_to_define,
+)
 
 # PoCL: "error: /tmp/x.cl:3:5: text", perhaps with "<Spelling=...>".
 # NVIDIA and Clang: "<kernel>:3:5: error: text".
@@ -14,6 +21,10 @@ _FORMATS = (
     re.compile(rf"{_SEVERITY}: {_PLACE}: (?P<message>.*)"),
     re.compile(rf"{_PLACE}: {_SEVERITY}: (?P<message>.*)"),
     re.compile(rf'".*?", line (?P<line>\d+)(?P<column>): {_SEVERITY}: (?P<message>.*)'),
+)
+# In capitals, and with no other spelling offered, so likely a macro and no slip.
+_UNDEFINED_MACRO = re.compile(
+    r"(use of undeclared identifier|unknown type name) '(?P<name>[A-Z][A-Z0-9_]*)'"
 )
 _LINKER_FAILED = re.compile(
     "final linking|unable to execute command|cannot find -l|linker command failed", re.IGNORECASE
@@ -38,6 +49,7 @@ def parse_build_log(log: str, locate: Callable[[int], tuple[str, int]]) -> list[
         if match := next(filter(None, (pattern.match(text.strip()) for pattern in _FORMATS)), None):
             file, line = locate(int(match["line"]))
             column = int(match["column"] or 1)
+            macro = _UNDEFINED_MACRO.fullmatch(match["message"])
             found.append(
                 Diagnostic(
                     file=file,
@@ -45,6 +57,7 @@ def parse_build_log(log: str, locate: Callable[[int], tuple[str, int]]) -> list[
                     column=column,
                     severity=match["severity"],
                     message=match["message"],
+                    advice=how_to_define(macro["name"]) if macro else (),
                 )
             )
     return sorted(dict.fromkeys(found), key=lambda diagnostic: diagnostic.severity != "error")

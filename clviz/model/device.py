@@ -52,6 +52,7 @@ class Device(Frozen):
     timer_resolution_ns: int
     extensions: tuple[str, ...]
     machine: str = ""  # the label of the machine that it is in, unless that is this one
+    host: str = ""  # that label again, where it is all that --host needs
 
     @property
     def short_name(self) -> str:

@@ -4,7 +4,8 @@ import difflib
 import logging
 import os
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Self
 
 from pydantic_core import ErrorDetails
 
@@ -12,6 +13,7 @@ from clviz.model.base import Frozen
 from clviz.model.remedy import Remedy, Sentence, Voice, worded
 
 logger = logging.getLogger(__name__)
+MOST_LISTED = 20
 
 
 class ClvizError(Exception):
@@ -144,9 +146,17 @@ class Diagnostic(Frozen):
     column: int
     severity: str
     message: str
+    advice: Sentence = ()  # clviz's own, which follows the message
+
+    @property
+    def sentence(self) -> Sentence:
+        said = f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message}"
+        if self.advice:
+            return (f"{said.rstrip('.')}. ", *self.advice)
+        return (said,)
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}: {self.severity}: {self.message}"
+        return worded(self.sentence)
 
 
 class BuildError(InputError):
@@ -155,6 +165,24 @@ class BuildError(InputError):
     code = "build-failed"
 
     diagnostics: tuple[Diagnostic, ...] = ()
+    only_lists = False  # its message says no more than its diagnostics do
+
+    @classmethod
+    def listing(cls, diagnostics: Sequence[Diagnostic], heading: str = "") -> Self:
+        """The message has a line for each of the first few."""
+        parts: list[str | Remedy] = [heading] if heading else []
+        for diagnostic in diagnostics[:MOST_LISTED]:
+            if parts:
+                parts.append("\n")
+            parts += diagnostic.sentence
+        error = cls(*parts)
+        error.diagnostics = tuple(diagnostics)
+        error.only_lists = True
+        return error
+
+
+def how_to_define(name: str) -> Sentence:
+    return ("If it is a macro, define it with ", Remedy(option="defines", name=name), ".")
 
 
 def error_class(code: str) -> type[ClvizError]:

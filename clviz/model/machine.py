@@ -40,6 +40,17 @@ class Machine:
         return cls(name, command_words(via or "", "The command to go through"))
 
     @property
+    def plain_host(self) -> str:
+        """Empty where a command stands between, as the host alone would then be another machine."""
+        return "" if self.via else self.host
+
+    @property
+    def flags(self) -> list[str]:
+        """What chooses it on the command line."""
+        given = {"--host": self.host, "--via": shlex.join(self.via)}
+        return [word for flag, value in given.items() if value for word in (flag, value)]
+
+    @property
     def label(self) -> str:
         """What devices and results are named with. It is empty for this machine."""
         if not self.via:

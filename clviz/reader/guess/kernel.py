@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from clviz.model.errors import BuildError, Diagnostic, InputError, nearest
+from clviz.model.errors import BuildError, Diagnostic, InputError, how_to_define, nearest
 from clviz.model.program import Source
-from clviz.model.remedy import Remedy
+from clviz.model.remedy import Remedy, Sentence
 from clviz.model.spec import Spec
 from clviz.reader.guess.preprocess import Code, preprocess
-from clviz.reader.guess.signature import Function, Unit, read_unit
+from clviz.reader.guess.signature import Function, UndefinedTypeError, Unit, read_unit
 from clviz.reader.guess.usage import Usage
 from clviz.reader.guess.walker import follow
 from clviz.reader.locate import named_path
@@ -75,7 +75,9 @@ def read_kernel(source: Source, defines: Mapping[str, object], name: str | None)
         try:
             structs |= unit.structs_in(arg.type)
         except LookupError as error:
-            raise _failure(source, code, function.line, f"argument {arg.name}: {error}") from None
+            advice = how_to_define(error.name) if isinstance(error, UndefinedTypeError) else ()
+            message = f"argument {arg.name}: {error}"
+            raise _failure(source, code, function.line, message, advice) from None
     return Kernel(unit, function, follow(unit, function), structs)
 
 
@@ -84,16 +86,18 @@ def _no_kernel(source: Source, code: Code) -> BuildError:
     if not written:
         return _failure(source, code, 1, "there is no kernel. A kernel starts with 'kernel void'.")
     line = source.text.count("\n", 0, written.start()) + 1
-    message = "no kernel could be read. Check its brackets, and any #if around it that needs a -D."
-    return _failure(source, code, line, message)
+    define = Remedy(option="defines", name="NAME")
+    advice = ("Check its brackets, and whether an #if around it needs ", define, ".")
+    return _failure(source, code, line, "no kernel could be read", advice)
 
 
-def _failure(source: Source, code: Code, line: int, message: str) -> BuildError:
+def _failure(
+    source: Source, code: Code, line: int, message: str, advice: Sentence = ()
+) -> BuildError:
     """An #error or a missing header is the likelier cause, so those come first."""
     diagnostics = []
     for number, text in [*code.obstacles[:10], (line, message)]:
         file, at = source.locate(number)
         diagnostics.append(Diagnostic(file=file, line=at, column=1, severity="error", message=text))
-    error = BuildError("\n".join(map(str, diagnostics)))
-    error.diagnostics = tuple(diagnostics)
-    return error
+    diagnostics[-1] = diagnostics[-1].model_copy(update={"advice": advice})
+    return BuildError.listing(diagnostics)

@@ -16,6 +16,14 @@ _ALIASES |= {f"atomic_{name}": name for name in ("int", "uint", "long", "ulong",
 OPAQUE = ("image2d_t", "sampler_t")
 
 
+class UndefinedTypeError(LookupError):
+    """A type that is like no known one, and so may be a macro that the host defines."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"unknown type '{name}'")
+        self.name = name
+
+
 @dataclass(frozen=True)
 class Variable:
     """An argument, a struct's member or a typedef, with its type resolved."""
@@ -71,7 +79,7 @@ class Unit:
                 found[name] = self.structs[name]
                 waiting += self.structs[name].values()
             elif not (split_type(name) or name in OPAQUE or name in found):
-                raise LookupError(self._unknown(name))
+                raise self._unknown(name)
         return found
 
     def resolved(self, written: str) -> str:
@@ -83,12 +91,13 @@ class Unit:
             return dtype_of(type_name, self.structs_in(type_name)).itemsize
         return None
 
-    def _unknown(self, name: str) -> str:
+    def _unknown(self, name: str) -> LookupError:
         if name.startswith("image") and name.endswith("_t"):
-            return f"{name} is not supported. Use image2d_t or a buffer."
+            return LookupError(f"{name} is not supported. Use image2d_t or a buffer.")
         close = None if name.isupper() else closest(name, [*SCALARS, *self.typedefs])
-        hint = f"Did you mean '{close}'? " if close else ""
-        return f"unknown type '{name}'. {hint or f'If it is a macro, define it: -D {name}=float'}"
+        if close:
+            return LookupError(f"unknown type '{name}'. Did you mean '{close}'?")
+        return UndefinedTypeError(name)
 
 
 def read_unit(code: Code) -> Unit:

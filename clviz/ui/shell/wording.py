@@ -1,9 +1,9 @@
 """The window's voice: where the command line names a flag, the window names a control."""
 
-from clviz.model.errors import BuildError, ClvizError
+from clviz.model.errors import BuildError, ClvizError, Diagnostic
 from clviz.model.finding import Finding
 from clviz.model.options import Option, Section
-from clviz.model.remedy import OTHER_OPTIONS, Remedy
+from clviz.model.remedy import OTHER_OPTIONS, Remedy, worded
 from clviz.model.spec import OPTIONS
 
 # The main section has no title, and is always in view.
@@ -68,12 +68,16 @@ def message_of(error: ClvizError) -> str:
     return error.worded(as_control)
 
 
+def listed_message(diagnostic: Diagnostic) -> str:
+    return worded(diagnostic.sentence, as_control)
+
+
 def fix_of(finding: Finding) -> str:
     return finding.worded(as_control).fix
 
 
 def in_brief(error: ClvizError) -> ClvizError:
     """For an error whose details the editor lists."""
-    if isinstance(error, BuildError) and error.diagnostics and not error.remedies:
+    if isinstance(error, BuildError) and error.only_lists:
         return BuildError(DOES_NOT_BUILD)
     return error

@@ -6,13 +6,14 @@ import sys
 import pytest
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
-from clviz.model.errors import InputError
+from clviz.model.errors import BuildError, InputError
 from clviz.model.finding import Finding
 from clviz.model.remedy import OTHER_OPTIONS, Remedy
 from clviz.model.spec import OPTIONS, Spec
+from clviz.reader.load import load_program
 from clviz.ui.shell.choices import Choices, typed_values
 from clviz.ui.shell.controls import ControlsPanel
-from clviz.ui.shell.wording import SECTION_TITLES, as_control, fix_of
+from clviz.ui.shell.wording import SECTION_TITLES, as_control, fix_of, listed_message
 
 # Run in a process of its own, because it changes Spec.
 WITH_NEW_OPTIONS = """
@@ -143,3 +144,13 @@ def test_errors_and_findings_name_controls_and_leave_the_users_words_alone(windo
         assert shown.text() == "--items.cl is too large. Try Items 8."
     finding = Finding(kind="hang", severity="unsafe", message="").with_fix("Try ", remedy, ".")
     assert fix_of(finding) == "Try Items 8."
+
+
+@pytest.mark.parametrize(
+    "text", ["#if 0\nkernel void k() {}\n#endif", "kernel void k(global REAL *y) { y[0] = 1; }"]
+)
+def test_advice_among_the_compilers_messages_names_a_control(text, tmp_path):
+    (tmp_path / "k.cl").write_text(text)
+    with pytest.raises(BuildError) as caught:
+        load_program(Spec(kernel=str(tmp_path / "k.cl")))
+    assert "in Options (under More > Build)" in listed_message(caught.value.diagnostics[-1])

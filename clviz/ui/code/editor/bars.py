@@ -22,7 +22,9 @@ from clviz.model.units import count
 from clviz.ui.code.editor.code_editor import CodeEditor
 from clviz.ui.code.editor.gutter import SYMBOLS, MarkKind, mark_colour
 from clviz.ui.code.editor.open_file import OpenFile
+from clviz.ui.shell.wording import listed_message
 from clviz.ui.theme import Theme, blend, current
+from clviz.ui.widgets import tip
 
 # The words on the button that keeps the editor's text, and on the one that drops it.
 CHOICES = {"conflict": ("Keep mine", "Load theirs"), "restored": ("Keep", "Discard")}
@@ -209,7 +211,8 @@ class ProblemList(QListWidget):
         self.diagnostics = tuple(diagnostics)
         self.clear()
         for each in diagnostics:
-            item = QListWidgetItem(f"{SYMBOLS[kind_of(each)]}  {each}")
+            item = QListWidgetItem(f"{SYMBOLS[kind_of(each)]}  {listed_message(each)}")
+            item.setToolTip(tip(listed_message(each)))
             item.setForeground(QColor(mark_colour(self._theme, kind_of(each))))
             self.addItem(item)
         self.setVisible(bool(diagnostics))
