@@ -324,6 +324,22 @@ class Manifest(Frozen):
         return self.loop.kind != "once" or any(output.history for output in self.outputs.values())
 
     @property
+    def uses_items(self) -> bool:
+        """False only where it is certain that the item count changes nothing that runs."""
+        buffers = [arg for arg in self.args.values() if arg.role in BUFFER_ROLES]
+        is_implied = (
+            any(arg.length is None and not arg.image for arg in buffers)
+            or any(arg.init and arg.init.kind == "indices" for arg in buffers)
+            or any(launch.global_size == ("items",) for launch in self.launches)
+        )
+        if is_implied or self.uses_steps or self.stream or self.python_functions:
+            return True
+        if self.work != Work():
+            return True
+        written = self.model_dump_json(exclude_defaults=True, exclude={"defaults"})
+        return bool(re.search(r"\b(items|recorded)\b", written))
+
+    @property
     def python_functions(self) -> list[str]:
         inits = [arg.init for arg in self.args.values() if arg.init]
         named = [init.function for init in inits if init.kind == "python"]

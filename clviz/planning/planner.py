@@ -35,6 +35,8 @@ def make_plan(
     free = psutil.virtual_memory().available if free_bytes is None else free_bytes
     spec = streaming.streamed_spec(program.manifest, with_defaults(program.manifest, spec))
     try:
+        if _asks_for_items_in_vain(program.manifest, spec):
+            return _at_its_own_size(program, spec, device, built, free)
         return _plan(program, spec, device, built, free)
     except TooLargeError as error:
         advice = "Make the buffers smaller."
@@ -45,6 +47,26 @@ def make_plan(
             streamed = Remedy(option="stream", value="double")
             sentence += [" Or stream it in pieces, with ", streamed, "."]
         raise InputError(*sentence) from None
+
+
+def _asks_for_items_in_vain(manifest: Manifest, spec: Spec) -> bool:
+    is_stated = "items" in manifest.defaults.model_fields_set
+    if not is_stated or spec.items == manifest.defaults.items:
+        return False
+    return (
+        not any(isinstance(value, str) for value in spec.params.values())
+        and not manifest.uses_items
+    )
+
+
+def _at_its_own_size(
+    program: Program, spec: Spec, device: Device, built: Built, free_bytes: int
+) -> Plan:
+    """Or its time would be reported for a size that never ran."""
+    items = program.manifest.defaults.items
+    plan = _plan(program, spec.but(items=items), device, built, free_bytes)
+    note = f"It ran {count(items, 'item')}, not {spec.items:,}: this launch has a fixed size."
+    return plan.model_copy(update={"notes": (*plan.notes, note)})
 
 
 def _most_items(program: Program, spec: Spec, device: Device, built: Built, free_bytes: int) -> int:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 
 from clviz.engine.client import Engine
 from clviz.model.errors import InputError
+from clviz.model.remedy import Remedy
 from clviz.runs.progress import Progress, Watcher
 from clviz.sweeps.axes import MAX_POINTS, axis_label
 from clviz.sweeps.result import Sweep
@@ -38,6 +39,7 @@ def carry_out(
     job = order.prepared()
     mixed = [axis for axis in job.space.axes if axis in _OF_THE_WORK]
     _refuse_the_impossible(order, len(engines), mixed)
+    _refuse_sizes_in_vain(job)
     if order.earlier:
         refuse_if_changed(order.earlier, job.origin)
     if save:
@@ -64,6 +66,21 @@ def _refuse_the_impossible(order: SweepOrder, workers: int, mixed: list[str]) ->
         )
     if workers > 1 and "device" in mixed:
         raise InputError("Each worker has one device, so the device cannot be a list.")
+
+
+def _refuse_sizes_in_vain(job: PreparedOrder) -> None:
+    """Its chart would show one and the same launch at every size."""
+    programs = list(job.programs.values())
+    if "items" not in job.space.axes or not programs or job.order.base.params:
+        return
+    if any(axis.startswith("params.") for axis in job.order.axes):  # a setting may name `items`
+        return
+    if not any(program.manifest.uses_items for program in programs):
+        raise InputError(
+            f"{programs[0].name} has a fixed size, so the item count changes nothing. Vary ",
+            Remedy(option="work_group"),
+            " or a define instead.",
+        )
 
 
 def _builds(job: PreparedOrder, positions: list[Position]) -> int:

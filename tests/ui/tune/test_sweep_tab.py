@@ -13,6 +13,7 @@ from clviz.model.spec import OPTIONS, Spec
 from clviz.store.bundle import Bundle
 from clviz.sweeps.axes import FIELDS, grid, read_values
 from clviz.sweeps.series import series_of
+from clviz.ui.shell.wording import DOES_NOT_BUILD
 from clviz.ui.theme import THEME_NAMES, load_theme
 from clviz.ui.tune.sweep.form import ANY_DEFINE, suggestions
 from clviz.ui.tune.sweep.heat import SweepHeatMap, key_ticks
@@ -20,6 +21,7 @@ from clviz.ui.tune.sweep.lines import SweepLines, styles_of
 from clviz.ui.tune.sweep.panel import VIEWS
 from clviz.ui.tune.sweep.shares import SweepShares
 from clviz.ui.tune.sweep.table import point_text
+from tests.planning.test_fixed_size import write_fixed
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -372,3 +374,30 @@ def test_a_form_of_many_rows_is_whole_and_leaves_the_picture_room(window, qtbot,
     assert panel.timed.shown_text() == panel.timed.currentText()
     qtbot.mouseClick(panel.set_up, LEFT)
     qtbot.waitUntil(lambda: panel.lines.height() > 0.7 * panel.height())
+
+
+def test_a_launch_of_fixed_size_is_tuned_by_its_work_group_and_typed_defines(window, tmp_path):
+    window.actions.trigger("sweep")
+    form = window.sweeping.panel.form
+    window.opening.open([write_fixed(tmp_path)])
+    window.wait()
+    window.choices.set(build_options="-D SKIP=1 -DTILE=16")
+    window.readiness.review()
+    window.wait()
+    axes = form.axes()
+    assert list(axes) == ["work_group", "defines.SKIP", "defines.TILE"]
+    assert [*map(int, axes["defines.TILE"])] == [8, 16, 32]
+    assert form.rows[0].setting.findData("items") < 0
+
+
+def test_an_undefined_macro_is_met_with_the_control_that_defines_it(window, tmp_path):
+    manifest = write_fixed(tmp_path)
+    source = manifest.with_suffix(".cl")
+    source.write_text(source.read_text().replace("= 1", "= SKIP"))
+    window.opening.open([manifest])
+    window.wait()
+    window.actions.trigger("run")
+    window.wait()
+    assert window.window.banner.sentence.text() == DOES_NOT_BUILD
+    listed = window.source.problems.item(0).text()
+    assert listed.endswith("define it with -D SKIP=VALUE in Options (under More > Build).")

@@ -1,6 +1,7 @@
 """The form that sets a sweep up: a row for each setting that varies."""
 
 import itertools
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -26,6 +27,7 @@ from clviz.model.options import Option
 from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import count
 from clviz.reader.library import built_ins
+from clviz.reader.locate import settle_spec
 from clviz.sweeps.axes import FIELDS, MAX_POINTS, axis_label, read_values
 from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.tuning.space import Space
@@ -82,6 +84,34 @@ def _own_settings(manifest: Manifest) -> dict[str, str]:
     return found
 
 
+def _typed_defines(choices: Choices) -> dict[str, str]:
+    """Those among the build options, each with its neighbours."""
+    try:
+        defines = settle_spec(choices.spec()).defines
+    except InputError:
+        return {}
+    return {f"defines.{name}": _around(str(value)) for name, value in defines.items()}
+
+
+def _around(value: str) -> str:
+    if not re.fullmatch("[0-9]{1,9}", value):
+        return value
+    number = int(value)
+    if number <= 1:
+        return "0,1"
+    return f"{number // 2},{number},{number * 2}"
+
+
+def _first_axes(choices: Choices, offers: dict[str, str]) -> tuple[str, ...]:
+    """Which device wins where; or, where the data allows only one size, which settings are best."""
+    program = choices.program
+    if program and (program.expected or "items" not in offers):
+        return ("work_group", *_typed_defines(choices))[:ROWS_IN_VIEW]
+    if "," in offers["device"]:
+        return "items", "device"
+    return ("items",)
+
+
 def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
     """Each setting that can vary for this kernel, with a list worth trying if there is one.
 
@@ -95,6 +125,7 @@ def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
     found = {
         "items": f"{least_items}..{most_items}x4",
         "work_group": "8..256,auto",
+        **_typed_defines(choices),
         "device": _device_words(devices),
         "kernel": _kernel_words(choices.kernel),
         "kernel_name": ",".join(choices.kernel_names),
@@ -103,13 +134,17 @@ def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
     options = [OPTIONS[axis] for axis in FIELDS if OPTIONS[axis].section]
     found |= {option.name: values for option in options if (values := _every_value(option))}
     if manifest:
-        found |= _own_settings(manifest)
+        found |= {
+            axis: values for axis, values in _own_settings(manifest).items() if axis not in found
+        }
     found[ANY_DEFINE] = "NAME=1,2,4"
     found["build_options"] = ",-cl-fast-relaxed-math"
     for option in options:
         found.setdefault(option.name, "")
     if not (manifest and manifest.uses_steps):
         del found["steps"]
+    if manifest and not manifest.uses_items:
+        del found["items"]
     if len(choices.kernel_names) <= 1:
         del found["kernel_name"]
     return found
@@ -262,16 +297,15 @@ class SweepForm(QWidget):
         self._fit_rows()  # the theme may have changed their height
 
     def refresh(self) -> None:
-        """Follow the kernel and the devices. An untouched form asks which device wins where."""
+        """Follow the kernel and the devices. An untouched form asks the likeliest question."""
         offers = suggestions(self._choices, self._devices())
         edited = self._edited
+        first_axes = _first_axes(self._choices, offers)
         for row in list(self.rows):
-            if row.axis in offers:
+            if row.axis in (offers if edited else first_axes):
                 row.offer(offers, row.axis)
             else:
                 self._remove(row)
-        several_devices = "," in offers["device"]
-        first_axes = ("items", "device") if several_devices else ("items",)
         for axis in first_axes:
             if not edited and axis not in (row.axis for row in self.rows):
                 self.add_row(axis)
