@@ -245,7 +245,7 @@ def costliest_kernel(evidence: CaptureEvidence) -> Advice | None:
         "kernel",
         min(most.total_ms, timing.phases_ms["kernel"]),
         message=f"It ran {count(most.launches, 'time')}, typically for {duration(most.median_ms)}.",
-        remedy="Keep one of its launches and inspect that, to see which line is slow.",
+        remedy="Inspect one of its launches, to see which line is slow.",
         when="If it took no time",
     )
 

@@ -9,6 +9,7 @@ from clviz.captures.spec import CaptureSpec
 from clviz.model.base import Array, Frozen
 from clviz.model.device import Device, key_on
 from clviz.model.kept import KeptLaunch
+from clviz.model.machine import Machine
 from clviz.model.plan import OutputPlan
 from clviz.model.program import Source
 from clviz.model.run import BaseRun
@@ -65,18 +66,21 @@ class CaptureFacts(Frozen):
     watchable: tuple[str, ...] = ()  # each KERNEL.ARG whose buffer the program read back
     printing_kept: bool = False  # whether the log is what the program printed
     machine: str = ""  # the label of the machine that it ran on, unless that was this one
+    host: str = ""  # that label again, where it is all that --host needs
 
-    def on_machine(self, label: str) -> Self:
+    def on_machine(self, machine: Machine) -> Self:
         """With its devices named as an engine names those of another machine."""
+        label = machine.label
+        place = {"machine": label, "host": machine.plain_host}
         devices = tuple(
-            device.model_copy(update={"machine": label, "key": key_on(label, device.key)})
+            device.model_copy(update=place | {"key": key_on(label, device.key)})
             for device in self.devices
         )
         kept = tuple(
             launch.model_copy(update={"device_key": key_on(label, launch.device_key)})
             for launch in self.kept
         )
-        return self.model_copy(update={"machine": label, "devices": devices, "kept": kept})
+        return self.model_copy(update=place | {"devices": devices, "kept": kept})
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

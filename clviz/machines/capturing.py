@@ -75,4 +75,4 @@ def _opened(frame: Frame, machine: Machine) -> Capture:
     if len(runs) != 1 or not isinstance(runs[0], Capture):
         raise garbled(machine.label, "it is no capture")
     facts = runs[0].facts
-    return runs[0].but(facts=facts.on_machine(machine.label))
+    return runs[0].but(facts=facts.on_machine(machine))

@@ -25,7 +25,7 @@ _SCRIPT = (
     '\'clviz needs Python 3.11 or newer, as python3\')"; python3 -m venv "$folder"; '
     'site=$("$folder/bin/python" -c "import sysconfig; print(sysconfig.get_path(\'purelib\'))"); '
     'rm -rf "$site/clviz"; tar -xzf - -C "$site"; '
-    '"$folder/bin/python" -m pip install --disable-pip-version-check "$@"'
+    '"$folder/bin/python" -m pip install --disable-pip-version-check --progress-bar off "$@"'
 )
 
 
@@ -57,8 +57,8 @@ def install_on(host: str, tell: Callable[[str], object], is_stopped: Callable[[]
         _pack(package)
         with _started(command, package, transcript) as process:
             while not _has_ended(process) and not is_stopped():
-                if news := failures.last_line(_said_in(transcript)):
-                    tell(news)
+                news = failures.last_line(_said_in(transcript))
+                tell(f"Installing on {host}: {news or 'starting'}")
             process.terminate()
         said = _said_in(transcript)
     if is_stopped():

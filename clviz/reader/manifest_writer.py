@@ -73,6 +73,8 @@ def save_as_files(program: Program, path: Path) -> Path:
     write_text(source, TextFile(_LINE_DIRECTIVE.sub(r"// \g<0>", program.source.text)))
     table = _table(program.manifest.model_copy(update={"source": source.name}), path.parent)
     _fold_in(table, program, Spec(kernel=str(path)), path)
+    if program.captured and "reference" in table:
+        table["reference"]["label"] = "the captured results"
     write_text(path, TextFile(_fresh(table, program)))
     return path
 

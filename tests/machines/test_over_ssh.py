@@ -211,7 +211,7 @@ def test_a_capture_there_comes_back_whole_and_its_launch_replays(far, host):
     with Engine(machines=[GPU1]) as engine:
         result = capture_on(engine, GPU1, spec, Attendance(streams="collected"))
         assert (result.verdict, launches_of(result)) == ("unsafe", {"add": 20})
-        assert result.devices[0].machine == "gpu1"
+        assert (result.devices[0].machine, result.facts.host) == ("gpu1", "gpu1")
         assert result.facts.kept[0].device_key in [device.key for device in engine.devices()]
 
 

@@ -191,3 +191,10 @@ def test_an_export_with_nothing_to_write_says_why_and_writes_nothing(export, saf
         with pytest.raises(InputError, match="There is no"):
             export(each.name)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_report_tells_runs_of_one_kernel_apart(export, execute):
+    runs = [execute("square", items=256, work_group=size) for size in (16, 32)]
+    page = Page(export("report", *runs))
+    assert "square, work-group 16" in page.text
+    assert "square, work-group 32" in page.text

@@ -4,7 +4,7 @@ import base64
 import html
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import BinaryIO
@@ -16,6 +16,7 @@ from pygments.token import Comment, Keyword, Number, String
 
 from clviz.analysis.explain import headline, why
 from clviz.analysis.time.largest import measuring_text, time_headline, time_name
+from clviz.analysis.titles import distinct_titles
 from clviz.captures.diagnosis import diagnosis_of
 from clviz.captures.result import Capture
 from clviz.inspection import wording
@@ -146,6 +147,20 @@ def conclusions(sweep: Sweep) -> list[str]:
     return sentences
 
 
+def _run_titles(runs: Sequence[BaseRun]) -> dict[str, str]:
+    """By key. Runs that would share a title are named by what differs, as in the window."""
+    titles = {run.key: run.title for run in runs}
+    if len(set(titles.values())) == len(titles):
+        return titles
+    distinct = distinct_titles(runs)
+    for run in runs:
+        title = distinct[run.key]
+        if not run.name and not title.startswith(run.subject):
+            title = f"{run.subject}, {title}"
+        titles[run.key] = title + run.marks
+    return titles
+
+
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(bundled("resources") / "report"),
@@ -197,6 +212,7 @@ def write_report(file: BinaryIO, request: Request) -> str:
         made=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         bundle=bundle,
         figures=request.figures,
+        run_titles=_run_titles(bundle.runs),
         sweeps=own_sweeps(bundle),
         sweeps_by_key={sweep.key: sweep for sweep in bundle.sweeps},
         devices=list(dict.fromkeys(devices)),

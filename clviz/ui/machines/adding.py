@@ -104,21 +104,22 @@ class AddingMachines(QObject):
             self._shell.messages.say(f"Added {machine.label}. Run now uses {chosen.label}.")
 
         def failed(error: ClvizError) -> None:
-            self._shell.messages.show_error(error)
-            if isinstance(error, SetUpError) and machine.host and not installing:
-                self._offer_to_install(machine)
+            can_install = isinstance(error, SetUpError) and machine.host and not installing
+            if can_install and self._agrees_to_install(machine):
+                self.add(machine, installing=True)
+            else:
+                self._shell.messages.show_error(error)
 
         self._shell.worker.submit(Job(work, done, failed))
 
-    def _offer_to_install(self, machine: Machine) -> None:
+    def _agrees_to_install(self, machine: Machine) -> bool:
         from clviz.machines.installing import FOLDER
 
         question = (
             f"{machine.host} does not have this version of clviz. It can be installed in {FOLDER} "
             "there, with its Python packages from pip."
         )
-        if ask(self._shell.window, "Install clviz?", question, [INSTALL]) == INSTALL:
-            self.add(machine, installing=True)
+        return ask(self._shell.window, "Install clviz?", question, [INSTALL]) == INSTALL
 
     def _chosen(self) -> Machine | None:
         key = self._shell.choices.values.get("device")

@@ -42,6 +42,15 @@ class FormDialog(QDialog):
         layout.addStretch()
         layout.addWidget(self._buttons)
 
+    def grow_to_fit(self) -> None:
+        """Qt does not make a window that is on show higher for text that wraps."""
+        layout = self.layout()
+        if layout is None or not self.isVisible():
+            return
+        layout.activate()
+        needed_px = layout.totalHeightForWidth(self.width())
+        self.resize(self.width(), max(self.height(), needed_px))
+
     def agree(self) -> None:
         """Reads the fields, accepts the dialog and hands on the answer, or raises why not."""
         raise NotImplementedError
@@ -52,3 +61,4 @@ class FormDialog(QDialog):
         except ClvizError as error:
             self.problem.setText(message_of(error))
             self.problem.show()
+            self.grow_to_fit()

@@ -124,3 +124,10 @@ def test_it_saves_and_exports(window, inspected, tmp_path):
     )
     rows = list(csv.DictReader(export("a.csv", "--table", "lines").splitlines()))
     assert [(row["line"], row["sectors"]) for row in rows if row["buffer"] == "x"] == [("5", "512")]
+
+
+def test_after_a_click_on_inspect_the_keyboard_is_with_the_lines(window, inspected):
+    inspected.inspect_button.setFocus()
+    inspected.inspect_button.click()
+    window.wait()
+    assert window.window.focusWidget() is inspected.lines

@@ -126,6 +126,8 @@ class InspectPanel(QWidget):
         return f"What each line of {self.run.subject} costs"
 
     def set_busy(self, busy: bool) -> None:
+        if busy and self.focusWidget() in (self.inspect_button, self.model, self.follow_button):
+            self.lines.setFocus()  # or Qt would pass it on to the next field
         self.inspect_button.setDisabled(busy)
         self.model.setDisabled(busy)
         self.follow_button.setDisabled(busy or self.run is None)
