@@ -34,6 +34,13 @@ def first_blank(run: BaseRun) -> Finding | None:
     return next((finding for finding in run.findings if finding.kind in BLANKS), None)
 
 
+def first_nan_of_the_kernel(run: BaseRun) -> Finding | None:
+    """Non-finite output that an inspection can trace to a line. A race is to be mended first."""
+    if not isinstance(run, Run) or is_racy(run):
+        return None
+    return next((finding for finding in run.findings if finding.kind == "non-finite"), None)
+
+
 def tone_of(run: BaseRun) -> Verdict:
     """The verdict whose colour and symbol a run gets: blank output never looks calm."""
     if run.verdict in ("ok", "unchecked") and first_blank(run):

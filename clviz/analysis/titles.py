@@ -21,15 +21,17 @@ def distinct_titles(runs: Sequence[BaseRun]) -> dict[str, str]:
     """By key, and without marks. The runs are oldest first. A name that the user gave stands."""
     by_subject: dict[str, list[BaseRun]] = {}
     for run in runs:
-        by_subject.setdefault(run.subject, []).append(run)
-    several_devices = len({run.device_label for run in runs}) > 1
-    titles = {}
+        if run.devices:  # a program that never reached OpenCL is no reason to name the others'
+            by_subject.setdefault(run.subject, []).append(run)
+    several_devices = len({run.device_label for run in runs if run.devices}) > 1
+    several_subjects = len({run.subject for run in runs}) > 1
+    titles = {run.key: run.subject for run in runs}
     for subject, alike in by_subject.items():
         for run, differences in zip(alike, _differences(alike), strict=True):
             words = list(differences.values())
-            if len(by_subject) > 1 and several_devices and "device" not in differences:
+            if several_subjects and several_devices and "device" not in differences:
                 words.insert(0, run.device_label)
-            if len(by_subject) > 1 or not words:
+            if several_subjects or not words:
                 words.insert(0, subject)
             titles[run.key] = ", ".join(words)
     return _numbered(runs, titles)
@@ -63,7 +65,8 @@ def _differences(runs: Sequence[BaseRun]) -> list[Traits]:
 
 def _traits(run: BaseRun) -> Traits:
     if not isinstance(run, Run):
-        return {"device": run.device_label, "settings": run.settings}
+        launches = sum(kernel.launches for kernel in run.timing.kernels)
+        return {"device": run.device_label, "launches": count(launches, "launch", "launches")}
     plan = run.plan
     spec = plan.spec
     traits = {

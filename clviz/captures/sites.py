@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
@@ -40,21 +41,38 @@ class Site:
         name = PurePath(self.file).name
         if self.line:
             return f"{name}:{self.line}"
-        return f"{self.symbol} in {name}" if self.symbol else name
+        if not self.symbol:
+            return name
+        call = self.symbol if "(" in self.symbol else f"{self.symbol}()"
+        return f"{call} of {name}"
 
     @property
-    def excerpt(self) -> str:
-        """The lines around it, if the file is at hand."""
-        if not self.file or not self.line:
-            return ""
-        try:
-            lines = read_text(Path(self.file)).text.split("\n")
-        except ClvizError:
-            return ""
-        first = max(1, self.line - CONTEXT_LINES)
-        shown = enumerate(lines[first - 1 : self.line + CONTEXT_LINES], first)
-        marks = {self.line: EXCERPT_MARK}
-        return "\n".join(f"{marks.get(at, ' ')}{at:5}  {text:.160}".rstrip() for at, text in shown)
+    def at(self) -> str:
+        """With its preposition: "at sim.c:54", or "in main() of sim"."""
+        if self.file is None or self.line:
+            return f"at {self}"
+        return f"in {self}"
+
+    def is_near(self, other: "Site") -> bool:
+        """Whether their excerpts would overlap."""
+        if self.file != other.file or not self.line or not other.line:
+            return False
+        return abs(self.line - other.line) <= 2 * CONTEXT_LINES
+
+
+def excerpt(sites: Sequence[Site]) -> str:
+    """The lines around some sites of one file, if the file is at hand."""
+    file = sites[0].file
+    marks = {site.line: EXCERPT_MARK for site in sites if site.line}
+    if not file or not marks:
+        return ""
+    try:
+        lines = read_text(Path(file)).text.split("\n")
+    except ClvizError:
+        return ""
+    first = max(1, min(marks) - CONTEXT_LINES)
+    shown = enumerate(lines[first - 1 : max(marks) + CONTEXT_LINES], first)
+    return "\n".join(f"{marks.get(at, ' ')}{at:5}  {text:.160}".rstrip() for at, text in shown)
 
 
 class Sites:

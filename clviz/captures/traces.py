@@ -90,7 +90,7 @@ def _add(
             f"The host used one array again before it had waited for {count(unwaited, 'read')} of "
             f"{name}. Those rows show what the array held then, which may be stale."
         )
-        traces.findings.append(_note(message))
+        traces.findings.append(Finding(kind="unwaited-rows", severity="note", message=message))
     reads.sort(key=lambda read: read.numbers[1])
     calls = process.rows_of(np.array([read.numbers[1] for read in reads]))
     buffer = int(process.records["target"][calls[0]])
@@ -144,6 +144,17 @@ def watchable(processes: Sequence[ProcessLog]) -> tuple[str, ...]:
                 arg = kernel.parameters[binding.arg].name or binding.arg
                 reads[f"{kernel.name}.{arg}"] += int(times)
     return tuple(sorted(reads, key=lambda name: (-reads[name], name)))
+
+
+def accused_arguments(findings: Sequence[Finding], arguments: Sequence[str]) -> tuple[str, ...]:
+    """Each KERNEL.ARG whose buffer a fault is about, in the order of the faults."""
+    accused = (
+        argument
+        for finding in findings
+        for argument in arguments
+        if finding.severity != "note" and finding.output in (argument, argument.partition(".")[2])
+    )
+    return tuple(dict.fromkeys(accused))
 
 
 def _why_nothing(name: str, processes: Sequence[ProcessLog]) -> str:

@@ -16,6 +16,7 @@ from clviz.captures.spec import KEEP_MIB, RECORD_MIB, CaptureSpec
 from clviz.captures.summary import capture_summary
 from clviz.cli import options as o
 from clviz.cli.machines import Host, Via, engine_on, flags_for
+from clviz.cli.next_steps import after_capture, print_next_steps
 from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
@@ -30,7 +31,6 @@ from clviz.cli.terminal import (
 from clviz.machines.capturing import capture_on
 from clviz.model.finding import exit_status
 from clviz.model.guarding import current_guard
-from clviz.model.shell_words import joined_words
 from clviz.model.units import count, duration, listed
 from clviz.reader.text import is_file
 from clviz.store.bundle import Bundle
@@ -125,25 +125,16 @@ def print_capture(result: Capture, saved: Path | None, where: Sequence[str] = ()
     print_split(timing, result.setup_ms)
     print_itemised(timing, ROWS_SHOWN)
     print_diagnosis(diagnosis_of(result), ADVICE_SHOWN)
-    _print_next_step(result, saved, where)
+    _print_kept(result, saved)
+    print_next_steps(after_capture(result, saved, where))
 
 
-def _print_next_step(result: Capture, saved: Path | None, where: Sequence[str]) -> None:
-    kept = [launch for launch in result.facts.kept if not launch.obstacle]
-    costliest = sorted(result.timing.kernels, key=lambda kernel: -kernel.total_ms)
-    if not costliest:
+def _print_kept(result: Capture, saved: Path | None) -> None:
+    kept = [launch.label for launch in result.facts.kept if not launch.obstacle]
+    if not kept:
         return
     say()
-    if kept and saved:
-        say(
-            f"Kept {count(len(kept), 'launch', 'launches')}: {listed(each.label for each in kept)}."
-        )
-        ranks = {kernel.name: rank for rank, kernel in enumerate(costliest)}
-        launch = min(kept, key=lambda launch: ranks.get(launch.kernel, 0))
-        words = ["inspect", str(saved), "--launch", launch.label, *where]
+    if saved:
+        say(f"Kept {count(len(kept), 'launch', 'launches')}: {listed(kept)}.")
     else:
-        if kept:
-            say("The kept launches were not saved, because there was no --out.")
-        words = ["capture", "--keep", costliest[0].name, "--out", "launch.clviz", *where]
-        words += ["--", *result.spec.command]
-    say(plain(f"Next: {joined_words(['clviz', *words])}", "cyan"))
+        say("The kept launches were not saved, because there was no --out.")

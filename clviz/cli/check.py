@@ -8,7 +8,8 @@ from clviz.checks.battery import check_kernel
 from clviz.checks.report import PROBES, STATE_WORDS, Fault, Report
 from clviz.cli import options as o
 from clviz.cli.launch import print_launch
-from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.machines import Host, Via, engine_on, flags_for
+from clviz.cli.next_steps import Invocation, following, print_next_steps
 from clviz.cli.terminal import (
     VERDICT_STYLES,
     plain,
@@ -18,7 +19,7 @@ from clviz.cli.terminal import (
     say,
 )
 from clviz.model.errors import DeviceError, StoppedError
-from clviz.model.finding import exit_status
+from clviz.model.finding import Finding, exit_status
 from clviz.runs.summary import finding_summary, launch_summary, readings_summary
 
 _STATE_STYLES = {
@@ -65,10 +66,21 @@ def check(
         print_json(report_summary(report))
     else:
         print_report(report)
+        invocation = Invocation(spec, allow_python, flags_for(host, via))
+        print_next_steps(following(_wrong_values(report), invocation))
     status = exit_status(report.verdict)
     if strict and report.untested and not status:
         status = DeviceError.exit_status
     raise typer.Exit(status)
+
+
+def _wrong_values(report: Report) -> list[Finding]:
+    """The faults that an inspection would find too."""
+    return [
+        fault.finding
+        for fault in report.faults
+        if not fault.condition and any(probe == "values" for probe, _ in fault.seen_by)
+    ]
 
 
 def report_summary(report: Report) -> dict[str, Any]:
@@ -130,11 +142,8 @@ def _print_fault(fault: Fault) -> None:
     else:
         say(plain(f"  {finding.kind}:", VERDICT_STYLES[finding.severity]), finding.message)
     for place in fault.places:
-        say(
-            f"    {place.file}:{place.line}:",
-            plain(place.text[:120], "bold"),
-            plain(place.action, "dim"),
-        )
+        action = [plain(place.action, "dim")] if place.action else []
+        say(f"    {place.file}:{place.line}:", plain(place.text[:120], "bold"), *action)
     if ranges := finding.item_ranges:
         shown = ", ".join(f"{a}" if a == b else f"{a} to {b}" for a, b in ranges[:_MOST_RANGES])
         if len(ranges) > _MOST_RANGES:

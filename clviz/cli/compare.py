@@ -152,7 +152,7 @@ def _print_runs(before: BaseRun, after: BaseRun, found: Comparison) -> None:
     print_table(("Time", "Baseline", "This run", "Change", "", ""), rows, right=(1, 2, 3, 4))
     say()
     if found.settings:
-        print_table(("Setting", "Baseline", "This run"), map(dataclasses.astuple, found.settings))
+        print_table(("Setting", "Baseline", "This run"), [each.cells for each in found.settings])
     else:
         say("The settings are the same.")
     say()
@@ -160,7 +160,7 @@ def _print_runs(before: BaseRun, after: BaseRun, found: Comparison) -> None:
         outputs = [(output.name, output.kind, output.text) for output in found.outputs]
         print_table(("Output", "", ""), outputs)
         say()
-    for line in found.source_diff or ["The source is the same."]:
+    for line in found.source_diff or [f"The {found.source_noun} is the same."]:
         say(plain(line, _DIFF_STYLES.get(line[:1], "")))
 
 
@@ -224,7 +224,7 @@ def _print_points(
         return f"{duration(samples.median_ms)} {point.outcome}" if samples else point.outcome
 
     if settings:
-        print_table(("Setting", "Baseline", "This sweep"), map(dataclasses.astuple, settings))
+        print_table(("Setting", "Baseline", "This sweep"), [each.cells for each in settings])
         say()
     rows = []
     for change in changes:

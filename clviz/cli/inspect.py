@@ -4,10 +4,12 @@ from typing import Annotated
 
 import typer
 
+from clviz.analysis.diagnosis import diagnose
 from clviz.cli import options as o
 from clviz.cli.inspected import print_inspection
 from clviz.cli.limits import print_advice
-from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.machines import Host, Via, engine_on, flags_for
+from clviz.cli.next_steps import Invocation, following, opening, print_next_steps
 from clviz.cli.saving import saving
 from clviz.cli.terminal import print_json
 from clviz.inspection.summary import inspection_summary
@@ -75,6 +77,9 @@ def inspect(
             print_json(about | inspection_summary(inspected.inspection))
         else:
             print_inspection(inspected.inspection, inspected.program, inspected.plan)
+            invocation = Invocation(spec, allow_python, flags_for(host, via))
             if run:
-                print_advice(run)
+                print_advice(run, diagnose(run), invocation)
+            unfollowed = inspected.inspection.findings if item is None else ()
+            print_next_steps([*following(unfollowed, invocation), *opening(out)])
     raise typer.Exit(exit_status(inspected.inspection.verdict))

@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from clviz.analysis.diagnosis import diagnose
+from clviz.analysis.diagnosis.advice import Diagnosis
 from clviz.analysis.time.limits_table import disturbance, limit_rows, provenance
 from clviz.cli import options as o
 from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.next_steps import Invocation
 from clviz.cli.terminal import plain, print_diagnosis, print_json, print_table, say
 from clviz.model.device import choose_device
 from clviz.model.run import Run
+from clviz.model.shell_words import joined_words
 from clviz.runs.limits import cached_limits, limits_of
 
 Again = Annotated[
@@ -55,12 +57,10 @@ def limits(
         say(plain(warning, "yellow"))
 
 
-def print_advice(run: Run) -> None:
+def print_advice(run: Run, diagnosis: Diagnosis, typed: Invocation) -> None:
     """Starts with a blank line, and prints nothing where there is nothing to say."""
-    diagnosis = diagnose(run)
-    print_diagnosis(diagnosis, ADVICE_SHOWN)
+    print_diagnosis(diagnosis, ADVICE_SHOWN, lambda change: typed.command("run", **change.choices))
     if diagnosis.advice and run.limits is None:
-        say(plain("  `clviz limits` measures them, once for each device.", "dim"))
-    shown = diagnosis.advice[:ADVICE_SHOWN]
-    if run.inspection is None and any(advice.is_inside_the_kernel for advice in shown):
-        say(plain("  `clviz inspect`, with the same options, names the line.", "dim"))
+        device = ["--device", typed.spec.device] if typed.spec.device else []
+        command = joined_words(["clviz", "limits", *device, *typed.where])
+        say(plain("  To measure them, once for each device:", "dim"), plain(command, "cyan"))

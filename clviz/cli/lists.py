@@ -53,7 +53,7 @@ def devices(host: Host = None, via: Via = None, as_json: o.Json = False) -> None
     for index, device in enumerate(found):
         name = f"{device.name} (default)" if device is default else device.name
         sizes = device.compute_units, device.max_work_group, size(device.global_bytes)
-        rows.append((index, device.kind, name, *sizes, f"{device.platform} {device.driver}"))
+        rows.append((index, device.kind, name, *sizes, device.driver_label))
     headings = ("Index", "Kind", "Name", "Units", "Work-group", "Memory", "Driver")
     print_table(headings, rows, right=(0, 3, 4, 5))
     for index, device in enumerate(found):

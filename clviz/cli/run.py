@@ -1,13 +1,17 @@
 """`clviz run`."""
 
+from pathlib import Path
+
 import typer
 
+from clviz.analysis.diagnosis import diagnose
 from clviz.analysis.explain import first_blank, headline, tone_of
 from clviz.analysis.time.largest import time_name
 from clviz.cli import options as o
 from clviz.cli.launch import print_launch
-from clviz.cli.limits import print_advice
-from clviz.cli.machines import Host, Via, engine_on
+from clviz.cli.limits import ADVICE_SHOWN, print_advice
+from clviz.cli.machines import Host, Via, engine_on, flags_for
+from clviz.cli.next_steps import Invocation, after_run, print_next_steps
 from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
@@ -56,8 +60,18 @@ def run(
             print_json(run_summary(result))
         else:
             print_run(result)
-            print_advice(result)
+            _print_outlook(result, Invocation(spec, allow_python, flags_for(host, via)), out)
     raise typer.Exit(130 if result.partial else exit_status(result.verdict))
+
+
+def _print_outlook(result: Run, typed: Invocation, saved: Path | None) -> None:
+    diagnosis = diagnose(result)
+    print_advice(result, diagnosis, typed)
+    if result.partial:
+        return
+    shown = diagnosis.advice[:ADVICE_SHOWN]
+    is_kernel_costly = any(advice.is_inside_the_kernel for advice in shown)
+    print_next_steps(after_run(result, typed, saved, is_kernel_costly))
 
 
 def print_run(result: Run) -> None:

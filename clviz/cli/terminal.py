@@ -25,7 +25,7 @@ from clviz.reader.progress import following_reads
 from clviz.version import __version__
 
 if TYPE_CHECKING:
-    from clviz.analysis.diagnosis.advice import Diagnosis
+    from clviz.analysis.diagnosis.advice import Change, Diagnosis
     from clviz.model.reading import Reading
     from clviz.model.timing import Named, Timing
     from clviz.runs.progress import Progress, Watcher
@@ -70,7 +70,13 @@ def print_table(
         table.add_column(plain(heading), justify="right" if index in right else "left")
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
-    console().print(table)
+    screen = console()
+    lines = []
+    for segments in screen.render_lines(table, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()  # rich pads the last column too
+        lines.append(line)
+    screen.print(Text("\n").join(lines), soft_wrap=True)
 
 
 def _finite(value: Any) -> Any:
@@ -175,7 +181,11 @@ def _print_part(headings: Sequence[str], rows: Sequence[Sequence[str]], of_all: 
         say(plain(f"and {of_all - len(rows):,} more", "dim"))
 
 
-def print_diagnosis(diagnosis: "Diagnosis", most: int) -> None:
+def print_diagnosis(
+    diagnosis: "Diagnosis",
+    most: int,
+    command_for: Callable[["Change"], str] = lambda change: change.options,
+) -> None:
     """Starts with a blank line, and prints nothing where there is nothing to say."""
     if not diagnosis.advice:
         return
@@ -187,7 +197,7 @@ def print_diagnosis(diagnosis: "Diagnosis", most: int) -> None:
         say(plain(f"  {rank}. {advice.title}.", "bold"), advice.message)
         say(f"     {advice.remedy} {advice.bound}")
         if advice.change:
-            say(plain(f"     Try: {advice.change.options}", "cyan"))
+            say(plain(f"     Try: {command_for(advice.change)}", "cyan"))
     for note in diagnosis.notes:
         say(plain(f"  {note}", "dim"))
 

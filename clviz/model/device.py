@@ -73,6 +73,13 @@ class Device(Frozen):
         return f"{name} @ {self.machine}" if self.machine else name
 
     @property
+    def driver_label(self) -> str:
+        """Some drivers put the platform's name in their version."""
+        if self.driver.startswith(self.platform):
+            return self.driver
+        return f"{self.platform} {self.driver}"
+
+    @property
     def has_nvidias_driver(self) -> bool:
         return "nvidia" in self.platform.lower()
 
@@ -90,7 +97,7 @@ class Device(Frozen):
         remedy = "Update it, or choose another device."
         if self.kind == "cpu":
             remedy = f"Its compiler may not know this processor. {ANOTHER_CPU_DRIVER}"
-        return f"{self.platform} {self.driver} {what}, on {self.label}. {remedy}"
+        return f"{self.driver_label} {what}, on {self.label}. {remedy}"
 
     def require_opencl_1_2(self) -> None:
         """An older driver has no entry for some of the calls, so the process would crash."""

@@ -66,12 +66,16 @@ def _words(option: Option, value: Any) -> list[str]:
 
 
 def as_command(spec: Spec, allow_python: bool = False) -> str:
-    words = ["clviz", "run", f"./{spec.kernel}" if spec.kernel.startswith("-") else spec.kernel]
+    return joined_words(command_words("run", spec, allow_python))
+
+
+def command_words(verb: str, spec: Spec, allow_python: bool) -> list[str]:
+    words = ["clviz", verb, f"./{spec.kernel}" if spec.kernel.startswith("-") else spec.kernel]
     for option, value in _choices(spec):
         words += _words(option, value)
     if allow_python:
         words.append(OTHER_OPTIONS["allow_python"].flag)
-    return joined_words(words)
+    return words
 
 
 def as_python(spec: Spec, allow_python: bool = False) -> str:

@@ -6,6 +6,7 @@ import json
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from clviz.analysis.noise import (
     LEAST_REPEATS,
@@ -23,6 +24,7 @@ from clviz.analysis.outputs.changes import OutputChange, compare_outputs
 from clviz.captures.result import Capture
 from clviz.model.errors import InputError
 from clviz.model.events import PHASES
+from clviz.model.remedy import Remedy
 from clviz.model.run import BaseRun, Run
 from clviz.model.spec import OPTIONS, work_group_text
 from clviz.model.timing import Metric, Timing, median_timing
@@ -30,7 +32,10 @@ from clviz.model.units import duration, three_figures
 from clviz.sweeps.axes import axis_label, axis_value, value_text, varying_axes
 from clviz.sweeps.result import METRIC_NAMES, Point, Samples, Sweep
 
+_Settings: TypeAlias = dict[str | Remedy, str]
+
 MOST_DIFF_LINES = 2000
+NOTABLE_BUILD_SHARE = 0.1
 _SETTINGS = (
     "items",
     "steps",
@@ -47,9 +52,14 @@ _SETTINGS = (
 class SettingChange:
     """A setting that differs, with both values as they are shown."""
 
-    name: str
+    name: str  # as on the command line, and in JSON
     before: str
     after: str
+    entry: Remedy | None = None  # where the name is a flag and one of its entries
+
+    @property
+    def cells(self) -> tuple[str, str, str]:
+        return self.name, self.before, self.after
 
 
 @dataclass(frozen=True)
@@ -86,6 +96,7 @@ class Comparison:
     times: tuple[TimeChange, ...]  # the wall time, then its phases
     outputs: tuple[OutputChange, ...]
     source_diff: tuple[str, ...]  # unified
+    source_noun: str = "source"  # what the diff is of
 
 
 def signed_share(ratio: float) -> str:
@@ -97,39 +108,44 @@ def signed_share(ratio: float) -> str:
     return "0%"
 
 
-def _entry_name(option: str, name: str) -> str:
-    """Such as "-D TILE". It is a key in the JSON of a comparison, so it has just one wording."""
-    return f"{OPTIONS[option].flag} {name}"
+def _setting_change(setting: str | Remedy, before: str, after: str) -> SettingChange:
+    if isinstance(setting, str):
+        return SettingChange(setting, before, after)
+    return SettingChange(f"{OPTIONS[setting.option].flag} {setting.name}", before, after, setting)
 
 
-def _settings(run: BaseRun) -> dict[str, str]:
+def _settings(run: BaseRun) -> _Settings:
     if isinstance(run, Run):
         return _planned_settings(run)
     assert isinstance(run, Capture)
     spec = run.spec
-    found = {"command": spec.command_text, "device": run.device_label}
+    found: _Settings = {"command": spec.command_text, "device": run.device_label}
     found["driver"] = ", ".join(device.driver for device in run.devices)
     found["host checked"] = value_text(spec.check)
     found["device times"] = value_text(spec.device_times)
     return found | {f"launches of {each.name}": f"{each.launches:,}" for each in run.timing.kernels}
 
 
-def _planned_settings(run: Run) -> dict[str, str]:
+def _planned_settings(run: Run) -> _Settings:
     plan = run.plan
     manifest = run.program.manifest
-    found = {"kernel": run.program.name, "device": plan.device.label, "driver": plan.device.driver}
+    found: _Settings = {
+        "kernel": run.program.name,
+        "device": plan.device.label,
+        "driver": plan.device.driver,
+    }
     found["work-group"] = work_group_text(plan.main_launch.local_size)
     found |= {axis_label(name): value_text(axis_value(plan.spec, name)) for name in _SETTINGS}
     for name, value in plan.spec.params.items():
         if name not in manifest.params:
-            found[_entry_name("params", name)] = str(value)
+            found[Remedy(option="params", name=name)] = str(value)
     for name, param in manifest.params.items():
         if name in plan.names:
             found[name] = f"{value_text(plan.names[name])} {param.unit}".strip()
     for line in plan.build.text.split("\n")[: plan.build.header_lines]:
         words = line.split(" ", 2)  # "#define", the name and the value
         if len(words) > 1:
-            found[_entry_name("defines", words[1])] = " ".join(words[2:])
+            found[Remedy(option="defines", name=words[1])] = " ".join(words[2:])
     for name, buffer in plan.buffers.items():
         if buffer.data_key:
             found[f"data of {name}"] = f"#{buffer.data_key[:8]}"
@@ -179,6 +195,14 @@ def _time_change(before: BaseRun, after: BaseRun, name: str, tolerance: float) -
     return TimeChange(name, ms(old), ms(new), ratio)
 
 
+def _if_notable(time: TimeChange, judged: TimeChange, tolerance: float) -> TimeChange:
+    """In a single sample, one interruption can make a small phase several times as long."""
+    is_small = abs(time.after_ms - time.before_ms) < tolerance * judged.before_ms
+    if time is judged or not is_small or time.ratio.change == "same":
+        return time
+    return dataclasses.replace(time, ratio=dataclasses.replace(time.ratio, change="ambiguous"))
+
+
 def _headline(time: TimeChange, name: str, tolerance: float) -> str:
     ratio = time.ratio
     times = f"{duration(time.after_ms)} against {duration(time.before_ms)}"
@@ -192,6 +216,25 @@ def _headline(time: TimeChange, name: str, tolerance: float) -> str:
     return f"{name.capitalize()} is {times}: {bounds}."
 
 
+def _captures(*runs: BaseRun) -> list[Capture]:
+    return [run for run in runs if isinstance(run, Capture)]
+
+
+def _capture_cautions(before: BaseRun, after: BaseRun) -> list[str]:
+    cautions = ["A capture is one sample, so only a change of more than twofold counts."]
+    if any(capture.spec.check for capture in _captures(before, after)):
+        cautions.append("Checking slows the host: for true times, capture both without it.")
+    timings = before.timing, after.timing
+    builds_ms = [timing.host_ms.get("build", 0.0) for timing in timings]
+    if max(builds_ms) > NOTABLE_BUILD_SHARE * min(timing.wall_ms for timing in timings):
+        old, new = (timing.wall_ms - ms for timing, ms in zip(timings, builds_ms, strict=True))
+        cautions.append(
+            f"Apart from building kernels, which a driver may cache, it is {duration(new)} "
+            f"against {duration(old)}."
+        )
+    return cautions
+
+
 def _cautions(before: BaseRun, after: BaseRun, change: Change) -> list[str]:
     cautions = []
     for which, run in (("The baseline", before), ("This run", after)):
@@ -202,7 +245,7 @@ def _cautions(before: BaseRun, after: BaseRun, change: Change) -> list[str]:
         if run.partial:
             cautions.append(f"{which} did not finish, so the times cannot be compared.")
     if not (isinstance(before, Run) and isinstance(after, Run)):
-        return [*cautions, "A capture is one sample, so the noise is unknown."]
+        return [*cautions, *_capture_cautions(before, after)]
     cautions += timing_cautions([before.timing], [after.timing])
     old, new = map(median_timing, comparable(before.timings, after.timings))
     work_before = before.plan.items * before.plan.steps
@@ -259,6 +302,8 @@ def compare_runs(
         raise InputError("One of these has no device times, so only the wall time can be compared.")
     names = ("wall", *PHASES) if both_timed else ("wall",)
     times = {name: _time_change(before, after, name, tolerance) for name in names}
+    if _captures(before, after):
+        times = {name: _if_notable(time, times[metric], tolerance) for name, time in times.items()}
     old = _settings(before)
     new = _settings(after)
     change = times[metric].ratio.change
@@ -273,13 +318,14 @@ def compare_runs(
         unprofiled=unprofiled,
         cautions=tuple(_cautions(before, after, change)),
         settings=tuple(
-            SettingChange(name, old.get(name, "–"), new.get(name, "–"))
+            _setting_change(name, old.get(name, "–"), new.get(name, "–"))
             for name in dict.fromkeys((*old, *new))
             if old.get(name) != new.get(name)
         ),
         times=tuple(times.values()),
         outputs=tuple(compare_outputs(before, after)) if with_outputs else (),
         source_diff=source_diff(before, after),
+        source_noun="kernels' source" if _captures(before, after) else "source",
     )
 
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject
 
 from clviz.ui.capture.capturing import Capturing
 from clviz.ui.capture.launches import OpeningLaunches
+from clviz.ui.capture.offers import CaptureOffers
 from clviz.ui.capture.views import CaptureViews
 from clviz.ui.code.kernel_files import KernelFiles
 from clviz.ui.code.launching import Launching
@@ -127,7 +128,15 @@ class Workbench(QObject):
             shell, catalogue, self.checking, self.outputs, self.source
         )
         self.second_runs = SecondRuns(shell, self.runner, devices)
-        self.verdicts = Verdicts(shell, self.outputs, catalogue, self.problems, self.second_runs)
+        self.capture_offers = CaptureOffers(shell, self.capturing, self._compare)
+        self.verdicts = Verdicts(
+            shell,
+            self.outputs,
+            catalogue,
+            self.problems,
+            self.second_runs,
+            self.capture_offers.offers,
+        )
 
         self.sweeping = Sweeping(shell, self.runner, devices, document)
         self.comparing = Comparing(shell)
@@ -146,6 +155,9 @@ class Workbench(QObject):
         self.starting = Starting(
             shell, recent, self.opening, self.kernel_files.choose, self.capturing.way_in
         )
+
+    def _compare(self, baseline_key: str, run_key: str) -> None:
+        self.comparing.compare(baseline_key, run_key)
 
     def _connect_parts(self) -> None:
         self.window.close_accepted.connect(self.shut_down)

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from clviz.captures.examples import racy_example
+from clviz.captures.running import Attendance, capture
 from clviz.model.paths import bundled
 from tests.captures.conftest import HOST_SOURCE, faults_of, kinds_of, line_of
 
@@ -61,7 +63,7 @@ def test_without_check_there_is_no_verdict(scene):
 def test_a_host_with_no_debug_information_is_named_by_its_library(tmp_path, host, captured):
     subprocess.run(["strip", "-g", host, "-o", tmp_path / "bare"], check=True)
     (fault,) = faults_of(captured(tmp_path / "bare", "never-wait", check=True))
-    assert "launch_and_ask in bare" in fault.message
+    assert "launch_and_ask() of bare" in fault.message
 
 
 def test_a_pyopencl_host_is_accused_at_its_python_line(captured):
@@ -91,3 +93,10 @@ def test_a_sound_host_is_not_accused_on_a_gpu(host, captured, monkeypatch, name)
 def test_a_hazard_is_found_on_a_gpu(host, captured, monkeypatch, name):
     monkeypatch.setenv("HOST_ON_GPU", "1")
     assert captured(host, name, check=True).verdict == "unsafe"
+
+
+def test_lines_that_lie_close_together_share_one_excerpt(engine):
+    fault = capture(engine, racy_example("C"), Attendance(streams="collected")).findings[0]
+    numbers = [line[1:6] for line in fault.evidence.splitlines()[1:]]
+    assert len(numbers) == len(set(numbers))
+    assert sum(line.startswith(">") for line in fault.evidence.splitlines()) == len(fault.lines)

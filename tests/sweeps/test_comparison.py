@@ -33,7 +33,7 @@ def test_a_wrong_output_is_located(runs):
         5,
         1.0,
     )
-    assert [dataclasses.astuple(each) for each in found.settings] == [("-D MOOD", "0", "1")]
+    assert [each.cells for each in found.settings] == [("-D MOOD", "0", "1")]
     assert "This run is corrupt" in found.cautions[0]
 
 

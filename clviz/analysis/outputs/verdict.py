@@ -152,6 +152,12 @@ def _divergence_note(channel: Channel, columns: Array) -> Finding:
     )
 
 
+_LOOK_INTO = {
+    "unwritten": "If that is not meant, run Check.",
+    "non-finite": "If that is not meant, inspect the kernel, which finds the line.",
+}
+
+
 def suspicions(channel: Channel) -> list[Finding]:
     """With no reference nothing can be called wrong, but gaps and NaNs are worth a word."""
     values = channel.values
@@ -180,7 +186,7 @@ def suspicions(channel: Channel) -> list[Finding]:
                     kind=kind,
                     severity="note",
                     message=f"{channel.name} {what} in {where}.",
-                    fix="If that is not meant, run Check.",
+                    fix=_LOOK_INTO[kind],
                     output=channel.output,
                     item=item,
                     step=step,

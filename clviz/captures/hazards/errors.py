@@ -53,7 +53,7 @@ def api_errors(witness: Witness, program_succeeded: bool) -> Iterator[Finding]:
             message += f" of {kernel}"
         message += f" failed with {ERROR_NAMES.get(status, f'error {status}')}"
         if site.file:
-            message += f" at {site}"
+            message += f" {site.at}"
         if len(rows) > 1:
             message += f", {count(len(rows), 'time')}"
         is_ignored = program_succeeded and _is_lost(witness, rows[-1], kernel, last_read, first)

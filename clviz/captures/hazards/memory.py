@@ -85,7 +85,7 @@ class MemoryHazards:
                 kind = EARLY_WRITE
                 fix = WAIT_FOR_WRITE
                 message = (
-                    f"The host changed its array at {access}, while the write to {buffer} from "
+                    f"The host changed its array {access.at}, while the write to {buffer} from "
                     f"{enqueue} still needed it."
                 )
             else:
@@ -93,7 +93,7 @@ class MemoryHazards:
                 fix = WAIT_FOR_READ
                 verb = "read" if witness.rows["op"][rows[0]] == Op.READ else "map"
                 message = (
-                    f"The host used its array at {access} without waiting for the {verb} of "
+                    f"The host used its array {access.at} without waiting for the {verb} of "
                     f"{buffer} from {enqueue}."
                 )
             yield witness.finding(

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from clviz.analysis.time.ordering import known_complete
 from clviz.captures.log import ProcessLog
-from clviz.captures.sites import Site, Sites
+from clviz.captures.sites import Site, Sites, excerpt
 from clviz.captures.sources import Sources
 from clviz.captures.tapes import NoteKind
 from clviz.model.base import Array
 from clviz.model.finding import Finding, Severity
+
+HOW_TO_GET_LINES = "To see the lines, build the program with -g, and have addr2line installed."
 
 
 class Witness:
@@ -62,9 +64,8 @@ class Witness:
         placed = [site for _, site in places if site.file]
         file = placed[0].file if placed else None
         lines = [site.line for site in placed if site.file == file and site.line]
-        evidence = [
-            f"{caption}, at {site}:\n{site.excerpt}".rstrip(":\n") for caption, site in places
-        ]
+        if placed and not any(site.line for site in placed):
+            fix = f"{fix} {HOW_TO_GET_LINES}".strip()
         return Finding(
             kind=kind,
             severity=severity,
@@ -75,5 +76,16 @@ class Witness:
             lines=tuple(dict.fromkeys(lines)),
             count=count,
             figures={"at_ns": int(self.rows["call_start"][row])},
-            evidence="\n\n".join(evidence),
+            evidence=_evidence(places),
         )
+
+
+def _evidence(places: Sequence[tuple[str, Site]]) -> str:
+    """Places that lie close together share one excerpt."""
+    sites = [site for _, site in places]
+    captions = [f"{caption}, {site.at}" for caption, site in places]
+    if sites and all(site.is_near(sites[0]) for site in sites):
+        parts = [(". ".join(captions), excerpt(sites))]
+    else:
+        parts = [(caption, excerpt([site])) for caption, site in zip(captions, sites, strict=True)]
+    return "\n\n".join(f"{caption}:\n{lines}" if lines else caption for caption, lines in parts)

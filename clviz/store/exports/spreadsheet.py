@@ -70,7 +70,7 @@ def timing_rows(run: BaseRun) -> Iterator[dict[str, object]]:
             "run": run.title,
             "kernel": run.subject,
             "device": ", ".join(device.name for device in run.devices),
-            "driver": ", ".join(f"{device.platform} {device.driver}" for device in run.devices),
+            "driver": ", ".join(device.driver_label for device in run.devices),
             **_settings(run),
             "verdict": run.verdict,
             "repeat": repeat,

@@ -39,6 +39,17 @@ def selected_capture(shell: Shell) -> Capture | None:
     return run
 
 
+def _identity(spec: CaptureSpec, machine_label: str) -> tuple[tuple[str, ...], str, str]:
+    """What the user agrees to: a command, in a folder, on a machine."""
+    return spec.command, spec.folder, machine_label
+
+
+def _outcome(result: Capture) -> str:
+    if not len(result.events):
+        return f"{result.subject} ended, and no OpenCL call was seen."
+    return f"{result.subject} used OpenCL for {duration(result.timing.wall_ms)}: {result.settings}."
+
+
 class Capturing:
     """No command but clviz's own example runs until the user has seen it in the dialog."""
 
@@ -46,6 +57,7 @@ class Capturing:
         self._shell = shell
         self._devices = devices
         self.dialog: CaptureDialog | None = None
+        self._started: dict[tuple[tuple[str, ...], str, str], Machine] = {}  # see `_identity`
         action = Action(
             "capture",
             "Capture a program...",
@@ -86,6 +98,19 @@ class Capturing:
         """`then` gets the new capture, unless it was stopped."""
         spec = before.spec.model_copy(update=changes)
         self._show_dialog(spec, before.facts.machine, f"{why} {RUNS_AGAIN}".strip(), then)
+
+    def repeat(
+        self,
+        before: Capture,
+        why: str = "",
+        then: Callable[[Capture], object] | None = None,
+        **changes: object,
+    ) -> None:
+        """Like `ask_again`, with no question if the user has started that command here before."""
+        if machine := self._started.get(_identity(before.spec, before.facts.machine)):
+            self.start(before.spec.model_copy(update=changes), machine, then)
+        else:
+            self.ask_again(before, why, then, **changes)
 
     def _capture_example(self, language: HostLanguage) -> None:
         from clviz.captures.examples import racy_example
@@ -129,6 +154,7 @@ class Capturing:
     ) -> None:
         shell = self._shell
         live_keys: set[str] = set()
+        self._started[_identity(spec, machine.label)] = machine
 
         def work(engine: Engine, watch: Watcher) -> Capture:
             from clviz.captures.running import Attendance
@@ -145,8 +171,7 @@ class Capturing:
 
         def done(result: Capture) -> None:
             shell.runs.put(result)
-            took = duration(result.timing.wall_ms)
-            shell.messages.say(f"{result.subject} used OpenCL for {took}: {result.settings}.")
+            shell.messages.say(_outcome(result))
             if result.failed or not len(result.events):
                 shell.tabs.show_view(ViewName.PRINTED)
             if then and not result.facts.stopped:

@@ -45,7 +45,7 @@ _TIPS = {
 
 def _with_button(field: QWidget, button: QPushButton) -> QHBoxLayout:
     button.setAutoDefault(False)
-    row = QHBoxLayout()
+    row = having(QHBoxLayout(), spacing=6)
     row.addWidget(field, 1)
     row.addWidget(button)
     return row

@@ -36,6 +36,8 @@ class PrintedPanel(QWidget):
 
     def show_capture(self, capture: Capture | None) -> None:
         command = capture.spec.command_text if capture else ""
+        if capture and capture.failed and capture.spec.folder:  # a common cause
+            command += f", run in {capture.spec.folder}"
         self.command.setText(command)
         self.command.setToolTip(tip(command))
         self.console.show_log(capture.log if capture else "")

@@ -83,7 +83,7 @@ class CaptureViews:
     def _watch(self, argument: str) -> None:
         if capture := selected_capture(self._shell):
             why = f"Watching {argument} takes another capture."
-            self._capturing.ask_again(capture, why, watch=(argument,))
+            self._capturing.repeat(capture, why, watch=(argument,))
 
     def _make_kernels(self) -> KernelsPanel:
         from clviz.ui.capture.kernels import KernelsPanel

@@ -17,6 +17,15 @@ from clviz.ui.output.traces import TracePlot
 NO_OUTPUTS = (
     "This kernel has no outputs. Give an argument the role 'output' to see its values here."
 )
+NOTHING_WATCHED = (
+    'This capture recorded no buffer. To see one here, press "Plot a buffer" in Printed.'
+)
+
+
+def _why_no_samples(run: BaseRun) -> str:
+    if run.outputs or run.running:
+        return "Waiting for the first samples…"
+    return NO_OUTPUTS if isinstance(run, Run) else NOTHING_WATCHED
 
 
 class RunView(OutputView):
@@ -87,7 +96,7 @@ class RunView(OutputView):
         elif run.traces_left_out:
             plot.set_empty_text(NO_TRACES)
         elif channel is None:
-            plot.set_empty_text("Waiting for the first samples…" if run.outputs else NO_OUTPUTS)
+            plot.set_empty_text(_why_no_samples(run))
         else:
             plot.set_empty_text(self.obstacle(run, channel))
         if run is None or channel is None or plot.empty_text:

@@ -20,6 +20,7 @@ TITLES = {
     RACE: "The host looked too soon",
     "write-before-complete": "The host changed data too soon",
     "unordered-queues": "Nothing orders two queues",
+    "unwaited-rows": "The plot may be stale",
     "api-error": "A call failed",
     "stale": "Stale values",
     "torn": "Old and new values mixed",

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from clviz.analysis.explain import first_nan_of_the_kernel
 from clviz.engine.client import Engine
 from clviz.model.errors import BuildError, ClvizError, ConsentError
 from clviz.model.finding import Damage
@@ -17,6 +18,7 @@ from clviz.ui.code.source import SourcePanel
 from clviz.ui.output.sheet import Sample
 from clviz.ui.output.views import OutputViews
 from clviz.ui.shell.actions import Action, MenuGroup
+from clviz.ui.shell.banner import Offer
 from clviz.ui.shell.runner import Runner
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
@@ -71,6 +73,7 @@ class Inspecting:
                 enabled=lambda: self._run and self._sample and not shell.worker.busy,
             ),
         )
+        shell.window.banner.buttons[Offer.FIND_LINE].clicked.connect(self._follow_first_nan)
         outputs.selection.changed.connect(self._cursor_moved)
         shell.tabs.view_changed.connect(self._view_changed)
         shell.runs.current_changed.connect(self._run_changed)
@@ -106,6 +109,17 @@ class Inspecting:
             self.follow(
                 sample.item, run.steps - 1 if sample.step is None else sample.step, sample.output
             )
+
+    def _follow_first_nan(self) -> None:
+        run = self._run
+        nan = first_nan_of_the_kernel(run) if run else None
+        if run is None or nan is None or self._shell.worker.busy:
+            return
+        if nan.item is None:
+            self.start()
+            return
+        self.follow(nan.item, run.steps - 1 if nan.step is None else nan.step, nan.output)
+        self.panel.aim_at(nan.item, nan.step)
 
     def _is_up_to_date(self, run: Run) -> bool:
         choices = self._shell.choices

@@ -1,6 +1,8 @@
 """What the banner says, and the ways from it to a bad sample, the evidence and the fix."""
 
-from clviz.analysis.explain import brief, first_blank, safe_spec, tone_of
+from collections.abc import Callable, Sequence
+
+from clviz.analysis.explain import brief, first_blank, first_nan_of_the_kernel, safe_spec, tone_of
 from clviz.checks.report import Report
 from clviz.model.finding import VERDICT_SYMBOLS, Verdict
 from clviz.model.run import BaseRun, Run
@@ -59,7 +61,9 @@ class Verdicts:
         catalogue: Catalogue,
         problems: ProblemsWorkspace,
         second_runs: SecondRuns,
+        capture_offers: Callable[[], Sequence[Offer]],
     ) -> None:
+        self._capture_offers = capture_offers
         self._shell = shell
         self._outputs = outputs
         self._catalogue = catalogue
@@ -129,12 +133,14 @@ class Verdicts:
         tone = tone_of(run)
         word = f"{VERDICT_SYMBOLS[tone]} {run.verdict.upper()}"
         sentence = brief(run)
-        offers = [Offer.WHY]
+        offers = [Offer.WHY, *self._capture_offers()]
         seems_sound = run.verdict in ("ok", "unchecked")
         faults = self._catalogue.faults if self._catalogue.run is run else []
         if blank := first_blank(run):
             if run.records and blank.item is not None:
                 offers.append(Offer.SHOW)
+            if first_nan_of_the_kernel(run):
+                offers.append(Offer.FIND_LINE)
         elif seems_sound and faults:
             tone = "unsafe"
             finder = "Check" if faults[0].fault else "Inspect"

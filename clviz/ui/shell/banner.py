@@ -21,6 +21,11 @@ class Offer(Enum):
     SHOW = ("Show", "Go to the first such sample")
     TRY_RACE = ("Try without locking", "Run again with no read blocking, and see what goes wrong")
     FORCE_RACE = ("Force the race", "Run again, and hold each read back until the host has looked")
+    FIND_LINE = ("Find the line", "Follow the work-item that made the first such sample")
+    CHECK_HOST = ("Check the host", "Run the program again, and look for races in its calls")
+    PLOT = ("Plot the buffer", "Run the program again, and record each read-back of that buffer")
+    CAPTURE_AGAIN = ("Capture again", "Once you have mended the program, run it again")
+    COMPARE = ("Compare", "Set its times against those of the capture that had the fault")
     WHY = ("Why?", "See the evidence, in Problems")
     FIX = ("Fix", "See the host code before and after, and run the fix")
 

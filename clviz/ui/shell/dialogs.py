@@ -107,7 +107,7 @@ def _shape(sizes: Sequence[int]) -> str:
 ROWS: dict[str, Callable[[Device], object]] = {
     "Name": lambda d: d.name,
     "Vendor": lambda d: d.vendor,
-    "Driver": lambda d: d.driver if d.driver.startswith(d.platform) else f"{d.platform} {d.driver}",
+    "Driver": lambda d: d.driver_label,
     "Version": lambda d: d.version,
     "Compute units": lambda d: f"{d.compute_units:,} at {d.clock_mhz:,} MHz",
     "Largest work-group": lambda d: f"{d.max_work_group:,} ({_shape(d.max_work_items)})",

@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer
 
 from clviz.engine.client import Engine
 from clviz.model.device import NO_DEVICE, Device, choose_device
-from clviz.model.errors import BuildError, ClvizError, StoppedError
+from clviz.model.errors import BuildError, ClvizError, DeviceError, StoppedError
 from clviz.model.program import Program
 from clviz.model.spec import Spec
 from clviz.runs.progress import Watcher
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 PREFETCH_DELAY_MS = 400
 PREFETCH_SAMPLES = 10_000_000  # a larger reference could keep a Run with other settings waiting
 NOTHING_CAN_RUN = "Nothing can run here, but run files open: try the example under Help."
+ONLY_SHOWING = "There is no OpenCL device here. Saved runs can be shown, but not run again."
 
 
 def _worth_prefetching(prepared: Prepared) -> bool:
@@ -207,6 +208,8 @@ class Readiness:
             return
         if isinstance(error, BuildError) and error.diagnostics:
             self._editor.show_diagnostics(error.diagnostics)
+        if isinstance(error, DeviceError) and not self._devices.all and self._shell.runs.all:
+            error = DeviceError(ONLY_SHOWING)
         self._controls.show_problem(in_brief(error))
 
     def _compute_reference(self) -> None:

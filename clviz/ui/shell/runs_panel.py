@@ -1,7 +1,7 @@
 """The run list: tick runs to compare them, and select one to look at."""
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
@@ -122,6 +122,10 @@ class RunsPanel(QListWidget):
         item.setData(Qt.ItemDataRole.AccessibleTextRole, spoken)
         about = (name, f"{run.subject} on {run.device_label}: {run.settings}", run.partial)
         item.setToolTip(tip("\n".join(filter(None, (*about, run.notes)))))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.scrollTo(self.currentIndex())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete and (run := self._runs.current) and not run.running:

@@ -6,12 +6,14 @@ import sys
 
 import pytest
 
+from clviz.analysis.diagnosis import diagnose
 from clviz.cli.limits import print_advice
+from clviz.cli.next_steps import Invocation
 from clviz.engine.client import Engine
 from clviz.model.device import choose_device
 from clviz.model.errors import InputError, StoppedError
 from clviz.model.limits import MemoryLevel
-from clviz.model.spec import HOST_MEMORIES
+from clviz.model.spec import HOST_MEMORIES, Spec
 from clviz.runs.limits import cache_path, cached_limits, limits_of, with_cached_limits
 
 
@@ -86,10 +88,11 @@ def test_the_ceiling_for_a_size_is_never_below_that_for_a_larger_one(limits_for)
 
 
 def test_advice_in_the_terminal_names_the_options_to_try(bottleneck, capsys):
-    print_advice(dataclasses.replace(bottleneck("round_trips", steps=50), limits=None))
+    run = dataclasses.replace(bottleneck("round_trips", steps=50), limits=None)
+    print_advice(run, diagnose(run), Invocation(Spec(kernel="mine.cl", steps=50)))
     printed = capsys.readouterr().out
     assert "Blocking round trips" in printed
-    assert "Try: --locking events" in printed
+    assert "Try: clviz run mine.cl --steps 50 --locking events" in printed
     assert "clviz limits" in printed
 
 

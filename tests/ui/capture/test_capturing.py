@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from clviz.store.bundle import Bundle
+from clviz.ui.shell.banner import Offer
 from clviz.ui.shell.tabs import ViewName
 from tests.captures.conftest import captured, host, line_of, scene
 
@@ -140,3 +141,38 @@ def test_help_captures_a_racy_host_with_one_click(window, language, suffix):
         f"racy_neurons{suffix}",
     )
     assert result.records["advance.Vout"].shape == (2000, 302)
+
+
+def press(window, offer):
+    button = window.window.banner.buttons[offer]
+    assert button.isVisible()
+    button.click()
+    window.wait()
+    return window.runs.current
+
+
+def test_each_step_from_a_capture_to_its_mended_twin_is_one_click(window, host, tmp_path):
+    script = tmp_path / "sim.sh"
+    script.write_text(f"exec {host} no-wait")
+    start(window, f"sh {script}")
+    window.wait()
+    assert press(window, Offer.CHECK_HOST).verdict == "unsafe"
+    assert window.tabs.current_name == ViewName.FINDINGS
+    racy = press(window, Offer.PLOT)
+    assert (list(racy.records), window.tabs.current_name) == (["add.total"], ViewName.TRACES)
+    script.write_text(f"exec {host} blocking")
+    mended = press(window, Offer.CAPTURE_AGAIN)
+    assert (mended.verdict, window.tabs.current_name) == ("ok", ViewName.SIDE_BY_SIDE)
+    press(window, Offer.COMPARE)
+    assert window.comparing.panel.pair == (racy, mended)
+    assert list(window.runs.names.values()) == ["sim.sh", *(f"sim.sh ({n})" for n in (2, 3, 4))]
+
+
+def test_the_banner_asks_before_it_runs_a_command_from_a_file(window, scene):
+    window.document.show_bundle(Bundle(runs=(scene("blocking"),)))
+    window.tabs.show_view(ViewName.TRACES)
+    assert "Plot a buffer" in window.tabs.current.panel.plot.empty_text
+    press(window, Offer.CHECK_HOST)
+    dialog = window.capturing.dialog
+    assert (dialog.isVisible(), dialog.check.isChecked(), len(window.runs.all)) == (True, True, 1)
+    dialog.reject()

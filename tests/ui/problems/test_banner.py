@@ -125,3 +125,11 @@ def test_fix_shows_the_code_before_it_changes_anything(qtbot, window, do):
     window.wait()
     assert window.runs.current.verdict == "ok"
     assert (host.before.text, host.after.isHidden()) == (promised, True)
+
+
+def test_a_nan_leads_to_its_line_with_one_click(qtbot, window, do, own_kernel):
+    own_kernel(KERNEL % "y[i] = sqrt(40.5f - i);")
+    do("run")
+    inspection = press(qtbot, window, Offer.FIND_LINE).inspection
+    assert (inspection.findings[0].lines, inspection.followed.trails[0].item) == ((4,), 41)
+    assert window.inspecting.panel.lines.chosen.line == 4

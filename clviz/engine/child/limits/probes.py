@@ -67,7 +67,7 @@ def _measure(device: Device, link: Link) -> DeviceLimits:
     return DeviceLimits(
         device_key=device.key,
         device_label=device.label,
-        driver=f"{device.platform} {device.driver}",
+        driver=device.driver_label,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         took_s=took_s,
         other_load=min(1.0, max(0.0, other_load)),

@@ -114,6 +114,10 @@ class Comparing:
         self._refresh()
         self._shell.actions.refresh()
 
+    def compare(self, baseline: str, run: str) -> None:
+        self._shell.tabs.show_view(ViewName.COMPARE)
+        self._show_pair(baseline, run)
+
     def _show_pair(self, baseline: str, run: str) -> None:
         """The baseline is pinned only if it would not be chosen anyway."""
         runs = self._shell.runs

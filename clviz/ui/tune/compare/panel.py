@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from clviz.analysis.outputs.changes import OutputChange
 from clviz.model.run import BaseRun
 from clviz.model.units import duration
-from clviz.sweeps.comparison import Comparison, compare_runs
+from clviz.sweeps.comparison import Comparison, SettingChange, compare_runs
 from clviz.ui.charts.legend import verdict_label
 from clviz.ui.theme import Theme, blend, current
 from clviz.ui.tune.compare.chart import CompareChart
@@ -30,6 +30,7 @@ EMPTY = (
     "Pin a run as the baseline (Ctrl+B), and every later run is compared with it."
 )
 LEAST_CHART_LINES = 13
+_PLACES = {"params": "Launch", "defines": "Build"}
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], theme: Theme) -> str:
@@ -52,8 +53,15 @@ def _outputs_html(outputs: Sequence[OutputChange] | None, theme: Theme) -> str:
     return _table(("Output", "", ""), rows, theme) if rows else "<p>Neither run has an output.</p>"
 
 
+def _name(setting: SettingChange) -> str:
+    """By the place where the window sets it, and not by its flag."""
+    if setting.entry is None:
+        return setting.name
+    return f"{setting.entry.name} (in {_PLACES[setting.entry.option]})"
+
+
 def _settings_html(found: Comparison, theme: Theme) -> str:
-    rows = [tuple(map(escape, (each.name, each.before, each.after))) for each in found.settings]
+    rows = [tuple(map(escape, (_name(each), each.before, each.after))) for each in found.settings]
     if not rows:
         return "<p>The settings are the same.</p>"
     return _table(("Setting", "Baseline", "This run"), rows, theme)
@@ -61,13 +69,13 @@ def _settings_html(found: Comparison, theme: Theme) -> str:
 
 def _source_html(found: Comparison, theme: Theme) -> str:
     if not found.source_diff:
-        return "<p>The source is the same.</p>"
+        return f"<p>The {found.source_noun} is the same.</p>"
     grounds = {
         "+": blend(theme.surface, theme.accent, 0.25),
         "-": theme.window,
     }
     family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-    text = "<p>The source differs:</p>"
+    text = f"<p>The {found.source_noun} differs:</p>"
     for line in found.source_diff:
         ink = theme.text if line[:1] in grounds else theme.muted
         ground = grounds.get(line[:1], theme.surface)

@@ -1,0 +1,156 @@
+"""The commands that a user is likely to want next, whole and ready to paste."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from clviz.analysis.explain import (
+    first_blank,
+    first_nan_of_the_kernel,
+    forced_spec,
+    racy_spec,
+    safe_spec,
+)
+from clviz.captures.result import Capture
+from clviz.captures.traces import accused_arguments
+from clviz.cli.terminal import plain, say
+from clviz.model.finding import Finding
+from clviz.model.inspection import SLOW_KINDS
+from clviz.model.run import Run
+from clviz.model.shell_words import joined_words, split_words
+from clviz.model.spec import OPTIONS, Spec
+from clviz.runs.reproduce import command_words
+
+
+@dataclass(frozen=True)
+class NextStep:
+    """Commands to run in turn, and what for."""
+
+    purpose: str  # follows "Next, to"
+    commands: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """What the user typed, so that a suggested command runs the same kernel in the same place."""
+
+    spec: Spec
+    allow_python: bool = False
+    where: Sequence[str] = ()  # the flags that choose a machine
+
+    def command(self, verb: str, *flags: str, **changes: object) -> str:
+        words = command_words(verb, self.spec.but(**changes), self.allow_python)
+        return joined_words([*words, *self.where, *flags])
+
+    def check_command(self) -> str:
+        """Check takes only some of the options."""
+        others = [name for name, option in OPTIONS.items() if not option.in_check]
+        return self.command("check", **{name: Spec.model_fields[name].default for name in others})
+
+
+def print_next_steps(steps: Iterable[NextStep]) -> None:
+    """Each command has a line to itself, with nothing that a shell would trip on."""
+    for number, step in enumerate(steps):
+        if number == 0:
+            say()
+        say(f"{'Or' if number else 'Next,'} to {step.purpose}:")
+        for command in step.commands:
+            say(plain(f"  {command}", "cyan"))
+
+
+def _step(purpose: str, *commands: str) -> NextStep:
+    return NextStep(purpose, commands)
+
+
+def _file_word(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def _unused_file(stem: str, beside: Path | None = None) -> str:
+    """A pasted command must not replace a run that was saved earlier."""
+    folder = beside.parent if beside else Path()
+    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    paths = (folder / f"{each}.clviz" for each in stems)
+    return _file_word(next(path for path in paths if not path.exists()))
+
+
+def _comparing(before: Path, after: str) -> str:
+    return joined_words(["clviz", "compare", _file_word(before), after])
+
+
+def opening(saved: Path | None) -> Iterator[NextStep]:
+    if saved and saved.is_file():  # saving may have failed
+        command = joined_words(["clviz", _file_word(saved)])
+        yield _step("see it in the window, where F11 presents it", command)
+
+
+def after_run(
+    run: Run, typed: Invocation, saved: Path | None, is_kernel_costly: bool
+) -> Iterator[NextStep]:
+    if safe_spec(run):
+        yield _fixing_the_race(typed, saved)
+        if forced_spec(run):
+            yield _step("make the race show", typed.command("run", force_race=True))
+    elif first_nan_of_the_kernel(run):
+        yield _step("find the line that makes the NaN or infinity", typed.command("inspect"))
+    elif first_blank(run) or run.verdict != "ok":
+        yield _step("look for races, overruns and unset values", typed.check_command())
+    else:
+        if racy_spec(run) and run.program.built_in and typed.spec.locking in (None, "all"):
+            racy = typed.command("run", locking="none", finish="never")
+            yield _step("see what goes wrong without locking", racy)
+        if is_kernel_costly:
+            yield _step("see what each line costs", typed.command("inspect"))
+    yield from opening(saved)
+
+
+def _fixing_the_race(typed: Invocation, saved: Path | None) -> NextStep:
+    if saved is None:
+        safe = typed.command("run", locking="events", force_race=False)
+        return _step("run it with safe locking", safe)
+    fixed = _unused_file("fixed", saved)
+    safe = typed.command("run", "--out", fixed, locking="events", force_race=False)
+    return _step("run it with safe locking, and see the cost", safe, _comparing(saved, fixed))
+
+
+def following(findings: Iterable[Finding], typed: Invocation) -> Iterator[NextStep]:
+    """For an inspection's findings, whose items are work-items."""
+    wrong = (each for each in findings if each.kind not in SLOW_KINDS and each.item is not None)
+    for finding in itertools.islice(wrong, 1):
+        flags = ["--item", str(finding.item)]
+        if finding.step is not None:
+            flags += ["--step", str(finding.step)]
+        purpose = f"see each value that work-item {finding.item:,} sets"
+        yield _step(purpose, typed.command("inspect", *flags))
+
+
+def after_capture(capture: Capture, saved: Path | None, where: Sequence[str]) -> Iterator[NextStep]:
+    def again(out: str | None = None, **changes: object) -> str:
+        flags = ["--out", out] if out else []
+        program, verb, *rest = split_words(capture.spec.model_copy(update=changes).as_command())
+        return joined_words([program, verb, *flags, *where, *rest])
+
+    if not capture.spec.check:
+        yield _step("look for races in the host", again(check=True))
+    elif capture.verdict == "unsafe" and saved:
+        mended = _unused_file("mended", saved)
+        purpose = "see what changed, once you have mended the program"
+        yield _step(purpose, again(mended), _comparing(saved, mended))
+    if capture.verdict == "unsafe" and not saved:
+        accused = accused_arguments(capture.findings, capture.facts.watchable)
+        watch = capture.spec.watch or accused[:1]
+        purpose = f"record {watch[0]}, and save the capture" if watch else "save the capture"
+        yield _step(purpose, again(_unused_file("unsafe"), watch=watch))
+    elif kernels := capture.timing.kernels:
+        costs_ms = {kernel.name: kernel.total_ms for kernel in kernels}
+        kept = [launch for launch in capture.facts.kept if not launch.obstacle]
+        if kept and saved:
+            launch = max(kept, key=lambda launch: costs_ms.get(launch.kernel, 0))
+            words = ["clviz", "inspect", _file_word(saved), "--launch", launch.label, *where]
+            yield _step(f"see what each line of {launch.kernel} costs", joined_words(words))
+        else:
+            costliest = max(costs_ms, key=lambda name: costs_ms[name])
+            keeping = again(_unused_file("launch"), keep=(costliest,), check=False)
+            yield _step(f"keep a launch of {costliest}, and work on it", keeping)
+    yield from opening(saved)

@@ -1,0 +1,81 @@
+"""The commands that the terminal suggests do what it says, when they are pasted."""
+
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from clviz.cli.next_steps import Invocation
+from clviz.cli.terminal import print_table
+from clviz.model.spec import Spec
+from tests.captures.conftest import compile_host
+
+ROOT_OF_A_NEGATIVE = """
+kernel void k(global float *y) {
+    int i = get_global_id(0);
+    y[i] = sqrt(LIMIT - i);
+}
+"""
+
+
+@pytest.fixture
+def paste(tmp_path):
+    """Gives all that a command printed, and the commands among it, in their order."""
+
+    def run(line):
+        program, *words = shlex.split(line)
+        done = subprocess.run(
+            [sys.executable, "-m", program, *words], capture_output=True, text=True, cwd=tmp_path
+        )
+        printed = done.stdout + done.stderr
+        assert done.returncode in (0, 1), printed
+        return printed, [each for each in printed.splitlines() if each.startswith("  clviz ")]
+
+    return run
+
+
+def test_a_race_leads_to_its_fix_and_its_cost_and_no_file_is_replaced(paste, tmp_path):
+    (tmp_path / "fixed.clviz").write_text("earlier")
+    racy = "clviz run hh-step --items 8 --steps 20 --locking none --force-race --out 'a b.clviz'"
+    _, (fix, compare, window) = paste(racy)
+    assert "\nOK " in paste(fix)[0]
+    assert "This run hh-step" in paste(compare)[0]
+    assert (window, (tmp_path / "fixed.clviz").read_text()) == ("  clviz 'a b.clviz'", "earlier")
+
+
+def test_a_nan_leads_to_its_line_and_then_to_its_work_items_values(paste, tmp_path):
+    (tmp_path / "my k.cl").write_text(ROOT_OF_A_NEGATIVE)
+    _, (inspect,) = paste("clviz run 'my k.cl' --items 64 -D LIMIT=40.5f")
+    printed, (follow,) = paste(inspect)
+    assert "non-finite at my k.cl:4" in printed
+    printed, further = paste(follow)
+    assert ("i = 41" in printed, further) == (True, [])
+
+
+def test_check_is_given_only_the_options_that_it_takes():
+    typed = Invocation(Spec(kernel="k.cl", items=8, record_mib=3), True, ["--host", "far"])
+    assert typed.check_command() == "clviz check k.cl --items 8 --allow-python --host far"
+
+
+def test_a_capture_leads_to_its_race_its_buffer_and_a_comparison(paste, tmp_path):
+    compile_host(tmp_path / "host", "-g0")
+    _, (check, _) = paste("clviz capture -- ./host no-wait")
+    printed, (record,) = paste(check)
+    assert "build the program with -g" in printed
+    assert "--watch add.total" in record
+    _, (again, compare, *_) = paste(record)
+    paste(again.replace("no-wait", "blocking"))
+    printed, _ = paste(compare)
+    assert "Checking slows the host" in printed
+    assert "The kernels' source is the same." in printed
+
+
+def test_no_row_of_a_table_ends_in_spaces(capsys):
+    print_table(("Name", "Driver"), [("a", "a long one"), ("b", "")])
+    assert capsys.readouterr().out.splitlines() == ["Name  Driver", "a     a long one", "b"]
+
+
+def test_a_driver_is_named_once(engine):
+    for device in engine.devices():
+        assert device.driver_label.count(device.platform) == 1
