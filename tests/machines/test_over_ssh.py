@@ -245,7 +245,7 @@ def test_an_install_that_says_nothing_can_be_stopped(far, monkeypatch):
     looks = []
 
     def is_stopped():
-        looks.append(bool(told))
+        looks.append("Installing on gpu1: begun" in told)
         return sum(looks) > 3
 
     with pytest.raises(StoppedError):
