@@ -1,24 +1,36 @@
 """Makes docs/images/study-*.png from the studies in docs/figures/studies/.
 
-    python docs/figures/studies.py
+    python docs/figures/studies.py [NAME ...]
 
-Those were saved with `clviz study NAME --out`, and their kept runs were then left out to keep them
-small.
+It first measures the named studies again, on this machine's CPU and GPU devices. They are saved
+without their kept runs, to keep them small.
 """
 
 import os
+import sys
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
-from clviz.store.run_file import load_bundle
+from clviz.engine.client import Engine
+from clviz.store.bundle import Bundle
+from clviz.store.run_file import load_bundle, save_bundle
+from clviz.studies.reading import load_study
+from clviz.studies.running import run_study
 from clviz.ui.screenshot import open_bench, settle
 
 HERE = Path(__file__).parent
 PAGES = {"neurons": 1, "work-groups": 1, "squares": 2, "random-access": 2, "word-search": 1}
 
 
-def main() -> None:
+def measure(name: str) -> None:
+    with Engine() as engine:
+        studied = run_study(engine, load_study(name))
+    bundle = Bundle(sweeps=studied.sweeps, studies=studied.studies)
+    save_bundle(HERE / "studies" / f"{name}.clviz", bundle, compress=True)
+
+
+def draw() -> None:
     bench = open_bench()
     try:
         panel = bench.studying.panel
@@ -32,4 +44,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:]:
+        measure(name)
+    draw()
