@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -18,14 +18,22 @@ BLIND_FACTOR = math.sqrt(2)
 # Shares of the processor that other programs take. Below the first, it is the meter's own error.
 QUIET_SHARE = 0.05
 BUSY_SHARE = 0.15
+MOST_SHARE = 0.9
 QUIET_DRIFT = 1.01
 SPREAD_WEIGHT = 0.6
-LOAD_WEIGHT = 2.0
 LEAST_MS = 1e-6  # a timer may give zero
 
 
 def is_busy(load_share: float | None) -> bool:
     return (load_share or 0.0) >= BUSY_SHARE
+
+
+def busy_note(timings: Iterable[Timing]) -> str:
+    """Empty unless other programs were in the way of these, on average."""
+    shares = [timing.load_share or 0.0 for timing in timings]
+    if not shares or not is_busy(share := statistics.fmean(shares)):
+        return ""
+    return f"The machine was busy: other programs took {share:.0%} of the processor."
 
 
 def median_bounds(values_ms: Sequence[float]) -> tuple[float, float]:
@@ -58,19 +66,24 @@ class Ratio:
     change: Change
 
 
-def drift_of(values_ms: Sequence[float], load_share: float | None) -> float:
+def drift_of(values_ms: Sequence[float]) -> float:
     """The factor by which a whole run may be off, which more repeats do not narrow.
 
     Repeats in a row share a process, its memory and a moment in the machine's life. How much
-    they vary, and how busy the machine was, show how far another moment may differ. Other work
-    only ever slows a repeat, so the fastest one counts, and a few very slow ones do not.
+    they vary shows how far another moment may differ. Other work only ever slows a repeat, so
+    the fastest one counts, and a few very slow ones do not.
     """
     spread = 1.0
     if len(values_ms) >= LEAST_REPEATS:
         upper_quartile_ms = statistics.quantiles(values_ms, method="inclusive")[-1]
         spread = max(upper_quartile_ms, LEAST_MS) / max(min(values_ms), LEAST_MS)
-    load = max(0.0, (load_share or 0.0) - QUIET_SHARE)
-    return float(QUIET_DRIFT * spread**SPREAD_WEIGHT * (1 + load) ** LOAD_WEIGHT)
+    return float(QUIET_DRIFT * spread**SPREAD_WEIGHT)
+
+
+def slowing_of(load_share: float | None) -> float:
+    """The factor by which a run that needs the whole processor is slowed by this load."""
+    share = min(MOST_SHARE, max(QUIET_SHARE, load_share or 0.0))
+    return (1 - QUIET_SHARE) / (1 - share)
 
 
 def ratio_of(
@@ -79,7 +92,11 @@ def ratio_of(
     tolerance: float = TOLERANCE,
     drift: float = 1.0,
 ) -> Ratio:
-    """`drift` is the product of each side's `drift_of`, unless they were timed in turns."""
+    """`drift` is 1 for two sides that were timed in turns.
+
+    Otherwise it is the product of each side's `drift_of` and the greater `slowing_of`. Load slows
+    both the same way, so theirs do not multiply.
+    """
     first_low, first_high = median_bounds(first_ms)
     second_low, second_high = median_bounds(second_ms)
     median = _median_ms(second_ms) / _median_ms(first_ms)
@@ -108,10 +125,11 @@ def ratio_apart(
 ) -> Ratio:
     """Of the repeats of two runs that were made at different times."""
     sides_ms = []
-    drift = 1.0
+    slowings = []
     for timings in comparable(first, second):
         sides_ms.append([pick_ms(timing) for timing in timings])
-        drift *= drift_of(sides_ms[-1], median_timing(timings).load_share)
+        slowings.append(slowing_of(median_timing(timings).load_share))
+    drift = math.prod(map(drift_of, sides_ms)) * max(slowings)
     return ratio_of(sides_ms[0], sides_ms[1], tolerance, drift)
 
 

@@ -207,7 +207,10 @@ def print_study(result: StudyResult, bundle: Bundle) -> None:
     for part in result.parts:
         say()
         say(plain(part.part.title, "bold underline"))
-        _print_points(PartEvidence.of(part, bundle))
+        evidence = PartEvidence.of(part, bundle)
+        _print_points(evidence)
+        if evidence.busy_note:
+            say(plain(evidence.busy_note, "yellow"))
         say()
         for sentence in part.sentences:
             say(sentence)

@@ -15,10 +15,8 @@ from clviz.analysis.noise import (
     Ratio,
     both_unprofiled,
     comparable,
-    drift_of,
     is_busy,
     ratio_apart,
-    ratio_of,
 )
 from clviz.analysis.outputs.changes import OutputChange, compare_outputs
 from clviz.captures.result import Capture
@@ -382,7 +380,7 @@ def _point_change(
         if metric == "wall" and not both_unprofiled([before.timing], [after.timing]):
             first = before.wall or first
             second = after.wall or second
-        drift = drift_of(first.values_ms, before.timing.load_share)
-        drift *= drift_of(second.values_ms, after.timing.load_share)
-        ratio = ratio_of(first.values_ms, second.values_ms, tolerance, drift)
+        first = first.taken_apart(before.timing.load_share)
+        second = second.taken_apart(after.timing.load_share)
+        ratio = second.against(first, tolerance)
     return PointChange(label, before, after, first, second, ratio)

@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import Field, model_validator
 
-from clviz.analysis.noise import TOLERANCE, Ratio, ratio_of
+from clviz.analysis.noise import TOLERANCE, Ratio, busy_note, drift_of, ratio_of, slowing_of
 from clviz.model.base import Frozen
 from clviz.model.device import Device
 from clviz.model.errors import InputError
@@ -45,18 +45,23 @@ class Samples(Frozen):
     high_ms: Ms
     # For repeats that were taken in a row, not in turns with those of the other points.
     drift: float = Field(default=1.0, ge=1, allow_inf_nan=False)
+    slowing: float = Field(default=1.0, ge=1, allow_inf_nan=False)
 
     def against(self, first: "Samples", tolerance: float = TOLERANCE) -> Ratio:
-        return ratio_of(first.values_ms, self.values_ms, tolerance, first.drift * self.drift)
+        drift = first.drift * self.drift * max(first.slowing, self.slowing)
+        return ratio_of(first.values_ms, self.values_ms, tolerance, drift)
+
+    def taken_apart(self, load_share: float | None) -> Self:
+        """To be held against repeats that were taken at another time."""
+        allowances = {"drift": drift_of(self.values_ms), "slowing": slowing_of(load_share)}
+        return self.model_copy(update=allowances)
 
     @classmethod
-    def of(cls, values_ms: Sequence[float], drift: float = 1.0) -> Self:
+    def of(cls, values_ms: Sequence[float]) -> Self:
         low = median = high = values_ms[0]
         if len(values_ms) > 1:
             low, median, high = statistics.quantiles(values_ms, method="inclusive")
-        return cls(
-            values_ms=tuple(values_ms), low_ms=low, median_ms=median, high_ms=high, drift=drift
-        )
+        return cls(values_ms=tuple(values_ms), low_ms=low, median_ms=median, high_ms=high)
 
 
 class Point(Frozen):
@@ -188,6 +193,10 @@ class Sweep(Frozen):
         if self.partial:
             return f"{title} (partial)"
         return title
+
+    @property
+    def busy_note(self) -> str:
+        return busy_note(point.timing for point in self.points if point.timing)
 
     def time_name(self, metric: Metric) -> str:
         """Says so where the times that it judges by were taken with no profiling."""

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from clviz.analysis.noise import drift_of
 from clviz.engine.client import Engine
 from clviz.engine.method import Method
 from clviz.model.errors import (
@@ -146,8 +145,8 @@ class Slot:
         findings = run.findings[:MOST_FINDINGS]
 
         def samples(values_ms: Sequence[float]) -> Samples:
-            drift = drift_of(values_ms, run.timing.load_share) if self._in_a_row else 1.0
-            return Samples.of(values_ms, drift)
+            taken = Samples.of(values_ms)
+            return taken.taken_apart(run.timing.load_share) if self._in_a_row else taken
 
         measured = {
             "spec": self.start.spec.model_copy(update=planned | {"repeats": self._wanted}),

@@ -98,3 +98,11 @@ def test_sweeps_are_compared_point_by_point(mixed, cli, tmp_path):
     save_bundle(tmp_path / "a.clviz", Bundle(sweeps=(mixed,)))
     done = cli("compare", "a.clviz", "a.clviz", "--fail-on-slowdown")
     assert done.returncode == 0 and "8 same, 4 not measured" in done.stdout
+
+
+@pytest.mark.parametrize(("share", "words"), [(0.1, ""), (0.4, "took 40% of the processor.")])
+def test_a_sweep_says_when_the_machine_was_busy(mixed, share, words):
+    point = next(point for point in mixed.points if point.timing)
+    timing = point.timing.model_copy(update={"load_share": share})
+    sweep = mixed.model_copy(update={"points": (point.model_copy(update={"timing": timing}),)})
+    assert sweep.busy_note.partition("other programs ")[2] == words

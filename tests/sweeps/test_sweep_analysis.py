@@ -139,12 +139,22 @@ def test_a_neighbour_that_no_meter_sees_is_not_taken_for_a_change():
     """Two identical runs on a virtual machine, with no load shown."""
     first_ms = [82, 100, 91, 86, 79, 74, 75]
     second_ms = [118, 141, 128, 94, 124, 130, 120]
-    drift = drift_of(first_ms, 0.0) * drift_of(second_ms, 0.0)
+    drift = drift_of(first_ms) * drift_of(second_ms)
     assert ratio_of(first_ms, second_ms, drift=drift).change == "ambiguous"
 
 
 def test_one_slow_repeat_does_not_hide_a_change():
     first_ms = [100, 101, 99, 100, 180, 101, 100]
     second_ms = [1.2 * ms for ms in first_ms]
-    drift = drift_of(first_ms, 0.0) * drift_of(second_ms, 0.0)
+    drift = drift_of(first_ms) * drift_of(second_ms)
     assert ratio_of(first_ms, second_ms, drift=drift).change == "slower"
+
+
+@pytest.mark.parametrize(
+    ("loads", "factor", "change"),
+    [((0, 0.75), 3.8, "ambiguous"), ((0.5, 0.5), 3, "slower"), ((0, 0), 1.2, "slower")],
+)
+def test_load_explains_as_much_as_it_can_take(loads, factor, change):
+    first = Samples.of([99, 100, 101]).taken_apart(loads[0])
+    second = Samples.of([factor * ms for ms in first.values_ms]).taken_apart(loads[1])
+    assert second.against(first).change == change

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from clviz.analysis.noise import is_busy
+from clviz.analysis.noise import busy_note
 from clviz.model.timing import Timing
 from clviz.model.units import duration, percent
 
@@ -86,8 +86,6 @@ def cautions(timing: Timing) -> list[str]:
         sentences.append(
             "With no C compiler here, Python made the calls, which is slower than a C host."
         )
-    if is_busy(timing.load_share):
-        sentences.append(
-            f"The machine was busy: other programs took {timing.load_share:.0%} of the processor."
-        )
+    if note := busy_note([timing]):
+        sentences.append(note)
     return sentences

@@ -95,6 +95,10 @@ class PartEvidence:
         return self.result.part
 
     @property
+    def busy_note(self) -> str:
+        return next((sweep.busy_note for sweep in self.sweeps if sweep.busy_note), "")
+
+    @property
     def metrics(self) -> tuple[Metric, ...]:
         """The part's own first.
 

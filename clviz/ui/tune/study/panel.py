@@ -107,6 +107,8 @@ def answer_text(result: PartResult, measuring: bool, whole: bool, theme: Theme) 
 def context_text(evidence: PartEvidence, metric: Metric, theme: Theme) -> str:
     """Without the thread's figures that a chart of bars already gives in a column."""
     text = ""
+    if evidence.busy_note:
+        text = _paragraphs([evidence.busy_note], theme.verdicts["unsafe"])
     part = evidence.part
     listed = []
     if part.chart == "bars" and metric == part.time:

@@ -361,4 +361,4 @@ class SweepPanel(QWidget):
             hint = "Click a point to open its run."
             if sweep.metric == "kernel" and self.chosen_metric == "wall":
                 hint = "Each point ran end to end only once."
-            self.read_out.setText(f"{tally(sweep)}. {sweep.partial or hint}")
+            self.read_out.setText(f"{tally(sweep)}. {sweep.partial or sweep.busy_note or hint}")
