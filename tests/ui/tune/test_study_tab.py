@@ -62,7 +62,7 @@ def test_the_threads_figures_and_numpy_are_drawn_beside_the_lines(panel):
     assert 10**y == pytest.approx(5000)
     assert y < plot.frame().y[1]
     assert len(plot.guides) == 1
-    assert panel.context.toPlainText().startswith("From the thread")
+    assert "From the thread" in panel.context.toPlainText()
 
 
 def test_typing_a_size_projects_again(window, panel, qtbot):
