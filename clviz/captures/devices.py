@@ -5,7 +5,10 @@ import sys
 from enum import IntEnum
 
 from clviz.captures.tapes import TapeNote
-from clviz.model.device import Device, device_kind, key_of
+from clviz.model.device import Device, device_kind, full_name, key_of
+
+FP_DENORM = 1 << 0
+FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7
 
 
 class Query(IntEnum):
@@ -22,6 +25,7 @@ class Query(IntEnum):
     IMAGE2D_MAX_HEIGHT = 0x1012
     IMAGE_SUPPORT = 0x1016
     MEM_BASE_ADDR_ALIGN = 0x1019
+    SINGLE_FP_CONFIG = 0x101B
     GLOBAL_MEM_CACHE_SIZE = 0x101E
     GLOBAL_MEM_SIZE = 0x101F
     MAX_CONSTANT_BUFFER_SIZE = 0x1020
@@ -34,6 +38,7 @@ class Query(IntEnum):
     EXTENSIONS = 0x1030
     HOST_UNIFIED_MEMORY = 0x1035
     NATIVE_VECTOR_WIDTH_FLOAT = 0x103A
+    BOARD_NAME_AMD = 0x4038
 
 
 def devices_in(notes: list[TapeNote]) -> dict[int, Device]:
@@ -58,7 +63,7 @@ def _described(answers: dict[int, bytes]) -> Device:
         max_image = (number(Query.IMAGE2D_MAX_WIDTH), number(Query.IMAGE2D_MAX_HEIGHT))
     return Device(
         key=key_of(text(Query.NAME), text(Query.DRIVER_VERSION)),
-        name=text(Query.NAME),
+        name=full_name(text(Query.NAME), text(Query.BOARD_NAME_AMD)),
         kind=kind,
         vendor=text(Query.VENDOR),
         platform=text(Query.PLATFORM_NAME),
@@ -76,6 +81,8 @@ def _described(answers: dict[int, bytes]) -> Device:
         align_bytes=number(Query.MEM_BASE_ADDR_ALIGN) // 8,
         shares_host_memory=kind == "cpu" or bool(number(Query.HOST_UNIFIED_MEMORY)),
         max_image=max_image,
+        keeps_denormals=bool(number(Query.SINGLE_FP_CONFIG) & FP_DENORM),
+        rounds_correctly=bool(number(Query.SINGLE_FP_CONFIG) & FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         float_lanes=max(1, number(Query.NATIVE_VECTOR_WIDTH_FLOAT)),
         timer_resolution_ns=number(Query.PROFILING_TIMER_RESOLUTION),
         extensions=tuple(sorted(set(text(Query.EXTENSIONS).split()))),

@@ -134,6 +134,11 @@ def device_kind(platform: str, type_bits: int) -> DeviceKind:
     return "cpu" if type_bits & _CPU_BIT else "accelerator"
 
 
+def full_name(name: str, board: str) -> str:
+    """AMD's drivers give a code, such as gfx1030, and the board's name only if asked for it."""
+    return f"{board} ({name})" if board and board != name else name
+
+
 def key_of(name: str, driver: str) -> str:
     """A capture and an engine must agree on it, or a kept launch would not find its device."""
     return f"{name.strip()} ({driver.strip()})"

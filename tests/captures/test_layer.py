@@ -186,3 +186,10 @@ for place in ({devices}):
     monkeypatch.setenv("PYOPENCL_NO_CACHE", "1")
     (build,) = captured(sys.executable, "-c", script).facts.builds
     assert (build.count, build.repeats) == (2, repeats)
+
+
+def test_a_capture_describes_its_device_as_an_engine_does(scene, engine):
+    (seen,) = scene("blocking").devices
+    listed = next(device for device in engine.devices() if device.key == seen.key)
+    for field in ("name", "kind", "keeps_denormals", "rounds_correctly", "extensions"):
+        assert getattr(seen, field) == getattr(listed, field)

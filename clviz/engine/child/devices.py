@@ -9,7 +9,7 @@ import pyopencl as cl
 from clviz.engine.child.link import Answer, Link
 from clviz.engine.child.trial import tried
 from clviz.engine.wire import MACHINE_VARIABLE, Frame
-from clviz.model.device import Device, device_kind, key_of, key_on
+from clviz.model.device import Device, device_kind, full_name, key_of, key_on
 from clviz.model.errors import DeviceError
 
 _FLOATS = cl.device_fp_config
@@ -29,12 +29,10 @@ def _machine() -> str:
 
 
 def _name(device: cl.Device) -> str:
-    """AMD's drivers give a code, such as gfx1030, and the board's name only if asked for it."""
-    name = device.name.strip()
     board = ""
     if "cl_amd_device_attribute_query" in device.extensions:
         board = _info(device, "board_name_amd", "").strip()
-    return f"{board} ({name})" if board and board != name else name
+    return full_name(device.name.strip(), board)
 
 
 def _describe(key: str, device: cl.Device) -> Device:

@@ -10,19 +10,26 @@ static struct {
     uint32_t count;
 } the;
 
+static void log_answer(uint32_t id, Word device, Word query)
+{
+    char value[16384];
+    size_t size_bytes = 0;
+    if (!DRIVER(clGetDeviceInfo, device, query, sizeof value, (Word)value, (Word)&size_bytes))
+        log_note(NOTE_DEVICE, NUMBERS(id, query), value, size_bytes);
+}
+
 static uint32_t device_id(Word device)
 {
     bool is_new;
     uint32_t id = table_number(&the.devices, device, &is_new);
     if (!is_new)
         return id;
-    for (Word query = CL_DEVICE_TYPE; query <= CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT; query++) {
-        char value[16384];
-        size_t size_bytes = 0;
-        if (DRIVER(clGetDeviceInfo, device, query, sizeof value, (Word)value, (Word)&size_bytes))
-            continue;
-        log_note(NOTE_DEVICE, NUMBERS(id, query), value, size_bytes);
-    }
+    for (Word query = CL_DEVICE_TYPE; query <= CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT; query++)
+        log_answer(id, device, query);
+    char *extensions = ask_text(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS);
+    if (strstr(extensions, "cl_amd_device_attribute_query"))
+        log_answer(id, device, CL_DEVICE_BOARD_NAME_AMD);
+    free(extensions);
     Word platform = ask_number(clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
     char *name = ask_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
     log_note(NOTE_DEVICE, NUMBERS(id, CL_PLATFORM_NAME), name, strlen(name));
