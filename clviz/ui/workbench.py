@@ -123,7 +123,9 @@ class Workbench(QObject):
         catalogue = Catalogue(shell)
         self.catalogue = catalogue
         self.checking = Checking(shell, self.runner, catalogue)
-        self.inspecting = Inspecting(shell, self.runner, self.source, self.outputs)
+        self.inspecting = Inspecting(
+            shell, self.runner, self.source, self.outputs, self.capture_views.open_foremost
+        )
         self.problems = ProblemsWorkspace(
             shell, catalogue, self.checking, self.outputs, self.source
         )
@@ -175,6 +177,7 @@ class Workbench(QObject):
         self.machines.changed.connect(self.readiness.find_devices)
         self.running_again.not_planned.connect(self.capturing.ask_again)
         self.timing.launch_wanted.connect(self.launches.open_row)
+        self.timing.inspection_wanted.connect(self.inspecting.start_on_selected)
         self.sweeping.export_wanted.connect(self.exporting.ask_and_write)
         self.exporting.offer_menu_in(self.tabs)
         for changed in (

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from PySide6.QtWidgets import QFileDialog
 
@@ -21,6 +22,8 @@ from clviz.ui.shell.worker import Job
 
 if TYPE_CHECKING:
     from clviz.captures.result import Capture
+
+Start: TypeAlias = Callable[[], None]
 
 
 def _save(capture: Capture, launch: KeptLaunch, folder: Path) -> Path:
@@ -46,19 +49,20 @@ class OpeningLaunches:
         if capture := selected_capture(self.shell):
             self.open(capture, capture.events.subject(row), capture.events.launch_number(row))
 
-    def open(self, capture: Capture, kernel: str, number: int) -> None:
+    def open(self, capture: Capture, kernel: str, number: int, then: Start | None = None) -> None:
+        """Once it is the chosen kernel it runs, or else `then` starts some other work on it."""
         if launch := capture.kept_launch(kernel, number):
-            self._open_kept(capture, launch)
+            self._open_kept(capture, launch, then)
             return
 
         def open_if_kept(again: Capture) -> None:
             if launch := again.kept_launch(kernel, number):
-                self._open_kept(again, launch)
+                self._open_kept(again, launch, then)
 
         why = f"Launch {number:,} of {kernel} was not kept, so it takes another capture."
         self.capturing.ask_again(capture, why, open_if_kept, keep=(f"{kernel}:{number}",))
 
-    def _open_kept(self, capture: Capture, launch: KeptLaunch) -> None:
+    def _open_kept(self, capture: Capture, launch: KeptLaunch, then: Start | None) -> None:
         """Its folder outlasts the window, so that edits are there when it is opened again."""
         name = file_stem(f"{capture.subject} {capture.key[:8]}")
         folder = data_dir() / "launches" / name / file_stem(launch.label)
@@ -67,7 +71,9 @@ class OpeningLaunches:
         def write() -> Path:
             return manifest if manifest.is_file() else _save(capture, launch, folder)
 
-        self.disk.submit(f"Opening {launch.label}", write, lambda path: self._run(path, launch))
+        self.disk.submit(
+            f"Opening {launch.label}", write, lambda path: self._run(path, launch, then)
+        )
 
     def save_as_manifest(self, capture: Capture, launch: KeptLaunch) -> None:
         from clviz.reader.library import unused_path
@@ -84,7 +90,7 @@ class OpeningLaunches:
             lambda path: self.shell.messages.say(f"Saved {path}, with its source and data."),
         )
 
-    def _run(self, manifest: Path, launch: KeptLaunch) -> None:
+    def _run(self, manifest: Path, launch: KeptLaunch, then: Start | None) -> None:
         shell = self.shell
         try:
             self.kernel_files.open_kernel(manifest)
@@ -96,7 +102,10 @@ class OpeningLaunches:
         if self.devices.has(launch.device_key):
             with shell.choices.quietly():
                 shell.choices.set(device=launch.device_key)
-        shell.actions.trigger("run")
+        if then:
+            then()
+        else:
+            shell.actions.trigger("run")
         # By the time that this has its turn, the editor has the source.
         shell.worker.submit(Job(lambda *_: None, lambda _: self._reveal(launch), quiet="reveal"))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from clviz.ui.capture.capturing import Capturing, selected_capture
-from clviz.ui.capture.launches import OpeningLaunches
+from clviz.ui.capture.launches import OpeningLaunches, Start
 from clviz.ui.shell.services import Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 
@@ -48,6 +48,18 @@ class CaptureViews:
     @property
     def kernels(self) -> KernelsPanel:
         return self._kernels.panel
+
+    def open_foremost(self, then: Start) -> None:
+        """A launch of the kernel that is chosen in view, or else of the costliest."""
+        capture = selected_capture(self._shell)
+        if capture is None or not capture.timing.kernels:
+            self._shell.tabs.show_view(ViewName.KERNELS)  # which says why there is none
+            return
+        kernel = max(capture.timing.kernels, key=lambda each: (each.total_ms, each.launches)).name
+        if self._shell.tabs.current is self._kernels:
+            kernel = self.kernels.kernel
+        kept = capture.kept_launch(kernel)
+        self._launches.open(capture, kernel, kept.number if kept else 1, then)
 
     def _follow(self) -> None:
         capture = selected_capture(self._shell)

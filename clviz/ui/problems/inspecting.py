@@ -36,8 +36,16 @@ class Inspecting:
     """An inspection is put into the run that it is about, and so is saved and exported with it."""
 
     def __init__(
-        self, shell: Shell, runner: Runner, source: SourcePanel, outputs: OutputViews
+        self,
+        shell: Shell,
+        runner: Runner,
+        source: SourcePanel,
+        outputs: OutputViews,
+        open_launch: Callable[[Callable[[], None]], None],
     ) -> None:
+        """`open_launch` makes the selected capture's launch the chosen kernel, and calls back."""
+        self._open_launch = open_launch
+        self._kernel_at_selection = ""  # the chosen one, when the selected run was selected
         self._shell = shell
         self._runner = runner
         self._source = source
@@ -88,6 +96,22 @@ class Inspecting:
         return run if isinstance(run, Run) and not run.running else None
 
     def start(self) -> None:
+        """A kernel that was chosen since a capture was selected comes before the capture's."""
+        if self._shell.choices.kernel == self._kernel_at_selection:
+            self.start_on_selected()
+        else:
+            self._start_on_chosen()
+
+    def start_on_selected(self) -> None:
+        run = self._shell.runs.current
+        if self._shell.worker.busy:
+            return
+        if run is None or isinstance(run, Run):
+            self._start_on_chosen()
+        else:
+            self._open_launch(self._start_on_chosen)
+
+    def _start_on_chosen(self) -> None:
         """The selected run if it is of the kernel as that stands, and otherwise a new one."""
         self._is_awaited = False
         self._shell.tabs.show_view(ViewName.INSPECT)
@@ -199,7 +223,7 @@ class Inspecting:
 
         panel.show_run(shell.runs.current)
         keep_up()
-        panel.inspection_wanted.connect(self.start)
+        panel.inspection_wanted.connect(self.start_on_selected)
         panel.follow_wanted.connect(self.follow)
         panel.line_opened.connect(self._edit)
         shell.runs.current_changed.connect(panel.show_run)
@@ -212,6 +236,7 @@ class Inspecting:
         self._source.show_line(line.file, line.line)
 
     def _run_changed(self) -> None:
+        self._kernel_at_selection = self._shell.choices.kernel
         run = self._run
         if self._sample and (run is None or run.key != self._sample.run_key):
             self._sample = None

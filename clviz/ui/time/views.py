@@ -25,11 +25,11 @@ class TimeViews(QObject):
     """Each is built when wanted: the bar with the first run, and Time when it is shown."""
 
     launch_wanted = Signal(int)  # its row in the selected capture's log
+    inspection_wanted = Signal()  # of the selected run
 
     def __init__(self, shell: Shell, diagnosing: Diagnosing) -> None:
         super().__init__(shell.window)
         self._tabs = shell.tabs
-        self._actions = shell.actions
         self._runs = shell.runs
         self._diagnosing = diagnosing
         self._has_bar = False
@@ -98,7 +98,7 @@ class TimeViews(QObject):
         workspace.run_chosen.connect(runs.choose)
         workspace.timeline.launch_wanted.connect(self.launch_wanted)
         workspace.try_wanted.connect(diagnosing.try_change)
-        workspace.ranking.inspection_wanted.connect(lambda: self._actions.trigger("inspect"))
+        workspace.ranking.inspection_wanted.connect(self.inspection_wanted)
         workspace.measure_wanted.connect(diagnosing.measure)
         diagnosing.changed.connect(workspace.show_diagnosis)
         return workspace

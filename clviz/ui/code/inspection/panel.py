@@ -29,7 +29,7 @@ from clviz.ui.widgets import ElidingLabel, combo, having, label, tip, widen_popu
 NOT_INSPECTED = (
     "Press Inspect to see what each line of the kernel costs, and where a wrong value was born."
 )
-OF_A_CAPTURE = "To inspect a kernel of this program, open one of its kept launches and run it."
+OF_A_CAPTURE = "Press Inspect to open a launch of the costliest kernel, and see its lines' costs."
 COSTS = "costs"
 PATH = "path"  # any other showing is the key of a run to compare with
 WARP_SHARE = 0.3  # of the height
