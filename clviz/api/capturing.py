@@ -7,7 +7,7 @@ from clviz.api.options import PathLike
 from clviz.api.running import Result
 from clviz.api.shared import public_call
 from clviz.captures.running import Attendance
-from clviz.captures.spec import KEEP_MIB, RECORD_MIB, CaptureSpec, words_of
+from clviz.captures.spec import KEEP_MIB, RECORD_MIB, CaptureSpec, folder_on, words_of
 from clviz.engine.client import Engine
 from clviz.machines.capturing import capture_on
 from clviz.model.machine import Machine
@@ -33,6 +33,7 @@ def capture(
 
     A program that fails is still a result: look at its `program["exit_status"]`.
     """
+    machine = Machine.of(host, via)
     spec = CaptureSpec.of(
         command=_words(command),
         check=check,
@@ -40,12 +41,11 @@ def capture(
         watch=watch,
         reference=None if reference is None else str(reference),
         device_times=device_times and not no_device_times,
-        folder=os.fspath(folder),
+        folder=folder_on(machine, os.fspath(folder)),
         record_mib=record_mib,
         keep_mib=keep_mib,
     )
     # Not the shared engine, which a long program would keep from every other thread.
-    machine = Machine.of(host, via)
     with Engine(machines=[machine]) as engine:
         return Result(capture_on(engine, machine, spec, Attendance()))
 

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, field_validator
 from clviz.model.base import Frozen
 from clviz.model.errors import InputError, reason_of
 from clviz.model.kept import launch_named
+from clviz.model.machine import HERE, Machine
 from clviz.model.shell_words import joined_words, split_words
 from clviz.reader.text import is_file
 
@@ -32,6 +33,18 @@ def _entries(value: Any) -> Any:
 def larger_budget(mib: int) -> int:
     """One to suggest, which is never more than would be accepted."""
     return min(MOST_MIB, 4 * mib)
+
+
+def folder_on(machine: Machine, typed: str) -> str:
+    """Here it is made whole, so that a file can say where its program ran."""
+    if machine == HERE:
+        try:
+            return str(Path(typed).expanduser().absolute())
+        except RuntimeError:
+            raise InputError(f"There is no folder {typed}: it names no user's home.") from None
+    if typed == "~":  # a relay starts in the home folder
+        return ""
+    return typed.removeprefix("~/")
 
 
 def words_of(command: str) -> list[str]:
@@ -97,14 +110,15 @@ class CaptureSpec(Frozen):
     def command_text(self) -> str:
         return joined_words(self.command)
 
-    def as_command(self) -> str:
-        """The same capture on the command line."""
-        words = ["clviz", "capture"]
+    def as_command(self, *flags: str) -> str:
+        """The same capture on the command line, with any flags that are no part of a spec."""
+        words = ["clviz", "capture", *flags]
         if self.check:
             words.append("--check")
         if not self.device_times:
             words.append("--no-device-times")
         values = {
+            "--folder": self.folder,
             "--keep": ",".join(self.keep),
             "--watch": ",".join(self.watch),
             "--reference": self.reference,

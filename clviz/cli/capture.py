@@ -12,7 +12,7 @@ from clviz.captures.diagnosis import diagnosis_of
 from clviz.captures.process import Streams
 from clviz.captures.result import Capture
 from clviz.captures.running import Attendance
-from clviz.captures.spec import KEEP_MIB, RECORD_MIB, CaptureSpec
+from clviz.captures.spec import KEEP_MIB, RECORD_MIB, CaptureSpec, folder_on
 from clviz.captures.summary import capture_summary
 from clviz.cli import options as o
 from clviz.cli.machines import Host, Via, engine_on, flags_for
@@ -31,6 +31,7 @@ from clviz.cli.terminal import (
 from clviz.machines.capturing import capture_on
 from clviz.model.finding import exit_status
 from clviz.model.guarding import current_guard
+from clviz.model.machine import Machine
 from clviz.model.units import count, duration, listed
 from clviz.reader.text import is_file
 from clviz.store.bundle import Bundle
@@ -52,6 +53,9 @@ Reference = Annotated[
 NoDeviceTimes = Annotated[
     bool, typer.Option("--no-device-times", help="Leave the queues alone, and time only the host.")
 ]
+Folder = Annotated[
+    str, o.flag("--folder", "FOLDER", "Start it there. By default this one, or a host's home.")
+]
 RecordMib = Annotated[int, typer.Option(metavar="MIB", help="The budget for watched buffers.")]
 KeepMib = Annotated[int, typer.Option(metavar="MIB", help="The budget for kept launches.")]
 ADVICE_SHOWN = 5
@@ -61,6 +65,7 @@ ROWS_SHOWN = 12
 def capture(
     command: Command = None,
     *,
+    folder: Folder = "",
     check: Check = False,
     keep: Keep = None,
     watch: Watch = None,
@@ -76,6 +81,7 @@ def capture(
     """Profile and check any OpenCL program, unmodified."""
     spec = CaptureSpec.of(
         command=command,
+        folder=folder_on(Machine.of(host, via), folder),
         check=check,
         keep=keep,
         watch=watch,
@@ -86,8 +92,8 @@ def capture(
     )
     o.check_run_file(out)
     for word in spec.command:
-        if is_file(Path(word)):
-            current_guard().note(Path(word))
+        if is_file(path := Path(spec.folder, word)):
+            current_guard().note(path)
     with engine_on(host, via) as (engine, watcher):
         streams: Streams = "to_stderr" if as_json else "inherited"
         attendance = Attendance(streams=streams, watcher=watcher)

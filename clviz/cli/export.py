@@ -8,11 +8,16 @@ from typing import Annotated, TypeAlias, TypeVar
 
 import typer
 
+from clviz.captures.result import Capture
+from clviz.cli.next_steps import after_unpacking, print_next_steps
 from clviz.cli.options import check_writable
 from clviz.cli.terminal import say, showing_shares
 from clviz.cli.window import pixel_size
 from clviz.model.errors import InputError, nearest
+from clviz.model.machine import Machine
 from clviz.model.run import BaseRun
+from clviz.reader.kept import chosen_launch, program_of
+from clviz.reader.manifest_writer import save_as_files
 from clviz.store.bundle import Bundle, is_about_sweeps, own_sweeps
 from clviz.store.exports import EXPORTS, Export, Figure, Request
 from clviz.store.run_file import load_bundle
@@ -21,7 +26,8 @@ from clviz.ui.export import MOVIES, PICTURES, VIEWS
 from clviz.ui.preflight import require_qt
 
 OWN_SIZE = "own"
-SUFFIXES = tuple(dict.fromkeys((*PICTURES, *MOVIES, *(each.suffix for each in EXPORTS))))
+MANIFEST = ".toml"
+SUFFIXES = tuple(dict.fromkeys((*PICTURES, *MOVIES, *(each.suffix for each in EXPORTS), MANIFEST)))
 TABLES = {suffix: [each.name for each in EXPORTS if each.suffix == suffix] for suffix in SUFFIXES}
 TABLE_HELP = " ".join(
     f"For {suffix}: {', '.join(names)}." for suffix, names in TABLES.items() if len(names) > 1
@@ -57,10 +63,14 @@ def export(
     caption: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A picture's caption, or a report's title.")
     ] = None,
+    launch: Annotated[
+        str | None, typer.Option(metavar="KERNEL[:N]", help="The kept launch for a .toml.")
+    ] = None,
 ) -> None:
     """Export a plot (.png .svg .pdf), a movie (.gif .mp4), a report (.html) or data.
 
     Data is .csv, .npz, an output as a picture (.tif), or a trace (.json).
+    A .toml is a kept launch's manifest, with its source and data beside it, to edit.
     """
     *sources, out = files
     suffix = out.suffix.lower().replace(".tiff", ".tif")
@@ -69,6 +79,11 @@ def export(
             f"Give a run file, then a file to write that ends in one of: {', '.join(SUFFIXES)}."
         )
     _check_choices(suffix, view, table)
+    if suffix == MANIFEST:
+        _write_launch(sources, out, launch, run)
+        return
+    if launch:
+        raise InputError(f"--launch needs a file that ends in {MANIFEST}, not {suffix}.")
     is_drawn = suffix in (*PICTURES, *MOVIES) and not table
     if size == OWN_SIZE and (view or suffix not in (".png", ".tif")):
         raise InputError("--size own writes the output itself, as .png or .tif, with no --view.")
@@ -90,6 +105,21 @@ def export(
         chosen = _export_for(suffix, table, request)
         say(f"Wrote {out}: {_write_data(out, request, chosen)}.")
         _list_others(bundle, chosen.takes, picks)
+
+
+def _write_launch(sources: Sequence[Path], out: Path, wanted: str | None, run: str | None) -> None:
+    """It makes the manifest's folder, if need be."""
+    if out.exists():
+        raise InputError(f"{out} exists, and may hold your edits. Name another folder or file.")
+    bundle = _merged([load_bundle(source) for source in sources])
+    runs = _picked(bundle.runs, {"run": run}, "run") or bundle.runs
+    captures = [each for each in runs if isinstance(each, Capture)]
+    launches = [launch for each in captures for launch in each.facts.kept]
+    launch = chosen_launch(launches, wanted, sources[0])
+    capture = next(each for each in captures if launch in each.facts.kept)
+    save_as_files(program_of(launch, capture.sources, capture.blobs), out)
+    say(f"Wrote {out}: {launch.label}, with its source, data and results beside it.")
+    print_next_steps(after_unpacking(out, Machine(capture.facts.host).flags))
 
 
 def _check_choices(suffix: str, view: str | None, table: str | None) -> None:

@@ -9,7 +9,7 @@ from clviz.cli import options as o
 from clviz.cli.inspected import print_inspection
 from clviz.cli.limits import print_advice
 from clviz.cli.machines import Host, Via, engine_on, flags_for
-from clviz.cli.next_steps import Invocation, following, opening, print_next_steps
+from clviz.cli.next_steps import Invocation, after_inspection, following, opening, print_next_steps
 from clviz.cli.saving import saving
 from clviz.cli.terminal import print_json
 from clviz.inspection.summary import inspection_summary
@@ -81,5 +81,11 @@ def inspect(
             if run:
                 print_advice(run, diagnose(run), invocation)
             unfollowed = inspected.inspection.findings if item is None else ()
-            print_next_steps([*following(unfollowed, invocation), *opening(out)])
+            print_next_steps(
+                [
+                    *following(unfollowed, invocation),
+                    *after_inspection(inspected.program, invocation),
+                    *opening(out),
+                ]
+            )
     raise typer.Exit(exit_status(inspected.inspection.verdict))

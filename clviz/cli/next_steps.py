@@ -17,10 +17,15 @@ from clviz.captures.traces import accused_arguments
 from clviz.cli.terminal import plain, say
 from clviz.model.finding import Finding
 from clviz.model.inspection import SLOW_KINDS
+from clviz.model.program import Program
 from clviz.model.run import Run
-from clviz.model.shell_words import joined_words, split_words
+from clviz.model.shell_words import joined_words
 from clviz.model.spec import OPTIONS, Spec
+from clviz.reader.library import unused_path
 from clviz.runs.reproduce import command_words
+from clviz.sweeps.axes import WORK_GROUPS, values_around
+
+TRIALS = 40  # of a search that is suggested
 
 
 @dataclass(frozen=True)
@@ -69,10 +74,7 @@ def _file_word(path: Path) -> str:
 
 def _unused_file(stem: str, beside: Path | None = None) -> str:
     """A pasted command must not replace a run that was saved earlier."""
-    folder = beside.parent if beside else Path()
-    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    paths = (folder / f"{each}.clviz" for each in stems)
-    return _file_word(next(path for path in paths if not path.exists()))
+    return _file_word(unused_path(beside.parent if beside else Path(), stem, ".clviz"))
 
 
 def _comparing(before: Path, after: str) -> str:
@@ -102,7 +104,59 @@ def after_run(
             yield _step("see what goes wrong without locking", racy)
         if is_kernel_costly:
             yield _step("see what each line costs", typed.command("inspect"))
+        if not run.program.built_in:
+            yield from _editing(run.program, typed, saved)
+            if is_kernel_costly:
+                yield from _tuning(typed)
     yield from opening(saved)
+
+
+def _editing(program: Program, typed: Invocation, saved: Path | None) -> Iterator[NextStep]:
+    if program.captured:
+        kernel = program.manifest.launches[0].kernel
+        manifest = unused_path(Path(), kernel) / f"{kernel}.toml"
+        words = ["clviz", "export", _file_word(Path(typed.spec.kernel)), _file_word(manifest)]
+        command = joined_words([*words, "--launch", program.name])
+        yield _step("get its source and data as files, and edit it", command)
+    elif saved and program.source.main in program.paths:
+        edited = _unused_file("edited", saved)
+        purpose = f"see what you gained, once you have edited {program.source.main}"
+        yield _step(purpose, typed.command("run", "--out", edited), _comparing(saved, edited))
+
+
+def _tuning(typed: Invocation) -> Iterator[NextStep]:
+    """Not once a work-group has been chosen, nor where a sweep would read a value as a list."""
+    spec = typed.spec
+    values = command_words("run", spec, allow_python=False)[3:]
+    if spec.work_group or any("," in word or ".." in word for word in values):
+        return
+    defines = {name: values_around(value) for name, value in spec.defines.items()}
+    flags = ["--work-group", WORK_GROUPS, "--out", _unused_file("tuned")]
+    if sum("," in each for each in defines.values()) > 1:
+        flags += ["--trials", str(TRIALS)]
+    yield _step("tune it", typed.command("sweep", *flags, defines=defines))
+
+
+def after_inspection(program: Program, typed: Invocation) -> Iterator[NextStep]:
+    if program.captured:
+        yield from _editing(program, typed, None)
+
+
+def after_sweep(best: Invocation, saved: Path | None) -> Iterator[NextStep]:
+    if saved is None or not saved.is_file():
+        yield _step("run the best", best.command("run"))
+        return
+    out = _unused_file("best", saved)
+    report = _file_word(unused_path(saved.parent, saved.stem, ".html"))
+    export = joined_words(["clviz", "export", _file_word(saved), out, report])
+    yield _step("run the best, and write a report", best.command("run", "--out", out), export)
+    yield from opening(saved)
+
+
+def after_unpacking(manifest: Path, where: Sequence[str]) -> Iterator[NextStep]:
+    """A kept launch has become files."""
+    typed = Invocation(Spec(kernel=str(manifest)), where=where)
+    yield _step("time it before you edit it", typed.command("run", "--out", _unused_file("before")))
 
 
 def _fixing_the_race(typed: Invocation, saved: Path | None) -> NextStep:
@@ -128,10 +182,12 @@ def following(findings: Iterable[Finding], typed: Invocation) -> Iterator[NextSt
 def after_capture(capture: Capture, saved: Path | None, where: Sequence[str]) -> Iterator[NextStep]:
     def again(out: str | None = None, **changes: object) -> str:
         flags = ["--out", out] if out else []
-        program, verb, *rest = split_words(capture.spec.model_copy(update=changes).as_command())
-        return joined_words([program, verb, *flags, *where, *rest])
+        if not where and capture.spec.folder == str(Path.cwd()):
+            changes["folder"] = ""
+        return capture.spec.model_copy(update=changes).as_command(*flags, *where)
 
-    if not capture.spec.check:
+    kept = [launch for launch in capture.facts.kept if not launch.obstacle]
+    if not capture.spec.check and not kept:
         yield _step("look for races in the host", again(check=True))
     elif capture.verdict == "unsafe" and saved:
         mended = _unused_file("mended", saved)
@@ -144,7 +200,6 @@ def after_capture(capture: Capture, saved: Path | None, where: Sequence[str]) ->
         yield _step(purpose, again(_unused_file("unsafe"), watch=watch))
     elif kernels := capture.timing.kernels:
         costs_ms = {kernel.name: kernel.total_ms for kernel in kernels}
-        kept = [launch for launch in capture.facts.kept if not launch.obstacle]
         if kept and saved:
             launch = max(kept, key=lambda launch: costs_ms.get(launch.kernel, 0))
             words = ["clviz", "inspect", _file_word(saved), "--launch", launch.label, *where]

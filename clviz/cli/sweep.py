@@ -11,6 +11,7 @@ import typer
 
 from clviz.cli import options as o
 from clviz.cli.machines import Via, engine_on
+from clviz.cli.next_steps import Invocation, after_sweep, print_next_steps
 from clviz.cli.saving import saving
 from clviz.cli.terminal import (
     VERDICT_STYLES,
@@ -21,6 +22,7 @@ from clviz.cli.terminal import (
     say,
 )
 from clviz.model.errors import InputError
+from clviz.model.manifest import Defaults
 from clviz.model.program import Program
 from clviz.model.reading import Reading
 from clviz.model.spec import OPTIONS, Spec
@@ -179,7 +181,21 @@ def sweep(
         else:
             print_readings(readings)
             print_sweep(result)
+            if best := _best_spec(result, axes):
+                invocation = Invocation(best, allow_python, machines[0].flags)
+                print_next_steps(after_sweep(invocation, file.path))
     raise typer.Exit(130 if result.partial else 0)
+
+
+def _best_spec(result: Sweep, axes: dict[str, list[Any]]) -> Spec | None:
+    """Without what the user left to the kernel's defaults. None unless there is just one best."""
+    bests = best_points(result, result.metric)
+    if len(bests) != 1:
+        return None
+    untyped = {name: None for name in (*Defaults.model_fields, "device") if name not in axes}
+    if len(axes.get("device", ())) == 1:
+        untyped["device"] = axes["device"][0]
+    return result.points[bests[0].index].spec.but(**untyped)
 
 
 def _median(samples: Samples | None) -> str:

@@ -1,8 +1,10 @@
 """A spec as the command, or the Python, that runs it again."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from clviz.model.machine import HERE, Machine
 from clviz.model.options import Option
 from clviz.model.program import Program
 from clviz.model.remedy import OTHER_OPTIONS
@@ -39,9 +41,14 @@ def caveats(run: Run) -> list[str]:
             f"A script passed arrays for {', '.join(given)}. They are in the run file, and Run "
             "again here uses them."
         )
-    if machine := run.plan.device.machine:
-        found.append(f"It ran on {machine}, which this leaves out.")
-    return found
+    return found + machine_caveats(run.plan.device.machine, run.plan.device.host)
+
+
+def machine_caveats(label: str, host: str) -> list[str]:
+    """A file never holds the command that a machine is reached through."""
+    if label and not host:
+        return [f"It ran on {label}, which this leaves out: a file does not say how to reach it."]
+    return []
 
 
 def _choices(spec: Spec) -> Iterator[tuple[Option, Any]]:
@@ -65,8 +72,8 @@ def _words(option: Option, value: Any) -> list[str]:
     return [option.flag, str(value)]
 
 
-def as_command(spec: Spec, allow_python: bool = False) -> str:
-    return joined_words(command_words("run", spec, allow_python))
+def as_command(spec: Spec, allow_python: bool = False, machine: Machine = HERE) -> str:
+    return joined_words([*command_words("run", spec, allow_python), *machine.flags])
 
 
 def command_words(verb: str, spec: Spec, allow_python: bool) -> list[str]:
@@ -78,12 +85,16 @@ def command_words(verb: str, spec: Spec, allow_python: bool) -> list[str]:
     return words
 
 
-def as_python(spec: Spec, allow_python: bool = False) -> str:
+def as_python(spec: Spec, allow_python: bool = False, machine: Machine = HERE) -> str:
     arguments = [repr(spec.kernel)]
     for option, value in _choices(spec):
         literal = list(value) if isinstance(value, tuple) else value
         arguments.append(f"{option.keyword}={literal!r}")
     if allow_python:
         arguments.append(OTHER_OPTIONS["allow_python"].keyword)
+    if machine.host:
+        arguments.append(f"host={machine.host!r}")
+    if machine.via:
+        arguments.append(f"via={shlex.join(machine.via)!r}")
     lines = [f"    {argument}," for argument in arguments]
     return "\n".join(["import clviz", "", "result = clviz.run(", *lines, ")", "print(result)", ""])

@@ -13,6 +13,7 @@ from clviz.model.spec import OPTIONS, Spec, work_group_text
 from clviz.model.units import count
 
 Value: TypeAlias = int | float | str
+WORK_GROUPS = "8..256,auto"  # a list worth trying
 MAX_POINTS = 20_000
 TABLES = tuple(name for name, option in OPTIONS.items() if option.kind == "table")
 FIELDS = tuple(name for name in OPTIONS if name not in TABLES)
@@ -197,3 +198,14 @@ def read_values(axis: str, text: str) -> list[Any]:
         match = None if axis in _PATHS else _RANGE.fullmatch(part)
         texts += _expand(part, match, axis in _COUNTS) if match else [part]
     return list({repr(value): value for value in (_typed(axis, each) for each in texts)}.values())
+
+
+def values_around(value: object) -> str:
+    """A list worth trying for a define: both ways of a switch, or a count's half and double."""
+    text = str(value)
+    if not re.fullmatch("[0-9]{1,9}", text):
+        return text
+    number = int(text)
+    if number <= 1:
+        return "0,1"
+    return f"{number // 2},{number},{number * 2}"

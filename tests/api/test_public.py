@@ -176,10 +176,6 @@ def test_no_message_that_a_script_or_the_window_can_meet_names_a_flag():
     paths = [path for path in (ROOT / "clviz").rglob("*.py") if "cli" not in path.parts]
     of_the_compiler = (
         "manifest_writer.py",
-        "signature.py",
-        "kernel.py",
-        "preprocess.py",
-        "macros.py",
         "spec.py",
     )
     of_commands = ("figures.py", "installing.py")

@@ -1,13 +1,16 @@
 """The commands that the terminal suggests do what it says, when they are pasted."""
 
+import dataclasses
 import shlex
 import subprocess
 import sys
 
 import pytest
 
-from clviz.cli.next_steps import Invocation
+from clviz.cli.commands import run_command
+from clviz.cli.next_steps import Invocation, after_run
 from clviz.cli.terminal import print_table
+from clviz.model.errors import InputError
 from clviz.model.spec import Spec
 from tests.captures.conftest import compile_host
 
@@ -79,3 +82,45 @@ def test_no_row_of_a_table_ends_in_spaces(capsys):
 def test_a_driver_is_named_once(engine):
     for device in engine.devices():
         assert device.driver_label.count(device.platform) == 1
+
+
+def test_a_kept_launch_leads_to_its_files_an_edit_a_sweep_and_a_report(paste, tmp_path):
+    (tmp_path / "my work").mkdir()
+    compile_host(tmp_path / "my work/host", "-g0")
+    capture = "clviz capture --folder 'my work' --keep add --out a.clviz -- ./host blocking"
+    _, (inspect, _) = paste(capture)
+    _, (unpack,) = paste(inspect)
+    _, (time_it,) = paste(unpack)
+    printed, commands = paste(time_it)
+    assert "OK Checked total against the captured results" in printed
+    source = tmp_path / "add/add.cl"
+    source.write_text(source.read_text().replace("+= amount", "+= BY * amount"))
+    edited = source.read_text()
+    assert "corrupt" in paste(f"{next(c for c in commands if 'edited' in c)} -D BY=2")[0].lower()
+    with pytest.raises(InputError, match="may hold your edits"):
+        run_command(["export", str(tmp_path / "a.clviz"), str(tmp_path / "add/add.toml")])
+    assert source.read_text() == edited
+
+    _, (best, report, _) = paste("clviz sweep add/add.toml -D BY=1,2 --repeats 1 --out t.clviz")
+    assert best == "  clviz run add/add.toml --repeats 1 -D BY=1 --out best.clviz"
+    paste(best)
+    assert "a report on 1 run and 1 sweep" in paste(report)[0]
+
+
+@pytest.mark.parametrize(
+    ("choices", "flags"),
+    [
+        ({"defines": {"TILE": "8"}}, "-D TILE=4,8,16 --work-group 8..256,auto --out tuned.clviz"),
+        ({"defines": {"PAIR": "1,2"}}, None),
+        ({"work_group": 64}, None),
+    ],
+)
+def test_tuning_is_suggested_only_where_its_command_is_right(
+    execute, tmp_path, monkeypatch, choices, flags
+):
+    monkeypatch.chdir(tmp_path)
+    run = execute("square", items=64)
+    own = run.but(program=dataclasses.replace(run.program, built_in=False))
+    steps = after_run(own, Invocation(Spec.of(kernel="k.cl", **choices)), None, True)
+    sweeps = [step.commands[0] for step in steps if step.purpose == "tune it"]
+    assert sweeps == ([f"clviz sweep k.cl {flags}"] if flags else [])

@@ -1,7 +1,14 @@
 """Another machine in the window, through a real sshd."""
 
+import io
+import re
+
+from PySide6.QtWidgets import QApplication
+
 from clviz.engine.remote.commands import set_command
 from clviz.store.bundle import Bundle
+from clviz.store.exports import Request
+from clviz.store.exports.report import write_report
 from clviz.ui.workbench import Workbench
 from tests.captures.conftest import host
 from tests.machines.conftest import far, sshd
@@ -36,6 +43,10 @@ def test_a_local_run_and_a_far_one_stand_in_one_list(far, window, host):
 
     window.actions.trigger("capture")
     dialog = window.capturing.dialog
+    assert (dialog.chosen_machine.label, dialog.folder.text()) == ("gpu1", "")
+    dialog.folder.setText("/usr")
+    dialog.machine.setCurrentIndex(0)
+    assert dialog.folder.text() == ""
     dialog.machine.setCurrentIndex(1)
     dialog.command.setText(f"{host} blocking")
     dialog.agree_button.click()
@@ -43,6 +54,15 @@ def test_a_local_run_and_a_far_one_stand_in_one_list(far, window, host):
     assert (window.runs.current.facts.machine, window.runs.current.log) == ("gpu1", "652800\n")
 
     before = window.runs.current
+    report = io.BytesIO()
+    write_report(report, Request(Bundle((there, before))))
+    text = report.getvalue().decode()
+    assert "clviz capture --host gpu1 --folder /usr --keep" in text
+    assert re.search("clviz run hh-step .* --host gpu1<", text)
+    window.actions.trigger("copy-command")
+    assert QApplication.clipboard().text().endswith(" --host gpu1")
+    assert "@" not in QApplication.clipboard().text()
+
     window.capturing.ask_again(before, reference=before.devices[0].name)
     assert window.capturing.dialog.spec().reference == before.devices[0].name
     window.capturing.dialog.reject()

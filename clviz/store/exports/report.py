@@ -23,10 +23,18 @@ from clviz.inspection import wording
 from clviz.model.errors import InputError
 from clviz.model.events import HOST_PHASES, PHASES
 from clviz.model.finding import VERDICT_SYMBOLS, Finding, sample_place, source_place
+from clviz.model.machine import Machine
 from clviz.model.paths import bundled
 from clviz.model.run import BaseRun, Run
 from clviz.model.units import count, duration, percent, size
-from clviz.runs.reproduce import as_command, as_python, caveats, needs_consent, portable_spec
+from clviz.runs.reproduce import (
+    as_command,
+    as_python,
+    caveats,
+    machine_caveats,
+    needs_consent,
+    portable_spec,
+)
 from clviz.store.bundle import Bundle, contents, own_sweeps
 from clviz.store.exports import Request
 from clviz.studies.answers.thread import thread_lines
@@ -120,13 +128,20 @@ def place_of(finding: Finding) -> str:
 
 def _recipe(run: BaseRun) -> dict[str, object]:
     if isinstance(run, Capture):
-        return {"command": run.spec.as_command(), "python": "", "caveats": (), "notes": ()}
+        facts = run.facts
+        return {
+            "command": run.spec.as_command(*Machine(facts.host).flags),
+            "python": "",
+            "caveats": machine_caveats(facts.machine, facts.host),
+            "notes": (),
+        }
     assert isinstance(run, Run)
     spec = portable_spec(run)
     consent = needs_consent(run.program)
+    machine = Machine(run.plan.device.host)
     return {
-        "command": as_command(spec, consent),
-        "python": as_python(spec, consent),
+        "command": as_command(spec, consent, machine),
+        "python": as_python(spec, consent, machine),
         "caveats": caveats(run),
         "notes": run.plan.notes,
     }
@@ -136,7 +151,9 @@ def _point_command(sweep: Sweep, point: Point) -> str:
     device = sweep.devices.get(point.spec.device or "")
     if device is None:
         return as_command(point.spec)
-    return as_command(point.spec.model_copy(update={"device": device.name}))
+    return as_command(
+        point.spec.model_copy(update={"device": device.name}), machine=Machine(device.host)
+    )
 
 
 def conclusions(sweep: Sweep) -> list[str]:

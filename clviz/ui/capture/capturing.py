@@ -87,6 +87,10 @@ class Capturing:
     def ask(self) -> None:
         machine_label = self._shell.settings.get("capture-machine", "")
         self._show_dialog(self._remembered(), machine_label, ANY_PROGRAM, None)
+        chosen = self._shell.choices.values.get("device")
+        for device in self._devices.all:
+            if self.dialog and device.machine and device.key == chosen:
+                self.dialog.choose_machine(device.machine)
 
     def ask_again(
         self,

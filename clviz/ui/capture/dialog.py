@@ -18,6 +18,7 @@ from clviz.captures.spec import (
     KEEP_MIB,
     RECORD_MIB,
     CaptureSpec,
+    folder_on,
     words_of,
 )
 from clviz.model.machine import HERE, Machine
@@ -78,17 +79,23 @@ class CaptureDialog(FormDialog):
         self.machine.addItems(["this machine", *(each.label for each in devices.machines)])
         self.machine.setCurrentIndex(max(0, self.machine.findText(machine_label)))
         self.machine.currentIndexChanged.connect(self._follow_machine)
+        self._folders: dict[str, str] = {}  # by the label of each machine that was left
         self.record_mib = QLineEdit(str(RECORD_MIB))
         self.keep_mib = QLineEdit(str(KEEP_MIB))
         self.whole_command = label(wrap=True, selectable=True, muted=True)
         for name, text in _TIPS.items():
             getattr(self, name).setToolTip(tip(text))
         self._add_fields()
+        self._machine_label = self.chosen_machine.label  # whose folder the field holds
         self._follow_machine()
         self.command.textChanged.connect(self._show_whole_command)
         self._show_whole_command()
         if start:
             self._fill(start)
+        self.command.setFocus()
+
+    def choose_machine(self, label: str) -> None:
+        self.machine.setCurrentIndex(max(0, self.machine.findText(label)))
 
     def _add_fields(self) -> None:
         find_program = QPushButton("Choose...")
@@ -121,6 +128,9 @@ class CaptureDialog(FormDialog):
 
     def _follow_machine(self) -> None:
         label = self.chosen_machine.label
+        self._folders[self._machine_label] = self.folder.text()
+        self._machine_label = label
+        self.folder.setText(self._folders.get(label, ""))
         self.folder.setPlaceholderText("Your home folder there" if label else str(Path.cwd()))
         for button in self._finders:
             button.setEnabled(not label)
@@ -156,6 +166,7 @@ class CaptureDialog(FormDialog):
         self.whole_command.setText(text)
         is_long = self.fontMetrics().horizontalAdvance(text) > room_px
         self.fields.setRowVisible(self.whole_command, is_long)
+        self.grow_to_fit()
 
     def _find_program(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, "Choose a program", self.folder.text())
@@ -172,14 +183,9 @@ class CaptureDialog(FormDialog):
     def spec(self) -> CaptureSpec:
         keep = self.keep.currentText().strip()
         entries = {text: entry for entry, text in KEEP_LABELS.items()}
-        folder = self.folder.text().strip()
-        if self.chosen_machine == HERE:
-            folder = str(Path(folder).expanduser().absolute())
-        elif folder == "~":  # a relay starts in the home folder
-            folder = ""
         return CaptureSpec.of(
             command=words_of(self.command.text().strip()),
-            folder=folder.removeprefix("~/"),
+            folder=folder_on(self.chosen_machine, self.folder.text().strip()),
             check=self.check.isChecked(),
             keep=entries.get(keep, keep),
             watch=self.watch.text(),

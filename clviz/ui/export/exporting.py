@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from clviz.analysis.outputs.pictures import pictures_of
 from clviz.model.errors import ClvizError
+from clviz.model.machine import HERE, Machine
 from clviz.model.run import Run
 from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS, Export, Figure, Request
@@ -283,7 +284,12 @@ class SpecCopying:
         if (spec := self._runner.spec()) is None:
             return
         program = self._shell.choices.program
-        names = {device.key: device.name for device in self._devices.all}
+        machine = self._machine_of(spec.device)
+        names = {
+            device.key: device.name
+            for device in self._devices.all
+            if device.machine == machine.label
+        }
         # Twins have the same name, and only their keys tell them apart.
         names = {key: name for key, name in names.items() if list(names.values()).count(name) == 1}
         spec = spec.but(
@@ -292,9 +298,14 @@ class SpecCopying:
         )
         # Agreeing to run Python is passed on only if the user has agreed here.
         agreed = bool(program and needs_consent(program) and self._runner.trusts(program))
-        text = as_python(spec, agreed) if python else as_command(spec, agreed)
+        write = as_python if python else as_command
+        text = write(spec, agreed, machine)
         QApplication.clipboard().setText(text)
         self._shell.messages.say("Copied the settings as Python." if python else f"Copied: {text}")
+
+    def _machine_of(self, key: str | None) -> Machine:
+        labels = [device.machine for device in self._devices.all if device.key == key]
+        return next((each for each in self._devices.machines if each.label in labels), HERE)
 
 
 def _holds(shown: Shown, at: QPoint) -> bool:

@@ -176,3 +176,31 @@ def test_the_banner_asks_before_it_runs_a_command_from_a_file(window, scene):
     dialog = window.capturing.dialog
     assert (dialog.isVisible(), dialog.check.isChecked(), len(window.runs.all)) == (True, True, 1)
     dialog.reject()
+
+
+def test_inspect_on_a_capture_inspects_its_own_kernel(window, scene, qtbot):
+    capture = scene("blocking", keep="add:3")
+    window.runs.put(capture)
+    for count in (2, 3):  # the second time, the launch is already the chosen kernel
+        window.runs.choose(capture.key)
+        window.actions.trigger("inspect")
+        qtbot.waitUntil(lambda count=count: len(window.runs.ended) == count, timeout=60_000)
+        window.wait()
+        assert (window.runs.current.subject, window.tabs.current_name) == ("add", ViewName.INSPECT)
+        assert window.runs.current.inspection.lines
+
+    window.runs.choose(capture.key)
+    window.choices.set_kernel("square")
+    window.wait()
+    window.actions.trigger("inspect")
+    window.wait()
+    assert window.runs.current.subject == "square"
+
+
+def test_a_long_command_is_shown_whole_as_it_is_typed(window, qtbot):
+    window.actions.trigger("capture")
+    dialog = window.capturing.dialog
+    dialog.command.setText("program " + " ".join(f"--option-{number}" for number in range(40)))
+    whole = dialog.whole_command
+    qtbot.waitUntil(lambda: whole.height() >= whole.heightForWidth(whole.width()))
+    dialog.reject()

@@ -1,7 +1,6 @@
 """The form that sets a sweep up: a row for each setting that varies."""
 
 import itertools
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -28,7 +27,14 @@ from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import count
 from clviz.reader.library import built_ins
 from clviz.reader.locate import settle_spec
-from clviz.sweeps.axes import FIELDS, MAX_POINTS, axis_label, read_values
+from clviz.sweeps.axes import (
+    FIELDS,
+    MAX_POINTS,
+    WORK_GROUPS,
+    axis_label,
+    read_values,
+    values_around,
+)
 from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.tuning.space import Space
 from clviz.ui.shell.choices import Choices
@@ -90,16 +96,7 @@ def _typed_defines(choices: Choices) -> dict[str, str]:
         defines = settle_spec(choices.spec()).defines
     except InputError:
         return {}
-    return {f"defines.{name}": _around(str(value)) for name, value in defines.items()}
-
-
-def _around(value: str) -> str:
-    if not re.fullmatch("[0-9]{1,9}", value):
-        return value
-    number = int(value)
-    if number <= 1:
-        return "0,1"
-    return f"{number // 2},{number},{number * 2}"
+    return {f"defines.{name}": values_around(value) for name, value in defines.items()}
 
 
 def _first_axes(choices: Choices, offers: dict[str, str]) -> tuple[str, ...]:
@@ -124,7 +121,7 @@ def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
     least_items = min(max(most_items // 4096, 16), most_items // 4)
     found = {
         "items": f"{least_items}..{most_items}x4",
-        "work_group": "8..256,auto",
+        "work_group": WORK_GROUPS,
         **_typed_defines(choices),
         "device": _device_words(devices),
         "kernel": _kernel_words(choices.kernel),
