@@ -3,7 +3,7 @@
 import collections
 import difflib
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from clviz.model.program import Source
 from clviz.model.run import BaseRun, Run
@@ -19,6 +19,18 @@ Traits = dict[str, str]  # how a run is worded in each respect; a missing one go
 
 def distinct_titles(runs: Sequence[BaseRun]) -> dict[str, str]:
     """By key, and without marks. The runs are oldest first. A name that the user gave stands."""
+    return _numbered(runs, _titles(runs))
+
+
+def pair_titles(a: BaseRun, b: BaseRun, listed: Mapping[str, str] | None) -> dict[str, str]:
+    """By what tells these two apart. If only numbers do, they are those of the list."""
+    titles = _titles([a, b])
+    if listed and titles[a.key] == titles[b.key]:
+        return {run.key: listed[run.key] for run in (a, b)}
+    return _numbered([a, b], titles)
+
+
+def _titles(runs: Sequence[BaseRun]) -> dict[str, str]:
     by_subject: dict[str, list[BaseRun]] = {}
     for run in runs:
         if run.devices:  # a program that never reached OpenCL is no reason to name the others'
@@ -34,7 +46,7 @@ def distinct_titles(runs: Sequence[BaseRun]) -> dict[str, str]:
             if several_subjects or not words:
                 words.insert(0, subject)
             titles[run.key] = ", ".join(words)
-    return _numbered(runs, titles)
+    return titles
 
 
 def _numbered(runs: Sequence[BaseRun], titles: dict[str, str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from clviz.reader.kept import check_kept
 from clviz.store.bundle import Bundle
 from clviz.store.exports import EXPORTS
 from clviz.store.run_file import load_bundle, save_bundle
+from clviz.sweeps.comparison import compare_runs
 
 CLVIZ = [sys.executable, "-m", "clviz"]
 
@@ -143,3 +144,17 @@ def test_a_kept_launch_is_not_named_after_a_path(kernel):
 def test_a_capture_that_has_no_picture_is_not_told_to_use_an_option_of_run(two_captures, tmp_path):
     ran = command("export", two_captures[0], tmp_path / "out.tif")
     assert (ran.returncode, "--set" in ran.stderr, "Picture" in ran.stderr) == (2, False, True)
+
+
+def test_a_small_phase_of_one_sample_is_never_called_faster(scene):
+    capture = scene("blocking")
+
+    def with_reads(share):
+        phases_ms = capture.timing.phases_ms | {"read": share * capture.timing.wall_ms}
+        return capture.but(timings=(capture.timing.model_copy(update={"phases_ms": phases_ms}),))
+
+    def change(before, after):
+        times = compare_runs(with_reads(before), with_reads(after)).times
+        return next(time.ratio.change for time in times if time.name == "read")
+
+    assert (change(0.02, 0.002), change(0.5, 0.05)) == ("ambiguous", "faster")

@@ -117,7 +117,7 @@ def side_by_side(subject: Subject) -> Drawn:
             "Side by side needs two runs. Give two files, or choose two with --run 1,2."
         )
     view = PairView(_selection(subject))
-    view.show_pair(*subject.runs[:2])
+    view.show_pair(subject.runs[0], subject.runs[1])
     view.settle()
     return Drawn(view, view.panes or view.plots[:1], caption_for(subject.runs[:2]))
 

@@ -1,12 +1,12 @@
 """Two runs and their difference, on linked axes."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from PySide6.QtGui import QResizeEvent
 
-from clviz.analysis.titles import distinct_titles
+from clviz.analysis.titles import pair_titles
 from clviz.model.run import BaseRun, Channel
 from clviz.model.units import duration
 from clviz.ui.charts.legend import Entry, number, run_entry
@@ -32,6 +32,7 @@ class PairView(OutputView):
         self.images = [HeatMap(selection) for _ in range(3)]
         super().__init__(selection, [*self.lines, *self.images], picks_items=True)
         self.runs: tuple[BaseRun, BaseRun] | None = None
+        self._names: Mapping[str, str] = {}
         for plot in self.lines[:2]:
             plot.names_lines = False  # the third plot's legend serves all three
 
@@ -39,8 +40,11 @@ class PairView(OutputView):
     def panes(self) -> list[SheetPlot]:
         return [plot for plot in self.plots if plot.sheet is not None]
 
-    def show_pair(self, a: BaseRun | None, b: BaseRun | None) -> None:
+    def show_pair(
+        self, a: BaseRun | None, b: BaseRun | None, listed_names: Mapping[str, str] | None = None
+    ) -> None:
         self.runs = (a, b) if a and b else None
+        self._names = pair_titles(a, b, listed_names) if a and b else {}
         for plot in self.plots:
             plot.sheet = None
         self.invalidate()
@@ -121,7 +125,7 @@ class PairView(OutputView):
 
     def _head(self, plot: SheetPlot, letter: str, run: BaseRun) -> None:
         theme = self.theme
-        name = distinct_titles(self.runs or [run])[run.key]
+        name = self._names[run.key]
         wall = Entry(duration(run.timing.program_ms), colour=theme.text)
         plot.heading = [[Entry(f"{letter}: {name}{run.marks}", "bold", theme.text)]]
         plot.lead = [run_entry(theme, run), wall]

@@ -101,7 +101,7 @@ class OutputTabs:
             return
         self._pair = latest
         if len(latest) == 2:
-            self._outputs.show_pair(*latest)
+            self._outputs.show_pair(latest[0], latest[1], self._runs.names)
         else:
             self._outputs.show_pair(None, None)
 

@@ -59,6 +59,7 @@ class OutputViews(QObject):
         self._single: list[RunView | PictureView] = []
         self._run: BaseRun | None = None
         self._pair: tuple[BaseRun | None, BaseRun | None] = (None, None)
+        self._listed_names: Mapping[str, str] | None = None
         self._shape: object = None
 
     def _own(self, view: OutputView | PictureView) -> None:
@@ -100,7 +101,7 @@ class OutputViews(QObject):
     def side_by_side(self) -> PairView:
         view = PairView(self.selection)
         self._own(view)
-        view.show_pair(*self._pair)
+        view.show_pair(*self._pair, self._listed_names)
         return view
 
     def make_preview(self) -> OutputPreview:
@@ -134,11 +135,14 @@ class OutputViews(QObject):
         for view in self._single:
             view.show_run(run, continues)
 
-    def show_pair(self, a: BaseRun | None, b: BaseRun | None) -> None:
+    def show_pair(
+        self, a: BaseRun | None, b: BaseRun | None, listed_names: Mapping[str, str] | None = None
+    ) -> None:
         self._pair = a, b
+        self._listed_names = listed_names
         for view in self.built:
             if isinstance(view, PairView):
-                view.show_pair(a, b)
+                view.show_pair(a, b, listed_names)
 
     def show_rows(self, rows: Mapping[tuple[str, str], int]) -> None:
         """How far a replay has come, by run key and output. An image shows that step."""

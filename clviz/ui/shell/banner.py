@@ -21,7 +21,7 @@ class Offer(Enum):
     SHOW = ("Show", "Go to the first such sample")
     TRY_RACE = ("Try without locking", "Run again with no read blocking, and see what goes wrong")
     FORCE_RACE = ("Force the race", "Run again, and hold each read back until the host has looked")
-    FIND_LINE = ("Find the line", "Follow the work-item that made the first such sample")
+    FIND_LINE = ("Find the line", "Run again, and follow the work-item that made the first one")
     CHECK_HOST = ("Check the host", "Run the program again, and look for races in its calls")
     PLOT = ("Plot the buffer", "Run the program again, and record each read-back of that buffer")
     CAPTURE_AGAIN = ("Capture again", "Once you have mended the program, run it again")

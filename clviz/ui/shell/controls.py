@@ -39,7 +39,7 @@ from clviz.ui.widgets import (
     widen_popup,
 )
 
-LONGEST_PROBLEM = 260
+LONGEST_PROBLEM = 300
 ADD_A_MACHINE = "+"  # the last entry of the list of devices
 LONGEST_NOTE = 150
 # Lists whose entries come from this machine or from the kernel, and not from the table.

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
@@ -34,7 +35,7 @@ from clviz.ui.widgets import having, label, tip
 
 EMPTY = "Press Run to see where the time goes: writing, the kernel, reading, or an idle device."
 GAP_PX = 5  # as wide as a splitter's handle
-# In units of the font's size. With less room than this, the whole workspace scrolls.
+# In units of the font's size. With no room for both, the middle becomes a page of the lower part.
 LEAST_MIDDLE = 14
 LEAST_LOWER = 17
 
@@ -46,6 +47,7 @@ class TimePage(StrEnum):
     LATENCY = "Latency"
     ROOFLINE = "Roofline"
     TABLE = "Table"
+    GAINS = "Gains"  # the middle part, in a window too low to show it apart
 
 
 _TIPS = {
@@ -53,6 +55,7 @@ _TIPS = {
     TimePage.LATENCY: "How long single commands wait and run. Waits overlap, so are never summed",
     TimePage.ROOFLINE: "The kernel under the device's ceilings, and the device's measured limits",
     TimePage.TABLE: "The figures, by phase, by kernel or by buffer",
+    TimePage.GAINS: "The time of each kernel and transfer, and what could be gained",
 }
 
 
@@ -94,6 +97,7 @@ class TimeWorkspace(QStackedWidget):
         super().__init__()
         self._run: BaseRun | None = None
         self._diagnosis = ShownDiagnosis()
+        self._is_low = False
         self.bars = BreakdownStrip()
         self.named = NamedTimesPlot()
         self.ranking = Ranking()
@@ -116,10 +120,12 @@ class TimeWorkspace(QStackedWidget):
         self._lay_out()
         self._connect()
         self.set_theme(current())
-        self._show_page()
+        self._set_low(False)
 
     def _lay_out(self) -> None:
         top = having(QWidget(), objectName="sheet")
+        self._top = top
+        top.installEventFilter(self)  # it grows with the runs that are ticked
         row = having(QHBoxLayout(top), spacing=0)
         row.setContentsMargins(0, 2, 0, 4)
         row.addWidget(self.bars, 1)
@@ -140,9 +146,8 @@ class TimeWorkspace(QStackedWidget):
         self._pages.addWidget(self.figures)
         self._lower = _headed(self.tabs, self._pages, self.timeline.toolbar, self.figures.toolbar)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        splitter.addWidget(self._middle)
         splitter.addWidget(self._lower)
-        splitter.setSizes([4_600, 5_400])
+        self._splitter = splitter
 
         body = QWidget()
         column = having(QVBoxLayout(body), spacing=GAP_PX)
@@ -180,13 +185,47 @@ class TimeWorkspace(QStackedWidget):
         return list(TimePage)[self.tabs.currentIndex()]
 
     def turn_to(self, page: TimePage) -> None:
-        self.tabs.setCurrentIndex(list(TimePage).index(page))
+        if page != TimePage.GAINS or self._is_low:
+            self.tabs.setCurrentIndex(list(TimePage).index(page))
 
     def set_theme(self, theme: Theme) -> None:
         self.timeline.set_theme(theme)
         self.figures.table.set_theme(theme)
         self._middle.setMinimumHeight(round(LEAST_MIDDLE * theme.font_pt))
         self._lower.setMinimumHeight(round(LEAST_LOWER * theme.font_pt))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit()
+        return False
+
+    def _fit(self) -> None:
+        parts_px = self._middle.minimumHeight() + self._lower.minimumHeight()
+        is_low = self.height() < self._top.sizeHint().height() + parts_px + 2 * GAP_PX
+        if self.isVisible() and is_low != self._is_low:
+            self._set_low(is_low)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._fit()
+
+    def _set_low(self, is_low: bool) -> None:
+        self._is_low = is_low
+        if is_low:
+            self._pages.addWidget(self._middle)
+        else:
+            if self.page == TimePage.GAINS:
+                self.turn_to(TimePage.TIMELINE)
+            self._splitter.insertWidget(0, self._middle)
+            self._middle.show()
+            self._splitter.setSizes([4_600, 5_400])
+        self.tabs.setTabVisible(list(TimePage).index(TimePage.GAINS), is_low)
+        self._show_page()
 
     def show_runs(
         self,
@@ -260,3 +299,5 @@ class TimeWorkspace(QStackedWidget):
             case TimePage.TABLE:
                 self.figures.show_run(self._run and self.bars.as_shown(self._run))
                 self._pages.setCurrentWidget(self.figures)
+            case TimePage.GAINS:
+                self._pages.setCurrentWidget(self._middle)

@@ -163,6 +163,8 @@ def test_each_step_from_a_capture_to_its_mended_twin_is_one_click(window, host, 
     script.write_text(f"exec {host} blocking")
     mended = press(window, Offer.CAPTURE_AGAIN)
     assert (mended.verdict, window.tabs.current_name) == ("ok", ViewName.SIDE_BY_SIDE)
+    headings = [pane.heading[0][0].text for pane in window.outputs.side_by_side.panes[:2]]
+    assert headings == ["A: sim.sh (3)", "B: sim.sh (4)"]
     press(window, Offer.COMPARE)
     assert window.comparing.panel.pair == (racy, mended)
     assert list(window.runs.names.values()) == ["sim.sh", *(f"sim.sh ({n})" for n in (2, 3, 4))]

@@ -131,3 +131,21 @@ def test_after_a_click_on_inspect_the_keyboard_is_with_the_lines(window, inspect
     inspected.inspect_button.click()
     window.wait()
     assert window.window.focusWidget() is inspected.lines
+
+
+def test_operands_from_an_earlier_step_are_said_to_be_so(window, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global float *y, int t) { y[get_global_id(0)] = sqrt(2.5f - t); }"
+    )
+    (tmp_path / "k.toml").write_text(
+        'source = "k.cl"\ndefaults = { items = 1, steps = 6 }\nloop = { kind = "step" }\n'
+        '[args]\ny = { role = "output" }\nt = { role = "scalar", type = "int", value = "step" }\n'
+        '[[launches]]\nkernel = "k"\nargs = ["y", "t"]\n'
+    )
+    window.opening.open([tmp_path / "k.toml"])
+    window.wait()
+    window.actions.trigger("run")
+    window.wait()
+    window.inspecting.follow(0, 5)
+    window.wait()
+    assert window.inspecting.panel.sentence.text().startswith("It began at step 3: sqrt")

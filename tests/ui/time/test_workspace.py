@@ -174,7 +174,7 @@ def test_dozens_of_kernels_are_listed_longest_first_and_scroll(qtbot, panel, run
     assert named.rows[0].name == "<b>k59"
     qtbot.waitUntil(lambda: named.row_box(0).height() > named.metrics.height())
     assert "&lt;b&gt;k59" in named.tip_at(named.row_box(0).center())
-    assert panel.timeline.plot.visibleRegion().boundingRect().height() > 200
+    assert panel.timeline.plot.viewport().visibleRegion().boundingRect().height() > 200
 
 
 def test_the_bar_under_output_compares_runs_and_a_click_leads_to_time(qtbot, window, runs):
@@ -259,3 +259,16 @@ def test_a_bookmark_keeps_the_table_and_a_live_run_says_when_it_will_fill(panel,
     assert panel.figures.why_empty.text() == "Times by kernel appear when the run ends."
     panel.restore_view_state({"page": "Table", "shares": False})  # as release 0.1.0 saved it
     assert panel.figures.table.item(0, 0).text() == "Wall time"
+
+
+def test_a_low_window_turns_the_middle_into_a_page_and_does_not_scroll(qtbot, panel, runs):
+    panel.show_runs(runs, runs[0])
+    scroller = panel.currentWidget().verticalScrollBar()
+    panel.resize(660, 370)  # what a screen of 1920x1080 leaves at 200%
+    qtbot.waitUntil(lambda: scroller.maximum() == 0 and not panel.ranking.isVisible())
+    open_tab(qtbot, panel, TimePage.GAINS)
+    assert (panel.ranking.isVisible(), panel.timeline.isVisible()) == (True, False)
+    panel.resize(1060, 650)
+    qtbot.waitUntil(lambda: panel.ranking.isVisible() and panel.timeline.isVisible())
+    panel.restore_view_state({"page": "Gains"})
+    assert panel.page == TimePage.TIMELINE

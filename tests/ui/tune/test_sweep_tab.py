@@ -314,6 +314,7 @@ def test_compare_follows_the_current_run_and_the_pinned_baseline(window, execute
     assert "corrupt" in panel.cautions.text()
     assert "at item 5" in panel.changes.toPlainText()
     assert "<b>1</b>" in panel.causes.toPlainText()
+    assert "MOOD (in Build)" in panel.causes.toPlainText()
     assert window.comparing.standing.text().endswith("but corrupt")
     window.runs.put(dataclasses.replace(first, name="renamed"))
     assert panel.pair[0].name == "renamed"

@@ -17,7 +17,8 @@ from PySide6.QtWidgets import (
 from clviz.inspection import wording
 from clviz.inspection.hardware import model_of, models
 from clviz.inspection.listing import ListedLine, cost_change
-from clviz.model.inspection import Followed, Inspection, TrailLoop
+from clviz.model.finding import Finding
+from clviz.model.inspection import Followed, Inspection, Trail, TrailLoop
 from clviz.model.run import BaseRun, Run
 from clviz.ui.code.inspection import contents
 from clviz.ui.code.inspection.lines import LinesChart, ListingContent
@@ -35,6 +36,15 @@ PATH = "path"  # any other showing is the key of a run to compare with
 WARP_SHARE = 0.3  # of the height
 LEAST_ROWS_BESIDE_A_WARP = 16  # of text, in the whole view
 MOST_SPUN = 2**31 - 1
+
+
+def _about_path(finding: Finding | None, trail: Trail) -> str:
+    """A finding quotes the operands of its first step, which may not be the one in view."""
+    if finding is None or finding.item != trail.item:
+        return "Pale lines were not run."
+    if finding.step is None or finding.step == trail.step:
+        return finding.message
+    return f"It began at step {finding.step:,}: {finding.message}"
 
 
 class InspectPanel(QWidget):
@@ -269,9 +279,8 @@ class InspectPanel(QWidget):
         finding = line.findings[0] if line and line.findings else None
         if showing == PATH and (followed := inspection.followed):
             is_cut_short = any(trail.is_cut_short for trail in followed.trails)
-            is_its_own = finding and finding.item == followed.trails[0].item
             return [
-                finding.message if finding and is_its_own else "Pale lines were not run.",
+                _about_path(finding, followed.trails[0]),
                 wording.parting_text(followed),
                 "Its trail is too long to be kept whole." if is_cut_short else "",
             ]
