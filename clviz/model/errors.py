@@ -182,7 +182,7 @@ class BuildError(InputError):
 
 
 def how_to_define(name: str) -> Sentence:
-    return ("If it is a macro, define it with ", Remedy(option="defines", name=name), ".")
+    return (f"If {name} is a macro, define it with ", Remedy(option="defines", name=name), ".")
 
 
 def error_class(code: str) -> type[ClvizError]:

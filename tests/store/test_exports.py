@@ -198,3 +198,12 @@ def test_the_report_tells_runs_of_one_kernel_apart(export, execute):
     page = Page(export("report", *runs))
     assert "square, work-group 16" in page.text
     assert "square, work-group 32" in page.text
+
+
+def test_the_report_warns_that_a_command_would_run_an_edited_file(export, execute, tmp_path):
+    runs = []
+    for value in (1, 2):
+        (tmp_path / "k.cl").write_text(f"kernel void k(global int *y) {{ y[0] = {value}; }}")
+        runs.append(execute(tmp_path / "k.cl", items=1))
+    runs[0] = runs[0].but(created="2020-01-01T00:00:00+00:00")
+    assert Page(export("report", *runs)).text.count("The source was edited after this run") == 1

@@ -9,6 +9,7 @@ from clviz.engine.remote.commands import set_command
 from clviz.store.bundle import Bundle
 from clviz.store.exports import Request
 from clviz.store.exports.report import write_report
+from clviz.ui.shell.runs_panel import _details
 from clviz.ui.workbench import Workbench
 from tests.captures.conftest import host
 from tests.machines.conftest import far, sshd
@@ -40,6 +41,7 @@ def test_a_local_run_and_a_far_one_stand_in_one_list(far, window, host):
     assert (local.verdict, there.verdict, there.devices[0].machine) == ("ok", "ok", "gpu1")
     assert window.runs.ticked == [local, there]
     assert "gpu1" in window.runs.names[there.key]
+    assert re.fullmatch(r"[^·]+ · gpu1 · CPU [^@]+", _details(there, "hh-step"))
 
     window.actions.trigger("capture")
     dialog = window.capturing.dialog

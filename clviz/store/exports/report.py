@@ -126,7 +126,16 @@ def place_of(finding: Finding) -> str:
     return ", ".join(source_place(finding) + sample_place(finding))
 
 
-def _recipe(run: BaseRun) -> dict[str, object]:
+def _edited_since(run: Run, runs: Sequence[BaseRun]) -> list[str]:
+    """The command names a file, and a later run shows that the file has changed."""
+    later = (each for each in runs if isinstance(each, Run) and each.created > run.created)
+    alike = (each for each in later if each.plan.spec.kernel == run.plan.spec.kernel)
+    if any(each.program.source.text != run.program.source.text for each in alike):
+        return ["The source was edited after this run. The link below has it as it ran."]
+    return []
+
+
+def _recipe(run: BaseRun, runs: Sequence[BaseRun]) -> dict[str, object]:
     if isinstance(run, Capture):
         facts = run.facts
         return {
@@ -142,7 +151,7 @@ def _recipe(run: BaseRun) -> dict[str, object]:
     return {
         "command": as_command(spec, consent, machine),
         "python": as_python(spec, consent, machine),
-        "caveats": caveats(run),
+        "caveats": caveats(run) + _edited_since(run, runs),
         "notes": run.plan.notes,
     }
 

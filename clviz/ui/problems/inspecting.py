@@ -115,6 +115,7 @@ class Inspecting:
         """The selected run if it is of the kernel as that stands, and otherwise a new one."""
         self._is_awaited = False
         self._shell.tabs.show_view(ViewName.INSPECT)
+        self.panel.lines.setFocus()  # so that Enter edits the costliest line
         if (run := self._run) and self._is_up_to_date(run):
             self._submit_for(run, None)
         elif spec := self._runner.spec():

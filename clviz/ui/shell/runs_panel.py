@@ -30,8 +30,11 @@ def _verdict(run: BaseRun) -> str:
 
 
 def _details(run: BaseRun, name: str) -> str:
-    """The marks come first, where a narrow list cannot cut them off."""
+    """The marks and the machine come first, where a narrow list cannot cut them off."""
     unsaid = [each for each in (run.subject, run.device_label) if each not in name]
+    machine = run.devices[0].machine if run.devices else ""
+    if machine and run.device_label in unsaid:  # the same device may be here too
+        unsaid = [machine, *(each.removesuffix(f" @ {machine}") for each in unsaid)]
     parts = (run.marks.strip(" ()"), duration(run.timing.program_ms), *unsaid)
     return " · ".join(filter(None, parts))
 

@@ -79,5 +79,8 @@ def fix_of(finding: Finding) -> str:
 def in_brief(error: ClvizError) -> ClvizError:
     """For an error whose details the editor lists."""
     if isinstance(error, BuildError) and error.only_lists:
+        advice = error.diagnostics[0].advice  # which a narrow list would cut off
+        if advice:
+            return BuildError(f"{DOES_NOT_BUILD} ", *advice)
         return BuildError(DOES_NOT_BUILD)
     return error

@@ -190,6 +190,7 @@ def test_inspect_on_a_capture_inspects_its_own_kernel(window, scene, qtbot):
         window.wait()
         assert (window.runs.current.subject, window.tabs.current_name) == ("add", ViewName.INSPECT)
         assert window.runs.current.inspection.lines
+        assert window.window.focusWidget() is window.inspecting.panel.lines
 
     window.runs.choose(capture.key)
     window.choices.set_kernel("square")

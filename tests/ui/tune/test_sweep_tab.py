@@ -1,4 +1,5 @@
 import dataclasses
+import io
 import itertools
 import json
 
@@ -10,7 +11,10 @@ from PySide6.QtWidgets import QApplication
 
 from clviz.model.remedy import Remedy
 from clviz.model.spec import OPTIONS, Spec
+from clviz.model.units import duration
 from clviz.store.bundle import Bundle
+from clviz.store.exports import Request
+from clviz.store.exports.report import write_report
 from clviz.sweeps.axes import FIELDS, grid, read_values
 from clviz.sweeps.series import series_of
 from clviz.ui.shell.wording import DOES_NOT_BUILD
@@ -237,6 +241,10 @@ def test_a_search_is_drawn_and_its_best_is_used(window, qtbot, tmp_path):
     plot = panel.stack.currentWidget()
     assert plot.title == "Best so far" and "measured again" in plot.heading
     assert plot.index_at(plot.position_of(1)) == 1
+    report = io.BytesIO()
+    write_report(report, Request(Bundle(sweeps=(sweep,))))
+    best_time = duration(sweep.finalists[panel.best].ms(sweep.metric))
+    assert f'"number">{best_time}<' in report.getvalue().decode()
     panel.use_button.click()
     best = sweep.points[panel.best].spec
     chosen = window.choices.spec()
@@ -399,6 +407,6 @@ def test_an_undefined_macro_is_met_with_the_control_that_defines_it(window, tmp_
     window.wait()
     window.actions.trigger("run")
     window.wait()
-    assert window.window.banner.sentence.text() == DOES_NOT_BUILD
-    listed = window.source.problems.item(0).text()
-    assert listed.endswith("define it with -D SKIP=VALUE in Options (under More > Build).")
+    advice = "If SKIP is a macro, define it with -D SKIP=VALUE in Options (under More > Build)."
+    assert window.window.banner.sentence.text() == f"{DOES_NOT_BUILD} {advice}"
+    assert window.source.problems.item(0).text().endswith(advice)

@@ -88,6 +88,8 @@ class BestSoFar(RankedPlot):
         self.notes = self.fault_entries(sweep.points)
         if failed := sum(not point.wall for point in sweep.points):
             self.notes.append(Entry(f"{failed:,} not measured"))
+        if sweep.finalists:
+            self.notes.append(Entry("times as first measured"))
         return None
 
     def draw_sweep(self, painter: QPainter, sweep: Sweep, frame: PixelFrame) -> None:

@@ -36,7 +36,7 @@ NO_VALUE = SortedCell(None, "–")
 
 def point_text(sweep: Sweep, index: int, metric: Metric) -> str:
     """A row in one line, for under a plot."""
-    point = sweep.points[index]
+    point = sweep.judged(index)
     if (samples := point.samples(metric)) is None:
         return f"{sweep.describe(point)}: {point.status}. {remark_of(point)}"
     repeats = count(len(samples.values_ms), "repeat")
@@ -83,7 +83,7 @@ class PointsModel(QAbstractTableModel):
         return COLUMNS[column - len(self._axes)] if column >= len(self._axes) else None
 
     def _cell(self, index: int, column: int) -> SortedCell:
-        point = self.sweep.points[index]
+        point = self.sweep.judged(index)
         name = self._column_name(column)
         if name is None:
             axis = self._axes[column]
@@ -155,9 +155,9 @@ class PointsModel(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
         if role == Role.ToolTipRole:
-            return tip(remark_of(self.sweep.points[number]))
+            return tip(remark_of(self.sweep.judged(number)))
         if role == Role.ForegroundRole and self._column_name(index.column()) == "Verdict":
-            return QColor(current().verdicts[self.sweep.points[number].verdict])
+            return QColor(current().verdicts[self.sweep.judged(number).verdict])
         return None
 
 
