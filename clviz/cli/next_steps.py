@@ -100,7 +100,8 @@ def after_run(
         yield _step("look for races, overruns and unset values", typed.check_command())
     else:
         if racy_spec(run) and run.program.built_in and typed.spec.locking in (None, "all"):
-            racy = typed.command("run", locking="none", finish="never")
+            out = _unused_file("racy", saved)
+            racy = typed.command("run", "--out", out, locking="none", finish=None)
             yield _step("see what goes wrong without locking", racy)
         if is_kernel_costly:
             yield _step("see what each line costs", typed.command("inspect"))

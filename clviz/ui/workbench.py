@@ -130,7 +130,7 @@ class Workbench(QObject):
             shell, catalogue, self.checking, self.outputs, self.source
         )
         self.second_runs = SecondRuns(shell, self.runner, devices)
-        self.capture_offers = CaptureOffers(shell, self.capturing, self._compare)
+        self.capture_offers = CaptureOffers(shell, self.capturing)
         self.verdicts = Verdicts(
             shell,
             self.outputs,
@@ -158,9 +158,6 @@ class Workbench(QObject):
             shell, recent, self.opening, self.kernel_files.choose, self.capturing.way_in
         )
 
-    def _compare(self, baseline_key: str, run_key: str) -> None:
-        self.comparing.compare(baseline_key, run_key)
-
     def _connect_parts(self) -> None:
         self.window.close_accepted.connect(self.shut_down)
         self.worker.failed.connect(self.messages.show_error)
@@ -176,6 +173,7 @@ class Workbench(QObject):
         self.arrangement.zoom_reset.connect(self.timing.reset_zoom)
         self.machines.changed.connect(self.readiness.find_devices)
         self.running_again.not_planned.connect(self.capturing.ask_again)
+        self.capture_offers.compare_wanted.connect(self.comparing.compare)
         self.timing.launch_wanted.connect(self.launches.open_row)
         self.timing.inspection_wanted.connect(self.inspecting.start_on_selected)
         self.sweeping.export_wanted.connect(self.exporting.ask_and_write)

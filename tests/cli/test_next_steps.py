@@ -47,6 +47,11 @@ def test_a_race_leads_to_its_fix_and_its_cost_and_no_file_is_replaced(paste, tmp
     assert (window, (tmp_path / "fixed.clviz").read_text()) == ("  clviz 'a b.clviz'", "earlier")
 
 
+def test_a_sound_built_in_leads_to_its_race(paste):
+    _, (racy, *_) = paste("clviz run hh-step --items 8 --steps 20")
+    assert "read-before-complete" in paste(racy)[0]
+
+
 def test_a_nan_leads_to_its_line_and_then_to_its_work_items_values(paste, tmp_path):
     (tmp_path / "my k.cl").write_text(ROOT_OF_A_NEGATIVE)
     _, (inspect,) = paste("clviz run 'my k.cl' --items 64 -D LIMIT=40.5f")

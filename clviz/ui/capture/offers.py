@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QObject, Signal
+
 from clviz.ui.capture.capturing import Capturing, selected_capture
 from clviz.ui.shell.banner import Offer
 from clviz.ui.shell.running import show_side_by_side
@@ -24,15 +26,15 @@ def _to_plot(capture: Capture) -> tuple[str, ...]:
     return accused_arguments(capture.findings, capture.facts.watchable)[:1]
 
 
-class CaptureOffers:
-    """Each is about the selected capture. `compare` takes the keys of a baseline and a run."""
+class CaptureOffers(QObject):
+    """Each is about the selected capture."""
 
-    def __init__(
-        self, shell: Shell, capturing: Capturing, compare: Callable[[str, str], None]
-    ) -> None:
+    compare_wanted = Signal(str, str)  # the keys of a baseline and a run
+
+    def __init__(self, shell: Shell, capturing: Capturing) -> None:
+        super().__init__(shell.window)
         self._shell = shell
         self._capturing = capturing
-        self._compare = compare
         for offer, act in (
             (Offer.CHECK_HOST, self._check),
             (Offer.PLOT, self._plot),
@@ -98,4 +100,4 @@ class CaptureOffers:
 
     def _compare_with_faulty(self, capture: Capture) -> None:
         if faulty := self._faulty_before(capture):
-            self._compare(faulty.key, capture.key)
+            self.compare_wanted.emit(faulty.key, capture.key)
