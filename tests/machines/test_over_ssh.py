@@ -64,10 +64,10 @@ def test_one_engine_has_local_and_far_devices_for_every_kind_of_work(far):
         assert [point.verdict for point in swept.points] == ["ok", "ok"]
         inspected = inspect_kernel(engine, SMALL.but(device=there.key), Wishes())
         assert inspected.inspection.lines
+        assert not any("Qt" in each.path for p in far.processes() for each in p.memory_maps())
         skip = ["repeat", "poison", "launch", "fast-math", "devices", "oclgrind"]
         report = check_kernel(engine, Spec(kernel="overrun-bad", device=there.key), skip=skip)
         assert "out-of-bounds" in [finding.kind for finding in report.findings]
-        assert not any("Qt" in each.path for p in far.processes() for each in p.memory_maps())
 
 
 def test_a_crash_and_a_stop_keep_the_allocation(far, tmp_path):
