@@ -163,6 +163,8 @@ def print_itemised(timing: "Timing", most: int | None = None) -> None:
     ]
     headings = ("Buffer", "Direction", "Count", "Bytes", "Total")
     _print_part(headings, transfers, len(timing.transfers))
+    if timing.second_pass and timing.device_timed:
+        say(plain("These two tables are from the profiled pass.", "dim"))
 
 
 def _costliest(entries: Sequence["Named"], most: int | None) -> Sequence["Named"]:
