@@ -212,7 +212,7 @@ def print_sweep(result: Sweep) -> None:
     say("; ".join(filter(None, [result.describe(result.points[0], fixed), tally(result)])))
     if result.partial:
         say(result.partial)
-    for remark in result.remarks:
+    for remark in filter(None, (*result.remarks, result.busy_note)):
         say(plain(remark, "yellow"))
     say()
     shown = _fastest(result) if result.needs_final else range(len(result.points))

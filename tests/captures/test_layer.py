@@ -1,5 +1,6 @@
 """The layer logs every call, and changes nothing that the program can see."""
 
+import os
 import subprocess
 import sys
 import zipfile
@@ -9,6 +10,7 @@ import pytest
 
 from clviz.captures import environment, running
 from clviz.captures.diagnosis import diagnosis_of
+from clviz.captures.environment import with_a_driver
 from clviz.engine.native import compiled
 from clviz.model.events import is_command
 from clviz.store.bundle import Bundle
@@ -33,11 +35,11 @@ def test_it_is_clean_under_the_sanitizers(tmp_path, captured, monkeypatch):
 
 
 @pytest.mark.parametrize("options", [[], ["--check", "--keep", "all"], ["--no-device-times"]])
-def test_the_program_sees_no_difference(host, options):
-    def ran(*command):
-        return subprocess.run(command, input="x", capture_output=True, text=True, check=False)
+def test_the_program_sees_no_difference(host, options, tmp_path):
+    def ran(*command, env=None):
+        return subprocess.run(command, input="x", capture_output=True, text=True, env=env)
 
-    alone = ran(host, "introspect")
+    alone = ran(host, "introspect", env=with_a_driver(dict(os.environ), tmp_path))
     seen = ran(sys.executable, "-m", "clviz", "capture", *options, "--", host, "introspect")
     assert "references" in alone.stdout
     assert (seen.stdout, seen.returncode) == (alone.stdout, 0)
