@@ -193,4 +193,5 @@ class Capturing:
         """The settings above are a kernel's, and must not seem to describe a capture."""
         capture = selected_capture(self._shell)
         note = self._shell.window.controls.capture_note
-        note.say("" if capture is None or capture.running else "A capture has its own settings.")
+        is_shown = capture is not None and not capture.running
+        note.say("Run and Check use the kernel above, not this capture." if is_shown else "")
