@@ -67,7 +67,7 @@ class Advice(Frozen):
     best_ms: float  # the time with this limit alone lifted
     is_bound: bool = False  # it cannot fall below that; otherwise it is an estimate
     side_effects: str = ""  # why lifting it could gain more than the estimate
-    bound_when: str  # what that would take: "With no waits"
+    bound_when: str  # what that would take: "With no transfers"
     change: Change | None = None
 
     @property

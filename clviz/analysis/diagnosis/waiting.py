@@ -16,6 +16,7 @@ def round_trips(evidence: Evidence) -> Advice | None:
         return None
     # With no waits the two work side by side, and the slower of them sets the time.
     saving_ms = evidence.compiled_ms - max(evidence.busy_ms, evidence.host_own_ms)
+    saving_ms *= (waits - 1) / waits
     often = ""
     if waits >= plan.rounds > 1 and not evidence.run.partial:
         turn = "step" if plan.chunk == 1 else "round"
@@ -32,7 +33,7 @@ def round_trips(evidence: Evidence) -> Advice | None:
         remedy=f"Read without blocking{into}, and wait only for data that is needed.",
         costs_ms={"idle": saving_ms - evidence.staging_ms},
         saving_ms=saving_ms,
-        bound_when="With no waits",
+        bound_when="With only the last wait",
         change=_fewer_waits(evidence, saving_ms),
     )
 
