@@ -15,6 +15,8 @@ TORN_SEARCHES = 200  # rows that get a search of their own; the rest try their n
 LEAST_SHARE = 0.5  # of a row's wrong samples that an earlier step must explain
 LEAST_SAMPLES = 4  # fewer match some far-off step by chance, so only short lags count for them
 SHORT_LAG = 3
+MOST_AGES = 1024  # in one torn row
+MOST_COMPARED = 1 << 20  # samples, for one such row
 # Compared with a member of the enum itself, NumPy would first widen every code to 64 bits.
 STALE = np.uint8(Damage.STALE)
 TORN = np.uint8(Damage.TORN)
@@ -151,6 +153,26 @@ class _StaleSearch:
                 if len(columns) >= LEAST_SAMPLES:
                     source = staleness.source_of_samples(self._values, self._expected, row, columns)
                     self._explain(np.array([row]), [np.array([row - source])], share=0.25)
+            self._between_neighbours(row)
+
+    def _between_neighbours(self, row: int) -> None:
+        """A host that is held up in mid-look sees many ages, all between its neighbours' own."""
+        at = row - self._first
+        codes = self._result.codes
+        lags = self._result.lags
+        if not (0 < at < len(codes) - 1 and lags[at - 1] and lags[at + 1]):
+            return
+        first = max(0, row - 1 - lags[at - 1] - 1)
+        last = min(row - 1, row + 1 - lags[at + 1] + 1)
+        if not 0 <= last - first <= min(MOST_AGES, MOST_COMPARED // codes.shape[1]):
+            return
+        sources = np.arange(first, last + 1)
+        seen = np.broadcast_to(self._values[row], (len(sources), codes.shape[1]))
+        is_old = np.asarray(self._tolerance.agrees(seen, self._expected, sources).any(axis=0))
+        is_wrong = codes[at] == MISMATCH
+        if is_wrong.any() and is_old[is_wrong].all():
+            codes[at][is_wrong | (codes[at] == STALE)] = TORN
+            lags[at] = lags[at] or lags[at - 1] + 1
 
     def _explain(self, rows: Array, guesses: list[Array], share: float = LEAST_SHARE) -> None:
         at = rows - self._first

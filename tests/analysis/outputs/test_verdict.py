@@ -163,3 +163,16 @@ def test_ulps_count_representable_floats(value, apart):
     for _ in range(apart):
         moved = np.nextafter(moved, np.float32(np.inf))
     assert ulps(start, moved)[0] == apart
+
+
+@pytest.mark.parametrize(("error_mv", "kinds"), [(0, {"torn"}), (500, {"mismatch"})])
+def test_a_look_that_saw_many_steps_is_torn_unless_a_value_is_of_none(clean, error_mv, kinds):
+    def change(trace):
+        true = trace.copy()
+        trace[990:1000] = true[150]
+        trace[1000] = true[150 + np.arange(ITEMS), np.arange(ITEMS)]
+        trace[1000, 7] += error_mv
+        trace[1001:1010] = true[150 + ITEMS]
+
+    _, found = planted(clean, change)
+    assert {finding.kind for finding in found} & {"mismatch", *kinds} == kinds
