@@ -1,14 +1,16 @@
 """Makes docs/images/sweep-window.png and sweep-heat-map.png.
 
-PoCL's one-thread and all-thread devices are the two contenders.
+The first is of the example file's sweep, and the second is measured on the default device.
 """
 
 import os
 from pathlib import Path
 
-os.environ |= {"QT_QPA_PLATFORM": "offscreen", "POCL_DEVICES": "pthread basic"}
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+from clviz.store.run_file import load_bundle
 from clviz.ui.screenshot import open_bench, settle
+from clviz.ui.shell.help import EXAMPLE
 
 IMAGES = Path(__file__).resolve().parents[1] / "images"
 
@@ -16,19 +18,17 @@ IMAGES = Path(__file__).resolve().parents[1] / "images"
 def main():
     bench = open_bench()
     try:
-        bench.choices.set_kernel("square")
+        bench.document.show_bundle(load_bundle(EXAMPLE))
         settle(bench)
         panel = bench.tabs.show_view("Sweep")
-        panel.form.rows[0].set_axis("items", "1024..8e6")
-        panel.form.start_button.click()
-        settle(bench)
-        panel.timed.setCurrentIndex(panel.timed.findData("kernel"))
-        panel.redraw()
         settle(bench)
         bench.tabs.grab().save(str(IMAGES / "sweep-window.png"))
         print(panel.lines.heading)
 
+        bench.choices.load({"kernel": "square"})
+        settle(bench)
         panel.form.rows[0].set_axis("items", "1024..1048576x4")
+        panel.form.add_button.click()
         panel.form.rows[1].set_axis("work_group", "1..256x4")
         panel.form.start_button.click()
         settle(bench)

@@ -6,8 +6,11 @@ It draws from crossovers.clviz in FOLDER, by default the one beside this script.
 it measures first.
 """
 
+import os
 import sys
 from pathlib import Path
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from clviz.engine.client import Engine
 from clviz.model.spec import Spec

@@ -1,4 +1,6 @@
-"""Makes the pictures in the README, window.md and locking.md, on the default device.
+"""Makes the pictures in the README, window.md and locking.md.
+
+The README's is of the example file, and the others are measured on the default device.
 
 python docs/figures/window.py [FOLDER]
 """
@@ -9,10 +11,25 @@ from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+from clviz.store.run_file import load_bundle
 from clviz.ui.screenshot import open_bench, save_picture, settle
+from clviz.ui.shell.help import EXAMPLE
 
 
-def main(folder):
+def draw_example(folder):
+    bench = open_bench()
+    try:
+        settle(bench)
+        bench.document.show_bundle(load_bundle(EXAMPLE))
+        settle(bench)
+        bench.runs.choose(next(run.key for run in bench.runs.all if run.verdict == "corrupt"))
+        bench.tabs.show_view("Traces")
+        save_picture(bench, folder / "window.png")
+    finally:
+        bench.shut_down()
+
+
+def draw_the_race(folder):
     bench = open_bench()
 
     def do(action):
@@ -25,7 +42,6 @@ def main(folder):
             bench.choices.set(kernel=kernel, locking=locking)
             settle(bench)
             do("run")
-        save_picture(bench, folder / "window.png")
 
         bench.window.use_theme("dark")
         bench.tabs.show_view("Heat map")
@@ -46,4 +62,6 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "images")
+    images = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parents[1] / "images"
+    draw_example(images)
+    draw_the_race(images)
