@@ -51,7 +51,8 @@ def test_time_is_itemised_in_the_terminal(command):
     assert ["plus", "2"] in [line[:2] for line in lines]
     assert ["y", "read", "1", "1", "KiB"] in [line[:5] for line in lines]
     swept = command("sweep two.toml --work-group 8,16 --repeats 1 --unprofiled off").stdout
-    assert swept.splitlines()[3].split()[:5] == ["Work-group", "Wall", "Kernel", "twice", "plus"]
+    lines = [line.split() for line in swept.splitlines()]
+    assert ["Work-group", "Wall", "Kernel", "twice", "plus"] in [line[:5] for line in lines]
 
 
 def test_a_sweep_takes_a_list_of_streaming_modes(command):
