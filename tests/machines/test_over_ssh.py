@@ -16,6 +16,7 @@ from clviz.engine.remote.commands import set_command
 from clviz.inspection.inspecting import Wishes, inspect_kernel
 from clviz.machines import installing
 from clviz.machines.capturing import capture_on
+from clviz.model.device import choose_device
 from clviz.model.errors import CrashError, InputError, LinkError, SetUpError, StoppedError
 from clviz.model.machine import HERE, Machine
 from clviz.model.spec import Spec
@@ -50,7 +51,8 @@ def test_a_command_runs_there_and_says_so(far, tmp_path):
 
 def test_one_engine_has_local_and_far_devices_for_every_kind_of_work(far):
     with Engine(machines=[HERE, GPU1]) as engine:
-        here, there = (each for each in engine.devices() if each.kind == "cpu")
+        here = choose_device(engine.devices(), "cpu")
+        there = choose_device([each for each in engine.devices() if each.machine], "cpu")
         assert there.label == f"{here.label} @ gpu1"
         assert study_devices(engine) == [here]
         assert study_devices(engine, beside=there.key) == [there, here]

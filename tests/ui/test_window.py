@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
+from clviz.model.device import choose_device, others_at_hand
 from clviz.model.paths import config_dir
 from clviz.ui.shell import runner
 from clviz.ui.shell.settings import Settings
@@ -240,7 +241,8 @@ def test_the_worse_of_two_devices_has_the_banner(qtbot, monkeypatch, request, tm
     window = request.getfixturevalue("window")
     if any(device.kind == "gpu" for device in window.devices.all):
         pytest.skip("with a GPU here, the two devices would not be the two CPUs")
-    first, second = (device for device in window.devices.all if device.kind == "cpu")
+    first = choose_device(window.devices.all, None)
+    second = others_at_hand(window.devices.all, first)[0]
     assert first.compute_units != second.compute_units
     source = tmp_path / "units.cl"
     source.write_text(
