@@ -23,7 +23,7 @@ from clviz.model.shell_words import joined_words
 from clviz.model.spec import OPTIONS, Spec
 from clviz.reader.library import unused_path
 from clviz.runs.reproduce import command_words
-from clviz.sweeps.axes import WORK_GROUPS, values_around
+from clviz.sweeps.axes import values_around, work_groups_to_try
 
 TRIALS = 40  # of a search that is suggested
 
@@ -88,7 +88,11 @@ def opening(saved: Path | None) -> Iterator[NextStep]:
 
 
 def after_run(
-    run: Run, typed: Invocation, saved: Path | None, is_kernel_costly: bool
+    run: Run,
+    typed: Invocation,
+    saved: Path | None,
+    is_kernel_costly: bool,
+    legal_work_groups: Sequence[int],
 ) -> Iterator[NextStep]:
     if safe_spec(run):
         yield _fixing_the_race(typed, saved)
@@ -108,7 +112,7 @@ def after_run(
         if not run.program.built_in:
             yield from _editing(run.program, typed, saved)
             if is_kernel_costly:
-                yield from _tuning(typed)
+                yield from _tuning(typed, legal_work_groups)
     yield from opening(saved)
 
 
@@ -125,15 +129,20 @@ def _editing(program: Program, typed: Invocation, saved: Path | None) -> Iterato
         yield _step(purpose, typed.command("run", "--out", edited), _comparing(saved, edited))
 
 
-def _tuning(typed: Invocation) -> Iterator[NextStep]:
+def _tuning(typed: Invocation, legal_work_groups: Sequence[int]) -> Iterator[NextStep]:
     """Not once a work-group has been chosen, nor where a sweep would read a value as a list."""
     spec = typed.spec
     values = command_words("run", spec, allow_python=False)[3:]
     if spec.work_group or any("," in word or ".." in word for word in values):
         return
     defines = {name: values_around(value) for name, value in spec.defines.items()}
-    flags = ["--work-group", WORK_GROUPS, "--out", _unused_file("tuned")]
-    if sum("," in each for each in defines.values()) > 1:
+    varying_defines = sum("," in each for each in defines.values())
+    flags = ["--out", _unused_file("tuned")]
+    if legal_work_groups:
+        flags = ["--work-group", work_groups_to_try(legal_work_groups), *flags]
+    elif not varying_defines:
+        return
+    if varying_defines > 1:
         flags += ["--trials", str(TRIALS)]
     yield _step("tune it", typed.command("sweep", *flags, defines=defines))
 

@@ -23,10 +23,12 @@ from clviz.cli.terminal import (
     print_split,
     say,
 )
+from clviz.engine.client import Engine
 from clviz.model.errors import ClvizError
 from clviz.model.finding import exit_status
 from clviz.model.run import Run
 from clviz.model.units import duration
+from clviz.runs.preparing import work_groups_for
 from clviz.runs.running import execute
 from clviz.runs.summary import run_summary
 from clviz.store.bundle import Bundle
@@ -53,6 +55,7 @@ def run(
                 with saving(Bundle(runs=(error.partial,)), out):
                     raise
             raise
+        work_groups = _legal_work_groups(engine, result)
     if result.log:
         say(result.log.rstrip(), stderr=True)
     with saving(Bundle(runs=(result,)), out):
@@ -60,18 +63,31 @@ def run(
             print_json(run_summary(result))
         else:
             print_run(result)
-            _print_outlook(result, Invocation(spec, allow_python, flags_for(host, via)), out)
+            invocation = Invocation(spec, allow_python, flags_for(host, via))
+            _print_outlook(result, invocation, out, work_groups)
     raise typer.Exit(130 if result.partial else exit_status(result.verdict))
 
 
-def _print_outlook(result: Run, typed: Invocation, saved: Path | None) -> None:
+def _legal_work_groups(engine: Engine, result: Run) -> list[int]:
+    """They serve only a suggestion, which must not cost the run that was measured."""
+    if result.partial:
+        return []
+    try:
+        return work_groups_for(engine, result.program, result.plan.spec)
+    except ClvizError:
+        return []
+
+
+def _print_outlook(
+    result: Run, typed: Invocation, saved: Path | None, work_groups: list[int]
+) -> None:
     diagnosis = diagnose(result)
     print_advice(result, diagnosis, typed)
     if result.partial:
         return
     shown = diagnosis.advice[:ADVICE_SHOWN]
     is_kernel_costly = any(advice.is_inside_the_kernel for advice in shown)
-    print_next_steps(after_run(result, typed, saved, is_kernel_costly))
+    print_next_steps(after_run(result, typed, saved, is_kernel_costly, work_groups))
 
 
 def print_run(result: Run) -> None:

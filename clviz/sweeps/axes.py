@@ -13,7 +13,7 @@ from clviz.model.spec import OPTIONS, Spec, work_group_text
 from clviz.model.units import count
 
 Value: TypeAlias = int | float | str
-WORK_GROUPS = "8..256,auto"  # a list worth trying
+USUAL_WORK_GROUPS = (8, 16, 32, 64, 128, 256)
 MAX_POINTS = 20_000
 TABLES = tuple(name for name, option in OPTIONS.items() if option.kind == "table")
 FIELDS = tuple(name for name in OPTIONS if name not in TABLES)
@@ -198,6 +198,18 @@ def read_values(axis: str, text: str) -> list[Any]:
         match = None if axis in _PATHS else _RANGE.fullmatch(part)
         texts += _expand(part, match, axis in _COUNTS) if match else [part]
     return list({repr(value): value for value in (_typed(axis, each) for each in texts)}.values())
+
+
+def work_groups_to_try(legal: Sequence[int]) -> str:
+    """A list worth trying: the usual sizes, or the legal ones nearest to them."""
+
+    def nearest_legal(usual: int) -> int:
+        return min(legal, key=lambda size: abs(math.log(size / usual)), default=usual)
+
+    sizes = tuple(dict.fromkeys(map(nearest_legal, USUAL_WORK_GROUPS)))
+    if sizes == USUAL_WORK_GROUPS:
+        return f"{sizes[0]}..{sizes[-1]},auto"
+    return ",".join([*map(str, sizes), "auto"])
 
 
 def values_around(value: object) -> str:

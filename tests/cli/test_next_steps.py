@@ -113,19 +113,35 @@ def test_a_kept_launch_leads_to_its_files_an_edit_a_sweep_and_a_report(paste, tm
 
 
 @pytest.mark.parametrize(
-    ("choices", "flags"),
+    ("choices", "legal", "flags"),
     [
-        ({"defines": {"TILE": "8"}}, "-D TILE=4,8,16 --work-group 8..256,auto --out tuned.clviz"),
-        ({"defines": {"PAIR": "1,2"}}, None),
-        ({"work_group": 64}, None),
+        ({"defines": {"TILE": "8"}}, range(1, 257), "-D TILE=4,8,16 --work-group 8..256,auto"),
+        ({"defines": {"TILE": "8"}}, [], "-D TILE=4,8,16"),
+        ({}, [1, 2, 4, 8, 16], "--work-group 8,16,auto"),
+        ({}, [], None),
+        ({"defines": {"PAIR": "1,2"}}, [64], None),
+        ({"work_group": 64}, [64], None),
     ],
 )
 def test_tuning_is_suggested_only_where_its_command_is_right(
-    execute, tmp_path, monkeypatch, choices, flags
+    execute, tmp_path, monkeypatch, choices, legal, flags
 ):
     monkeypatch.chdir(tmp_path)
     run = execute("square", items=64)
     own = run.but(program=dataclasses.replace(run.program, built_in=False))
-    steps = after_run(own, Invocation(Spec.of(kernel="k.cl", **choices)), None, True)
+    steps = after_run(own, Invocation(Spec.of(kernel="k.cl", **choices)), None, True, legal)
     sweeps = [step.commands[0] for step in steps if step.purpose == "tune it"]
-    assert sweeps == ([f"clviz sweep k.cl {flags}"] if flags else [])
+    assert sweeps == ([f"clviz sweep k.cl {flags} --out tuned.clviz"] if flags else [])
+
+
+def test_the_suggested_work_groups_divide_a_launch_that_cannot_be_padded(paste, tmp_path):
+    (tmp_path / "k.cl").write_text(
+        "kernel void k(global float *y) {\n"
+        "    float x = get_global_id(0);\n"
+        "    for (int turn = 0; turn < 2000; turn++) x = cos(x);\n"
+        "    y[get_global_id(0)] = x > 0.5f;\n"
+        "}\n"
+    )
+    (tmp_path / "y.csv").write_text("1\n" * 1000)
+    _, commands = paste("clviz run k.cl --items 1000 --set y.expected=y.csv --device cpu")
+    assert "--work-group 8,20,40,50,125,250,auto" in commands[-1]

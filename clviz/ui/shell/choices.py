@@ -1,7 +1,7 @@
 """What the user has chosen so far. Values are kept as typed, and become a spec on demand."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any, Self
@@ -105,6 +105,7 @@ class Choices(QObject):
 
     changed = Signal()
     program_changed = Signal()  # the kernel's files were read, so the defaults may differ
+    legal_work_groups_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -113,6 +114,7 @@ class Choices(QObject):
         self.saved: SavedKernel | None = None  # the chosen kernel, if it has no files here
         self.kernel_names: tuple[str, ...] = ()
         self.unreadable: ClvizError | None = None  # why its files could not be read just now
+        self.legal_work_groups: Sequence[int] = ()  # empty if not known, or if the kernel fixes it
         self.restoring = False
         self._items_from_data: int | None = None
         self._planned_group: tuple[Program, WorkGroup | None] | None = None
@@ -236,6 +238,10 @@ class Choices(QObject):
         if program:
             self.kernel_names = program.kernel_names
         self.program_changed.emit()
+
+    def show_legal_work_groups(self, sizes: Sequence[int]) -> None:
+        self.legal_work_groups = sizes
+        self.legal_work_groups_changed.emit()
 
     def show_planned_group(self, work_group: WorkGroup | None) -> None:
         """A plan lowers a default work-group size that the device cannot run."""

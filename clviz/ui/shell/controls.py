@@ -208,6 +208,7 @@ class ControlsPanel(QWidget):
         self.show_problem(None)
         choices.changed.connect(self.refresh)
         choices.program_changed.connect(self.refresh)
+        choices.legal_work_groups_changed.connect(self._show_work_groups)
 
     @property
     def folds(self) -> tuple[Fold, ...]:
@@ -370,9 +371,9 @@ class ControlsPanel(QWidget):
         widen_popup(box)
         self.refresh()
 
-    def show_work_groups(self, sizes: Sequence[int]) -> None:
+    def _show_work_groups(self) -> None:
         box = self.box("work_group")
-        wanted = ["auto", *map(str, sizes)]
+        wanted = ["auto", *map(str, self._choices.legal_work_groups)]
         if wanted != _entries(box) and not box.hasFocus():
             self._fill("work_group", {size: size for size in wanted})
 

@@ -191,7 +191,7 @@ class Readiness:
             from clviz.runs.preparing import prepare, work_groups_for
 
             sizes = work_groups_for(engine, program, spec)
-            worker.call_on_gui(lambda: self._controls.show_work_groups(sizes))
+            worker.call_on_gui(lambda: self._shell.choices.show_legal_work_groups(sizes))
             return prepare(engine, program, spec)
 
         def ready(prepared: Prepared) -> None:

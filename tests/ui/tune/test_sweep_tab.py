@@ -19,7 +19,7 @@ from clviz.sweeps.axes import FIELDS, grid, read_values
 from clviz.sweeps.series import series_of
 from clviz.ui.shell.wording import DOES_NOT_BUILD
 from clviz.ui.theme import THEME_NAMES, load_theme
-from clviz.ui.tune.sweep.form import ANY_DEFINE, suggestions
+from clviz.ui.tune.sweep.form import ANY_DEFINE, SweepForm, suggestions
 from clviz.ui.tune.sweep.heat import SweepHeatMap, key_ticks
 from clviz.ui.tune.sweep.lines import SweepLines, styles_of
 from clviz.ui.tune.sweep.panel import VIEWS
@@ -339,6 +339,17 @@ def test_the_form_offers_every_axis_that_has_a_control(window):
     for axis, text in offers.items():
         if text and axis != ANY_DEFINE:
             assert grid(Spec(kernel="hh-step"), {axis: read_values(axis, text)})
+
+
+def test_the_form_suggests_work_groups_that_the_launch_allows(window, tmp_path):
+    source = tmp_path / "k.cl"
+    source.write_text("kernel void k(global int *y) { y[get_global_id(0)] = 1; }")
+    window.actions.trigger("sweep")
+    row = window.window.findChild(SweepForm).add_row("work_group")
+    window.opening.open([source])
+    window.choices.set(items=1000, device="cpu")
+    window.wait()
+    assert row.values.placeholderText() == "8,20,40,50,125,250,auto"
 
 
 def test_a_zoom_lasts_until_the_axes_mean_something_else(qtbot, mixed):

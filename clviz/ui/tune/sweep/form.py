@@ -30,10 +30,10 @@ from clviz.reader.locate import settle_spec
 from clviz.sweeps.axes import (
     FIELDS,
     MAX_POINTS,
-    WORK_GROUPS,
     axis_label,
     read_values,
     values_around,
+    work_groups_to_try,
 )
 from clviz.sweeps.sampling import Sampling
 from clviz.sweeps.tuning.space import Space
@@ -121,7 +121,7 @@ def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
     least_items = min(max(most_items // 4096, 16), most_items // 4)
     found = {
         "items": f"{least_items}..{most_items}x4",
-        "work_group": WORK_GROUPS,
+        "work_group": work_groups_to_try(choices.legal_work_groups),
         **_typed_defines(choices),
         "device": _device_words(devices),
         "kernel": _kernel_words(choices.kernel),

@@ -86,6 +86,7 @@ class Sweeping(QObject):
         panel = SweepPanel(form, self._document.sweeps)
         form.started.connect(self.start_from_form)
         self._shell.choices.program_changed.connect(form.refresh)
+        self._shell.choices.legal_work_groups_changed.connect(form.refresh)
         self._devices.changed.connect(form.refresh)
         self._document.sweep_put.connect(panel.take)
         announcer().applied.connect(panel.set_theme)
