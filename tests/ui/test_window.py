@@ -227,6 +227,15 @@ def test_two_devices_side_by_side(qtbot, monkeypatch, request):
     assert (a.verdict, b.verdict, window.tabs.current_name) == ("ok", "ok", "side-by-side")
 
 
+def test_a_device_that_cannot_build_is_not_the_second_of_two(window):
+    cpu = choose_device(window.devices.all, "cpu")
+    window.devices.all = [cpu, cpu.model_copy(update={"key": "other", "fault": "build"})]
+    window.actions.trigger("two-devices")
+    window.wait()
+    assert not window.runs.all
+    assert "only working device" in window.window.banner.sentence.text()
+
+
 def test_a_default_work_group_that_was_lowered_is_shown_as_it_will_run(qtbot, monkeypatch, request):
     monkeypatch.setenv("POCL_MAX_WORK_GROUP_SIZE", "32")
     window = request.getfixturevalue("window")

@@ -111,7 +111,7 @@ class SecondRuns:
         others = [
             device
             for device in self._devices.all
-            if device.key != first.key and device.kind != "simulator"
+            if device.key != first.key and device.kind != "simulator" and device.fault != "build"
         ]
         return min(others, key=lambda device: device.kind == first.kind, default=None)
 
@@ -125,7 +125,7 @@ class SecondRuns:
             return
         if (second := self._second_device(first)) is None:
             alone = ClvizError(
-                f"{first.label} is the only real device here. Install another OpenCL driver, "
+                f"{first.label} is the only working device here. Install another OpenCL driver, "
                 "or open a run file from another machine and tick both runs."
             )
             self._shell.messages.show_error(alone)

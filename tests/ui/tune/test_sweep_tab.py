@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
+from clviz.model.device import choose_device
 from clviz.model.remedy import Remedy
 from clviz.model.spec import OPTIONS, Spec
 from clviz.model.units import duration
@@ -345,11 +346,20 @@ def test_the_form_suggests_work_groups_that_the_launch_allows(window, tmp_path):
     source = tmp_path / "k.cl"
     source.write_text("kernel void k(global int *y) { y[get_global_id(0)] = 1; }")
     window.actions.trigger("sweep")
-    row = window.window.findChild(SweepForm).add_row("work_group")
+    form = window.window.findChild(SweepForm)
+    row = form.add_row("work_group")
     window.opening.open([source])
     window.choices.set(items=1000, device="cpu")
     window.wait()
+    assert row.values.placeholderText() == "8..256,auto"  # while the items vary too
+    form.rows[0].remove.click()
     assert row.values.placeholderText() == "8,20,40,50,125,250,auto"
+
+
+def test_the_form_suggests_no_device_that_cannot_build(window):
+    cpu = choose_device(window.devices.all, "cpu")
+    broken = cpu.model_copy(update={"fault": "build"})
+    assert suggestions(window.choices, [broken, cpu, cpu])["device"] == "1,2"
 
 
 def test_a_zoom_lasts_until_the_axes_mean_something_else(qtbot, mixed):

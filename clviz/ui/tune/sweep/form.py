@@ -54,12 +54,12 @@ _TIMES = {None: "automatic", "wall": "end to end", "kernel": "kernel alone"}
 
 
 def _device_words(devices: Sequence[Device]) -> str:
-    """Each real device by its kind, or by its index where that is not enough."""
+    """Each sound, real device by its kind, or by its index where that is not enough."""
     kinds = [device.kind for device in devices]
     words = []
-    for index, kind in enumerate(kinds):
-        if kind != "simulator":
-            words.append(kind if kinds.count(kind) == 1 else str(index))
+    for index, device in enumerate(devices):
+        if device.kind != "simulator" and not device.fault:
+            words.append(device.kind if kinds.count(device.kind) == 1 else str(index))
     return ",".join(words)
 
 
@@ -109,7 +109,9 @@ def _first_axes(choices: Choices, offers: dict[str, str]) -> tuple[str, ...]:
     return ("items",)
 
 
-def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
+def suggestions(
+    choices: Choices, devices: Sequence[Device], varies_items: bool = False
+) -> dict[str, str]:
     """Each setting that can vary for this kernel, with a list worth trying if there is one.
 
     Every axis that has a control in Settings is offered. Those with a list come first.
@@ -119,9 +121,10 @@ def suggestions(choices: Choices, devices: Sequence[Device]) -> dict[str, str]:
     steps = int(choices.default("steps") or 1)
     most_items = 4 ** ((items * 8).bit_length() // 2)
     least_items = min(max(most_items // 4096, 16), most_items // 4)
+    legal_work_groups = () if varies_items else choices.legal_work_groups
     found = {
         "items": f"{least_items}..{most_items}x4",
-        "work_group": work_groups_to_try(choices.legal_work_groups),
+        "work_group": work_groups_to_try(legal_work_groups),
         **_typed_defines(choices),
         "device": _device_words(devices),
         "kernel": _kernel_words(choices.kernel),
@@ -293,9 +296,13 @@ class SweepForm(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._fit_rows()  # the theme may have changed their height
 
+    def _offers(self) -> dict[str, str]:
+        varies_items = any(row.axis == "items" for row in self.rows)
+        return suggestions(self._choices, self._devices(), varies_items)
+
     def refresh(self) -> None:
         """Follow the kernel and the devices. An untouched form asks the likeliest question."""
-        offers = suggestions(self._choices, self._devices())
+        offers = self._offers()
         edited = self._edited
         first_axes = _first_axes(self._choices, offers)
         for row in list(self.rows):
@@ -310,7 +317,7 @@ class SweepForm(QWidget):
         self._summarise()
 
     def add_row(self, axis: str | None = None, text: str = "") -> AxisRow:
-        offers = suggestions(self._choices, self._devices())
+        offers = self._offers()
         taken = [row.axis for row in self.rows]
         first_free = next((each for each in offers if each not in taken), ANY_DEFINE)
         row = AxisRow(axis or first_free, offers)
@@ -344,6 +351,10 @@ class SweepForm(QWidget):
 
     def _note_edit(self) -> None:
         self._edited = True
+        offers = self._offers()
+        for row in self.rows:
+            if row.axis == "work_group":
+                row.offer(offers, row.axis)
         self._fit_rows()
         self._summarise()
 
