@@ -35,7 +35,7 @@ def devices(host: Host = None, via: Via = None, as_json: o.Json = False) -> None
     """List the OpenCL devices."""
     with engine_on(host, via) as (engine, _):
         found = engine.devices()
-    is_any_usable = any(each.fault != "build" and each.kind != "simulator" for each in found)
+    is_any_usable = any(each.is_usable for each in found)
     default = (
         choose_device(found, None)
         if is_any_usable or not any(each.fault for each in found)

@@ -55,7 +55,7 @@ def run(
                 with saving(Bundle(runs=(error.partial,)), out):
                     raise
             raise
-        work_groups = _legal_work_groups(engine, result)
+        work_groups = [] if as_json else _legal_work_groups(engine, result)
     if result.log:
         say(result.log.rstrip(), stderr=True)
     with saving(Bundle(runs=(result,)), out):
@@ -70,7 +70,7 @@ def run(
 
 def _legal_work_groups(engine: Engine, result: Run) -> list[int]:
     """They serve only a suggestion, which must not cost the run that was measured."""
-    if result.partial:
+    if result.partial or result.program.built_in:
         return []
     try:
         return work_groups_for(engine, result.program, result.plan.spec)

@@ -88,6 +88,16 @@ class Device(Frozen):
         return self.kind == "gpu" and "amd accelerated" in self.platform.lower()
 
     @property
+    def is_usable(self) -> bool:
+        """It is real and builds kernels, though wide vectors may fail on it."""
+        return self.kind != "simulator" and self.fault != "build"
+
+    @property
+    def is_sound(self) -> bool:
+        """It is real, and has no known fault."""
+        return self.kind != "simulator" and not self.fault
+
+    @property
     def fault_text(self) -> str:
         if self.fault is None:
             return ""
@@ -177,8 +187,7 @@ def others_at_hand(devices: Sequence[Device], first: Device) -> list[Device]:
     A third machine may mean a wait in its queue, which nobody has asked for.
     """
     near = [device for device in devices if device.machine in ("", first.machine)]
-    sound = [device for device in near if device.kind != "simulator" and not device.fault]
-    return [device for device in sound if device.key != first.key]
+    return [device for device in near if device.is_sound and device.key != first.key]
 
 
 def _matching(devices: Sequence[Device], wanted: str) -> list[Device]:

@@ -7,6 +7,7 @@ are all made from it. To add an option, add a field with a default, and use it.
 import dataclasses
 import math
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError
@@ -51,6 +52,11 @@ def work_group_total(work_group: WorkGroup | None) -> int | None:
     if isinstance(work_group, tuple):
         return math.prod(work_group)
     return work_group if isinstance(work_group, int) else None
+
+
+def by_nearness(sizes: Iterable[int], wanted: float) -> list[int]:
+    """The nearest first. Half the wanted size is as far from it as double."""
+    return sorted(sizes, key=lambda size: abs(math.log(size / wanted)))
 
 
 class Spec(Frozen):

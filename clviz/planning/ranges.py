@@ -7,7 +7,7 @@ from clviz.model.device import BuiltKernel, Device
 from clviz.model.errors import InputError
 from clviz.model.expression import Number, evaluate_size, names_in
 from clviz.model.manifest import Launch
-from clviz.model.spec import WorkGroup, work_group_text
+from clviz.model.spec import WorkGroup, by_nearness, work_group_text
 from clviz.planning.names import FALLBACK_WORK_GROUP
 
 Size = tuple[int, ...]
@@ -145,8 +145,8 @@ def _refuse_illegal(
     if is_fixed(launch, kernel):
         remedy = f"Try a global size of {work_group_text(padded(wanted, local))}."
     else:
-        by_nearness = sorted(legal, key=lambda size: abs(math.log(size / total)))
-        near = ", ".join(map(str, sorted(by_nearness[:6])))
+        nearest = by_nearness(legal, total)[:6]
+        near = ", ".join(map(str, sorted(nearest)))
         remedy = f"These sizes divide it: {near}. Or try auto."
     raise InputError(
         f"Work-group size {text} does not divide the global size {work_group_text(wanted)}, and "

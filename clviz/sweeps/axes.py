@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from clviz.model.errors import InputError, nearest
 from clviz.model.shell_words import split_words
-from clviz.model.spec import OPTIONS, Spec, work_group_text
+from clviz.model.spec import OPTIONS, Spec, by_nearness, work_group_text
 from clviz.model.units import count
 
 Value: TypeAlias = int | float | str
@@ -202,11 +202,9 @@ def read_values(axis: str, text: str) -> list[Any]:
 
 def work_groups_to_try(legal: Sequence[int]) -> str:
     """A list worth trying: the usual sizes, or the legal ones nearest to them."""
-
-    def nearest_legal(usual: int) -> int:
-        return min(legal, key=lambda size: abs(math.log(size / usual)), default=usual)
-
-    sizes = tuple(dict.fromkeys(map(nearest_legal, USUAL_WORK_GROUPS)))
+    allowed = legal or USUAL_WORK_GROUPS
+    nearest_sizes = [by_nearness(allowed, usual)[0] for usual in USUAL_WORK_GROUPS]
+    sizes = tuple(dict.fromkeys(nearest_sizes))
     if sizes == USUAL_WORK_GROUPS:
         return f"{sizes[0]}..{sizes[-1]},auto"
     return ",".join([*map(str, sizes), "auto"])

@@ -8,6 +8,7 @@ import numpy as np
 from clviz.model.device import Device
 from clviz.model.limits import DeviceLimits
 from clviz.model.plan import LaunchPlan
+from clviz.model.spec import by_nearness
 
 USUAL_LANES = 32  # of a GPU whose own figure has not been measured
 
@@ -102,5 +103,5 @@ def resized(geometry: Geometry, wanted: int, padded: bool, device: Device) -> in
     else:
         legal = [size for size in range(1, most + 1) if geometry.items % size == 0]
     legal = [size for size in legal if size % geometry.lanes == 0] or legal
-    best = min(legal, key=lambda size: abs(math.log(size / max(1, wanted))))
+    best = by_nearness(legal, max(1, wanted))[0]
     return None if best == geometry.size else best

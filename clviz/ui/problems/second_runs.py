@@ -109,9 +109,7 @@ class SecondRuns:
 
     def _second_device(self, first: Device) -> Device | None:
         others = [
-            device
-            for device in self._devices.all
-            if device.key != first.key and device.kind != "simulator" and device.fault != "build"
+            device for device in self._devices.all if device.key != first.key and device.is_usable
         ]
         return min(others, key=lambda device: device.kind == first.kind, default=None)
 

@@ -58,7 +58,7 @@ def _device_words(devices: Sequence[Device]) -> str:
     kinds = [device.kind for device in devices]
     words = []
     for index, device in enumerate(devices):
-        if device.kind != "simulator" and not device.fault:
+        if device.is_sound:
             words.append(device.kind if kinds.count(device.kind) == 1 else str(index))
     return ",".join(words)
 
@@ -351,10 +351,9 @@ class SweepForm(QWidget):
 
     def _note_edit(self) -> None:
         self._edited = True
-        offers = self._offers()
         for row in self.rows:
-            if row.axis == "work_group":
-                row.offer(offers, row.axis)
+            if row.axis == "work_group":  # its suggestion depends on the other rows
+                row.offer(self._offers(), row.axis)
         self._fit_rows()
         self._summarise()
 
