@@ -133,6 +133,30 @@ def first_launches(evidence: CaptureEvidence) -> Advice | None:
     )
 
 
+def other_calls(evidence: CaptureEvidence) -> Advice | None:
+    """On a GPU, making a context and releasing it can take longer than all of a short program."""
+    capture = evidence.capture
+    calls = evidence.rows[has_op(evidence.rows, Op.CALL)]
+    if not len(calls) or not evidence.timing.device_timed:
+        return None
+    calls = calls[calls["thread"] == _most_time_in(calls, "thread")]
+    costliest = capture.events.tables.functions[_most_time_in(calls, "target")]
+    remaking_ms = sum(buffer.total_ms for buffer in capture.facts.remade_buffers)
+    return evidence.advice(
+        "other-calls",
+        "Setting up, and other calls",
+        "idle",
+        evidence.idle_ms(calls["call_start"], calls["call_end"]) - remaking_ms,
+        message=f"The device was idle during calls that give it no work, above all {costliest}.",
+        remedy="Make the context and its objects once, and keep them for all the program's work.",
+        when="Without those calls",
+    )
+
+
+def _most_time_in(calls: Array, column: str) -> int:
+    return int(np.bincount(calls[column], calls["call_end"] - calls["call_start"]).argmax())
+
+
 def buffers_in_a_loop(evidence: CaptureEvidence) -> Advice | None:
     remade = evidence.capture.facts.remade_buffers
     if not remade:
@@ -278,6 +302,7 @@ RULES: tuple[Callable[[CaptureEvidence], Advice | None], ...] = (
     costliest_kernel,
     first_builds,
     first_launches,
+    other_calls,
     own_code,
 )
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from clviz.captures import environment, running
-from clviz.captures.diagnosis import diagnosis_of
+from clviz.captures.diagnosis import CaptureEvidence, diagnosis_of, other_calls
 from clviz.captures.environment import with_a_driver
 from clviz.engine.native import compiled
 from clviz.model.events import is_command
@@ -130,6 +130,14 @@ def test_habits_that_only_real_programs_have(scene):
     assert [each.buffer for each in scene("wasteful").facts.unchanged_uploads] == ["length"]
     assert not habits & advice("blocking")
     assert "finish-each-launch" in advice("finishing", 20_000)
+
+
+def test_time_in_calls_that_give_the_device_no_work_is_named(scene):
+    result = scene("cheap-calls", 200_000)
+    advice = other_calls(CaptureEvidence(result))
+    calls_ms = sum(call.total_ms for call in result.facts.calls if call.name != "clBuildProgram")
+    assert advice.cost_ms == pytest.approx(calls_ms, rel=0.2)
+    assert any(f"above all {call.name}." in advice.message for call in result.facts.calls[:2])
 
 
 def test_past_the_limit_totals_go_on(host, captured, monkeypatch):
