@@ -24,6 +24,7 @@ class OutputTabs:
         self._outputs = outputs
         self._workspace = shell.tabs.workspaces[WorkspaceName.OUTPUT]
         self._suited = ViewName.TRACES  # to the run that was selected last
+        self._key = ""  # of that run
         self._pair: list[BaseRun] = []
         for tab in (
             Tab(
@@ -80,13 +81,17 @@ class OutputTabs:
         announcer().applied.connect(outputs.set_theme)
 
     def _choose_view(self, run: BaseRun | None) -> None:
-        """Only when another kind of run comes, and only if the user has not chosen a view."""
+        """A view that the user chose stays, unless it has nothing to show of this run."""
         if run is None or not run.outputs:
             return
         before = self._suited
+        comes_alone = run.key != self._key and self._runs.ticked == [run]
         self._suited = _suited_to(run)
+        self._key = run.key
         workspace = self._workspace
-        if self._suited != before and workspace.current.name in (before, ViewName.TRACES):
+        shown = workspace.current.name
+        is_outdated = self._suited != before and shown in (before, ViewName.TRACES)
+        if is_outdated or (comes_alone and shown == ViewName.SIDE_BY_SIDE):
             names = [tab.name for tab in workspace.views]
             workspace.chooser.setCurrentIndex(names.index(self._suited))
 

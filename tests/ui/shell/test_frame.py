@@ -173,6 +173,20 @@ def test_side_by_side_always_holds_the_selected_run(window, safe, racy):
         assert {run.key for run in view.runs} == {selected.key, partner.key}
 
 
+def test_side_by_side_gives_way_to_a_run_with_no_partner(window, safe, racy):
+    window.document.show_bundle(Bundle((safe, racy)))
+    window.tabs.show_view("side-by-side")
+    window.choices.set_kernel("square")
+    window.actions.trigger("run")
+    window.wait()
+    assert window.tabs.current_name == "traces"
+
+    window.tabs.show_view("side-by-side")
+    window.actions.trigger("run")
+    window.wait()
+    assert window.tabs.current_name == "side-by-side"
+
+
 def test_a_run_with_nan_looks_calm_nowhere(window, tmp_path):
     (tmp_path / "k.cl").write_text(
         "kernel void f(global float *y) { y[get_global_id(0)] = sqrt(get_global_id(0) - 2.0f); }"
