@@ -110,10 +110,9 @@ def test_sweep(device):
 @pytest.mark.parametrize(
     ("kernel", "verdicts"), [("barrier-fixed", {"ok"}), ("barrier-bad", {"unsafe", "corrupt"})]
 )
-def test_check(engine, kernel, verdicts):
-    if kernel == "barrier-bad" and not any(
-        each.kind in ("simulator", "gpu") for each in engine.devices()
-    ):
+def test_check(engine, device, kernel, verdicts):
+    has_simulator = any(each.kind == "simulator" for each in engine.devices())
+    if kernel == "barrier-bad" and device.kind != "gpu" and not has_simulator:
         pytest.skip("only Oclgrind or a GPU shows this race")
     assert clviz.check(kernel, device=DEVICE, skip=["devices"]).verdict in verdicts
 

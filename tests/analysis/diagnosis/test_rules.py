@@ -49,7 +49,10 @@ def of_kind(run, kind):
     ],
 )
 def test_the_built_in_bottleneck_ranks_first(bottleneck, engine, device, name, kind, among):
-    run = bottleneck(name, device)
+    if (name, device) == ("host_loop", "gpu"):  # where to map a buffer is to copy it
+        run = bottleneck("round_trips", device, locking="events", host_memory="pinned")
+    else:
+        run = bottleneck(name, device)
     if name == "few_groups" and run.plan.device.compute_units == 1:
         assert not ranked(run, [kind])
         return
