@@ -103,6 +103,13 @@ class Capture(BaseRun):
         own = (launch for launch in self.facts.kept if launch.kernel == kernel)
         return next((launch for launch in own if number in (None, launch.number)), None)
 
+    @property
+    def accused_launch(self) -> KeptLaunch | None:
+        """The one whose results differed on the reference device."""
+        outputs = [each.output or "" for each in self.findings if each.severity == "corrupt"]
+        labels = [output.partition(".")[0] for output in outputs]
+        return next((launch for launch in self.facts.kept if launch.label in labels), None)
+
     def source_of(self, kernel: str) -> Source | None:
         for build in self.facts.builds:
             if kernel in build.kernels and build.source is not None:

@@ -196,6 +196,14 @@ def after_capture(capture: Capture, saved: Path | None, where: Sequence[str]) ->
             changes["folder"] = ""
         return capture.spec.model_copy(update=changes).as_command(*flags, *where)
 
+    if differing := capture.accused_launch:
+        if saved:
+            check = ["clviz", "check", _file_word(saved), "--launch", differing.label, *where]
+            yield _step(f"look for races and overruns in {differing.kernel}", joined_words(check))
+        else:
+            yield _step(f"save the launch of {differing.kernel}", again(_unused_file("corrupt")))
+        yield from opening(saved)
+        return
     kept = [launch for launch in capture.facts.kept if not launch.obstacle]
     if not capture.spec.check and not kept:
         yield _step("look for races in the host", again(check=True))

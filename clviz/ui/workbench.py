@@ -122,10 +122,9 @@ class Workbench(QObject):
 
         catalogue = Catalogue(shell)
         self.catalogue = catalogue
-        self.checking = Checking(shell, self.runner, catalogue)
-        self.inspecting = Inspecting(
-            shell, self.runner, self.source, self.outputs, self.capture_views.open_foremost
-        )
+        open_launch = self.capture_views.open_foremost
+        self.checking = Checking(shell, self.runner, catalogue, open_launch)
+        self.inspecting = Inspecting(shell, self.runner, self.source, self.outputs, open_launch)
         self.problems = ProblemsWorkspace(
             shell, catalogue, self.checking, self.outputs, self.source
         )

@@ -79,6 +79,14 @@ def test_a_capture_leads_to_its_race_its_buffer_and_a_comparison(paste, tmp_path
     assert "The kernels' source is the same." in printed
 
 
+def test_a_launch_that_differs_on_another_device_leads_to_its_check(paste, tmp_path):
+    compile_host(tmp_path / "host", "-g0")
+    _, (save,) = paste("clviz capture --reference simulator -- ./host depends-on-device")
+    _, (check, _) = paste(save)
+    assert check == "  clviz check corrupt.clviz --launch which:1"
+    assert "which:1" in paste(check)[0]
+
+
 def test_no_row_of_a_table_ends_in_spaces(capsys):
     print_table(("Name", "Driver"), [("a", "a long one"), ("b", "")])
     assert capsys.readouterr().out.splitlines() == ["Name  Driver", "a     a long one", "b"]

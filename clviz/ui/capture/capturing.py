@@ -194,4 +194,4 @@ class Capturing:
         capture = selected_capture(self._shell)
         note = self._shell.window.controls.capture_note
         is_shown = capture is not None and not capture.running
-        note.say("Run and Check use the kernel above, not this capture." if is_shown else "")
+        note.say("Run uses the kernel above, not this capture." if is_shown else "")

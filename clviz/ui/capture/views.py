@@ -22,6 +22,7 @@ class CaptureViews:
         self._capturing = capturing
         self._launches = launches
         self._key: str | None = ""  # of the selected capture
+        self._kernel_then = ""  # the chosen one, when that capture was selected
         self._printed = Tab(
             WorkspaceName.OUTPUT,
             ViewName.PRINTED,
@@ -49,16 +50,23 @@ class CaptureViews:
     def kernels(self) -> KernelsPanel:
         return self._kernels.panel
 
-    def open_foremost(self, then: Start) -> None:
-        """A launch of the kernel that is chosen in view, or else of the costliest."""
+    def open_foremost(self, then: Start, *, is_asked_of_the_run: bool) -> None:
+        """An `OpenLaunch`, for the launch that is in view, or accused, or else the costliest."""
         capture = selected_capture(self._shell)
-        if capture is None or not capture.timing.kernels:
+        has_moved_on = self._shell.choices.kernel != self._kernel_then
+        if capture is None or (has_moved_on and not is_asked_of_the_run):
+            then()
+            return
+        if not capture.timing.kernels:
             self._shell.tabs.show_view(ViewName.KERNELS)  # which says why there is none
             return
         kernel = max(capture.timing.kernels, key=lambda each: (each.total_ms, each.launches)).name
+        accused = capture.accused_launch
         if self._shell.tabs.current is self._kernels:
             kernel = self.kernels.kernel
-        kept = capture.kept_launch(kernel)
+        elif accused:
+            kernel = accused.kernel
+        kept = accused if accused and accused.kernel == kernel else capture.kept_launch(kernel)
         self._launches.open(capture, kernel, kept.number if kept else 1, then)
 
     def _follow(self) -> None:
@@ -70,6 +78,7 @@ class CaptureViews:
         if key == self._key:
             return
         self._key = key
+        self._kernel_then = self._shell.choices.kernel
         tabs = self._shell.tabs
         tabs.offer(ViewName.PRINTED, capture is not None)
         tabs.offer(ViewName.KERNELS, capture is not None)

@@ -1,4 +1,4 @@
-"""The Check button: runs the probes on the kernel in Settings."""
+"""The Check button: runs the probes on the kernel in Settings, or on a capture's launch."""
 
 from PySide6.QtCore import QObject, Signal
 
@@ -10,7 +10,7 @@ from clviz.runs.progress import Progress, Watcher
 from clviz.ui.problems.catalogue import Catalogue, Checked
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.runner import Runner
-from clviz.ui.shell.services import Shell
+from clviz.ui.shell.services import OpenLaunch, Shell
 from clviz.ui.shell.wording import as_control
 from clviz.ui.shell.worker import Job
 
@@ -22,7 +22,9 @@ class Checking(QObject):
     progressed = Signal()
     finished = Signal()  # with a report
 
-    def __init__(self, shell: Shell, runner: Runner, catalogue: Catalogue) -> None:
+    def __init__(
+        self, shell: Shell, runner: Runner, catalogue: Catalogue, open_launch: OpenLaunch
+    ) -> None:
         super().__init__(shell.window)
         self._shell = shell
         self._runner = runner
@@ -33,7 +35,7 @@ class Checking(QObject):
             Action(
                 "check",
                 "Check",
-                self.start,
+                lambda: open_launch(self.start, is_asked_of_the_run=False),
                 keys=("F7",),
                 tip="Look for races, overruns and unset values",
                 enabled=lambda: not shell.worker.busy,

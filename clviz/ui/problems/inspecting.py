@@ -20,7 +20,7 @@ from clviz.ui.output.views import OutputViews
 from clviz.ui.shell.actions import Action, MenuGroup
 from clviz.ui.shell.banner import Offer
 from clviz.ui.shell.runner import Runner
-from clviz.ui.shell.services import Shell
+from clviz.ui.shell.services import OpenLaunch, Shell
 from clviz.ui.shell.tabs import Tab, ViewName, WorkspaceName
 from clviz.ui.shell.worker import Job
 
@@ -41,11 +41,9 @@ class Inspecting:
         runner: Runner,
         source: SourcePanel,
         outputs: OutputViews,
-        open_launch: Callable[[Callable[[], None]], None],
+        open_launch: OpenLaunch,
     ) -> None:
-        """`open_launch` makes the selected capture's launch the chosen kernel, and calls back."""
         self._open_launch = open_launch
-        self._kernel_at_selection = ""  # the chosen one, when the selected run was selected
         self._shell = shell
         self._runner = runner
         self._source = source
@@ -96,20 +94,11 @@ class Inspecting:
         return run if isinstance(run, Run) and not run.running else None
 
     def start(self) -> None:
-        """A kernel that was chosen since a capture was selected comes before the capture's."""
-        if self._shell.choices.kernel == self._kernel_at_selection:
-            self.start_on_selected()
-        else:
-            self._start_on_chosen()
+        self._open_launch(self._start_on_chosen, is_asked_of_the_run=False)
 
     def start_on_selected(self) -> None:
-        run = self._shell.runs.current
-        if self._shell.worker.busy:
-            return
-        if run is None or isinstance(run, Run):
-            self._start_on_chosen()
-        else:
-            self._open_launch(self._start_on_chosen)
+        if not self._shell.worker.busy:
+            self._open_launch(self._start_on_chosen, is_asked_of_the_run=True)
 
     def _start_on_chosen(self) -> None:
         """The selected run if it is of the kernel as that stands, and otherwise a new one."""
@@ -237,7 +226,6 @@ class Inspecting:
         self._source.show_line(line.file, line.line)
 
     def _run_changed(self) -> None:
-        self._kernel_at_selection = self._shell.choices.kernel
         run = self._run
         if self._sample and (run is None or run.key != self._sample.run_key):
             self._sample = None

@@ -4,7 +4,7 @@ A part is a class that adds its tabs and actions when it is built. It gets the `
 else that it needs as further arguments. `clviz.ui.workbench` builds them all.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -83,6 +83,15 @@ class KnownDevices(QObject):
 
     def has(self, key: str | None) -> bool:
         return any(device.key == key for device in self.all)
+
+
+class OpenLaunch(Protocol):
+    """If a capture is selected, makes one of its launches the chosen kernel. Then it calls back.
+
+    A kernel that the user has chosen since then stays, unless the work is asked of the run itself.
+    """
+
+    def __call__(self, then: Callable[[], None], *, is_asked_of_the_run: bool) -> None: ...
 
 
 class Editor(Protocol):

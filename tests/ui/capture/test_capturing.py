@@ -200,6 +200,14 @@ def test_inspect_on_a_capture_inspects_its_own_kernel(window, scene, qtbot):
     assert window.runs.current.subject == "square"
 
 
+def test_check_on_a_capture_checks_the_launch_that_differed(window, scene, qtbot):
+    window.runs.put(scene("depends-on-device", reference="simulator"))
+    window.actions.trigger("check")
+    qtbot.waitUntil(lambda: window.catalogue.report is not None, timeout=60_000)
+    window.wait()
+    assert window.catalogue.report.program.name == "which"
+
+
 def test_a_long_command_is_shown_whole_as_it_is_typed(window, qtbot):
     window.actions.trigger("capture")
     dialog = window.capturing.dialog
