@@ -19,6 +19,7 @@ NOISE = 1.1  # a gain may pass its bound by this much
 POOR_CHOICES = [
     {"kernel": "hh-step", "steps": 1000},
     {"kernel": "hh-step", "steps": 1000, "locking": "vout"},
+    {"kernel": "hh-step", "steps": 1000, "locking": "events"},
     {"kernel": "hh-step", "steps": 1000, "finish": "step"},
     {"kernel": "hh-step", "steps": 100, "items": 30_002},
     {"kernel": "hh-step", "steps": 1000, "host_memory": "mapped"},

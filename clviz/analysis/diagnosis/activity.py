@@ -33,6 +33,11 @@ class Activity:
         self.read = _traffic(log.of(*READS))
 
     @property
+    def mean_transfer_bytes(self) -> int:
+        size_bytes = self.written.size_bytes + self.read.size_bytes
+        return size_bytes // max(1, self.written.count + self.read.count)
+
+    @property
     def launch_gaps_ns(self) -> float:
         """How long the device stood idle with a launch on its way."""
         return float(self._idle_ns[has_op(self._log.rows, Op.KERNEL)].sum())

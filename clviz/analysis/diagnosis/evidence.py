@@ -90,6 +90,10 @@ class Evidence:
             return True
         return plan.locking != "none" and not (plan.locking == "events" and plan.ring > 1)
 
+    @property
+    def round_trip_ms(self) -> float:
+        return (self.limits.launch.round_trip_us if self.limits else USUAL_LATENCY_US) / 1e3
+
     def moving_ms(self, memory: HostMemory) -> float:
         """How long the run's bytes would take to move, latency apart."""
         both = self.limits.transfers.get(memory) if self.limits else None
@@ -144,8 +148,7 @@ class Evidence:
         return delays_ms if delays_ms >= LEAST_COMPILING_MS else 0.0
 
     def _staging_ms(self) -> float:
-        latency_us = self.limits.launch.round_trip_us if self.limits else USUAL_LATENCY_US
-        return self._scaled_ms(self.activity.staging_ns(1e3 * latency_us), "idle")
+        return self._scaled_ms(self.activity.staging_ns(1e6 * self.round_trip_ms), "idle")
 
     def _scaled_ms(self, shown_ns: float, part: str) -> float:
         """Some of the logged repeat's idle or look time, as a time in the median repeat."""

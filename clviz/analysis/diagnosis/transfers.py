@@ -26,8 +26,8 @@ def transfers(evidence: Evidence) -> Advice | None:
     )
     change = None
     further = ""
-    if size_bytes / number < SMALL_BYTES:
-        message += f" At {size(size_bytes // number)} each, latency sets their time, not bandwidth."
+    if (each_bytes := evidence.activity.mean_transfer_bytes) < SMALL_BYTES:
+        message += f" At {size(each_bytes)} each, latency sets their time, not bandwidth."
         remedy = "Gather the data on the device, and move it in fewer and larger pieces."
     else:
         if evidence.staging_ms > 0.1 * cost_ms:
@@ -70,6 +70,8 @@ def _other_memory(evidence: Evidence, cost_ms: float) -> Change | None:
         best = min(expected_ms, key=lambda kind: expected_ms[kind])
         if expected_ms[best] > 0.8 * expected_ms[current]:
             return None
+        if evidence.stages:  # latency is then no part of the cost, and stays as it is
+            expected_ms = {kind: evidence.moving_ms(kind) for kind in (current, best)}
         # Small data may move faster than the probe's did, from a cache: then only the ratio carries
         # over.
         saving_ms = cost_ms - expected_ms[best] * min(1.0, cost_ms / expected_ms[current])

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from clviz.analysis.diagnosis.activity import SMALL_BYTES
 from clviz.analysis.diagnosis.advice import Advice, Change
 from clviz.analysis.diagnosis.evidence import Evidence
 from clviz.model.units import count, duration, percent
+
+CALL_MS = 0.003  # a transfer that does not block takes the host about this, on NVIDIA and on PoCL
 
 
 def round_trips(evidence: Evidence) -> Advice | None:
@@ -15,7 +18,7 @@ def round_trips(evidence: Evidence) -> Advice | None:
     if waits < 2 or runs_ahead:  # one wait, at the end, cannot be done without
         return None
     # With no waits the two work side by side, and the slower of them sets the time.
-    saving_ms = evidence.compiled_ms - max(evidence.busy_ms, evidence.host_own_ms)
+    saving_ms = evidence.compiled_ms - max(evidence.busy_ms, _unblocked_host_ms(evidence))
     saving_ms *= (waits - 1) / waits
     often = ""
     if waits >= plan.rounds > 1 and not evidence.run.partial:
@@ -38,6 +41,21 @@ def round_trips(evidence: Evidence) -> Advice | None:
     )
 
 
+def _unblocked_host_ms(evidence: Evidence) -> float:
+    return evidence.host_own_ms + max(0, evidence.activity.waits - 1) * CALL_MS
+
+
+def _pinned_and_unblocked_ms(evidence: Evidence) -> float:
+    """Pinned memory shortens large transfers, and the calls of those that did not block."""
+    moving_ms = evidence.busy_ms - evidence.kernel_ms
+    if evidence.activity.mean_transfer_bytes >= SMALL_BYTES:
+        moving_ms = min(moving_ms, evidence.moving_ms("pinned"))
+    host_ms = _unblocked_host_ms(evidence)
+    if evidence.plan.locking != "all":
+        host_ms = min(host_ms, evidence.activity.commands * CALL_MS)
+    return max(evidence.kernel_ms + moving_ms, host_ms) + evidence.round_trip_ms
+
+
 def _fewer_waits(evidence: Evidence, saving_ms: float) -> Change | None:
     """Never locking none, which is as fast and is wrong."""
     plan = evidence.plan
@@ -58,13 +76,13 @@ def _fewer_waits(evidence: Evidence, saving_ms: float) -> Change | None:
         choices["force_race"] = False
     if not labels:
         return None
-    if evidence.stages:  # pinned memory shortens the transfers too
-        saving_ms = evidence.compiled_ms - max(evidence.kernel_ms, evidence.host_own_ms)
+    if evidence.stages:
+        saving_ms = evidence.compiled_ms - _pinned_and_unblocked_ms(evidence)
     elif "host_memory" in choices:  # the data is copied, which mapped memory may have been spared
         copying_ms = max(0.0, evidence.moving_ms("pinned") - evidence.moving_ms("mapped"))
         saving_ms = min(saving_ms, evidence.compiled_ms - evidence.busy_ms - copying_ms)
-        if saving_ms <= 0:
-            return None
+    if saving_ms <= 0:
+        return None
     return evidence.change(" and ".join(labels), choices, saving_ms)
 
 
@@ -141,7 +159,8 @@ def host_loop(evidence: Evidence) -> Advice | None:
             "Use pinned memory: the driver has extra work for each read into pageable memory "
             "that does not block."
         )
-        change = evidence.change("pinned memory", {"host_memory": "pinned"}, cost_ms)
+        saving_ms = evidence.compiled_ms - _pinned_and_unblocked_ms(evidence)
+        change = evidence.change("pinned memory", {"host_memory": "pinned"}, saving_ms)
     else:
         remedy = "Make fewer calls, by reading less often or looping inside the kernel."
         if in_python:

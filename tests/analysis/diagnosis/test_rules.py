@@ -8,7 +8,7 @@ from clviz.analysis import diagnosis
 from clviz.analysis.diagnosis import NO_LIMITS, diagnose
 from clviz.analysis.diagnosis.advice import Change
 from clviz.analysis.diagnosis.evidence import Evidence
-from clviz.analysis.diagnosis.waiting import round_trips
+from clviz.analysis.diagnosis.waiting import CALL_MS, round_trips
 from clviz.analysis.time.roofline import place, why_unplaced
 from clviz.engine.client import Engine
 from clviz.model.events import EventLog
@@ -19,6 +19,7 @@ from clviz.runs.preparing import prepare
 from clviz.runs.trying import changed_spec, trial_of, try_change
 from clviz.store.bundle import Bundle
 from clviz.store.run_file import load_bundle, save_bundle
+from clviz.ui.shell.help import EXAMPLE
 
 DEVICES = ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)]
 # How long the host takes to wake depends on what else the machine is doing, so a kernel's own
@@ -143,6 +144,22 @@ def test_large_mapped_data_is_not_copied_to_save_a_few_waits(bottleneck):
     evidence.compiled_ms = evidence.busy_ms + 1  # whatever the load, a millisecond is to be had
     assert evidence.moving_ms("pinned") > 1
     assert round_trips(evidence).change is None
+
+
+def test_a_read_that_no_longer_blocks_still_costs_a_call(bottleneck):
+    evidence = Evidence(bottleneck("round_trips"))
+    evidence.compiled_ms = evidence.wall_ms = 1000  # whatever the load, there is time to be had
+    calls_ms = CALL_MS * (evidence.activity.waits - 1)
+    assert round_trips(evidence).change.predicted_ms >= evidence.host_own_ms + calls_ms
+
+
+def test_pinned_memory_promises_a_gpu_the_same_time_from_any_locking():
+    runs = [run for run in load_bundle(EXAMPLE).runs if run.plan.device.kind == "gpu"]
+    changes = [advice.change for run in runs for advice in ranked(run) if advice.change]
+    promised_ms = [each.predicted_ms for each in changes if "host_memory" in each.choices]
+    assert len(promised_ms) == len(runs) == 3
+    assert min(promised_ms) > min(Evidence(run).busy_ms for run in runs)
+    assert max(promised_ms) < 1.5 * min(promised_ms)
 
 
 def test_more_items_add_to_a_run_whose_host_waits(bottleneck):
