@@ -1,6 +1,7 @@
 """clviz's two passes beside a plain C host: python -m tests.benchmarks.true_times [DEVICE] [ROUNDS]
 
-It needs OpenCL's headers: the system's, or the CUDA toolkit's.
+It needs OpenCL's headers: the system's, or the CUDA toolkit's. On NVIDIA, start it with
+`taskset -c 0-3`: docs/performance.md says why.
 """
 
 import os

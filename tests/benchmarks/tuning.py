@@ -3,7 +3,8 @@
     python -m tests.benchmarks.matmul.measure times.csv
     python -m tests.benchmarks.tuning times.csv [PYTHON]
 
-PYTHON is one that has Kernel Tuner, whose strategies then get the same times and the same budget.
+matmul/h200.csv is such a file. PYTHON is one that has Kernel Tuner, whose strategies then get the
+same times and the same budget.
 """
 
 import csv

@@ -125,7 +125,10 @@ def test_a_wrong_line_on_a_gpu(inspect_case, name):
 
 
 @pytest.mark.gpu
-def test_the_searches_costs_have_the_order_of_their_times(inspect):
-    found = [inspect(name, device="gpu", model=None) for name in SEARCHES]
-    by_time = sorted(found, key=lambda one: one.launches[0].kernel_ms)
-    assert by_time == sorted(found, key=lambda one: one.cost)
+def test_the_searches_costs_have_the_order_of_their_times(inspect, execute):
+    """The times are at the study's size: one small launch cannot tell the middle two apart."""
+    costs = [inspect(name, device="gpu", model=None, items=512).cost for name in SEARCHES]
+    choices = {"device": "gpu", "items": 100_000, "repeats": 5, "reference": "off"}
+    times_ms = [execute(name, **choices).timing.phases_ms["kernel"] for name in SEARCHES]
+    assert costs == sorted(costs, reverse=True)
+    assert times_ms == sorted(times_ms, reverse=True)
