@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QMessageBox
 
@@ -243,6 +245,24 @@ def test_a_long_file_is_coloured_where_it_is_read(open_panel, path):
             coloured
         ]
     assert not editor.document().isModified()
+
+
+PIECES = [
+    *("kernel", "void", "f", "int", "struct", "typedef", "case", "asm", "def", "x:", "1.5f", "µ"),
+    *("__attribute__((", "reqd_work_group_size(8, 1, 1)", "))", "[[", "]]", "#if 0", "#include"),
+    *("/*", "*/", "//", '"""', "\\", *"(){}[]<>;,=*#'\" \t"),
+]
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(["opencl", "toml", "python"]),
+    st.integers(0, 3),
+    st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join),
+)
+@example("opencl", 0, "kernel __attribute__((reqd_work_group_size(8, 1, 1))) void f(int x) {")
+def test_any_line_can_be_coloured(language, state, line):
+    assert all(0 <= start < end <= len(line) for start, end, _ in spans(language, state, line))
 
 
 def test_opencl_and_toml_words_are_told_apart():

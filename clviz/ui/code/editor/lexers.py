@@ -2,7 +2,6 @@
 
 import functools
 import re
-from collections.abc import Iterator
 
 from pygments.lexer import Lexer
 from pygments.lexers.c_cpp import CLexer
@@ -45,30 +44,20 @@ _STYLES: tuple[tuple[_TokenType, Style], ...] = (
 )
 
 
-class OpenCLLexer(CLexer):
-    """C, with OpenCL's address spaces, vector types and built-in functions."""
-
-    name = "OpenCL C"
-
-    def get_tokens_unprocessed(  # type: ignore[override]
-        self, text: str
-    ) -> Iterator[tuple[int, _TokenType, str]]:
-        for index, token, word in super().get_tokens_unprocessed(text):  # type: ignore[no-untyped-call]
-            if token in Name:
-                if _QUALIFIER.fullmatch(word):
-                    token = Keyword
-                elif _TYPE.fullmatch(word):
-                    token = Keyword.Type
-                elif _BUILT_IN.fullmatch(word):
-                    token = Name.Builtin
-            yield index, token, word
+def _in_opencl(name: _TokenType, word: str) -> _TokenType:
+    """What C takes for a plain name may be an address space, a vector type or a built-in."""
+    if _QUALIFIER.fullmatch(word):
+        return Keyword
+    if _TYPE.fullmatch(word):
+        return Keyword.Type
+    return Name.Builtin if _BUILT_IN.fullmatch(word) else name
 
 
 @functools.cache
 def _lexer(language: Language) -> Lexer:
     if language == "python":
         return PythonLexer()
-    return TOMLLexer() if language == "toml" else OpenCLLexer()  # type: ignore[no-untyped-call]
+    return TOMLLexer() if language == "toml" else CLexer()  # type: ignore[no-untyped-call]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -83,6 +72,8 @@ def spans(language: Language, state: int, line: str) -> tuple[tuple[int, int, St
     text = f"{prefix}{line[:MAX_LINE_CHARACTERS]}\n"
     found = []
     for index, token, word in _lexer(language).get_tokens_unprocessed(text):
+        if language == "opencl" and token[: len(Name)] == Name:
+            token = _in_opencl(token, word)
         start = max(0, index - len(prefix))
         end = min(len(line), index + len(word) - len(prefix))
         style = next((style for parent, style in _STYLES if token[: len(parent)] == parent), None)
