@@ -1,6 +1,7 @@
 """The engine on another machine, through a real sshd."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -47,6 +48,19 @@ def test_a_command_runs_there_and_says_so(far, tmp_path):
     ran = subprocess.run([sys.executable, "-m", "clviz", *words], capture_output=True, text=True)
     assert (ran.returncode, "from afar" in ran.stderr) == (0, True)
     assert json.loads(ran.stdout)["device"]["machine"] == "gpu1"
+
+
+def test_a_sweep_is_spread_over_two_hosts(far, tmp_path):
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) < 2:
+        pytest.skip("two hosts need a core each")
+    for name, core in zip(("left", "right"), cores, strict=False):
+        set_command(name, script(tmp_path / name, f'exec taskset -c {core} clviz "$@"'))
+    words = ["sweep", "square", "--device", "cpu", "--items", "1000..1011+1", "--json"]
+    words += ["--host", "left", "--host", "right"]
+    swept = json.loads(subprocess.check_output([sys.executable, "-m", "clviz", *words]))
+    assert {point["device"]["machine"] for point in swept["points"]} == {"left", "right"}
+    assert [point["verdict"] for point in swept["points"]] == ["ok"] * 12
 
 
 def test_one_engine_has_local_and_far_devices_for_every_kind_of_work(far):
