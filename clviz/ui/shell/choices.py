@@ -115,6 +115,7 @@ class Choices(QObject):
         self.kernel_names: tuple[str, ...] = ()
         self.unreadable: ClvizError | None = None  # why its files could not be read just now
         self.legal_work_groups: Sequence[int] = ()  # empty if not known, or if the kernel fixes it
+        self.is_work_group_fixed = False
         self.restoring = False
         self._items_from_data: int | None = None
         self._planned_group: tuple[Program, WorkGroup | None] | None = None
@@ -241,6 +242,7 @@ class Choices(QObject):
 
     def show_legal_work_groups(self, sizes: Sequence[int]) -> None:
         self.legal_work_groups = sizes
+        self.is_work_group_fixed = not sizes
         self.legal_work_groups_changed.emit()
 
     def show_planned_group(self, work_group: WorkGroup | None) -> None:

@@ -374,7 +374,9 @@ class ControlsPanel(QWidget):
     def _show_work_groups(self) -> None:
         box = self.box("work_group")
         wanted = ["auto", *map(str, self._choices.legal_work_groups)]
-        if wanted != _entries(box) and not box.hasFocus():
+        edit = box.lineEdit()
+        is_in_use = box.view().isVisible() or (edit is not None and edit.isModified())
+        if wanted != _entries(box) and not is_in_use:
             self._fill("work_group", {size: size for size in wanted})
 
     def _fill(self, name: str, entries: Mapping[str, str]) -> None:

@@ -356,6 +356,23 @@ def test_the_form_suggests_work_groups_that_the_launch_allows(window, tmp_path):
     assert row.values.placeholderText() == "8,20,40,50,125,250,auto"
 
 
+def test_a_fixed_work_group_is_offered_nowhere(window, tmp_path):
+    source = tmp_path / "k.cl"
+    source.write_text(
+        "kernel __attribute__((reqd_work_group_size(8, 1, 1)))\n"
+        "void k(global int *y) { y[get_global_id(0)] = 1; }"
+    )
+    window.wait()
+    assert "work_group" in suggestions(window.choices, window.devices.all)
+    box = window.window.controls.box("work_group")
+    box.setFocus()
+    window.opening.open([source])
+    box.setFocus()
+    window.wait()
+    assert "work_group" not in suggestions(window.choices, window.devices.all)
+    assert box.count() == 1
+
+
 def test_the_form_suggests_no_device_that_cannot_build(window):
     cpu = choose_device(window.devices.all, "cpu")
     broken = cpu.model_copy(update={"fault": "build"})

@@ -103,7 +103,8 @@ def _first_axes(choices: Choices, offers: dict[str, str]) -> tuple[str, ...]:
     """Which device wins where; or, where the data allows only one size, which settings are best."""
     program = choices.program
     if program and (program.expected or "items" not in offers):
-        return ("work_group", *_typed_defines(choices))[:ROWS_IN_VIEW]
+        axes = [axis for axis in ("work_group", *_typed_defines(choices)) if axis in offers]
+        return tuple(axes[:ROWS_IN_VIEW]) or ("build_options",)
     if "," in offers["device"]:
         return "items", "device"
     return ("items",)
@@ -145,6 +146,8 @@ def suggestions(
         del found["steps"]
     if manifest and not manifest.uses_items:
         del found["items"]
+    if choices.is_work_group_fixed:
+        del found["work_group"]
     if len(choices.kernel_names) <= 1:
         del found["kernel_name"]
     return found
