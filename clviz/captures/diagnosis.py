@@ -144,7 +144,7 @@ def other_calls(evidence: CaptureEvidence) -> Advice | None:
     remaking_ms = sum(buffer.total_ms for buffer in capture.facts.remade_buffers)
     return evidence.advice(
         "other-calls",
-        "Setting up, and other calls",
+        "Set-up calls",
         "idle",
         evidence.idle_ms(calls["call_start"], calls["call_end"]) - remaking_ms,
         message=f"The device was idle during calls that give it no work, above all {costliest}.",
