@@ -373,6 +373,16 @@ def test_a_fixed_work_group_is_offered_nowhere(window, tmp_path):
     assert box.count() == 1
 
 
+def test_every_work_group_row_goes_when_the_kernel_fixes_it(window):
+    window.actions.trigger("sweep")
+    window.wait()
+    form = window.sweeping.panel.form
+    form.add_row("work_group")
+    form.add_row("work_group")
+    window.choices.show_legal_work_groups([])
+    assert "work_group" not in [row.axis for row in form.rows]
+
+
 def test_the_form_suggests_no_device_that_cannot_build(window):
     cpu = choose_device(window.devices.all, "cpu")
     broken = cpu.model_copy(update={"fault": "build"})

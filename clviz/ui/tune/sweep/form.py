@@ -355,7 +355,8 @@ class SweepForm(QWidget):
     def _note_edit(self) -> None:
         self._edited = True
         for row in self.rows:
-            if row.axis == "work_group":  # its suggestion depends on the other rows
+            # Its suggestion depends on the other rows. A fixed one is on its way out.
+            if row.axis == "work_group" and not self._choices.is_work_group_fixed:
                 row.offer(self._offers(), row.axis)
         self._fit_rows()
         self._summarise()
