@@ -12,7 +12,7 @@ import numpy as np
 
 from clviz.captures.images import ADDRESSING, FILTERING, pixel_of
 from clviz.captures.log import ProcessLog
-from clviz.captures.result import Capture
+from clviz.captures.result import Capture, launch_label_of
 from clviz.captures.sources import BYTES, Element, Parameters, Sources
 from clviz.captures.spec import EVERY_NUMBER, larger_budget
 from clviz.captures.tapes import NoteKind, TapeNote
@@ -252,7 +252,7 @@ def wanted_only(capture: Capture) -> Capture:
     entries = set(capture.spec.kept_for_user)
     if EVERY_NUMBER in entries:
         return capture
-    entries |= {(finding.output or "").partition(".")[0] for finding in capture.findings}
+    entries |= {launch_label_of(finding) for finding in capture.findings}
     kept = tuple(
         launch
         for launch in capture.facts.kept

@@ -8,6 +8,7 @@ from pydantic import Field
 from clviz.captures.spec import CaptureSpec
 from clviz.model.base import Array, Frozen
 from clviz.model.device import Device, key_on
+from clviz.model.finding import Finding
 from clviz.model.kept import KeptLaunch
 from clviz.model.machine import Machine
 from clviz.model.plan import OutputPlan
@@ -15,6 +16,11 @@ from clviz.model.program import Source
 from clviz.model.run import BaseRun
 from clviz.model.timing import TransferTime
 from clviz.model.units import count
+
+
+def launch_label_of(finding: Finding) -> str:
+    """A replayed launch's buffer is named LABEL.ARG."""
+    return (finding.output or "").partition(".")[0]
 
 
 class ProgramBuild(Frozen):
@@ -106,8 +112,7 @@ class Capture(BaseRun):
     @property
     def accused_launch(self) -> KeptLaunch | None:
         """The one whose results differed on the reference device."""
-        outputs = [each.output or "" for each in self.findings if each.severity == "corrupt"]
-        labels = [output.partition(".")[0] for output in outputs]
+        labels = [launch_label_of(each) for each in self.findings if each.severity == "corrupt"]
         return next((launch for launch in self.facts.kept if launch.label in labels), None)
 
     def source_of(self, kernel: str) -> Source | None:

@@ -200,7 +200,7 @@ def read_values(axis: str, text: str) -> list[Any]:
     return list({repr(value): value for value in (_typed(axis, each) for each in texts)}.values())
 
 
-def work_groups_to_try(legal: Sequence[int]) -> str:
+def work_groups_to_try(legal: Sequence[int] | None) -> str:
     """A list worth trying: the usual sizes, or the legal ones nearest to them."""
     allowed = legal or USUAL_WORK_GROUPS
     nearest_sizes = [by_nearness(allowed, usual)[0] for usual in USUAL_WORK_GROUPS]

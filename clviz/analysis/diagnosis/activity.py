@@ -13,10 +13,14 @@ WRITES = (Op.WRITE, Op.MAP_WRITE)
 
 @dataclass(frozen=True)
 class Traffic:
-    """The transfers in one direction, between the host and a device."""
+    """Some of the transfers between the host and a device."""
 
     count: int
     size_bytes: int
+
+    @property
+    def mean_bytes(self) -> int:
+        return self.size_bytes // max(1, self.count)
 
 
 class Activity:
@@ -31,11 +35,7 @@ class Activity:
         self.waits = int((rows["blocking"] & ~has_op(rows, Op.DRAIN)).sum())
         self.written = _traffic(log.of(*WRITES))
         self.read = _traffic(log.of(*READS))
-
-    @property
-    def mean_transfer_bytes(self) -> int:
-        size_bytes = self.written.size_bytes + self.read.size_bytes
-        return size_bytes // max(1, self.written.count + self.read.count)
+        self.moved = _traffic(log.of(*WRITES, *READS))
 
     @property
     def launch_gaps_ns(self) -> float:

@@ -98,7 +98,7 @@ class Evidence:
         """How long the run's bytes would take to move, latency apart."""
         both = self.limits.transfers.get(memory) if self.limits else None
         if both is None:
-            usual_ms = (self.written.size_bytes + self.read.size_bytes) / USUAL_BYTES_PER_S * 1e3
+            usual_ms = self.activity.moved.size_bytes / USUAL_BYTES_PER_S * 1e3
             return 0.0 if memory == "mapped" else usual_ms
         writing_s = self.written.size_bytes / both.write.bytes_per_s
         return (writing_s + self.read.size_bytes / both.read.bytes_per_s) * 1e3

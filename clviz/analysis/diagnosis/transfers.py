@@ -9,8 +9,7 @@ from clviz.model.units import count, rate, size
 
 
 def transfers(evidence: Evidence) -> Advice | None:
-    number = evidence.written.count + evidence.read.count
-    size_bytes = evidence.written.size_bytes + evidence.read.size_bytes
+    moved = evidence.activity.moved
     phases_ms = evidence.timing.phases_ms
     costs_ms = {
         "write": phases_ms["write"],
@@ -18,16 +17,16 @@ def transfers(evidence: Evidence) -> Advice | None:
         "idle": evidence.copying_in_ms + evidence.staging_ms,
     }
     cost_ms = sum(costs_ms.values())
-    if not number or cost_ms <= 0:
+    if not moved.count or cost_ms <= 0:
         return None
     message = (
-        f"It moves {size(size_bytes)} in {count(number, 'transfer')}, at "
-        f"{rate(size_bytes / cost_ms * 1e3, 'B')}."
+        f"It moves {size(moved.size_bytes)} in {count(moved.count, 'transfer')}, at "
+        f"{rate(moved.size_bytes / cost_ms * 1e3, 'B')}."
     )
     change = None
     further = ""
-    if (each_bytes := evidence.activity.mean_transfer_bytes) < SMALL_BYTES:
-        message += f" At {size(each_bytes)} each, latency sets their time, not bandwidth."
+    if moved.mean_bytes < SMALL_BYTES:
+        message += f" At {size(moved.mean_bytes)} each, latency sets their time, not bandwidth."
         remedy = "Gather the data on the device, and move it in fewer and larger pieces."
     else:
         if evidence.staging_ms > 0.1 * cost_ms:

@@ -45,15 +45,16 @@ def _unblocked_host_ms(evidence: Evidence) -> float:
     return evidence.host_own_ms + max(0, evidence.activity.waits - 1) * CALL_MS
 
 
-def _pinned_and_unblocked_ms(evidence: Evidence) -> float:
+def _pinned_and_unblocked_saving_ms(evidence: Evidence) -> float:
     """Pinned memory shortens large transfers, and the calls of those that did not block."""
     moving_ms = evidence.busy_ms - evidence.kernel_ms
-    if evidence.activity.mean_transfer_bytes >= SMALL_BYTES:
+    if evidence.activity.moved.mean_bytes >= SMALL_BYTES:
         moving_ms = min(moving_ms, evidence.moving_ms("pinned"))
     host_ms = _unblocked_host_ms(evidence)
     if evidence.plan.locking != "all":
         host_ms = min(host_ms, evidence.activity.commands * CALL_MS)
-    return max(evidence.kernel_ms + moving_ms, host_ms) + evidence.round_trip_ms
+    after_ms = max(evidence.kernel_ms + moving_ms, host_ms) + evidence.round_trip_ms
+    return evidence.compiled_ms - after_ms
 
 
 def _fewer_waits(evidence: Evidence, saving_ms: float) -> Change | None:
@@ -77,7 +78,7 @@ def _fewer_waits(evidence: Evidence, saving_ms: float) -> Change | None:
     if not labels:
         return None
     if evidence.stages:
-        saving_ms = evidence.compiled_ms - _pinned_and_unblocked_ms(evidence)
+        saving_ms = _pinned_and_unblocked_saving_ms(evidence)
     elif "host_memory" in choices:  # the data is copied, which mapped memory may have been spared
         copying_ms = max(0.0, evidence.moving_ms("pinned") - evidence.moving_ms("mapped"))
         saving_ms = min(saving_ms, evidence.compiled_ms - evidence.busy_ms - copying_ms)
@@ -159,7 +160,7 @@ def host_loop(evidence: Evidence) -> Advice | None:
             "Use pinned memory: the driver has extra work for each read into pageable memory "
             "that does not block."
         )
-        saving_ms = evidence.compiled_ms - _pinned_and_unblocked_ms(evidence)
+        saving_ms = _pinned_and_unblocked_saving_ms(evidence)
         change = evidence.change("pinned memory", {"host_memory": "pinned"}, saving_ms)
     else:
         remedy = "Make fewer calls, by reading less often or looping inside the kernel."

@@ -66,7 +66,9 @@ class CaptureViews:
             kernel = self.kernels.kernel
         elif accused:
             kernel = accused.kernel
-        kept = accused if accused and accused.kernel == kernel else capture.kept_launch(kernel)
+        kept = capture.kept_launch(kernel)
+        if accused and accused.kernel == kernel:
+            kept = accused
         self._launches.open(capture, kernel, kept.number if kept else 1, then)
 
     def _follow(self) -> None:

@@ -22,7 +22,7 @@ class OutputTabs:
         runs = shell.runs
         self._runs = runs
         self._outputs = outputs
-        self._workspace = shell.tabs.workspaces[WorkspaceName.OUTPUT]
+        self._tabs = shell.tabs
         self._suited = ViewName.TRACES  # to the run that was selected last
         self._key = ""  # of that run
         self._pair: list[BaseRun] = []
@@ -88,12 +88,10 @@ class OutputTabs:
         comes_alone = run.key != self._key and self._runs.ticked == [run]
         self._suited = _suited_to(run)
         self._key = run.key
-        workspace = self._workspace
-        shown = workspace.current.name
+        shown = self._tabs.workspaces[WorkspaceName.OUTPUT].current.name
         is_outdated = self._suited != before and shown in (before, ViewName.TRACES)
         if is_outdated or (comes_alone and shown == ViewName.SIDE_BY_SIDE):
-            names = [tab.name for tab in workspace.views]
-            workspace.chooser.setCurrentIndex(names.index(self._suited))
+            self._tabs.put_in_front(self._suited)
 
     def _show_pair(self) -> None:
         ticked = [run for run in self._runs.ticked if not run.running]

@@ -114,8 +114,7 @@ class Choices(QObject):
         self.saved: SavedKernel | None = None  # the chosen kernel, if it has no files here
         self.kernel_names: tuple[str, ...] = ()
         self.unreadable: ClvizError | None = None  # why its files could not be read just now
-        self.legal_work_groups: Sequence[int] = ()  # empty if not known, or if the kernel fixes it
-        self.is_work_group_fixed = False
+        self.legal_work_groups: Sequence[int] | None = None  # until the kernel has been planned
         self.restoring = False
         self._items_from_data: int | None = None
         self._planned_group: tuple[Program, WorkGroup | None] | None = None
@@ -240,9 +239,12 @@ class Choices(QObject):
             self.kernel_names = program.kernel_names
         self.program_changed.emit()
 
+    @property
+    def is_work_group_fixed(self) -> bool:
+        return self.legal_work_groups is not None and not self.legal_work_groups
+
     def show_legal_work_groups(self, sizes: Sequence[int]) -> None:
         self.legal_work_groups = sizes
-        self.is_work_group_fixed = not sizes
         self.legal_work_groups_changed.emit()
 
     def show_planned_group(self, work_group: WorkGroup | None) -> None:

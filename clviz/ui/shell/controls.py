@@ -373,7 +373,7 @@ class ControlsPanel(QWidget):
 
     def _show_work_groups(self) -> None:
         box = self.box("work_group")
-        wanted = ["auto", *map(str, self._choices.legal_work_groups)]
+        wanted = ["auto", *map(str, self._choices.legal_work_groups or ())]
         edit = box.lineEdit()
         is_in_use = box.view().isVisible() or (edit is not None and edit.isModified())
         if wanted != _entries(box) and not is_in_use:

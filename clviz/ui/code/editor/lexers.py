@@ -44,6 +44,10 @@ _STYLES: tuple[tuple[_TokenType, Style], ...] = (
 )
 
 
+def _is_a(token: _TokenType, parent: _TokenType) -> bool:
+    return token[: len(parent)] == parent
+
+
 def _in_opencl(name: _TokenType, word: str) -> _TokenType:
     """What C takes for a plain name may be an address space, a vector type or a built-in."""
     if _QUALIFIER.fullmatch(word):
@@ -72,11 +76,11 @@ def spans(language: Language, state: int, line: str) -> tuple[tuple[int, int, St
     text = f"{prefix}{line[:MAX_LINE_CHARACTERS]}\n"
     found = []
     for index, token, word in _lexer(language).get_tokens_unprocessed(text):
-        if language == "opencl" and token[: len(Name)] == Name:
+        if language == "opencl" and _is_a(token, Name):
             token = _in_opencl(token, word)
         start = max(0, index - len(prefix))
         end = min(len(line), index + len(word) - len(prefix))
-        style = next((style for parent, style in _STYLES if token[: len(parent)] == parent), None)
+        style = next((style for parent, style in _STYLES if _is_a(token, parent)), None)
         if style and end > start:
             found.append((start, end, style))
     return tuple(found)

@@ -122,7 +122,7 @@ def suggestions(
     steps = int(choices.default("steps") or 1)
     most_items = 4 ** ((items * 8).bit_length() // 2)
     least_items = min(max(most_items // 4096, 16), most_items // 4)
-    legal_work_groups = () if varies_items else choices.legal_work_groups
+    legal_work_groups = None if varies_items else choices.legal_work_groups
     found = {
         "items": f"{least_items}..{most_items}x4",
         "work_group": work_groups_to_try(legal_work_groups),
